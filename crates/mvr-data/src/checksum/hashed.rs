@@ -1,0 +1,110 @@
+//! A package's files with their digests: sealing them, and comparing them with what was sealed.
+
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use super::hash::{Hasher, hash_files};
+use super::stored::visit_list;
+use crate::disk::{self, NewFile};
+use crate::error::{Error, Result};
+use crate::format::RuleCode;
+use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+
+const DOMAIN: &[u8] = b"MVR-DATA-PACKAGE-SHA256-V1";
+
+pub(crate) struct HashedFiles<'a> {
+    paths: &'a [Box<str>],
+    digests: Vec<Digest>,
+}
+
+impl<'a> HashedFiles<'a> {
+    /// Hashes the sorted `paths`, except those whose digest is `known`.
+    pub(crate) fn new(
+        root: &Path,
+        paths: &'a [Box<str>],
+        known: impl Fn(&str) -> Option<Digest> + Sync,
+    ) -> Result<Self> {
+        Ok(Self { paths, digests: hash_files(root, paths, known)? })
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Digest)> {
+        self.paths.iter().map(|path| &**path).zip(&self.digests)
+    }
+
+    fn listable(&self) -> impl Iterator<Item = (&str, &Digest)> {
+        self.iter().filter(|(path, _)| *path != FILE_LIST)
+    }
+
+    pub(crate) fn package_digest(&self) -> Digest {
+        digest_of(self.iter())
+    }
+
+    /// Writes the checksum files into `folder`, and gives the package digest.
+    pub(crate) fn seal(&self, folder: &Path, with_list: bool) -> Result<Digest> {
+        let digest = if with_list {
+            let list = self.write_list(&folder.join(FILE_LIST))?;
+            let before = self.listable().take_while(|(path, _)| *path < FILE_LIST);
+            let after = self.listable().skip_while(|(path, _)| *path < FILE_LIST);
+            digest_of(before.chain([(FILE_LIST, &list)]).chain(after))
+        } else {
+            self.package_digest()
+        };
+        disk::write_file(&folder.join(PACKAGE_DIGEST), format!("{}\n", hex::encode(digest)).as_bytes())?;
+        Ok(digest)
+    }
+
+    fn write_list(&self, path: &Path) -> Result<Digest> {
+        let (mut file, mut hasher) = (BufWriter::with_capacity(1 << 20, NewFile::create(path)?), Hasher::default());
+        for (path, digest) in self.listable() {
+            let line = format!("{}  {path}\n", hex::encode(digest));
+            hasher.update(line.as_bytes());
+            file.write_all(line.as_bytes())?;
+        }
+        file.flush()?;
+        Ok(hasher.finish())
+    }
+
+    /// An error for each file that is not as sealed. The package digest decides where there is one.
+    pub(crate) fn mismatches(&self, root: &Path, stored: Option<Digest>) -> Result<Vec<Error>> {
+        let computed = self.package_digest();
+        let Some(stored) = stored else { return self.differences_from_list(root) };
+        if stored == computed {
+            return Ok(Vec::new());
+        }
+        let named = self.differences_from_list(root).unwrap_or_default();
+        if !named.is_empty() {
+            return Ok(named);
+        }
+        let (stored, computed) = (hex::encode(stored), hex::encode(computed));
+        let message = format!("holds {stored}, but the files give {computed}; no per-file list shows which changed");
+        Ok(vec![Error::broken(RuleCode::ChecksumMismatch, message).in_file(root.join(PACKAGE_DIGEST))])
+    }
+
+    fn differences_from_list(&self, root: &Path) -> Result<Vec<Error>> {
+        let mismatch = |path: &str, what| Error::broken(RuleCode::ChecksumMismatch, what).in_file(root.join(path));
+        let (mut differences, mut listed) = (Vec::new(), vec![false; self.paths.len()]);
+        let has_list = visit_list(root, |path, digest| {
+            let what = match self.paths.binary_search_by(|found| (**found).cmp(path)) {
+                Err(_) => "is missing",
+                Ok(at) if std::mem::replace(&mut listed[at], true) => "is listed twice",
+                Ok(at) if self.digests[at] != digest => "has changed since the package was sealed",
+                Ok(_) => return,
+            };
+            differences.push(mismatch(path, what));
+        })?;
+        let added = self.paths.iter().zip(listed).filter(|(path, listed)| has_list && !listed && &***path != FILE_LIST);
+        differences.extend(added.map(|(path, _)| mismatch(path, "was added after the package was sealed")));
+        Ok(differences)
+    }
+}
+
+fn digest_of<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.update(DOMAIN);
+    for (path, digest) in files {
+        hasher.update(&(path.len() as u64).to_be_bytes());
+        hasher.update(path.as_bytes());
+        hasher.update(digest);
+    }
+    hasher.finish()
+}

@@ -1,0 +1,74 @@
+//! Reads the two checksum files.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use crate::error::{Error, InFile, Result};
+use crate::format::RuleCode;
+use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST, is_in_shard_folder, is_sealable, parse_digest};
+use crate::{files, progress};
+
+/// Far above the longest path that a file system takes.
+const LONGEST_LINE: u64 = 64 << 10;
+
+fn without_line_end(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
+}
+
+/// A link is neither followed nor counted, so it is no checksum file.
+fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
+    found.or_else(|error| if error.code() == Some(RuleCode::LinkUnsafe) { Ok(None) } else { Err(error) })
+}
+
+/// The digest in `package.sha256`, if the package has that file.
+pub fn stored_digest(root: &Path) -> Result<Option<Digest>> {
+    let Some(text) = unless_linked(files::read_within(root, PACKAGE_DIGEST, 128))? else { return Ok(None) };
+    let malformed = || Error::broken(RuleCode::ChecksumInvalid, "must hold 64 lower-case hex digits and a line end");
+    parse_digest(without_line_end(&text)).map(Some).ok_or_else(malformed).in_file(root.join(PACKAGE_DIGEST))
+}
+
+/// Calls `visit` for each line of `checksums.sha256`. False if the package has no such file.
+pub(crate) fn visit_list(root: &Path, visit: impl FnMut(&str, Digest)) -> Result<bool> {
+    let Some(file) = unless_linked(files::open_within(root, FILE_LIST))? else { return Ok(false) };
+    parse_list(BufReader::new(file), &root.join(FILE_LIST), visit).map(|()| true)
+}
+
+/// Parses a per-file list. `path` is only for messages.
+pub fn parse_list(mut text: impl BufRead, path: &Path, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+    let mut line = Vec::new();
+    for number in 1.. {
+        progress::check_cancelled()?;
+        line.clear();
+        let length = text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).in_file(path)?;
+        if length == 0 {
+            break;
+        }
+        let entry = parse_line(without_line_end(&line)).filter(|_| (length as u64) < LONGEST_LINE);
+        let (file, digest) = entry.ok_or_else(|| {
+            let message = "is not 64 lower-case hex digits, two spaces and a path inside the package";
+            Error::broken(RuleCode::ChecksumInvalid, message).at_line(path, number)
+        })?;
+        visit(file, digest);
+    }
+    Ok(())
+}
+
+fn parse_line(line: &[u8]) -> Option<(&str, Digest)> {
+    let (digits, rest) = line.split_at_checked(64)?;
+    // `sha256sum --binary` marks its paths with a star.
+    let path = std::str::from_utf8(rest.strip_prefix(b"  ").or(rest.strip_prefix(b" *"))?).ok()?;
+    is_sealable(path).then_some((path, parse_digest(digits)?))
+}
+
+/// An error for each listed Arrow file that is absent: a lost last shard leaves no gap to notice.
+pub(crate) fn missing_shards(root: &Path) -> Result<Vec<Error>> {
+    let mut missing = Vec::new();
+    visit_list(root, |path, _| {
+        let is_shard = is_in_shard_folder(path) || path == crate::format::names::SET_ASIDE;
+        if is_shard && matches!(files::file_type(root, path), Ok(None)) {
+            let message = "is listed in checksums.sha256 but absent; copy the package again";
+            missing.push(Error::broken(RuleCode::FileMissing, message).in_file(root.join(path)));
+        }
+    })?;
+    Ok(missing)
+}

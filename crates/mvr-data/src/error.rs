@@ -1,0 +1,220 @@
+//! The one error type.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::path::Path;
+
+use arrow_schema::ArrowError;
+
+use crate::format::RuleCode;
+use crate::text::printable;
+
+/// A result whose error is an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+type Source = Box<dyn std::error::Error + Send + Sync>;
+
+/// What kind of thing went wrong. Front ends map this to exit codes, exceptions and statuses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument or an input file is not acceptable.
+    InvalidInput,
+    /// A value has a type that cannot be used here.
+    WrongType,
+    /// A package breaks a rule of the format.
+    Damaged,
+    /// A package lacks a file that it must have.
+    Incomplete,
+    /// A path does not exist.
+    NotFound,
+    /// The target exists, and is never replaced.
+    AlreadyExists,
+    /// No object has the ID asked for.
+    UnknownId,
+    /// Any other failure of the operating system.
+    Io,
+    /// The work was stopped through its [`Progress`](crate::Progress).
+    Cancelled,
+}
+
+/// A kind, an optional rule code, a place and a message. It displays as one line that is safe in a terminal.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    code: Option<RuleCode>,
+    path: Option<String>,
+    line: Option<u64>,
+    message: String,
+    source: Option<Source>,
+}
+
+impl Error {
+    /// An error of the given kind.
+    pub fn new(kind: ErrorKind, message: impl Display) -> Self {
+        Self(Box::new(Details { kind, code: None, path: None, line: None, message: message.to_string(), source: None }))
+    }
+
+    /// An error that carries a caller's own failure through the library. [`std::error::Error::source`] returns it.
+    pub fn external(source: impl Into<Source>) -> Self {
+        let source = source.into();
+        let mut error = Self::invalid(&source);
+        error.0.source = Some(source);
+        error
+    }
+
+    /// What kind of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The rule of the format that was broken, if one was.
+    pub fn code(&self) -> Option<RuleCode> {
+        self.0.code
+    }
+
+    /// The file or folder at fault, if known.
+    pub fn path(&self) -> Option<&str> {
+        self.0.path.as_deref()
+    }
+
+    /// The operating system's error number, if it reported the failure.
+    pub fn raw_os_error(&self) -> Option<i32> {
+        self.0.source.as_ref()?.downcast_ref::<io::Error>()?.raw_os_error()
+    }
+}
+
+#[doc(hidden)]
+impl Error {
+    pub fn invalid(message: impl Display) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    /// A rule broken by an existing package.
+    pub fn broken(code: RuleCode, message: impl Display) -> Self {
+        use RuleCode::{ChecksumMissing, FileMissing, ManifestMissing, PayloadMissing};
+        let absent = matches!(code, ManifestMissing | ChecksumMissing | FileMissing | PayloadMissing);
+        let mut error = Self::new(if absent { ErrorKind::Incomplete } else { ErrorKind::Damaged }, message);
+        error.0.code = Some(code);
+        error
+    }
+
+    /// A rule that the input would break if it were written.
+    pub fn refused(code: RuleCode, message: impl Display) -> Self {
+        Self::broken(code, message).with_kind(ErrorKind::InvalidInput)
+    }
+
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Names the file, unless a more precise caller already has.
+    pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
+        if self.0.kind != ErrorKind::Cancelled {
+            self.0.path.get_or_insert_with(|| path.as_ref().display().to_string());
+        }
+        self
+    }
+
+    pub fn at_line(mut self, path: impl AsRef<Path>, line: u64) -> Self {
+        if self.0.path.is_none() {
+            self.0.line = Some(line);
+        }
+        self.in_file(path)
+    }
+
+    /// Puts a place within the file, such as an object or a column, before the message.
+    pub fn within(mut self, place: impl Display) -> Self {
+        if self.0.kind != ErrorKind::Cancelled {
+            self.0.message = format!("{place}: {}", self.0.message);
+        }
+        self
+    }
+
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.0.path, self.0.line) {
+            (Some(path), Some(line)) => write!(f, "{}, line {line}: ", printable(path))?,
+            (Some(path), None) => write!(f, "{}: ", printable(path))?,
+            (None, _) => {}
+        }
+        f.write_str(&printable(&self.0.message))?;
+        self.0.code.map_or(Ok(()), |code| write!(f, " [{code}]"))
+    }
+}
+
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Self>().unwrap_or_else(|error| {
+            let kind = match error.kind() {
+                io::ErrorKind::NotFound => ErrorKind::NotFound,
+                io::ErrorKind::AlreadyExists => ErrorKind::AlreadyExists,
+                // Decoders report bad input this way.
+                _ if error.raw_os_error().is_none() => ErrorKind::InvalidInput,
+                _ => ErrorKind::Io,
+            };
+            Self::external(error).with_kind(kind)
+        })
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        Self::other(error)
+    }
+}
+
+impl From<ArrowError> for Error {
+    fn from(error: ArrowError) -> Self {
+        match error {
+            ArrowError::ExternalError(source) => source.downcast::<Self>().map_or_else(Self::external, |own| *own),
+            ArrowError::IoError(_, source) => source.into(),
+            other => Self::invalid(other),
+        }
+    }
+}
+
+impl From<Error> for ArrowError {
+    fn from(error: Error) -> Self {
+        Self::ExternalError(Box::new(error))
+    }
+}
+
+/// Adds the file to any error that converts to ours.
+pub trait InFile<T> {
+    /// See [`Error::in_file`].
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T>;
+}
+
+impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T> {
+        self.map_err(|error| error.into().in_file(path))
+    }
+}
+
+/// Runs a dependency's decoder, turning a panic on hostile input into an error.
+pub fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Error::invalid(format!("the data cannot be decoded: {}", cause.unwrap_or("unknown cause"))))
+    })
+}

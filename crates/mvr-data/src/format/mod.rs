@@ -1,0 +1,18 @@
+//! Pure definitions of the format.
+
+mod code;
+mod dtype;
+mod manifest;
+mod manifest_keys;
+pub mod media;
+pub mod names;
+mod role;
+pub mod rows;
+mod schema;
+
+pub use code::{RuleCode, Severity};
+pub use dtype::VectorDtypes;
+pub use manifest::{Manifest, PackageKind, VectorConfig};
+pub use role::TableRole;
+pub use schema::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema};
+pub(crate) use schema::{component_fields, item, pack_schema, schema_difference};

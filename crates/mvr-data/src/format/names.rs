@@ -1,0 +1,71 @@
+//! The names of a package's files.
+
+/// A SHA-256.
+pub type Digest = [u8; 32];
+
+/// The manifest.
+pub const MANIFEST: &str = "manifest.json";
+/// The package digest.
+pub const PACKAGE_DIGEST: &str = "package.sha256";
+/// The per-file list.
+pub const FILE_LIST: &str = "checksums.sha256";
+/// The folder of packed payloads.
+pub const PACKS: &str = "assets/packs";
+/// The folder of loose payloads.
+pub const LOOSE: &str = "assets/sha256";
+/// Judgments that break the row rules.
+pub const SET_ASIDE: &str = "extras/set_aside_judgments.arrow";
+
+/// The path of a shard, relative to the root.
+pub fn shard_path(folder: &str, index: u64) -> String {
+    format!("{folder}/part-{index:05}.arrow")
+}
+
+/// The index in a shard's file name, if that is spelled the one right way.
+pub fn shard_index(name: &str) -> Option<u64> {
+    let digits = name.strip_prefix("part-")?.strip_suffix(".arrow")?;
+    digits.parse().ok().filter(|index: &u64| format!("{index:05}") == digits)
+}
+
+/// Reads 64 lower-case hex digits.
+pub fn parse_digest(text: &[u8]) -> Option<Digest> {
+    let mut digest = [0; 32];
+    (!text.iter().any(u8::is_ascii_uppercase) && hex::decode_to_slice(text, &mut digest).is_ok()).then_some(digest)
+}
+
+/// The URI, and the loose path, of a payload.
+pub fn payload_uri(digest: &Digest) -> String {
+    let mut digits = [0; 64];
+    let _always_fits = hex::encode_to_slice(digest, &mut digits);
+    let digits = std::str::from_utf8(&digits).unwrap_or_default();
+    [LOOSE, "/", &digits[..2], "/", digits].concat()
+}
+
+/// The digest in a well-formed payload URI.
+pub fn payload_digest(uri: &str) -> Option<Digest> {
+    let (folder, digits) = uri.strip_prefix(LOOSE)?.strip_prefix('/')?.split_once('/')?;
+    parse_digest(digits.as_bytes()).filter(|_| folder == &digits[..2])
+}
+
+/// Whether a path can be sealed: relative, without `.` or `..`, a backslash or a control character.
+pub fn is_sealable(path: &str) -> bool {
+    !path.contains(|c: char| c == '\\' || c.is_control())
+        && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_within(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Whether a path lies in a folder of shards.
+pub fn is_in_shard_folder(path: &str) -> bool {
+    super::TableRole::all().iter().any(|role| is_within(path, role.name())) || is_within(path, PACKS)
+}
+
+/// Whether the format gives this path a meaning, as opposed to a publisher's own file.
+pub fn is_reserved(path: &str) -> bool {
+    [MANIFEST, PACKAGE_DIGEST, FILE_LIST, SET_ASIDE].contains(&path)
+        || is_in_shard_folder(path)
+        || is_within(path, LOOSE)
+}

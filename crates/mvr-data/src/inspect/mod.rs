@@ -1,0 +1,7 @@
+//! Descriptions of a package and of one object, for front ends to display.
+
+mod object;
+mod summary;
+
+pub use object::{JudgedObject, ObjectView, PartView, view_object};
+pub use summary::{Bin, Distribution, Summary, TableSummary, summarise};

@@ -1,0 +1,105 @@
+//! A compact, exact set of byte strings, numbered in order of insertion.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::error::{Error, Result};
+
+/// Costs a key its own bytes and 18 to 29 more.
+#[derive(Debug, Default)]
+pub struct KeyIndex {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    slots: HashTable<Slot>,
+    hasher: DefaultHashBuilder,
+}
+
+/// Keeps part of the hash, so that growing the table never reads a key.
+#[derive(Debug, Clone, Copy)]
+struct Slot {
+    number: u32,
+    hash: u32,
+}
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn key_at<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
+    &bytes[number.checked_sub(1).map_or(0, |previous| ends[previous])..ends[number]]
+}
+
+impl KeyIndex {
+    /// Makes room for `keys` more.
+    pub fn reserve(&mut self, keys: usize) {
+        self.ends.reserve(keys);
+        self.slots.reserve(keys, |slot| spread(slot.hash));
+    }
+
+    /// The number that the next key will get.
+    pub fn next_number(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// Adds a key. If it is already there, returns its number instead.
+    pub fn insert(&mut self, key: &[u8]) -> Result<Option<usize>> {
+        let number = u32::try_from(self.ends.len()).map_err(|_| Error::invalid("a table holds at most 2^32 rows"))?;
+        let hash = self.hasher.hash_one(key) as u32;
+        let same = |slot: &Slot| slot.hash == hash && key_at(&self.bytes, &self.ends, slot.number as usize) == key;
+        match self.slots.entry(spread(hash), same, |slot| spread(slot.hash)) {
+            Entry::Occupied(slot) => Ok(Some(slot.get().number as usize)),
+            Entry::Vacant(slot) => {
+                slot.insert(Slot { number, hash });
+                self.bytes.extend_from_slice(key);
+                self.ends.push(self.bytes.len());
+                Ok(None)
+            }
+        }
+    }
+
+    /// The number of a key, which is added if it is new.
+    pub fn intern(&mut self, key: &[u8]) -> Result<usize> {
+        let next = self.next_number();
+        Ok(self.insert(key)?.unwrap_or(next))
+    }
+
+    /// The number of a key.
+    pub fn find(&self, key: &[u8]) -> Option<usize> {
+        let hash = self.hasher.hash_one(key) as u32;
+        let slot = self.slots.find(spread(hash), |slot| slot.hash == hash && self.key(slot.number as usize) == key)?;
+        Some(slot.number as usize)
+    }
+
+    /// The key that was given `number`.
+    pub fn key(&self, number: usize) -> &[u8] {
+        key_at(&self.bytes, &self.ends, number)
+    }
+
+    /// The key that was given `number`, in an index of text.
+    pub fn text(&self, number: usize) -> &str {
+        std::str::from_utf8(self.key(number)).unwrap_or_default()
+    }
+
+    /// Whether the key that was given `number` is still in the set.
+    pub fn holds(&self, number: usize) -> bool {
+        self.slots.len() == self.ends.len() || self.find(self.key(number)) == Some(number)
+    }
+
+    /// The numbers of the keys in the set, ascending.
+    pub fn numbers(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.ends.len()).filter(|&number| self.holds(number))
+    }
+
+    /// Takes keys out again. Their numbers are not reused.
+    pub fn remove(&mut self, numbers: Range<usize>) {
+        for number in numbers {
+            let hash = self.hasher.hash_one(self.key(number)) as u32;
+            if let Ok(slot) = self.slots.find_entry(spread(hash), |slot| slot.number as usize == number) {
+                slot.remove();
+            }
+        }
+    }
+}

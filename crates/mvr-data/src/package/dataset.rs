@@ -1,0 +1,198 @@
+//! A package that is opened or being written.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use arrow_buffer::Buffer;
+
+use super::DataTable;
+use super::state::State;
+use crate::error::{Error, Result};
+use crate::format::names::payload_uri;
+use crate::format::rows::Judgment;
+use crate::format::{Manifest, TableRole};
+use crate::parallel::locked;
+use crate::read::DataReader;
+use crate::write::{Content, Payload, Staging, Writer, WriterOptions};
+
+/// A manifest, or the path of a manifest file. [`DatasetPackage::create`] converts from either.
+#[derive(Debug, Clone)]
+pub struct ManifestSource(Result<Manifest, PathBuf>);
+
+impl From<Manifest> for ManifestSource {
+    fn from(manifest: Manifest) -> Self {
+        Self(Ok(manifest))
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for ManifestSource {
+    fn from(path: P) -> Self {
+        Self(Err(path.as_ref().into()))
+    }
+}
+
+/// A package, opened for reading or created for writing.
+///
+/// A new one is written in a hidden sibling folder, and its root does not exist until [`Self::finish`].
+/// Dropping it before then removes everything. After that it can be read.
+///
+/// ```
+/// use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors, arrow_schema::DataType};
+///
+/// let folder = tempfile::tempdir()?;
+/// let root = folder.path().join("toy");
+/// let manifest = Manifest::embedded("toy", 2, &DataType::Float32, "chamfer")?;
+/// let package = DatasetPackage::create(&root, manifest, Default::default())?;
+/// let all = Matrix::new(&[1.0f32, 0.0, 0.0, 1.0, 0.6, 0.8], 2)?;
+/// package.base_table().append_vectors(&["a", "b"], Vectors::Flat(all, &[2, 1]))?;
+/// package.finish()?;
+///
+/// let vectors = DatasetPackage::open(&root)?.base_table().vectors("b")?;
+/// assert_eq!(vectors.as_slice::<f32>()?, [0.6, 0.8]);
+/// # Ok::<(), mvr_data::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct DatasetPackage(Arc<State>);
+
+impl From<DataReader> for DatasetPackage {
+    fn from(reader: DataReader) -> Self {
+        let (root, manifest) = (reader.root_path().into(), reader.manifest().clone());
+        Self(Arc::new(State { root, manifest, reader: reader.into(), writer: Mutex::new(None) }))
+    }
+}
+
+impl DatasetPackage {
+    /// Opens a published package. See [`DataReader::open`].
+    pub fn open(root: impl AsRef<Path>) -> Result<Self> {
+        DataReader::open(root).map(Self::from)
+    }
+
+    /// Starts a package at `root`, where nothing may be.
+    pub fn create(root: impl AsRef<Path>, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
+        let manifest = manifest.into().0.or_else(Manifest::from_file)?;
+        let writer = Writer::create(root.as_ref(), manifest.clone(), options)?;
+        let root = writer.staging.target().into();
+        Ok(Self(Arc::new(State { root, manifest, reader: OnceLock::new(), writer: Mutex::new(Some(writer)) })))
+    }
+
+    /// Where the package is, or will be.
+    pub fn root_path(&self) -> &Path {
+        &self.0.root
+    }
+
+    /// The manifest.
+    pub fn manifest(&self) -> &Manifest {
+        &self.0.manifest
+    }
+
+    /// The table of a role.
+    pub fn table(&self, role: TableRole) -> DataTable {
+        DataTable::new(self.0.clone(), role)
+    }
+
+    /// The objects that are searched.
+    pub fn base_table(&self) -> DataTable {
+        self.table(TableRole::base())
+    }
+
+    /// The queries.
+    pub fn query_table(&self) -> DataTable {
+        self.table(TableRole::query())
+    }
+
+    /// The judgments.
+    pub fn ground_truth_table(&self) -> DataTable {
+        self.table(TableRole::ground_truth())
+    }
+
+    /// Stores bytes in a new Raw package, once however often they are given. Gives their URI.
+    pub fn add_payload(&self, bytes: &[u8]) -> Result<String> {
+        self.store(Content::Bytes(bytes))
+    }
+
+    /// The same for a file's bytes.
+    pub fn add_payload_file(&self, path: impl AsRef<Path>) -> Result<String> {
+        self.store(Content::File(path.as_ref()))
+    }
+
+    fn store(&self, content: Content<'_>) -> Result<String> {
+        self.0.write(|writer| {
+            let payload = Payload::read(content, || writer.scratch_path())?;
+            writer.add_payload(&payload).map(|()| payload_uri(&payload.digest))
+        })
+    }
+
+    /// A payload's bytes, whether it is loose or packed.
+    pub fn read_payload(&self, uri: &str) -> Result<Buffer> {
+        self.0.reader()?.read_payload(uri)
+    }
+
+    /// Closes open appenders, checks the rules between tables, seals, syncs and publishes.
+    ///
+    /// If a rule fails, the staged data stays: add what is missing and call again. After success it does nothing.
+    pub fn finish(&self) -> Result<()> {
+        let mut slot = locked(&self.0.writer);
+        match slot.as_mut() {
+            Some(writer) => writer.check_usable().and_then(|()| writer.finish())?,
+            None if self.is_published() => return Ok(()),
+            None => return Err(Error::invalid("was discarded before it was finished").in_file(&self.0.root)),
+        }
+        let reader = DataReader::open(&self.0.root)?;
+        self.0.reader.get_or_init(|| reader);
+        *slot = None;
+        Ok(())
+    }
+}
+
+#[doc(hidden)]
+impl DatasetPackage {
+    pub fn is_published(&self) -> bool {
+        self.0.reader.get().is_some()
+    }
+
+    pub fn reader(&self) -> Result<&DataReader> {
+        self.0.reader()
+    }
+
+    /// Removes an unfinished package's files.
+    pub fn discard(&self) {
+        locked(&self.0.writer).take();
+    }
+
+    /// The number of a row that was written, by its ID or, for a judgment, its key.
+    pub fn written_row(&self, role: TableRole, key: &[u8]) -> Result<Option<usize>> {
+        self.0.write(|writer| Ok(writer.ledger.keys(role).find(key)))
+    }
+
+    /// Shows the IDs written to a table, in order.
+    pub fn visit_written_ids(&self, role: TableRole, mut visit: impl FnMut(&str)) -> Result<()> {
+        self.0.write(|writer| {
+            let keys = writer.ledger.keys(role);
+            keys.numbers().for_each(|number| visit(keys.text(number)));
+            Ok(())
+        })
+    }
+
+    pub fn append_judgment(&self, judgment: Judgment<'_>) -> Result<()> {
+        self.0.write(|writer| writer.append_judgments(std::iter::once(judgment)))
+    }
+
+    pub fn set_aside(&self, judgment: Judgment<'_>) -> Result<()> {
+        self.0.write(|writer| writer.set_aside(&judgment))
+    }
+
+    pub fn loose_payloads(&self) -> Result<u64> {
+        self.0.write(|writer| Ok(writer.loose_payloads()))
+    }
+
+    /// Lets the caller put files of its own beside the tables.
+    pub fn with_staging<T>(&self, work: impl FnOnce(&Staging) -> Result<T>) -> Result<T> {
+        self.0.write(|writer| work(&writer.staging))
+    }
+}
+
+impl Drop for DatasetPackage {
+    fn drop(&mut self) {
+        self.discard();
+    }
+}

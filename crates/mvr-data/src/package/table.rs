@@ -1,0 +1,174 @@
+//! One table of a package.
+
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::BatchAppender;
+use super::state::State;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::TableRole;
+use crate::format::rows::Judgment;
+use crate::read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table};
+use crate::write::{JudgmentOptions, NewComponent, Vectors};
+
+/// Reads a table of a published package, or writes one of a new package.
+///
+/// The first lookup by ID builds an index of the table's IDs. Calls that write give their warnings.
+#[derive(Debug, Clone)]
+pub struct DataTable {
+    state: Arc<State>,
+    role: TableRole,
+}
+
+impl DataTable {
+    pub(super) fn new(state: Arc<State>, role: TableRole) -> Self {
+        Self { state, role }
+    }
+
+    #[doc(hidden)]
+    pub fn reader(&self) -> Result<&DataReader> {
+        self.state.reader()
+    }
+
+    /// Which table this is.
+    pub fn role(&self) -> TableRole {
+        self.role
+    }
+
+    /// The canonical schema.
+    pub fn schema(&self) -> SchemaRef {
+        self.state.manifest.table_schema(self.role)
+    }
+
+    /// Starts a pass over the table.
+    pub fn make_batched_reader(&self) -> Result<BatchReader> {
+        self.reader()?.get_batched_scanner(self.role)
+    }
+
+    /// All the batches, still mapped.
+    pub fn read_table(&self) -> Result<Table> {
+        self.reader()?.read_table(self.role)
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> Result<usize> {
+        self.reader()?.row_count(self.role)
+    }
+
+    /// Whether there is no row.
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.len()? == 0)
+    }
+
+    /// Whether an object has this ID.
+    pub fn contains(&self, id: &str) -> Result<bool> {
+        Ok(self.reader()?.id_index(self.role)?.find(id.as_bytes()).is_some())
+    }
+
+    /// The objects' IDs, in row order.
+    pub fn ids(&self) -> Result<Vec<String>> {
+        let mut ids = Vec::new();
+        self.reader()?.visit_ids(self.role, |id| {
+            ids.push(id.to_owned());
+            Ok(())
+        })?;
+        Ok(ids)
+    }
+
+    /// An object's vectors, without a copy.
+    pub fn vectors(&self, id: &str) -> Result<ObjectVectors> {
+        self.vectors_at(self.reader()?.row_of(self.role, id)?)
+    }
+
+    /// The vectors in a row, counted from 0 across shards.
+    pub fn vectors_at(&self, row: usize) -> Result<ObjectVectors> {
+        self.reader()?.vectors_at(self.role, row)
+    }
+
+    /// A Raw object.
+    pub fn object(&self, id: &str) -> Result<RawObject> {
+        self.reader()?.object_at(self.role, self.reader()?.row_of(self.role, id)?)
+    }
+
+    /// A Raw object's components.
+    pub fn components(&self, id: &str) -> Result<Vec<Component>> {
+        Ok(self.object(id)?.components)
+    }
+
+    /// A copy of the rows with these IDs, in this order.
+    pub fn take(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
+        self.reader()?.take(self.role, ids)
+    }
+
+    fn require_judgments(&self) -> Result<()> {
+        if self.role != TableRole::ground_truth() {
+            return Err(Error::new(
+                ErrorKind::WrongType,
+                format!("{} holds objects; judgments are in ground_truth", self.role),
+            ));
+        }
+        Ok(())
+    }
+
+    /// A split's judgments, with those set aside. `split` may be left out if there is only one.
+    pub fn qrels(&self, split: Option<&str>) -> Result<Qrels> {
+        self.require_judgments()?;
+        self.reader()?.qrels(split)
+    }
+
+    /// Opens the table's next shard. Several may be open at once.
+    pub fn make_batched_writer(&self) -> Result<BatchAppender> {
+        BatchAppender::open(&self.state, self.role, false)
+    }
+
+    /// Writes exactly one shard, or nothing if any row is refused.
+    pub fn write_table(&self, table: &Table) -> Result<Vec<String>> {
+        // So that wrong columns are refused even where there is no row.
+        let empty = RecordBatch::new_empty(table.schema.clone());
+        self.write_batches([&empty].into_iter().chain(&table.batches).cloned().map(Ok::<_, Error>))
+    }
+
+    /// The same for a stream, of which one batch at a time is in memory.
+    pub fn write_batches<E: Into<Error>>(
+        &self,
+        batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
+    ) -> Result<Vec<String>> {
+        let (appender, mut warnings) = (BatchAppender::open(&self.state, self.role, true)?, Vec::new());
+        for batch in batches {
+            let more = appender.append_batch(&batch.map_err(Into::into)?)?;
+            if warnings.is_empty() {
+                warnings = more;
+            }
+        }
+        appender.close().map(|()| warnings)
+    }
+
+    /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
+    pub fn append_vectors(&self, ids: &[impl AsRef<str>], vectors: Vectors<'_>) -> Result<Vec<String>> {
+        self.state.write(|writer| writer.append_vectors(self.role, ids, vectors))
+    }
+
+    /// Adds an object to a Raw package, and stores its payloads.
+    pub fn append_object(&self, id: &str, components: &[NewComponent<'_>]) -> Result<()> {
+        self.state.write(|writer| writer.append_object(self.role, id, components))
+    }
+
+    /// Adds judgments. Their queries and objects must be there by `finish`.
+    pub fn append_judgments(&self, qrels: &Qrels, options: JudgmentOptions<'_>) -> Result<()> {
+        self.require_judgments()?;
+        let JudgmentOptions { split_type, judgment_source, pool_id } = options;
+        let rows = qrels.iter().flat_map(|(query_id, labels)| {
+            labels.iter().map(move |(object_id, &relevance)| Judgment {
+                query_id,
+                object_id,
+                relevance,
+                split_type,
+                judgment_source,
+                pool_id,
+            })
+        });
+        self.state.write(|writer| writer.append_judgments(rows))
+    }
+}

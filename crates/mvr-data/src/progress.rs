@@ -1,0 +1,108 @@
+//! The handle that long work reports to and is cancelled through.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::parallel::locked;
+
+thread_local! {
+    static CURRENT: RefCell<Option<Progress>> = const { RefCell::new(None) };
+}
+
+/// Watches and cancels any call of this library. Clones share their state, so another thread can draw a bar.
+///
+/// ```
+/// use mvr_data::{DatasetPackage, ErrorKind, Manifest, Progress};
+///
+/// let folder = tempfile::tempdir()?;
+/// let package = DatasetPackage::create(folder.path().join("new"), Manifest::raw("notes")?, Default::default())?;
+/// let progress = Progress::new();
+/// progress.cancel();
+/// assert_eq!(progress.watch(|| package.finish()).unwrap_err().kind(), ErrorKind::Cancelled);
+/// assert!(!folder.path().join("new").exists());
+/// # Ok::<(), mvr_data::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Progress(Arc<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    stage: Mutex<Option<Stage>>,
+}
+
+/// How far the current step of the work has come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stage {
+    /// What is being done, such as `hashing`.
+    pub name: &'static str,
+    /// What `done` and `total` count, such as `bytes` or `objects`.
+    pub unit: &'static str,
+    /// The units finished.
+    pub done: u64,
+    /// The units in all, when known.
+    pub total: Option<u64>,
+}
+
+impl Progress {
+    /// A handle that has not been cancelled.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs `work`. The library calls that it makes on this thread report to this handle and obey [`Self::cancel`].
+    pub fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Progress>);
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                CURRENT.set(self.0.take());
+            }
+        }
+        let _restore = Restore(CURRENT.replace(Some(self.clone())));
+        work()
+    }
+
+    /// Makes the watched work fail with [`ErrorKind::Cancelled`]. Work that has already published succeeds.
+    pub fn cancel(&self) {
+        self.0.cancelled.store(true, Relaxed);
+    }
+
+    /// The current step, once the work has begun one.
+    pub fn stage(&self) -> Option<Stage> {
+        locked(&self.0.stage).map(|stage| Stage { done: self.0.done.load(Relaxed), ..stage })
+    }
+}
+
+/// The handle that watches this thread, for passing on to another.
+pub fn current() -> Progress {
+    CURRENT.with_borrow(Clone::clone).unwrap_or_default()
+}
+
+/// Starts a step of the watched work.
+pub fn begin(name: &'static str, unit: &'static str, total: Option<u64>) {
+    let Progress(state) = current();
+    let mut stage = locked(&state.stage);
+    state.done.store(0, Relaxed);
+    *stage = Some(Stage { name, unit, done: 0, total });
+}
+
+/// Counts finished units, and fails if the work was cancelled.
+pub fn advance(units: u64) -> Result<()> {
+    CURRENT.with_borrow(|progress| match progress {
+        Some(Progress(state)) if state.cancelled.load(Relaxed) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
+        Some(Progress(state)) if units > 0 => {
+            state.done.fetch_add(units, Relaxed);
+            Ok(())
+        }
+        _ => Ok(()),
+    })
+}
+
+/// Fails if the work was cancelled.
+pub fn check_cancelled() -> Result<()> {
+    advance(0)
+}

@@ -1,0 +1,19 @@
+//! Reading a published package.
+
+mod layout;
+mod lookup;
+mod object;
+mod payloads;
+mod qrels;
+mod reader;
+mod row_finder;
+mod scanner;
+mod table;
+
+pub(crate) use layout::list_shards;
+pub use object::{Component, ObjectVectors, RawObject};
+pub(crate) use payloads::pack_rows;
+pub use qrels::{Qrels, QrelsBuilder, choose_split};
+pub use reader::{DataReader, TableInfo};
+pub use scanner::BatchReader;
+pub use table::Table;

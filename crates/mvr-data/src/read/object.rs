@@ -1,0 +1,121 @@
+//! One object, as a lookup gives it.
+
+use std::fmt;
+
+use arrow_array::RecordBatch;
+use arrow_buffer::Buffer;
+use arrow_schema::DataType;
+
+use super::DataReader;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::rows::{VectorColumn, components, object_ids};
+use crate::numbers::{Element, Matrix, Number};
+use crate::text::quoted;
+
+/// An object's vectors: a view of the mapped shard, which it keeps alive.
+#[derive(Debug, Clone)]
+pub struct ObjectVectors {
+    values: Buffer,
+    number: Number,
+    dimension: usize,
+}
+
+impl ObjectVectors {
+    pub(super) fn of(column: &VectorColumn, row: usize) -> Self {
+        let matrix = column.matrix(row);
+        Self { values: column.buffer(row), number: matrix.number(), dimension: matrix.dimension() }
+    }
+
+    /// The number of vectors.
+    pub fn rows(&self) -> usize {
+        self.as_matrix().rows()
+    }
+
+    /// The values in one vector.
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    /// The type of each value.
+    pub fn dtype(&self) -> DataType {
+        self.number.dtype()
+    }
+
+    /// The values, vector after vector. `T` must be the package's dtype.
+    pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
+        let values = bytemuck::try_cast_slice(&self.values).ok().filter(|_| T::NUMBER == self.number);
+        let message = || format!("the vectors are {}, not {}", self.number.name(), T::NUMBER.name());
+        values.ok_or_else(|| Error::new(ErrorKind::WrongType, message()))
+    }
+
+    /// The vectors in the form that writers take.
+    pub fn as_matrix(&self) -> Matrix<'_> {
+        Matrix::from_parts(&self.values, self.number, self.dimension)
+    }
+}
+
+/// One part of a Raw object.
+#[derive(Clone)]
+pub struct Component {
+    /// Its name within the object, such as `title`.
+    pub component_id: String,
+    /// `text`, `image`, `audio`, `video` or any other word.
+    pub modality: String,
+    /// Its MIME type.
+    pub media_type: String,
+    /// The name of its bytes within the package.
+    pub payload_uri: String,
+    reader: DataReader,
+}
+
+impl Component {
+    /// The component's bytes.
+    pub fn read(&self) -> Result<Buffer> {
+        self.reader.read_payload(&self.payload_uri)
+    }
+
+    /// The component's bytes as text.
+    #[doc(hidden)]
+    pub fn read_text(&self) -> Result<String> {
+        let not_text = |_| Error::invalid(format!("component {} is not UTF-8", quoted(&self.component_id)));
+        String::from_utf8(self.read()?.to_vec()).map_err(not_text)
+    }
+}
+
+impl fmt::Debug for Component {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields = [&self.component_id, &self.modality, &self.media_type, &self.payload_uri];
+        f.debug_tuple("Component").field(&fields).finish()
+    }
+}
+
+/// An object of a Raw package.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct RawObject {
+    /// Its ID.
+    pub object_id: String,
+    /// Its parts, in order.
+    pub components: Vec<Component>,
+}
+
+impl RawObject {
+    #[doc(hidden)]
+    pub fn of(reader: &DataReader, batch: &RecordBatch, row: usize) -> Self {
+        let components = components(batch, row).map(|part| Component {
+            component_id: part.component_id.into(),
+            modality: part.modality.into(),
+            media_type: part.media_type.into(),
+            payload_uri: part.payload_uri.into(),
+            reader: reader.clone(),
+        });
+        Self { object_id: object_ids(batch).value(row).into(), components: components.collect() }
+    }
+
+    /// The components of modality `text`, in order, joined by one space.
+    pub fn text(&self) -> Result<String> {
+        let texts = self.components.iter().filter(|part| part.modality == "text").map(Component::read_text);
+        let texts = texts.collect::<Result<Vec<_>>>();
+        Ok(texts.map_err(|error| error.within(format!("object {}", quoted(&self.object_id))))?.join(" "))
+    }
+}

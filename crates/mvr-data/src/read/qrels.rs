@@ -1,0 +1,76 @@
+//! Judgments as evaluation takes them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::DataReader;
+use crate::error::{Error, Result};
+use crate::format::TableRole;
+use crate::format::rows::{Judgment, judgments};
+use crate::text::{listed, quoted};
+
+/// Labels by query ID, then by object ID.
+pub type Qrels = BTreeMap<String, BTreeMap<String, i16>>;
+
+/// Collects judgments. Of a pair's labels in several pools, the highest counts.
+#[derive(Debug, Default)]
+pub struct QrelsBuilder(pub Qrels);
+
+impl QrelsBuilder {
+    /// Takes in one judgment.
+    pub fn add(&mut self, judgment: &Judgment<'_>) {
+        let labels = self.0.entry(judgment.query_id.into()).or_default();
+        let label = labels.entry(judgment.object_id.into()).or_insert(judgment.relevance);
+        *label = judgment.relevance.max(*label);
+    }
+}
+
+/// The split that was asked for, or else the only one.
+pub fn choose_split<'a>(splits: &'a BTreeSet<String>, wanted: Option<&str>) -> Result<Option<&'a str>> {
+    let message = match wanted {
+        Some(name) => match splits.get(name) {
+            Some(split) => return Ok(Some(split)),
+            None => format!("there is no split {}; the splits are: {}", quoted(name), listed(splits)),
+        },
+        None if splits.len() > 1 => format!("there are several splits, so choose one of {}", listed(splits)),
+        None => return Ok(splits.first().map(String::as_str)),
+    };
+    Err(Error::invalid(message))
+}
+
+#[doc(hidden)]
+impl DataReader {
+    /// Shows the rows of `ground_truth`, then those set aside.
+    pub fn visit_judgments(&self, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {
+        for batch in self.get_batched_scanner(TableRole::ground_truth())?.chain(self.scan_set_aside()?) {
+            judgments(&batch?).try_for_each(&mut visit)?;
+        }
+        Ok(())
+    }
+
+    pub fn splits(&self) -> Result<BTreeSet<String>> {
+        let mut splits = BTreeSet::new();
+        self.visit_judgments(|judgment| {
+            if !splits.contains(judgment.split_type) {
+                splits.insert(judgment.split_type.to_owned());
+            }
+            Ok(())
+        })?;
+        Ok(splits)
+    }
+
+    /// Shows the judgments of one split, which may be left out if it is the only one.
+    pub fn visit_split(&self, split: Option<&str>, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {
+        let splits = self.splits()?;
+        let split = choose_split(&splits, split).map_err(|error| error.in_file(self.root_path()))?;
+        self.visit_judgments(|judgment| if Some(judgment.split_type) == split { visit(judgment) } else { Ok(()) })
+    }
+
+    pub fn qrels(&self, split: Option<&str>) -> Result<Qrels> {
+        let mut qrels = QrelsBuilder::default();
+        self.visit_split(split, |judgment| {
+            qrels.add(&judgment);
+            Ok(())
+        })?;
+        Ok(qrels.0)
+    }
+}

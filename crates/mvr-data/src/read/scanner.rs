@@ -1,0 +1,84 @@
+//! A pass over a table, one mapped shard at a time.
+
+use std::path::{Path, PathBuf};
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::{ArrowError, SchemaRef};
+
+use super::Table;
+use crate::error::{Error, Result};
+use crate::format::RuleCode;
+use crate::shard::Shard;
+use crate::{files, progress};
+
+/// Iterates a table's batches, each fully validated. It and its batches outlive the reader that made it.
+///
+/// It is an Arrow [`RecordBatchReader`], whose errors convert back to an [`Error`] with `?`.
+#[derive(Debug)]
+pub struct BatchReader {
+    schema: SchemaRef,
+    paths: Vec<PathBuf>,
+    next_shard: usize,
+    shard: Option<Shard>,
+    next_batch: usize,
+    failed: bool,
+}
+
+/// The absolute paths of `shards`, each known to be a regular file under `root`.
+pub(super) fn resolve(root: &Path, shards: &[String]) -> Result<Vec<PathBuf>> {
+    let resolve = |shard: &String| match files::file_type(root, shard)? {
+        Some(found) if found.is_file() => Ok(root.join(shard)),
+        _ => {
+            Err(Error::broken(RuleCode::FileMissing, "has gone since the package was opened").in_file(root.join(shard)))
+        }
+    };
+    shards.iter().map(resolve).collect()
+}
+
+impl BatchReader {
+    pub(crate) fn new(root: &Path, shards: &[String], schema: SchemaRef) -> Result<Self> {
+        Ok(Self { schema, paths: resolve(root, shards)?, next_shard: 0, shard: None, next_batch: 0, failed: false })
+    }
+
+    /// The table's canonical schema.
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    /// The next batch. A fault is given again on every later call, so that it can never pass for the end.
+    pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        loop {
+            progress::check_cancelled()?;
+            if let Some(shard) = self.shard.as_ref().filter(|shard| self.next_batch < shard.batch_count()) {
+                let batch = shard.batch(self.next_batch)?;
+                self.next_batch += 1;
+                return Ok(Some(batch));
+            }
+            self.shard = None;
+            let Some(path) = self.paths.get(self.next_shard) else { return Ok(None) };
+            self.shard = Some(Shard::open(path, &self.schema)?);
+            (self.next_shard, self.next_batch) = (self.next_shard + 1, 0);
+        }
+    }
+
+    pub(crate) fn into_table(self) -> Result<Table> {
+        Ok(Table { schema: self.schema(), batches: self.collect::<Result<_, _>>()? })
+    }
+}
+
+impl Iterator for BatchReader {
+    type Item = Result<RecordBatch, ArrowError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if self.failed {
+            return None;
+        }
+        self.next_batch().inspect_err(|_| self.failed = true).map_err(Into::into).transpose()
+    }
+}
+
+impl RecordBatchReader for BatchReader {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+}

@@ -1,0 +1,110 @@
+//! Broken rules, grouped as they are found.
+
+use std::path::Path;
+
+use super::{Issue, ValidationReport};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::format::{RuleCode, Severity};
+
+const EXAMPLES: usize = 3;
+
+/// Its size does not grow with the number of faults.
+#[derive(Debug, Default)]
+pub(crate) struct Findings {
+    groups: Vec<Group>,
+    /// The file that the next faults are in.
+    place: String,
+}
+
+#[derive(Debug)]
+struct Group {
+    code: RuleCode,
+    path: String,
+    count: u64,
+    described: u64,
+    examples: Vec<String>,
+}
+
+/// The table or other top-level folder that a path lies in.
+fn part_of(path: &str) -> &str {
+    path.split('/').next().unwrap_or_default()
+}
+
+impl Findings {
+    pub(crate) fn move_to(&mut self, path: &str) {
+        path.clone_into(&mut self.place);
+    }
+
+    pub(crate) fn add(&mut self, code: RuleCode, describe: impl FnOnce() -> String) {
+        self.add_many(code, 1, describe);
+    }
+
+    /// Counts several cases that one description covers.
+    pub(crate) fn add_many(&mut self, code: RuleCode, count: u64, describe: impl FnOnce() -> String) {
+        let same = |group: &Group| {
+            group.code == code && (is_about_files(code) || part_of(&group.path) == part_of(&self.place))
+        };
+        let at = self.groups.iter().position(same).unwrap_or_else(|| {
+            self.groups.push(Group { code, path: self.place.clone(), count: 0, described: 0, examples: Vec::new() });
+            self.groups.len() - 1
+        });
+        let group = &mut self.groups[at];
+        group.count += count;
+        if group.examples.len() < EXAMPLES {
+            group.described += count;
+            let elsewhere = if group.path == self.place { String::new() } else { format!("{}: ", self.place) };
+            group.examples.push(elsewhere + &describe());
+        }
+    }
+
+    /// Records an error that is about a rule. Any other, such as a failed read, is passed on.
+    pub(crate) fn add_error(&mut self, root: &Path, error: Error) -> Result<()> {
+        let Some(code) = error.code() else { return Err(error) };
+        self.move_to(files::relative(root, error.path().unwrap_or_default()));
+        self.add(code, || error.line().map(|line| format!("line {line} ")).unwrap_or_default() + error.message());
+        Ok(())
+    }
+
+    /// The value, or nothing if a rule stood in its way.
+    pub(crate) fn recover<T>(&mut self, root: &Path, result: Result<T>) -> Result<Option<T>> {
+        result.map(Some).or_else(|error| self.add_error(root, error).map(|()| None))
+    }
+
+    /// For a writer: the first broken rule as its refusal, or else the warnings.
+    pub(crate) fn refuse_errors(self) -> Result<Vec<String>> {
+        match self.groups.iter().find(|group| group.code.severity() == Severity::Error) {
+            Some(group) => Err(Error::refused(group.code, group.message())),
+            None => Ok(self.groups.iter().map(Group::message).collect()),
+        }
+    }
+
+    pub(crate) fn into_report(self) -> ValidationReport {
+        let issue = |group: Group| {
+            let (code, message) = (group.code, group.message());
+            Issue { severity: code.severity(), code, path: group.path, count: group.count, message }
+        };
+        let mut issues: Vec<_> = self.groups.into_iter().map(issue).collect();
+        issues.sort_by_key(|issue| issue.severity);
+        ValidationReport { valid: issues.iter().all(|issue| issue.severity == Severity::Warning), issues }
+    }
+}
+
+/// Such faults can be anywhere, so one group holds them all.
+fn is_about_files(code: RuleCode) -> bool {
+    matches!(code, RuleCode::ChecksumMismatch | RuleCode::FileName | RuleCode::LinkIgnored)
+}
+
+impl Group {
+    fn message(&self) -> String {
+        let more = match self.count - self.described {
+            0 => String::new(),
+            more => format!("; and {more} more"),
+        };
+        let advice = match self.code {
+            RuleCode::VectorsZero => "; that is usually padding, which changes MaxSim scores",
+            _ => "",
+        };
+        format!("{}{more}{advice}", self.examples.join("; "))
+    }
+}

@@ -1,0 +1,55 @@
+//! Which payloads a package holds, and whether they are what their names say.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::Findings;
+use super::package::visit_shards;
+use crate::checksum::{HashedFiles, Tree, sha256};
+use crate::digests::DigestIndex;
+use crate::error::Result;
+use crate::format::names::{Digest, PACKS, payload_digest, payload_uri};
+use crate::format::{RuleCode, pack_schema};
+use crate::parallel::on_all_cores;
+use crate::read::pack_rows;
+
+pub(super) struct Payloads<'a> {
+    tree: &'a Tree,
+    packed: DigestIndex,
+    /// False if a pack could not be read, so that any payload may be in it.
+    whole: bool,
+}
+
+impl<'a> Payloads<'a> {
+    /// Reads the packs, and in `detail` hashes each payload in them.
+    pub(super) fn find(root: &Path, tree: &'a Tree, detail: bool, findings: &mut Findings) -> Result<Self> {
+        let mut packed = DigestIndex::default();
+        let whole = visit_shards(root, PACKS, &pack_schema(), findings, |batch, findings| {
+            pack_rows(batch).try_for_each(|(digest, _)| packed.push(digest))?;
+            if detail {
+                let rows: Vec<_> = pack_rows(batch).collect();
+                let is_changed = |row: &&(Digest, &[u8])| sha256(row.1) != row.0;
+                for (digest, _) in on_all_cores(|| Ok(rows.par_iter().filter(is_changed).collect::<Vec<_>>()))? {
+                    findings.add(RuleCode::PayloadDigest, || {
+                        format!("{} has other bytes than its name says", payload_uri(digest))
+                    });
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Self { tree, packed, whole })
+    }
+
+    pub(super) fn has(&self, digest: &Digest) -> bool {
+        !self.whole || self.packed.find(digest).is_some() || self.tree.has_file(&payload_uri(digest))
+    }
+}
+
+pub(super) fn check_loose_digests(hashed: &HashedFiles<'_>, findings: &mut Findings) {
+    for (path, _) in hashed.iter().filter(|(path, digest)| payload_digest(path).is_some_and(|named| named != **digest))
+    {
+        findings.move_to(path);
+        findings.add(RuleCode::PayloadDigest, || "has other bytes than its name says".into());
+    }
+}

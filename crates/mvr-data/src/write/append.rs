@@ -1,0 +1,138 @@
+//! Rows given one at a time, which the writer cuts into batches and shards.
+//!
+//! Each call checks all its rows before it writes any, so a refusal changes nothing.
+
+use arrow_buffer::MutableBuffer;
+
+use super::normalise::wrong_dimension;
+use super::{NewComponent, Payload, Vectors, Writer};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::names::{SET_ASIDE, payload_uri};
+use crate::format::rows::{ComponentRow, Judgment};
+use crate::format::{GroundTruthSchema, TableRole};
+use crate::numbers::{Matrix, Number, convert};
+use crate::text::quoted;
+use crate::validate::{check_components, check_vectors};
+use crate::{disk, progress};
+
+fn wrong_table(message: &str) -> Error {
+    Error::new(ErrorKind::WrongType, message)
+}
+
+impl Writer {
+    fn flush_if_full(&mut self, role: TableRole) -> Result<()> {
+        if self.pending[role.index()].bytes >= self.options.batch_bytes() { self.flush(role) } else { Ok(()) }
+    }
+
+    pub(crate) fn append_vectors<S: AsRef<str>>(
+        &mut self,
+        role: TableRole,
+        ids: &[S],
+        vectors: Vectors<'_>,
+    ) -> Result<Vec<String>> {
+        let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
+        let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
+        let (dimension, dtype, mut converted) = (config.dimension, Number::of(&config.dtype)?, MutableBuffer::new(0));
+        let (mut span, warnings) = self.admit(role, |writer, findings| {
+            vectors.visit(ids, |id, matrix| {
+            let mut matrix = matrix;
+                progress::check_cancelled()?;
+                let object = |error: Error| error.within(format!("object {}", quoted(id)));
+                if matrix.dimension() != dimension {
+                    return Err(object(wrong_dimension(matrix.dimension(), dimension)));
+                }
+                if matrix.number() != dtype {
+                    converted.clear();
+                    convert(matrix, dtype, &mut converted).map_err(object)?;
+                    matrix = Matrix::from_parts(&converted, dtype, dimension);
+                }
+                if writer.options.validate {
+                    writer.ledger.enter_id(role, id, findings)?;
+                    check_vectors(id, matrix, findings);
+                }
+                Ok(())
+            })
+        })?;
+        let written = vectors.visit(ids, |id, matrix| {
+            progress::check_cancelled()?;
+            self.pending[role.index()].push_vectors(id, matrix, dtype)?;
+            span.next();
+            self.flush_if_full(role)
+        });
+        // After a cancellation, the objects not reached can be given again.
+        self.ledger.remove(role, span);
+        written.map(|()| warnings)
+    }
+
+    pub(crate) fn check_takes_payloads(&self) -> Result<()> {
+        self.manifest.vector_config().map_or(Ok(()), |_| Err(wrong_table("only a Raw package takes content")))
+    }
+
+    pub(crate) fn loose_payloads(&self) -> u64 {
+        self.payloads.loose_files
+    }
+
+    pub(crate) fn add_payload(&mut self, payload: &Payload<'_>) -> Result<()> {
+        self.check_takes_payloads()?;
+        self.on_disk(|writer| writer.payloads.store(payload, &mut writer.sealer))
+    }
+
+    pub(crate) fn append_object(&mut self, role: TableRole, id: &str, parts: &[NewComponent<'_>]) -> Result<()> {
+        self.check_takes_payloads()?;
+        if role == TableRole::ground_truth() {
+            return Err(wrong_table("ground_truth takes judgments, not objects"));
+        }
+        let payloads: Vec<_> =
+            parts.iter().map(|part| Payload::read(part.content, || self.scratch_path())).collect::<Result<_>>()?;
+        let uris: Vec<_> = payloads.iter().map(|payload| payload_uri(&payload.digest)).collect();
+        let rows = parts.iter().zip(&uris).map(|(part, payload_uri)| ComponentRow {
+            component_id: part.component_id,
+            modality: part.modality(),
+            media_type: part.media_type,
+            payload_uri,
+        });
+        if self.options.validate {
+            self.admit(role, |writer, findings| {
+                check_components(id, rows.clone(), findings);
+                writer.ledger.enter_id(role, id, findings)
+            })?;
+        }
+        payloads.iter().try_for_each(|payload| self.add_payload(payload))?;
+        self.pending[role.index()].push_components(id, rows);
+        self.flush_if_full(role)
+    }
+
+    pub(crate) fn append_judgments<'a>(&mut self, mut rows: impl Iterator<Item = Judgment<'a>> + Clone) -> Result<()> {
+        let role = TableRole::ground_truth();
+        if self.options.validate {
+            self.admit(role, |writer, findings| {
+                rows.clone().try_for_each(|row| writer.ledger.enter_judgment(&row, findings))
+            })?;
+        }
+        rows.try_for_each(|row| {
+            self.pending[role.index()].push_judgment(&row);
+            self.flush_if_full(role)
+        })
+    }
+
+    pub(crate) fn set_aside(&mut self, judgment: &Judgment<'_>) -> Result<()> {
+        self.set_aside.0.push_judgment(judgment);
+        if self.set_aside.0.bytes >= self.options.batch_bytes() { self.flush_set_aside() } else { Ok(()) }
+    }
+
+    pub(super) fn flush_set_aside(&mut self) -> Result<()> {
+        self.on_disk(|Self { set_aside: (pending, open), tables, staging, .. }| {
+            pending.drain(&GroundTruthSchema::make(), None, |batch, bytes| {
+                let path = staging.path().join(SET_ASIDE);
+                let file = match open {
+                    Some(file) => file,
+                    None => {
+                        path.parent().map(disk::create_folder).transpose()?;
+                        open.insert(tables[TableRole::ground_truth().index()].open_at(path)?)
+                    }
+                };
+                file.write(batch, bytes)
+            })
+        })
+    }
+}

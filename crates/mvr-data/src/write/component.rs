@@ -1,0 +1,59 @@
+//! A component that is yet to be stored.
+
+use std::io::Read;
+use std::path::Path;
+
+use crate::error::{InFile, Result};
+use crate::format::media::{PLAIN_TEXT, media_type_of, modality_of};
+
+/// One part of a new Raw object.
+#[derive(Debug, Clone, Copy)]
+pub struct NewComponent<'a> {
+    pub(crate) component_id: &'a str,
+    pub(crate) media_type: &'a str,
+    modality: Option<&'a str>,
+    pub(crate) content: Content<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Content<'a> {
+    Bytes(&'a [u8]),
+    File(&'a Path),
+}
+
+impl<'a> NewComponent<'a> {
+    /// Plain text.
+    pub fn text(component_id: &'a str, text: &'a str) -> Self {
+        Self { component_id, media_type: PLAIN_TEXT, modality: None, content: Content::Bytes(text.as_bytes()) }
+    }
+
+    /// Any bytes. Common kinds of image, sound and video are recognised.
+    pub fn bytes(component_id: &'a str, bytes: &'a [u8]) -> Self {
+        let media_type = media_type_of(bytes, Path::new(""));
+        Self { component_id, media_type, modality: None, content: Content::Bytes(bytes) }
+    }
+
+    /// A file's bytes. The media type comes from how they begin, or else from the file's extension.
+    pub fn file(component_id: &'a str, path: &'a Path) -> Result<Self> {
+        let mut start = Vec::new();
+        // Looking into a pipe would take bytes away from it.
+        if path.metadata().in_file(path)?.is_file() {
+            std::fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).in_file(path)?;
+        }
+        Ok(Self { component_id, media_type: media_type_of(&start, path), modality: None, content: Content::File(path) })
+    }
+
+    /// Sets the MIME type.
+    pub fn with_media_type(self, media_type: &'a str) -> Self {
+        Self { media_type, ..self }
+    }
+
+    /// Sets the modality, which otherwise follows from the media type.
+    pub fn with_modality(self, modality: &'a str) -> Self {
+        Self { modality: Some(modality), ..self }
+    }
+
+    pub(crate) fn modality(&self) -> &'a str {
+        self.modality.unwrap_or_else(|| modality_of(self.media_type))
+    }
+}

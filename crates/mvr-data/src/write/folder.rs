@@ -1,0 +1,80 @@
+//! The shards of one folder, as they are written.
+
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::WriterOptions;
+use super::sealer::Sealer;
+use crate::disk;
+use crate::error::Result;
+use crate::format::names::shard_path;
+use crate::shard::ShardWriter;
+
+pub(super) struct ShardFolder {
+    root: PathBuf,
+    name: &'static str,
+    pub(super) schema: SchemaRef,
+    options: WriterOptions,
+    pub(super) shards: u64,
+    /// The shard that the `append_*` calls are filling.
+    filling: Option<OpenShard>,
+}
+
+pub(super) struct OpenShard {
+    writer: ShardWriter,
+    pub(super) path: PathBuf,
+    bytes: u64,
+}
+
+impl OpenShard {
+    pub(super) fn write(&mut self, batch: &RecordBatch, bytes: usize) -> Result<()> {
+        self.bytes += bytes as u64;
+        self.writer.write(batch)
+    }
+
+    /// Closes the file, and moves it to `home` if it was written elsewhere.
+    pub(super) fn close(self, home: Option<PathBuf>, sealer: &mut Sealer) -> Result<()> {
+        self.writer.close()?;
+        home.iter().try_for_each(|home| disk::rename(&self.path, home))?;
+        sealer.add(&home.unwrap_or(self.path), self.bytes)
+    }
+}
+
+impl ShardFolder {
+    pub(super) fn new(root: &Path, name: &'static str, schema: SchemaRef, options: WriterOptions) -> Self {
+        Self { root: root.into(), name, schema, options, shards: 0, filling: None }
+    }
+
+    /// Reserves the path of the next shard.
+    pub(super) fn claim(&mut self) -> Result<PathBuf> {
+        if self.shards == 0 {
+            disk::create_folder(&self.root.join(self.name))?;
+        }
+        self.shards += 1;
+        Ok(self.root.join(shard_path(self.name, self.shards - 1)))
+    }
+
+    pub(super) fn open_at(&self, path: PathBuf) -> Result<OpenShard> {
+        Ok(OpenShard { writer: ShardWriter::create(&path, &self.schema, self.options.compression)?, path, bytes: 0 })
+    }
+
+    /// Adds a batch of `bytes` to the shard being filled, and closes that once it is full.
+    pub(super) fn fill(&mut self, batch: &RecordBatch, bytes: usize, sealer: &mut Sealer) -> Result<()> {
+        let mut shard = match self.filling.take() {
+            Some(shard) => shard,
+            None => self.claim().and_then(|path| self.open_at(path))?,
+        };
+        shard.write(batch, bytes)?;
+        if shard.bytes >= self.options.shard_bytes {
+            return shard.close(None, sealer);
+        }
+        self.filling = Some(shard);
+        Ok(())
+    }
+
+    pub(super) fn close_filling(&mut self, sealer: &mut Sealer) -> Result<()> {
+        self.filling.take().map_or(Ok(()), |shard| shard.close(None, sealer))
+    }
+}

@@ -1,0 +1,188 @@
+//! Brings Arrow data, as other libraries make it, to a canonical schema.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{
+    Array, ArrayRef, FixedSizeListArray, Int16Array, LargeListArray, ListArray, OffsetSizeTrait, RecordBatch,
+    StringArray, StructArray, UInt64Array, downcast_integer_array, make_array,
+};
+use arrow_buffer::{Buffer, MutableBuffer, OffsetBuffer};
+use arrow_data::ArrayData;
+use arrow_schema::{DataType, Fields};
+use arrow_select::take::take;
+
+use crate::error::{Error, Result, without_panic};
+use crate::format::{Manifest, RuleCode, TableRole, VectorConfig, component_fields, item};
+use crate::numbers::{Matrix, Number, convert};
+use crate::text::{listed, quoted};
+
+fn refuse(message: impl std::fmt::Display) -> Error {
+    Error::refused(RuleCode::SchemaMismatch, message)
+}
+
+fn wrong_type(array: &dyn Array, wanted: &str) -> Error {
+    refuse(format!("holds {}, and must hold {wanted}", array.data_type()))
+}
+
+fn without_nulls(array: &dyn Array) -> Result<()> {
+    let first = array.logical_nulls().and_then(|nulls| nulls.iter().position(|valid| !valid));
+    first.map_or(Ok(()), |at| Err(refuse(format!("holds a null at position {at}, and no field may be null"))))
+}
+
+/// The batch under its table's schema, with every offset starting at zero. Values of the right type are not copied.
+pub fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRole) -> Result<RecordBatch> {
+    let schema = manifest.table_schema(role);
+    let found = arrange(batch.schema_ref().fields(), batch.columns(), schema.fields(), "columns")?;
+    let mut columns: Vec<ArrayRef> = Vec::new();
+    for (field, array) in schema.fields().iter().zip(found) {
+        let column = without_panic(|| match (field.data_type(), manifest.vector_config()) {
+            (DataType::Utf8, _) => Ok(Arc::new(text_column(array)?) as ArrayRef),
+            (DataType::Int16, _) => label_column(array),
+            (_, Some(config)) => converted_vectors(array, config, columns[0].as_string()),
+            (_, None) => component_column(array),
+        });
+        columns.push(column.map_err(|error| error.within(format!("column {}", quoted(field.name()))))?);
+    }
+    Ok(RecordBatch::try_new(schema, columns)?)
+}
+
+/// The arrays in the order of `wanted`.
+fn arrange<'a>(found: &Fields, arrays: &'a [ArrayRef], wanted: &Fields, noun: &str) -> Result<Vec<&'a ArrayRef>> {
+    // pandas adds such a column when a frame's rows were filtered.
+    let names: Vec<_> =
+        found.iter().map(|field| field.name()).filter(|name| !name.starts_with("__index_level_")).collect();
+    let arranged: Vec<_> = wanted.iter().filter_map(|field| Some(&arrays[found.find(field.name())?.0])).collect();
+    if arranged.len() != wanted.len() || names.len() != wanted.len() {
+        let wanted = listed(wanted.iter().map(|field| field.name()));
+        return Err(refuse(format!("the {noun} are {}, and must be {wanted}", listed(names))));
+    }
+    Ok(arranged)
+}
+
+/// Text of any Arrow kind, or integers, as plain strings.
+pub fn text_column(array: &dyn Array) -> Result<StringArray> {
+    without_nulls(array)?;
+    Ok(match array.data_type() {
+        _ if array.is_empty() => StringArray::new_null(0),
+        DataType::Utf8 => StringArray::from_iter_values(array.as_string::<i32>().iter().flatten().collect::<Vec<_>>()),
+        DataType::LargeUtf8 => array.as_string::<i64>().iter().collect(),
+        DataType::Utf8View => array.as_string_view().iter().collect(),
+        DataType::Dictionary(..) => {
+            let dictionary = array.as_any_dictionary();
+            text_column(&take(dictionary.values(), dictionary.keys(), None)?)?
+        }
+        _ => downcast_integer_array!(
+            array => StringArray::from_iter_values(array.values().iter().map(ToString::to_string)),
+            _ => return Err(wrong_type(array, "text or integers")),
+        ),
+    })
+}
+
+fn label_column(array: &dyn Array) -> Result<ArrayRef> {
+    without_nulls(array)?;
+    let narrow =
+        |label: i128| i16::try_from(label).map_err(|_| refuse(format!("the label {label} does not fit in int16")));
+    let labels: Result<Vec<_>> = downcast_integer_array!(
+        array => array.values().iter().map(|&label| narrow(label.into())).collect(),
+        _ if array.is_empty() => Ok(Vec::new()),
+        _ => Err(wrong_type(array, "integers")),
+    );
+    Ok(Arc::new(Int16Array::from(labels?)))
+}
+
+/// The length of each list of any Arrow kind, and exactly the elements in those lists.
+pub fn flatten(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
+    fn by_offsets<O: OffsetSizeTrait>(array: &dyn Array) -> (Vec<usize>, ArrayRef) {
+        let (lists, offsets) = (array.as_list::<O>(), array.as_list::<O>().offsets());
+        let start = offsets[0].as_usize();
+        (offsets.lengths().collect(), lists.values().slice(start, offsets[lists.len()].as_usize() - start))
+    }
+    fn by_views<O: OffsetSizeTrait>(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
+        let lists = array.as_list_view::<O>();
+        let range =
+            |(start, size): (&O, &O)| -> Range<u64> { start.as_usize() as u64..(*start + *size).as_usize() as u64 };
+        let indices = UInt64Array::from_iter_values(lists.offsets().iter().zip(lists.sizes()).flat_map(range));
+        Ok((lists.sizes().iter().map(|size| size.as_usize()).collect(), take(lists.values(), &indices, None)?))
+    }
+    without_nulls(array)?;
+    match array.data_type() {
+        DataType::List(_) => Ok(by_offsets::<i32>(array)),
+        DataType::LargeList(_) => Ok(by_offsets::<i64>(array)),
+        DataType::ListView(_) => by_views::<i32>(array),
+        DataType::LargeListView(_) => by_views::<i64>(array),
+        DataType::FixedSizeList(_, size) => {
+            let values = array.as_fixed_size_list().values().slice(0, array.len() * *size as usize);
+            Ok((vec![*size as usize; array.len()], values))
+        }
+        // A library that saw no element cannot know their type.
+        _ if array.is_empty() => Ok((Vec::new(), array.slice(0, 0))),
+        _ => Err(wrong_type(array, "lists")),
+    }
+}
+
+/// Nested lists as each object's number of vectors, each vector's length, and the values.
+pub fn vector_column(array: &dyn Array) -> Result<(Vec<usize>, Vec<usize>, Option<(Number, Buffer)>)> {
+    let (lengths, vectors) = flatten(array)?;
+    if vectors.data_type().is_numeric() && !vectors.is_empty() {
+        return Err(refuse("holds one vector an object, and must hold a list of vectors an object"));
+    }
+    let (dimensions, values) = flatten(&vectors)?;
+    without_nulls(&values)?;
+    let values = (!values.is_empty()).then(|| Number::values_of(&values)).transpose();
+    Ok((lengths, dimensions, values.map_err(|error| refuse(error.message()))?))
+}
+
+fn converted_vectors(array: &dyn Array, config: &VectorConfig, ids: &StringArray) -> Result<ArrayRef> {
+    let (lengths, dimensions, values) = vector_column(array)?;
+    let target = Number::of(&config.dtype)?;
+    let (source, values) = values.unwrap_or((target, MutableBuffer::new(0).into()));
+    let (all, mut converted, mut start) =
+        (Matrix::from_parts(&values, source, config.dimension), MutableBuffer::new(0), 0);
+    for (row, length) in lengths.iter().enumerate() {
+        let object = |error: Error| error.within(format!("object {}", quoted(ids.value(row))));
+        if let Some(found) = dimensions[start..start + length].iter().find(|&&found| found != config.dimension) {
+            return Err(object(wrong_dimension(*found, config.dimension)));
+        }
+        if source != target {
+            convert(all.slice(start..start + length), target, &mut converted).map_err(object)?;
+        }
+        start += length;
+    }
+    vector_array(&lengths, if source == target { values } else { converted.into() }, config)
+}
+
+pub(super) fn wrong_dimension(found: usize, wanted: usize) -> Error {
+    refuse(format!("its vectors have dimension {found}, and the package's have {wanted}"))
+}
+
+pub(super) fn vector_array(lengths: &[usize], values: Buffer, config: &VectorConfig) -> Result<ArrayRef> {
+    let count = values.len() / Number::of(&config.dtype)?.width();
+    let values =
+        make_array(ArrayData::builder(config.dtype.clone()).len(count).add_buffer(values).align_buffers(true).build()?);
+    let vectors = FixedSizeListArray::try_new(item(config.dtype.clone()), config.dimension as i32, values, None)?;
+    let offsets = OffsetBuffer::from_lengths(lengths.iter().copied());
+    Ok(Arc::new(LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?))
+}
+
+fn component_column(array: &dyn Array) -> Result<ArrayRef> {
+    let (lengths, parts) = flatten(array)?;
+    without_nulls(&parts)?;
+    let wanted = component_fields();
+    let found = match parts.as_struct_opt() {
+        Some(parts) => arrange(parts.fields(), parts.columns(), &wanted, "fields of a component")?,
+        None if parts.is_empty() => vec![&parts; wanted.len()],
+        None => return Err(wrong_type(array, "lists of structs")),
+    };
+    let text =
+        |(array, name): (&ArrayRef, &str)| Ok(Arc::new(text_column(array).map_err(|error| error.within(name))?) as _);
+    let names = wanted.iter().map(|field| field.name().as_str());
+    component_array(&lengths, found.into_iter().zip(names).map(text).collect::<Result<_>>()?)
+}
+
+pub(super) fn component_array(lengths: &[usize], fields: Vec<ArrayRef>) -> Result<ArrayRef> {
+    let parts = StructArray::try_new(component_fields(), fields, None)?;
+    let offsets = OffsetBuffer::from_lengths(lengths.iter().copied());
+    Ok(Arc::new(ListArray::try_new(item(parts.data_type().clone()), offsets, Arc::new(parts), None)?))
+}

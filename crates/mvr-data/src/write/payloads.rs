@@ -1,0 +1,136 @@
+//! Stores each distinct payload once, in a file of its own or in a pack.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use arrow_array::builder::{ArrayBuilder, FixedSizeBinaryBuilder, LargeBinaryBuilder};
+
+use super::WriterOptions;
+use super::component::Content;
+use super::folder::ShardFolder;
+use super::sealer::Sealer;
+use crate::checksum::{Hasher, sha256};
+use crate::digests::DigestIndex;
+use crate::disk::{self, NewFile};
+use crate::error::{InFile, Result};
+use crate::format::names::{Digest, PACKS, payload_uri};
+use crate::format::pack_schema;
+use crate::progress;
+
+/// A larger payload never passes through memory whole, so it stays loose even in a packed package.
+const LARGEST_HELD: usize = 16 << 20;
+
+/// A payload that has been read and hashed, so that storing it can fail only on our side.
+pub(crate) struct Payload<'a> {
+    pub(crate) digest: Digest,
+    body: Body<'a>,
+}
+
+enum Body<'a> {
+    Held(Cow<'a, [u8]>),
+    Copied(PathBuf),
+}
+
+impl<'a> Payload<'a> {
+    /// `scratch` gives a path to copy a large file to.
+    pub(crate) fn read(content: Content<'a>, scratch: impl FnOnce() -> PathBuf) -> Result<Self> {
+        let path = match content {
+            Content::Bytes(bytes) => return Ok(Self { digest: sha256(bytes), body: Body::Held(bytes.into()) }),
+            Content::File(path) => path,
+        };
+        let file = File::open(path).in_file(path)?;
+        let next_piece = |piece: &mut Vec<u8>| {
+            piece.clear();
+            progress::check_cancelled()?;
+            (&file).take(LARGEST_HELD as u64 + 1).read_to_end(piece).in_file(path)
+        };
+        let mut piece = Vec::new();
+        if next_piece(&mut piece)? <= LARGEST_HELD {
+            return Ok(Self { digest: sha256(&piece), body: Body::Held(piece.into()) });
+        }
+        let (copy, mut hasher) = (scratch(), Hasher::default());
+        let mut out = NewFile::create(&copy)?;
+        while !piece.is_empty() {
+            hasher.update(&piece);
+            out.write_all(&piece)?;
+            next_piece(&mut piece)?;
+        }
+        Ok(Self { digest: hasher.finish(), body: Body::Copied(copy) })
+    }
+}
+
+pub(super) struct PayloadStore {
+    root: PathBuf,
+    options: WriterOptions,
+    stored: DigestIndex,
+    has_folder: [bool; 256],
+    pub(super) loose_files: u64,
+    pub(super) packs: ShardFolder,
+    digests: FixedSizeBinaryBuilder,
+    data: LargeBinaryBuilder,
+}
+
+impl PayloadStore {
+    pub(super) fn new(root: &Path, options: WriterOptions) -> Self {
+        Self {
+            root: root.into(),
+            options,
+            stored: DigestIndex::default(),
+            has_folder: [false; 256],
+            loose_files: 0,
+            packs: ShardFolder::new(root, PACKS, pack_schema(), options),
+            digests: FixedSizeBinaryBuilder::new(32),
+            data: LargeBinaryBuilder::new(),
+        }
+    }
+
+    pub(super) fn has(&self, digest: &Digest) -> bool {
+        self.stored.find(digest).is_some()
+    }
+
+    pub(super) fn store(&mut self, payload: &Payload<'_>, sealer: &mut Sealer) -> Result<()> {
+        let Payload { digest, body } = payload;
+        match body {
+            Body::Copied(copy) if self.has(digest) => return disk::remove_file(copy),
+            Body::Held(_) if self.has(digest) => return Ok(()),
+            Body::Copied(copy) => disk::rename(copy, &self.loose_path(digest)?)?,
+            Body::Held(bytes) if !self.options.pack_payloads || bytes.len() > LARGEST_HELD => {
+                disk::write_file(&self.loose_path(digest)?, bytes)?;
+            }
+            Body::Held(bytes) => {
+                self.digests.append_value(digest)?;
+                self.data.append_value(bytes);
+                if self.pending_bytes() >= self.options.batch_bytes() {
+                    self.flush(sealer)?;
+                }
+            }
+        }
+        self.stored.push(*digest)
+    }
+
+    fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {
+        let path = self.root.join(payload_uri(digest));
+        if !std::mem::replace(&mut self.has_folder[usize::from(digest[0])], true) {
+            path.parent().map(disk::create_folder).transpose()?;
+        }
+        self.loose_files += 1;
+        Ok(path)
+    }
+
+    fn pending_bytes(&self) -> usize {
+        self.data.values_slice().len() + 40 * self.digests.len()
+    }
+
+    pub(super) fn flush(&mut self, sealer: &mut Sealer) -> Result<()> {
+        let bytes = self.pending_bytes();
+        if bytes == 0 {
+            return Ok(());
+        }
+        let columns = vec![Arc::new(self.digests.finish()) as _, Arc::new(self.data.finish()) as _];
+        self.packs.fill(&RecordBatch::try_new(self.packs.schema.clone(), columns)?, bytes, sealer)
+    }
+}

@@ -1,0 +1,90 @@
+//! Rows on their way into a batch.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{Int16Builder, StringBuilder};
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_buffer::MutableBuffer;
+use arrow_schema::SchemaRef;
+
+use super::normalise::{component_array, vector_array};
+use crate::error::Result;
+use crate::format::VectorConfig;
+use crate::format::rows::{ComponentRow, Judgment};
+use crate::numbers::{Matrix, Number, convert};
+
+/// Holds the rows of one table, of whichever of the three schemas.
+#[derive(Default)]
+pub(super) struct Pending {
+    pub(super) bytes: usize,
+    ids: StringBuilder,
+    /// Each object's number of vectors or components.
+    lengths: Vec<usize>,
+    values: MutableBuffer,
+    /// A component's fields, or a judgment's text fields after the first.
+    texts: [StringBuilder; 4],
+    labels: Int16Builder,
+}
+
+impl Pending {
+    fn push_id(&mut self, id: &str) {
+        self.ids.append_value(id);
+        self.bytes += id.len() + 12;
+    }
+
+    fn push_texts(&mut self, texts: [&str; 4]) {
+        for (column, text) in self.texts.iter_mut().zip(texts) {
+            column.append_value(text);
+            self.bytes += text.len() + 4;
+        }
+    }
+
+    pub(super) fn push_vectors(&mut self, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<()> {
+        convert(vectors, dtype, &mut self.values)?;
+        self.push_id(id);
+        self.lengths.push(vectors.rows());
+        self.bytes += vectors.rows() * vectors.dimension() * dtype.width();
+        Ok(())
+    }
+
+    pub(super) fn push_components<'a>(&mut self, id: &str, parts: impl ExactSizeIterator<Item = ComponentRow<'a>>) {
+        self.push_id(id);
+        self.lengths.push(parts.len());
+        parts.for_each(|part| self.push_texts([part.component_id, part.modality, part.media_type, part.payload_uri]));
+    }
+
+    pub(super) fn push_judgment(&mut self, judgment: &Judgment<'_>) {
+        self.push_id(judgment.query_id);
+        self.push_texts([judgment.object_id, judgment.split_type, judgment.judgment_source, judgment.pool_id]);
+        self.labels.append_value(judgment.relevance);
+    }
+
+    /// Empties the rows into `write`, as a batch and its size.
+    pub(super) fn drain(
+        &mut self,
+        schema: &SchemaRef,
+        vector: Option<&VectorConfig>,
+        write: impl FnOnce(&RecordBatch, usize) -> Result<()>,
+    ) -> Result<()> {
+        let bytes = std::mem::take(&mut self.bytes);
+        if bytes == 0 {
+            return Ok(());
+        }
+        let (ids, lengths): (ArrayRef, _) = (Arc::new(self.ids.finish()), std::mem::take(&mut self.lengths));
+        let texts = self.texts.each_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
+        let values = arrow_buffer::Buffer::from(std::mem::take(&mut self.values));
+        let columns = match vector {
+            _ if lengths.is_empty() => {
+                let [objects, splits, sources, pools] = texts;
+                vec![ids, objects, Arc::new(self.labels.finish()), splits, sources, pools]
+            }
+            Some(config) => vec![ids, vector_array(&lengths, values.clone(), config)?],
+            None => vec![ids, component_array(&lengths, texts.into())?],
+        };
+        write(&RecordBatch::try_new(schema.clone(), columns)?, bytes)?;
+        // Reusing the memory saves faulting in fresh pages for every batch.
+        self.values = values.into_mutable().unwrap_or_default();
+        self.values.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! From staged files to a published package.
+
+use super::Writer;
+use crate::checksum::{HashedFiles, Tree};
+use crate::disk;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::TableRole;
+use crate::format::names::{FILE_LIST, PACKAGE_DIGEST, PACKS, payload_digest};
+use crate::read::list_shards;
+use crate::validate::Findings;
+
+impl Writer {
+    /// After a broken rule, a cancellation or a refused rename, it can be called again.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        if !self.staging.is_renamed() {
+            self.check_between_tables()?;
+            self.close_all()?;
+            self.on_disk(Self::seal)?;
+        }
+        self.staging.commit()
+    }
+
+    fn check_between_tables(&self) -> Result<()> {
+        if self.appenders.values().any(|appender| appender.provisional.is_some()) {
+            return Err(Error::invalid("a table is still being written"));
+        }
+        let mut findings = Findings::default();
+        self.ledger.check_payloads(|digest| self.payloads.has(digest), &mut findings);
+        self.ledger.check_judgments([true; 3], &mut findings)?;
+        findings.refuse_errors().map(drop)
+    }
+
+    fn close_all(&mut self) -> Result<()> {
+        while let Some(&ticket) = self.appenders.keys().next() {
+            self.close_shard(ticket)?;
+        }
+        TableRole::all().into_iter().try_for_each(|role| self.settle(role))?;
+        self.flush_set_aside()?;
+        self.on_disk(|Self { payloads, set_aside, sealer, .. }| {
+            set_aside.1.take().map(|file| file.close(None, sealer)).transpose()?;
+            payloads.flush(sealer)?;
+            payloads.packs.close_filling(sealer)?;
+            sealer.stop()
+        })
+    }
+
+    fn seal(&mut self) -> Result<()> {
+        let root = self.staging.path();
+        [FILE_LIST, PACKAGE_DIGEST].iter().try_for_each(|name| disk::remove_file(&root.join(name)))?;
+        let paths = Tree::covered_files(root)?;
+        self.check_layout(&paths)?;
+        let known = |path: &str| payload_digest(path).or_else(|| self.sealer.digests.get(&root.join(path)).copied());
+        HashedFiles::new(root, &paths, known)?.seal(root, true)?;
+        disk::sync_tree(root)
+    }
+
+    /// Another program, such as a cleaner of temporary files, may have been in the staging folder.
+    fn check_layout(&self, paths: &[Box<str>]) -> Result<()> {
+        let root = self.staging.path();
+        let folders =
+            TableRole::all().map(TableRole::name).into_iter().zip(&self.tables).chain([(PACKS, &self.payloads.packs)]);
+        let mut intact =
+            paths.iter().filter(|path| payload_digest(path).is_some()).count() as u64 == self.payloads.loose_files;
+        for (name, folder) in folders {
+            intact &= list_shards(root, name)?.checked()?.len() as u64 == folder.shards;
+        }
+        if !intact || crate::Manifest::load(root)? != self.manifest {
+            return Err(Error::new(ErrorKind::Io, "another program has changed the staged files").in_file(root));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Hashes and syncs finished shards while later ones are written.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+
+use crate::checksum::{hash_file, read_buffer};
+use crate::disk;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::names::Digest;
+use crate::progress::{self, Progress};
+
+/// Smaller files are not worth a thread's attention, and are synced together at the end.
+const SMALLEST_BYTES: u64 = 1 << 20;
+
+/// Whatever it has not reached when it is stopped is left to `finish`, which uses every core.
+#[derive(Debug, Default)]
+pub(super) struct Sealer {
+    workers: Option<(Worker<Hashed>, Worker<Result<()>>)>,
+    pub(super) digests: HashMap<PathBuf, Digest>,
+}
+
+type Hashed = Vec<(PathBuf, Digest)>;
+
+#[derive(Debug)]
+struct Worker<T> {
+    paths: Sender<PathBuf>,
+    stop: Progress,
+    thread: JoinHandle<T>,
+    owner: u32,
+}
+
+impl<T: Send + 'static> Worker<T> {
+    fn start(work: fn(Receiver<PathBuf>) -> T) -> Result<Self> {
+        let ((paths, queue), stop) = (channel(), Progress::new());
+        let watcher = stop.clone();
+        let thread = std::thread::Builder::new().spawn(move || watcher.watch(|| work(queue)))?;
+        Ok(Self { paths, stop, thread, owner: std::process::id() })
+    }
+
+    fn stop(self) -> Result<T> {
+        let lost =
+            || Error::new(ErrorKind::Io, "a writer cannot be used after a fork, or after one of its threads failed");
+        if self.owner != std::process::id() {
+            std::mem::forget(self);
+            return Err(lost());
+        }
+        self.stop.cancel();
+        drop(self.paths);
+        self.thread.join().map_err(|_| lost())
+    }
+}
+
+fn until_stopped(queue: Receiver<PathBuf>) -> impl Iterator<Item = PathBuf> {
+    queue.into_iter().take_while(|_| progress::check_cancelled().is_ok())
+}
+
+fn hash_each(queue: Receiver<PathBuf>) -> Hashed {
+    let mut buffer = read_buffer();
+    // A file that cannot be read now is tried again at the end, which reports the fault.
+    let hash = |path: PathBuf| {
+        hash_file(&path, &mut buffer, |_| progress::check_cancelled()).ok().map(|digest| (path, digest))
+    };
+    until_stopped(queue).filter_map(hash).collect()
+}
+
+fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
+    until_stopped(queue).try_for_each(|path| disk::sync(&path))
+}
+
+impl Sealer {
+    pub(super) fn add(&mut self, path: &Path, bytes: u64) -> Result<()> {
+        if bytes < SMALLEST_BYTES {
+            return Ok(());
+        }
+        let (hasher, syncer) = match &self.workers {
+            Some(workers) => workers,
+            None => self.workers.insert((Worker::start(hash_each)?, Worker::start(sync_each)?)),
+        };
+        if hasher.paths.send(path.into()).and(syncer.paths.send(path.into())).is_err() {
+            return self.stop();
+        }
+        Ok(())
+    }
+
+    /// The kernel reports a failed sync once, so it must come out here.
+    pub(super) fn stop(&mut self) -> Result<()> {
+        let Some((hasher, syncer)) = self.workers.take() else { return Ok(()) };
+        let (synced, hashed) = (syncer.stop(), hasher.stop());
+        self.digests.extend(hashed?);
+        synced?
+    }
+}
+
+impl Drop for Sealer {
+    fn drop(&mut self) {
+        let _nothing_is_published = self.stop();
+    }
+}
