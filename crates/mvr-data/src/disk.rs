@@ -78,6 +78,11 @@ pub(crate) fn create_unique_folder(parent: &Path, prefix: &str) -> Result<PathBu
     Ok(step(Step::Create, parent, create).in_file(parent)?.keep().map_err(io::Error::from)?.1)
 }
 
+/// Gives a file a second name, or copies it where the file system has no hard links.
+pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
+    step(Step::Create, to, || fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))).in_file(to)
+}
+
 /// Removes a file, if it is there.
 pub fn remove_file(path: &Path) -> Result<()> {
     match fs::remove_file(path) {

@@ -43,7 +43,7 @@ pub use {arrow_array, arrow_buffer, arrow_schema, half};
 /// For the other MVR-Data crates. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::checksum::{Hasher, Tree, parse_list, sha256, stored_digest, verify_knowing};
+    pub use crate::checksum::{Hasher, Tree, parse_list, sha256, sha256_each, stored_digest, verify_knowing};
     pub use crate::error::{InFile, without_panic};
     pub use crate::format::{media, names, rows};
     pub use crate::keys::KeyIndex;
@@ -51,8 +51,8 @@ pub mod internal {
     pub use crate::parallel::{locked, on_all_cores};
     pub use crate::read::{QrelsBuilder, choose_split};
     pub use crate::shard::{Shard, map_file};
-    pub use crate::text::{counted, listed, printable, quoted};
-    pub use crate::write::{Staging, flatten, normalise, sibling_name, text_column, vector_column};
+    pub use crate::text::{counted, listed, numeric_order, printable, quoted};
+    pub use crate::write::{NestedVectors, Staging, flatten, normalise, sibling_name, text_column};
 
     pub mod disk {
         pub use crate::disk::*;

@@ -39,3 +39,17 @@ pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
         more => format!("{} and {more} more", shown.join(", ")),
     }
 }
+
+/// A sort key under which `part2` comes before `part10`.
+pub fn numeric_order(name: &str) -> Vec<u8> {
+    let mut key = Vec::new();
+    for run in name.as_bytes().chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit()) {
+        let zeros = run.iter().take_while(|&&byte| byte == b'0').count();
+        if run[0].is_ascii_digit() {
+            key.extend([b'0', (run.len() - zeros).min(255) as u8]);
+        }
+        key.extend(&run[zeros..]);
+    }
+    // The name itself tells `01` from `1`.
+    [&key, &[0][..], name.as_bytes()].concat()
+}

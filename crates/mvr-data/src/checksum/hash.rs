@@ -45,6 +45,11 @@ pub fn sha256(bytes: &[u8]) -> Digest {
     hasher.finish()
 }
 
+/// The SHA-256 of each of many messages.
+pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
+    messages.iter().map(|message| sha256(message)).collect()
+}
+
 pub(crate) fn read_buffer() -> Vec<u8> {
     vec![0; READ_BYTES]
 }

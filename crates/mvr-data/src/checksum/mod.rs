@@ -7,10 +7,10 @@ mod walk;
 
 use std::path::Path;
 
-pub use hash::{Hasher, sha256};
+pub use hash::{Hasher, sha256, sha256_each};
 pub(crate) use hash::{hash_file, read_buffer};
 pub(crate) use hashed::HashedFiles;
-pub(crate) use stored::missing_shards;
+pub(crate) use stored::{missing_shards, visit_list};
 pub use stored::{parse_list, stored_digest};
 pub use walk::Tree;
 pub(crate) use walk::bad_name;

@@ -135,6 +135,12 @@ impl Manifest {
         Self::from_value(&keys)
     }
 
+    /// The value of a top-level key.
+    #[doc(hidden)]
+    pub fn key(&self, key: &str) -> Option<&Value> {
+        self.0.keys.get(key)
+    }
+
     /// A copy with one top-level key set.
     #[doc(hidden)]
     pub fn with_key(&self, key: &str, value: impl Into<Value>) -> Result<Self> {

@@ -26,7 +26,7 @@ pub struct ValueFaults {
 impl<'a> Matrix<'a> {
     /// Views `values` as vectors of `dimension` values each.
     pub fn new<T: Element>(values: &'a [T], dimension: usize) -> Result<Self> {
-        if dimension == 0 || values.len() % dimension != 0 {
+        if dimension == 0 || !values.len().is_multiple_of(dimension) {
             return Err(Error::invalid(format!("{} values are not vectors of dimension {dimension}", values.len())));
         }
         Ok(Self::from_parts(bytemuck::cast_slice(values), T::NUMBER, dimension))

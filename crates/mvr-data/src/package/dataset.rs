@@ -69,8 +69,16 @@ impl DatasetPackage {
 
     /// Starts a package at `root`, where nothing may be.
     pub fn create(root: impl AsRef<Path>, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
-        let manifest = manifest.into().0.or_else(Manifest::from_file)?;
-        let writer = Writer::create(root.as_ref(), manifest.clone(), options)?;
+        Self::stage(|| Staging::new(root.as_ref()), manifest.into(), options)
+    }
+
+    pub(super) fn stage(
+        staging: impl FnOnce() -> Result<Staging>,
+        manifest: ManifestSource,
+        options: WriterOptions,
+    ) -> Result<Self> {
+        let manifest = manifest.0.or_else(Manifest::from_file)?;
+        let writer = Writer::create(staging()?, manifest.clone(), options)?;
         let root = writer.staging.target().into();
         Ok(Self(Arc::new(State { root, manifest, reader: OnceLock::new(), writer: Mutex::new(Some(writer)) })))
     }
@@ -179,6 +187,10 @@ impl DatasetPackage {
 
     pub fn set_aside(&self, judgment: Judgment<'_>) -> Result<()> {
         self.0.write(|writer| writer.set_aside(&judgment))
+    }
+
+    pub fn adopt_part(&self, part: &DataReader) -> Result<()> {
+        self.0.write(|writer| writer.adopt_part(part))
     }
 
     pub fn loose_payloads(&self) -> Result<u64> {

@@ -2,6 +2,7 @@
 
 mod appender;
 mod dataset;
+mod parts;
 mod state;
 mod table;
 

@@ -72,7 +72,7 @@ impl RowFinder {
                 places.push(Place { end_row, rows: keys.num_rows(), shard: number, batch });
             }
         }
-        let (batches, shards) = (vec![None; places.len()], vec![Weak::new(); paths.len()]);
+        let (batches, shards) = (vec![None; places.len()], paths.iter().map(|_| Weak::new()).collect());
         let cache = Mutex::new(Cache { batches, shards, oldest_first: VecDeque::new(), bytes: 0 });
         Ok(Self { schema, paths, places, cache })
     }

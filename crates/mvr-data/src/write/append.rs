@@ -35,7 +35,7 @@ impl Writer {
         let (dimension, dtype, mut converted) = (config.dimension, Number::of(&config.dtype)?, MutableBuffer::new(0));
         let (mut span, warnings) = self.admit(role, |writer, findings| {
             vectors.visit(ids, |id, matrix| {
-            let mut matrix = matrix;
+                let mut matrix = matrix;
                 progress::check_cancelled()?;
                 let object = |error: Error| error.within(format!("object {}", quoted(id)));
                 if matrix.dimension() != dimension {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::error::{InFile, Result};
 use crate::format::media::{PLAIN_TEXT, media_type_of, modality_of};
+use crate::format::names::Digest;
 
 /// One part of a new Raw object.
 #[derive(Debug, Clone, Copy)]
@@ -18,6 +19,7 @@ pub struct NewComponent<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Content<'a> {
     Bytes(&'a [u8]),
+    Hashed(&'a [u8], &'a Digest),
     File(&'a Path),
 }
 
@@ -41,6 +43,12 @@ impl<'a> NewComponent<'a> {
             std::fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).in_file(path)?;
         }
         Ok(Self { component_id, media_type: media_type_of(&start, path), modality: None, content: Content::File(path) })
+    }
+
+    /// Bytes that the caller has hashed, on another thread or many at once.
+    #[doc(hidden)]
+    pub fn hashed(component_id: &'a str, media_type: &'a str, bytes: &'a [u8], digest: &'a Digest) -> Self {
+        Self { component_id, media_type, modality: None, content: Content::Hashed(bytes, digest) }
     }
 
     /// Sets the MIME type.

@@ -1,5 +1,6 @@
 //! The staged writer.
 
+mod adopt;
 mod append;
 mod component;
 mod folder;
@@ -15,7 +16,7 @@ mod writer;
 
 pub(crate) use component::Content;
 pub use component::NewComponent;
-pub use normalise::{flatten, normalise, text_column, vector_column};
+pub use normalise::{NestedVectors, flatten, normalise, text_column};
 pub use options::{Compression, JudgmentOptions, WriterOptions};
 pub(crate) use payloads::Payload;
 pub use staging::{Staging, sibling_name};

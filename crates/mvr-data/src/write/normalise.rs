@@ -122,20 +122,32 @@ pub fn flatten(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
     }
 }
 
-/// Nested lists as each object's number of vectors, each vector's length, and the values.
-pub fn vector_column(array: &dyn Array) -> Result<(Vec<usize>, Vec<usize>, Option<(Number, Buffer)>)> {
-    let (lengths, vectors) = flatten(array)?;
-    if vectors.data_type().is_numeric() && !vectors.is_empty() {
-        return Err(refuse("holds one vector an object, and must hold a list of vectors an object"));
+/// A column of lists of vectors, taken apart.
+pub struct NestedVectors {
+    /// Each object's number of vectors.
+    pub lengths: Vec<usize>,
+    /// Each vector's number of values.
+    pub dimensions: Vec<usize>,
+    /// The values, unless there is none.
+    pub values: Option<(Number, Buffer)>,
+}
+
+impl NestedVectors {
+    /// Takes lists of any Arrow kind, without copying their values.
+    pub fn of(array: &dyn Array) -> Result<Self> {
+        let (lengths, vectors) = flatten(array)?;
+        if vectors.data_type().is_numeric() && !vectors.is_empty() {
+            return Err(refuse("holds one vector an object, and must hold a list of vectors an object"));
+        }
+        let (dimensions, values) = flatten(&vectors)?;
+        without_nulls(&values)?;
+        let values = (!values.is_empty()).then(|| Number::values_of(&values)).transpose();
+        Ok(Self { lengths, dimensions, values: values.map_err(|error| refuse(error.message()))? })
     }
-    let (dimensions, values) = flatten(&vectors)?;
-    without_nulls(&values)?;
-    let values = (!values.is_empty()).then(|| Number::values_of(&values)).transpose();
-    Ok((lengths, dimensions, values.map_err(|error| refuse(error.message()))?))
 }
 
 fn converted_vectors(array: &dyn Array, config: &VectorConfig, ids: &StringArray) -> Result<ArrayRef> {
-    let (lengths, dimensions, values) = vector_column(array)?;
+    let NestedVectors { lengths, dimensions, values } = NestedVectors::of(array)?;
     let target = Number::of(&config.dtype)?;
     let (source, values) = values.unwrap_or((target, MutableBuffer::new(0).into()));
     let (all, mut converted, mut start) =

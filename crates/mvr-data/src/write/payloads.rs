@@ -40,6 +40,7 @@ impl<'a> Payload<'a> {
     pub(crate) fn read(content: Content<'a>, scratch: impl FnOnce() -> PathBuf) -> Result<Self> {
         let path = match content {
             Content::Bytes(bytes) => return Ok(Self { digest: sha256(bytes), body: Body::Held(bytes.into()) }),
+            Content::Hashed(bytes, &digest) => return Ok(Self { digest, body: Body::Held(bytes.into()) }),
             Content::File(path) => path,
         };
         let file = File::open(path).in_file(path)?;

@@ -26,7 +26,9 @@ impl Writer {
         }
         let mut findings = Findings::default();
         self.ledger.check_payloads(|digest| self.payloads.has(digest), &mut findings);
-        self.ledger.check_judgments([true; 3], &mut findings)?;
+        if !self.staging.is_part() {
+            self.ledger.check_judgments([true; 3], &mut findings)?;
+        }
         findings.refuse_errors().map(drop)
     }
 

@@ -5,8 +5,9 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::checksum::sha256;
-use crate::error::{Error, InFile, Result};
+use crate::checksum::{Checksum, sha256, stored_digest};
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::progress::Progress;
 use crate::{disk, progress};
 
 const LOCK: &str = "lock";
@@ -15,7 +16,7 @@ const LOCK: &str = "lock";
 #[derive(Debug)]
 pub struct Staging {
     target: PathBuf,
-    replace: bool,
+    replaces: Replaces,
     prefix: String,
     folder: PathBuf,
     item: PathBuf,
@@ -24,6 +25,14 @@ pub struct Staging {
     renamed: bool,
     /// After the lock, so that it drops once the staging folder is gone.
     parents: NewParents,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Replaces {
+    Nothing,
+    File,
+    /// An earlier run of the same part.
+    Part,
 }
 
 /// Folders made on the way to the target, deepest first. They go again if they stay empty.
@@ -46,15 +55,23 @@ pub fn sibling_name(target: &Path, purpose: &str) -> String {
 impl Staging {
     /// Stages something for `target`, where nothing may be.
     pub fn new(target: &Path) -> Result<Self> {
-        Self::open(target, false)
+        Self::open(target, Replaces::Nothing)
     }
 
     /// Stages a file that replaces any file at `target`.
     pub fn replacing(target: &Path) -> Result<Self> {
-        Self::open(target, true)
+        Self::open(target, Replaces::File)
     }
 
-    fn open(given: &Path, replace: bool) -> Result<Self> {
+    pub(crate) fn for_part(target: &Path) -> Result<Self> {
+        Self::open(target, Replaces::Part)
+    }
+
+    pub(crate) fn is_part(&self) -> bool {
+        self.replaces == Replaces::Part
+    }
+
+    fn open(given: &Path, replaces: Replaces) -> Result<Self> {
         let absolute = std::path::absolute(given).in_file(given)?;
         let (Some(parent), Some(name)) = (absolute.parent(), absolute.file_name()) else {
             return Err(disk::already_exists(given));
@@ -66,7 +83,9 @@ impl Staging {
         let (target, prefix) = (parent.join(name), sibling_name(&absolute, "staging-"));
         remove_abandoned(&parent, &prefix);
         match target.symlink_metadata() {
-            Ok(found) if !replace || found.is_dir() => return Err(disk::already_exists(given)),
+            Ok(found) if replaces == Replaces::Nothing || (replaces == Replaces::File && found.is_dir()) => {
+                return Err(disk::already_exists(given));
+            }
             Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error).in_file(given),
             _ => {}
         }
@@ -82,7 +101,7 @@ impl Staging {
                 _ => continue,
             };
             let (item, owner) = (folder.join("new"), std::process::id());
-            return Ok(Self { target, replace, prefix, folder, item, _lock: lock, owner, renamed: false, parents });
+            return Ok(Self { target, replaces, prefix, folder, item, _lock: lock, owner, renamed: false, parents });
         }
     }
 
@@ -120,12 +139,35 @@ impl Staging {
     pub(crate) fn commit(&mut self) -> Result<()> {
         if !self.renamed {
             progress::check_cancelled()?;
-            let rename = if self.replace { disk::rename } else { disk::rename_without_replacing };
-            rename(&self.item, &self.target)?;
+            match self.replaces {
+                Replaces::Nothing => disk::rename_without_replacing(&self.item, &self.target)?,
+                Replaces::File => disk::rename(&self.item, &self.target)?,
+                Replaces::Part => self.replace_part()?,
+            }
             self.renamed = true;
         }
         let unsynced = |error: Error| error.within("written whole, but it may not survive a power cut");
         self.target.ancestors().skip(1).take(self.parents.0.len() + 1).try_for_each(disk::sync).map_err(unsynced)
+    }
+
+    /// An earlier run with the same digest stays, since a commit may be reading it.
+    fn replace_part(&self) -> Result<()> {
+        for attempt in 0.. {
+            match disk::rename_without_replacing(&self.item, &self.target) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                result => return result,
+            }
+            if Progress::new().watch(|| Checksum::verify(&self.target)).ok()
+                == stored_digest(&self.item)?.map(hex::encode)
+            {
+                break;
+            }
+            match disk::rename(&self.target, &self.scratch(&format!("replaced-{attempt}"))) {
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The state of an unfinished package, and shards that the caller cuts.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use arrow_array::RecordBatch;
 
@@ -46,11 +46,10 @@ pub(super) struct Appender {
 }
 
 impl Writer {
-    pub(crate) fn create(root: &Path, manifest: Manifest, options: WriterOptions) -> Result<Self> {
+    pub(crate) fn create(staging: Staging, manifest: Manifest, options: WriterOptions) -> Result<Self> {
         if options.shard_bytes == 0 {
             return Err(Error::invalid("a shard's size must be at least 1 byte"));
         }
-        let staging = Staging::new(root)?;
         disk::create_folder(staging.path())?;
         disk::write_file(&staging.path().join(MANIFEST), manifest.as_bytes())?;
         let folder =

@@ -1,0 +1,120 @@
+//! One package from several writers: each seals a named part, and one commit joins them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::{DatasetPackage, ManifestSource};
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::format::names::{PACKS, is_sealable};
+use crate::read::DataReader;
+use crate::text::{listed, numeric_order, quoted};
+use crate::write::{Staging, WriterOptions, sibling_name};
+use crate::{disk, progress};
+
+/// The hidden sibling in which the parts wait. The root itself must not exist.
+fn parts_folder(root: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(root).in_file(root)?;
+    if absolute.symlink_metadata().is_ok() {
+        return Err(disk::already_exists(root));
+    }
+    Ok(absolute.with_file_name(sibling_name(&absolute, "parts")))
+}
+
+fn checked_name(name: &str) -> Result<&str> {
+    if !is_sealable(name) || name.contains('/') || name.starts_with('.') {
+        return Err(Error::invalid(format!("{} cannot name a part; use a plain file name", quoted(name))));
+    }
+    Ok(name)
+}
+
+impl DatasetPackage {
+    /// Starts one part of the package that will be at `root`. Any number of processes may each write their own.
+    ///
+    /// [`Self::finish`] seals the part, in place of any earlier one of that name. Its judgments may name objects in
+    /// other parts.
+    ///
+    /// ```
+    /// use mvr_data::{DatasetPackage, Manifest, NewComponent};
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let root = folder.path().join("notes");
+    /// for name in ["10", "9"] {
+    ///     let part = DatasetPackage::create_part(&root, name, Manifest::raw("notes")?, Default::default())?;
+    ///     part.base_table().append_object(name, &[NewComponent::text("text", "Bread needs time.")])?;
+    ///     part.finish()?;
+    /// }
+    /// assert_eq!(DatasetPackage::commit_parts(&root, &["9", "10"])?.base_table().ids()?, ["9", "10"]);
+    /// # Ok::<(), mvr_data::Error>(())
+    /// ```
+    pub fn create_part(
+        root: impl AsRef<Path>,
+        name: &str,
+        manifest: impl Into<ManifestSource>,
+        options: WriterOptions,
+    ) -> Result<Self> {
+        let (name, folder) = (checked_name(name)?, parts_folder(root.as_ref())?);
+        // Made here, since a writer removes the parents that it made, and others are about to use this one.
+        disk::create_folder(&folder)?;
+        folder.parent().map(disk::sync).transpose()?;
+        Self::create_part_at(&folder.join(name), manifest, options)
+    }
+
+    /// Publishes the parts as one package, in the order of their names, with numbers in numeric order.
+    ///
+    /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
+    pub fn commit_parts(root: impl AsRef<Path>, names: &[impl AsRef<str>]) -> Result<Self> {
+        let (root, folder) = (root.as_ref(), parts_folder(root.as_ref())?);
+        let names = names.iter().map(|name| checked_name(name.as_ref())).collect::<Result<BTreeSet<_>>>()?;
+        check_present(&folder, &names).in_file(root)?;
+        let mut names = Vec::from_iter(names);
+        names.sort_by_cached_key(|name| numeric_order(name));
+        let parts =
+            names.iter().map(|name| DataReader::open_complete(folder.join(name))).collect::<Result<Vec<_>>>()?;
+        let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
+        if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
+            return Err(Error::invalid(format!("its manifest is not that of part {}", quoted(names[0])))
+                .in_file(other.root_path()));
+        }
+        let is_packed = parts.iter().any(|part| part.root_path().join(PACKS).exists());
+        let package = Self::create(root, manifest.clone(), WriterOptions::default().with_pack_payloads(is_packed))?;
+        for part in &parts {
+            progress::check_cancelled().and_then(|()| package.adopt_part(part))?;
+        }
+        package.finish()?;
+        let _the_package_is_published = std::fs::remove_dir_all(&folder);
+        Ok(package)
+    }
+
+    #[doc(hidden)]
+    pub fn create_part_at(path: &Path, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
+        Self::stage(|| Staging::for_part(path), manifest.into(), options)
+    }
+
+    /// Removes the parts that wait for `root`.
+    #[doc(hidden)]
+    pub fn discard_parts(root: &Path) -> Result<()> {
+        let folder = parts_folder(root)?;
+        if folder.exists() { std::fs::remove_dir_all(&folder).in_file(&folder) } else { Ok(()) }
+    }
+}
+
+fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
+    let entries =
+        folder.read_dir().into_iter().flatten().map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+    let found = entries.collect::<Result<BTreeSet<_>>>()?;
+    let missing: Vec<_> = names.iter().filter(|name| !found.contains(**name)).collect();
+    if !missing.is_empty() {
+        let message =
+            format!("these parts are missing or unfinished: {}; write them and commit again", listed(missing));
+        return Err(Error::new(ErrorKind::Incomplete, message));
+    }
+    let unnamed: Vec<_> =
+        found.iter().filter(|name| !name.starts_with('.') && !names.contains(name.as_str())).collect();
+    if !unnamed.is_empty() {
+        let (unnamed, folder) = (listed(unnamed), folder.display());
+        return Err(Error::invalid(format!(
+            "there are more parts: {unnamed}; name them too, or remove them from {folder}"
+        )));
+    }
+    Ok(())
+}

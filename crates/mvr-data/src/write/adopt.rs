@@ -1,0 +1,72 @@
+//! Takes over the shards of a sealed part, without reading its vectors.
+
+use std::collections::HashMap;
+
+use super::{Content, Payload, Writer};
+use crate::checksum::{verify_knowing, visit_list};
+use crate::error::{Error, InFile, Result};
+use crate::format::rows::{components, judgments, object_ids};
+use crate::format::{PackageKind, RuleCode, TableRole};
+use crate::read::DataReader;
+use crate::shard::Shard;
+use crate::{disk, progress};
+
+impl Writer {
+    pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
+        let (root, mut digests) = (part.root_path(), HashMap::new());
+        if part.manifest().vector_config() != self.manifest.vector_config() {
+            let message = "its kind, dimension or dtype is not that of the parts before it";
+            return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
+        }
+        visit_list(root, |path, digest| drop(digests.insert(path.to_owned(), digest)))?;
+        // Shows that the list is the one that was sealed, and that each file in it is there.
+        verify_knowing(root, |path| digests.get(path).copied())?;
+        for role in TableRole::all() {
+            self.settle(role)?;
+            let info = part.table_info(role);
+            for name in &info.shards {
+                let path = root.join(name);
+                self.enter_shard(part, role, &Shard::open(&path, &info.schema)?).in_file(&path)?;
+                self.on_disk(|writer| {
+                    let home = writer.tables[role.index()].claim()?;
+                    disk::link(&path, &home)?;
+                    writer.sealer.digests.extend(digests.get(name).map(|digest| (home, *digest)));
+                    Ok(())
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each row was checked when the part was written; what is left is the rules between rows.
+    fn enter_shard(&mut self, part: &DataReader, role: TableRole, shard: &Shard) -> Result<()> {
+        for index in 0..shard.batch_count() {
+            progress::check_cancelled()?;
+            if role == TableRole::ground_truth() {
+                let batch = shard.batch(index)?;
+                self.admit(role, |writer, findings| {
+                    judgments(&batch).try_for_each(|row| writer.ledger.enter_judgment(&row, findings))
+                })?;
+                continue;
+            }
+            let keys = shard.keys(index)?;
+            self.admit(role, |writer, findings| {
+                object_ids(&keys).iter().flatten().try_for_each(|id| writer.ledger.enter_id(role, id, findings))
+            })?;
+            if self.manifest.package_kind() == PackageKind::Raw {
+                let batch = shard.batch(index)?;
+                for component in (0..batch.num_rows()).flat_map(|row| components(&batch, row)) {
+                    progress::check_cancelled()?;
+                    let bytes = part.read_payload(component.payload_uri)?;
+                    let payload = Payload::read(Content::Bytes(&bytes), Default::default)?;
+                    if crate::format::names::payload_uri(&payload.digest) != component.payload_uri {
+                        let message = format!("{} has other bytes than its name says", component.payload_uri);
+                        return Err(Error::broken(RuleCode::PayloadDigest, message));
+                    }
+                    self.add_payload(&payload)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
