@@ -1,1 +1,40 @@
+//! Gets data into and out of MVR-Data packages, derives one package from another, and makes archives.
+//!
+//! Each function is one `mvrdata` command. It publishes its output whole or not at all, and gives a [`Report`].
+//!
+//! ```
+//! use mvr_data::TableRole;
+//! use mvr_data_exchange::{Collection, ImportOptions, import_collection};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let passages = folder.path().join("collection.tsv");
+//! std::fs::write(&passages, "1\tTides follow the moon.\n2\tBread needs time.\n")?;
+//!
+//! let mut collection = Collection::default();
+//! collection.corpus.paths = vec![passages];
+//! let report = import_collection(folder.path().join("notes"), &collection, &ImportOptions::default())?;
+//! assert_eq!(report.rows[&TableRole::base()], 2);
+//! # Ok::<(), mvr_data::Error>(())
+//! ```
 
+mod archive;
+mod derive;
+mod export;
+mod import;
+mod output;
+mod qrels;
+mod report;
+mod runs;
+mod source;
+
+pub use archive::{PackOptions, pack, unpack};
+pub use derive::{ConvertOptions, EmbedOptions, Encoded, convert, embed, merge};
+#[doc(hidden)]
+pub use derive::{EmbedJob, embed_range};
+pub use export::{ExportFormat, export};
+pub use import::{
+    Collection, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection, import_vectors,
+};
+pub use qrels::{QrelsFile, read_qrels};
+pub use report::Report;
+pub use runs::{RunWriter, read_run};

@@ -1,0 +1,87 @@
+//! Makes an archive whose bytes depend only on the package's files and the level.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use mvr_data::internal::names::PACKAGE_DIGEST;
+use mvr_data::internal::{InFile, Staging, Tree, files, progress};
+use mvr_data::{DataReader, Error, ErrorKind, Result, RuleCode, Severity, ValidateOptions, validate};
+
+use crate::Report;
+use crate::output::{TextFile, refuse_inside, write_with};
+
+/// How an archive is made.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// Zstandard's level, from 1 to 22. 3 by default.
+    pub compression_level: i32,
+    /// Whether the package must first pass detailed validation. True by default.
+    pub validate: bool,
+}
+
+impl Default for PackOptions {
+    fn default() -> Self {
+        Self { compression_level: 3, validate: true }
+    }
+}
+
+/// Writes a package as a `.tar.zst` archive.
+pub fn pack(package: impl AsRef<Path>, archive: impl AsRef<Path>, options: PackOptions) -> Result<Report> {
+    let (package, archive) = (package.as_ref(), archive.as_ref());
+    if !(1..=22).contains(&options.compression_level) {
+        return Err(Error::invalid(format!("the compression level is 1 to 22, not {}", options.compression_level)));
+    }
+    let reader = DataReader::open_complete(package)?;
+    refuse_inside(&reader, archive)?;
+    let (root, staging) = (reader.root_path(), Staging::new(archive)?);
+    if options.validate {
+        let issues = validate(root, &ValidateOptions::default().with_detail(true))?.issues;
+        let errors: Vec<_> =
+            issues.iter().filter(|issue| issue.severity == Severity::Error).map(ToString::to_string).collect();
+        if !errors.is_empty() {
+            return Err(Error::new(ErrorKind::Damaged, format!("is not valid: {}", errors.join("; "))).in_file(package));
+        }
+    }
+    let Tree { files: mut paths, links, misnamed } = Tree::walk(root)?;
+    if let Some(name) = misnamed.first() {
+        return Err(Error::broken(RuleCode::FileName, "has a name that no checksum can cover").in_file(root.join(name)));
+    }
+    paths.extend(reader.stored_digest()?.map(|_| PACKAGE_DIGEST.into()));
+    write_with(staging.path(), |file| write_members(root, &paths, file, options.compression_level))?;
+    let warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
+    let report = Report::of(&reader, archive, &warnings)?;
+    staging.publish().map(|()| report)
+}
+
+fn write_members(root: &Path, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<()> {
+    let mut encoder = zstd::Encoder::new(file, level)?;
+    encoder.include_checksum(true)?;
+    let mut builder = tar::Builder::new(encoder);
+    progress::begin("packing", "bytes", None);
+    for name in paths {
+        let path = root.join(&**name);
+        let (content, size) = files::open(&path)?;
+        let mut header = tar::Header::new_gnu();
+        header.set_size(size);
+        header.set_mode(0o644);
+        header.set_uid(0);
+        header.set_gid(0);
+        header.set_mtime(0);
+        header.set_entry_type(tar::EntryType::Regular);
+        builder.append_data(&mut header, &**name, Watched(content.take(size))).in_file(&path)?;
+    }
+    builder.into_inner()?.finish()?;
+    Ok(())
+}
+
+/// Reports what is read as progress, and stops when the work is cancelled.
+pub(super) struct Watched<R>(pub(super) R);
+
+impl<R: Read> Read for Watched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        progress::advance(length as u64)?;
+        Ok(length)
+    }
+}

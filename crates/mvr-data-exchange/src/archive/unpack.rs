@@ -1,0 +1,119 @@
+//! Opens an archive that a stranger may have made.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::disk::{self, NewFile};
+use mvr_data::internal::names::{MANIFEST, is_sealable};
+use mvr_data::internal::{InFile, KeyIndex, Staging, files, limits, progress, quoted};
+use mvr_data::{Checksum, DataReader, Error, ErrorKind, Result};
+
+use super::pack::Watched;
+use crate::Report;
+
+/// Real data compresses far less than this.
+const LARGEST_RATIO: u64 = 200;
+/// What one member's headers may take. The tar reader holds them in memory.
+const HEADER_BYTES: u64 = 1 << 20;
+/// What a file or folder takes on disk, however small it is.
+const BLOCK_BYTES: u64 = 4096;
+
+/// Unpacks a `.tar.zst` archive into a new folder, once its checksum holds.
+pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report> {
+    let (archive, out) = (archive.as_ref(), out.as_ref());
+    let (file, staging) = (File::open(archive).in_file(archive)?, Staging::new(out)?);
+    let extracted = staging.scratch("members");
+    disk::create_folder(&extracted)?;
+    extract(file, &extracted).in_file(archive)?;
+    disk::rename(&package_root(&extracted)?, staging.path())?;
+    let checked =
+        Checksum::verify(staging.path()).and_then(|_| Report::of(&DataReader::open(staging.path())?, out, &[]));
+    let report = checked.map_err(|error| {
+        let Some(code) = error.code() else { return error };
+        let member = files::relative(staging.path(), error.path().unwrap_or_default());
+        Error::broken(code, format!("{member} {}", error.message()).trim_start()).in_file(archive)
+    })?;
+    staging.publish().map(|()| report)
+}
+
+/// `tar` is usually given the package's folder, which then stands above everything.
+fn package_root(extracted: &Path) -> Result<PathBuf> {
+    let entries = extracted.read_dir()?.take(2).collect::<io::Result<Vec<_>>>()?;
+    Ok(match &entries[..] {
+        [only] if only.path().join(MANIFEST).is_file() => only.path(),
+        _ => extracted.into(),
+    })
+}
+
+struct Rationed<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        let left = self.1.get().checked_sub(length as u64);
+        self.1.set(left.ok_or_else(|| Error::invalid("holds over a megabyte of headers or padding in one place"))?);
+        Ok(length)
+    }
+}
+
+fn unreadable(error: io::Error) -> Error {
+    match Error::from(error) {
+        error if error.kind() == ErrorKind::InvalidInput => error.within("cannot be read as .tar.zst"),
+        error => error,
+    }
+}
+
+fn extract(file: File, folder: &Path) -> Result<()> {
+    let size = file.metadata()?.len();
+    progress::begin("unpacking", "bytes", Some(size));
+    let (limit, ration) =
+        (limits::UNPACKED_BYTES.at_least(size.saturating_mul(LARGEST_RATIO)), Cell::new(HEADER_BYTES));
+    let mut archive = tar::Archive::new(Rationed(zstd::Decoder::new(Watched(file))?, &ration));
+    let (mut names, mut total) = (KeyIndex::default(), 0u64);
+    for entry in archive.entries().map_err(unreadable)? {
+        let mut entry = entry.map_err(unreadable)?;
+        progress::check_cancelled()?;
+        let name = member_name(&entry)?;
+        let depth = name.as_deref().map_or(0, |name| name.matches('/').count().saturating_sub(3)) as u64;
+        total = total.saturating_add(entry.size().max(BLOCK_BYTES)).saturating_add(depth * BLOCK_BYTES);
+        limit.check(total, "its unpacked size in bytes")?;
+        if let Some(name) = name {
+            let refuse = |cause: &str| Error::invalid(format!("the member {} {cause}", quoted(&name)));
+            if names.insert(name.as_bytes())?.is_some() {
+                return Err(refuse("occurs twice"));
+            }
+            ration.set(entry.size());
+            let path = folder.join(&name);
+            let created = path.parent().map_or(Ok(()), disk::create_folder).and_then(|()| NewFile::create(&path));
+            let clashes =
+                |error: &Error| error.kind() == ErrorKind::AlreadyExists || path.ancestors().skip(1).any(Path::is_file);
+            let created =
+                created.map_err(|error| if clashes(&error) { refuse("is both a file and a folder") } else { error })?;
+            let mut copy = BufWriter::with_capacity(entry.size().clamp(1, 1 << 20) as usize, created);
+            if io::copy(&mut entry, &mut copy).map_err(unreadable)? != entry.size() {
+                return Err(refuse("is cut short"));
+            }
+            copy.flush()?;
+        }
+        ration.set(HEADER_BYTES);
+    }
+    // Zstandard's own checksum comes last.
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(unreadable)
+}
+
+/// The path of a file to write. `None` for a folder, which is made when a file needs it.
+fn member_name(entry: &tar::Entry<'_, impl Read>) -> Result<Option<String>> {
+    let (bytes, kind) = (entry.path_bytes(), entry.header().entry_type());
+    let written = String::from_utf8_lossy(&bytes);
+    let name = written.trim_start_matches("./").trim_end_matches('/');
+    let cause = match std::str::from_utf8(&bytes) {
+        _ if kind.is_pax_global_extensions() || (kind.is_dir() && matches!(&*written, "." | "./")) => return Ok(None),
+        _ if kind.is_symlink() || kind.is_hard_link() => "is a link",
+        _ if !kind.is_file() && !kind.is_dir() => "is a special file",
+        Ok(_) if is_sealable(name) => return Ok(kind.is_file().then(|| name.into())),
+        _ => "leaves the target folder, or has a name that no package can hold",
+    };
+    Err(Error::invalid(format!("the member {} {cause}", quoted(&written))))
+}

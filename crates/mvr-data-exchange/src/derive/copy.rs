@@ -1,0 +1,78 @@
+//! Passes over a package's objects, and copies them and its other contents.
+
+use std::io::Write;
+
+use mvr_data::internal::disk::{self, NewFile};
+use mvr_data::internal::rows::{VectorColumn, judgments, object_ids};
+use mvr_data::internal::{InFile, Tree, files, names, progress};
+use mvr_data::{DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole};
+
+pub(crate) fn visit_raw(
+    reader: &DataReader,
+    role: TableRole,
+    step: &'static str,
+    mut visit: impl FnMut(RawObject) -> Result<()>,
+) -> Result<()> {
+    progress::begin(step, "objects", Some(reader.row_count(role)? as u64));
+    for batch in reader.get_batched_scanner(role)? {
+        let batch = batch?;
+        (0..batch.num_rows())
+            .try_for_each(|row| progress::advance(1).and_then(|()| visit(RawObject::of(reader, &batch, row))))?;
+    }
+    Ok(())
+}
+
+pub(crate) fn visit_embedded(
+    reader: &DataReader,
+    role: TableRole,
+    step: &'static str,
+    mut visit: impl FnMut(&str, Matrix<'_>) -> Result<()>,
+) -> Result<()> {
+    progress::begin(step, "objects", Some(reader.row_count(role)? as u64));
+    for batch in reader.get_batched_scanner(role)? {
+        let batch = batch?;
+        let vectors = VectorColumn::of(&batch)?;
+        for (row, id) in object_ids(&batch).iter().flatten().enumerate() {
+            progress::advance(1).and_then(|()| visit(id, vectors.matrix(row)))?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
+    let payloads = object.components.iter().map(|part| part.read()).collect::<Result<Vec<_>>>()?;
+    let parts = object.components.iter().zip(&payloads).map(|(part, bytes)| {
+        NewComponent::bytes(&part.component_id, bytes).with_media_type(&part.media_type).with_modality(&part.modality)
+    });
+    table.append_object(&object.object_id, &parts.collect::<Vec<_>>())
+}
+
+/// Each judgment stays where it was: in `ground_truth`, or set aside.
+pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> Result<()> {
+    for batch in source.get_batched_scanner(TableRole::ground_truth())? {
+        judgments(&batch?).try_for_each(|judgment| package.append_judgment(judgment))?;
+    }
+    for batch in source.scan_set_aside()? {
+        judgments(&batch?).try_for_each(|judgment| package.set_aside(judgment))?;
+    }
+    Ok(())
+}
+
+/// The publisher's own files, such as a licence.
+pub(super) fn own_files(source: &DataReader) -> Result<Vec<Box<str>>> {
+    let mut paths = Tree::covered_files(source.root_path())?;
+    paths.retain(|path| !names::is_reserved(path));
+    Ok(paths)
+}
+
+pub(super) fn copy_own_files(source: &DataReader, package: &DatasetPackage) -> Result<()> {
+    own_files(source)?.iter().try_for_each(|name| {
+        package.with_staging(|staging| {
+            let (from, to) = (source.root_path().join(&**name), staging.path().join(&**name));
+            to.parent().map(disk::create_folder).transpose()?;
+            let mut copy = NewFile::create(&to)?;
+            std::io::copy(&mut files::open(&from)?.0, &mut copy).in_file(&from)?;
+            Ok(copy.flush()?)
+        })
+    })
+}

@@ -1,0 +1,143 @@
+//! One embedding from start to commit, and the folder that lets it resume.
+
+use std::fs::{File, TryLockError};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::{InFile, Staging, disk, sibling_name};
+use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Result, TableRole, VectorDtypes};
+use serde_json::{Value, json};
+
+use super::saved::{Saved, part_path};
+use super::{EmbedOptions, Encoder, probe};
+use crate::Report;
+use crate::derive::copy::copy_judgments;
+use crate::derive::provenance::{Verified, with_provenance};
+
+const SETTINGS: &str = "settings.json";
+
+/// Holds the lock on the saved work. Any process may embed its [`Self::ranges`].
+pub struct EmbedJob {
+    source: Verified,
+    out: PathBuf,
+    folder: PathBuf,
+    options: EmbedOptions,
+    task_rows: Option<usize>,
+    _lock: File,
+    /// Keeps the output's new parent folders, and removes them if they stay empty.
+    _place: Staging,
+}
+
+#[allow(missing_docs)]
+impl EmbedJob {
+    /// `task_rows` cuts the tables into ranges, for several processes.
+    pub fn start(raw: &Path, out: &Path, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
+        if options.batch_size == 0 || options.writer.shard_bytes == 0 || task_rows == Some(0) {
+            return Err(Error::invalid("the size of a batch, a task and a shard must each be at least 1"));
+        }
+        DataReader::open(raw)?.require_kind(PackageKind::Raw)?;
+        let (source, place) = (Verified::open(raw, out)?, Staging::new(out)?);
+        let folder = place.target().with_file_name(sibling_name(place.target(), "resume"));
+        disk::create_folder(&folder)?;
+        let lock = File::create(folder.join("lock")).in_file(&folder)?;
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(Error::invalid("is being embedded by another process").in_file(out));
+        }
+        // Whole batches, so that the encoder sees the same ones as in a single process.
+        let task_rows = task_rows.map(|rows| rows.next_multiple_of(options.batch_size));
+        let job =
+            Self { source, out: out.into(), folder, options: options.clone(), task_rows, _lock: lock, _place: place };
+        job.check_settings().map(|()| job)
+    }
+
+    fn check_settings(&self) -> Result<()> {
+        let EmbedOptions { dtype, batch_size, model, restart, writer } = &self.options;
+        let settings = json!({
+            "source": self.source.digest,
+            "model": model,
+            "dtype": dtype.as_ref().map(VectorDtypes::name).transpose()?,
+            "batch size": batch_size,
+            "compression": writer.compression,
+            "shard size": writer.shard_bytes,
+            "task size": self.task_rows,
+        });
+        let path = self.folder.join(SETTINGS);
+        if *restart || Saved::list(&self.folder)?.first().is_none() {
+            for entry in self.folder.read_dir().in_file(&self.folder)? {
+                let entry = entry.in_file(&self.folder)?.path();
+                entry.is_dir().then(|| std::fs::remove_dir_all(&entry).in_file(&entry)).transpose()?;
+            }
+            disk::remove_file(&path)?;
+            disk::write_file(&path, format!("{settings:#}\n").as_bytes())?;
+            return disk::sync(&path);
+        }
+        let earlier: Value = serde_json::from_slice(&std::fs::read(&path).unwrap_or_default()).unwrap_or_default();
+        match settings.as_object().into_iter().flatten().find(|(key, value)| earlier[key] != **value) {
+            Some((key, value)) => Err(self.refusal(&format!("the {key} {}, not {value}", earlier[key]))),
+            None => Ok(()),
+        }
+    }
+
+    fn refusal(&self, difference: &str) -> Error {
+        let advice = format!("to start afresh, pass --restart (restart=True) or remove {}", self.folder.display());
+        Error::invalid(format!("cannot be resumed: the saved work has {difference}; {advice}")).in_file(&self.out)
+    }
+
+    pub fn check_encoder(&self, encode: Encoder<'_>) -> Result<()> {
+        match probe::is_same_encoder(self.source(), &self.folder, encode)? {
+            true => Ok(()),
+            false => Err(self.refusal("other vectors than this encoder gives, as from another model")),
+        }
+    }
+
+    pub fn source(&self) -> &DataReader {
+        &self.source.reader
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn ranges(&self) -> Result<Vec<(TableRole, Range<usize>)>> {
+        let mut ranges = Vec::new();
+        for role in TableRole::OBJECTS {
+            let rows = self.source().row_count(role)?;
+            let size = self.task_rows.unwrap_or(rows).max(1);
+            ranges.extend((0..rows).step_by(size).map(|start| (role, start..rows.min(start + size))));
+        }
+        Ok(ranges)
+    }
+
+    /// Publishes the saved parts as one package, without reading their vectors.
+    pub fn commit(&self, warnings: &[String]) -> Result<Report> {
+        let (saved, mut parts) = (Saved::list(&self.folder)?, Vec::new());
+        for (role, rows) in self.ranges()? {
+            let chain = saved.chain(role, &rows);
+            let end = chain.last().map_or(rows.start, |part| part.end);
+            if end != rows.end {
+                return Err(Error::invalid(format!("rows {end} to {} of {role} are not embedded yet", rows.end - 1))
+                    .in_file(&self.out));
+            }
+            parts.extend(chain.iter().map(|rows| part_path(&self.folder, role, rows)));
+        }
+        let empty = || Error::invalid("holds no object to embed").in_file(self.source().root_path());
+        let vector = Manifest::load(parts.first().ok_or_else(empty)?)?.key("vector").cloned().unwrap_or_default();
+        let manifest = self.source().manifest().with_key("vector", vector)?.with_key("kind", "embedded")?;
+        let manifest =
+            with_provenance(&manifest, std::slice::from_ref(&self.source.digest), self.options.model.as_deref())?;
+        let package = DatasetPackage::create(&self.out, manifest, self.options.writer)?;
+        parts.iter().try_for_each(|part| package.adopt_part(&DataReader::open(part)?))?;
+        copy_judgments(self.source(), &package)?;
+        let report = Report::publish(&package, &self.out, &warnings[..warnings.len().min(1)])?;
+        let _the_package_is_published = std::fs::remove_dir_all(&self.folder);
+        Ok(report)
+    }
+}
+
+impl Drop for EmbedJob {
+    fn drop(&mut self) {
+        if Saved::list(&self.folder).is_ok_and(|saved| saved.first().is_none()) {
+            let _nothing_to_resume = std::fs::remove_dir_all(&self.folder);
+        }
+    }
+}

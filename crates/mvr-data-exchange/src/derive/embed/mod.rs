@@ -1,0 +1,87 @@
+//! From Raw to Embedded, in steps that survive a failure.
+//!
+//! Finished work is saved as parts, each named after its rows, in a hidden folder beside the output.
+
+mod held;
+mod job;
+mod probe;
+mod range;
+mod saved;
+
+use std::path::Path;
+
+use arrow_schema::DataType;
+pub use held::Encoded;
+pub use job::EmbedJob;
+use mvr_data::internal::progress;
+use mvr_data::{RawObject, Result, TableRole, WriterOptions};
+pub use range::embed_range;
+
+use crate::Report;
+
+/// Gives one matrix for each object of a batch.
+type Encoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
+
+/// How a package is embedded.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct EmbedOptions {
+    /// The dtype to store; by default the encoder's.
+    pub dtype: Option<DataType>,
+    /// The objects in one call of the encoder. 32 by default.
+    pub batch_size: usize,
+    /// The model's name, for the manifest. Without it, resuming encodes one saved object again to compare.
+    pub model: Option<String>,
+    /// Discard the work that an earlier call saved.
+    pub restart: bool,
+    /// Compression and shard size.
+    pub writer: WriterOptions,
+}
+
+impl Default for EmbedOptions {
+    fn default() -> Self {
+        Self { dtype: None, batch_size: 32, model: None, restart: false, writer: WriterOptions::default() }
+    }
+}
+
+/// Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
+///
+/// If it fails, is cancelled or is killed, the same call goes on where it stopped.
+///
+/// ```
+/// use mvr_data::{DatasetPackage, Manifest, Matrix, NewComponent};
+/// use mvr_data_exchange::{EmbedOptions, embed};
+///
+/// let folder = tempfile::tempdir()?;
+/// let (raw, out) = (folder.path().join("raw"), folder.path().join("embedded"));
+/// let package = DatasetPackage::create(&raw, Manifest::raw("notes")?, Default::default())?;
+/// package.base_table().append_object("a", &[NewComponent::text("text", "low tide")])?;
+/// package.finish()?;
+///
+/// embed(&raw, &out, &EmbedOptions::default(), |objects, _role, encoded| {
+///     objects.iter().try_for_each(|object| {
+///         let lengths: Vec<_> = object.text()?.split(' ').map(|word| word.len() as f32).collect();
+///         encoded.push(Matrix::new(&lengths, 1)?)
+///     })
+/// })?;
+/// assert_eq!(DatasetPackage::open(&out)?.base_table().vectors("a")?.as_slice::<f32>()?, [3.0, 4.0]);
+/// # Ok::<(), mvr_data::Error>(())
+/// ```
+pub fn embed(
+    raw: impl AsRef<Path>,
+    out: impl AsRef<Path>,
+    options: &EmbedOptions,
+    mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
+) -> Result<Report> {
+    let job = EmbedJob::start(raw.as_ref(), out.as_ref(), options, None)?;
+    let mut warnings = Vec::new();
+    if options.model.is_none() {
+        job.check_encoder(&mut encode)?;
+    }
+    let ranges = job.ranges()?;
+    progress::begin("embedding", "objects", Some(ranges.iter().map(|(_, rows)| rows.len() as u64).sum()));
+    for (role, rows) in ranges {
+        warnings.extend(embed_range(job.source(), job.folder(), options, role, rows, &mut encode)?);
+    }
+    job.commit(&warnings)
+}

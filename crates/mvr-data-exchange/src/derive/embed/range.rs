@@ -1,0 +1,142 @@
+//! Embeds a run of rows. The shard in hand stays in memory, so shards end at the same rows however often it is saved.
+
+use std::ops::Range;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use mvr_data::internal::{Number, progress};
+use mvr_data::{Checksum, DataReader, DatasetPackage, Manifest, Progress, RawObject, Result, TableRole, Vectors};
+
+use super::saved::{Saved, part_path};
+use super::{EmbedOptions, Encoded, Encoder};
+use crate::derive::visit_embedded;
+
+/// Under a minute, so that with the batch in hand a kill costs about one.
+const SAVE_EVERY: Duration = Duration::from_secs(45);
+
+struct OpenPart<'a> {
+    folder: &'a Path,
+    options: &'a EmbedOptions,
+    role: TableRole,
+    held: Encoded,
+    /// The rows of `held` that are on disk.
+    saved: Range<usize>,
+    saved_at: Instant,
+    warning: Option<String>,
+}
+
+/// Embeds those of `rows` that are not yet saved in `folder`. Gives warnings.
+pub fn embed_range(
+    source: &DataReader,
+    folder: &Path,
+    options: &EmbedOptions,
+    role: TableRole,
+    rows: Range<usize>,
+    encode: Encoder<'_>,
+) -> Result<Vec<String>> {
+    let mut part = OpenPart::resume(folder, options, role, &rows)?;
+    progress::advance((part.end() - rows.start) as u64)?;
+    let encoded = visit_batches(source, role, part.end()..rows.end, options.batch_size, |objects| {
+        part.held
+            .add_batch(objects.iter().map(|object| object.object_id.clone()), |held| encode(objects, role, held))?;
+        if part.is_full() || part.saved_at.elapsed() >= SAVE_EVERY {
+            part.save()?;
+        }
+        progress::advance(objects.len() as u64)
+    });
+    let saved = part.save();
+    encoded.and(saved).map(|()| part.warning.into_iter().collect())
+}
+
+/// Shows `rows` of a Raw table, `size` objects at a time. Shards before them are not decoded.
+pub(super) fn visit_batches(
+    source: &DataReader,
+    role: TableRole,
+    rows: Range<usize>,
+    size: usize,
+    mut visit: impl FnMut(&[RawObject]) -> Result<()>,
+) -> Result<()> {
+    let (mut first, mut objects) = (0, Vec::new());
+    for shard in source.shards(role)? {
+        let shard = shard?;
+        for index in 0..shard.batch_count() {
+            let end = first + shard.batch_size(index)?.rows;
+            let wanted = rows.start.max(first)..rows.end.min(end);
+            if !wanted.is_empty() {
+                let batch = shard.batch(index)?;
+                for row in wanted {
+                    objects.push(RawObject::of(source, &batch, row - first));
+                    if objects.len() == size || row + 1 == rows.end {
+                        visit(&std::mem::take(&mut objects))?;
+                    }
+                }
+            }
+            first = end;
+        }
+        if first >= rows.end {
+            break;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> OpenPart<'a> {
+    fn resume(folder: &'a Path, options: &'a EmbedOptions, role: TableRole, rows: &Range<usize>) -> Result<Self> {
+        let (all, mut held) = (Saved::list(folder)?, Encoded::default());
+        held.number = options.dtype.as_ref().map(Number::of).transpose()?;
+        // Another worker may replace that part meanwhile. The commit compares them all anyway.
+        let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
+        if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
+            (held.dimension, held.number) = (Some(config.dimension), Some(Number::of(&config.dtype)?));
+        }
+        let last = all.chain(role, rows).pop().unwrap_or(rows.start..rows.start);
+        let saved = if last.end == rows.end { last.end..last.end } else { last };
+        if !saved.is_empty() {
+            let path = part_path(folder, role, &saved);
+            Progress::new().watch(|| {
+                Checksum::verify(&path)?;
+                visit_embedded(&DataReader::open(&path)?, role, "resuming", |id, matrix| {
+                    held.add_batch([id.into()].into_iter(), |held| held.push(matrix))
+                })
+            })?;
+        }
+        let mut part = Self { folder, options, role, held, saved, saved_at: Instant::now(), warning: None };
+        part.save().map(|()| part)
+    }
+
+    fn end(&self) -> usize {
+        self.saved.start + self.held.ids.len()
+    }
+
+    fn is_full(&self) -> bool {
+        self.held.matrix().bytes().len() as u64 >= self.options.writer.shard_bytes
+    }
+
+    /// Puts what is held on disk, and lets go of it if it is a whole shard.
+    fn save(&mut self) -> Result<()> {
+        let rows = self.saved.start..self.end();
+        if rows != self.saved {
+            // Under a handle of its own, since a cancelled call must still save its work.
+            Progress::new().watch(|| self.write(&rows))?;
+            if !self.saved.is_empty() {
+                let _goes_with_the_folder = std::fs::remove_dir_all(part_path(self.folder, self.role, &self.saved));
+            }
+            (self.saved, self.saved_at) = (rows, Instant::now());
+        }
+        if self.is_full() {
+            self.held.truncate(0, 0);
+            self.saved.start = self.saved.end;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, rows: &Range<usize>) -> Result<()> {
+        let all = self.held.matrix();
+        let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
+        let options = self.options.writer.with_shard_bytes(u64::MAX);
+        let part = DatasetPackage::create_part_at(&part_path(self.folder, self.role, rows), manifest, options)?;
+        let warnings = part.table(self.role).append_vectors(&self.held.ids, Vectors::Flat(all, &self.held.lengths))?;
+        self.warning = self.warning.take().or(warnings.into_iter().next());
+        part.finish()
+    }
+}

@@ -1,0 +1,40 @@
+//! What a package was derived from.
+
+use std::path::Path;
+
+use mvr_data::{Checksum, DataReader, Manifest, Result};
+use serde_json::{Map, Value};
+
+use crate::output::refuse_inside;
+
+const OURS: &str = "mvr-data";
+
+/// A package to derive another from, with its digest.
+pub(super) struct Verified {
+    pub(super) reader: DataReader,
+    pub(super) digest: String,
+}
+
+impl Verified {
+    /// Verifies the source, since damage would otherwise be sealed under a new checksum.
+    pub(super) fn open(source: &Path, out: &Path) -> Result<Self> {
+        let reader = DataReader::open_complete(source)?;
+        refuse_inside(&reader, out)?;
+        // A taken name is refused before the long work.
+        mvr_data::internal::Staging::new(out)?;
+        Ok(Self { digest: Checksum::verify(source)?, reader })
+    }
+}
+
+pub(super) fn model_of(manifest: &Manifest) -> Option<&str> {
+    manifest.extensions()?.get(OURS)?.get("model")?.as_str()
+}
+
+/// Holds no time, host or path, so that the same work gives the same digest anywhere.
+pub(crate) fn with_provenance(manifest: &Manifest, sources: &[String], model: Option<&str>) -> Result<Manifest> {
+    let mut ours = Map::from_iter([("derived_from".into(), Value::from(sources))]);
+    ours.extend(model.map(|model| ("model".into(), model.into())));
+    let mut extensions = manifest.extensions().cloned().unwrap_or_default();
+    extensions.insert(OURS.into(), ours.into());
+    manifest.with_extensions(extensions)
+}

@@ -1,0 +1,82 @@
+//! Each table as a Parquet file, with payloads beside their components.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::builder::LargeBinaryBuilder;
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StructArray};
+use arrow_buffer::{Buffer, OffsetBuffer};
+use arrow_schema::{DataType, Field};
+use mvr_data::internal::rows::{VectorColumn, components, judgments};
+use mvr_data::internal::{flatten, progress};
+use mvr_data::{DataReader, PackageKind, Result, TableRole};
+
+use crate::output::ParquetFile;
+
+/// Rows are handed to the encoder about this many bytes at a time, however large a shard's batches are.
+const PIECE_BYTES: usize = 4 << 20;
+
+pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String>) -> Result<()> {
+    for role in TableRole::OBJECTS {
+        write_objects(reader, role, &folder.join(format!("{role}.parquet")))?;
+    }
+    let role = TableRole::ground_truth();
+    let mut file = ParquetFile::create(&folder.join(format!("{role}.parquet")), reader.manifest().table_schema(role))?;
+    for batch in reader.get_batched_scanner(role)?.chain(reader.scan_set_aside()?) {
+        let batch = batch?;
+        let kept: BooleanArray = judgments(&batch).map(|judgment| Some(splits.contains(judgment.split_type))).collect();
+        file.write(&arrow_select::filter::filter_record_batch(&batch, &kept)?)?;
+    }
+    file.close()
+}
+
+fn write_objects(reader: &DataReader, role: TableRole, path: &Path) -> Result<()> {
+    progress::begin("exporting", "objects", Some(reader.row_count(role)? as u64));
+    let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
+    let finished =
+        |rows: RecordBatch, payloads: &[Buffer]| if is_raw { with_payloads(&rows, payloads) } else { Ok(rows) };
+    let mut file = ParquetFile::create(
+        path,
+        finished(RecordBatch::new_empty(reader.manifest().table_schema(role)), &[])?.schema(),
+    )?;
+    for batch in reader.get_batched_scanner(role)? {
+        let batch = batch?;
+        let vectors = (!is_raw).then(|| VectorColumn::of(&batch)).transpose()?;
+        let (mut start, mut bytes, mut payloads) = (0, 0, Vec::new());
+        for row in 0..batch.num_rows() {
+            match &vectors {
+                Some(vectors) => bytes += vectors.matrix(row).bytes().len(),
+                None => {
+                    for part in components(&batch, row) {
+                        payloads.push(reader.read_payload(part.payload_uri).inspect(|payload| bytes += payload.len())?);
+                    }
+                }
+            }
+            if bytes >= PIECE_BYTES || row + 1 == batch.num_rows() {
+                file.write(&finished(batch.slice(start, row + 1 - start), &std::mem::take(&mut payloads))?)?;
+                (start, bytes) = (row + 1, 0);
+            }
+            progress::advance(1)?;
+        }
+    }
+    file.close()
+}
+
+fn with_payloads(rows: &RecordBatch, payloads: &[Buffer]) -> Result<RecordBatch> {
+    let (lengths, parts) = flatten(rows.column(1))?;
+    let mut bytes = LargeBinaryBuilder::new();
+    payloads.iter().for_each(|payload| bytes.append_value(payload.as_slice()));
+    let (fields, mut columns, _) = parts.as_struct().clone().into_parts();
+    columns.push(Arc::new(bytes.finish()));
+    let fields = fields.iter().cloned().chain([Arc::new(Field::new("bytes", DataType::LargeBinary, false))]).collect();
+    let parts = StructArray::try_new(fields, columns, None)?;
+    let item = Arc::new(Field::new_list_field(parts.data_type().clone(), false));
+    let lists: ArrayRef =
+        Arc::new(ListArray::try_new(item, OffsetBuffer::from_lengths(lengths), Arc::new(parts), None)?);
+    Ok(RecordBatch::try_from_iter_with_nullable([
+        ("object_id", rows.column(0).clone(), false),
+        ("components", lists, false),
+    ])?)
+}

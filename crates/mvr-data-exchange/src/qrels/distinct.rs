@@ -1,0 +1,45 @@
+//! Judgments that occur more than once.
+
+use std::path::Path;
+
+use mvr_data::internal::rows::Judgment;
+use mvr_data::internal::{KeyIndex, counted, quoted};
+use mvr_data::{Error, Result, RuleCode};
+
+use crate::source::record::{Origins, Place};
+
+#[derive(Default)]
+pub(crate) struct Distinct {
+    keys: KeyIndex,
+    labels: Vec<i16>,
+    origins: Origins,
+    repeats: u64,
+    first_repeat: String,
+}
+
+impl Distinct {
+    /// False for an exact repeat, and an error for one with another label.
+    pub(crate) fn is_new(&mut self, path: &Path, place: Place, judgment: &Judgment<'_>) -> Result<bool> {
+        let Some(earlier) = self.keys.insert(&judgment.key())? else {
+            self.labels.push(judgment.relevance);
+            self.origins.push(path, place);
+            return Ok(true);
+        };
+        if self.labels[earlier] != judgment.relevance {
+            let (object, query, label) = (quoted(judgment.object_id), quoted(judgment.query_id), judgment.relevance);
+            let (other, there) = (self.labels[earlier], self.origins.describe(earlier));
+            let message = format!("object {object} has the label {label} for query {query}, and {other} in {there}");
+            return Err(Error::refused(RuleCode::JudgmentDuplicate, message));
+        }
+        if self.repeats == 0 {
+            self.first_repeat = format!("{}, {place}", path.display());
+        }
+        self.repeats += 1;
+        Ok(false)
+    }
+
+    pub(crate) fn warning(&self) -> Option<String> {
+        let repeats = counted(self.repeats, "repeated judgment");
+        (self.repeats > 0).then(|| format!("{repeats} kept only once; the first repeat is in {}", self.first_repeat))
+    }
+}

@@ -1,0 +1,72 @@
+//! What a finished command has to say.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::inspect::summarise;
+use mvr_data::internal::{counted, printable, quoted};
+use mvr_data::{DataReader, DatasetPackage, Result, TableRole};
+
+/// What was written.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The new package, folder or file.
+    pub path: PathBuf,
+    /// The digest of the package that was written or, for an export or archive, read.
+    pub digest: Option<String>,
+    /// The rows of each of that package's tables.
+    pub rows: BTreeMap<TableRole, usize>,
+    /// Its judgments that are kept apart from `ground_truth`.
+    pub set_aside: usize,
+    /// The largest change to any value, after a conversion to another dtype.
+    pub largest_error: Option<f64>,
+    /// What the user should know, each safe to print.
+    pub warnings: Vec<String>,
+}
+
+impl Report {
+    pub(crate) fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
+        // The output is published or about to be, so a late cancellation must not turn it into a failure.
+        let summary = mvr_data::Progress::new().watch(|| summarise(reader, false))?;
+        Ok(Self {
+            path: path.into(),
+            digest: summary.digest,
+            rows: summary.tables.into_iter().map(|(role, table)| (role, table.rows)).collect(),
+            set_aside: summary.set_aside_judgments,
+            largest_error: None,
+            warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
+        })
+    }
+
+    /// Publishes a new package, and describes it.
+    #[doc(hidden)]
+    pub fn publish(package: &DatasetPackage, path: &Path, warnings: &[String]) -> Result<Self> {
+        package.finish()?;
+        Self::of(package.reader()?, path, warnings)
+    }
+}
+
+/// Cases of one kind, which make one warning between them.
+#[derive(Debug, Default)]
+pub(crate) struct Tally {
+    pub(crate) count: usize,
+    examples: Vec<String>,
+}
+
+impl Tally {
+    const EXAMPLES: usize = 5;
+
+    pub(crate) fn add(&mut self, example: &str) {
+        self.count += 1;
+        if self.examples.len() < Self::EXAMPLES && !self.examples.contains(&quoted(example)) {
+            self.examples.push(quoted(example));
+        }
+    }
+
+    /// Such as `2 objects ("a", "b")`, unless there was no case.
+    pub(crate) fn describe(&self, noun: &str) -> Option<String> {
+        let more = if self.examples.len() == Self::EXAMPLES && self.count > Self::EXAMPLES { ", …" } else { "" };
+        (self.count > 0).then(|| format!("{} ({}{more})", counted(self.count, noun), self.examples.join(", ")))
+    }
+}
