@@ -1,1 +1,36 @@
+//! Exact MaxSim search over an Embedded package, and the measures that score a run.
+//!
+//! A run is an Arrow table with `query_id`, `object_id` and `score`. Results are ranked by score, and equal scores by
+//! ID descending as bytes, as trec_eval ranks them.
+//!
+//! ```
+//! use mvr_data::{DataReader, DatasetPackage, Manifest, Matrix, Qrels, Vectors, arrow_schema::DataType};
+//! use mvr_data_search::{EvalOptions, Measure, SearchOptions, evaluate, search};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let root = folder.path().join("toy");
+//! let manifest = Manifest::embedded("toy", 2, &DataType::Float32, "chamfer")?;
+//! let package = DatasetPackage::create(&root, manifest, Default::default())?;
+//! package.base_table().append_vectors(&["east", "north"], Vectors::Padded(Matrix::new(&[1f32, 0., 0., 1.], 2)?))?;
+//! package.query_table().append_vectors(&["q"], Vectors::Padded(Matrix::new(&[0.8f32, 0.6], 2)?))?;
+//! package.finish()?;
+//!
+//! let found = search(&DataReader::open(&root)?, &SearchOptions::default())?;
+//! let qrels = Qrels::from([("q".into(), [("north".into(), 1)].into())]);
+//! let scores = evaluate(&qrels, &found.run, &EvalOptions::default())?;
+//! assert_eq!(scores.measures[&"mrr@10".parse::<Measure>()?], 0.5);
+//! # Ok::<(), mvr_data::Error>(())
+//! ```
 
+mod eval;
+mod maxsim;
+mod run;
+mod search;
+
+pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+pub use maxsim::Metric;
+#[doc(hidden)]
+pub use maxsim::peak_flops;
+#[doc(hidden)]
+pub use search::Search;
+pub use search::{Found, SearchOptions, search, search_vectors};

@@ -120,7 +120,11 @@ impl DataReader {
 
     /// Maps a table's shards in turn.
     pub fn shards(&self, role: TableRole) -> Result<impl Iterator<Item = Result<Shard>>> {
-        let TableInfo { schema, shards } = self.table_info(role);
+        self.open_shards(role, &self.table_info(role).shards)
+    }
+
+    pub fn open_shards(&self, role: TableRole, shards: &[String]) -> Result<impl Iterator<Item = Result<Shard>>> {
+        let schema = &self.table_info(role).schema;
         let open = |path: PathBuf| progress::check_cancelled().and_then(|()| Shard::open(&path, schema));
         Ok(resolve(self.root_path(), shards)?.into_iter().map(open))
     }

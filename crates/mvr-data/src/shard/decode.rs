@@ -63,6 +63,16 @@ impl Shard {
         (0..self.batch_count()).map(|index| Ok(self.batch_size(index)?.rows)).sum()
     }
 
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The bytes that a batch takes in the file.
+    pub fn stored_bytes(&self, index: usize) -> u64 {
+        self.block_bytes(index).len() as u64
+    }
+
     fn block_bytes(&self, index: usize) -> Buffer {
         let block = &self.blocks[index];
         self.bytes

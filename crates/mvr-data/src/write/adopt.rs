@@ -18,7 +18,7 @@ impl Writer {
             let message = "its kind, dimension or dtype is not that of the parts before it";
             return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
         }
-        visit_list(root, |path, digest| drop(digests.insert(path.to_owned(), digest)))?;
+        visit_list(root, |path, digest| digests.extend([(path.to_owned(), digest)]))?;
         // Shows that the list is the one that was sealed, and that each file in it is there.
         verify_knowing(root, |path| digests.get(path).copied())?;
         for role in TableRole::all() {

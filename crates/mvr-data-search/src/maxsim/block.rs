@@ -1,0 +1,120 @@
+//! Queries and objects in the form that the kernel takes, and their scores.
+
+use std::marker::PhantomData;
+
+use mvr_data::Matrix;
+use mvr_data::arrow_buffer::MutableBuffer;
+use pulp::Arch;
+
+use super::kernel::{BestMatches, PanelWidth};
+use super::real::normalise;
+use super::{Metric, Real};
+
+/// Several queries' vectors, transposed into panels with no gap between queries.
+pub(crate) struct QueryBlock<'a, T> {
+    queries: &'a [Matrix<'a>],
+    metric: Metric,
+    arch: Arch,
+    dimension: usize,
+    /// The query vectors, rounded up to whole panels.
+    lanes: usize,
+    /// Aligned to a cache line.
+    panels: MutableBuffer,
+    precision: PhantomData<T>,
+}
+
+/// Objects' values in the working precision: the shard's own bytes where they already are.
+pub(crate) struct Objects<'a, T> {
+    stored: &'a [Matrix<'a>],
+    values: Vec<&'a [T]>,
+}
+
+impl<'a, T: Real> Objects<'a, T> {
+    pub(crate) fn new(stored: &'a [Matrix<'a>], metric: Metric, scratch: &'a mut Vec<T>) -> Self {
+        let as_stored = |matrix: &Matrix<'a>| {
+            let is_ready = matrix.number() == T::NUMBER && metric != Metric::Cosine;
+            bytemuck::try_cast_slice(matrix.bytes()).ok().filter(|_| is_ready)
+        };
+        if let Some(values) = stored.iter().map(as_stored).collect() {
+            return Self { stored, values };
+        }
+        scratch.clear();
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for matrix in stored {
+                    let start = scratch.len();
+                    T::extend(scratch, *matrix);
+                    if metric == Metric::Cosine {
+                        for vector in scratch[start..].chunks_exact_mut(matrix.dimension()) {
+                            normalise(vector);
+                        }
+                    }
+                }
+            },
+        );
+        let mut rest = &scratch[..];
+        let values = stored.iter().filter_map(|matrix| rest.split_off(..matrix.rows() * matrix.dimension())).collect();
+        Self { stored, values }
+    }
+}
+
+impl<'a, T: Real> QueryBlock<'a, T> {
+    /// Every query must have at least one vector, of this dimension.
+    pub(crate) fn new(queries: &'a [Matrix<'a>], dimension: usize, metric: Metric, arch: Arch) -> Self {
+        let width = arch.dispatch(PanelWidth::<T>(PhantomData));
+        let lanes = queries.iter().map(Matrix::rows).sum::<usize>().next_multiple_of(width);
+        let mut panels = MutableBuffer::from_len_zeroed(lanes * dimension * size_of::<T>());
+        let (transposed, mut wide, mut lane) = (panels.typed_data_mut::<T>(), Vec::new(), 0);
+        for query in queries {
+            wide.clear();
+            <f64 as Real>::extend(&mut wide, *query);
+            for vector in wide.chunks_exact_mut(dimension) {
+                if metric == Metric::Cosine {
+                    normalise(vector);
+                }
+                let column = transposed[lane / width * width * dimension + lane % width..].iter_mut().step_by(width);
+                column.zip(vector).for_each(|(slot, value)| *slot = T::rounded(*value));
+                lane += 1;
+            }
+        }
+        Self { queries, metric, arch, dimension, lanes, panels, precision: PhantomData }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.queries.len()
+    }
+
+    /// The scores, by query and then by object. One that is not finite in float64 stays so.
+    pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>) -> Vec<f64> {
+        best.resize(objects.values.len() * self.lanes, T::default());
+        let (panels, dimension) = (self.panels.typed_data(), self.dimension);
+        if self.metric == Metric::L2 {
+            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, best });
+        } else {
+            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
+        }
+        let (mut scores, mut first) = (Vec::with_capacity(self.len() * objects.stored.len()), 0);
+        for query in self.queries {
+            let lanes = first..first + query.rows();
+            for (best, object) in best.chunks_exact(self.lanes).zip(objects.stored) {
+                let terms = best[lanes.clone()].iter().map(|&term| term.into());
+                let score = match self.metric {
+                    Metric::L2 => terms.fold(0.0, |sum, square: f64| sum - square.sqrt()),
+                    _ => terms.fold(0.0, |sum, term: f64| sum + term),
+                };
+                let overflowed = !score.is_finite() && size_of::<T>() < size_of::<f64>();
+                scores.push(if overflowed { self.score_in_float64(*query, *object) } else { score });
+            }
+            first = lanes.end;
+        }
+        scores
+    }
+
+    #[cold]
+    fn score_in_float64(&self, query: Matrix<'_>, object: Matrix<'_>) -> f64 {
+        let (query, object, mut scratch) = ([query], [object], Vec::new());
+        let block = QueryBlock::<f64>::new(&query, self.dimension, self.metric, self.arch);
+        block.score(&Objects::new(&object, self.metric, &mut scratch), &mut Vec::new())[0]
+    }
+}

@@ -1,0 +1,143 @@
+//! The fused kernel: query vectors lie across the lanes, an object's values are broadcast, and only the best
+//! similarity of each lane leaves the registers.
+//!
+//! Every similarity is one chain of multiply-adds in the order of the dimensions, whatever its lane or tile. That is
+//! why results do not depend on threads, sharding, or the queries that are searched beside it.
+
+use bytemuck::Zeroable;
+use pulp::{Simd, WithSimd};
+
+use super::Real;
+
+/// The registers that one panel of query vectors fills.
+const REGISTERS: usize = 2;
+type Pair<T, S> = [<T as Real>::Lanes<S>; REGISTERS];
+
+/// The query vectors in one panel.
+pub(super) struct PanelWidth<T>(pub(super) std::marker::PhantomData<T>);
+
+impl<T: Real> WithSimd for PanelWidth<T> {
+    type Output = usize;
+
+    fn with_simd<S: Simd>(self, _: S) -> usize {
+        size_of::<Pair<T, S>>() / size_of::<T>()
+    }
+}
+
+/// Finds, for each object and query vector, the largest dot product or the least squared distance.
+///
+/// The result is NaN if any similarity of the two is not finite.
+pub(super) struct BestMatches<'a, T, const DISTANCE: bool> {
+    /// By panel, then dimension, then query vector.
+    pub(super) panels: &'a [T],
+    pub(super) dimension: usize,
+    pub(super) objects: &'a [&'a [T]],
+    /// By object, then query vector.
+    pub(super) best: &'a mut [T],
+}
+
+impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let panels = bytemuck::cast_slice::<_, Pair<T, S>>(self.panels).chunks_exact(self.dimension);
+        let (best, count) = (bytemuck::cast_slice_mut::<_, Pair<T, S>>(self.best), panels.len());
+        // A panel stays in the first cache while the objects, which fit the second, pass by it.
+        for (at, panel) in panels.enumerate() {
+            for (number, object) in self.objects.iter().enumerate() {
+                best[number * count + at] = match (S::REGISTER_COUNT >= 32, at == 0) {
+                    (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, object),
+                    (true, false) => best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, object),
+                    (false, _) => best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, object),
+                };
+            }
+        }
+    }
+}
+
+struct Running<T: Real, S: Simd> {
+    best: Pair<T, S>,
+    /// Zero, until it is multiplied with NaN or an infinity, which a maximum could hide.
+    fault: Pair<T, S>,
+}
+
+/// Takes the object's vectors in tiles of `LARGE`, and ends with the least tile that covers the rest.
+#[inline(always)]
+fn best_of<
+    T: Real,
+    S: Simd,
+    const DISTANCE: bool,
+    const FROM_MEMORY: bool,
+    const LARGE: usize,
+    const MEDIUM: usize,
+    const SMALL: usize,
+>(
+    simd: S,
+    panel: &[Pair<T, S>],
+    object: &[T],
+) -> Pair<T, S> {
+    let worst = T::splat(simd, T::rounded(if DISTANCE { f64::INFINITY } else { f64::NEG_INFINITY }));
+    let mut running = Running::<T, S> { best: [worst; REGISTERS], fault: Zeroable::zeroed() };
+    for vectors in object.chunks(LARGE * panel.len()) {
+        if vectors.len() > MEDIUM * panel.len() {
+            tile::<T, S, DISTANCE, FROM_MEMORY, LARGE>(simd, panel, vectors, &mut running);
+        } else if vectors.len() > SMALL * panel.len() {
+            tile::<T, S, DISTANCE, FROM_MEMORY, MEDIUM>(simd, panel, vectors, &mut running);
+        } else {
+            tile::<T, S, DISTANCE, FROM_MEMORY, SMALL>(simd, panel, vectors, &mut running);
+        }
+    }
+    let Running { best, fault } = running;
+    [T::sub(simd, best[0], fault[0]), T::sub(simd, best[1], fault[1])]
+}
+
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "loops over constant ranges are what keeps the sums in registers")]
+fn tile<T: Real, S: Simd, const DISTANCE: bool, const FROM_MEMORY: bool, const ROWS: usize>(
+    simd: S,
+    panel: &[Pair<T, S>],
+    vectors: &[T],
+    running: &mut Running<T, S>,
+) {
+    let dimension = panel.len();
+    // A short tile repeats its last vector, which cannot change the best.
+    let mut rows = [&vectors[..dimension]; ROWS];
+    for row in 1..ROWS {
+        rows[row] = &vectors[(row * dimension).min(vectors.len() - dimension)..][..dimension];
+    }
+    let mut sums: [Pair<T, S>; ROWS] = [Zeroable::zeroed(); ROWS];
+    for (at, queries) in panel.iter().enumerate() {
+        if FROM_MEMORY {
+            prefetch(vectors.as_ptr().wrapping_add(2 * vectors.len() + at * ROWS));
+        }
+        for row in 0..ROWS {
+            let value = T::splat(simd, rows[row][at]);
+            for register in 0..REGISTERS {
+                let (left, right) = match DISTANCE {
+                    true => [T::sub(simd, queries[register], value); 2].into(),
+                    false => (queries[register], value),
+                };
+                sums[row][register] = T::mul_add(simd, left, right, sums[row][register]);
+            }
+        }
+    }
+    for row in 0..ROWS {
+        for register in 0..REGISTERS {
+            let (sum, best) = (sums[row][register], running.best[register]);
+            running.best[register] = if DISTANCE { T::min(simd, best, sum) } else { T::max(simd, best, sum) };
+            running.fault[register] = T::mul_add(simd, sum, Zeroable::zeroed(), running.fault[register]);
+        }
+    }
+}
+
+/// A tile reads many rows at once, a pattern that the processor's own prefetcher follows too late.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+fn prefetch<T>(address: *const T) {
+    // SAFETY: a prefetch is a hint. It reads nothing and cannot fault, whatever the address.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+}

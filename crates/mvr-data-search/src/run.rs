@@ -1,0 +1,89 @@
+//! A run, checked and ranked.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashSet};
+
+use arrow_array::{Array, RecordBatch};
+use mvr_data::internal::{Number, listed, progress, quoted, text_column, widen};
+use mvr_data::{Error, Result, Table};
+
+/// One result. A better one is less, so ascending order is rank order.
+#[derive(Debug, Clone)]
+pub(crate) struct Hit {
+    pub(crate) score: f64,
+    pub(crate) object_id: Box<str>,
+}
+
+impl Hit {
+    /// Scores are never NaN, and 0 equals -0.
+    pub(crate) fn rank_against(&self, score: f64, object_id: &str) -> Ordering {
+        score.partial_cmp(&self.score).unwrap_or(Ordering::Equal).then_with(|| object_id.cmp(&self.object_id))
+    }
+}
+
+impl Ord for Hit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank_against(other.score, &other.object_id)
+    }
+}
+
+impl PartialOrd for Hit {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Hit {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Hit {}
+
+/// Each query's results, best first.
+pub(crate) type Rankings = BTreeMap<String, Vec<Hit>>;
+
+/// `name` says which run a message is about.
+pub(crate) fn rankings(run: &Table, name: &str) -> Result<Rankings> {
+    let mut rankings = Rankings::new();
+    for batch in &run.batches {
+        progress::check_cancelled()?;
+        add_batch(batch, &mut rankings).map_err(|error| error.within(name))?;
+    }
+    for (query, hits) in &mut rankings {
+        progress::check_cancelled()?;
+        let mut seen = HashSet::with_capacity(hits.len());
+        if let Some(hit) = hits.iter().find(|hit| !seen.insert(&hit.object_id)) {
+            let (object, query) = (quoted(&hit.object_id), quoted(query));
+            return Err(Error::invalid(format!("{name} lists object {object} twice for query {query}")));
+        }
+        hits.sort_unstable();
+    }
+    Ok(rankings)
+}
+
+fn add_batch(batch: &RecordBatch, rankings: &mut Rankings) -> Result<()> {
+    let column = |name: &str| {
+        let found = || listed(batch.schema_ref().fields().iter().map(|field| field.name()));
+        let missing = || Error::invalid(format!("it needs query_id, object_id and score, and has {}", found()));
+        batch.column_by_name(name).ok_or_else(missing)
+    };
+    let ids = |name| text_column(column(name)?).map_err(|error| Error::invalid(error.message()).within(name));
+    let (queries, objects, score_column) = (ids("query_id")?, ids("object_id")?, column("score")?);
+    let (number, bytes) = Number::values_of(score_column).map_err(|error| error.within("score"))?;
+    let mut scores = Vec::new();
+    widen(&bytes, number, &mut scores);
+    for (row, score) in scores.into_iter().enumerate() {
+        let (query, object) = (queries.value(row), objects.value(row));
+        if score.is_nan() || score_column.is_null(row) {
+            return Err(Error::invalid(format!("object {} has no score for query {}", quoted(object), quoted(query))));
+        }
+        let hit = Hit { score, object_id: object.into() };
+        match rankings.get_mut(query) {
+            Some(hits) => hits.push(hit),
+            None => rankings.entry(query.into()).or_default().push(hit),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! Each query's exact top k.
+
+mod candidates;
+mod plan;
+mod scan;
+mod top;
+
+use mvr_data::{DataReader, Matrix, Result, Table, TableRole};
+pub use plan::Search;
+
+use crate::Metric;
+
+/// What is searched for.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct SearchOptions {
+    /// The results for each query. 100 by default.
+    pub k: usize,
+    /// By default the dot product, if the manifest's scoring is `chamfer` or `maxsim`.
+    pub metric: Option<Metric>,
+    /// Take only the queries that are judged in this split.
+    pub split: Option<String>,
+    /// Leave out the object whose ID is the query's.
+    pub exclude_self: bool,
+    /// A run: score only the objects that it lists for each query.
+    pub candidates: Option<Table>,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self { k: 100, metric: None, split: None, exclude_self: false, candidates: None }
+    }
+}
+
+/// The result of a search.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Found {
+    /// `query_id`, `object_id`, `rank` (from 1) and `score`, in the queries' order.
+    pub run: Table,
+    /// The number of queries that were searched.
+    pub queries: usize,
+    /// What the user should know, each safe to print.
+    pub warnings: Vec<String>,
+}
+
+/// Searches a package's objects with its own queries.
+pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {
+    Search::new(package, None, options)?.scan(&package.table_info(TableRole::base()).shards)
+}
+
+/// Searches a package's objects with other queries, whose IDs are `0`, `1` and so on.
+pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &SearchOptions) -> Result<Found> {
+    Search::new(package, Some(queries), options)?.scan(&package.table_info(TableRole::base()).shards)
+}

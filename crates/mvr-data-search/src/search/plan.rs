@@ -1,0 +1,189 @@
+//! Which queries a search takes, checked before any object is read.
+
+use std::collections::{HashMap, HashSet};
+
+use mvr_data::internal::rows::{VectorColumn, object_ids};
+use mvr_data::internal::{InFile, Number, counted, listed, quoted};
+use mvr_data::{DataReader, Error, Matrix, PackageKind, Result, Table, TableRole};
+
+use super::candidates::Candidates;
+use super::scan::Scan;
+use super::top::{Top, to_table};
+use super::{Found, SearchOptions};
+use crate::Metric;
+use crate::maxsim::fits_float32;
+use crate::run::rankings;
+
+/// A search that can be run on some of the shards, and whose partial results can be merged.
+pub struct Search<'a> {
+    pub(super) package: &'a DataReader,
+    pub(super) options: &'a SearchOptions,
+    pub(super) metric: Metric,
+    pub(super) dimension: usize,
+    pub(super) candidates: Option<Candidates>,
+    number: Number,
+    queries: Vec<Query<'a>>,
+    columns: Vec<VectorColumn>,
+    warnings: Vec<String>,
+}
+
+struct Query<'a> {
+    id: String,
+    vectors: Place<'a>,
+}
+
+enum Place<'a> {
+    Given(Matrix<'a>),
+    Stored { column: usize, row: usize },
+}
+
+#[allow(missing_docs)]
+impl<'a> Search<'a> {
+    pub fn new(package: &'a DataReader, given: Option<&[Matrix<'a>]>, options: &'a SearchOptions) -> Result<Self> {
+        package.require_kind(PackageKind::Embedded)?;
+        let config = package.manifest().vector_config().ok_or_else(|| Error::invalid("holds no vectors"))?;
+        if options.k == 0 {
+            return Err(Error::invalid("k must be at least 1"));
+        }
+        let metric = options.metric.map_or_else(|| Metric::of_scoring(&config.scoring), Ok);
+        let mut search = Self {
+            package,
+            options,
+            metric: metric.in_file(package.root_path())?,
+            dimension: config.dimension,
+            candidates: None,
+            number: Number::of(&config.dtype)?,
+            queries: Vec::new(),
+            columns: Vec::new(),
+            warnings: Vec::new(),
+        };
+        match given {
+            Some(_) if options.split.is_some() || options.exclude_self => {
+                return Err(Error::invalid("split and exclude_self need the package's own queries"));
+            }
+            Some(given) => {
+                let query =
+                    |(at, matrix): (usize, &Matrix<'a>)| Query { id: at.to_string(), vectors: Place::Given(*matrix) };
+                search.queries = given.iter().enumerate().map(query).collect();
+            }
+            None => search.load_queries().in_file(package.root_path())?,
+        }
+        search.choose_queries()?;
+        search.queries.iter().try_for_each(|query| search.check(query))?;
+        Ok(search)
+    }
+
+    fn load_queries(&mut self) -> Result<()> {
+        for batch in self.package.get_batched_scanner(TableRole::query())? {
+            let (batch, column) = (batch?, self.columns.len());
+            let ids = object_ids(&batch).iter().flatten().enumerate();
+            self.queries.extend(ids.map(|(row, id)| Query { id: id.into(), vectors: Place::Stored { column, row } }));
+            self.columns.push(VectorColumn::of(&batch)?);
+        }
+        if self.queries.is_empty() {
+            return Err(Error::invalid("holds no query to search with"));
+        }
+        Ok(())
+    }
+
+    fn choose_queries(&mut self) -> Result<()> {
+        let listed_for =
+            self.options.candidates.as_ref().map(|run| rankings(run, "the run of candidates")).transpose()?;
+        if let Some(listed_for) = &listed_for {
+            let known: HashSet<_> = self.queries.iter().map(|query| &query.id).collect();
+            let unknown: Vec<_> = listed_for.keys().filter(|id| !known.contains(id)).collect();
+            if unknown.len() == listed_for.len() {
+                let found = listed(unknown);
+                return Err(Error::invalid(format!("the run of candidates has none of the queries; it has {found}")));
+            }
+            self.warn(&unknown, "in the run of candidates, but unknown here, left out");
+        }
+        if let Some(split) = &self.options.split {
+            let judged = self.package.qrels(Some(split))?;
+            self.queries.retain(|query| judged.contains_key(&query.id));
+            if self.queries.is_empty() {
+                let message = format!("holds none of the queries that are judged in split {}", quoted(split));
+                return Err(Error::invalid(message).in_file(self.package.root_path()));
+            }
+        }
+        if let Some(listed_for) = listed_for {
+            let without: Vec<_> = self.queries.extract_if(.., |query| !listed_for.contains_key(&query.id)).collect();
+            self.warn(&without.iter().map(|query| &query.id).collect::<Vec<_>>(), "without candidates, left out");
+            self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), listed_for));
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, ids: &[&String], what: &str) {
+        if !ids.is_empty() {
+            self.warnings.push(format!("{} {what}: {}", counted(ids.len(), "query"), listed(ids)));
+        }
+    }
+
+    fn matrix(&self, query: &Query<'a>) -> Matrix<'_> {
+        match query.vectors {
+            Place::Given(matrix) => matrix,
+            Place::Stored { column, row } => self.columns[column].matrix(row),
+        }
+    }
+
+    fn check(&self, query: &Query<'a>) -> Result<()> {
+        let matrix = self.matrix(query);
+        let fault = if matrix.rows() == 0 {
+            "has no vector".into()
+        } else if matrix.dimension() != self.dimension {
+            format!("has dimension {}, and the package has {}", matrix.dimension(), self.dimension)
+        } else if matrix.value_faults().first_not_finite.is_some() {
+            "holds NaN or an infinity".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!("query {} {fault}", quoted(&query.id))))
+    }
+
+    /// Searches these shards of `base`.
+    pub fn scan(&self, shards: &[String]) -> Result<Found> {
+        let (ids, tops) = (self.ids(), self.empty_tops());
+        let matrices: Vec<_> = self.queries.iter().map(|query| self.matrix(query)).collect();
+        let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, tops: &tops };
+        if fits_float32(self.number) { scan.run::<f32>() } else { scan.run::<f64>() }?;
+        if let Some(candidates) = &self.candidates
+            && shards == self.package.table_info(TableRole::base()).shards
+        {
+            candidates.check_all_found(&ids).in_file(self.package.root_path())?;
+        }
+        self.found(tops)
+    }
+
+    /// Joins the results for shards that together are all of `base`.
+    pub fn merge(&self, runs: impl IntoIterator<Item = Result<Table>>) -> Result<Found> {
+        let (ids, tops) = (self.ids(), self.empty_tops());
+        let numbers: HashMap<_, _> = ids.iter().copied().zip(&tops).collect();
+        for run in runs {
+            for (query, hits) in rankings(&run?, "a partial result")? {
+                let unknown = || Error::invalid(format!("a partial result has another query, {}", quoted(&query)));
+                numbers.get(&*query).ok_or_else(unknown)?.offer(hits.iter().map(|hit| (hit.score, &*hit.object_id)));
+            }
+        }
+        if let Some(candidates) = &self.candidates {
+            self.package.visit_ids(TableRole::base(), |id| {
+                candidates.claim(id);
+                Ok(())
+            })?;
+            candidates.check_all_found(&ids).in_file(self.package.root_path())?;
+        }
+        self.found(tops)
+    }
+
+    fn ids(&self) -> Vec<&str> {
+        self.queries.iter().map(|query| &*query.id).collect()
+    }
+
+    fn empty_tops(&self) -> Vec<Top> {
+        self.queries.iter().map(|_| Top::new(self.options.k)).collect()
+    }
+
+    fn found(&self, tops: Vec<Top>) -> Result<Found> {
+        Ok(Found { run: to_table(&self.ids(), tops)?, queries: self.queries.len(), warnings: self.warnings.clone() })
+    }
+}

@@ -1,0 +1,149 @@
+//! Passes over the objects on all cores, in pieces that fit the caches.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use mvr_data::internal::rows::{VectorColumn, object_ids};
+use mvr_data::internal::{Shard, on_all_cores, progress, quoted};
+use mvr_data::{Error, Matrix, Result, RuleCode, TableRole};
+use pulp::Arch;
+use rayon::prelude::*;
+
+use super::Search;
+use super::top::Top;
+use crate::maxsim::{Objects, QueryBlock, Real};
+
+/// The objects that meet all queries together fill about this much of the second cache.
+const GROUP_BYTES: usize = 192 << 10;
+const GROUP_OBJECTS: usize = 64;
+/// Bounds the best matches that are kept for a group.
+const BLOCK_VECTORS: usize = 2048;
+/// More queries than this take another pass over the objects.
+const PASS_BYTES: usize = 64 << 20;
+/// No panel is wider.
+const PANEL_VECTORS: usize = 32;
+
+pub(super) struct Scan<'a> {
+    pub(super) search: &'a Search<'a>,
+    pub(super) shards: &'a [String],
+    pub(super) ids: &'a [&'a str],
+    pub(super) queries: &'a [Matrix<'a>],
+    pub(super) tops: &'a [Top],
+}
+
+/// Blocks, each with the number of its first query.
+type Pass<'a, T> = Vec<(usize, QueryBlock<'a, T>)>;
+
+#[derive(Default)]
+struct Scratch<T> {
+    values: Vec<T>,
+    best: Vec<T>,
+}
+
+/// Cuts `items` into runs that end once they reach `limit`.
+fn runs(items: Range<usize>, limit: usize, size: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let (mut runs, mut start, mut total) = (Vec::new(), items.start, 0);
+    for item in items.clone() {
+        total += size(item);
+        if total >= limit || item + 1 == items.end {
+            runs.push(start..item + 1);
+            (start, total) = (item + 1, 0);
+        }
+    }
+    runs
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn run<T: Real>(&self) -> Result<()> {
+        let Search { package, metric, dimension, ref candidates, .. } = *self.search;
+        let (block_vectors, padding) = if candidates.is_some() { (1, PANEL_VECTORS) } else { (BLOCK_VECTORS, 1) };
+        let bytes = |query: usize| self.queries[query].rows().next_multiple_of(padding) * dimension * size_of::<T>();
+        let passes = runs(0..self.queries.len(), PASS_BYTES, bytes);
+        progress::begin("searching", "bytes", Some(self.shard_bytes() * passes.len() as u64));
+        for queries in passes {
+            let block = |queries: Range<usize>| {
+                (queries.start, QueryBlock::new(&self.queries[queries], dimension, metric, Arch::new()))
+            };
+            let blocks = runs(queries, block_vectors, |query| self.queries[query].rows());
+            let pass: Pass<'a, T> = blocks.into_iter().map(block).collect();
+            let batches =
+                package.open_shards(TableRole::base(), self.shards)?.flat_map(|shard| match shard.map(Arc::new) {
+                    Ok(shard) => (0..shard.batch_count()).map(|batch| Ok((shard.clone(), batch))).collect(),
+                    Err(error) => vec![Err(error)],
+                });
+            on_all_cores(|| {
+                batches.par_bridge().try_for_each(|batch| batch.and_then(|(shard, at)| self.batch(&pass, &shard, at)))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn shard_bytes(&self) -> u64 {
+        let size = |shard: &String| Some(self.search.package.root_path().join(shard).metadata().ok()?.len());
+        self.shards.iter().filter_map(size).sum()
+    }
+
+    fn batch<T: Real>(&self, pass: &Pass<'a, T>, shard: &Shard, index: usize) -> Result<()> {
+        let batch = shard.batch(index)?;
+        let (column, ids) = (VectorColumn::of(&batch)?, object_ids(&batch));
+        let bytes =
+            |row| (column.matrix(row).rows() * self.search.dimension * size_of::<T>()).max(GROUP_BYTES / GROUP_OBJECTS);
+        let groups = runs(0..batch.num_rows(), GROUP_BYTES, bytes);
+        let share = shard.stored_bytes(index) / groups.len().max(1) as u64;
+        groups.into_par_iter().try_for_each_init(Scratch::default, |scratch, rows| {
+            let (ids, objects): (Vec<_>, Vec<_>) = rows.map(|row| (ids.value(row), column.matrix(row))).unzip();
+            self.group(pass, &ids, &objects, scratch).map_err(|error| error.in_file(shard.path()))?;
+            progress::advance(share)
+        })
+    }
+
+    fn group<T: Real>(
+        &self,
+        pass: &Pass<'a, T>,
+        ids: &[&str],
+        objects: &[Matrix<'_>],
+        scratch: &mut Scratch<T>,
+    ) -> Result<()> {
+        let Some(candidates) = &self.search.candidates else { return self.score(pass.iter(), ids, objects, scratch) };
+        for (at, id) in ids.iter().enumerate() {
+            let blocks = candidates.claim(id).iter().filter_map(|query| pass.get(query.checked_sub(pass[0].0)?));
+            if blocks.clone().next().is_some() {
+                self.score(blocks, &ids[at..=at], &objects[at..=at], scratch)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn score<'p, T: Real>(
+        &self,
+        blocks: impl Iterator<Item = &'p (usize, QueryBlock<'p, T>)>,
+        ids: &[&str],
+        stored: &[Matrix<'_>],
+        scratch: &mut Scratch<T>,
+    ) -> Result<()> {
+        let objects = Objects::new(stored, self.search.metric, &mut scratch.values);
+        for (first, block) in blocks {
+            progress::check_cancelled()?;
+            for (scores, query) in block.score(&objects, &mut scratch.best).chunks_exact(ids.len()).zip(*first..) {
+                if let Some(at) = scores.iter().position(|score| !score.is_finite()) {
+                    return Err(unscorable(ids[at], stored[at], self.ids[query]));
+                }
+                let excluded = self.search.options.exclude_self.then_some(self.ids[query]);
+                let scored = scores.iter().copied().zip(ids.iter().copied());
+                self.tops[query].offer(scored.filter(|(_, id)| Some(*id) != excluded));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn unscorable(id: &str, object: Matrix<'_>, query: &str) -> Error {
+    let error = if object.rows() == 0 {
+        Error::broken(RuleCode::VectorsEmpty, "it has no vector")
+    } else if object.value_faults().first_not_finite.is_some() {
+        Error::broken(RuleCode::VectorsNotFinite, "it holds NaN or an infinity")
+    } else {
+        Error::invalid(format!("its score for query {} overflows float64", quoted(query)))
+    };
+    error.within(format!("object {}", quoted(id)))
+}

@@ -1,0 +1,64 @@
+//! The best results so far, and the table that they become.
+
+use std::collections::BinaryHeap;
+use std::sync::{Arc, Mutex};
+
+use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_schema::{DataType, Field, Schema};
+use mvr_data::internal::locked;
+use mvr_data::{Result, Table};
+
+use crate::run::Hit;
+
+const BATCH_ROWS: usize = 1 << 16;
+
+/// One query's best `k`, the worst on top. All threads share it, so memory does not grow with them.
+pub(super) struct Top {
+    k: usize,
+    hits: Mutex<BinaryHeap<Hit>>,
+}
+
+impl Top {
+    pub(super) fn new(k: usize) -> Self {
+        Self { k, hits: Mutex::default() }
+    }
+
+    pub(super) fn offer<'a>(&self, scored: impl Iterator<Item = (f64, &'a str)>) {
+        let mut hits = locked(&self.hits);
+        for (score, id) in scored {
+            if hits.len() < self.k {
+                hits.push(Hit { score, object_id: id.into() });
+            } else if let Some(mut worst) = hits.peek_mut().filter(|worst| worst.rank_against(score, id).is_gt()) {
+                *worst = Hit { score, object_id: id.into() };
+            }
+        }
+    }
+}
+
+pub(super) fn to_table(query_ids: &[&str], tops: Vec<Top>) -> Result<Table> {
+    let columns = [
+        ("query_id", DataType::Utf8),
+        ("object_id", DataType::Utf8),
+        ("rank", DataType::Int64),
+        ("score", DataType::Float64),
+    ];
+    let schema = Arc::new(Schema::new(columns.map(|(name, kind)| Field::new(name, kind, false)).to_vec()));
+    let mut rows = query_ids.iter().zip(tops).flat_map(|(query, top)| {
+        let ranked = std::mem::take(&mut *locked(&top.hits)).into_sorted_vec();
+        ranked.into_iter().zip(1..).map(move |(hit, rank)| (*query, hit, rank))
+    });
+    let mut batches = Vec::new();
+    loop {
+        let rows: Vec<_> = rows.by_ref().take(BATCH_ROWS).collect();
+        if rows.is_empty() {
+            return Ok(Table { schema, batches });
+        }
+        let columns: [ArrayRef; 4] = [
+            Arc::new(StringArray::from_iter_values(rows.iter().map(|(query, ..)| query))),
+            Arc::new(StringArray::from_iter_values(rows.iter().map(|(_, hit, _)| &hit.object_id))),
+            Arc::new(Int64Array::from_iter_values(rows.iter().map(|(.., rank)| *rank))),
+            Arc::new(Float64Array::from_iter_values(rows.iter().map(|(_, hit, _)| hit.score))),
+        ];
+        batches.push(RecordBatch::try_new(schema.clone(), columns.into())?);
+    }
+}
