@@ -1,1 +1,5 @@
-fn main() {}
+//! The `mvrdata` command.
+
+fn main() -> std::process::ExitCode {
+    mvr_data_cli::run(std::env::args_os(), None).into()
+}

@@ -1,0 +1,53 @@
+//! `mvrdata embed`.
+
+use std::path::PathBuf;
+
+use mvr_data::arrow_schema::DataType;
+use mvr_data::{Error, RawObject, Result, TableRole};
+use mvr_data_exchange::{EmbedOptions, Encoded, embed};
+
+use crate::arguments::{Storage, dtype};
+use crate::outcome::Outcome;
+
+/// Encodes a batch of objects.
+pub type Encoder = Box<dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>>;
+/// Finds a model by name. Only the Python package has one.
+pub type ModelLoader<'a> = &'a dyn Fn(&str) -> Result<Encoder>;
+
+/// Encode a Raw package with a ColBERT model. If it stops, the same command resumes it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --dtype float16")]
+pub(super) struct Embed {
+    /// The Raw package
+    #[arg(value_name = "RAW_PKG")]
+    raw: PathBuf,
+    /// The new package. Nothing may be there
+    out: PathBuf,
+    /// A model that PyLate loads, by name or path
+    #[arg(long, value_name = "NAME")]
+    model: String,
+    /// The dtype to store [default: the model's]
+    #[arg(long, value_name = "T", value_parser = dtype)]
+    dtype: Option<DataType>,
+    /// The objects that the model takes at once
+    #[arg(long, value_name = "N", default_value_t = EmbedOptions::default().batch_size)]
+    batch_size: usize,
+    /// Discard the work that an earlier call saved
+    #[arg(long)]
+    restart: bool,
+    #[command(flatten)]
+    storage: Storage,
+}
+
+impl Embed {
+    pub(super) fn run(self, models: Option<ModelLoader<'_>>) -> Result<Outcome> {
+        let advice = "models run in Python: in the MVR-Data checkout run `pip install '.[pylate]'`, and use the mvrdata that it installs";
+        let mut encode = models.ok_or_else(|| Error::invalid(advice))?(&self.model)?;
+        let mut options = EmbedOptions::default();
+        (options.model, options.dtype, options.batch_size) = (Some(self.model), self.dtype, self.batch_size);
+        (options.restart, options.writer) = (self.restart, self.storage.options());
+        Ok(embed(self.raw, self.out, &options, &mut encode)?.into())
+    }
+}

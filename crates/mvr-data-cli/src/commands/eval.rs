@@ -1,0 +1,75 @@
+//! `mvrdata eval`.
+
+use std::path::PathBuf;
+
+use mvr_data::internal::printable;
+use mvr_data::{Error, Result};
+use mvr_data_exchange::{read_qrels, read_run};
+use mvr_data_search::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+
+use crate::outcome::Outcome;
+
+/// Score a run against judgments, as trec_eval does, or against an exact run
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata eval scifact run.trec --split test -m ndcg@10 -m recall@100
+  mvrdata eval qrels.dl19.txt run.trec.gz --min-relevance 2 --per-query
+  mvrdata eval --exact exact.trec approximate.trec -m recall@10")]
+pub(super) struct Eval {
+    /// A package or a qrels file, then the run. With --exact, the run alone
+    #[arg(value_names = ["PKG_OR_QRELS", "RUN"], required = true, num_args = 1..=2)]
+    paths: Vec<PathBuf>,
+    /// Measure recall of this exact run's results
+    #[arg(long, value_name = "EXACT_RUN", conflicts_with_all = ["split", "min_relevance"])]
+    exact: Option<PathBuf>,
+    /// Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. Repeat it for more
+    /// [default: ndcg@10, recall@100, mrr@10 and map; with --exact, recall@10]
+    #[arg(short, long = "measure", value_name = "MEASURE", value_delimiter = ',')]
+    measures: Vec<Measure>,
+    /// The split of the judgments, if there are several
+    #[arg(long, value_name = "S")]
+    split: Option<String>,
+    /// The least label that counts as relevant
+    #[arg(long, value_name = "N", default_value_t = EvalOptions::default().min_relevance)]
+    min_relevance: i16,
+    /// Count a judged query that the run lacks as finding nothing
+    #[arg(long)]
+    complete: bool,
+    /// Print each query's values too
+    #[arg(long)]
+    per_query: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Eval {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let mut options = EvalOptions::default();
+        (options.measures, options.min_relevance, options.complete) =
+            (self.measures, self.min_relevance, self.complete);
+        let (evaluation, mut warnings) = match (self.exact, &self.paths[..]) {
+            (Some(exact), [run]) => (evaluate_exact(&read_run(exact)?, &read_run(run)?, &options)?, Vec::new()),
+            (None, [judgments, run]) => {
+                let (qrels, warnings) = read_qrels(judgments, self.split.as_deref())?;
+                (evaluate(&qrels, &read_run(run)?, &options).map_err(|error| error.in_file(run))?, warnings)
+            }
+            _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
+        };
+        let outcome = if self.json { Outcome::json(&evaluation)? } else { columns(&evaluation, self.per_query) };
+        warnings.extend(evaluation.warnings);
+        Ok(Outcome { warnings, ..outcome })
+    }
+}
+
+/// Measure, query and value, as trec_eval lays them out.
+fn columns(evaluation: &Evaluation, per_query: bool) -> Outcome {
+    let mut text = String::new();
+    for (query, values) in evaluation.per_query.iter().filter(|_| per_query) {
+        text.extend(values.iter().map(|(measure, value)| format!("{measure:<12}\t{}\t{value:.6}\n", printable(query))));
+    }
+    text += &format!("{:<12}\tall\t{}\n", "queries", evaluation.queries);
+    text.extend(evaluation.measures.iter().map(|(measure, value)| format!("{measure:<12}\tall\t{value:.6}\n")));
+    Outcome { text, ..Outcome::default() }
+}

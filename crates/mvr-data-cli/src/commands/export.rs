@@ -1,0 +1,37 @@
+//! `mvrdata export`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data_exchange::{ExportFormat, export};
+
+use crate::outcome::Outcome;
+
+/// Write a package out as BEIR, npy, Parquet or TREC qrels
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata export scifact-colbert arrays/ --to npy
+  mvrdata export scifact-raw qrels.txt --to qrels --split test")]
+pub(super) struct Export {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// The new folder, or for qrels the new file
+    out: PathBuf,
+    /// beir, npy, parquet or qrels
+    #[arg(long, value_name = "FORMAT")]
+    to: ExportFormat,
+    /// Write only this split's judgments
+    #[arg(long, value_name = "S")]
+    split: Option<String>,
+}
+
+impl Export {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let report = export(&self.package, &self.out, self.to, self.split.as_deref())?;
+        let mut outcome = Outcome { warnings: report.warnings, ..Outcome::default() };
+        outcome.wrote(&report.path, &format!("an export of {}", self.package.display()));
+        Ok(outcome)
+    }
+}

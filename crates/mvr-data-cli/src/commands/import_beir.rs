@@ -1,0 +1,29 @@
+//! `mvrdata import beir`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data_exchange::import_beir;
+
+use crate::arguments::Importing;
+use crate::outcome::Outcome;
+
+/// Make a Raw package from a BEIR folder
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  mvrdata import beir datasets/scifact scifact-raw")]
+pub(super) struct ImportBeir {
+    /// The folder with corpus.jsonl, queries.jsonl and qrels/
+    dir: PathBuf,
+    /// The new package. Nothing may be there
+    out: PathBuf,
+    #[command(flatten)]
+    importing: Importing,
+}
+
+impl ImportBeir {
+    pub(super) fn run(self) -> Result<Outcome> {
+        Ok(import_beir(self.dir, self.out, &self.importing.options())?.into())
+    }
+}

@@ -1,0 +1,54 @@
+//! `mvrdata import collection`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data_exchange::{Collection, import_collection};
+
+use crate::arguments::{Importing, Judgments};
+use crate::outcome::Outcome;
+
+/// Make a Raw package from JSON Lines, TSV, CSV, TREC, Parquet, Arrow or a folder of media
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata import collection msmarco --corpus collection.tsv --queries queries.tsv --qrels dev=qrels.dev.tsv --pack-payloads
+  mvrdata import collection pages --corpus scans/")]
+pub(super) struct ImportCollection {
+    /// The new package. Nothing may be there
+    out: PathBuf,
+    /// The objects: files, gzipped or not, or a folder
+    #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
+    corpus: Vec<PathBuf>,
+    /// The queries, in the same forms
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    queries: Vec<PathBuf>,
+    #[command(flatten)]
+    judgments: Judgments,
+    /// The corpus's column of IDs: a name or, without a header, a position
+    #[arg(long, value_name = "C")]
+    id_column: Option<String>,
+    /// The corpus's column of text. Repeat it to join several
+    #[arg(long, value_name = "C")]
+    text_column: Vec<String>,
+    /// The queries' column of IDs
+    #[arg(long, value_name = "C", requires = "queries")]
+    query_id_column: Option<String>,
+    /// The queries' column of text. Repeat it to join several
+    #[arg(long, value_name = "C", requires = "queries")]
+    query_text_column: Vec<String>,
+    #[command(flatten)]
+    importing: Importing,
+}
+
+impl ImportCollection {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let mut collection = Collection::default();
+        let Collection { corpus, queries, qrels, .. } = &mut collection;
+        (corpus.paths, corpus.id_column, corpus.text_columns) = (self.corpus, self.id_column, self.text_column);
+        (queries.paths, queries.id_column, queries.text_columns) =
+            (self.queries, self.query_id_column, self.query_text_column);
+        *qrels = self.judgments.files();
+        Ok(import_collection(self.out, &collection, &self.importing.options())?.into())
+    }
+}

@@ -1,0 +1,79 @@
+//! `mvrdata import vectors`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data::arrow_schema::DataType;
+use mvr_data_exchange::{VectorSet, import_vectors};
+
+use crate::arguments::{Importing, Judgments, dtype};
+use crate::outcome::Outcome;
+
+/// Make an Embedded package from vectors in npy, npz, Parquet or Arrow files
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata import vectors fiqa --base base.npy --base-lengths lengths.npy --base-ids ids.txt --query query.npy --qrels qrels.txt
+  mvrdata import vectors pages --base padded.npy --base-mask mask.npy --dtype float16")]
+pub(super) struct ImportVectors {
+    /// The new package. Nothing may be there
+    out: PathBuf,
+    /// The objects' vectors: npy, npz, Parquet or Arrow. Numbered files go in numeric order
+    #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
+    base: Vec<PathBuf>,
+    /// How many vectors each has: npy, JSON or text
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "base_mask")]
+    base_lengths: Vec<PathBuf>,
+    /// Which vectors of a padded array are real
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    base_mask: Vec<PathBuf>,
+    /// Their IDs: one a line, JSON or npy [default: numbered from 0]
+    #[arg(long, value_name = "FILE")]
+    base_ids: Option<PathBuf>,
+    /// The queries' vectors: npy, npz, Parquet or Arrow. Numbered files go in numeric order
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    query: Vec<PathBuf>,
+    /// How many vectors each has: npy, JSON or text
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "query_mask", requires = "query")]
+    query_lengths: Vec<PathBuf>,
+    /// Which vectors of a padded array are real
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
+    query_mask: Vec<PathBuf>,
+    /// Their IDs: one a line, JSON or npy [default: numbered from 0]
+    #[arg(long, value_name = "FILE", requires = "query")]
+    query_ids: Option<PathBuf>,
+    #[command(flatten)]
+    judgments: Judgments,
+    /// Copy this package's judgments
+    #[arg(long, value_name = "PKG")]
+    judgments_from: Option<PathBuf>,
+    /// The dtype to store [default: the files']
+    #[arg(long, value_name = "T", value_parser = dtype)]
+    dtype: Option<DataType>,
+    /// How objects are scored [default: chamfer]
+    #[arg(long, value_name = "S")]
+    scoring_scheme: Option<String>,
+    /// Take vectors of all zeros for padding, and leave them out
+    #[arg(long)]
+    drop_zero_vectors: bool,
+    /// Read uint16 values as the bits of float16 ones
+    #[arg(long)]
+    uint16_as_float16: bool,
+    #[command(flatten)]
+    importing: Importing,
+}
+
+impl ImportVectors {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let mut set = VectorSet::default();
+        let VectorSet { base, query, .. } = &mut set;
+        (base.paths, base.lengths, base.masks, base.ids) =
+            (self.base, self.base_lengths, self.base_mask, self.base_ids);
+        (query.paths, query.lengths, query.masks, query.ids) =
+            (self.query, self.query_lengths, self.query_mask, self.query_ids);
+        (set.qrels, set.judgments_from) = (self.judgments.files(), self.judgments_from);
+        (set.dtype, set.scoring_scheme) = (self.dtype, self.scoring_scheme);
+        (set.drop_zero_vectors, set.uint16_as_float16) = (self.drop_zero_vectors, self.uint16_as_float16);
+        Ok(import_vectors(self.out, &set, &self.importing.options())?.into())
+    }
+}

@@ -1,0 +1,80 @@
+//! `mvrdata inspect`.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use mvr_data::internal::counted;
+use mvr_data::internal::inspect::{Distribution, summarise};
+use mvr_data::{DataReader, Result, VectorDtypes};
+
+use crate::outcome::Outcome;
+
+const BAR_WIDTH: u64 = 40;
+
+/// Say what a package holds. It verifies nothing
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  mvrdata inspect scifact --stats")]
+pub(super) struct Inspect {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// Read the rows too: vectors per object, modalities, labels and splits
+    #[arg(long)]
+    stats: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let reader = DataReader::open(&self.package)?;
+        let (summary, manifest) = (summarise(&reader, self.stats)?, reader.manifest());
+        if self.json {
+            return Outcome::json(&summary);
+        }
+        let mut outcome = Outcome::default();
+        outcome.line(format!("{}, version {} ({})", summary.data_name, summary.data_version, summary.kind));
+        for (key, text) in
+            [("description", manifest.description()), ("license", manifest.license()), ("source", manifest.source())]
+        {
+            text.into_iter().for_each(|text| outcome.line(format!("{key:<14}{text}")));
+        }
+        if let Some(vector) = &summary.vector {
+            let dtype = VectorDtypes::name(&vector.dtype)?;
+            outcome.line(format!("{:<14}{} x {dtype}, scoring {}", "vector", vector.dimension, vector.scoring));
+        }
+        outcome.line(format!("{:<14}{}", "digest", summary.digest.as_deref().unwrap_or("none")));
+        for (role, table) in &summary.tables {
+            outcome.line(format!("{role:<14}{} in {}", counted(table.rows, "row"), counted(table.shards, "shard")));
+            table.vectors.iter().for_each(|vectors| draw(&mut outcome, vectors));
+            list(&mut outcome, "modalities", &table.modalities);
+            list(&mut outcome, "labels", &table.labels);
+            list(&mut outcome, "splits", &table.splits);
+        }
+        if summary.set_aside_judgments > 0 {
+            outcome.line(format!("{:<14}{}", "set aside", counted(summary.set_aside_judgments, "judgment")));
+        }
+        Ok(outcome)
+    }
+}
+
+fn list(outcome: &mut Outcome, name: &str, counts: &BTreeMap<impl Display, u64>) {
+    if !counts.is_empty() {
+        let counts: Vec<_> = counts.iter().map(|(key, count)| format!("{key}: {count}")).collect();
+        outcome.line(format!("  {name:<12}{}", counts.join(", ")));
+    }
+}
+
+fn draw(outcome: &mut Outcome, vectors: &Distribution) {
+    let Distribution { total, min, median, mean, max, histogram } = vectors;
+    outcome.line(format!("  {:<12}{total}; each row has {min} to {max}, median {median}, mean {mean:.1}", "vectors"));
+    let most = histogram.iter().map(|bin| bin.objects).max().unwrap_or(1);
+    for bin in histogram.iter().filter(|_| min != max) {
+        let bar = "█".repeat((bin.objects * BAR_WIDTH).div_ceil(most) as usize);
+        outcome.line(format!("  {:>10}  {bar} {}", format!("{}-{}", bin.from, bin.to), bin.objects));
+    }
+}

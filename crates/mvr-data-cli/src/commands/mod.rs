@@ -1,0 +1,103 @@
+//! A module for each command: its arguments and its display.
+
+mod checksum;
+mod commit;
+mod completions;
+mod convert;
+mod embed;
+mod eval;
+mod export;
+mod import_beir;
+mod import_collection;
+mod import_vectors;
+mod init;
+mod inspect;
+mod merge;
+mod pack;
+mod search;
+mod show;
+mod unpack;
+mod validate;
+
+use clap::{Parser, Subcommand};
+pub use embed::{Encoder, ModelLoader};
+use mvr_data::Result;
+
+use crate::outcome::Outcome;
+
+/// Package, verify, search and score multi-vector retrieval data
+#[derive(Parser)]
+#[command(
+    name = "mvrdata",
+    bin_name = "mvrdata",
+    version,
+    max_term_width = 120,
+    after_help = "\
+Examples:
+  mvrdata import beir scifact/ scifact-raw
+  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0
+  mvrdata search scifact-colbert -o exact.trec
+  mvrdata eval scifact-colbert exact.trec --split test
+
+Exit codes: 0 done; 1 a package failed validation or its checksum; 2 bad arguments, bad input or a system error."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    /// Make a package from files that you have
+    #[command(subcommand)]
+    Import(Box<Import>),
+    Inspect(inspect::Inspect),
+    Show(show::Show),
+    Validate(validate::Validate),
+    Checksum(checksum::Checksum),
+    Embed(embed::Embed),
+    Search(search::Search),
+    Eval(eval::Eval),
+    Export(export::Export),
+    Convert(convert::Convert),
+    Merge(merge::Merge),
+    Commit(commit::Commit),
+    Pack(pack::Pack),
+    Unpack(unpack::Unpack),
+    Completions(completions::Completions),
+}
+
+#[derive(Subcommand)]
+enum Import {
+    Beir(import_beir::ImportBeir),
+    Collection(import_collection::ImportCollection),
+    Vectors(import_vectors::ImportVectors),
+}
+
+impl Cli {
+    pub(crate) fn execute(self, models: Option<ModelLoader<'_>>) -> Result<Outcome> {
+        match self.command {
+            Command::Init(command) => command.run(),
+            Command::Import(import) => match *import {
+                Import::Beir(command) => command.run(),
+                Import::Collection(command) => command.run(),
+                Import::Vectors(command) => command.run(),
+            },
+            Command::Inspect(command) => command.run(),
+            Command::Show(command) => command.run(),
+            Command::Validate(command) => command.run(),
+            Command::Checksum(command) => command.run(),
+            Command::Embed(command) => command.run(models),
+            Command::Search(command) => command.run(),
+            Command::Eval(command) => command.run(),
+            Command::Export(command) => command.run(),
+            Command::Convert(command) => command.run(),
+            Command::Merge(command) => command.run(),
+            Command::Commit(command) => command.run(),
+            Command::Pack(command) => command.run(),
+            Command::Unpack(command) => command.run(),
+            Command::Completions(command) => command.run(),
+        }
+    }
+}

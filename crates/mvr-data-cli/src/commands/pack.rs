@@ -1,0 +1,35 @@
+//! `mvrdata pack`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data_exchange::{PackOptions, pack};
+
+use crate::outcome::Outcome;
+
+/// Put a package into one archive. The same package always gives the same bytes
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  mvrdata pack scifact scifact.tar.zst")]
+pub(super) struct Pack {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// The new archive, ending in .tar.zst
+    archive: PathBuf,
+    /// Zstandard's level
+    #[arg(long, value_name = "N", allow_negative_numbers = true, default_value_t = PackOptions::default().compression_level)]
+    compression_level: i32,
+    /// Do not validate the package first
+    #[arg(long)]
+    no_validate: bool,
+}
+
+impl Pack {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let mut options = PackOptions::default();
+        (options.compression_level, options.validate) = (self.compression_level, !self.no_validate);
+        Ok(pack(self.package, self.archive, options)?.into())
+    }
+}

@@ -1,0 +1,58 @@
+//! `mvrdata search`.
+
+use std::path::PathBuf;
+
+use mvr_data::internal::counted;
+use mvr_data::{DataReader, Result};
+use mvr_data_exchange::{RunWriter, read_run};
+use mvr_data_search::{Metric, SearchOptions, search};
+
+use crate::outcome::Outcome;
+
+/// Find each query's exact top k by MaxSim
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata search scifact-colbert -o exact.trec -k 1000
+  mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec")]
+pub(super) struct Search {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// The new run: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in .gz
+    #[arg(short, long, value_name = "RUN")]
+    output: PathBuf,
+    /// The results for each query
+    #[arg(short, default_value_t = SearchOptions::default().k)]
+    k: usize,
+    /// dot, cosine or l2 [default: dot, if the manifest's scoring is chamfer or maxsim]
+    #[arg(long)]
+    metric: Option<Metric>,
+    /// Take only the queries that are judged in this split
+    #[arg(long, value_name = "S")]
+    split: Option<String>,
+    /// Leave out the object whose ID is the query's
+    #[arg(long)]
+    exclude_self: bool,
+    /// Score only the objects that this run lists for each query
+    #[arg(long, value_name = "RUN")]
+    candidates: Option<PathBuf>,
+}
+
+impl Search {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let (package, mut options) = (DataReader::open_complete(&self.package)?, SearchOptions::default());
+        let writer = RunWriter::create(&self.output, &package)?;
+        (options.k, options.metric, options.split, options.exclude_self) =
+            (self.k, self.metric, self.split, self.exclude_self);
+        options.candidates = self.candidates.map(read_run).transpose()?;
+        let found = search(&package, &options)?;
+        writer.write(&found.run)?;
+        let mut outcome = Outcome { warnings: found.warnings, ..Outcome::default() };
+        outcome.wrote(
+            &self.output,
+            &format!("{} for {}", counted(found.run.num_rows(), "result"), counted(found.queries, "query")),
+        );
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,74 @@
+//! `mvrdata show`.
+
+use std::path::PathBuf;
+
+use mvr_data::internal::counted;
+use mvr_data::internal::inspect::{ObjectView, view_object};
+use mvr_data::{DataReader, Result, TableRole};
+
+use crate::outcome::Outcome;
+
+const SHOWN_VECTORS: usize = 5;
+const SHOWN_VALUES: usize = 6;
+const GIST_CHARS: usize = 100;
+
+/// Print an object and, for a query, the objects that were judged for it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata show scifact 4983
+  mvrdata show scifact 1 --role query")]
+pub(super) struct Show {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// The object's ID [default: the first]
+    #[arg(allow_negative_numbers = true)]
+    id: Option<String>,
+    /// base or query [default: the first that has the ID]
+    #[arg(long)]
+    role: Option<TableRole>,
+}
+
+impl Show {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let view = view_object(&DataReader::open(&self.package)?, self.role, self.id.as_deref())?;
+        let mut outcome = Outcome::default();
+        outcome.line(format!("{} {}", view.role, view.object_id));
+        for part in &view.parts {
+            let (component, size) = (&part.component, counted(part.bytes, "byte"));
+            outcome
+                .line(format!("{} ({}, {}, {size})", component.component_id, component.modality, component.media_type));
+            part.text
+                .as_ref()
+                .unwrap_or(&component.payload_uri)
+                .lines()
+                .for_each(|line| outcome.line(format!("  {line}")));
+        }
+        vectors(&mut outcome, &view);
+        if view.role == TableRole::query() {
+            outcome.line(counted(view.judged.len(), "judgment"));
+        }
+        for judged in &view.judged {
+            let content = judged.content.as_deref().unwrap_or("(not in the package)");
+            let gist = content
+                .char_indices()
+                .nth(GIST_CHARS)
+                .map_or(content.into(), |(end, _)| format!("{}…", &content[..end]));
+            outcome.line(format!("  {:>2}  {}  {}  {gist}", judged.relevance, judged.split_type, judged.object_id));
+        }
+        Ok(outcome)
+    }
+}
+
+fn vectors(outcome: &mut Outcome, view: &ObjectView) {
+    let Some(first) = view.vectors.first() else { return };
+    outcome.line(format!("{} of dimension {}", counted(view.vectors.len(), "vector"), first.len()));
+    for vector in view.vectors.iter().take(SHOWN_VECTORS) {
+        let values: String = vector.iter().take(SHOWN_VALUES).map(|value| format!(" {value:9.4}")).collect();
+        outcome.line(values + if vector.len() > SHOWN_VALUES { " …" } else { "" });
+    }
+    if view.vectors.len() > SHOWN_VECTORS {
+        outcome.line("  …");
+    }
+}

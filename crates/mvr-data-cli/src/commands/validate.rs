@@ -1,0 +1,46 @@
+//! `mvrdata validate`.
+
+use std::path::PathBuf;
+
+use mvr_data::{Result, ValidateOptions, validate};
+
+use crate::outcome::Outcome;
+
+/// Report every rule of the format that a package breaks
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata validate scifact --detail
+  mvrdata validate scifact-colbert --against scifact-raw")]
+pub(super) struct Validate {
+    /// The package
+    #[arg(value_name = "PKG")]
+    package: PathBuf,
+    /// Hash every file and payload too
+    #[arg(short, long)]
+    detail: bool,
+    /// Require the same IDs as in this package
+    #[arg(long, value_name = "OTHER_PKG")]
+    against: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Validate {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let report =
+            validate(&self.package, &ValidateOptions::default().with_detail(self.detail).with_against(self.against))?;
+        let mut outcome = if self.json { Outcome::json(&report)? } else { Outcome::default() };
+        if !self.json {
+            report.issues.iter().for_each(|issue| outcome.line(issue.to_string()));
+            let verdict = match (report.valid, self.detail) {
+                (true, true) => "valid",
+                (true, false) => "valid; --detail checks the checksums too",
+                (false, _) => "not valid",
+            };
+            outcome.line(format!("{}: {verdict}", self.package.display()));
+        }
+        Ok(Outcome { failed: !report.valid, ..outcome })
+    }
+}
