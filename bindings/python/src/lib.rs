@@ -1,1 +1,57 @@
+//! `mvr_data._native`: converts Python's values and errors to and from the core's.
 
+mod arrays;
+mod arrow;
+mod command;
+mod distributed;
+mod embed;
+mod errors;
+mod exchange;
+mod manifest;
+mod objects;
+mod package;
+mod reader;
+mod search;
+mod supervise;
+mod table;
+mod values;
+mod vocabulary;
+
+#[pyo3::pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    /// The public names are those of `mvr_data`.
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.delattr("__all__")
+    }
+
+    #[pymodule_export]
+    #[allow(non_upper_case_globals)]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    use crate::command::run_command;
+    #[pymodule_export]
+    use crate::distributed::{EmbedJob, discard_parts, embed_range, open_complete, read_shard};
+    #[pymodule_export]
+    use crate::embed::embed;
+    #[pymodule_export]
+    use crate::exchange::{
+        convert, export, import_beir, import_collection, import_vectors, inspect, merge, pack, unpack, validate,
+    };
+    #[pymodule_export]
+    use crate::manifest::Manifest;
+    #[pymodule_export]
+    use crate::objects::{Component, RawObject};
+    #[pymodule_export]
+    use crate::package::DatasetPackage;
+    #[pymodule_export]
+    use crate::reader::{BatchReader, Checksum, DataReader};
+    #[pymodule_export]
+    use crate::search::{evaluate, read_run, search};
+    #[pymodule_export]
+    use crate::table::{BatchAppender, DataTable};
+    #[pymodule_export]
+    use crate::vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes};
+}

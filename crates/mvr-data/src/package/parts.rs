@@ -90,11 +90,17 @@ impl DatasetPackage {
         Self::stage(|| Staging::for_part(path), manifest.into(), options)
     }
 
-    /// Removes the parts that wait for `root`.
+    /// Removes the parts that wait for `root` and whose names start with `prefix`.
     #[doc(hidden)]
-    pub fn discard_parts(root: &Path) -> Result<()> {
+    pub fn discard_parts(root: &Path, prefix: &str) -> Result<()> {
         let folder = parts_folder(root)?;
-        if folder.exists() { std::fs::remove_dir_all(&folder).in_file(&folder) } else { Ok(()) }
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().trim_start_matches('.').starts_with(prefix) {
+                std::fs::remove_dir_all(entry.path()).in_file(entry.path())?;
+            }
+        }
+        let _holds_other_parts = std::fs::remove_dir(&folder);
+        Ok(())
     }
 }
 

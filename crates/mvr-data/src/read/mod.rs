@@ -1,5 +1,6 @@
 //! Reading a published package.
 
+mod c_stream;
 mod layout;
 mod lookup;
 mod object;

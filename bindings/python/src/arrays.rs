@@ -1,0 +1,79 @@
+//! NumPy arrays, to and from vectors, without a copy.
+#![allow(unsafe_code)]
+
+use mvr_data::internal::Number;
+use mvr_data::{Matrix, ObjectVectors};
+use numpy::npyffi::{NPY_ARRAY_C_CONTIGUOUS, NpyTypes, PY_ARRAY_API, get_type_object, npy_intp};
+use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+/// Keeps a view's shard mapped. It offers no buffer, so NumPy refuses to make the view writable.
+#[pyclass(frozen, module = "mvr_data")]
+struct MappedVectors(ObjectVectors);
+
+fn descriptor(py: Python<'_>, number: Number) -> PyResult<Bound<'_, PyArrayDescr>> {
+    static KNOWN: [pyo3::sync::PyOnceLock<Py<PyArrayDescr>>; Number::ALL.len()] =
+        [const { pyo3::sync::PyOnceLock::new() }; _];
+    let make = || PyArrayDescr::new(py, number.name()).map(Bound::unbind);
+    Ok(KNOWN[number as usize].get_or_try_init(py, make)?.bind(py).clone())
+}
+
+pub(crate) fn read_only_view(py: Python<'_>, vectors: ObjectVectors) -> PyResult<Bound<'_, PyAny>> {
+    let owner = Bound::new(py, MappedVectors(vectors))?;
+    let matrix = owner.get().0.as_matrix();
+    let mut shape = [matrix.rows() as npy_intp, matrix.dimension() as npy_intp];
+    let (dtype, data) = (descriptor(py, matrix.number())?.into_dtype_ptr(), matrix.bytes().as_ptr().cast_mut());
+    // SAFETY: the shape and dtype cover exactly the bytes at `data`. They are not marked writable, and they live as
+    // long as `owner`, which becomes the array's base. Both calls take over the reference that they are given.
+    unsafe {
+        let (kind, none) = (get_type_object(py, NpyTypes::PyArray_Type), std::ptr::null_mut());
+        let (shape, flags) = (shape.as_mut_ptr(), NPY_ARRAY_C_CONTIGUOUS);
+        let array = PY_ARRAY_API.PyArray_NewFromDescr(py, kind, dtype, 2, shape, none, data.cast(), flags, none.cast());
+        let array = Bound::from_owned_ptr_or_err(py, array)?;
+        match PY_ARRAY_API.PyArray_SetBaseObject(py, array.as_ptr().cast(), owner.into_ptr()) {
+            0 => Ok(array),
+            _ => Err(PyErr::fetch(py)),
+        }
+    }
+}
+
+/// A C-ordered array whose last axis is the dimension, held so that any thread can read it.
+pub(crate) struct Array {
+    _owner: Py<PyUntypedArray>,
+    address: usize,
+    bytes: usize,
+    number: Number,
+    dimension: usize,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Array {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let array = value.cast::<PyUntypedArray>()?.to_owned();
+        let dtype = array.dtype();
+        let is_it = |number: &Number| {
+            *number != Number::BF16 && descriptor(value.py(), *number).is_ok_and(|known| known.is_equiv_to(&dtype))
+        };
+        let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {dtype}"));
+        let number = Number::ALL.into_iter().find(is_it).ok_or_else(unusable)?;
+        let dimension = array.shape().last().copied().filter(|_| array.is_c_contiguous());
+        let dimension = dimension.ok_or_else(|| PyValueError::new_err("the array is not in C order"))?;
+        // SAFETY: `array` is a live NumPy array.
+        let address = unsafe { (*array.as_array_ptr()).data }.expose_provenance();
+        Ok(Self { address, bytes: array.len() * number.width(), number, dimension, _owner: array.unbind() })
+    }
+}
+
+impl Array {
+    pub(crate) fn matrix(&self) -> Matrix<'_> {
+        let bytes = match self.bytes {
+            0 => &[],
+            // SAFETY: these are the contiguous values of an array that `self` keeps alive, and NumPy does not move
+            // the values of an array that others refer to.
+            length => unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), length) },
+        };
+        Matrix::from_parts(bytes, self.number, self.dimension)
+    }
+}

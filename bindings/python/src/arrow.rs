@@ -1,0 +1,55 @@
+//! Arrow data, to and from Python, without a copy.
+
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_pyarrow::{FromPyArrow, IntoPyArrow};
+use mvr_data::internal::without_panic;
+use mvr_data::{Error, Result, Table};
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyIterator};
+
+use crate::errors::OrRaise;
+use crate::supervise::Caller;
+use crate::values::helper;
+
+pub(crate) fn to_table(py: Python<'_>, table: Table) -> PyResult<Bound<'_, PyAny>> {
+    let batches = RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema);
+    (Box::new(batches) as Box<dyn RecordBatchReader + Send>).into_pyarrow(py)?.call_method0("read_all")
+}
+
+pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyResult<Bound<'_, PyCapsule>> {
+    PyCapsule::new_with_value(py, scanner.into_c_stream(), c"arrow_array_stream")
+}
+
+/// The batches of any Arrow source. Each crosses under its own schema and is validated in full.
+pub(crate) struct Batches(Arc<Py<PyIterator>>);
+
+impl<'py> FromPyObject<'_, 'py> for Batches {
+    type Error = PyErr;
+
+    fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(Arc::new(helper(source.py(), "_arrow", "batches", (source,))?.try_iter()?.unbind())))
+    }
+}
+
+impl Batches {
+    pub(crate) fn pull(self, caller: &Caller) -> impl Iterator<Item = Result<RecordBatch>> {
+        std::iter::from_fn(move || {
+            let batches = self.0.clone();
+            caller.run(move |py| batches.bind(py).clone().next().map(|batch| import(&batch?)).transpose()).transpose()
+        })
+    }
+
+    pub(crate) fn collect(self, caller: &Caller) -> Result<Table> {
+        let batches = self.pull(caller).collect::<Result<Vec<_>>>()?;
+        let schema = batches.first().ok_or_else(|| Error::invalid("there is no table"))?.schema();
+        Ok(Table { schema, batches })
+    }
+}
+
+fn import(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
+    let invalid =
+        |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(batch.py())));
+    without_panic(|| RecordBatch::from_pyarrow_bound(batch).map_err(invalid)).or_raise()
+}

@@ -1,0 +1,173 @@
+//! `DatasetPackage`.
+
+use std::path::{Path, PathBuf};
+
+use mvr_data::TableRole;
+use mvr_data::internal::quoted;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
+
+use crate::errors::OrRaise;
+use crate::manifest::{Manifest, ManifestOrPath, gist};
+use crate::reader::DataReader;
+use crate::supervise::long;
+use crate::table::DataTable;
+use crate::values::{Storage, helper};
+use crate::vocabulary::Role;
+
+/// A package, opened for reading or created for writing. An opened one can be pickled and used after a fork.
+///
+/// A new one is written in a hidden folder, and its root does not exist until finish(). As a context manager it
+/// finishes on success and discards everything on an exception.
+#[pyclass(frozen, weakref, module = "mvr_data")]
+pub(crate) struct DatasetPackage(pub(crate) mvr_data::DatasetPackage);
+
+/// A package, given as a path or opened.
+pub(crate) struct Root(pub(crate) PathBuf);
+
+impl<'py> FromPyObject<'_, 'py> for Root {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match (value.cast::<DatasetPackage>(), value.cast::<DataReader>()) {
+            (Ok(package), _) => Ok(Self(package.get().0.reader().or_raise()?.root_path().into())),
+            (_, Ok(reader)) => Ok(Self(reader.get().0.root_path().into())),
+            _ => value.extract().map(Self),
+        }
+    }
+}
+
+#[pymethods]
+impl DatasetPackage {
+    /// Opens a published package. It opens no shard and checks no checksum.
+    #[staticmethod]
+    fn open(py: Python<'_>, root: PathBuf) -> PyResult<Self> {
+        py.detach(|| mvr_data::DatasetPackage::open(root)).map(Self).or_raise()
+    }
+
+    /// Starts a package at `root`, where nothing may be. `manifest` is a Manifest or the path of a manifest file.
+    #[staticmethod]
+    #[pyo3(signature = (root, manifest, options=None))]
+    fn create(py: Python<'_>, root: PathBuf, manifest: ManifestOrPath, options: Option<Storage>) -> PyResult<Self> {
+        py.detach(|| mvr_data::DatasetPackage::create(root, manifest.0, options.unwrap_or_default().0))
+            .map(Self)
+            .or_raise()
+    }
+
+    /// Starts one part of the package that will be at `root`. Any number of processes may each write their own.
+    ///
+    /// finish() seals the part, in place of any earlier one of that name.
+    #[staticmethod]
+    #[pyo3(signature = (root, name, manifest, options=None))]
+    fn create_part(
+        py: Python<'_>,
+        root: PathBuf,
+        name: &str,
+        manifest: ManifestOrPath,
+        options: Option<Storage>,
+    ) -> PyResult<Self> {
+        let options = options.unwrap_or_default().0;
+        py.detach(|| mvr_data::DatasetPackage::create_part(root, name, manifest.0, options)).map(Self).or_raise()
+    }
+
+    /// Publishes the parts as one package, in the order of their names, with numbers in numeric order.
+    ///
+    /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
+    #[staticmethod]
+    fn commit_parts(py: Python<'_>, root: PathBuf, names: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let names: Vec<String> = helper(py, "_inputs", "id_list", (names,))?.extract()?;
+        long(py, || mvr_data::DatasetPackage::commit_parts(root, &names)).map(Self)
+    }
+
+    /// Where the package is, or will be.
+    fn root_path(&self) -> &Path {
+        self.0.root_path()
+    }
+
+    /// The manifest.
+    fn manifest(&self) -> Manifest {
+        Manifest(self.0.manifest().clone())
+    }
+
+    /// The table of a role.
+    fn table(slf: Bound<'_, Self>, role: Role) -> DataTable {
+        DataTable { table: slf.get().0.table(role.0), package: slf.unbind() }
+    }
+
+    /// The objects that are searched.
+    #[getter]
+    fn base_table(slf: Bound<'_, Self>) -> DataTable {
+        Self::table(slf, Role(TableRole::base()))
+    }
+
+    /// The queries.
+    #[getter]
+    fn query_table(slf: Bound<'_, Self>) -> DataTable {
+        Self::table(slf, Role(TableRole::query()))
+    }
+
+    /// The judgments.
+    #[getter]
+    fn ground_truth_table(slf: Bound<'_, Self>) -> DataTable {
+        Self::table(slf, Role(TableRole::ground_truth()))
+    }
+
+    /// Stores bytes, or the file at a path, in a new Raw package, once however often they are given. Returns the URI.
+    fn add_payload(&self, py: Python<'_>, payload: &Bound<'_, PyAny>) -> PyResult<String> {
+        let payload = helper(py, "_inputs", "unbuffered", (payload,))?;
+        if let Ok(bytes) = payload.extract::<PyBackedBytes>() {
+            return py.detach(|| self.0.add_payload(&bytes)).or_raise();
+        }
+        let path: PathBuf = payload.extract()?;
+        long(py, || self.0.add_payload_file(path))
+    }
+
+    /// A payload's bytes, whether it is loose or packed.
+    fn read_payload<'py>(&self, py: Python<'py>, uri: &str) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &py.detach(|| self.0.read_payload(uri)).or_raise()?))
+    }
+
+    /// Closes open appenders, checks the rules between tables, seals, syncs and publishes.
+    ///
+    /// If a rule fails, the staged data stays: add what is missing and call again. After success it does nothing.
+    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        long(py, || self.0.finish())
+    }
+
+    fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    #[pyo3(signature = (kind, _error, _traceback, /))]
+    fn __exit__(
+        &self,
+        py: Python<'_>,
+        kind: Option<Py<PyAny>>,
+        _error: Py<PyAny>,
+        _traceback: Py<PyAny>,
+    ) -> PyResult<()> {
+        if kind.is_none() {
+            return self.finish(py);
+        }
+        py.detach(|| self.0.discard());
+        Ok(())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&Path,))> {
+        if !self.0.is_published() {
+            let advice = "an unfinished package cannot be pickled; give each process its own create_part()";
+            return Err(pyo3::exceptions::PyTypeError::new_err(advice));
+        }
+        Ok((py.get_type::<Self>().getattr("open")?, (self.root_path(),)))
+    }
+
+    fn __repr__(&self) -> String {
+        let state = if self.0.is_published() { "at" } else { "unfinished, for" };
+        format!("<DatasetPackage {}, {state} {}>", gist(self.0.manifest()), quoted(&self.root_path().to_string_lossy()))
+    }
+
+    fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        slf.get().0.is_published().then(|| helper(slf.py(), "_notebook", "package_html", (slf,))).transpose()
+    }
+}

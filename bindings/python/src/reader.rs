@@ -1,0 +1,145 @@
+//! `DataReader`, `BatchReader` and `Checksum`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use arrow_pyarrow::ToPyArrow;
+use arrow_schema::SchemaRef;
+use mvr_data::internal::{listed, locked, quoted};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyCapsule;
+
+use crate::arrow::{to_stream, to_table};
+use crate::errors::OrRaise;
+use crate::manifest::{Manifest, gist};
+use crate::package::Root;
+use crate::supervise::long;
+use crate::values::helper;
+use crate::vocabulary::Role;
+
+/// Reads a package's tables without copying them. It can be shared between threads, and pickled.
+#[pyclass(frozen, module = "mvr_data")]
+pub(crate) struct DataReader(pub(crate) mvr_data::DataReader);
+
+#[pymethods]
+impl DataReader {
+    /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
+    #[staticmethod]
+    fn open(py: Python<'_>, root: PathBuf) -> PyResult<Self> {
+        py.detach(|| mvr_data::DataReader::open(root)).map(Self).or_raise()
+    }
+
+    /// The package's folder, absolute and without links.
+    fn root_path(&self) -> &Path {
+        self.0.root_path()
+    }
+
+    /// The manifest.
+    fn manifest(&self) -> Manifest {
+        Manifest(self.0.manifest().clone())
+    }
+
+    /// A table's schema and shards.
+    fn table_info<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
+        let info = self.0.table_info(role.0);
+        helper(py, "_records", "TableInfo", (info.schema.to_pyarrow(py)?, &info.shards))
+    }
+
+    /// Starts a pass over a table, as a pyarrow.RecordBatchReader. It and its batches outlive this reader.
+    fn get_batched_scanner<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
+        let scanner = BatchReader::from(py.detach(|| self.0.get_batched_scanner(role.0)).or_raise()?);
+        py.import("pyarrow")?.getattr("RecordBatchReader")?.call_method1("from_stream", (scanner,))
+    }
+
+    /// A whole table, as a pyarrow.Table over the mapped shards.
+    fn read_table<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
+        to_table(py, long(py, || self.0.read_table(role.0))?)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&Path,))> {
+        Ok((py.get_type::<Self>().getattr("open")?, (self.root_path(),)))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<DataReader of {} at {}>", gist(self.0.manifest()), quoted(&self.root_path().to_string_lossy()))
+    }
+}
+
+/// One pass over a table: an iterator of pyarrow.RecordBatch, and an Arrow stream.
+#[pyclass(frozen, module = "mvr_data")]
+pub(crate) struct BatchReader {
+    schema: SchemaRef,
+    scanner: Mutex<Option<mvr_data::BatchReader>>,
+}
+
+impl From<mvr_data::BatchReader> for BatchReader {
+    fn from(scanner: mvr_data::BatchReader) -> Self {
+        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)) }
+    }
+}
+
+fn handed_over() -> PyErr {
+    PyValueError::new_err("this reader was handed over as a stream; make another, or pass the table itself")
+}
+
+#[pymethods]
+impl BatchReader {
+    /// The table's canonical schema.
+    #[getter]
+    fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.schema.to_pyarrow(py)
+    }
+
+    fn __iter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let batch = py.detach(|| locked(&self.scanner).as_mut().map(mvr_data::BatchReader::next_batch));
+        batch.ok_or_else(handed_over)?.or_raise()?.map(|batch| batch.to_pyarrow(py)).transpose()
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.schema(py)?.call_method0("__arrow_c_schema__")
+    }
+
+    /// Hands the remaining batches over, always under the canonical schema.
+    #[pyo3(signature = (requested_schema=None))]
+    pub(crate) fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        #[allow(unused_variables, reason = "the protocol lets a producer decline")] requested_schema: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        to_stream(py, py.detach(|| locked(&self.scanner).take()).ok_or_else(handed_over)?)
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<BatchReader of {}>", listed(self.schema.fields().iter().map(|field| field.name())))
+    }
+}
+
+/// Verifies and writes a package's checksums. A checksum finds damage; it does not prove who published.
+#[pyclass(frozen, module = "mvr_data")]
+pub(crate) struct Checksum;
+
+#[pymethods]
+impl Checksum {
+    /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
+    #[staticmethod]
+    fn verify(py: Python<'_>, root: Root) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::verify(root.0))
+    }
+
+    /// Seals the files as they are now, and returns the digest.
+    #[staticmethod]
+    fn refresh(py: Python<'_>, root: Root) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::refresh(root.0))
+    }
+
+    /// The digest, in hex, of the files as they are now.
+    #[staticmethod]
+    fn compute(py: Python<'_>, root: Root) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::compute(root.0))
+    }
+}

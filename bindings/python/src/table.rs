@@ -1,0 +1,267 @@
+//! `DataTable` and `BatchAppender`.
+
+use std::path::PathBuf;
+
+use arrow_pyarrow::ToPyArrow;
+use mvr_data::internal::{counted, quoted};
+use mvr_data::{JudgmentOptions, NewComponent, Qrels, Result, Vectors};
+use pyo3::prelude::*;
+use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
+use pyo3::types::PyCapsule;
+
+use crate::arrays::{Array, read_only_view};
+use crate::arrow::{Batches, to_table};
+use crate::errors::{OrRaise, warn};
+use crate::objects::{Component, RawObject};
+use crate::package::DatasetPackage;
+use crate::reader::BatchReader;
+use crate::supervise::{long, with_caller};
+use crate::values::helper;
+
+/// Reads a table of a published package, or writes one of a new package.
+///
+/// It is an Arrow stream, so PyArrow, Polars and DuckDB take it as it is. The first lookup by ID builds an index.
+#[pyclass(frozen, module = "mvr_data")]
+pub(crate) struct DataTable {
+    pub(crate) table: mvr_data::DataTable,
+    /// An unfinished package is discarded once nothing refers to it.
+    pub(crate) package: Py<DatasetPackage>,
+}
+
+#[derive(FromPyObject)]
+enum Content {
+    Bytes(PyBackedBytes),
+    File(PathBuf),
+}
+
+/// Its ID, content, modality and media type.
+#[derive(FromPyObject)]
+struct GivenComponent(PyBackedStr, Content, Option<PyBackedStr>, Option<PyBackedStr>);
+
+impl GivenComponent {
+    fn borrowed(&self) -> Result<NewComponent<'_>> {
+        let Self(id, content, modality, media_type) = self;
+        let component = match content {
+            Content::Bytes(bytes) => NewComponent::bytes(id, bytes),
+            Content::File(path) => NewComponent::file(id, path)?,
+        };
+        let component = modality.as_ref().map_or(component, |modality| component.with_modality(modality));
+        Ok(media_type.as_ref().map_or(component, |media_type| component.with_media_type(media_type)))
+    }
+}
+
+/// What `_arrays.shaped` gives.
+#[derive(FromPyObject)]
+struct Shaped {
+    arrays: Vec<Array>,
+    axes: Option<usize>,
+    lengths: Option<Vec<usize>>,
+    mask: Option<Vec<bool>>,
+}
+
+impl DataTable {
+    /// Only the first lookup is long enough to need another thread.
+    fn indexed(&self, py: Python<'_>) -> PyResult<&mvr_data::DataTable> {
+        let (reader, role) = (self.table.reader().or_raise()?, self.table.role());
+        if !reader.is_indexed(role) {
+            long(py, || reader.id_index(role).map(drop))?;
+        }
+        Ok(&self.table)
+    }
+}
+
+#[pymethods]
+impl DataTable {
+    /// The canonical schema.
+    #[getter]
+    fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.table.schema().to_pyarrow(py)
+    }
+
+    /// Starts a pass over the table.
+    fn make_batched_reader(&self, py: Python<'_>) -> PyResult<BatchReader> {
+        py.detach(|| self.table.make_batched_reader()).map(BatchReader::from).or_raise()
+    }
+
+    /// The whole table, as a pyarrow.Table over the mapped shards.
+    fn read_table<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_table(py, long(py, || self.table.read_table())?)
+    }
+
+    /// The objects' IDs, in row order.
+    fn ids(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        long(py, || self.table.ids())
+    }
+
+    /// An object's vectors, as a read-only (n, dimension) view that outlives the package. KeyError if it is absent.
+    fn vectors<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
+        read_only_view(py, self.indexed(py)?.vectors(id).or_raise()?)
+    }
+
+    /// A Raw object. KeyError if it is absent.
+    fn object(&self, py: Python<'_>, id: &str) -> PyResult<RawObject> {
+        self.indexed(py)?.object(id).map(RawObject).or_raise()
+    }
+
+    /// A Raw object's components. KeyError if it is absent.
+    fn components(&self, py: Python<'_>, id: &str) -> PyResult<Vec<Component>> {
+        Ok(self.object(py, id)?.components())
+    }
+
+    /// A copy of the rows with these IDs, in this order, as a pyarrow.Table.
+    fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let ids: Vec<String> = helper(py, "_inputs", "id_list", (ids,))?.extract()?;
+        to_table(py, long(py, || self.table.take(ids))?)
+    }
+
+    /// A split's judgments as {query_id: {object_id: relevance}}, with those set aside.
+    ///
+    /// `split` may be left out if there is only one.
+    #[pyo3(signature = (split=None))]
+    fn qrels(&self, py: Python<'_>, split: Option<&str>) -> PyResult<Qrels> {
+        long(py, || self.table.qrels(split))
+    }
+
+    /// Opens the table's next shard. Several may be open at once.
+    fn make_batched_writer(&self, py: Python<'_>) -> PyResult<BatchAppender> {
+        let appender = py.detach(|| self.table.make_batched_writer()).or_raise()?;
+        Ok(BatchAppender { appender, role: self.table.role(), _package: self.package.clone_ref(py) })
+    }
+
+    /// Writes exactly one shard, or nothing if any row is refused.
+    ///
+    /// It takes any Arrow table, batch or stream, a Hugging Face dataset, or an iterable of those.
+    fn write_table(&self, py: Python<'_>, table: Batches) -> PyResult<()> {
+        warn(py, with_caller(py, |caller| self.table.write_batches(table.pull(caller)))?)
+    }
+
+    /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
+    ///
+    /// `vectors` is a 2-D array for each object; or one flat matrix with `lengths`; or a padded 3-D array with a
+    /// `mask` or `lengths`. Arrays may be NumPy's or torch's, bfloat16 included.
+    #[pyo3(signature = (ids, vectors, lengths=None, mask=None))]
+    fn append_vectors(
+        &self,
+        py: Python<'_>,
+        ids: &Bound<'_, PyAny>,
+        vectors: &Bound<'_, PyAny>,
+        lengths: Option<&Bound<'_, PyAny>>,
+        mask: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<()> {
+        let ids: Vec<String> = helper(py, "_inputs", "id_list", (ids,))?.extract()?;
+        let shaped: Shaped = helper(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?.extract()?;
+        let matrices: Vec<_> = shaped.arrays.iter().map(Array::matrix).collect();
+        let vectors = match (shaped.axes, &matrices[..], &shaped.lengths, &shaped.mask) {
+            (Some(2), &[all], Some(lengths), _) => Vectors::Flat(all, lengths),
+            (Some(_), &[all], Some(lengths), _) => Vectors::Trimmed(all, lengths),
+            (Some(_), &[all], _, Some(mask)) => Vectors::Masked(all, mask),
+            (Some(_), &[all], ..) => Vectors::Padded(all),
+            _ => Vectors::Each(&matrices),
+        };
+        warn(py, long(py, || self.table.append_vectors(&ids, vectors))?)
+    }
+
+    /// Adds an object to a Raw package, and stores each distinct payload once.
+    ///
+    /// `components` is {component_id: content}, where a str is text, bytes are themselves and a Path is a file.
+    /// A str alone is the component "text". A list holds Components of another package, or dictionaries with
+    /// "component_id", "content" and, to override what is recognised, "modality" and "media_type".
+    fn append_object(&self, py: Python<'_>, id: &str, components: &Bound<'_, PyAny>) -> PyResult<()> {
+        let given: Vec<GivenComponent> = helper(py, "_inputs", "component_list", (components,))?.extract()?;
+        let append =
+            || self.table.append_object(id, &given.iter().map(GivenComponent::borrowed).collect::<Result<Vec<_>>>()?);
+        let has_file = given.iter().any(|component| matches!(component.1, Content::File(_)));
+        if has_file { long(py, append) } else { py.detach(append).or_raise() }
+    }
+
+    /// Adds judgments given as {query_id: {object_id: relevance}}. Their IDs must be there by finish().
+    #[pyo3(signature = (qrels, split_type="test", judgment_source="unspecified", pool_id="default"))]
+    fn append_judgments(
+        &self,
+        py: Python<'_>,
+        qrels: &Bound<'_, PyAny>,
+        split_type: &str,
+        judgment_source: &str,
+        pool_id: &str,
+    ) -> PyResult<()> {
+        let qrels: Qrels = helper(py, "_inputs", "labels", (qrels,))?.extract()?;
+        long(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
+    }
+
+    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
+        py.detach(|| self.table.len()).or_raise()
+    }
+
+    fn __contains__(&self, py: Python<'_>, id: &str) -> PyResult<bool> {
+        self.indexed(py)?.contains(id).or_raise()
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.schema(py)?.call_method0("__arrow_c_schema__")
+    }
+
+    /// Starts a pass over the table, always under the canonical schema.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Py<PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        self.make_batched_reader(py)?.__arrow_c_stream__(py, requested_schema)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&'static str,))> {
+        Ok((self.package.bind(py).getattr("table")?, (self.table.role().name(),)))
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> String {
+        let rows = self.__len__(py).map(|rows| format!(", {}", counted(rows, "row"))).unwrap_or_default();
+        format!("<DataTable {} of {}{rows}>", self.table.role(), quoted(self.package.get().0.manifest().data_name()))
+    }
+}
+
+/// Writes one shard. It is closed by close(), at the end of a with block, or by the package's finish().
+#[pyclass(frozen, module = "mvr_data")]
+pub(crate) struct BatchAppender {
+    appender: mvr_data::BatchAppender,
+    role: mvr_data::TableRole,
+    _package: Py<DatasetPackage>,
+}
+
+#[pymethods]
+impl BatchAppender {
+    /// Brings a batch to the table's schema, checks it and writes it. A refused batch writes nothing.
+    ///
+    /// A table or stream is taken one batch after another.
+    fn append_batch(&self, py: Python<'_>, batch: Batches) -> PyResult<()> {
+        let warnings = with_caller(py, |caller| {
+            batch.pull(caller).map(|batch| self.appender.append_batch(&batch?)).collect::<Result<Vec<_>>>()
+        })?;
+        warn(py, warnings.into_iter().flatten().take(1).collect())
+    }
+
+    /// Ends the shard. Closing again does nothing.
+    fn close(&self, py: Python<'_>) -> PyResult<()> {
+        py.detach(|| self.appender.close()).or_raise()
+    }
+
+    fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    #[pyo3(signature = (kind, _error, _traceback, /))]
+    fn __exit__(
+        &self,
+        py: Python<'_>,
+        kind: Option<Py<PyAny>>,
+        _error: Py<PyAny>,
+        _traceback: Py<PyAny>,
+    ) -> PyResult<()> {
+        // A failure to close comes out of finish() too, so it need not hide the block's own exception.
+        self.close(py).or_else(|error| kind.map(drop).ok_or(error))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<BatchAppender to {}>", self.role)
+    }
+}

@@ -1,0 +1,75 @@
+//! Small values, to and from Python.
+
+use arrow_pyarrow::FromPyArrow;
+use arrow_schema::DataType;
+use mvr_data::{VectorDtypes, WriterOptions};
+use pyo3::call::PyCallArgs;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::errors::OrRaise;
+
+/// Calls a function of the package's own Python code.
+pub(crate) fn helper<'py>(
+    py: Python<'py>,
+    module: &str,
+    function: &str,
+    arguments: impl PyCallArgs<'py>,
+) -> PyResult<Bound<'py, PyAny>> {
+    py.import(format!("mvr_data.{module}"))?.call_method1(function, arguments)
+}
+
+/// Dictionaries, lists and numbers, in the shape of the command's JSON.
+pub(crate) fn to_plain<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+    let text = serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))?;
+    py.import("json")?.call_method1("loads", (text,))
+}
+
+/// A name, or a PyArrow or NumPy type.
+pub(crate) struct Dtype(pub(crate) DataType);
+
+impl<'py> FromPyObject<'_, 'py> for Dtype {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if value.hasattr("__arrow_c_schema__")? {
+            let dtype = DataType::from_pyarrow_bound(&value)?;
+            return VectorDtypes::name(&dtype).map(|_| Self(dtype.clone())).or_raise();
+        }
+        let name: String = helper(value.py(), "_inputs", "dtype_name", (value,))?.extract()?;
+        VectorDtypes::parse(&name).map(Self).or_raise()
+    }
+}
+
+/// A size or a count. A negative one is a `ValueError`, where plain conversion would say that it overflows.
+pub(crate) struct Count(pub(crate) usize);
+
+impl<'py> FromPyObject<'_, 'py> for Count {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let number: i128 = value.extract()?;
+        usize::try_from(number).map(Self).map_err(|_| PyValueError::new_err(format!("{number} is not a size or count")))
+    }
+}
+
+/// A `mvr_data.WriterOptions`.
+#[derive(Default)]
+pub(crate) struct Storage(pub(crate) WriterOptions);
+
+impl<'py> FromPyObject<'_, 'py> for Storage {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        if !value.is_instance(&value.py().import("mvr_data._records")?.getattr("WriterOptions")?)? {
+            return Err(pyo3::exceptions::PyTypeError::new_err("options must be a mvr_data.WriterOptions"));
+        }
+        let compression: Option<String> = value.getattr("compression")?.extract()?;
+        let options = WriterOptions::default()
+            .with_compression(compression.as_deref().unwrap_or("none").parse().or_raise()?)
+            .with_shard_bytes(value.getattr("shard_bytes")?.extract::<Count>()?.0 as u64)
+            .with_validate(value.getattr("validate")?.is_truthy()?)
+            .with_pack_payloads(value.getattr("pack_payloads")?.is_truthy()?);
+        Ok(Self(options))
+    }
+}

@@ -1,0 +1,27 @@
+//! A scanner behind Arrow's C Stream interface.
+
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_schema::ArrowError;
+
+use super::BatchReader;
+use crate::error::{ErrorKind, without_panic};
+
+impl BatchReader {
+    /// A panic, or a NUL in a message, would abort the host, so neither leaves the stream.
+    #[doc(hidden)]
+    pub fn into_c_stream(mut self) -> FFI_ArrowArrayStream {
+        let schema = self.schema();
+        let next = move || -> Option<Result<RecordBatch, ArrowError>> {
+            let batch = without_panic(|| self.next_batch()).map_err(|error| match error.kind() {
+                // The variant decides the error number that the consumer sees.
+                ErrorKind::Io | ErrorKind::NotFound | ErrorKind::Incomplete => {
+                    ArrowError::IoError(error.to_string(), error.into())
+                }
+                _ => error.into(),
+            });
+            batch.transpose()
+        };
+        FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(std::iter::from_fn(next), schema)))
+    }
+}

@@ -1,0 +1,77 @@
+"""Models' arrays as plain NumPy ones, without importing torch."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Shaped(NamedTuple):
+    """An array for each object or, if `axes` is given, one for all."""
+
+    arrays: list[NDArray[Any]]
+    axes: int | None = None
+    lengths: list[int] | None = None
+    mask: list[bool] | None = None
+
+
+def plain(value: Any) -> NDArray[Any]:
+    """C order and native bytes. It copies only what is not so already."""
+    if hasattr(value, "detach"):
+        value = value.detach().cpu()
+        value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy()
+    if np.ma.is_masked(value):
+        raise TypeError("a masked array's mask would be lost; pass its data, and the mask as mask=")
+    array = np.asarray(value)
+    dtype = np.dtype(np.float32) if array.dtype.name == "bfloat16" else array.dtype.newbyteorder("=")
+    return np.asarray(array, dtype, order="C")
+
+
+def matrices(values: Any) -> list[NDArray[Any]]:
+    if not isinstance(values, Iterable) or isinstance(values, (str, bytes, Mapping)):
+        raise TypeError(f"expected a 2-D array for each object, not a {type(values).__name__}")
+    arrays = [plain(value) for value in values]
+    for position, array in enumerate(arrays):
+        if array.ndim != 2:
+            raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
+    return arrays
+
+
+def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
+    if lengths is not None and mask is not None:
+        raise ValueError("give lengths or a mask, not both")
+    is_one_array = getattr(vectors, "ndim", 1) > 1
+    if not is_one_array and lengths is None and mask is None:
+        return Shaped(matrices(vectors))
+    array = plain(vectors) if is_one_array else np.stack([plain(value) for value in vectors])
+    if array.ndim != 3 and (array.ndim != 2 or lengths is None):
+        raise ValueError(
+            f"the vectors have shape {array.shape}; give a list of 2-D arrays, a 2-D array with lengths, or a 3-D array"
+        )
+    if array.ndim == 3 and len(array) != objects:
+        raise ValueError(f"the array holds {len(array)} objects, and there are {objects} IDs")
+    return Shaped(
+        [array],
+        array.ndim,
+        None if lengths is None else _lengths(plain(lengths)),
+        None if mask is None else _mask(plain(mask), array.shape[:2]),
+    )
+
+
+def _lengths(lengths: NDArray[Any]) -> list[int]:
+    if lengths.ndim != 1 or lengths.dtype.kind not in "iuf" or not ((lengths >= 0) & (lengths < 2**62)).all():
+        raise ValueError("lengths must be a list of numbers, none of them negative")
+    if (lengths % 1).any():
+        raise ValueError("lengths must be whole numbers")
+    return [int(length) for length in lengths.tolist()]
+
+
+def _mask(mask: NDArray[Any], shape: tuple[int, ...]) -> list[bool]:
+    if mask.shape not in (shape, (*shape, 1)):
+        raise ValueError(f"the mask has shape {mask.shape}, and the vectors need {shape}")
+    if not ((mask == 0) | (mask == 1)).all():
+        raise ValueError("a mask holds 1 for a real vector and 0 for padding, and nothing else")
+    return list(mask.astype(bool).ravel().tolist())

@@ -1,0 +1,44 @@
+"""Any Arrow source as PyArrow batches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import pyarrow as pa
+
+_DATASET_ROWS = 1000
+
+
+def batches(source: Any) -> Iterator[pa.RecordBatch]:
+    """A source of no rows gives one empty batch, so that its columns are still checked."""
+    if isinstance(source, pa.RecordBatch):
+        yield source
+    elif isinstance(source, pa.RecordBatchReader):
+        yield from _checked(source)
+    elif hasattr(source, "iloc"):
+        # A frame's own stream would turn the index of a filtered frame into a column.
+        yield from batches(pa.Table.from_pandas(source, preserve_index=None if any(source.index.names) else False))
+    elif hasattr(source, "__arrow_c_stream__"):
+        yield from _checked(pa.RecordBatchReader.from_stream(source))
+    elif hasattr(source, "__arrow_c_array__"):
+        yield pa.record_batch(source)
+    elif hasattr(source, "with_format") and hasattr(source, "iter"):
+        # A Hugging Face dataset's own table ignores select() and shuffle().
+        yield from batches(source.with_format("arrow").iter(_DATASET_ROWS))
+    elif isinstance(source, Iterable) and not isinstance(source, (str, bytes, Mapping)):
+        for part in source:
+            yield from batches(part)
+    else:
+        raise TypeError(f"expected Arrow data, such as a pyarrow.Table, not a {type(source).__name__}")
+
+
+def _checked(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    schema, is_empty = reader.schema, True
+    for batch in reader:
+        if not batch.schema.equals(schema):
+            raise ValueError(f"a batch has the types {batch.schema.types}, and its stream declares {schema.types}")
+        is_empty = False
+        yield batch
+    if is_empty:
+        yield pa.RecordBatch.from_pylist([], schema)

@@ -1,0 +1,92 @@
+"""The commands that take whole packages. Each publishes its output whole or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._imports import SHARD_SIZE
+from ._records import Issue, Report, ValidationReport, WriterOptions
+from ._reports import reported
+
+if TYPE_CHECKING:
+    from ._types import Dtype, Encoder, Package, StrPath
+
+
+def validate(package: Package, detail: bool = False, against: Package | None = None) -> ValidationReport:
+    """Reports every rule that a package breaks. `detail` hashes every file; `against` requires the same IDs."""
+    report = _native.validate(package, detail, against)
+    return ValidationReport(report["valid"], [Issue(**issue) for issue in report["issues"]])
+
+
+def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
+    """What `mvrdata inspect --json` prints. `stats` reads the rows, to count vectors, modalities and labels."""
+    return _native.inspect(package, stats)
+
+
+def pack(package: Package, archive: StrPath, compression_level: int = 3, validate: bool = True) -> Report:
+    """Puts a package into one .tar.zst archive. The same package always gives the same bytes."""
+    return reported(_native.pack(package, archive, compression_level, validate))
+
+
+def unpack(archive: StrPath, out: StrPath) -> Report:
+    """Takes a package out of its archive, and verifies its checksum."""
+    return reported(_native.unpack(archive, out))
+
+
+def export(package: Package, out: StrPath, to: str, split: str | None = None) -> Report:
+    """Writes a package out as "beir", "npy", "parquet" or "qrels", and warns of what that format cannot hold."""
+    return reported(_native.export(package, out, to, split))
+
+
+def convert(
+    package: Package,
+    out: StrPath,
+    *,
+    dtype: Dtype | None = None,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+    sample: int | None = None,
+    seed: int = 0,
+) -> Report:
+    """Copies a package with another float dtype or storage, or a `sample` of objects that keeps the judged ones."""
+    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    return reported(_native.convert(package, out, dtype, sample, seed, storage))
+
+
+def merge(
+    out: StrPath,
+    packages: Sequence[Package],
+    *,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+) -> Report:
+    """Joins packages of one kind, in order. A repeated ID is refused."""
+    return reported(_native.merge(out, packages, WriterOptions(compression, shard_size, pack_payloads=pack_payloads)))
+
+
+def embed(
+    raw: Package,
+    out: StrPath,
+    encode: Encoder,
+    dtype: Dtype | None = None,
+    batch_size: int = 32,
+    *,
+    model: str | None = None,
+    restart: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+) -> Report:
+    """Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
+
+    `encode(objects, role)` is called for each batch of RawObjects, and returns a 2-D array for each.
+
+    If the call fails, is interrupted or is killed, the same call goes on where it stopped; `restart` discards the
+    saved work instead. `model` names the encoder in the manifest. Without a name, resuming encodes one saved object
+    again, to be sure that the encoder is the same.
+    """
+    embedding = (dtype, batch_size, model, restart, WriterOptions(compression, shard_size))
+    return reported(_native.embed(raw, out, encode, embedding))

@@ -1,0 +1,100 @@
+"""From users' files to a package. Each argument is the flag of that name in `mvrdata import`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._inputs import name_list, path_list, qrels_files
+from ._records import Report, WriterOptions
+from ._reports import reported
+
+if TYPE_CHECKING:
+    from ._types import Dtype, Package, Paths, QrelsFiles, StrPath
+
+SHARD_SIZE = WriterOptions().shard_bytes
+
+
+def import_beir(
+    folder: StrPath,
+    out: StrPath,
+    *,
+    data_name: str | None = None,
+    manifest: StrPath | None = None,
+    strict: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+) -> Report:
+    """Makes a Raw package from a folder with corpus.jsonl, queries.jsonl and qrels/.
+
+    Judgments with a negative label or an absent ID are set aside under a warning; `strict` refuses them.
+    """
+    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    return reported(_native.import_beir(folder, out, (data_name, manifest, strict, storage)))
+
+
+def import_collection(
+    out: StrPath,
+    corpus: Paths,
+    queries: Paths | None = None,
+    qrels: QrelsFiles | None = None,
+    *,
+    id_column: str | None = None,
+    text_column: str | Iterable[str] | None = None,
+    query_id_column: str | None = None,
+    query_text_column: str | Iterable[str] | None = None,
+    data_name: str | None = None,
+    manifest: StrPath | None = None,
+    strict: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+) -> Report:
+    """Makes a Raw package from JSON Lines, TSV, CSV, TREC, Parquet, Arrow or a folder of media.
+
+    `corpus` and `queries` are a path or several. `qrels` is a file, several, or {split: file}.
+    """
+    tables = (
+        (path_list(corpus), id_column, name_list(text_column)),
+        (path_list(queries), query_id_column, name_list(query_text_column)),
+    )
+    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    return reported(_native.import_collection(out, tables, qrels_files(qrels), (data_name, manifest, strict, storage)))
+
+
+def import_vectors(
+    out: StrPath,
+    base: Paths,
+    *,
+    base_lengths: Paths | None = None,
+    base_mask: Paths | None = None,
+    base_ids: StrPath | None = None,
+    query: Paths | None = None,
+    query_lengths: Paths | None = None,
+    query_mask: Paths | None = None,
+    query_ids: StrPath | None = None,
+    qrels: QrelsFiles | None = None,
+    judgments_from: Package | None = None,
+    dtype: Dtype | None = None,
+    scoring_scheme: str | None = None,
+    drop_zero_vectors: bool = False,
+    uint16_as_float16: bool = False,
+    data_name: str | None = None,
+    manifest: StrPath | None = None,
+    strict: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+) -> Report:
+    """Makes an Embedded package from npy, npz, Parquet or Arrow files.
+
+    For arrays in memory, use DataTable.append_vectors.
+    """
+    tables = (
+        (path_list(base), path_list(base_lengths), path_list(base_mask), base_ids),
+        (path_list(query), path_list(query_lengths), path_list(query_mask), query_ids),
+    )
+    values = (dtype, scoring_scheme, drop_zero_vectors, uint16_as_float16)
+    importing = (data_name, manifest, strict, WriterOptions(compression, shard_size))
+    return reported(_native.import_vectors(out, tables, (qrels_files(qrels), judgments_from), values, importing))

@@ -1,0 +1,106 @@
+"""Users' values, in the forms that the extension takes."""
+
+from __future__ import annotations
+
+import operator
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ._native import Component
+
+if TYPE_CHECKING:
+    from ._types import Paths, QrelsFiles, StrPath
+
+_COMPONENT_KEYS = ("component_id", "content", "modality", "media_type")
+_INT16 = range(-(2**15), 2**15)
+
+
+def id_text(value: Any) -> str:
+    """Text is itself and an integer is its digits. A float is refused, since it may have lost some."""
+    if isinstance(value, str):
+        return value
+    if hasattr(value, "__index__") and not isinstance(value, bool):
+        return str(operator.index(value))
+    raise TypeError(f"an ID is a str or an integer, not {type(value).__name__}")
+
+
+def id_list(ids: Any) -> list[str]:
+    if isinstance(ids, (str, bytes)):
+        raise TypeError("give a list of IDs, not one")
+    return [id_text(value) for value in (ids.to_pylist() if hasattr(ids, "to_pylist") else ids)]
+
+
+def dtype_name(dtype: Any) -> str:
+    if isinstance(dtype, str):
+        return dtype
+    import numpy as np
+
+    if not isinstance(dtype, (np.dtype, type)):
+        raise TypeError(f"a dtype is a name such as 'float16', or a PyArrow or NumPy type, not {dtype!r}")
+    return str(np.dtype(dtype).name)
+
+
+def path_list(paths: Paths | None) -> list[StrPath]:
+    return [paths] if isinstance(paths, (str, os.PathLike)) else [] if paths is None else list(paths)
+
+
+def name_list(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(names)
+
+
+def qrels_files(qrels: QrelsFiles | None) -> list[tuple[str | None, StrPath]]:
+    return list(qrels.items()) if isinstance(qrels, Mapping) else [(None, path) for path in path_list(qrels)]
+
+
+def unbuffered(content: Any) -> Any:
+    return content.tobytes() if isinstance(content, memoryview) else content
+
+
+def component_list(components: Any) -> list[tuple[Any, ...]]:
+    """Each component's ID, content, modality and media type."""
+    if isinstance(components, str):
+        components = {"text": components}
+    if isinstance(components, Mapping):
+        return [_component({"component_id": name, "content": content}) for name, content in components.items()]
+    if not isinstance(components, Iterable) or isinstance(components, (bytes, bytearray)):
+        raise TypeError("name the component, as in {'image': content}")
+    return [_component(component) for component in components]
+
+
+def _component(given: Any) -> tuple[Any, ...]:
+    if isinstance(given, Component):
+        return given.component_id, given.read(), given.modality, given.media_type
+    if not isinstance(given, Mapping) or not {*_COMPONENT_KEYS[:2]} <= given.keys() <= {*_COMPONENT_KEYS}:
+        raise TypeError("a component is a dictionary of component_id, content and optionally modality and media_type")
+    name, content, modality, media_type = (unbuffered(given.get(key)) for key in _COMPONENT_KEYS)
+    if isinstance(content, str):
+        return name, content.encode(), modality, media_type or "text/plain"
+    if not isinstance(content, (bytes, bytearray, os.PathLike)):
+        raise TypeError(f"component {name!r} must be a str, bytes or a Path, not {type(content).__name__}")
+    return name, content, modality, media_type
+
+
+def labels(qrels: Any) -> dict[str, dict[str, int]]:
+    return {
+        query: {name: _label(query, name, label) for name, label in by_id(judged).items()}
+        for query, judged in by_id(qrels).items()
+    }
+
+
+def by_id(mapping: Any) -> dict[str, Any]:
+    if not isinstance(mapping, Mapping):
+        raise TypeError(f"expected {{query_id: {{object_id: value}}}}, and met a {type(mapping).__name__}")
+    keyed = {id_text(key): value for key, value in mapping.items()}
+    if len(keyed) < len(mapping):
+        raise ValueError("one ID is given both as a str and as an integer")
+    return keyed
+
+
+def _label(query: str, name: str, label: Any) -> int:
+    place = f"the label {label!r} of object {name!r} for query {query!r}"
+    if not hasattr(label, "__float__") or isinstance(label, str):
+        raise TypeError(f"{place} is not a number")
+    if not _INT16.start <= label < _INT16.stop or label != int(label):
+        raise ValueError(f"{place} is not a whole number that fits in int16")
+    return int(label)

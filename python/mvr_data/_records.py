@@ -1,0 +1,114 @@
+"""Plain values: options going in, and reports coming out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class IncompletePackageError(FileNotFoundError, ValueError):
+    """A package lacks a file, which makes it both absent and damaged."""
+
+
+class PackageKind(str, Enum):
+    """What a package's objects hold: content or vectors."""
+
+    raw = "raw"
+    embedded = "embedded"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class VectorConfig:
+    """The vectors of an Embedded package. The scoring "chamfer" is MaxSim over dot products."""
+
+    dimension: int
+    dtype: pa.DataType
+    scoring: str
+
+
+@dataclass(frozen=True)
+class TableInfo:
+    """A table's canonical schema, and its shards relative to the root, in numeric order."""
+
+    schema: pa.Schema
+    shards: list[str]
+
+
+@dataclass(slots=True)
+class WriterOptions:
+    """How a package is written.
+
+    Attributes:
+        compression: "none", "lz4" or "zstd". Only plain shards are read without a copy.
+        shard_bytes: The size, before compression, at which the append_* calls start another shard.
+        validate: Whether the rules for rows and between tables are checked. Schemas and layout always are.
+        pack_payloads: Whether payloads go into a few packs instead of a file each.
+    """
+
+    compression: str | None = "none"
+    shard_bytes: int = 64 << 20
+    validate: bool = True
+    pack_payloads: bool = False
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a function wrote.
+
+    Attributes:
+        path: The new package, folder or file.
+        digest: That of the package that was written or, for an export or archive, read.
+        rows: The rows of each of that package's tables, by role.
+        set_aside: Its judgments that are kept apart from ground_truth.
+        largest_error: The largest change to any value, after a conversion to another dtype.
+        warnings: What was also given through the warnings module.
+    """
+
+    path: Path
+    digest: str | None
+    rows: dict[str, int]
+    set_aside: int
+    largest_error: float | None
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Issue:
+    """Every case of one broken rule: "error" or "warning", its code, the first file, the count and some examples."""
+
+    severity: str
+    code: str
+    path: str
+    count: int
+    message: str
+
+
+@dataclass(frozen=True)
+class ValidationReport:
+    """The verdict on a package, with errors before warnings. It is true if the package is valid."""
+
+    valid: bool
+    issues: list[Issue]
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """A run's scores: the number of queries, each measure's mean over them, and each query's values."""
+
+    queries: int
+    measures: dict[str, float]
+    per_query: dict[str, dict[str, float]]
+
+    def __repr__(self) -> str:
+        return f"Evaluation(queries={self.queries}, measures={self.measures})"

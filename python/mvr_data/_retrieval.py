@@ -1,0 +1,109 @@
+"""Exact search, and the scoring of runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _native
+from ._inputs import by_id, labels, name_list
+from ._records import Evaluation
+from ._reports import warn
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ._types import Package, Run, StrPath
+
+
+class Request(NamedTuple):
+    package: Package
+    k: int
+    queries: list[Any] | None
+    metric: str | None
+    split: str | None
+    exclude_self: bool
+    candidates: Any
+    output: StrPath | None
+
+
+def query_arrays(queries: Iterable[Any] | None) -> list[Any] | None:
+    from ._arrays import matrices
+
+    return None if queries is None else matrices(queries)
+
+
+def run_table(run: Run | None) -> Any:
+    if isinstance(run, (str, os.PathLike)):
+        return _native.read_run(run)
+    if not isinstance(run, Mapping):
+        return run
+    import pyarrow as pa
+
+    rows = [(query, *hit) for query, hits in by_id(run).items() for hit in by_id(hits).items()]
+    queries, objects, scores = zip(*rows, strict=True) if rows else ((), (), ())
+    return pa.table({"query_id": queries, "object_id": objects, "score": pa.array(map(float, scores), pa.float64())})
+
+
+def search(
+    package: Package,
+    k: int = 100,
+    queries: Iterable[Any] | None = None,
+    *,
+    metric: str | None = None,
+    split: str | None = None,
+    exclude_self: bool = False,
+    candidates: Run | None = None,
+    output: StrPath | None = None,
+) -> pa.Table:
+    """Finds each query's exact top k, as a table of query_id, object_id, rank (from 1) and score.
+
+    Args:
+        package: An Embedded package.
+        k: The results for each query.
+        queries: 2-D arrays to search with, whose IDs are "0", "1" and so on; by default the package's queries.
+        metric: "dot", "cosine" or "l2"; by default "dot", if the manifest's scoring is chamfer or maxsim.
+        split: Take only the queries that are judged in this split.
+        exclude_self: Leave out the object whose ID is the query's.
+        candidates: A run: score only the objects that it lists for each query.
+        output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
+    """
+    request = Request(package, k, query_arrays(queries), metric, split, exclude_self, run_table(candidates), output)
+    run, warnings = _native.search(request)
+    warn(warnings)
+    return run
+
+
+def evaluate(
+    judgments: Package | Run,
+    run: Run,
+    measures: str | Iterable[str] | None = None,
+    *,
+    split: str | None = None,
+    min_relevance: int = 1,
+    complete: bool = False,
+    exact: bool = False,
+) -> Evaluation:
+    """Scores a run as trec_eval does.
+
+    Args:
+        judgments: A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
+        run: A file, a table of query_id, object_id and score, or {query_id: {object_id: score}}.
+        measures: Such as "ndcg@10", "recall@100", "p@5", "mrr", "mrr@10", "map", "success@5" or "judged@10".
+        split: The split of the judgments, if there are several.
+        min_relevance: The least label that counts as relevant.
+        complete: Count a judged query that the run lacks as finding nothing.
+        exact: Measure recall of the exact run's results, in which any that tie count.
+    """
+    given: Any = judgments
+    if split is not None and (exact or isinstance(given, Mapping)):
+        raise ValueError("only a package or a qrels file has splits")
+    truth: tuple[Any, Any, Any] = (given, None, None)
+    if exact:
+        truth = (None, None, run_table(given))
+    elif isinstance(given, Mapping):
+        truth = (None, {query: judged for query, judged in labels(given).items() if judged}, None)
+    fields, warnings = _native.evaluate(truth, run_table(run), name_list(measures), split, min_relevance, complete)
+    warn(warnings)
+    return Evaluation(**fields)

@@ -1,0 +1,29 @@
+"""What the public functions accept, for type checkers only."""
+
+from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from ._native import DataReader, DatasetPackage, RawObject, TableRole
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+class ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
+
+
+StrPath: TypeAlias = str | PathLike[str]
+Paths: TypeAlias = StrPath | Iterable[StrPath]
+Package: TypeAlias = StrPath | DatasetPackage | DataReader
+Role: TypeAlias = TableRole | str
+Dtype: TypeAlias = str | pa.DataType | np.dtype[Any] | type[np.generic]
+Tabular: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
+QrelsFiles: TypeAlias = Paths | Mapping[str, StrPath]
+Run: TypeAlias = StrPath | ArrowStream | Mapping[str, Mapping[str, float]]
+Encoder: TypeAlias = Callable[[list[RawObject], TableRole], Iterable[Any]]

@@ -1,0 +1,16 @@
+"""Reading, writing, embedding and searching on a Ray cluster whose nodes share one file system.
+
+It needs the extra `ray`. Ray Data schedules the tasks and retries those whose worker dies.
+"""
+
+try:
+    import ray.data  # noqa: F401
+except ImportError as error:
+    raise ImportError("mvr_data.ray needs Ray: in the MVR-Data checkout run `pip install '.[ray]'`") from error
+
+from ._embed import embed
+from ._read import read
+from ._search import search
+from ._write import write
+
+__all__ = ["embed", "read", "search", "write"]

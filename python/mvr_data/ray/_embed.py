@@ -1,0 +1,88 @@
+"""From Raw to Embedded, with the encoder in a pool of actors."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ray
+import ray.data
+
+from .. import _native
+from .._arrays import matrices
+from .._imports import SHARD_SIZE
+from .._records import Report, WriterOptions
+from .._reports import reported
+
+if TYPE_CHECKING:
+    from .._types import Dtype, Encoder, Package, StrPath
+
+
+def _started(encoder: Any) -> Any:
+    return encoder() if isinstance(encoder, type) else encoder
+
+
+class _Embedder:
+    """Vectors go straight to the shared folder; only warnings travel back."""
+
+    def __init__(self, source: Path, folder: Path, embedding: tuple[Any, ...], encoder: Any) -> None:
+        self._source, self._folder = _native.DataReader.open(source), folder
+        self._embedding, self._encode = embedding, _started(encoder)
+
+    def __call__(self, task: dict[str, Any]) -> dict[str, str]:
+        rows = (task["role"], task["start"], task["end"])
+        return {
+            "warning": "".join(_native.embed_range(self._source, self._folder, self._embedding, rows, self._encode))
+        }
+
+
+def _encode_once(source: Path, encoder: Any, ids: list[str], role: _native.TableRole) -> list[Any]:
+    table = _native.DatasetPackage.open(source).table(role)
+    return matrices(_started(encoder)([table.object(name) for name in ids], role))
+
+
+def embed(
+    raw: Package,
+    out: StrPath,
+    encode: Encoder | type,
+    dtype: Dtype | None = None,
+    batch_size: int = 32,
+    *,
+    concurrency: int | None = None,
+    num_cpus: float = 1,
+    num_gpus: float = 0,
+    task_size: int = 4096,
+    model: str | None = None,
+    restart: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+) -> Report:
+    """As mvr_data.embed, on a cluster. It resumes in the same way.
+
+    `encode` is a function, or a class of which each actor makes one instance, to load its model once.
+    `concurrency` is the number of actors, by default as many as fit; each takes `num_cpus` and `num_gpus`.
+    A task is `task_size` objects.
+    """
+    embedding = (dtype, batch_size, model, restart, WriterOptions(compression, shard_size))
+    resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}
+    with contextlib.closing(_native.EmbedJob(raw, Path(out).absolute(), embedding, task_size)) as job:
+        source, folder, tasks = job.tasks()
+
+        def encode_remotely(objects: list[_native.RawObject], role: _native.TableRole) -> Any:
+            ids = [item.object_id for item in objects]
+            return ray.get(ray.remote(_encode_once).options(**resources).remote(source, encode, ids, role))
+
+        if model is None:
+            job.check_encoder(encode_remotely)
+        if not tasks:
+            return reported(job.commit([]))
+        rows = [{"role": role, "start": start, "end": end} for role, start, end in tasks]
+        most = min(concurrency or len(rows), len(rows))
+        done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
+            _Embedder,
+            fn_constructor_args=(source, folder, embedding, encode),
+            compute=ray.data.ActorPoolStrategy(min_size=most if concurrency else 1, max_size=most),
+            **resources,
+        )
+        return reported(job.commit([row["warning"] for row in done.iter_rows() if row["warning"]]))

@@ -1,0 +1,81 @@
+"""A table as a Ray Dataset."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import ray.data
+from ray.data.block import BlockMetadata
+from ray.data.datasource import Datasource, ReadTask
+
+from .. import _native
+
+if TYPE_CHECKING:
+    from .._types import Package, Role
+
+# Few enough that a block of page images stays small.
+_ROWS_WITH_PAYLOADS = 256
+_TEXT_FIELDS = ("component_id", "modality", "media_type")
+_COMPONENT = pa.struct([*((name, pa.string()) for name in _TEXT_FIELDS), ("content", pa.large_binary())])
+_WITH_PAYLOADS = pa.schema([("object_id", pa.string()), ("components", pa.list_(_COMPONENT))])
+
+
+def _blocks(root: Path, role: Role, shard: str) -> Iterator[pa.Table]:
+    for batch in _native.read_shard(root, role, shard):
+        yield pa.Table.from_batches([batch])
+
+
+def _blocks_with_payloads(root: Path, role: Role, shard: str) -> Iterator[pa.Table]:
+    package = _native.DatasetPackage.open(root)
+    for batch in _native.read_shard(root, role, shard):
+        for start in range(0, batch.num_rows, _ROWS_WITH_PAYLOADS):
+            rows = batch.slice(start, _ROWS_WITH_PAYLOADS).to_pylist()
+            for component in (component for row in rows for component in row["components"]):
+                component["content"] = package.read_payload(component.pop("payload_uri"))
+            yield pa.Table.from_pylist(rows, _WITH_PAYLOADS)
+
+
+class _Shards(Datasource):
+    def __init__(self, reader: _native.DataReader, role: Role, payloads: bool) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        info = reader.table_info(role)
+        self._root, self._role = reader.root_path(), role
+        self._schema = _WITH_PAYLOADS if payloads else info.schema
+        self._read = _blocks_with_payloads if payloads else _blocks
+        self.sizes = {shard: (self._root / shard).stat().st_size for shard in info.shards}
+
+    def get_name(self) -> str:
+        return "MVRData"
+
+    def estimate_inmemory_data_size(self) -> int:
+        return sum(self.sizes.values())
+
+    def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[ReadTask]:
+        def task(shard: str, size: int) -> ReadTask:
+            metadata = BlockMetadata(num_rows=None, size_bytes=size, exec_stats=None, input_files=(shard,))
+            read = functools.partial(self._read, self._root, self._role, shard)
+            return ReadTask(lambda: read(), metadata, self._schema)
+
+        return [task(shard, size) for shard, size in self.sizes.items()]
+
+    def empty_table(self) -> pa.Table:
+        return self._schema.empty_table()
+
+
+def read(package: Package, role: Role, *, payloads: bool = False) -> ray.data.Dataset:
+    """A table as a Ray Dataset, with a task for each shard.
+
+    With `payloads`, a Raw object's components carry their bytes as `content`, which is the form that write() takes.
+    """
+    reader = _native.open_complete(package)
+    if payloads and "components" not in reader.table_info(role).schema.names:
+        raise ValueError("only the objects and queries of a Raw package have payloads")
+    source = _Shards(reader, role, payloads)
+    if not source.sizes:
+        return ray.data.from_arrow(source.empty_table())
+    dataset: ray.data.Dataset = ray.data.read_datasource(source, override_num_blocks=len(source.sizes))
+    return dataset

@@ -1,0 +1,63 @@
+"""Exact search: a top k for each shard, merged on the driver."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import ray
+import ray.data
+
+from .. import _native
+from .._arrow import batches
+from .._reports import warn
+from .._retrieval import Request, query_arrays, run_table
+
+if TYPE_CHECKING:
+    from .._types import Package, Run, StrPath
+
+_THREADS = "RAYON_NUM_THREADS"
+
+
+def _search_shards(task: Any, shared: ray.ObjectRef[Request], threads: int) -> pa.Table:
+    # The worker's other cores belong to other tasks.
+    before, os.environ[_THREADS] = os.environ.get(_THREADS, "0"), str(threads)
+    try:
+        return _native.search(ray.get(shared), task["shard"].to_pylist())[0]
+    finally:
+        os.environ[_THREADS] = before
+
+
+def _partial_results(request: Request, shards: list[str], num_cpus: int) -> Iterator[Any]:
+    if shards:
+        tasks = ray.data.from_items([{"shard": shard} for shard in shards], override_num_blocks=len(shards))
+        arguments = {"shared": ray.put(request._replace(output=None)), "threads": num_cpus}
+        search: Any = _search_shards
+        found = tasks.map_batches(
+            search, batch_size=None, batch_format="pyarrow", fn_kwargs=arguments, num_cpus=num_cpus
+        )
+        yield from found.iter_batches(batch_size=None, batch_format="pyarrow")
+
+
+def search(
+    package: Package,
+    k: int = 100,
+    queries: Iterable[Any] | None = None,
+    *,
+    metric: str | None = None,
+    split: str | None = None,
+    exclude_self: bool = False,
+    candidates: Run | None = None,
+    output: StrPath | None = None,
+    num_cpus: int = 1,
+) -> pa.Table:
+    """As mvr_data.search, with exactly its result. Each shard is a task that takes `num_cpus` cores."""
+    reader = _native.open_complete(package)
+    listed = None if candidates is None else list(batches(run_table(candidates)))
+    request = Request(reader.root_path(), k, query_arrays(queries), metric, split, exclude_self, listed, output)
+    partial = _partial_results(request, reader.table_info("base").shards, num_cpus)
+    run, warnings = _native.search(request, partial=partial)
+    warn(warnings)
+    return run
