@@ -1,15 +1,14 @@
-//! SHA-256 of bytes and of many files at once.
+//! SHA-256 of bytes and of a file.
 
 use std::io::Read;
 use std::path::Path;
 
-use rayon::prelude::*;
 use ring::digest::{Context, SHA256};
 
+use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
 use crate::error::{InFile, Result};
-use crate::format::names::{Digest, LOOSE};
-use crate::parallel::on_all_cores;
-use crate::{files, progress};
+use crate::files;
+use crate::format::names::Digest;
 
 /// Small enough to stay in the second cache between the read and the hash.
 const READ_BYTES: usize = 256 << 10;
@@ -47,7 +46,43 @@ pub fn sha256(bytes: &[u8]) -> Digest {
 
 /// The SHA-256 of each of many messages.
 pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
-    messages.iter().map(|message| sha256(message)).collect()
+    let mut given = InMemory::new(messages);
+    match best_arch().filter(|_| messages.len() >= FEWEST).map(|arch| hash_in_lanes(arch, usize::MAX, &mut given)) {
+        Some(Ok(())) => given.digests,
+        _ => messages.iter().map(|message| sha256(message)).collect(),
+    }
+}
+
+pub(super) struct InMemory<'a> {
+    messages: &'a [&'a [u8]],
+    pub(super) digests: Vec<Digest>,
+}
+
+impl<'a> InMemory<'a> {
+    pub(super) fn new(messages: &'a [&'a [u8]]) -> Self {
+        Self { messages, digests: Vec::new() }
+    }
+}
+
+impl<'a> Messages for InMemory<'a> {
+    type Reader = &'a [u8];
+
+    fn open_next(&mut self) -> Result<Option<(usize, &'a [u8], u64)>> {
+        let number = self.digests.len();
+        Ok(self.messages.get(number).map(|message| {
+            self.digests.push([0; 32]);
+            (number, *message, message.len() as u64)
+        }))
+    }
+
+    fn on_read(&mut self, _: usize, bytes: std::io::Result<u64>) -> Result<()> {
+        Ok(bytes.map(drop)?)
+    }
+
+    fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()> {
+        self.digests[number] = digest.unwrap_or_else(|| sha256(self.messages[number]));
+        Ok(())
+    }
 }
 
 pub(crate) fn read_buffer() -> Vec<u8> {
@@ -66,32 +101,4 @@ pub(crate) fn hash_file(path: &Path, buffer: &mut [u8], on_read: impl Fn(u64) ->
         on_read(size)?;
     }
     Ok(hasher.finish())
-}
-
-/// Hashes files on all cores, except those whose digest is `known`.
-pub(crate) fn hash_files(
-    root: &Path,
-    paths: &[Box<str>],
-    known: impl Fn(&str) -> Option<Digest> + Sync,
-) -> Result<Vec<Digest>> {
-    // Sizes make the better bar, but asking each of many small payloads for its own costs as much as hashing it.
-    let by_count = paths.iter().any(|path| path.starts_with(LOOSE));
-    if by_count {
-        progress::begin("hashing", "files", Some(paths.len() as u64));
-    } else {
-        let unknown = paths.iter().filter(|path| known(path).is_none());
-        let sizes = unknown.filter_map(|path| root.join(&**path).symlink_metadata().ok());
-        progress::begin("hashing", "bytes", Some(sizes.map(|metadata| metadata.len()).sum()));
-    }
-    let hash = |buffer: &mut Vec<u8>, path: &str| {
-        progress::advance(u64::from(by_count))?;
-        let on_read = |bytes| progress::advance(if by_count { 0 } else { bytes });
-        known(path).map_or_else(|| hash_file(&root.join(path), buffer, on_read), Ok)
-    };
-    let mut digests = vec![[0; 32]; paths.len()];
-    on_all_cores(|| {
-        let jobs = paths.iter().zip(&mut digests).par_bridge();
-        jobs.try_for_each_init(read_buffer, |buffer, (path, digest)| hash(buffer, path).map(|found| *digest = found))
-    })?;
-    Ok(digests)
 }

@@ -3,7 +3,8 @@
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::hash::{Hasher, hash_files};
+use super::hash::Hasher;
+use super::many_files::hash_files;
 use super::stored::visit_list;
 use crate::disk::{self, NewFile};
 use crate::error::{Error, Result};

@@ -1,7 +1,10 @@
 //! The package digest and the per-file list.
 
+mod compress;
 mod hash;
 mod hashed;
+mod lanes;
+mod many_files;
 mod stored;
 mod walk;
 
