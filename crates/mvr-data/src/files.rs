@@ -2,9 +2,10 @@
 
 use std::fs::{self, File, FileType};
 use std::io::{self, Read};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
+use rustix::fs::{CWD, Mode, OFlags};
 
 use crate::error::{Error, InFile, Result};
 use crate::format::RuleCode;
@@ -42,14 +43,40 @@ pub(crate) fn file_type(root: &Path, relative: &str) -> Result<Option<FileType>>
 
 /// Opens a regular file, whose folder the caller has already checked, and gives its length.
 pub fn open(path: &Path) -> Result<(File, u64)> {
+    open_in(CWD, path, || path.into())
+}
+
+/// Opens many files, and looks a folder up only when it is not the last file's.
+pub(crate) struct Opener<'a> {
+    root: &'a Path,
+    folder: Option<(&'a str, File)>,
+}
+
+impl<'a> Opener<'a> {
+    pub(crate) fn new(root: &'a Path) -> Self {
+        Self { root, folder: None }
+    }
+
+    /// As [`open`].
+    pub(crate) fn open(&mut self, relative: &'a str) -> Result<(File, u64)> {
+        let (root, (folder, name)) = (self.root, relative.rsplit_once('/').unwrap_or(("", relative)));
+        let opened = match self.folder.take().filter(|(last, _)| *last == folder) {
+            Some(opened) => opened,
+            None => (folder, File::open(root.join(folder).join("")).in_file(root.join(folder))?),
+        };
+        open_in(self.folder.insert(opened).1.as_fd(), Path::new(name), || root.join(relative))
+    }
+}
+
+fn open_in(folder: BorrowedFd<'_>, name: &Path, path: impl Fn() -> PathBuf) -> Result<(File, u64)> {
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).map_err(|errno| match errno {
-        rustix::io::Errno::LOOP => unsafe_link(path),
-        other => Error::from(io::Error::from(other)).in_file(path),
+    let file = File::from(rustix::fs::openat(folder, name, flags, Mode::empty()).map_err(|errno| match errno {
+        rustix::io::Errno::LOOP => unsafe_link(&path()),
+        other => Error::from(io::Error::from(other)).in_file(path()),
     })?);
-    let metadata = file.metadata().in_file(path)?;
+    let metadata = file.metadata().map_err(|error| Error::from(error).in_file(path()))?;
     if !metadata.is_file() {
-        return Err(Error::invalid("is not a regular file").in_file(path));
+        return Err(Error::invalid("is not a regular file").in_file(path()));
     }
     Ok((file, metadata.len()))
 }

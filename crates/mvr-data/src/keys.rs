@@ -19,12 +19,12 @@ pub struct KeyIndex {
 
 /// Keeps part of the hash, so that growing the table never reads a key.
 #[derive(Debug, Clone, Copy)]
-struct Slot {
-    number: u32,
-    hash: u32,
+pub(crate) struct Slot {
+    pub(crate) number: u32,
+    pub(crate) hash: u32,
 }
 
-fn spread(hash: u32) -> u64 {
+pub(crate) fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 

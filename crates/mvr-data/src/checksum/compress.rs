@@ -66,6 +66,39 @@ fn rotate<S: Simd>(simd: S, word: S::u32s, bits: u32) -> S::u32s {
     simd.or_u32s(shift(simd, word, bits), simd.wrapping_dyn_shl_u32s(word, simd.splat_u32s(32 - bits)))
 }
 
+#[inline(always)]
+fn swap_bytes<S: Simd>(simd: S, word: S::u32s) -> S::u32s {
+    let high = simd.and_u32s(rotate(simd, word, 8), simd.splat_u32s(0xff00_ff00));
+    simd.or_u32s(high, simd.and_u32s(rotate(simd, word, 24), simd.splat_u32s(0x00ff_00ff)))
+}
+
+/// An array of an expression for 0 to 15. A loop is not unrolled, and then the words leave the registers.
+macro_rules! sixteen {
+    ($at:ident => $value:expr) => { sixteen!($at => $value; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) };
+    ($at:ident => $value:expr; $($number:literal)*) => { [$({ let $at: usize = $number; $value }),*] };
+}
+
+/// Zips the first half of the rows with the second. Doing so once for each bit of their number transposes a square.
+#[inline(always)]
+fn shuffle<S: Simd>(rows: [S::u32s; 16]) -> [S::u32s; 16] {
+    let lanes = S::U32_LANES;
+    sixteen!(row => {
+        let pair = [rows[row % lanes / 2], rows[row % lanes / 2 + lanes / 2]];
+        let pair: &[u32] = bytemuck::cast_slice(&pair);
+        vector::<S>(&sixteen!(lane => pair[(lane % 2 * lanes + row % 2 * lanes / 2 + lane / 2) % (2 * lanes)]))
+    })
+}
+
+/// The words of each lane's block from `first` on, as many as there are lanes.
+#[inline(always)]
+fn square<S: Simd>(simd: S, blocks: &[&[u8; BLOCK_BYTES]; MOST_LANES], first: usize) -> [S::u32s; 16] {
+    let mut rows = sixteen!(lane => {
+        swap_bytes(simd, bytemuck::pod_read_unaligned(&blocks[lane % S::U32_LANES][first * 4..][..S::U32_LANES * 4]))
+    });
+    sixteen!(bit => if bit < S::U32_LANES.ilog2() as usize { rows = shuffle::<S>(rows) });
+    rows
+}
+
 /// The standard's four sigma functions.
 #[inline(always)]
 fn mix<S: Simd>(simd: S, word: S::u32s, rotations: [u32; 2], third: S::u32s) -> S::u32s {
@@ -82,6 +115,14 @@ fn round<S: Simd>(simd: S, [a, b, c, d, e, f, g, h]: [S::u32s; 8], word: S::u32s
     [simd.add_u32s(first, second), a, b, c, simd.add_u32s(d, first), e, f, g]
 }
 
+/// The word of the schedule that comes 16 after the one at `at`.
+#[inline(always)]
+fn next_word<S: Simd>(simd: S, window: &[S::u32s; 16], at: usize) -> S::u32s {
+    let (early, late) = (window[(at + 1) % 16], window[(at + 14) % 16]);
+    let early = simd.add_u32s(window[at], mix(simd, early, [7, 18], shift(simd, early, 3)));
+    simd.add_u32s(early, simd.add_u32s(window[(at + 9) % 16], mix(simd, late, [17, 19], shift(simd, late, 10))))
+}
+
 impl WithSimd for Compress<'_> {
     type Output = ();
 
@@ -92,27 +133,24 @@ impl WithSimd for Compress<'_> {
         for word in 0..8 {
             state[word] = vector::<S>(&self.states[word]);
         }
-        let (mut transposed, mut schedule) = ([[0; MOST_LANES]; 16], [simd.splat_u32s(0); 64]);
         for block in 0..self.blocks[0].len() {
-            for lane in 0..S::U32_LANES {
-                for (word, bytes) in self.blocks[lane][block].as_chunks().0.iter().enumerate() {
-                    transposed[word][lane] = u32::from_be_bytes(*bytes);
+            let blocks = sixteen!(lane => &self.blocks[lane][block]);
+            let mut columns = [simd.splat_u32s(0); 16];
+            let mut window = sixteen!(at => {
+                if at % S::U32_LANES == 0 {
+                    columns = square(simd, &blocks, at);
                 }
-            }
-            for at in 0..16 {
-                schedule[at] = vector::<S>(&transposed[at]);
-            }
-            for at in 16..64 {
-                let (early, late) = (schedule[at - 15], schedule[at - 2]);
-                let early = simd.add_u32s(schedule[at - 16], mix(simd, early, [7, 18], shift(simd, early, 3)));
-                let late = simd.add_u32s(schedule[at - 7], mix(simd, late, [17, 19], shift(simd, late, 10)));
-                schedule[at] = simd.add_u32s(early, late);
-            }
+                columns[at % S::U32_LANES]
+            });
             let mut working = state;
-            for eighth in 0..8 {
-                for at in 0..8 {
-                    working = round(simd, working, schedule[eighth * 8 + at], ROUND_CONSTANTS[eighth * 8 + at]);
-                }
+            for (quarter, constants) in ROUND_CONSTANTS.as_chunks::<16>().0.iter().enumerate() {
+                // A round waits for the one before it, and the schedule's next word fills that time.
+                sixteen!(at => {
+                    working = round(simd, working, window[at], constants[at]);
+                    if quarter < 3 {
+                        window[at] = next_word(simd, &window, at);
+                    }
+                });
             }
             for word in 0..8 {
                 state[word] = simd.add_u32s(state[word], working[word]);

@@ -1,13 +1,12 @@
 //! SHA-256 of bytes and of a file.
 
+use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use ring::digest::{Context, SHA256};
 
 use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
-use crate::error::{InFile, Result};
-use crate::files;
+use crate::error::Result;
 use crate::format::names::Digest;
 
 /// Small enough to stay in the second cache between the read and the hash.
@@ -89,13 +88,16 @@ pub(crate) fn read_buffer() -> Vec<u8> {
     vec![0; READ_BYTES]
 }
 
-/// Hashes a file, and tells `on_read` the size of each piece.
-pub(crate) fn hash_file(path: &Path, buffer: &mut [u8], on_read: impl Fn(u64) -> Result<()>) -> Result<Digest> {
-    let (mut file, mut left) = files::open(path)?;
+/// Hashes a file of known length, and tells `on_read` the size of each piece.
+pub(crate) fn hash_file(
+    (mut file, mut left): (File, u64),
+    buffer: &mut [u8],
+    on_read: impl Fn(u64) -> Result<()>,
+) -> Result<Digest> {
     let mut hasher = Hasher::default();
     while left > 0 {
         let size = left.min(buffer.len() as u64);
-        file.read_exact(&mut buffer[..size as usize]).in_file(path)?;
+        file.read_exact(&mut buffer[..size as usize])?;
         hasher.update(&buffer[..size as usize]);
         left -= size;
         on_read(size)?;

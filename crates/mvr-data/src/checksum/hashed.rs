@@ -1,5 +1,6 @@
 //! A package's files with their digests: sealing them, and comparing them with what was sealed.
 
+use std::cell::OnceCell;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
@@ -16,6 +17,7 @@ const DOMAIN: &[u8] = b"MVR-DATA-PACKAGE-SHA256-V1";
 pub(crate) struct HashedFiles<'a> {
     paths: &'a [Box<str>],
     digests: Vec<Digest>,
+    package_digest: OnceCell<Digest>,
 }
 
 impl<'a> HashedFiles<'a> {
@@ -25,7 +27,7 @@ impl<'a> HashedFiles<'a> {
         paths: &'a [Box<str>],
         known: impl Fn(&str) -> Option<Digest> + Sync,
     ) -> Result<Self> {
-        Ok(Self { paths, digests: hash_files(root, paths, known)? })
+        Ok(Self { paths, digests: hash_files(root, paths, known)?, package_digest: OnceCell::new() })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Digest)> {
@@ -37,7 +39,7 @@ impl<'a> HashedFiles<'a> {
     }
 
     pub(crate) fn package_digest(&self) -> Digest {
-        digest_of(self.iter())
+        *self.package_digest.get_or_init(|| digest_of(self.iter()))
     }
 
     /// Writes the checksum files into `folder`, and gives the package digest.

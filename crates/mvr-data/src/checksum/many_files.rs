@@ -8,9 +8,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::hash::{hash_file, read_buffer};
 use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
 use crate::error::{InFile, Result};
+use crate::files::Opener;
 use crate::format::names::{Digest, LOOSE};
 use crate::parallel::{locked, on_all_cores};
-use crate::{files, progress};
+use crate::progress;
 
 /// For all threads' lanes together, well under the usual limit of 1,024.
 const MOST_OPEN_FILES: usize = 192;
@@ -28,6 +29,7 @@ struct Queue<'a> {
 
 struct Worker<'a> {
     queue: &'a Queue<'a>,
+    opener: Opener<'a>,
     buffer: Vec<u8>,
 }
 
@@ -45,7 +47,7 @@ impl Queue<'_> {
     }
 
     fn work(&self, threads: usize) -> Result<()> {
-        let mut worker = Worker { queue: self, buffer: read_buffer() };
+        let mut worker = Worker { queue: self, opener: Opener::new(self.root), buffer: read_buffer() };
         let width = self.wanted.len().min(MOST_OPEN_FILES).div_ceil(threads);
         let result = match best_arch().filter(|_| width >= FEWEST) {
             Some(arch) => hash_in_lanes(arch, width, &mut worker),
@@ -60,7 +62,7 @@ impl Messages for Worker<'_> {
 
     fn open_next(&mut self) -> Result<Option<(usize, File, u64)>> {
         let Some(number) = self.queue.take() else { return Ok(None) };
-        files::open(&self.queue.path(number)).map(|(file, length)| Some((number, file, length)))
+        self.opener.open(&self.queue.paths[number]).map(|(file, length)| Some((number, file, length)))
     }
 
     fn on_read(&mut self, number: usize, bytes: std::io::Result<u64>) -> Result<()> {
@@ -68,9 +70,9 @@ impl Messages for Worker<'_> {
     }
 
     fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()> {
-        let Self { queue, buffer } = self;
-        let digest =
-            digest.map_or_else(|| hash_file(&queue.path(number), buffer, |bytes| queue.count_bytes(bytes)), Ok)?;
+        let Self { queue, opener, buffer } = self;
+        let hash = || hash_file(opener.open(&queue.paths[number])?, buffer, |bytes| queue.count_bytes(bytes));
+        let digest = digest.map_or_else(hash, Ok).map_err(|error| error.in_file(queue.path(number)))?;
         locked(&queue.digests)[number] = digest;
         progress::advance(u64::from(queue.by_count))
     }

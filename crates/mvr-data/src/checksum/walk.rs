@@ -1,11 +1,13 @@
 //! Everything below a package's root.
 
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
 
 use crate::error::{Error, InFile, Result};
 use crate::format::RuleCode;
 use crate::format::names::{PACKAGE_DIGEST, is_sealable};
+use crate::parallel::on_all_cores;
 use crate::progress;
 
 /// What a walk found. Paths are relative to the root and sorted as bytes.
@@ -28,28 +30,43 @@ impl Tree {
     /// Lists the package at `root`.
     pub fn walk(root: &Path) -> Result<Self> {
         progress::begin("listing", "files", None);
-        let mut tree = Self::default();
-        let prefix = root.join("").as_os_str().len();
-        for entry in walkdir::WalkDir::new(root).min_depth(1) {
-            progress::advance(1)?;
-            let entry = entry.map_err(|error| {
-                let path = error.path().unwrap_or(root).to_path_buf();
-                Error::from(error.into_io_error().unwrap_or(io::ErrorKind::Other.into())).in_file(path)
-            })?;
-            let relative = &entry.path().as_os_str().as_encoded_bytes()[prefix..];
-            let lossy = || String::from_utf8_lossy(relative).into_owned();
-            match std::str::from_utf8(relative) {
-                _ if entry.file_type().is_symlink() => tree.links.push(lossy()),
-                _ if !entry.file_type().is_file() => {}
-                Ok(PACKAGE_DIGEST) => {}
-                Ok(path) if is_sealable(path) => tree.files.push(path.into()),
-                _ => tree.misnamed.push(lossy()),
+        let (mut tree, mut folders) = (Self::default(), vec![PathBuf::new()]);
+        on_all_cores(|| {
+            while !folders.is_empty() {
+                let listed: Vec<_> =
+                    folders.par_drain(..).map(|folder| Self::list(root, &folder)).collect::<Result<_>>()?;
+                for (found, below) in listed {
+                    tree.files.extend(found.files);
+                    tree.links.extend(found.links);
+                    tree.misnamed.extend(found.misnamed);
+                    folders.extend(below);
+                }
             }
-        }
-        tree.files.sort_unstable();
+            tree.files.par_sort_unstable();
+            Ok(())
+        })?;
         tree.links.sort_unstable();
         tree.misnamed.sort_unstable();
         Ok(tree)
+    }
+
+    /// One folder's entries, and the folders among them.
+    fn list(root: &Path, folder: &Path) -> Result<(Self, Vec<PathBuf>)> {
+        let (mut tree, mut folders, path) = (Self::default(), Vec::new(), root.join(folder));
+        for entry in path.read_dir().in_file(&path)? {
+            let (name, kind) = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))).in_file(&path)?;
+            let relative = folder.join(name);
+            match relative.to_str() {
+                _ if kind.is_symlink() => tree.links.push(relative.to_string_lossy().into()),
+                _ if kind.is_dir() => folders.push(relative),
+                _ if !kind.is_file() => {}
+                Some(PACKAGE_DIGEST) => {}
+                Some(name) if is_sealable(name) => tree.files.push(name.into()),
+                _ => tree.misnamed.push(relative.to_string_lossy().into()),
+            }
+            progress::check_cancelled()?;
+        }
+        progress::advance(tree.files.len() as u64).map(|()| (tree, folders))
     }
 
     /// The covered files, provided that every name can be sealed.

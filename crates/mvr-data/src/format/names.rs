@@ -49,7 +49,8 @@ pub fn payload_digest(uri: &str) -> Option<Digest> {
 
 /// Whether a path can be sealed: relative, without `.` or `..`, a backslash or a control character.
 pub fn is_sealable(path: &str) -> bool {
-    !path.contains(|c: char| c == '\\' || c.is_control())
+    let is_plain = path.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'[' | b']'..=b'~'));
+    (is_plain || !path.contains(|c: char| c == '\\' || c.is_control()))
         && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }
 

@@ -39,7 +39,8 @@ impl DataReader {
     #[doc(hidden)]
     pub fn read_payload(&self, uri: &str) -> Result<Buffer> {
         let malformed = || format!("{} is not of the form assets/sha256/<2 hex digits>/<all 64>", quoted(uri));
-        let digest = payload_digest(uri).ok_or_else(|| Error::refused(RuleCode::PayloadUri, malformed()))?;
+        let refusal = || Error::refused(RuleCode::PayloadUri, malformed()).in_file(self.root_path());
+        let digest = payload_digest(uri).ok_or_else(refusal)?;
         let path = || self.root_path().join(uri);
         if let Some(mut file) = files::open_within(self.root_path(), uri)? {
             if file.metadata().in_file(path())?.len() > LARGEST_READ {

@@ -6,8 +6,9 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::RecordBatch;
-use arrow_array::builder::{ArrayBuilder, FixedSizeBinaryBuilder, LargeBinaryBuilder};
+use arrow_array::builder::FixedSizeBinaryBuilder;
+use arrow_array::{LargeBinaryArray, RecordBatch};
+use arrow_buffer::{Buffer, OffsetBuffer};
 
 use super::WriterOptions;
 use super::component::Content;
@@ -72,7 +73,8 @@ pub(super) struct PayloadStore {
     pub(super) loose_files: u64,
     pub(super) packs: ShardFolder,
     digests: FixedSizeBinaryBuilder,
-    data: LargeBinaryBuilder,
+    lengths: Vec<usize>,
+    data: Vec<u8>,
 }
 
 impl PayloadStore {
@@ -85,7 +87,8 @@ impl PayloadStore {
             loose_files: 0,
             packs: ShardFolder::new(root, PACKS, pack_schema(), options),
             digests: FixedSizeBinaryBuilder::new(32),
-            data: LargeBinaryBuilder::new(),
+            lengths: Vec::new(),
+            data: Vec::new(),
         }
     }
 
@@ -104,7 +107,8 @@ impl PayloadStore {
             }
             Body::Held(bytes) => {
                 self.digests.append_value(digest)?;
-                self.data.append_value(bytes);
+                self.lengths.push(bytes.len());
+                self.data.extend_from_slice(bytes);
                 if self.pending_bytes() >= self.options.batch_bytes() {
                     self.flush(sealer)?;
                 }
@@ -123,7 +127,7 @@ impl PayloadStore {
     }
 
     fn pending_bytes(&self) -> usize {
-        self.data.values_slice().len() + 40 * self.digests.len()
+        self.data.len() + 40 * self.lengths.len()
     }
 
     pub(super) fn flush(&mut self, sealer: &mut Sealer) -> Result<()> {
@@ -131,7 +135,14 @@ impl PayloadStore {
         if bytes == 0 {
             return Ok(());
         }
-        let columns = vec![Arc::new(self.digests.finish()) as _, Arc::new(self.data.finish()) as _];
-        self.packs.fill(&RecordBatch::try_new(self.packs.schema.clone(), columns)?, bytes, sealer)
+        let data = Buffer::from_vec(std::mem::take(&mut self.data));
+        let payloads =
+            LargeBinaryArray::try_new(OffsetBuffer::from_lengths(self.lengths.drain(..)), data.clone(), None)?;
+        let columns = vec![Arc::new(self.digests.finish()) as _, Arc::new(payloads) as _];
+        self.packs.fill(&RecordBatch::try_new(self.packs.schema.clone(), columns)?, bytes, sealer)?;
+        // Reusing the memory saves faulting in fresh pages for every batch.
+        self.data = data.into_vec().unwrap_or_default();
+        self.data.clear();
+        Ok(())
     }
 }

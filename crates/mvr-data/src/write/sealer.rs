@@ -6,10 +6,10 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
 use crate::checksum::{hash_file, read_buffer};
-use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::Digest;
 use crate::progress::{self, Progress};
+use crate::{disk, files};
 
 /// Smaller files are not worth a thread's attention, and are synced together at the end.
 const SMALLEST_BYTES: u64 = 1 << 20;
@@ -60,7 +60,8 @@ fn hash_each(queue: Receiver<PathBuf>) -> Hashed {
     let mut buffer = read_buffer();
     // A file that cannot be read now is tried again at the end, which reports the fault.
     let hash = |path: PathBuf| {
-        hash_file(&path, &mut buffer, |_| progress::check_cancelled()).ok().map(|digest| (path, digest))
+        let digest = hash_file(files::open(&path).ok()?, &mut buffer, |_| progress::check_cancelled()).ok()?;
+        Some((path, digest))
     };
     until_stopped(queue).filter_map(hash).collect()
 }
