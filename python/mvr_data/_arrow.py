@@ -22,7 +22,11 @@ def batches(source: Any) -> Iterator[pa.RecordBatch]:
     elif hasattr(source, "__arrow_c_stream__"):
         yield from _checked(pa.RecordBatchReader.from_stream(source))
     elif hasattr(source, "__arrow_c_array__"):
-        yield pa.record_batch(source)
+        # Importing it as a batch would refuse one that is sliced.
+        rows = pa.array(source)
+        if not isinstance(rows, pa.StructArray):
+            raise TypeError(f"expected rows with named columns, not an array of {rows.type}")
+        yield pa.RecordBatch.from_struct_array(rows)
     elif hasattr(source, "with_format") and hasattr(source, "iter"):
         # A Hugging Face dataset's own table ignores select() and shuffle().
         yield from batches(source.with_format("arrow").iter(_DATASET_ROWS))

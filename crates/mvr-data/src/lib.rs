@@ -50,7 +50,7 @@ pub mod internal {
     pub use crate::numbers::{Number, ValueFaults, convert, widen};
     pub use crate::parallel::{locked, on_all_cores};
     pub use crate::read::{QrelsBuilder, choose_split};
-    pub use crate::shard::{Shard, map_file};
+    pub use crate::shard::{Shard, expanded_size, map_file};
     pub use crate::text::{counted, listed, numeric_order, printable, quoted};
     pub use crate::write::{NestedVectors, Staging, flatten, normalise, sibling_name, text_column};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use mvr_data::internal::names::Digest;
 use mvr_data::internal::{progress, quoted, sha256_each};
@@ -42,10 +42,20 @@ struct Object {
 pub(super) struct ObjectSink {
     chunk: Chunk,
     full: SyncSender<Chunk>,
+    /// Chunks come back, since fresh memory costs a page fault for every few objects.
+    emptied: Receiver<Chunk>,
     padded_ids: Tally,
 }
 
 impl Chunk {
+    fn emptied(mut self) -> Self {
+        self.names.clear();
+        self.bytes.clear();
+        self.parts.clear();
+        self.objects.clear();
+        self
+    }
+
     fn name(&mut self, name: &str) -> Range<usize> {
         self.names.push_str(name);
         self.names.len() - name.len()..self.names.len()
@@ -80,8 +90,7 @@ impl ObjectSink {
     }
 
     fn send(&mut self) -> Result<()> {
-        let next = Chunk { bytes: Vec::with_capacity(CHUNK_BYTES + CHUNK_BYTES / 8), ..Default::default() };
-        let mut chunk = std::mem::replace(&mut self.chunk, next);
+        let mut chunk = std::mem::replace(&mut self.chunk, self.emptied.try_recv().unwrap_or_default());
         chunk.digests =
             sha256_each(&chunk.parts.iter().map(|part| &chunk.bytes[part.bytes.clone()]).collect::<Vec<_>>());
         self.full.send(chunk).map_err(|_| Error::new(ErrorKind::Io, "the writer has stopped"))
@@ -95,11 +104,11 @@ pub(super) fn with_sink(
     warnings: &mut Vec<String>,
     read: impl FnOnce(&mut ObjectSink, &mut Vec<String>) -> Result<()>,
 ) -> Result<usize> {
-    let ((full, chunks), progress) = (sync_channel(4), progress::current());
+    let ((full, chunks), (written, emptied), progress) = (sync_channel(8), channel(), progress::current());
     std::thread::scope(|scope| {
-        let writer =
-            std::thread::Builder::new().spawn_scoped(scope, || progress.watch(|| write(package, role, chunks)))?;
-        let mut sink = ObjectSink { chunk: Chunk::default(), full, padded_ids: Tally::default() };
+        let writer = std::thread::Builder::new()
+            .spawn_scoped(scope, || progress.watch(|| write(package, role, chunks, written)))?;
+        let mut sink = ObjectSink { chunk: Chunk::default(), full, emptied, padded_ids: Tally::default() };
         let (read, sent) = (read(&mut sink, warnings), sink.send());
         let padded = sink.padded_ids.describe("ID");
         warnings.extend(padded.map(|ids| format!("{role} has white space around {ids}, and it is part of the ID")));
@@ -110,7 +119,7 @@ pub(super) fn with_sink(
     })
 }
 
-fn write(package: &DatasetPackage, role: TableRole, chunks: Receiver<Chunk>) -> Result<usize> {
+fn write(package: &DatasetPackage, role: TableRole, chunks: Receiver<Chunk>, written: Sender<Chunk>) -> Result<usize> {
     let (table, mut origins) = (package.table(role), Origins::default());
     for chunk in chunks {
         let (mut components, mut start) = (Vec::new(), 0);
@@ -137,6 +146,7 @@ fn write(package: &DatasetPackage, role: TableRole, chunks: Receiver<Chunk>) -> 
             origins.push(path, object.place);
             progress::advance(1)?;
         }
+        let _the_reader_has_ended = written.send(chunk.emptied());
     }
     Ok(origins.len())
 }

@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::SchemaRef;
-use mvr_data::internal::{InFile, progress, quoted, without_panic};
+use mvr_data::internal::{InFile, map_file, progress, quoted, without_panic};
 use mvr_data::{Error, Result};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::record::{Field, Place, Visit};
-use super::values;
+use super::{ipc, values};
 
 /// Rows of a Parquet file are read about this many bytes at a time.
 const BATCH_BYTES: i64 = 16 << 20;
@@ -42,6 +42,9 @@ impl Columnar {
         let batches = without_panic(|| {
             let mut first = [0];
             file.rewind().and_then(|()| file.read_exact(&mut first)).and_then(|()| file.rewind())?;
+            if first != [b'P'] {
+                ipc::check_sizes(&map_file(file)?)?;
+            }
             Ok(match first {
                 [b'P'] => parquet(file.try_clone()?)?,
                 [b'A'] => Box::new(FileReader::try_new_buffered(file.try_clone()?, None)?),

@@ -3,6 +3,7 @@
 pub(crate) mod cells;
 pub(crate) mod columnar;
 pub(crate) mod delimited;
+mod ipc;
 pub(crate) mod json;
 pub(crate) mod lines;
 pub(crate) mod lists;

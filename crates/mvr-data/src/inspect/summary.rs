@@ -22,7 +22,12 @@ pub struct Summary {
     pub vector: Option<VectorConfig>,
     pub digest: Option<String>,
     pub tables: BTreeMap<TableRole, TableSummary>,
+    #[serde(skip_serializing_if = "is_zero")]
     pub set_aside_judgments: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// One table. The counts after `shards` are filled in only on request.

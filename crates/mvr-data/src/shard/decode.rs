@@ -160,18 +160,7 @@ fn read_header(header: &[u8], body: &[u8]) -> Result<BatchSize> {
     let message = arrow_ipc::root_as_message(message).map_err(|_| corrupt("its header does not decode"))?;
     let batch = message.header_as_record_batch().ok_or_else(|| corrupt("it is not a record batch"))?;
 
-    let mut expanded_bytes = 0u64;
-    for buffer in batch.buffers().into_iter().flatten() {
-        let range = within(buffer.offset(), buffer.length(), body.len());
-        let bytes = &body[range.ok_or_else(|| corrupt("a buffer lies outside it"))?];
-        if let (Some(_), Some(declared)) = (batch.compression(), bytes.first_chunk()) {
-            expanded_bytes = expanded_bytes.saturating_add(i64::from_le_bytes(*declared).max(0) as u64);
-        }
-    }
-    if expanded_bytes > 0 {
-        limits::BATCH_BYTES.check(expanded_bytes, &format!("its decompressed size, {expanded_bytes} bytes,"))?;
-    }
-
+    let expanded_bytes = expanded_size(batch, body)?;
     // In our schemas every element takes at least a byte.
     let possible = 0..=(body.len() as u64 + expanded_bytes) as i64;
     for node in batch.nodes().into_iter().flatten() {
@@ -186,4 +175,20 @@ fn read_header(header: &[u8], body: &[u8]) -> Result<BatchSize> {
         return Err(corrupt("it has more rows than data"));
     }
     Ok(BatchSize { rows: batch.length() as usize, expanded_bytes })
+}
+
+/// The memory that decompressing a batch takes, if that is within the limit.
+pub fn expanded_size(batch: arrow_ipc::RecordBatch<'_>, body: &[u8]) -> Result<u64> {
+    let mut expanded_bytes = 0u64;
+    for buffer in batch.buffers().into_iter().flatten() {
+        let range = within(buffer.offset(), buffer.length(), body.len());
+        let bytes = &body[range.ok_or_else(|| corrupt("a buffer lies outside it"))?];
+        if let (Some(_), Some(declared)) = (batch.compression(), bytes.first_chunk()) {
+            expanded_bytes = expanded_bytes.saturating_add(i64::from_le_bytes(*declared).max(0) as u64);
+        }
+    }
+    if expanded_bytes > 0 {
+        limits::BATCH_BYTES.check(expanded_bytes, &format!("its decompressed size, {expanded_bytes} bytes,"))?;
+    }
+    Ok(expanded_bytes)
 }

@@ -4,6 +4,6 @@ mod decode;
 mod encode;
 mod map;
 
-pub use decode::Shard;
+pub use decode::{Shard, expanded_size};
 pub(crate) use encode::ShardWriter;
 pub use map::map_file;
