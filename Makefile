@@ -1,0 +1,98 @@
+# Everything is built in release mode, for the whole workspace, so that all targets share one build of Arrow.
+CARGO_FLAGS := --release --workspace --locked
+export CARGO_TARGET_DIR ?= $(CURDIR)/target
+RELEASE := $(CARGO_TARGET_DIR)/release
+BIN := $(CURDIR)/.venv/bin
+CPP_SOURCES = $(wildcard tests/cpp/*.cpp tests/cpp/*.c examples/cpp/*.cpp)
+CPP_HEADERS = $(wildcard include/mvr_data/*.hpp include/mvr_data/detail/*.hpp tests/cpp/*.hpp)
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
+
+.NOTPARALLEL:
+.PHONY: demo demo-vectors command wheel cpp test test-install test-large test-models test-ray test-reference
+.PHONY: lint reference header bench bench-scale fuzz
+
+demo: command
+	rm -rf demo-output
+	PATH="$(RELEASE):$$PATH" sh examples/demo/run.sh demo-output
+
+command:
+	cargo build $(CARGO_FLAGS) --bin mvrdata
+
+$(BIN)/python:
+	python3 -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --upgrade pip
+
+# Installs one of pyproject.toml's dependency groups.
+.PRECIOUS: .venv/%.installed
+.venv/%.installed: pyproject.toml | $(BIN)/python
+	"$(BIN)/python" -m pip install --quiet --group $*
+	touch $@
+
+wheel: .venv/build.installed
+	rm -rf dist
+	"$(BIN)/maturin" build --release --locked --out dist
+	"$(BIN)/python" -m pip install --quiet --force-reinstall --no-deps dist/*.whl
+
+cpp: .venv/build.installed
+	PATH="$(BIN):$$PATH" cmake -S . -B build -G Ninja -DBUILD_TESTING=ON -DMVR_DATA_SANITIZE=ON \
+	  -DMVR_DATA_BUILD_PYTHON=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	"$(BIN)/cmake" --build build
+
+test: .venv/test.installed
+	cargo test $(CARGO_FLAGS)
+	$(MAKE) cpp
+	PATH="$(BIN):$$PATH" ctest --test-dir build --output-on-failure
+	$(MAKE) wheel
+	"$(BIN)/pytest"
+
+test-install: .venv/test.installed
+	"$(BIN)/pytest" tests/install
+
+test-large: .venv/test.installed wheel
+	"$(BIN)/pytest" tests/large
+
+test-models: .venv/models.installed wheel
+	"$(BIN)/pytest" tests/models
+
+# Ray may look for cloud metadata services, so it gets a network that has only loopback.
+test-ray: .venv/ray.installed wheel
+	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" tests/ray' "$(BIN)/pytest"
+
+test-reference: .venv/test.installed wheel reference
+	"$(BIN)/pytest" tests/reference
+
+lint: .venv/lint.installed cpp
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --release --locked -- -D warnings
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/mypy"
+	"$(BIN)/clang-format" --dry-run --Werror $(CPP_SOURCES) $(CPP_HEADERS)
+	echo $(CPP_SOURCES) | xargs -n 1 -P 2 "$(BIN)/clang-tidy" --quiet -p build
+
+reference:
+	mkdir -p build
+	doxygen docs/Doxyfile
+	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
+
+header:
+	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
+
+bench: .venv/bench.installed wheel
+	"$(BIN)/python" benchmarks/run.py $(JOBS)
+
+bench-scale:
+	$(MAKE) bench JOBS=scale
+
+fuzz:
+	sh fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
+
+demo-vectors: .venv/models.installed wheel
+	rm -rf demo-output examples/demo/vectors
+	"$(BIN)/mvrdata" import beir examples/demo demo-output/raw
+	"$(BIN)/mvrdata" embed demo-output/raw demo-output/colbert --model colbert-ir/colbertv2.0 --dtype float16
+	"$(BIN)/mvrdata" export demo-output/colbert examples/demo/vectors --to npy
+	rm examples/demo/vectors/qrels.test.txt
