@@ -1,0 +1,39 @@
+//! `mvrdata` on a disk that fails on request, for the fault tests.
+//!
+//! It prints each step that changes the disk. `FAULT` is `once`, `full` or `kill`, and `FAULT_AT` the step's number.
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use mvr_data::internal::disk::{self, Step};
+use mvr_data::{Matrix, Result};
+use mvr_data_cli::Encoder;
+
+const EIO: i32 = 5;
+const ENOSPC: i32 = 28;
+
+fn before(step: Step, path: &Path) -> io::Result<()> {
+    static STEPS: AtomicUsize = AtomicUsize::new(0);
+    let number = STEPS.fetch_add(1, SeqCst);
+    println!("step\t{step:?}\t{}", path.display());
+    let first = std::env::var("FAULT_AT").ok().and_then(|text| text.parse().ok()).unwrap_or(usize::MAX);
+    match std::env::var("FAULT").as_deref() {
+        Ok("once") if number == first => Err(io::Error::from_raw_os_error(EIO)),
+        Ok("full") if number >= first => Err(io::Error::from_raw_os_error(ENOSPC)),
+        Ok("kill") if number >= first => Command::new("sh").args(["-c", "kill -9 $PPID"]).status().map(drop),
+        _ => Ok(()),
+    }
+}
+
+fn length_model(_name: &str) -> Result<Encoder> {
+    Ok(Box::new(|objects, _role, encoded| {
+        objects.iter().try_for_each(|object| encoded.push(Matrix::new(&[1.0 + object.text()?.len() as f32], 1)?))
+    }))
+}
+
+fn main() -> ExitCode {
+    disk::observe(before);
+    mvr_data_cli::run(std::env::args_os(), Some(&length_model)).into()
+}

@@ -1,0 +1,114 @@
+"""The measures, beside trec_eval."""
+
+import gzip
+import json
+import random
+
+import pytest
+import pytrec_eval
+from support import command, written
+
+import mvr_data
+
+TREC_NAMES = {
+    "map": "map",
+    "ndcg": "ndcg",
+    "mrr": "recip_rank",
+    **{f"success@{k}": f"success_{k}" for k in (1, 5, 10)},
+    **{
+        f"{ours}@{k}": f"{theirs}_{k}"
+        for ours, theirs in {"ndcg": "ndcg_cut", "recall": "recall", "p": "P", "map": "map_cut"}.items()
+        for k in (5, 10, 100, 1000)
+    },
+}
+ignoring_denominators = pytest.mark.filterwarnings("ignore:the (means|run)")
+
+
+def assert_as_pytrec_eval(qrels, run, found, level=1):
+    measures = {name.rstrip("0123456789").rstrip("_") for name in TREC_NAMES.values()}
+    expected = pytrec_eval.RelevanceEvaluator(qrels, measures, level).evaluate(run)
+    assert found.per_query.keys() == expected.keys()
+    for query, values in expected.items():
+        assert found.per_query[query] == pytest.approx({ours: values[theirs] for ours, theirs in TREC_NAMES.items()})
+    assert found.measures["map"] == pytest.approx(sum(values["map"] for values in expected.values()) / len(expected))
+
+
+@ignoring_denominators
+@pytest.mark.parametrize("seed", range(12))
+def test_random_runs_full_of_ties(seed):
+    draw, names, level = random.Random(seed), [f"{letter}{at}" for letter in "dDé" for at in range(20)], 1 + seed % 3
+
+    def each_query(values):
+        queries = draw.sample(range(12), 9)
+        return {str(query): {name: draw.choice(values) for name in draw.sample(names, draw.randint(1, 40))} for query in queries}
+
+    qrels, run = each_query([-1, 0, 0, 1, 2, 3]), each_query([-1.0, 0.0, -0.0, 0.5, 2.0])
+    assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels, run, TREC_NAMES, min_relevance=level), level)
+
+
+@ignoring_denominators
+def test_the_scifact_run(data):
+    qrels_file, run_file, qrels = data / "scifact/qrels/test.tsv", data / "scifact/runs/Results_titles_only", {}
+    for query, name, label in map(str.split, qrels_file.read_text().splitlines()[1:]):
+        qrels.setdefault(query, {})[name] = int(label)
+    run = pytrec_eval.parse_run(run_file.read_text().splitlines())
+    assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels_file, run_file, TREC_NAMES))
+
+
+@pytest.mark.parametrize(
+    ("output", "qrels", "run", "flags"),
+    [
+        ("out.test.aq", "qrels.test", "results.test", []),
+        ("out.test.aq", "qrels.test.with-comments", "results.test", []),
+        ("out.test.aqc", "qrels.test", "results.trunc", ["--complete"]),
+        ("out.test.aql", "qrels.rel_level", "results.test", ["--min-relevance", 2]),
+        ("out.comment.test", "qrels.comment.test", "results.comment.test", []),
+    ],
+)
+def test_nists_expected_output(data, output, qrels, run, flags):
+    folder, names = data / "trec-eval-test", TREC_NAMES | {f"judged@{k}": f"unj_{k}" for k in (5, 10, 20)}
+    found = json.loads(command("eval", folder / qrels, folder / run, "--json", "-m", ",".join(names), *flags).stdout)
+    values, ours, compared = found["per_query"] | {"all": found["measures"]}, {v: k for k, v in names.items()}, 0
+    for name, query, expected, *_ in map(str.split, (folder / output).read_text().splitlines()):
+        if name in ours:
+            value = values[query][ours[name]]
+            assert (1 - value if name.startswith("unj") else value) == pytest.approx(float(expected), abs=0.000051), (name, query)
+            compared += 1
+        elif name == "num_q":
+            assert found["queries"] == int(expected)
+    assert compared >= (3 * len(names) if ".aq" in output else 6)
+
+
+def test_mrr_at_k_looks_at_the_first_k_and_scores_are_float64():
+    run = {"q": {"z": 1.0, "a": 1 + 2**-40, "y": 0.5}}
+    assert mvr_data.evaluate({"q": {"z": 1}}, run, ["mrr@1", "mrr@2"]).measures == {"mrr@1": 0, "mrr@2": 0.5}
+
+
+def test_the_denominator_is_printed_and_explained(tmp_path):
+    qrels = written(tmp_path / "qrels", "1 0 a 1\n2 0 a 1\n")
+    run = written(tmp_path / "run.gz", gzip.compress(b"1 Q0 b 1 1.5 x\n1 Q0 a 2 2.5 x\n3 Q0 a 1 1 x\n"))
+    usual, complete = (command("eval", qrels, run, "-m", "p@1", *flags) for flags in ([], ["--complete"]))
+    assert usual.stdout.split() == ["queries", "all", "1", "p@1", "all", "1.000000"]
+    assert complete.stdout.split() == ["queries", "all", "2", "p@1", "all", "0.500000"]
+    assert '"3"' in usual.stderr and "--complete" in usual.stderr
+
+
+@pytest.mark.parametrize(
+    ("run", "message"),
+    [
+        ("2 Q0 a 1 1 x\n", "no query in common"),
+        ("1 Q0 a 1 2 x\n1 Q0 a 2 1 x\n", '"a" twice'),
+        ("1 Q0 a 1 nan x\n", 'line 1: the score "nan"'),
+        ("1 Q0 a b 1 1 x\n", 'line 1: the rank "b"'),
+        ("1 a 1\n", "3 columns"),
+    ],
+)
+def test_bad_runs_are_refused(tmp_path, run, message):
+    with pytest.raises(ValueError, match=message):
+        mvr_data.evaluate({"1": {"a": 1}}, written(tmp_path / "run", run))
+
+
+@pytest.mark.parametrize(("found", "recall"), [("ab", 1), ("ac", 1), ("ad", 0.5), ("de", 0)])
+def test_any_object_tied_at_rank_k_of_an_exact_run_counts(found, recall):
+    exact, run = {"q": {"a": 3, "b": 2, "c": 2, "d": 1}}, {"q": dict.fromkeys(found, 1.0)}
+    assert mvr_data.evaluate(exact, run, "recall@2", exact=True).measures == {"recall@2": recall}

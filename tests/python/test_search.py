@@ -1,0 +1,116 @@
+"""Exact search, beside NumPy in float64."""
+
+import gzip
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support import command, embedded, random_objects, written
+
+import mvr_data
+
+BASE, QUERIES = random_objects(200, 19, 40), random_objects(5, 19, 40, seed=1, prefix="q")
+
+
+def score(query, vectors, metric):
+    query, vectors = np.float64(query), np.float64(vectors)
+    if metric == "l2":
+        return -np.linalg.norm(query[:, None] - vectors, axis=2).min(axis=1).sum()
+    if metric == "cosine":
+        query, vectors = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (query, vectors))
+    return (query @ vectors.T).max(axis=1).sum()
+
+
+def results(run):
+    found = {}
+    for row in run.to_pylist():
+        found.setdefault(row["query_id"], {})[row["object_id"]] = row["score"]
+        assert row["rank"] == len(found[row["query_id"]])
+    return found
+
+
+def assert_exact(run, base, queries, k, metric="dot"):
+    found = results(run)
+    assert list(found) == list(queries)
+    for name, query in queries.items():
+        expected = {key: score(query, vectors, metric) for key, vectors in base.items()}
+        assert list(found[name].values()) == pytest.approx(sorted(expected.values(), reverse=True)[:k], rel=1e-5)
+        assert found[name] == pytest.approx({key: expected[key] for key in found[name]}, rel=1e-5)
+
+
+@pytest.mark.parametrize("metric", ["dot", "cosine", "l2"])
+@pytest.mark.parametrize("dtype", [mvr_data.VectorDtypes.name(dtype) for dtype in mvr_data.VectorDtypes.all()])
+def test_every_dtype_and_metric(out, dtype, metric):
+    def cast(objects):
+        return {name: (np.abs(each * 20) if "u" in dtype else each * 20).astype(dtype) for name, each in objects.items()}
+
+    base, queries = cast(BASE), cast(QUERIES)
+    assert_exact(mvr_data.search(embedded(out, base, queries, dtype=dtype), 10, metric=metric), base, queries, 10, metric)
+
+
+def test_long_queries_negative_products_and_single_vectors(out):
+    random = np.random.default_rng(0)
+    base = {f"d{at}": -random.random((1, 128), np.float32) for at in range(30)}
+    queries = {str(at): random.random((length, 128), np.float32) for at, length in enumerate([33, 305, 1, 3000])}
+    assert_exact(mvr_data.search(embedded(out, base), queries=queries.values()), base, queries, 100)
+
+
+def test_float16_is_summed_in_more_bits(out):
+    root = embedded(out, {"z": [[1, 0]], "b": [[1, 2**-7]]}, {"q": [[1, 0]] * 16 + [[0, 1]]}, dtype="float16")
+    assert list(results(mvr_data.search(root))["q"].items()) == [("b", 16 + 2**-7), ("z", 16)]
+
+
+def test_a_run_is_identical_for_any_threads_and_shards_with_ties_by_id_descending(tmp_path):
+    base = BASE | {name: QUERIES["q0"] for name in ("t10", "t9", "é", "T")}
+    runs = set()
+    for threads, shard_bytes, order in [(1, 1 << 30, 1), (2, 3000, 1), (7, 1, -1)]:
+        root = embedded(tmp_path / str(threads), dict(list(base.items())[::order]), QUERIES, shard_bytes=shard_bytes)
+        command("search", root, "-o", tmp_path / f"{threads}.trec", "-k", 3, env={"RAYON_NUM_THREADS": str(threads)})
+        runs.add((tmp_path / f"{threads}.trec").read_text())
+    (run,) = runs
+    assert [line.split()[2] for line in run.splitlines()[:3]] == ["é", "t9", "t10"]
+
+
+def test_run_files_hold_the_scores_exactly(tmp_path, out):
+    run = mvr_data.search(embedded(out, BASE, QUERIES), output=tmp_path / "run.trec.gz")
+    lines = [line.split() for line in gzip.decompress((tmp_path / "run.trec.gz").read_bytes()).decode().splitlines()]
+    assert [(line[0], line[2], int(line[3]), float(line[4])) for line in lines] == list(zip(*run.to_pydict().values(), strict=True))
+    command("search", out, "-o", tmp_path / "run.parquet")
+    assert pq.read_table(tmp_path / "run.parquet") == run
+    assert "already exists" in command("search", out, "-o", tmp_path / "run.parquet", code=2).stderr
+
+
+def test_the_querys_own_id_is_kept_unless_it_is_excluded(out):
+    root = embedded(out, {"a": [[2]], "b": [[1]]}, {"a": [[1]]})
+    assert results(mvr_data.search(root, 1)) == {"a": {"a": 2}}
+    assert results(mvr_data.search(root, 1, exclude_self=True)) == {"a": {"b": 1}}
+
+
+def test_a_split_chooses_queries(out):
+    root = embedded(out, BASE, QUERIES, {"q3": {"d0": 1}})
+    assert list(results(mvr_data.search(root, split="test"))) == ["q3"]
+    assert list(results(mvr_data.search(root))) == list(QUERIES)
+
+
+def test_candidates_are_rescored_as_a_full_search_scores_them(tmp_path, out):
+    root, listed = embedded(out, BASE, QUERIES), {name: [f"d{at}" for at in range(n, 200, 17)] for n, name in enumerate(QUERIES)}
+    run = written(tmp_path / "run", "".join(f"{query} Q0 {name} 1 0 bm25\n" for query in listed for name in listed[query]))
+    every = results(mvr_data.search(root, 200))
+    assert results(mvr_data.search(root, candidates=run)) == {query: {name: every[query][name] for name in listed[query]} for query in listed}
+    with pytest.raises(ValueError, match="absent"):
+        mvr_data.search(root, candidates={query: {"absent": 1} for query in QUERIES})
+
+
+def test_an_unknown_scoring_needs_a_metric(out):
+    with mvr_data.DatasetPackage.create(out, mvr_data.Manifest.embedded("n", 1, pa.float32(), "learned")) as package:
+        package.base_table.append_vectors(["a"], [[[3]]])
+    with pytest.raises(ValueError, match=r"learned.*metric"):
+        mvr_data.search(package, queries=[[[1]]])
+    assert results(mvr_data.search(package, queries=[[[1]]], metric="l2")) == {"0": {"a": -2}}
+
+
+@pytest.mark.parametrize(("query", "message"), [([[1, 2]], "dimension 2"), ([[np.nan]], "NaN"), (np.ones((0, 1)), "no vector")])
+def test_bad_queries_are_refused(out, query, message):
+    with pytest.raises(ValueError, match=message):
+        mvr_data.search(embedded(out, {"a": [[1]]}), queries=[query])

@@ -1,0 +1,144 @@
+"""What the Python tests share. Expected values come from PyArrow, NumPy and hashlib, never from the package."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+import mvr_data
+
+CHECKOUT = Path(__file__).parents[1]
+FROZEN = CHECKOUT / "tests" / "frozen"
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target"))
+MVRDATA = [sys.executable, "-m", "mvr_data"]
+ROLES = ("base", "query", "ground_truth")
+
+
+def command(*arguments, code=0, env=None, **options):
+    env = {**os.environ, **(env or {})}
+    done = subprocess.run([*MVRDATA, *map(str, arguments)], capture_output=True, text=True, env=env, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def written(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def saved(path, array):
+    np.save(path, array)
+    return path
+
+
+def create(root, dimension=2, dtype="float32", **options):
+    manifest = mvr_data.Manifest.embedded("test", dimension, dtype)
+    return mvr_data.DatasetPackage.create(root, manifest, mvr_data.WriterOptions(**options))
+
+
+def create_raw(root, **options):
+    return mvr_data.DatasetPackage.create(root, mvr_data.Manifest.raw("test"), mvr_data.WriterOptions(**options))
+
+
+def embedded(root, base, query=None, qrels=None, dtype="float32", **options):
+    """Publishes {id: vectors} dictionaries."""
+    with create(root, np.shape(next(iter(base.values())))[1], dtype, **options) as package:
+        for table, objects in ((package.base_table, base), (package.query_table, query or {})):
+            table.append_vectors(objects, [np.asarray(vectors, dtype) for vectors in objects.values()])
+        package.ground_truth_table.append_judgments(qrels or {})
+    return root
+
+
+def raw(root, base, query=None, qrels=None, **options):
+    """Publishes {id: components} dictionaries."""
+    with create_raw(root, **options) as package:
+        for table, objects in ((package.base_table, base), (package.query_table, query or {})):
+            for name, components in objects.items():
+                table.append_object(name, components)
+        package.ground_truth_table.append_judgments(qrels or {})
+    return root
+
+
+def random_objects(count, dimension=8, most=12, seed=0, prefix="d"):
+    random = np.random.default_rng(seed)
+    shapes = [(random.integers(1, most + 1), dimension) for _ in range(count)]
+    return {f"{prefix}{at}": random.standard_normal(shape, np.float32) for at, shape in enumerate(shapes)}
+
+
+def rows(root, folder):
+    """A folder's rows, read by plain PyArrow."""
+    shards = sorted(Path(root, folder).glob("*.arrow"), key=lambda path: (len(path.name), path.name))
+    return [row for shard in shards for row in pa.ipc.open_file(shard).read_all().to_pylist()]
+
+
+def vectors_in(root, role="base"):
+    return {row["object_id"]: row["vectors"] for row in rows(root, role)}
+
+
+def contents_in(root, role="base"):
+    """{id: {component_id: bytes}}, loose or packed."""
+    packed = {row["digest"].hex(): row["data"] for row in rows(root, "assets/packs")}
+
+    def payload(uri):
+        return packed[uri[-64:]] if uri[-64:] in packed else Path(root, uri).read_bytes()
+
+    return {
+        row["object_id"]: {part["component_id"]: payload(part["payload_uri"]) for part in row["components"]}
+        for row in rows(root, role)
+    }
+
+
+def texts_in(root, role="base"):
+    return {name: parts["text"].decode() for name, parts in contents_in(root, role).items()}
+
+
+def labels_in(root, folder="ground_truth"):
+    return sorted((row["query_id"], row["object_id"], row["relevance"]) for row in rows(root, folder))
+
+
+def as_lists(objects):
+    return {name: np.asarray(vectors).tolist() for name, vectors in objects.items()}
+
+
+def package_digest(root):
+    files = {path.relative_to(root).as_posix().encode(): path for path in root.rglob("*") if path.is_file()}
+    digest = hashlib.sha256(b"MVR-DATA-PACKAGE-SHA256-V1")
+    for name in sorted(files.keys() - {b"package.sha256"}):
+        digest.update(len(name).to_bytes(8, "big") + name + hashlib.sha256(files[name].read_bytes()).digest())
+    return digest.hexdigest()
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def hashed_words(objects, role):
+    """A small deterministic encoder: a vector for each of the first words."""
+
+    def vector(word):
+        return np.frombuffer(hashlib.sha256(word.encode()).digest()[:16], np.int8) / 128
+
+    return [np.array([vector(word) for word in item.text.split()[:24] or [""]], np.float32) for item in objects]
+
+
+def sentences(count):
+    return {f"d{at}": " ".join(f"w{zlib.crc32(b'%d %d' % (at, n)) % 50}" for n in range(1 + at % 7)) for at in range(count)}
+
+
+def peak_megabytes(program, *arguments):
+    """The most memory, apart from mapped files, that a Python program holds."""
+    process, peak = subprocess.Popen([sys.executable, "-c", program, *map(str, arguments)]), 0
+    while True:
+        lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+        peak = max(peak, sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon")))
+        try:
+            assert process.wait(0.01) == 0
+            return peak / 1000
+        except subprocess.TimeoutExpired:
+            pass
