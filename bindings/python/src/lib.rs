@@ -49,7 +49,7 @@ mod _native {
     #[pymodule_export]
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
-    use crate::search::{evaluate, read_run, search};
+    use crate::search::{evaluate, peak_flops, read_run, search};
     #[pymodule_export]
     use crate::table::{BatchAppender, DataTable};
     #[pymodule_export]

@@ -60,6 +60,12 @@ pub(crate) fn read_run(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAn
     to_table(py, long(py, || mvr_data_exchange::read_run(path))?)
 }
 
+/// For the benchmark.
+#[pyfunction]
+pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
+    long(py, mvr_data_search::peak_flops)
+}
+
 /// A package or qrels file, a dictionary, or an exact run: one of the three.
 #[derive(FromPyObject)]
 pub(crate) struct Truth(Option<Root>, Option<Qrels>, Option<Batches>);

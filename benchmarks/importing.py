@@ -1,0 +1,60 @@
+"""Importing passages."""
+
+from __future__ import annotations
+
+import hashlib
+import itertools
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import data
+import pyarrow as pa
+from harness import Clock, compare
+
+import mvr_data
+
+PASSAGES = 1_000_000
+PACK = pa.schema({"digest": pa.binary(32), "data": pa.large_binary()})
+
+
+def _last_uri(rows: Any) -> str:
+    return str(rows["components"][-1].as_py()[0]["payload_uri"])
+
+
+def _write_with_python(corpus: Path, out: Path) -> None:
+    schema = mvr_data.RawObjectSchema.make()
+    out.mkdir()
+    with corpus.open() as lines, pa.ipc.new_file(str(out / "base"), schema) as base, pa.ipc.new_file(str(out / "pack"), PACK) as pack:
+        while records := [json.loads(line) for line in itertools.islice(lines, 10_000)]:
+            texts = [record["text"].encode() for record in records]
+            digests = [hashlib.sha256(text).digest() for text in texts]
+            uris = [f"assets/sha256/{name[:2]}/{name}" for name in map(bytes.hex, digests)]
+            fields = [*(pa.repeat(word, len(texts)) for word in ("text", "text", "text/plain")), pa.array(uris)]
+            parts = pa.StructArray.from_arrays(fields, fields=list(schema.field(1).type.value_type))
+            components = pa.ListArray.from_arrays(pa.array(range(len(texts) + 1), pa.int32()), parts, type=schema.field(1).type)
+            base.write_batch(pa.record_batch([pa.array(record["_id"] for record in records), components], schema=schema))
+            pack.write_batch(pa.record_batch([pa.array(digests, pa.binary(32)), pa.array(texts, pa.large_binary())], schema=PACK))
+
+
+def passages(folder: Path) -> None:
+    corpus, out = data.passages(folder / "corpus.jsonl", PASSAGES), folder / "out"
+
+    def ours(clock: Clock) -> tuple[int, str]:
+        shutil.rmtree(out, ignore_errors=True)
+        with clock():
+            mvr_data.import_collection(out, corpus, pack_payloads=True)
+        rows = mvr_data.DataReader.open(out).read_table("base")
+        return rows.num_rows, _last_uri(rows)
+
+    def python(clock: Clock) -> tuple[int, str]:
+        shutil.rmtree(out, ignore_errors=True)
+        pa.array(["loads what PyArrow imports lazily"])
+        with clock():
+            _write_with_python(corpus, out)
+        rows = pa.ipc.open_file(pa.memory_map(str(out / "base"))).read_all()
+        return rows.num_rows, _last_uri(rows)
+
+    contestants = {"MVR-Data": ours, "json, hashlib and PyArrow, unsealed and unsynced": python}
+    compare("Import a million passages, packed", dict(contestants), PASSAGES, "passages/s")

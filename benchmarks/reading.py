@@ -1,0 +1,111 @@
+"""Scans and lookups."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import data
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from harness import Clock, Contestant, compare, measure
+
+import mvr_data
+
+Lookup = Callable[[str], Any]
+
+
+def write_lance(objects: data.Objects, path: Path, indexed: bool = False) -> None:
+    def write(clock: Clock) -> None:
+        # Only in children, since Lance's threads do not survive a fork.
+        import lance
+
+        with clock():
+            table = objects.table()
+            vectors = pa.list_(pa.list_(pa.from_numpy_dtype(objects.vectors.dtype), objects.vectors.shape[1]))
+            dataset = lance.write_dataset(table.cast(pa.schema({"object_id": pa.string(), "vectors": vectors})), path)
+            if indexed:
+                dataset.create_scalar_index("object_id", "BTREE")
+
+    measure(write)
+
+
+def scan(folder: Path) -> None:
+    objects = data.objects(data.GIGABYTE_OBJECTS)
+    root = objects.publish(folder / "package")
+    write_lance(objects, folder / "lance")
+    pq.write_table(objects.table(), folder / "parquet", row_group_size=800, compression="none", use_dictionary=False)
+
+    def touching(batches: Callable[[], Iterable[Any]], module: str = "pyarrow") -> Contestant:
+        def contestant(clock: Clock) -> int:
+            __import__(module)
+            data.values_of(data.objects(1).table().to_batches()[0])
+            with clock():
+                folded = [np.bitwise_xor.reduce(data.values_of(batch).view(np.uint64)) for batch in batches()]
+            return int(np.bitwise_xor.reduce(folded))
+
+        return contestant
+
+    def mapped() -> Iterable[Any]:
+        for shard in sorted(root.glob("base/*")):
+            reader = pa.ipc.open_file(pa.memory_map(str(shard)))
+            yield from map(reader.get_batch, range(reader.num_record_batches))
+
+    contestants = {
+        "MVR-Data": touching(lambda: mvr_data.DataReader.open(root).get_batched_scanner("base")),
+        "PyArrow map": touching(mapped),
+        "Lance": touching(lambda: __import__("lance").dataset(folder / "lance").to_batches(batch_size=256), "lance"),
+        "Parquet": touching(lambda: pq.ParquetFile(folder / "parquet").iter_batches(batch_size=800)),
+    }
+    compare("Scan, touching every value", contestants, objects.vectors.nbytes / 1e9, "GB/s")
+
+
+def lookup(folder: Path) -> None:
+    objects = data.objects(1_000_000, 1, 3)
+    root = objects.publish(folder / "package")
+    np.save(folder / "vectors.npy", objects.vectors)
+    np.save(folder / "offsets.npy", objects.offsets)
+    (folder / "ids.txt").write_text("\n".join(objects.ids))
+    write_lance(objects, folder / "lance", indexed=True)
+    wanted = [f"doc-{number}" for number in np.random.default_rng(1).integers(0, 1_000_000, 200_000)]
+
+    def ours() -> Lookup:
+        return mvr_data.DatasetPackage.open(root).base_table.vectors
+
+    def numpy_and_dict() -> Lookup:
+        # A plain array and a list, which are much quicker to index than a memmap.
+        vectors = np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+        offsets, ids = np.load(folder / "offsets.npy").tolist(), (folder / "ids.txt").read_text().split("\n")
+        rows = dict(zip(ids, range(len(ids)), strict=True))
+        return lambda name: vectors[offsets[row := rows[name]] : offsets[row + 1]]
+
+    def lance() -> Lookup:
+        dataset = __import__("lance").dataset(folder / "lance")
+        return lambda name: data.values_of(dataset.to_table(["vectors"], f"object_id = '{name}'").to_batches()[0])
+
+    def first(open_table: Callable[[], Lookup]) -> Contestant:
+        def contestant(clock: Clock) -> bytes:
+            __import__("lance" if open_table is lance else "numpy")
+            with clock():
+                find = open_table()
+                return bytes(find(wanted[0]).tobytes())
+
+        return contestant
+
+    def later(open_table: Callable[[], Lookup], count: int) -> Contestant:
+        def contestant(clock: Clock) -> bytes:
+            find, names = open_table(), wanted[:count]
+            find(wanted[-1])
+            with clock():
+                for name in names:
+                    find(name)
+            return b"".join(find(name).tobytes() for name in wanted[:100])
+
+        return contestant
+
+    peers = {"MVR-Data": ours, "a NumPy map and a dict": numpy_and_dict, "Lance, with a stored index": lance}
+    compare("A million objects: open and first lookup", {name: first(peers[name]) for name in peers}, 1, "/s")
+    compare("Later lookups", {name: later(peers[name], 200_000) for name in list(peers)[:2]}, 200_000, "/s")
+    compare("The next 2,000 lookups", {name: later(peers[name], 2000) for name in list(peers)[::2]}, 2000, "/s")
