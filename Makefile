@@ -5,12 +5,14 @@ RELEASE := $(CARGO_TARGET_DIR)/release
 BIN := $(CURDIR)/.venv/bin
 CPP_SOURCES = $(wildcard tests/cpp/*.cpp tests/cpp/*.c examples/cpp/*.cpp)
 CPP_HEADERS = $(wildcard include/mvr_data/*.hpp include/mvr_data/detail/*.hpp tests/cpp/*.hpp)
+# Ray may look for cloud metadata services, so it gets a network that has only loopback.
+LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" "$$@"'
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: lint reference header bench bench-scale fuzz
+.PHONY: lint reference header bench bench-scale bench-ray fuzz
 
 demo: command
 	rm -rf demo-output
@@ -55,9 +57,8 @@ test-large: .venv/test.installed wheel
 test-models: .venv/models.installed wheel
 	"$(BIN)/pytest" tests/models
 
-# Ray may look for cloud metadata services, so it gets a network that has only loopback.
 test-ray: .venv/ray.installed wheel
-	unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" tests/ray' "$(BIN)/pytest"
+	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/ray
 
 test-reference: .venv/test.installed wheel reference
 	"$(BIN)/pytest" tests/reference
@@ -87,7 +88,10 @@ bench: .venv/bench.installed wheel
 bench-scale:
 	$(MAKE) bench JOBS=scale
 
-fuzz:
+bench-ray: .venv/bench.installed .venv/ray.installed wheel
+	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py distributed
+
+fuzz: .venv/build.installed
 	sh fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 demo-vectors: .venv/models.installed wheel

@@ -32,7 +32,9 @@ class Objects:
 
     def table(self) -> pa.Table:
         vectors = pa.FixedSizeListArray.from_arrays(pa.array(self.vectors.reshape(-1)), self.vectors.shape[1])
-        return pa.table({"object_id": self.ids, "vectors": pa.LargeListArray.from_arrays(pa.array(self.offsets), vectors)})
+        return pa.table(
+            {"object_id": self.ids, "vectors": pa.LargeListArray.from_arrays(pa.array(self.offsets), vectors)}
+        )
 
     def publish(self, root: Path) -> Path:
         manifest = mvr_data.Manifest.embedded("bench", self.vectors.shape[1], self.vectors.dtype)

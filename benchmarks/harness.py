@@ -28,7 +28,7 @@ class Result:
     answer: Any
 
 
-def _unmapped_megabytes(pid: int) -> float:
+def unmapped_megabytes(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
     return sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) / 1000
 
@@ -37,11 +37,11 @@ def _play(contestant: Contestant, pipe: Connection) -> None:
     @contextlib.contextmanager
     def clock() -> Iterator[None]:
         os.sync()
-        pipe.send(_unmapped_megabytes(os.getpid()))
+        pipe.send(unmapped_megabytes(os.getpid()))
         start = time.perf_counter()
         yield
         seconds = time.perf_counter() - start
-        pipe.send((seconds, _unmapped_megabytes(os.getpid())))
+        pipe.send((seconds, unmapped_megabytes(os.getpid())))
 
     pipe.send(contestant(clock))
 
@@ -55,7 +55,7 @@ def measure(contestant: Contestant) -> Result:
     theirs.close()
     before = peak = ours.recv()
     while not ours.poll(0.01):
-        peak = max(peak, _unmapped_megabytes(child.pid or 0))
+        peak = max(peak, unmapped_megabytes(child.pid or 0))
     seconds, after = ours.recv()
     result = Result(seconds, max(peak, after) - before, ours.recv())
     child.join()
@@ -82,7 +82,9 @@ def compare(
         ratio = "" if name == ours else f"{rates[ours] / rates[name]:.2f}"
         rate = f"{rates[name]:,.0f}" if rates[name] >= 100 else f"{rates[name]:.3g}"
         memory = max(run.megabytes for run in runs)
-        print(f"| {job if name == ours else ''} | {name}{verdict} | {rate} {unit} | {ratio} | {memory:.0f} |", flush=True)
+        print(
+            f"| {job if name == ours else ''} | {name}{verdict} | {rate} {unit} | {ratio} | {memory:.0f} |", flush=True
+        )
         if verdict:
             raise SystemExit(f"{name} and {ours} disagree")
     return rates

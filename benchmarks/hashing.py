@@ -8,13 +8,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import data
 import numpy as np
 import pyarrow as pa
-from harness import Clock, Contestant, compare
 from numpy.typing import NDArray
 
+import data
 import mvr_data
+from harness import Clock, Contestant, compare
 
 # Clears the processor's SHA bit for OpenSSL, which rhash calls too.
 NO_SHA_EXTENSIONS = {"OPENSSL_ia32cap": ":~0x20000000", "MVR_DATA_SHA_LANES": "1"}

@@ -9,11 +9,11 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-import data
 import pyarrow as pa
-from harness import Clock, compare
 
+import data
 import mvr_data
+from harness import Clock, compare
 
 PASSAGES = 1_000_000
 PACK = pa.schema({"digest": pa.binary(32), "data": pa.large_binary()})
@@ -26,16 +26,26 @@ def _last_uri(rows: Any) -> str:
 def _write_with_python(corpus: Path, out: Path) -> None:
     schema = mvr_data.RawObjectSchema.make()
     out.mkdir()
-    with corpus.open() as lines, pa.ipc.new_file(str(out / "base"), schema) as base, pa.ipc.new_file(str(out / "pack"), PACK) as pack:
+    with (
+        corpus.open() as lines,
+        pa.ipc.new_file(str(out / "base"), schema) as base,
+        pa.ipc.new_file(str(out / "pack"), PACK) as pack,
+    ):
         while records := [json.loads(line) for line in itertools.islice(lines, 10_000)]:
             texts = [record["text"].encode() for record in records]
             digests = [hashlib.sha256(text).digest() for text in texts]
             uris = [f"assets/sha256/{name[:2]}/{name}" for name in map(bytes.hex, digests)]
             fields = [*(pa.repeat(word, len(texts)) for word in ("text", "text", "text/plain")), pa.array(uris)]
             parts = pa.StructArray.from_arrays(fields, fields=list(schema.field(1).type.value_type))
-            components = pa.ListArray.from_arrays(pa.array(range(len(texts) + 1), pa.int32()), parts, type=schema.field(1).type)
-            base.write_batch(pa.record_batch([pa.array(record["_id"] for record in records), components], schema=schema))
-            pack.write_batch(pa.record_batch([pa.array(digests, pa.binary(32)), pa.array(texts, pa.large_binary())], schema=PACK))
+            components = pa.ListArray.from_arrays(
+                pa.array(range(len(texts) + 1), pa.int32()), parts, type=schema.field(1).type
+            )
+            base.write_batch(
+                pa.record_batch([pa.array(record["_id"] for record in records), components], schema=schema)
+            )
+            pack.write_batch(
+                pa.record_batch([pa.array(digests, pa.binary(32)), pa.array(texts, pa.large_binary())], schema=PACK)
+            )
 
 
 def passages(folder: Path) -> None:

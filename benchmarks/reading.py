@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import data
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import Clock, Contestant, compare, measure
 
+import data
 import mvr_data
+from harness import Clock, Contestant, compare, measure
 
 Lookup = Callable[[str], Any]
 

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import data
-from harness import Clock, measure
-
 import mvr_data
+from harness import Clock, measure
 
 
 def _jobs(root: Path, objects: data.Objects, copies: int) -> dict[str, Callable[[], object]]:
@@ -22,7 +21,9 @@ def _jobs(root: Path, objects: data.Objects, copies: int) -> dict[str, Callable[
                 for first in range(0, len(objects.ids), 10_000):
                     end = min(first + 10_000, len(objects.ids))
                     ids = [f"{name}-{copy}" for name in objects.ids[first:end]]
-                    package.base_table.append_vectors(ids, objects.vectors[offsets[first] : offsets[end]], objects.lengths[first:end])
+                    package.base_table.append_vectors(
+                        ids, objects.vectors[offsets[first] : offsets[end]], objects.lengths[first:end]
+                    )
 
     return {
         "write": write,
@@ -35,7 +36,10 @@ def _jobs(root: Path, objects: data.Objects, copies: int) -> dict[str, Callable[
 
 def scale(folder: Path) -> None:
     print("| Job | Seconds | At ten times | Ratio | Peak MB | At ten times |\n|---|---|---|---|---|---|")
-    for name, objects in {"1 GB": data.objects(data.GIGABYTE_OBJECTS), "a million IDs": data.objects(1_000_000, 1, 3, 16)}.items():
+    for name, objects in {
+        "1 GB": data.objects(data.GIGABYTE_OBJECTS),
+        "a million IDs": data.objects(1_000_000, 1, 3, 16),
+    }.items():
         results: dict[str, list[tuple[float, float]]] = {}
         for copies in (1, 10):
             for job, work in _jobs(folder / "package", objects, copies).items():
@@ -51,4 +55,7 @@ def scale(folder: Path) -> None:
                 results.setdefault(job, []).append((result.seconds, result.megabytes))
             shutil.rmtree(folder / "package")
         for job, ((small, held), (large, most)) in results.items():
-            print(f"| {name}: {job} | {small:.2f} | {large:.2f} | {large / small:.1f} | {held:.0f} | {most:.0f} |", flush=True)
+            print(
+                f"| {name}: {job} | {small:.2f} | {large:.2f} | {large / small:.1f} | {held:.0f} | {most:.0f} |",
+                flush=True,
+            )

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import data
 import numpy as np
-from harness import Clock, Contestant, compare, measure
 from numpy.typing import NDArray
-from reading import write_lance
 
+import data
 import mvr_data
+from harness import Clock, Contestant, compare, measure
 from mvr_data import _native
+from reading import write_lance
 
 K = 100
 BLOCK_VECTORS = 2048
@@ -29,7 +29,9 @@ def _numpy(objects: data.Objects, queries: data.Objects) -> Contestant:
         from threadpoolctl import threadpool_limits
 
         offsets = objects.offsets
-        edges = np.unique(np.append(np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_VECTORS)), len(objects.ids)))
+        edges = np.unique(
+            np.append(np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_VECTORS)), len(objects.ids))
+        )
         rows, starts = np.asarray(queries.vectors, np.float32), queries.offsets[:-1]
 
         def block(first: int, end: int) -> NDArray[Any]:
@@ -63,7 +65,9 @@ def _lance(path: Path, queries: data.Objects) -> Contestant:
         dataset, best = lance.dataset(path), []
         with clock():
             for query in queries.each():
-                found = dataset.to_table(["object_id", "_distance"], nearest={"column": "vectors", "q": query, "k": K, "metric": "dot"})
+                found = dataset.to_table(
+                    ["object_id", "_distance"], nearest={"column": "vectors", "q": query, "k": K, "metric": "dot"}
+                )
                 best.append(found["_distance"].to_numpy())
         # Its distance is a constant minus the score.
         return -np.stack(best)

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 import mvr_data
+from harness import unmapped_megabytes
 
 CHECKOUT = Path(__file__).parents[1]
 FROZEN = CHECKOUT / "tests" / "frozen"
@@ -128,17 +129,18 @@ def hashed_words(objects, role):
 
 
 def sentences(count):
-    return {f"d{at}": " ".join(f"w{zlib.crc32(b'%d %d' % (at, n)) % 50}" for n in range(1 + at % 7)) for at in range(count)}
+    return {
+        f"d{at}": " ".join(f"w{zlib.crc32(b'%d %d' % (at, n)) % 50}" for n in range(1 + at % 7)) for at in range(count)
+    }
 
 
 def peak_megabytes(program, *arguments):
     """The most memory, apart from mapped files, that a Python program holds."""
     process, peak = subprocess.Popen([sys.executable, "-c", program, *map(str, arguments)]), 0
     while True:
-        lines = Path(f"/proc/{process.pid}/status").read_text().splitlines()
-        peak = max(peak, sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon")))
+        peak = max(peak, unmapped_megabytes(process.pid))
         try:
             assert process.wait(0.01) == 0
-            return peak / 1000
+            return peak
         except subprocess.TimeoutExpired:
             pass

@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import as_lists, create, embedded, random_objects, vectors_in
 
 import mvr_data
+from support import as_lists, create, embedded, random_objects, vectors_in
 
 A, B = np.float32([[1, 2]]), np.float32([[3, 4], [5, 6]])
 RIGHT, LEFT = np.float32([[[1, 2], [0, 0]], B]), np.float32([[[0, 0], [1, 2]], B])

@@ -7,9 +7,9 @@ import tarfile
 
 import pytest
 import zstandard
-from support import FROZEN, command, snapshot, written
 
 import mvr_data
+from support import FROZEN, command, snapshot, written
 
 SOURCE = FROZEN / "raw-loose"
 
@@ -80,3 +80,8 @@ def test_a_damaged_package_is_packed_only_on_request(tmp_path, out):
     assert "checksum-mismatch" in command("pack", copy, out, code=1).stderr
     command("pack", copy, out, "--no-validate")
     assert "added" in command("unpack", out, tmp_path / "unpacked", code=1).stderr
+
+
+def test_the_frozen_archive_still_unpacks(out):
+    mvr_data.unpack(FROZEN / "raw-packed.tar.zst", out)
+    assert snapshot(out) == snapshot(FROZEN / "raw-packed")

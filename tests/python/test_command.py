@@ -5,9 +5,9 @@ import os
 import shutil
 
 import pytest
-from support import FROZEN, command, create, embedded, package_digest, raw, snapshot, written
 
 import mvr_data
+from support import FROZEN, command, create, embedded, package_digest, raw, snapshot, written
 
 
 @pytest.fixture
@@ -16,11 +16,27 @@ def copy(tmp_path):
 
 
 def issues(*arguments, code=0):
-    return {issue["code"]: issue for issue in json.loads(command("validate", "--json", *arguments, code=code).stdout)["issues"]}
+    return {
+        issue["code"]: issue
+        for issue in json.loads(command("validate", "--json", *arguments, code=code).stdout)["issues"]
+    }
 
 
 def test_init_publishes_a_valid_package_whose_manifest_starts_another(tmp_path, out):
-    command("init", out, "--kind", "embedded", "--data-name", "n", "--data-version", "3", "--dimension", 4, "--dtype", "int8")
+    command(
+        "init",
+        out,
+        "--kind",
+        "embedded",
+        "--data-name",
+        "n",
+        "--data-version",
+        "3",
+        "--dimension",
+        4,
+        "--dtype",
+        "int8",
+    )
     assert json.loads(command("inspect", out, "--json").stdout) == {
         "kind": "embedded",
         "data_name": "n",
@@ -35,7 +51,9 @@ def test_init_publishes_a_valid_package_whose_manifest_starts_another(tmp_path, 
 
 def test_inspect_and_show():
     stats = command("inspect", FROZEN / "embedded-plain", "--stats").stdout
-    assert all(part in stats for part in ("3 rows in 2 shards", "each row has 1 to 3, median 2", "█", "0: 1, 1: 1, 2: 1"))
+    assert all(
+        part in stats for part in ("3 rows in 2 shards", "each row has 1 to 3, median 2", "█", "0: 1, 1: 1, 2: 1")
+    )
     assert "image: 1, text: 3" in command("inspect", FROZEN / "raw-packed", "--stats").stdout
     shown = command("show", FROZEN / "raw-packed", "q").stdout
     assert "3 judgments" in shown and "Tides low tide" in shown
@@ -57,14 +75,21 @@ def test_validation_goes_on_after_a_fault_and_groups_the_cases(out):
         package.query_table.append_vectors(["q"], [[[1]]])
     written(out / "query/part-00000.arrow", "not Arrow")
     found = issues(out, code=1)
-    assert {code: issue["count"] for code, issue in found.items()} == {"id-duplicate": 99, "id-empty": 1, "vectors-not-finite": 1, "shard-corrupt": 1}
+    assert {code: issue["count"] for code, issue in found.items()} == {
+        "id-duplicate": 99,
+        "id-empty": 1,
+        "vectors-not-finite": 1,
+        "shard-corrupt": 1,
+    }
     assert len(found["id-duplicate"]["message"]) < 500
 
 
 def test_against_requires_the_same_ids_in_any_order(tmp_path):
     texts = raw(tmp_path / "texts", {"a": "x", "b": "y"})
     assert issues(embedded(tmp_path / "same", {"b": [[1]], "a": [[1]]}), "--against", texts) == {}
-    found = command("validate", embedded(tmp_path / "other", {"a": [[1]], "c": [[1]]}), "--against", texts, code=1).stdout
+    found = command(
+        "validate", embedded(tmp_path / "other", {"a": [[1]], "c": [[1]]}), "--against", texts, code=1
+    ).stdout
     assert "ids-differ" in found and '"b"' in found and '"c"' in found
 
 

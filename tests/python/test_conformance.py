@@ -6,9 +6,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import CHECKOUT, ROLES, rows
 
 import mvr_data
+from support import CHECKOUT, ROLES, rows
 
 FOLDER = Path(os.environ.get("MVR_DATA_CONFORMANCE_CASES", ""))
 CASES = json.loads((FOLDER / "expected.json").read_text()) if FOLDER.name else {"": None}

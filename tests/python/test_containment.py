@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import zstandard
-from support import FROZEN, command, create_raw, embedded, rows, written
 
 import mvr_data
+from support import FROZEN, command, create_raw, embedded, rows, written
 
 
 @pytest.fixture
@@ -28,7 +28,9 @@ def read_everything(root):
     return [part.read() for name in package.base_table.ids() for part in package.base_table.components(name)]
 
 
-@pytest.mark.parametrize("pattern", ["manifest.json", "base", "base/*", "assets", "assets/sha256/a3", "assets/sha256/a3/*"])
+@pytest.mark.parametrize(
+    "pattern", ["manifest.json", "base", "base/*", "assets", "assets/sha256/a3", "assets/sha256/a3/*"]
+)
 def test_a_link_to_the_very_same_bytes_is_not_followed(tmp_path, copy, pattern):
     assert b"low tide" in read_everything(copy)
     inside = next(copy.glob(pattern))
@@ -120,4 +122,6 @@ def test_an_imported_arrow_file_that_expands_too_far(tmp_path, out, new_writer):
     with new_writer(file, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
         writer.write_table(table)
     content = file.getvalue().replace((12345).to_bytes(8, "little"), (1 << 40).to_bytes(8, "little"))
-    assert "MVR_DATA_MAX_BATCH_BYTES" in capped("import", "collection", out, "--corpus", written(tmp_path / "c", content), code=2)
+    assert "MVR_DATA_MAX_BATCH_BYTES" in capped(
+        "import", "collection", out, "--corpus", written(tmp_path / "c", content), code=2
+    )

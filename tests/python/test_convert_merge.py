@@ -4,9 +4,22 @@ import shutil
 
 import numpy as np
 import pytest
-from support import FROZEN, ROLES, as_lists, contents_in, embedded, labels_in, random_objects, raw, rows, sentences, vectors_in, written
 
 import mvr_data
+from support import (
+    FROZEN,
+    ROLES,
+    as_lists,
+    contents_in,
+    embedded,
+    labels_in,
+    random_objects,
+    raw,
+    rows,
+    sentences,
+    vectors_in,
+    written,
+)
 
 OBJECTS = random_objects(50)
 
@@ -18,7 +31,9 @@ def test_another_dtype_reports_the_largest_error_and_records_its_source(tmp_path
     assert report.largest_error == np.abs(flat.astype(np.float64) - flat.astype(np.float16)).max()
     assert vectors_in(out) == as_lists({name: vectors.astype(np.float16) for name, vectors in OBJECTS.items()})
     assert len(list(out.glob("base/*"))) > 5
-    assert mvr_data.Manifest.load(out).extensions() == {"mvr-data": {"derived_from": [mvr_data.Checksum.verify(source)]}}
+    assert mvr_data.Manifest.load(out).extensions() == {
+        "mvr-data": {"derived_from": [mvr_data.Checksum.verify(source)]}
+    }
 
 
 def test_payloads_are_packed_and_made_loose_again(tmp_path, out):

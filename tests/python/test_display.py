@@ -4,9 +4,9 @@ import base64
 from html.parser import HTMLParser
 
 import pytest
-from support import command, raw
 
 import mvr_data
+from support import command, raw
 
 HOSTILE = "<script>alert(1)</script>\x1b[2J\x9b\u202e"
 GIF = b"GIF89a\x01\x00\x01\x00\x00\x00\x00;"
@@ -31,7 +31,9 @@ def package(out):
     with mvr_data.DatasetPackage.create(out, mvr_data.Manifest.raw(HOSTILE, description=HOSTILE)) as package:
         drawing = {"component_id": "drawing", "content": b"<svg onload=x>", "media_type": "image/svg+xml"}
         parts = {HOSTILE: HOSTILE, "picture": GIF, "sound": WAV}
-        package.base_table.append_object(HOSTILE, [*({"component_id": k, "content": v} for k, v in parts.items()), drawing])
+        package.base_table.append_object(
+            HOSTILE, [*({"component_id": k, "content": v} for k, v in parts.items()), drawing]
+        )
         package.query_table.append_object("q", HOSTILE)
         package.ground_truth_table.append_judgments({"q": {HOSTILE: 1}}, split_type=HOSTILE)
     return package

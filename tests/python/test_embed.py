@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from support import CHECKOUT, as_lists, hashed_words, raw, rows, sentences, vectors_in
 
 import mvr_data
+from support import CHECKOUT, as_lists, hashed_words, raw, rows, sentences, vectors_in
 
 TEXTS = sentences(100)
 OPTIONS = {"batch_size": 8, "shard_size": 4000}

@@ -6,9 +6,9 @@ import random
 
 import pytest
 import pytrec_eval
-from support import command, written
 
 import mvr_data
+from support import command, written
 
 TREC_NAMES = {
     "map": "map",
@@ -40,7 +40,10 @@ def test_random_runs_full_of_ties(seed):
 
     def each_query(values):
         queries = draw.sample(range(12), 9)
-        return {str(query): {name: draw.choice(values) for name in draw.sample(names, draw.randint(1, 40))} for query in queries}
+        return {
+            str(query): {name: draw.choice(values) for name in draw.sample(names, draw.randint(1, 40))}
+            for query in queries
+        }
 
     qrels, run = each_query([-1, 0, 0, 1, 2, 3]), each_query([-1.0, 0.0, -0.0, 0.5, 2.0])
     assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels, run, TREC_NAMES, min_relevance=level), level)
@@ -72,7 +75,10 @@ def test_nists_expected_output(data, output, qrels, run, flags):
     for name, query, expected, *_ in map(str.split, (folder / output).read_text().splitlines()):
         if name in ours:
             value = values[query][ours[name]]
-            assert (1 - value if name.startswith("unj") else value) == pytest.approx(float(expected), abs=0.000051), (name, query)
+            assert (1 - value if name.startswith("unj") else value) == pytest.approx(float(expected), abs=0.000051), (
+                name,
+                query,
+            )
             compared += 1
         elif name == "num_q":
             assert found["queries"] == int(expected)

@@ -6,14 +6,22 @@ import shutil
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import FROZEN, ROLES, contents_in, embedded, labels_in, random_objects, raw, rows, vectors_in
 
 import mvr_data
+from support import FROZEN, ROLES, contents_in, embedded, labels_in, random_objects, raw, rows, vectors_in
 
 
 def test_beir(tmp_path, out):
-    metadata = {"component_id": "metadata", "content": '{"year":1999}', "modality": "metadata", "media_type": "application/json"}
-    base = {"a": {"title": "T", "text": 'low\n"tide"\u2028'}, "é b": [{"component_id": "text", "content": ""}, metadata]}
+    metadata = {
+        "component_id": "metadata",
+        "content": '{"year":1999}',
+        "modality": "metadata",
+        "media_type": "application/json",
+    }
+    base = {
+        "a": {"title": "T", "text": 'low\n"tide"\u2028'},
+        "é b": [{"component_id": "text", "content": ""}, metadata],
+    }
     source = raw(tmp_path / "source", base, {"q": "tide"}, {"q": {"a": 2, "é b": 0}})
     mvr_data.export(source, tmp_path / "beir", "beir")
     lines = (tmp_path / "beir/corpus.jsonl").read_bytes().splitlines()
@@ -25,7 +33,10 @@ def test_beir(tmp_path, out):
 def test_an_export_says_what_its_format_cannot_hold(out):
     with pytest.warns(UserWarning) as caught:
         mvr_data.export(FROZEN / "raw-loose", out, "beir")
-    assert all(word in " ".join(str(warning.message) for warning in caught) for word in ("only text", "judgment_source", "pools"))
+    assert all(
+        word in " ".join(str(warning.message) for warning in caught)
+        for word in ("only text", "judgment_source", "pools")
+    )
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float64", "uint8"])
@@ -35,7 +46,11 @@ def test_npy(tmp_path, out, dtype):
     folder = mvr_data.export(source, tmp_path / "npy", "npy").path
     assert np.load(folder / "base.npy").tobytes() == np.vstack(list(base.values())).astype(dtype).tobytes()
     assert np.load(folder / "base_lengths.npy").tolist() == [len(vectors) for vectors in base.values()]
-    files = {f"{role}{key}": folder / f"{role}{key}.{'txt' if key == '_ids' else 'npy'}" for role in ROLES[:2] for key in ("", "_ids", "_lengths")}
+    files = {
+        f"{role}{key}": folder / f"{role}{key}.{'txt' if key == '_ids' else 'npy'}"
+        for role in ROLES[:2]
+        for key in ("", "_ids", "_lengths")
+    }
     mvr_data.import_vectors(out, qrels=folder / "qrels.test.txt", **files)
     assert [rows(out, role) for role in ROLES] == [rows(source, role) for role in ROLES]
 

@@ -8,17 +8,33 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import CHECKOUT, FROZEN, TARGET, create, snapshot, written
 
 import mvr_data
+from support import CHECKOUT, FROZEN, TARGET, create, snapshot, written
 
 FAULTY = TARGET / "release/examples/faulty_mvrdata"
 DEMO, VECTORS, RAW = CHECKOUT / "examples/demo", FROZEN / "embedded-plain", FROZEN / "raw-packed"
 COMMANDS = {
     "init": ["init", "out", "--kind", "raw", "--data-name", "n"],
     "import beir": ["import", "beir", DEMO, "out", "--pack-payloads"],
-    "import collection": ["import", "collection", "out", "--corpus", DEMO / "queries.jsonl", "--qrels", DEMO / "qrels/test.tsv"],
-    "import vectors": ["import", "vectors", "out", "--base", DEMO / "vectors/query.npy", "--base-lengths", DEMO / "vectors/query_lengths.npy"],
+    "import collection": [
+        "import",
+        "collection",
+        "out",
+        "--corpus",
+        DEMO / "queries.jsonl",
+        "--qrels",
+        DEMO / "qrels/test.tsv",
+    ],
+    "import vectors": [
+        "import",
+        "vectors",
+        "out",
+        "--base",
+        DEMO / "vectors/query.npy",
+        "--base-lengths",
+        DEMO / "vectors/query_lengths.npy",
+    ],
     "convert": ["convert", VECTORS, "out", "--dtype", "float16", "--compression", "zstd"],
     "merge": ["merge", "out", RAW],
     "embed": ["embed", RAW, "out", "--model", "lengths", "--batch-size", "2", "--shard-size", "8"],
@@ -41,7 +57,11 @@ def run(folder, arguments, fault="", at=0):
 
 
 def steps(done):
-    return [(line.split("\t")[1], Path(line.split("\t")[2])) for line in done.stdout.splitlines() if line.startswith("step\t")]
+    return [
+        (line.split("\t")[1], Path(line.split("\t")[2]))
+        for line in done.stdout.splitlines()
+        if line.startswith("step\t")
+    ]
 
 
 def prepared(folder, name):

@@ -5,9 +5,9 @@ import io
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import command, labels_in, rows, written
 
 import mvr_data
+from support import command, labels_in, rows, written
 
 
 @pytest.fixture
@@ -50,7 +50,11 @@ def test_every_form_keeps_every_row(imported, content):
 
 
 def test_a_round_becomes_the_pool(imported):
-    assert [row["pool_id"] for row in rows(imported("7 4.5 1 1\n7 5 1 2\n7 0 1 0"), "ground_truth")] == ["4.5", "5", "default"]
+    assert [row["pool_id"] for row in rows(imported("7 4.5 1 1\n7 5 1 2\n7 0 1 0"), "ground_truth")] == [
+        "4.5",
+        "5",
+        "default",
+    ]
 
 
 def test_rows_that_break_the_rules_are_set_aside_and_still_count(imported):
@@ -99,5 +103,7 @@ def test_bad_judgments_publish_nothing(imported, out, content, message):
 def test_the_command_takes_several_splits(tmp_path, out):
     texts = written(tmp_path / "texts.tsv", "1\tone\n")
     dev, test = written(tmp_path / "a", "1 0 1 1"), written(tmp_path / "b", "1 0 1 2")
-    command("import", "collection", out, "--corpus", texts, "--queries", texts, "--qrels", f"dev={dev}", "--qrels", test)
+    command(
+        "import", "collection", out, "--corpus", texts, "--queries", texts, "--qrels", f"dev={dev}", "--qrels", test
+    )
     assert [(row["split_type"], row["relevance"]) for row in rows(out, "ground_truth")] == [("dev", 1), ("test", 2)]

@@ -6,9 +6,9 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import command, contents_in, labels_in, rows, texts_in, written
 
 import mvr_data
+from support import command, contents_in, labels_in, rows, texts_in, written
 
 GIF = b"GIF89a\x01\x00\x01\x00\x00\x00\x00;"
 CLEAN = "id,text\nd1,low tide\n007,Ebbe ü\n"
@@ -42,7 +42,10 @@ def imported(tmp_path, out):
         ("c.jsonl", JSON_LINES.replace("_id", "docid").replace("text", "contents")),
         ("c.jsonl", "\ufeff\n" + JSON_LINES.replace("}", ', "title": "", "metadata": {}}\r\n')),
         ("c", gzip.compress(JSON_LINES[:40].encode()) + gzip.compress(JSON_LINES[40:].encode())),
-        ("c.txt", "<DOC>\n<DOCNO> d1 </DOCNO>\n<TEXT>\nlow tide\n</TEXT>\n</DOC>\n<doc><docno>007</docno>Ebbe &uuml;</doc>"),
+        (
+            "c.txt",
+            "<DOC>\n<DOCNO> d1 </DOCNO>\n<TEXT>\nlow tide\n</TEXT>\n</DOC>\n<doc><docno>007</docno>Ebbe &uuml;</doc>",
+        ),
     ],
 )
 def test_a_file_saved_another_way_gives_the_same_objects(imported, name, content):
@@ -145,7 +148,15 @@ def test_a_beir_folder_gives_one_digest_in_any_locale_and_with_any_threads(tmp_p
     written(tmp_path / "beir/qrels/dev.tsv", "q\td1\t1\n")
     written(tmp_path / "beir/qrels/test.tsv", "query-id\tcorpus-id\tscore\nq\t007\t2\n")
     report = mvr_data.import_beir(tmp_path / "beir", tmp_path / "one", data_name="n")
-    command("import", "beir", tmp_path / "beir", tmp_path / "two", "--data-name", "n", env={"LC_ALL": "C", "RAYON_NUM_THREADS": "1"})
+    command(
+        "import",
+        "beir",
+        tmp_path / "beir",
+        tmp_path / "two",
+        "--data-name",
+        "n",
+        env={"LC_ALL": "C", "RAYON_NUM_THREADS": "1"},
+    )
     assert mvr_data.Checksum.verify(tmp_path / "two") == report.digest
     assert labels_in(report.path) == [("q", "007", 2), ("q", "d1", 1)]
     assert [row["split_type"] for row in rows(report.path, "ground_truth")] == ["dev", "test"]

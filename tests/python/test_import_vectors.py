@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import as_lists, labels_in, raw, saved, vectors_in, written
 
 import mvr_data
+from support import as_lists, labels_in, raw, saved, vectors_in, written
 
 FLAT = np.arange(1, 13, dtype=np.float32).reshape(6, 2)
 OBJECTS = {"a": FLAT[:1], "b": FLAT[1:4], "c": FLAT[4:]}
@@ -32,7 +32,18 @@ def imported(out, base="flat.npy", **options):
     return vectors_in(out)
 
 
-@pytest.mark.parametrize("array", [FLAT, FLAT.astype(">f4"), np.asfortranarray(FLAT), FLAT.astype("int8"), LEFT, RIGHT, np.asfortranarray(RIGHT.astype(">f2"))])
+@pytest.mark.parametrize(
+    "array",
+    [
+        FLAT,
+        FLAT.astype(">f4"),
+        np.asfortranarray(FLAT),
+        FLAT.astype("int8"),
+        LEFT,
+        RIGHT,
+        np.asfortranarray(RIGHT.astype(">f2")),
+    ],
+)
 def test_arrays_with_lengths(out, array):
     assert imported(out, saved("x.npy", array), base_lengths="lengths.npy") == as_lists(OBJECTS)
 
@@ -93,7 +104,9 @@ def test_an_empty_object_is_left_out_and_shifts_no_id(out):
 
 def test_bfloat16_is_widened(out):
     with pytest.warns(UserWarning, match="bfloat16"):
-        assert imported(out, saved("x.npy", FLAT.astype(ml_dtypes.bfloat16)), base_lengths="lengths.npy") == as_lists(OBJECTS)
+        assert imported(out, saved("x.npy", FLAT.astype(ml_dtypes.bfloat16)), base_lengths="lengths.npy") == as_lists(
+            OBJECTS
+        )
     assert json.loads((out / "manifest.json").read_text())["vector"]["dtype"] == "float32"
 
 

@@ -10,9 +10,9 @@ import sys
 import threading
 
 import pytest
-from support import FROZEN, MVRDATA
 
 import mvr_data
+from support import FROZEN, MVRDATA
 
 IN_PYTHON = [
     sys.executable,
@@ -60,7 +60,9 @@ def test_a_signal_stops_the_work_and_leaves_nothing(out, pipe, front_end, number
 @pytest.mark.parametrize("front_end", ["command", "python"])
 def test_a_terminal_shows_progress(out, pipe, front_end):
     screen, terminal = pty.openpty()
-    with subprocess.Popen(importing(front_end, out, pipe), stderr=terminal, env={**os.environ, "TERM": "xterm"}) as process:
+    with subprocess.Popen(
+        importing(front_end, out, pipe), stderr=terminal, env={**os.environ, "TERM": "xterm"}
+    ) as process:
         os.close(terminal)
         threading.Thread(target=feed, args=(pipe, lambda: None), daemon=True).start()
         shown = b""

@@ -8,9 +8,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import FROZEN, as_lists, create, create_raw, random_objects, rows
 
 import mvr_data
+from support import FROZEN, as_lists, create, create_raw, random_objects, rows
 
 OBJECTS = [{"object_id": name, "vectors": vectors} for name, vectors in as_lists(random_objects(40, 3)).items()]
 

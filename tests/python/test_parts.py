@@ -4,10 +4,10 @@ import subprocess
 import sys
 
 import pytest
-from support import command, contents_in, labels_in, package_digest, vectors_in
 
 import mvr_data
 from mvr_data import DatasetPackage
+from support import command, contents_in, labels_in, package_digest, vectors_in
 
 MANIFEST = mvr_data.Manifest.embedded("parts", 1, "float32")
 WRITER = """

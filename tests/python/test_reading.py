@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import FROZEN, ROLES, create, embedded, random_objects, rows
 
 import mvr_data
 from mvr_data import DataReader, DatasetPackage, TableRole
+from support import FROZEN, ROLES, create, embedded, random_objects, rows
 
 OBJECTS = random_objects(60)
 
@@ -122,7 +122,10 @@ def test_damage_comes_from_the_read_that_meets_it(root):
 
 
 def test_a_shard_that_vanishes_in_mid_stream_is_an_os_error(root):
-    scanners = DatasetPackage.open(root).base_table.make_batched_reader(), DataReader.open(root).get_batched_scanner("base")
+    scanners = (
+        DatasetPackage.open(root).base_table.make_batched_reader(),
+        DataReader.open(root).get_batched_scanner("base"),
+    )
     sorted(root.glob("base/*"))[-1].unlink()
     for scanner in scanners:
         with pytest.raises(OSError, match="part-"):

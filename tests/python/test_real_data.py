@@ -6,9 +6,9 @@ import json
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import ROLES, contents_in, labels_in, rows, texts_in, vectors_in, written
 
 import mvr_data
+from support import ROLES, contents_in, labels_in, rows, texts_in, vectors_in, written
 
 
 def counts(report):
@@ -51,14 +51,27 @@ def test_nanofiqa_is_stored_bit_for_bit_and_gives_the_reference_scores(data, tmp
     assert round(mvr_data.evaluate(out, mvr_data.search(out)).measures["ndcg@10"], 6) == 0.936345
 
     archives, ids = tmp_path / "archives", folder / "ids.json"
-    mvr_data.import_vectors(archives, folder / "documents.npz", base_ids=ids, query=folder / "queries.npz", query_ids=ids, qrels=folder / "qrels.json")
-    assert (rows(archives, "base"), rows(archives, "query"), labels_in(archives)) == (rows(out, "base"), rows(out, "query"), labels_in(out))
+    mvr_data.import_vectors(
+        archives,
+        folder / "documents.npz",
+        base_ids=ids,
+        query=folder / "queries.npz",
+        query_ids=ids,
+        qrels=folder / "qrels.json",
+    )
+    assert (rows(archives, "base"), rows(archives, "query"), labels_in(archives)) == (
+        rows(out, "base"),
+        rows(out, "query"),
+        labels_in(out),
+    )
 
 
 def test_scifact(data, out):
     folder = data / "scifact"
     qrels = {split: folder / f"qrels/{split}.tsv" for split in ("test", "train")}
-    report = mvr_data.import_collection(out, folder / "corpus_train.csv", folder / "queries.jsonl", qrels, pack_payloads=True)
+    report = mvr_data.import_collection(
+        out, folder / "corpus_train.csv", folder / "queries.jsonl", qrels, pack_payloads=True
+    )
     assert counts(report) == [5183, 1109, 339 + 919, 0]
     with (folder / "corpus_train.csv").open(encoding="utf-8") as file:
         assert texts_in(out) == {row["doc_id"]: row["abstract"] for row in csv.DictReader(file)}
@@ -84,7 +97,9 @@ def test_spoken_digits(data, out):
     with pytest.warns(UserWarning, match="numbered from 0"):
         mvr_data.import_collection(out, data / "spoken-digits-parquet")
     source = pq.read_table(data / "spoken-digits-parquet").to_pylist()
-    assert list(contents_in(out).values()) == [{"audio": row["audio"]["bytes"], "metadata": b'{"label":%d}' % row["label"]} for row in source]
+    assert list(contents_in(out).values()) == [
+        {"audio": row["audio"]["bytes"], "metadata": b'{"label":%d}' % row["label"]} for row in source
+    ]
     assert (len(source), rows(out, "base")[0]["components"][0]["modality"]) == (300, "audio")
 
 
@@ -114,7 +129,9 @@ def trec_rows(path):
 )
 def test_judgments_come_out_as_they_went_in(data, tmp_path, out, name):
     if name.endswith("jsonl"):
-        expected = sorted((str(row["qid"]), str(pid), 1) for row in json_lines(data / name) for pid in row["answer_pids"])
+        expected = sorted(
+            (str(row["qid"]), str(pid), 1) for row in json_lines(data / name) for pid in row["answer_pids"]
+        )
     else:
         expected = trec_rows(data / name)
     queries, corpus = (

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import command, embedded, random_objects, written
 
 import mvr_data
+from support import command, embedded, random_objects, written
 
 BASE, QUERIES = random_objects(200, 19, 40), random_objects(5, 19, 40, seed=1, prefix="q")
 
@@ -43,10 +43,14 @@ def assert_exact(run, base, queries, k, metric="dot"):
 @pytest.mark.parametrize("dtype", [mvr_data.VectorDtypes.name(dtype) for dtype in mvr_data.VectorDtypes.all()])
 def test_every_dtype_and_metric(out, dtype, metric):
     def cast(objects):
-        return {name: (np.abs(each * 20) if "u" in dtype else each * 20).astype(dtype) for name, each in objects.items()}
+        return {
+            name: (np.abs(each * 20) if "u" in dtype else each * 20).astype(dtype) for name, each in objects.items()
+        }
 
     base, queries = cast(BASE), cast(QUERIES)
-    assert_exact(mvr_data.search(embedded(out, base, queries, dtype=dtype), 10, metric=metric), base, queries, 10, metric)
+    assert_exact(
+        mvr_data.search(embedded(out, base, queries, dtype=dtype), 10, metric=metric), base, queries, 10, metric
+    )
 
 
 def test_long_queries_negative_products_and_single_vectors(out):
@@ -62,7 +66,7 @@ def test_float16_is_summed_in_more_bits(out):
 
 
 def test_a_run_is_identical_for_any_threads_and_shards_with_ties_by_id_descending(tmp_path):
-    base = BASE | {name: QUERIES["q0"] for name in ("t10", "t9", "é", "T")}
+    base = BASE | dict.fromkeys(("t10", "t9", "é", "T"), QUERIES["q0"])
     runs = set()
     for threads, shard_bytes, order in [(1, 1 << 30, 1), (2, 3000, 1), (7, 1, -1)]:
         root = embedded(tmp_path / str(threads), dict(list(base.items())[::order]), QUERIES, shard_bytes=shard_bytes)
@@ -75,7 +79,9 @@ def test_a_run_is_identical_for_any_threads_and_shards_with_ties_by_id_descendin
 def test_run_files_hold_the_scores_exactly(tmp_path, out):
     run = mvr_data.search(embedded(out, BASE, QUERIES), output=tmp_path / "run.trec.gz")
     lines = [line.split() for line in gzip.decompress((tmp_path / "run.trec.gz").read_bytes()).decode().splitlines()]
-    assert [(line[0], line[2], int(line[3]), float(line[4])) for line in lines] == list(zip(*run.to_pydict().values(), strict=True))
+    assert [(line[0], line[2], int(line[3]), float(line[4])) for line in lines] == list(
+        zip(*run.to_pydict().values(), strict=True)
+    )
     command("search", out, "-o", tmp_path / "run.parquet")
     assert pq.read_table(tmp_path / "run.parquet") == run
     assert "already exists" in command("search", out, "-o", tmp_path / "run.parquet", code=2).stderr
@@ -94,10 +100,17 @@ def test_a_split_chooses_queries(out):
 
 
 def test_candidates_are_rescored_as_a_full_search_scores_them(tmp_path, out):
-    root, listed = embedded(out, BASE, QUERIES), {name: [f"d{at}" for at in range(n, 200, 17)] for n, name in enumerate(QUERIES)}
-    run = written(tmp_path / "run", "".join(f"{query} Q0 {name} 1 0 bm25\n" for query in listed for name in listed[query]))
+    root, listed = (
+        embedded(out, BASE, QUERIES),
+        {name: [f"d{at}" for at in range(n, 200, 17)] for n, name in enumerate(QUERIES)},
+    )
+    run = written(
+        tmp_path / "run", "".join(f"{query} Q0 {name} 1 0 bm25\n" for query in listed for name in listed[query])
+    )
     every = results(mvr_data.search(root, 200))
-    assert results(mvr_data.search(root, candidates=run)) == {query: {name: every[query][name] for name in listed[query]} for query in listed}
+    assert results(mvr_data.search(root, candidates=run)) == {
+        query: {name: every[query][name] for name in listed[query]} for query in listed
+    }
     with pytest.raises(ValueError, match="absent"):
         mvr_data.search(root, candidates={query: {"absent": 1} for query in QUERIES})
 
@@ -110,7 +123,9 @@ def test_an_unknown_scoring_needs_a_metric(out):
     assert results(mvr_data.search(package, queries=[[[1]]], metric="l2")) == {"0": {"a": -2}}
 
 
-@pytest.mark.parametrize(("query", "message"), [([[1, 2]], "dimension 2"), ([[np.nan]], "NaN"), (np.ones((0, 1)), "no vector")])
+@pytest.mark.parametrize(
+    ("query", "message"), [([[1, 2]], "dimension 2"), ([[np.nan]], "NaN"), (np.ones((0, 1)), "no vector")]
+)
 def test_bad_queries_are_refused(out, query, message):
     with pytest.raises(ValueError, match=message):
         mvr_data.search(embedded(out, {"a": [[1]]}), queries=[query])

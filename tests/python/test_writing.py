@@ -6,10 +6,10 @@ import json
 import numpy as np
 import pyarrow as pa
 import pytest
-from support import create, create_raw, labels_in, package_digest, rows, vectors_in, written
 
 import mvr_data
 from mvr_data import DatasetPackage
+from support import create, create_raw, labels_in, package_digest, rows, vectors_in, written
 
 SCHEMA = mvr_data.EmbeddedObjectSchema.make(2, pa.float32())
 
@@ -147,7 +147,9 @@ def test_a_generators_exception_comes_back_as_itself_and_writes_nothing(out, as_
 
     with create(out) as package:
         with pytest.raises(LookupError) as caught:
-            package.base_table.write_table(pa.RecordBatchReader.from_batches(SCHEMA, batches()) if as_reader else batches())
+            package.base_table.write_table(
+                pa.RecordBatchReader.from_batches(SCHEMA, batches()) if as_reader else batches()
+            )
         package.base_table.write_table(batch("a"))
     assert caught.value is mine
     assert list(vectors_in(out)) == ["a"]
@@ -178,7 +180,9 @@ def test_payloads_are_stored_once_and_read_back(tmp_path, out, pack_payloads):
         package.base_table.append_object("a", {"title": "T", "text": "", "picture": picture})
         with pytest.raises(ValueError, match="components-empty"):
             package.base_table.append_object("b", {})
-    found = [(part.component_id, part.modality, part.media_type, part.read()) for part in package.base_table.components("a")]
+    found = [
+        (part.component_id, part.modality, part.media_type, part.read()) for part in package.base_table.components("a")
+    ]
     assert found == [
         ("title", "text", "text/plain", b"T"),
         ("text", "text", "text/plain", b""),

@@ -6,8 +6,9 @@ import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import ray
 import ray.data
+
+import ray
 
 from .. import _native
 from .._arrays import matrices

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import ray
 import ray.data
+
+import ray
 
 from .. import _native
 from .._arrow import batches
