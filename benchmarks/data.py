@@ -33,7 +33,10 @@ class Objects:
     def table(self) -> pa.Table:
         vectors = pa.FixedSizeListArray.from_arrays(pa.array(self.vectors.reshape(-1)), self.vectors.shape[1])
         return pa.table(
-            {"object_id": self.ids, "vectors": pa.LargeListArray.from_arrays(pa.array(self.offsets), vectors)}
+            {
+                "object_id": self.ids,
+                "vectors": pa.LargeListArray.from_arrays(pa.array(self.offsets, pa.int64()), vectors),
+            }
         )
 
     def publish(self, root: Path) -> Path:

@@ -16,7 +16,7 @@ import mvr_data
 from harness import Clock, compare
 
 PASSAGES = 1_000_000
-PACK = pa.schema({"digest": pa.binary(32), "data": pa.large_binary()})
+PACK = pa.schema([pa.field("digest", pa.binary(32)), pa.field("data", pa.large_binary())])
 
 
 def _last_uri(rows: Any) -> str:
@@ -41,7 +41,9 @@ def _write_with_python(corpus: Path, out: Path) -> None:
                 pa.array(range(len(texts) + 1), pa.int32()), parts, type=schema.field(1).type
             )
             base.write_batch(
-                pa.record_batch([pa.array(record["_id"] for record in records), components], schema=schema)
+                pa.record_batch(
+                    [pa.array([record["_id"] for record in records], pa.string()), components], schema=schema
+                )
             )
             pack.write_batch(
                 pa.record_batch([pa.array(digests, pa.binary(32)), pa.array(texts, pa.large_binary())], schema=PACK)

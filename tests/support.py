@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 import mvr_data
-from harness import unmapped_megabytes
 
 CHECKOUT = Path(__file__).parents[1]
 FROZEN = CHECKOUT / "tests" / "frozen"
@@ -132,15 +131,3 @@ def sentences(count):
     return {
         f"d{at}": " ".join(f"w{zlib.crc32(b'%d %d' % (at, n)) % 50}" for n in range(1 + at % 7)) for at in range(count)
     }
-
-
-def peak_megabytes(program, *arguments):
-    """The most memory, apart from mapped files, that a Python program holds."""
-    process, peak = subprocess.Popen([sys.executable, "-c", program, *map(str, arguments)]), 0
-    while True:
-        peak = max(peak, unmapped_megabytes(process.pid))
-        try:
-            assert process.wait(0.01) == 0
-            return peak
-        except subprocess.TimeoutExpired:
-            pass
