@@ -63,7 +63,7 @@ def embed(
 
     `encode` is a function, or a class of which each actor makes one instance, to load its model once.
     `concurrency` is the number of actors, by default as many as fit; each takes `num_cpus` and `num_gpus`.
-    A task is `task_size` objects.
+    A task is about `task_size` objects, in whole batches.
     """
     embedding = (dtype, batch_size, model, restart, WriterOptions(compression, shard_size))
     resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}

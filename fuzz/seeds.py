@@ -1,0 +1,87 @@
+"""Writes each fuzz target's first inputs into FOLDER/TARGET."""
+
+import io
+import sys
+import tarfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+FROZEN = Path(__file__).parents[1] / "tests" / "frozen"
+# The first byte of an input, which src/lib.rs turns into a file name.
+PLAIN, CSV, JSON, JSONL, TSV = (bytes([choice]) for choice in range(5))
+
+TEXTS = {
+    "collection": [
+        JSONL
+        + b'{"_id": "a", "title": "T\\u00e9", "text": "x", "metadata": {"n": [1.5, null]}}\n{"_id": 7, "text": ""}',
+        JSON + b'[{"id": "a", "contents": "x"}, {"id": "b", "contents": ["y", "z"]}]',
+        JSON + b'{"a": "x", "b": {"title": "t", "text": "y"}}',
+        CSV + b'sep=;\nA title\nID;Text;Year\r\na;"x ""y""\r\nz";1999\r\n',
+        TSV + b'0\t"open\n1\ttwo\n',
+        PLAIN + b"<DOC>\n<DOCNO> a </DOCNO>\n<TITLE>t</TITLE><TEXT>x &amp; <p>y</p></TEXT>\n</DOC>\n",
+        PLAIN + b"<top>\n<num> Number: 1\n<title> x\n<desc> Description:\ny\n</top>\n",
+    ],
+    "qrels": [
+        PLAIN + b"# note\nq 0 a 1\nq 4.5 b -2\n",
+        TSV + b"query-id\tcorpus-id\tscore\nq\ta\t1.0\n",
+        CSV + b'qid,docid,label\n"q",a,2\n',
+        JSON + b'{"q": {"a": 1, "b": 0}}',
+        JSONL + b'{"qid": 1, "answer_pids": [1, 2]}\n',
+    ],
+    "run": [PLAIN + b"q Q0 a 1 1.5 tag\nq Q0 b 2 -1e3 tag\n", JSON + b'{"q": {"a": 1.5}}', TSV + b"q\ta\t1\t0.5\n"],
+    "vectors": [JSON + b"[32, 32.0, 32, 32]", PLAIN + b"a\nb\nc\nd\n"],
+}
+
+
+def saved(save: Callable[..., object], *arguments: Any, **options: Any) -> bytes:
+    file = io.BytesIO()
+    save(file, *arguments, **options)
+    return file.getvalue()
+
+
+def save_tar(file: io.BytesIO, package: Path) -> None:
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        archive.add(package, package.name)
+
+
+def save_arrow(file: io.BytesIO, table: pa.Table, new_writer: Any, compression: Any) -> None:
+    with new_writer(file, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+        writer.write_table(table)
+
+
+def tables() -> Iterator[bytes]:
+    ids = pa.array(["a", "b"])
+    corpus = pa.table({"id": ids.dictionary_encode(), "text": ids, "image": [{"bytes": b"GIF89a", "path": "a"}] * 2})
+    for table in (corpus, pa.table({"id": ids, "vectors": [[[1.0, 2.0]], [[3.0, 4.0], [5.0, 6.0]]]})):
+        yield saved(save_arrow, table, pa.ipc.new_file, None)
+        yield saved(save_arrow, table, pa.ipc.new_stream, "zstd")
+        yield saved(lambda file, rows: pq.write_table(rows, file), table)
+
+
+def arrays() -> Iterator[bytes]:
+    padded = np.arange(12, dtype="<f2").reshape(2, 3, 2)
+    for array in (padded, np.asfortranarray(padded, ">f4"), np.full(4, 32.0), np.array(list("abcd"))):
+        yield PLAIN + saved(np.save, array)
+    yield PLAIN + saved(np.savez, a=padded[0], b=padded[1])
+    yield PLAIN + saved(np.savez_compressed, vectors=padded, mask=np.ones((2, 3), bool), ids=np.array(["a", "b"]))
+
+
+def main(folder: Path) -> None:
+    frozen = {"shard": "*/*/*.arrow", "manifest": "*/manifest.json", "checksums": "*/*.sha256"}
+    seeds = TEXTS | {name: [path.read_bytes() for path in FROZEN.glob(pattern)] for name, pattern in frozen.items()}
+    seeds["archive"] = [saved(save_tar, FROZEN / "raw-packed")]
+    seeds["tables"] = list(tables())
+    seeds["vectors"] += arrays()
+    for target, inputs in seeds.items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / target / f"seed-{number}").write_bytes(content)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

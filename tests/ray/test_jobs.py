@@ -1,0 +1,111 @@
+"""Embedding and searching on two nodes give what one process gives."""
+
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+
+import mvr_data
+import mvr_data.ray
+import ray
+from harness import unmapped_megabytes
+from support import ROLES, embedded, hashed_words, random_objects, raw, rows, sentences
+
+
+@pytest.fixture
+def source(tmp_path):
+    return raw(tmp_path / "raw", sentences(300), {"q": "w1 w2"}, {"q": {"d5": 1}})
+
+
+def tables(root):
+    return [rows(root, role) for role in ROLES]
+
+
+def check_against_one_process(tmp_path, source, out, killed):
+    nodes, died = tmp_path / "nodes", tmp_path / "died"
+    nodes.mkdir()
+    fatal = mvr_data.DatasetPackage.open(source).base_table.ids()[170]
+
+    class Encoder:
+        def __call__(self, objects, role):
+            (nodes / ray.get_runtime_context().get_node_id()).touch()
+            if killed and fatal in [item.object_id for item in objects] and not died.exists():
+                died.touch()
+                os.kill(os.getpid(), 9)
+            return hashed_words(objects, role)
+
+    local = mvr_data.embed(source, tmp_path / "local", hashed_words).path
+    mvr_data.ray.embed(source, out, Encoder, concurrency=2, task_size=100)
+    assert (len(list(nodes.iterdir())), died.exists()) == (2, killed)
+    assert tables(out) == tables(local)
+    assert mvr_data.validate(out, detail=True, against=source).valid
+    assert mvr_data.ray.search(out, 20) == mvr_data.search(local, 20)
+    assert list(out.parent.iterdir()) == [out]
+
+
+def test_a_killed_worker_changes_nothing(tmp_path, source, out):
+    check_against_one_process(tmp_path, source, out, killed=True)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_dbpedia(data, tmp_path, out, killed):
+    source = mvr_data.import_beir(data / "dbpedia-entity-5k", tmp_path / "raw").path
+    check_against_one_process(tmp_path, source, out, killed)
+
+
+def test_a_failed_job_goes_on_where_it_stopped(tmp_path, source, out):
+    mended, again = tmp_path / "mended", tmp_path / "again"
+
+    def encode(objects, role):
+        ids = [item.object_id for item in objects]
+        if mended.exists():
+            with again.open("a") as log:
+                print(*ids, file=log)
+        elif "d250" in ids:
+            raise RuntimeError("out of memory")
+        return hashed_words(objects, role)
+
+    options = {"concurrency": 1, "task_size": 100, "model": "words"}
+    with pytest.raises(Exception, match="out of memory"):
+        mvr_data.ray.embed(source, out, encode, **options)
+    mended.touch()
+    mvr_data.ray.embed(source, out, encode, **options)
+    assert set(again.read_text().split()) - {"q"} == {f"d{at}" for at in range(224, 300)}
+    assert tables(out) == tables(mvr_data.embed(source, tmp_path / "local", hashed_words).path)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"metric": "l2", "exclude_self": True}, {"candidates": {"d1": {"d3": 1, "d190": 2}, "d2": {"d4": 0}}}],
+)
+def test_search_merges_shards_full_of_ties(tmp_path, out, options):
+    objects = {name: np.sign(vectors) for name, vectors in random_objects(200, 2, 2).items()}
+    embedded(out, objects, {name: objects[name] for name in ("d1", "d2")}, shard_bytes=1000)
+    found = mvr_data.ray.search(out, 7, output=tmp_path / "ray.trec", **options)
+    assert found == mvr_data.search(out, 7, output=tmp_path / "local.trec", **options)
+    assert (tmp_path / "ray.trec").read_text() == (tmp_path / "local.trec").read_text()
+
+
+def test_the_drivers_memory_does_not_grow_with_the_vectors(tmp_path, source):
+    def peak(vectors_each):
+        root, samples, stop = tmp_path / str(vectors_each), [], threading.Event()
+
+        def watch():
+            while not stop.is_set():
+                samples.append(unmapped_megabytes(os.getpid()))
+                time.sleep(0.01)
+
+        def encode(objects, role):
+            return np.ones((len(objects), vectors_each if role == "base" else 1, 128), np.float32)
+
+        threading.Thread(target=watch, daemon=True).start()
+        mvr_data.ray.embed(source, root, encode, batch_size=8, task_size=50)
+        assert mvr_data.ray.search(root, 5).num_rows == 5
+        stop.set()
+        return max(samples)
+
+    # A gigabyte of vectors against half a megabyte.
+    small = peak(3)
+    assert peak(6500) < small + 50

@@ -1,0 +1,51 @@
+"""The code in the README and the docs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from support import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+# A comment above a block, which readers do not see, leaves it to another test or to the reader.
+BLOCK = re.compile(r"^(?:<!-- (.*) -->\n)?```(\w+)\n((?s:.*?))^```$", re.MULTILINE)
+
+
+def blocks(page, languages, mark=""):
+    found = BLOCK.findall(page.read_text())
+    return [(language, code) for marked, language, code in found if language in languages and marked == mark]
+
+
+def environment(python):
+    return {**os.environ, "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def run_demo(folder):
+    script = CHECKOUT / "examples" / "demo" / "run.sh"
+    subprocess.run(["sh", script, "demo-output"], cwd=folder, env=environment(sys.executable), check=True)
+    return folder / "demo-output"
+
+
+def run_page(page, folder, python=sys.executable, mark="", env=None):
+    """Runs a page's shell and Python blocks in order, in a folder that has the checkout's examples."""
+    shutil.copytree(CHECKOUT / "examples", folder / "examples")
+    env, samples = environment(python) | (env or {}), blocks(page, ("sh", "python"), mark)
+    for language, code in samples:
+        program = [python, "-c", code] if language == "python" else ["sh", "-eu", "-c", code]
+        done = subprocess.run(program, cwd=folder, env=env, capture_output=True, text=True)
+        assert done.returncode == 0, code + done.stdout + done.stderr
+    return len(samples)
+
+
+def check_installation(folder, requirement):
+    """Installs into a new environment outside the checkout, and runs the README there."""
+    subprocess.run([sys.executable, "-m", "venv", folder / "environment"], check=True)
+    python, env = folder / "environment" / "bin" / "python", {"PYTHONPATH": ""}
+    subprocess.run(
+        [python, "-m", "pip", "install", "--quiet", requirement], cwd=folder, check=True, env=os.environ | env
+    )
+    assert python.with_name("mvrdata").exists()
+    assert run_page(PAGES[0], folder, python, env=env) >= 2
