@@ -26,7 +26,8 @@ def two_nodes() -> Iterator[str]:
     api: Any = ray
     node = {"num_cpus": 1, "object_store_memory": 300_000_000, "node_ip_address": "127.0.0.1"}
     with tempfile.TemporaryDirectory(prefix="ray") as logs:
-        cluster = api.cluster_utils.Cluster(True, head_node_args=node | {"include_dashboard": False, "temp_dir": logs})
+        os.environ["RAY_TMPDIR"] = logs
+        cluster = api.cluster_utils.Cluster(True, head_node_args=node | {"include_dashboard": False})
         try:
             cluster.add_node(**node)
             api.init(cluster.address, _node_ip_address="127.0.0.1", log_to_driver=False)

@@ -35,6 +35,8 @@ def parquet(**columns):
         "# a comment\n  7  Q0   1 1.0 \r\n\r\n007\t0\tdoc#4\t1",
         "7\t1\t1\n007\tdoc#4\t1\n",
         "7 1\n007 doc#4\n",
+        "7, 1, 1\n007, doc#4, 1\n",
+        "qid, docid, label\n7, 1, 1\n007, doc#4, 1\n",
         "\ufeffquery-id\tcorpus-id\tscore\r\n7\t1\t1\r\n007\tdoc#4\t1\r\n",
         "Score;Doc ID;QID\n1;1;7\n1;doc#4;007\n",
         '{"qid": 7, "query": "x", "answer_pids": [1]}\n{"qid": "007", "query": "y", "answer_pids": ["doc#4"]}\n',

@@ -35,6 +35,9 @@ def imported(tmp_path, out):
         ("c.csv", "\ufeff" + CLEAN.replace("\n", "\r\n\r\n")),
         ("c.csv", CLEAN.encode("utf-16")),
         ("c.csv", '"text","id",\n"low tide","d1",\n,,\nEbbe ü,007,'),
+        ("c.csv", CLEAN.replace(",", ", ")),
+        ("c.csv", "text, id\nlow tide, d1\nEbbe ü, 007\n"),
+        ("c.tsv", '"d1"\t"low tide"\n"007"\t"Ebbe ü"\n'),
         ("c.csv.gz", gzip.compress(CLEAN.encode())),
         ("c.tsv", CLEAN.replace(",", "\t")),
         ("c.tsv", "d1\tlow tide\n007\tEbbe ü"),
@@ -60,6 +63,18 @@ def test_a_title_above_the_header_is_skipped_under_a_warning(imported):
 def test_tsv_has_no_quoting_and_only_a_line_feed_ends_a_line(imported):
     texts = {"1": '"never closed', "2": '"closed" and more', "3": "a\x85b\u2028c", "#4": "", "5": " spaced "}
     assert texts_in(imported("c.tsv", "".join(f"{name}\t{text}\n" for name, text in texts.items()))) == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("c.csv", 'id, text\n1, "low tide"\n', "line 2: a space stands before a quote"),
+        ("c.tsv", "the tide is low\td1\nthe tide is high\td2\n", "the texts before the IDs"),
+    ],
+)
+def test_a_doubtful_layout_is_refused(imported, name, content, cause):
+    with pytest.raises(ValueError, match=cause):
+        imported(name, content)
 
 
 def test_csv_has_quoting(imported):

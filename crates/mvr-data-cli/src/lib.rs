@@ -14,6 +14,11 @@ use mvr_data::internal::without_panic;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
 
+/// The manual's Rust samples are compiled here, where all three libraries are at hand.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../../README.md"), include_str!("../../../docs/rust.md"))]
+struct Samples;
+
 const FAILED_CHECK: u8 = 1;
 const BAD_INPUT: u8 = 2;
 

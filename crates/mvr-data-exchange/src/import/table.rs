@@ -101,7 +101,9 @@ fn by_position(lines: &mut Lines, is_csv: bool, wanted: Wanted<'_>, warnings: &m
     let sample = lines.sample()?;
     let (number, first) = &sample[0];
     let widest = || Dialect::CSV.into_iter().rev().max_by_key(|dialect| dialect.split(first).len());
-    let dialect = widest().filter(|_| is_csv).unwrap_or(Dialect::Tabs);
+    let is_quoted = Dialect::is_quoted_tsv(sample.iter().map(|(_, line)| line.as_str()));
+    let tabs = if is_quoted { Dialect::Quoted(b'\t') } else { Dialect::Tabs };
+    let dialect = widest().filter(|_| is_csv).unwrap_or(tabs);
     let cells = dialect.split(first);
     let filled = sample.iter().map(|(_, line)| width(&dialect.split(line))).max().unwrap_or(0);
     let count = cells.len().min(filled.max(2));
@@ -128,12 +130,17 @@ fn by_position(lines: &mut Lines, is_csv: bool, wanted: Wanted<'_>, warnings: &m
     }
     let next_has_digit =
         sample.get(1).is_some_and(|(_, line)| dialect.split(line).first().is_some_and(|id| has_digit(id)));
+    let has_words = |column: usize| {
+        let mut cells = sample.iter().filter_map(|(_, line)| dialect.split(line).into_iter().nth(column));
+        cells.any(|cell| cell.split_whitespace().count() > 2)
+    };
     let names: &[&str] = match count {
         _ if is_csv => return refuse("no usual column name is in the header"),
         0 | 1 => return refuse("has no tab between an ID and a text, and is no JSON Lines, TREC or usual header"),
         _ if next_has_digit && !has_digit(&cells[0]) && cells[1].split_whitespace().count() < 2 => {
             return refuse("seems to be a title, or a header with unusual names");
         }
+        2 if has_words(0) && !has_words(1) => return refuse("seems to have the texts before the IDs"),
         2 => &["id", "text"],
         3 => {
             warnings.push(format!(

@@ -38,7 +38,7 @@ fn dialect_of(sample: &[&str]) -> Dialect {
     let is_trec = words.len() == 4 && ["0", "Q0"].contains(&words[1].as_str());
     let is_csv = |dialect: &Dialect| sample.iter().all(|line| dialect.split(line).len() > 1);
     match first.contains('\t') {
-        true if first.starts_with('"') && sample.iter().all(|line| line.contains("\"\t\"")) => Dialect::Quoted(b'\t'),
+        true if Dialect::is_quoted_tsv(sample.iter().copied()) => Dialect::Quoted(b'\t'),
         true if !is_trec && sample.iter().all(cleanly_tabbed) => Dialect::Tabs,
         false if words.len() == 1 || words[0].ends_with([',', ';']) => {
             Dialect::CSV.into_iter().find(is_csv).unwrap_or(Dialect::Blanks)

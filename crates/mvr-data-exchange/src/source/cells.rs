@@ -26,6 +26,28 @@ impl Dialect {
             Self::Quoted(separator) => split_csv(line, separator).unwrap_or_default(),
         }
     }
+
+    /// Whether a CSV row was typed with a space after each separator.
+    pub(crate) fn is_spaced(self, line: &str) -> bool {
+        let cells = self.split(line);
+        matches!(self, Self::Quoted(_)) && cells.len() > 1 && cells[1..].iter().all(|cell| cell.starts_with(' '))
+    }
+
+    /// Whether the rows are TSV with quotes even around their IDs, as R writes them.
+    pub(crate) fn is_quoted_tsv<'a>(lines: impl IntoIterator<Item = &'a str>) -> bool {
+        lines.into_iter().all(|line| line.starts_with('"') && line.contains("\"\t"))
+    }
+}
+
+/// Removes the space after each separator.
+pub(crate) fn remove_spacing(cells: &mut [String]) -> Result<()> {
+    for cell in cells.iter_mut().skip(1).filter(|cell| cell.starts_with(' ')) {
+        cell.remove(0);
+        if cell.starts_with('"') {
+            return Err(Error::invalid("a space stands before a quote, which then quotes nothing; remove the space"));
+        }
+    }
+    Ok(())
 }
 
 /// Reads the rows of one file.

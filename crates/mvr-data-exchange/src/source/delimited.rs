@@ -3,7 +3,7 @@
 use mvr_data::internal::counted;
 use mvr_data::{Error, Result};
 
-use super::cells::{Cutter, Dialect};
+use super::cells::{Cutter, Dialect, remove_spacing};
 use super::lines::Lines;
 use super::record::{Field, Place, Value, Visit};
 use crate::report::Tally;
@@ -77,8 +77,10 @@ impl Layout {
 
     pub(crate) fn visit(&self, lines: &mut Lines, warnings: &mut Vec<String>, visit: Visit<'_>) -> Result<()> {
         let (mut cutter, columns, mut doubtful) = (Cutter::new(self.dialect), self.columns.len(), Tally::default());
+        let mut is_spaced = None;
         while lines.advance_to_text()? {
             if lines.number() <= self.header_line {
+                is_spaced = Some(self.dialect.is_spaced(lines.line()));
                 continue;
             }
             if self.comments && lines.line().starts_with('#') {
@@ -88,7 +90,11 @@ impl Layout {
                 continue;
             }
             let place = Place::Line(lines.number());
-            let cells = cutter.row(lines)?;
+            let is_spaced = *is_spaced.get_or_insert_with(|| self.dialect.is_spaced(lines.line()));
+            let mut cells = cutter.row(lines)?;
+            if is_spaced {
+                remove_spacing(&mut cells).map_err(|error| place.blame(lines.path(), error))?;
+            }
             let visited = if filled(&cells) == 0 || (cells.len() >= columns && self.is_header_again(&cells)) {
                 Ok(())
             } else if cells.len() < columns || width(&cells) > columns {
