@@ -12,7 +12,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: lint reference header bench bench-scale bench-ray fuzz
+.PHONY: test-rust test-cpp test-python lint reference header bench bench-scale bench-ray fuzz
 
 demo: command
 	rm -rf demo-output
@@ -41,11 +41,15 @@ cpp: .venv/build.installed
 	  -DMVR_DATA_BUILD_PYTHON=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 	"$(BIN)/cmake" --build build
 
-test: .venv/test.installed
+test: test-rust test-cpp test-python
+
+test-rust:
 	cargo test $(CARGO_FLAGS)
-	$(MAKE) cpp
+
+test-cpp: cpp
 	PATH="$(BIN):$$PATH" ctest --test-dir build --output-on-failure
-	$(MAKE) wheel
+
+test-python: .venv/test.installed cpp wheel
 	"$(BIN)/pytest"
 
 test-install: .venv/test.installed

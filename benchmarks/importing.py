@@ -16,7 +16,7 @@ import mvr_data
 from harness import Clock, compare
 
 PASSAGES = 1_000_000
-PACK = pa.schema([pa.field("digest", pa.binary(32)), pa.field("data", pa.large_binary())])
+PACK = pa.schema([pa.field("digest", pa.binary(32))]).append(pa.field("data", pa.large_binary()))
 
 
 def _last_uri(rows: Any) -> str:

@@ -6,6 +6,7 @@ seconds=$1
 shift
 host=$(rustc --print host-tuple) target=${CARGO_TARGET_DIR:-target}
 
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=1 CARGO_PROFILE_RELEASE_OVERFLOW_CHECKS=true
 # Naming the host keeps the instrumentation out of build scripts, and this build apart from the others.
 RUSTFLAGS="-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=3 \
   -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \

@@ -21,7 +21,7 @@ fn use_in_a_package(manifest: &Manifest, role: TableRole, shard: &[u8]) {
     let table = DatasetPackage::open(scratch.path()).unwrap().table(role);
     let _any_outcome = (table.len(), table.qrels(None));
     for id in table.ids().unwrap_or_default().iter().take(8) {
-        let _any_outcome = (table.vectors(id), table.components(id), table.take(&[id]));
+        let _any_outcome = (table.vectors(id), table.components(id), table.take([id]));
     }
 }
 

@@ -79,7 +79,7 @@ void no_cut_or_altered_shard_crashes(const fs::path& folder) {
     for (size_t at = 0; at < whole.size(); ++at) {
       overwrite(shard, whole.substr(0, at));
       refused(reader->read_table(TableRole::base()).status(), StatusCode::Invalid, "part-00000.arrow");
-      overwrite(shard, whole.substr(0, at) + static_cast<char>(~whole[at]) + whole.substr(at + 1));
+      overwrite(shard, whole.substr(0, at) + static_cast<char>(-1 - whole[at]) + whole.substr(at + 1));
       if (const auto table = reader->read_table(TableRole::base()); table.ok()) {
         ok((*table)->ValidateFull());
       } else {

@@ -51,7 +51,7 @@ void a_writer_dropped_with_an_appender_open_leaves_nothing(const fs::path& folde
 void a_faulty_reader_writes_nothing(const fs::path& folder) {
   using Batch = arrow::Result<std::shared_ptr<arrow::RecordBatch>>;
   const auto package = create(folder / "toy");
-  const auto good = batch_of({{"a", {1, 2}}});
+  auto good = batch_of({{"a", {1, 2}}});
   const auto write = [&](const std::shared_ptr<arrow::Schema>& schema, const std::function<Batch()>& next) {
     return package->base_table().write_table(
         *ok(arrow::RecordBatchReader::MakeFromIterator(arrow::MakeFunctionIterator(next), schema)));

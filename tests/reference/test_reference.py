@@ -23,7 +23,9 @@ def rust_lines(crate):
         members = re.findall(r'<h4 class="code-header">(.*?)</h4>', inherent, re.DOTALL)
         members += re.findall(r'<span id="structfield\..*?<code>(.*?)</code>', inherent, re.DOTALL)
         members += re.findall(r'<h3 class="code-header">(.*?)</h3>', inherent + traits, re.DOTALL)
-        yield from (f"{name}: {plain(member)}" for member in members if "StructuralPartialEq" not in member)
+        yield from (
+            f"{name}: {plain(member)}" for member in members if not re.search(">(StructuralPartialEq|Drop)<", member)
+        )
 
 
 def test_rust():
@@ -33,7 +35,10 @@ def test_rust():
 
 def cpp_lines():
     for file in (CHECKOUT / "build" / "reference" / "xml").glob("*mvr__data*.xml"):
-        for member in ElementTree.parse(file).iterfind(".//memberdef[@prot='public']"):
+        page = ElementTree.parse(file)
+        if page.find("compounddef").get("prot") == "private":
+            continue
+        for member in page.iterfind("compounddef/sectiondef/memberdef[@prot='public']"):
             name = member.findtext("qualifiedname", "")
             if name.startswith("mvr_data::"):
                 result = "".join(member.find("type").itertext())

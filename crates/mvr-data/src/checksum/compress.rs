@@ -137,7 +137,7 @@ impl WithSimd for Compress<'_> {
             let blocks = sixteen!(lane => &self.blocks[lane][block]);
             let mut columns = [simd.splat_u32s(0); 16];
             let mut window = sixteen!(at => {
-                if at % S::U32_LANES == 0 {
+                if at.is_multiple_of(S::U32_LANES) {
                     columns = square(simd, &blocks, at);
                 }
                 columns[at % S::U32_LANES]
