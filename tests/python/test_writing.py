@@ -196,3 +196,14 @@ def test_payloads_are_stored_once_and_read_back(tmp_path, out, pack_payloads):
 def test_a_label_is_never_truncated_or_wrapped(out, label):
     with create(out) as package, pytest.raises(ValueError, match=r"whole number|relevance-negative"):
         package.ground_truth_table.append_judgments({"q": {"a": label}})
+
+
+def test_shards_hashed_in_lanes_while_others_are_written_have_hashlibs_digest(out, monkeypatch):
+    monkeypatch.setenv("MVR_DATA_SHA_LANES", "1")
+    with create(out, 256) as package:
+        for number in range(27):
+            with package.base_table.make_batched_writer() as appender:
+                values = pa.FixedSizeListArray.from_arrays(np.full((1100 + 90 * number) * 256, number + 1, "f4"), 256)
+                vectors = pa.ListArray.from_arrays([0, len(values)], values)
+                appender.append_batch(pa.record_batch({"object_id": [number], "vectors": vectors}))
+    assert (out / "package.sha256").read_text() == package_digest(out) + "\n"

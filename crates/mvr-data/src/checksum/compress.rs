@@ -1,6 +1,6 @@
 //! SHA-256's compression function (FIPS 180-4), with another message in each vector lane.
 
-use pulp::{Simd, WithSimd};
+use pulp::{Arch, Simd, WithSimd};
 
 pub(super) const MOST_LANES: usize = 16;
 pub(super) const BLOCK_BYTES: usize = 64;
@@ -49,6 +49,21 @@ impl WithSimd for LaneCount {
 pub(super) struct Compress<'a> {
     pub(super) states: &'a mut States,
     pub(super) blocks: [&'a [[u8; BLOCK_BYTES]]; MOST_LANES],
+}
+
+impl Compress<'_> {
+    /// Only the first `width` lanes matter.
+    pub(super) fn run(self, arch: Arch, width: usize) {
+        match (arch, width) {
+            // Half-width registers keep AVX-512's rotations, and have one more port to run on.
+            #[cfg(target_arch = "x86_64")]
+            (Arch::V4(simd), ..=8) => simd.vectorize(
+                #[inline(always)]
+                || self.with_simd(*simd),
+            ),
+            _ => arch.dispatch(self),
+        }
+    }
 }
 
 #[inline(always)]

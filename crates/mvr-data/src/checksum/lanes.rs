@@ -111,7 +111,7 @@ pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mu
         // Idle lanes hash a copy, whose result is never read.
         let mut blocks = [shortest.buffer[shortest.waiting.clone()].as_chunks().0; MOST_LANES];
         busy.for_each(|(at, lane)| blocks[at] = lane.buffer[lane.waiting.start..][..size].as_chunks().0);
-        arch.dispatch(Compress { states: &mut states, blocks });
+        Compress { states: &mut states, blocks }.run(arch, lanes.len());
         lanes.iter_mut().filter(|lane| lane.message.is_some()).for_each(|lane| lane.waiting.start += size);
     }
 }

@@ -1,6 +1,7 @@
 //! The package digest and the per-file list.
 
 mod compress;
+mod few_files;
 mod hash;
 mod hashed;
 mod lanes;
@@ -10,8 +11,8 @@ mod walk;
 
 use std::path::Path;
 
+pub(crate) use few_files::{files_at_once, hash_together};
 pub use hash::{Hasher, sha256, sha256_each};
-pub(crate) use hash::{hash_file, read_buffer};
 pub(crate) use hashed::HashedFiles;
 pub(crate) use stored::{missing_shards, visit_list};
 pub use stored::{parse_list, stored_digest};

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-use crate::checksum::{hash_file, read_buffer};
+use crate::checksum::{files_at_once, hash_together};
+use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::Digest;
 use crate::progress::{self, Progress};
-use crate::{disk, files};
 
 /// Smaller files are not worth a thread's attention, and are synced together at the end.
 const SMALLEST_BYTES: u64 = 1 << 20;
@@ -57,13 +57,16 @@ fn until_stopped(queue: Receiver<PathBuf>) -> impl Iterator<Item = PathBuf> {
 }
 
 fn hash_each(queue: Receiver<PathBuf>) -> Hashed {
-    let mut buffer = read_buffer();
-    // A file that cannot be read now is tried again at the end, which reports the fault.
-    let hash = |path: PathBuf| {
-        let digest = hash_file(files::open(&path).ok()?, &mut buffer, |_| progress::check_cancelled()).ok()?;
-        Some((path, digest))
-    };
-    until_stopped(queue).filter_map(hash).collect()
+    let (mut hashed, mut waiting) = (Vec::new(), Vec::new());
+    for path in until_stopped(queue) {
+        waiting.push(path);
+        if waiting.len() == files_at_once() {
+            // A file that cannot be read now is tried again at the end, which reports the fault.
+            let digests = hash_together(&waiting).unwrap_or_default();
+            hashed.extend(waiting.drain(..).zip(digests));
+        }
+    }
+    hashed
 }
 
 fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
