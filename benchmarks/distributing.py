@@ -16,13 +16,13 @@ import mvr_data
 from cluster import two_nodes
 from harness import Clock, Contestant, compare
 
-PASSAGES, ROUNDS = 8192, 3
+PASSAGES, ROUNDS = 8192, 1
 MANIFEST = mvr_data.Manifest.embedded("bench", data.DIMENSION, "float32")
 
 
 def _encode(objects: list[mvr_data.RawObject], role: mvr_data.TableRole) -> list[Any]:
-    """A stand-in for a model, which keeps one core busy for about as long as a GPU takes for a passage."""
-    keys = [hashlib.pbkdf2_hmac("sha256", item.text.encode(), b"", 8000) for item in objects]
+    """A stand-in for a model, which keeps one core busy for a millisecond or so a passage."""
+    keys = [hashlib.pbkdf2_hmac("sha256", item.text.encode(), b"", 1000) for item in objects]
     return [np.resize(np.frombuffer(key, np.uint8), (68, data.DIMENSION)).astype(np.float32) for key in keys]
 
 

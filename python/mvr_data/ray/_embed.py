@@ -80,10 +80,13 @@ def embed(
             return reported(job.commit([]))
         rows = [{"role": role, "start": start, "end": end} for role, start, end in tasks]
         most = min(concurrency or len(rows), len(rows))
+        # Tasks are long, so one that waits behind another would leave an actor idle.
+        fewest = most if concurrency else 1
+        pool = ray.data.ActorPoolStrategy(min_size=fewest, max_size=most, max_tasks_in_flight_per_actor=1)
         done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
             _Embedder,
             fn_constructor_args=(source, folder, embedding, encode),
-            compute=ray.data.ActorPoolStrategy(min_size=most if concurrency else 1, max_size=most),
+            compute=pool,
             **resources,
         )
         return reported(job.commit([row["warning"] for row in done.iter_rows() if row["warning"]]))
