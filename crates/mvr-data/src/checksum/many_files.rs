@@ -46,9 +46,8 @@ impl Queue<'_> {
         progress::advance(if self.by_count { 0 } else { bytes })
     }
 
-    fn work(&self, threads: usize) -> Result<()> {
+    fn work(&self, width: usize) -> Result<()> {
         let mut worker = Worker { queue: self, opener: Opener::new(self.root), buffer: read_buffer() };
-        let width = self.wanted.len().min(MOST_OPEN_FILES).div_ceil(threads);
         let result = match best_arch().filter(|_| width >= FEWEST) {
             Some(arch) => hash_in_lanes(arch, width, &mut worker),
             None => std::iter::from_fn(|| self.take()).try_for_each(|number| worker.finish(number, None)),
@@ -92,12 +91,19 @@ pub(crate) fn hash_files(
     // Sizes make the better bar, but asking each of many small payloads for its own costs as much as hashing it.
     let by_count = wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
     let queue = Queue { root, paths, wanted, taken: AtomicUsize::new(0), digests: Mutex::new(digests), by_count };
-    if by_count {
+    let lanes = if by_count {
         progress::begin("hashing", "files", Some(queue.wanted.len() as u64));
+        queue.wanted.len()
     } else {
         let sizes = queue.wanted.iter().filter_map(|&number| queue.path(number).symlink_metadata().ok());
-        progress::begin("hashing", "bytes", Some(sizes.map(|metadata| metadata.len()).sum()));
-    }
-    on_all_cores(|| rayon::broadcast(|thread| queue.work(thread.num_threads())).into_iter().collect::<Result<()>>())?;
+        let sizes: Vec<_> = sizes.map(|metadata| metadata.len()).collect();
+        let total = sizes.iter().sum::<u64>();
+        progress::begin("hashing", "bytes", Some(total));
+        // A manifest or another file far below the mean would leave its lane idle.
+        sizes.iter().filter(|&&size| size >= total / sizes.len() as u64 / 16).count()
+    };
+    let work =
+        |thread: rayon::BroadcastContext<'_>| queue.work(lanes.min(MOST_OPEN_FILES).div_ceil(thread.num_threads()));
+    on_all_cores(|| rayon::broadcast(work).into_iter().collect::<Result<()>>())?;
     Ok(std::mem::take(&mut locked(&queue.digests)))
 }
