@@ -6,10 +6,10 @@ import time
 
 import numpy as np
 import pytest
+import ray
 
 import mvr_data
 import mvr_data.ray
-import ray
 from harness import unmapped_megabytes
 from support import ROLES, embedded, hashed_words, random_objects, raw, rows, sentences
 

@@ -6,9 +6,8 @@ import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import ray.data
-
 import ray
+import ray.data
 
 from .. import _native
 from .._arrays import matrices

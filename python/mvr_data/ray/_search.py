@@ -7,9 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
-import ray.data
-
 import ray
+import ray.data
 
 from .. import _native
 from .._arrow import batches
