@@ -1,5 +1,6 @@
-# Everything is built in release mode, for the whole workspace, so that all targets share one build of Arrow.
-CARGO_FLAGS := --release --workspace --locked
+# Whole-workspace builds share one build of Arrow. Products are built in release mode. Tests and linters use the dev
+# profile, which checks for overflow and rebuilds quickly.
+CARGO_FLAGS := --workspace --locked
 export CARGO_TARGET_DIR ?= $(CURDIR)/target
 RELEASE := $(CARGO_TARGET_DIR)/release
 BIN := $(CURDIR)/.venv/bin
@@ -11,7 +12,7 @@ FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
-.PHONY: demo demo-vectors command wheel cpp test test-install test-large test-models test-ray test-reference
+.PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
 .PHONY: test-rust test-cpp test-python lint reference header bench bench-scale bench-ray fuzz
 
 demo: command
@@ -19,7 +20,11 @@ demo: command
 	PATH="$(RELEASE):$$PATH" sh examples/demo/run.sh demo-output
 
 command:
-	cargo build $(CARGO_FLAGS) --bin mvrdata
+	cargo build $(CARGO_FLAGS) --release --bin mvrdata
+
+# The command on a disk that fails on request, for the fault tests.
+faulty-command:
+	cargo build $(CARGO_FLAGS) --example faulty_mvrdata
 
 $(BIN)/python:
 	python3 -m venv .venv
@@ -49,7 +54,7 @@ test-rust:
 test-cpp: cpp
 	PATH="$(BIN):$$PATH" ctest --test-dir build --output-on-failure
 
-test-python: .venv/test.installed cpp wheel
+test-python: .venv/test.installed cpp wheel faulty-command
 	"$(BIN)/pytest"
 
 test-install: .venv/test.installed
@@ -71,7 +76,7 @@ lint: .venv/lint.installed cpp
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
-	cargo clippy --manifest-path fuzz/Cargo.toml --release --locked -- -D warnings
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" --locked -- -D warnings
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"

@@ -4,7 +4,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use mvr_data::internal::Shard;
+use mvr_data::internal::shard::Shard;
+use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{DatasetPackage, Manifest, TableRole, ValidateOptions, validate};
 
 static MANIFESTS: LazyLock<[Manifest; 4]> = LazyLock::new(|| {
@@ -17,7 +18,9 @@ fn use_in_a_package(manifest: &Manifest, role: TableRole, shard: &[u8]) {
     let scratch = mvr_data_fuzz::Scratch::default();
     scratch.write("manifest.json", manifest.as_bytes());
     scratch.write(&format!("{}/part-00000.arrow", role.name()), shard);
-    validate(scratch.path(), &ValidateOptions::default()).unwrap();
+    if let Err(error) = validate(scratch.path(), &ValidateOptions::default()) {
+        assert!(error.message().contains("past the limit"), "{error}");
+    }
     let table = DatasetPackage::open(scratch.path()).unwrap().table(role);
     let _any_outcome = (table.len(), table.qrels(None));
     for id in table.ids().unwrap_or_default().iter().take(8) {
@@ -26,9 +29,12 @@ fn use_in_a_package(manifest: &Manifest, role: TableRole, shard: &[u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(init: mvr_data_fuzz::allow_caught_panics_of_libraries(), |input: &[u8]| {
+    let mut storage = MemoryStorage::default();
+    storage.insert("shard", input);
+    let files = PackageFiles::new(storage);
     let objects = MANIFESTS.iter().map(|manifest| (manifest, TableRole::base()));
     for (manifest, role) in objects.chain([(&MANIFESTS[0], TableRole::ground_truth())]) {
-        if Shard::from_bytes(input.into(), Path::new("shard"), &manifest.table_schema(role)).is_ok() {
+        if Shard::open(&files, "shard", &manifest.table_schema(role)).is_ok() {
             use_in_a_package(manifest, role, input);
         }
     }

@@ -14,8 +14,9 @@ class Shaped(NamedTuple):
 
     arrays: list[NDArray[Any]]
     axes: int | None = None
-    lengths: list[int] | None = None
-    mask: list[bool] | None = None
+    lengths: list[float] | None = None
+    # The mask's values, its shape, and the shape of the vectors.
+    mask: tuple[list[float], tuple[int, ...], tuple[int, ...]] | None = None
 
 
 def plain(value: Any) -> NDArray[Any]:
@@ -53,25 +54,14 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
         )
     if array.ndim == 3 and len(array) != objects:
         raise ValueError(f"the array holds {len(array)} objects, and there are {objects} IDs")
-    return Shaped(
-        [array],
-        array.ndim,
-        None if lengths is None else _lengths(plain(lengths)),
-        None if mask is None else _mask(plain(mask), array.shape[:2]),
-    )
-
-
-def _lengths(lengths: NDArray[Any]) -> list[int]:
-    if lengths.ndim != 1 or lengths.dtype.kind not in "iuf" or not ((lengths >= 0) & (lengths < 2**62)).all():
-        raise ValueError("lengths must be a list of numbers, none of them negative")
-    if (lengths % 1).any():
-        raise ValueError("lengths must be whole numbers")
-    return [int(length) for length in lengths.tolist()]
-
-
-def _mask(mask: NDArray[Any], shape: tuple[int, ...]) -> list[bool]:
-    if mask.shape not in (shape, (*shape, 1)):
-        raise ValueError(f"the mask has shape {mask.shape}, and the vectors need {shape}")
-    if not ((mask == 0) | (mask == 1)).all():
-        raise ValueError("a mask holds 1 for a real vector and 0 for padding, and nothing else")
-    return list(mask.astype(bool).ravel().tolist())
+    if lengths is not None:
+        lengths = plain(lengths)
+        if lengths.ndim != 1 or lengths.dtype.kind not in "iuf":
+            raise ValueError("lengths must be a list of numbers")
+        return Shaped([array], array.ndim, lengths=lengths.tolist())
+    if mask is not None:
+        mask = plain(mask)
+        if mask.dtype.kind not in "biuf":
+            raise ValueError("a mask must hold numbers or booleans")
+        return Shaped([array], array.ndim, mask=(mask.ravel().tolist(), mask.shape, array.shape))
+    return Shaped([array], array.ndim)

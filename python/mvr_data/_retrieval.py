@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,9 +33,8 @@ def query_arrays(queries: Iterable[Any] | None) -> list[Any] | None:
     return None if queries is None else matrices(queries)
 
 
-def run_table(run: Run | None) -> Any:
-    if isinstance(run, (str, os.PathLike)):
-        return _native.read_run(run)
+def run_input(run: Run | None) -> Any:
+    """A dictionary as a table. The extension takes files and tables as they are."""
     if not isinstance(run, Mapping):
         return run
     import pyarrow as pa
@@ -69,7 +67,7 @@ def search(
         candidates: A run: score only the objects that it lists for each query.
         output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
     """
-    request = Request(package, k, query_arrays(queries), metric, split, exclude_self, run_table(candidates), output)
+    request = Request(package, k, query_arrays(queries), metric, split, exclude_self, run_input(candidates), output)
     run, warnings = _native.search(request)
     warn(warnings)
     return run
@@ -101,9 +99,9 @@ def evaluate(
         raise ValueError("only a package or a qrels file has splits")
     truth: tuple[Any, Any, Any] = (given, None, None)
     if exact:
-        truth = (None, None, run_table(given))
+        truth = (None, None, run_input(given))
     elif isinstance(given, Mapping):
         truth = (None, {query: judged for query, judged in labels(given).items() if judged}, None)
-    fields, warnings = _native.evaluate(truth, run_table(run), name_list(measures), split, min_relevance, complete)
+    fields, warnings = _native.evaluate(truth, run_input(run), name_list(measures), split, min_relevance, complete)
     warn(warnings)
     return Evaluation(**fields)

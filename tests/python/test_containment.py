@@ -83,10 +83,10 @@ def test_a_huge_or_deep_manifest(copy):
     manifest = copy / "manifest.json"
     keys = json.loads(manifest.read_text())
     manifest.write_text(json.dumps(keys | {"description": "x" * (17 << 20)}))
-    assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=1)
+    assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=2)
     capped("validate", copy, code=0, env={"MVR_DATA_MAX_MANIFEST_BYTES": str(18 << 20)})
     os.truncate(manifest, 1 << 36)
-    assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=1)
+    assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=2)
     manifest.write_text('{"extensions": ' + "[" * 1_000_000)
     assert "manifest-invalid" in capped("validate", copy, code=1)
 
@@ -101,7 +101,7 @@ def test_an_endless_line_or_record(tmp_path, out, start):
 def test_a_batch_that_expands_too_far(out):
     embedded(out, {"a": np.ones((1000, 3))}, compression="zstd")
     limit = {"MVR_DATA_MAX_BATCH_BYTES": "11999"}
-    assert "MVR_DATA_MAX_BATCH_BYTES" in capped("validate", out, code=1, env=limit)
+    assert "MVR_DATA_MAX_BATCH_BYTES" in capped("validate", out, code=2, env=limit)
     capped("validate", out, code=0, env={"MVR_DATA_MAX_BATCH_BYTES": "13000"})
     shard, declared = out / "base/part-00000.arrow", (12000).to_bytes(8, "little")
     shard.write_bytes(shard.read_bytes().replace(declared, (1 << 40).to_bytes(8, "little")))

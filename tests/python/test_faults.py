@@ -12,7 +12,7 @@ import pytest
 import mvr_data
 from support import CHECKOUT, FROZEN, TARGET, create, snapshot, written
 
-FAULTY = TARGET / "release/examples/faulty_mvrdata"
+FAULTY = TARGET / "debug/examples/faulty_mvrdata"
 DEMO, VECTORS, RAW = CHECKOUT / "examples/demo", FROZEN / "embedded-plain", FROZEN / "raw-packed"
 COMMANDS = {
     "init": ["init", "out", "--kind", "raw", "--data-name", "n"],

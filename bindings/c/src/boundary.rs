@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use mvr_data::internal::without_panic;
+use mvr_data::internal::errors::{catch_bugs, record_panics};
 use mvr_data::{Error, ErrorKind, Result, TableRole};
 
 use crate::values::MvrText;
@@ -37,12 +37,15 @@ pub enum MvrErrorKind {
     MVR_UNKNOWN_ID = 7,
     /// Any other failure of the operating system.
     MVR_IO = 8,
+    /// A bug in this library. The message gives its location.
+    MVR_INTERNAL = 9,
 }
 
 /// Runs a function's body. No panic leaves it.
 pub(crate) fn guarded(body: impl FnOnce() -> Result<()>) -> Option<Box<MvrError>> {
     use MvrErrorKind::*;
-    let error = without_panic(body).err()?;
+    record_panics();
+    let error = catch_bugs(body).err()?;
     let kind = match error.kind() {
         ErrorKind::WrongType => MVR_WRONG_TYPE,
         ErrorKind::Damaged => MVR_DAMAGED,
@@ -51,6 +54,7 @@ pub(crate) fn guarded(body: impl FnOnce() -> Result<()>) -> Option<Box<MvrError>
         ErrorKind::AlreadyExists => MVR_ALREADY_EXISTS,
         ErrorKind::UnknownId => MVR_UNKNOWN_ID,
         ErrorKind::Io => MVR_IO,
+        ErrorKind::Internal => MVR_INTERNAL,
         _ => MVR_INVALID_INPUT,
     };
     // An error displays with NUL escaped.

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{Array, RecordBatch, RecordBatchIterator, RecordBatchReader, StructArray};
+use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{BatchAppender, DataTable, Error, ErrorKind, Result};
 
 use crate::boundary::{MvrError, free, guarded, needed, returning};
@@ -115,7 +116,7 @@ pub unsafe extern "C" fn mvr_table_take(
 
 /// The C interfaces check nothing themselves.
 fn validated(batch: RecordBatch) -> Result<RecordBatch> {
-    batch.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
+    guard_decoder(|| Ok(batch.columns().iter().try_for_each(|column| column.to_data().validate_full())?))?;
     Ok(batch)
 }
 
@@ -128,9 +129,12 @@ pub unsafe extern "C" fn mvr_table_write(
 ) -> Option<Box<MvrError>> {
     let stream = stream.map(|stream| std::mem::replace(stream, FFI_ArrowArrayStream::empty()));
     returning(warnings, || {
-        let stream = RecordBatchStreamReader::try_new(needed(stream)?)?;
+        let stream = needed(stream)?;
+        let mut stream = guard_decoder(|| Ok(RecordBatchStreamReader::try_new(stream)?))?;
         // So that wrong columns are refused even where there is no row.
-        let batches = [Ok(RecordBatch::new_empty(stream.schema()))].into_iter().chain(stream);
+        let empty = RecordBatch::new_empty(stream.schema());
+        let given = std::iter::from_fn(|| guard_decoder(|| Ok(stream.next().transpose()?)).transpose());
+        let batches = [Ok(empty)].into_iter().chain(given);
         needed(table)?.0.write_batches(batches.map(|batch| validated(batch?))).map(texts)
     })
 }
@@ -161,9 +165,11 @@ pub unsafe extern "C" fn mvr_appender_append(
     let batch = batch.map(|batch| std::mem::replace(batch, FFI_ArrowArray::empty()));
     let schema = schema.map(|schema| std::mem::replace(schema, FFI_ArrowSchema::empty()));
     returning(warnings, || {
+        let batch = needed(batch.filter(|batch| !batch.is_released()))?;
+        let schema = needed(schema)?;
         // SAFETY: the caller gives an array and its schema as the C Data interface defines them.
-        let data = unsafe { from_ffi(needed(batch.filter(|batch| !batch.is_released()))?, &needed(schema)?) }?;
-        data.validate_full()?;
+        let data = guard_decoder(|| Ok(unsafe { from_ffi(batch, &schema) }?))?;
+        guard_decoder(|| Ok(data.validate_full()?))?;
         if !matches!(data.data_type(), arrow_schema::DataType::Struct(_)) || data.null_count() > 0 {
             return Err(Error::new(ErrorKind::WrongType, "a batch is a struct array without nulls"));
         }

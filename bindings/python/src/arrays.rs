@@ -1,7 +1,7 @@
 //! NumPy arrays, to and from vectors, without a copy.
 #![allow(unsafe_code)]
 
-use mvr_data::internal::Number;
+use mvr_data::internal::numbers::Number;
 use mvr_data::{Matrix, ObjectVectors};
 use numpy::npyffi::{NPY_ARRAY_C_CONTIGUOUS, NpyTypes, PY_ARRAY_API, get_type_object, npy_intp};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};

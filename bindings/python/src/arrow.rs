@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_pyarrow::{FromPyArrow, IntoPyArrow};
-use mvr_data::internal::without_panic;
+use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{Error, Result, Table};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
@@ -51,5 +51,5 @@ impl Batches {
 fn import(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
     let invalid =
         |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(batch.py())));
-    without_panic(|| RecordBatch::from_pyarrow_bound(batch).map_err(invalid)).or_raise()
+    guard_decoder(|| RecordBatch::from_pyarrow_bound(batch).map_err(invalid)).or_raise()
 }

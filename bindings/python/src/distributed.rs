@@ -3,37 +3,45 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mvr_data::internal::locked;
-use mvr_data::{DataReader, Error, Result};
+use mvr_data::internal::threads::locked;
+use mvr_data::{Error, PackageSource, Result};
 use pyo3::prelude::*;
 
 use crate::embed::{Embedding, encoder};
 use crate::errors::OrRaise;
 use crate::exchange::Report;
-use crate::package::Root;
-use crate::reader::BatchReader;
+use crate::package::DatasetPackage;
+use crate::reader::{BatchReader, DataReader};
+use crate::source::Package;
 use crate::supervise::{long, with_caller};
 use crate::values::Count;
 use crate::vocabulary::Role;
 
 /// The driver's side of an embedding. It holds the lock on the saved work until it is closed.
 #[pyclass(frozen, module = "mvr_data._native")]
-pub(crate) struct EmbedJob(Mutex<Option<mvr_data_exchange::EmbedJob>>);
+pub(crate) struct EmbedJob(Mutex<Option<mvr_data_exchange::internal::EmbedJob>>);
 
 impl EmbedJob {
-    fn with<T>(&self, work: impl FnOnce(&mvr_data_exchange::EmbedJob) -> Result<T>) -> Result<T> {
+    fn with<T>(&self, work: impl FnOnce(&mvr_data_exchange::internal::EmbedJob) -> Result<T>) -> Result<T> {
         work(locked(&self.0).as_ref().ok_or_else(|| Error::invalid("the job is closed"))?)
     }
 }
 
 /// The source, the folder of saved work, and each task's role, first row and end.
-type Tasks = (PathBuf, PathBuf, Vec<(&'static str, usize, usize)>);
+type Tasks = (DataReader, PathBuf, Vec<(&'static str, usize, usize)>);
 
 #[pymethods]
 impl EmbedJob {
     #[new]
-    fn new(py: Python<'_>, raw: Root, out: PathBuf, embedding: Embedding, task_rows: Count) -> PyResult<Self> {
-        let start = || mvr_data_exchange::EmbedJob::start(&raw.0, &out, &embedding.options(), Some(task_rows.0));
+    fn new(py: Python<'_>, raw: Package, out: PathBuf, embedding: Embedding, task_rows: Count) -> PyResult<Self> {
+        let start = || {
+            mvr_data_exchange::internal::EmbedJob::start(
+                raw.to_reader()?,
+                &out,
+                &embedding.options(),
+                Some(task_rows.0),
+            )
+        };
         Ok(Self(Mutex::new(Some(long(py, start)?))))
     }
 
@@ -41,7 +49,7 @@ impl EmbedJob {
         long(py, || {
             self.with(|job| {
                 let ranges = job.ranges()?.into_iter().map(|(role, rows)| (role.name(), rows.start, rows.end));
-                Ok((job.source().root_path().into(), job.folder().into(), ranges.collect()))
+                Ok((DataReader(job.source().clone()), job.folder().into(), ranges.collect()))
             })
         })
     }
@@ -63,7 +71,7 @@ impl EmbedJob {
 #[pyfunction]
 pub(crate) fn embed_range(
     py: Python<'_>,
-    source: &crate::reader::DataReader,
+    source: &DataReader,
     folder: PathBuf,
     embedding: Embedding,
     task: (Role, usize, usize),
@@ -71,18 +79,42 @@ pub(crate) fn embed_range(
 ) -> PyResult<Vec<String>> {
     let (options, (Role(role), start, end)) = (embedding.options(), task);
     with_caller(py, |caller| {
-        mvr_data_exchange::embed_range(&source.0, &folder, &options, role, start..end, &mut encoder(caller, encode))
+        mvr_data_exchange::internal::embed_range(
+            &source.0,
+            &folder,
+            &options,
+            role,
+            start..end,
+            &mut encoder(caller, encode),
+        )
     })
 }
 
+/// Opens a path, or gives the reader of a package that is open.
 #[pyfunction]
-pub(crate) fn open_complete(py: Python<'_>, package: Root) -> PyResult<crate::reader::DataReader> {
-    long(py, || DataReader::open_complete(package.0)).map(crate::reader::DataReader)
+pub(crate) fn open_package(py: Python<'_>, package: Package) -> PyResult<DataReader> {
+    long(py, || package.to_reader()).map(DataReader)
+}
+
+/// The same opened package, with its lookups.
+#[pyfunction]
+pub(crate) fn as_dataset(reader: &DataReader) -> DatasetPackage {
+    DatasetPackage(reader.0.clone().into())
+}
+
+/// A table's shards, each with its size in bytes. It is an error if one is lost.
+#[pyfunction]
+pub(crate) fn shard_sizes(py: Python<'_>, reader: &DataReader, role: Role) -> PyResult<Vec<(String, u64)>> {
+    let with_size = |shard: String| {
+        let size = reader.0.files().length_hint(&shard);
+        (shard, size)
+    };
+    long(py, || Ok(reader.0.checked_shards(role.0)?.into_iter().map(with_size).collect()))
 }
 
 #[pyfunction]
-pub(crate) fn read_shard(py: Python<'_>, package: Root, role: Role, shard: String) -> PyResult<BatchReader> {
-    py.detach(|| DataReader::open(package.0)?.scan_shards(role.0, &[shard])).map(BatchReader::from).or_raise()
+pub(crate) fn read_shard(py: Python<'_>, reader: &DataReader, role: Role, shard: String) -> PyResult<BatchReader> {
+    py.detach(|| reader.0.scan_shards(role.0, &[shard])).map(BatchReader::from).or_raise()
 }
 
 #[pyfunction]

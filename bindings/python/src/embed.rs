@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::arrays::Array;
 use crate::exchange::Report;
 use crate::objects::RawObject;
-use crate::package::Root;
+use crate::source::Package;
 use crate::supervise::{Caller, with_caller};
 use crate::values::{Count, Dtype, Storage, helper};
 use crate::vocabulary::TableRole;
@@ -52,11 +52,11 @@ pub(crate) fn encoder(
 #[pyfunction]
 pub(crate) fn embed(
     py: Python<'_>,
-    raw: Root,
+    raw: Package,
     out: PathBuf,
     encode: Py<PyAny>,
     embedding: Embedding,
 ) -> PyResult<Report> {
     let options = embedding.options();
-    with_caller(py, |caller| mvr_data_exchange::embed(raw.0, out, &options, encoder(caller, encode))).map(Report::from)
+    with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &options, encoder(caller, encode))).map(Report::from)
 }

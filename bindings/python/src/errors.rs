@@ -5,8 +5,8 @@ use std::ffi::CString;
 
 use mvr_data::{Error, ErrorKind};
 use pyo3::exceptions::{
-    PyFileExistsError, PyFileNotFoundError, PyKeyError, PyKeyboardInterrupt, PyOSError, PyTypeError, PyUserWarning,
-    PyValueError,
+    PyFileExistsError, PyFileNotFoundError, PyKeyError, PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyTypeError,
+    PyUserWarning, PyValueError,
 };
 use pyo3::prelude::*;
 
@@ -29,6 +29,7 @@ pub(crate) fn exception(error: Error) -> PyErr {
         (ErrorKind::WrongType, _) => PyTypeError::new_err(message),
         (ErrorKind::UnknownId, _) => PyKeyError::new_err(message),
         (ErrorKind::Cancelled, _) => PyKeyboardInterrupt::new_err(message),
+        (ErrorKind::Internal, _) => PyRuntimeError::new_err(message),
         _ => PyValueError::new_err(message),
     }
 }
@@ -46,7 +47,7 @@ impl<T> OrRaise<T> for mvr_data::Result<T> {
 /// Warns at the line that called a native method.
 pub(crate) fn warn(py: Python<'_>, warnings: Vec<String>) -> PyResult<()> {
     warnings.into_iter().try_for_each(|warning| {
-        let text = CString::new(mvr_data::internal::printable(&warning).as_bytes())?;
+        let text = CString::new(mvr_data::internal::text::printable(&warning).as_bytes())?;
         PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)
     })
 }

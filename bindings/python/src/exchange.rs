@@ -8,7 +8,7 @@ use mvr_data_exchange as exchange;
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
-use crate::package::Root;
+use crate::source::Package;
 use crate::supervise::long;
 use crate::values::{Count, Dtype, Storage, to_plain};
 
@@ -82,7 +82,7 @@ pub(crate) fn import_vectors(
     py: Python<'_>,
     out: PathBuf,
     tables: [VectorFiles; 2],
-    judgments: (Vec<(Option<String>, PathBuf)>, Option<Root>),
+    judgments: (Vec<(Option<String>, PathBuf)>, Option<Package>),
     values: (Option<Dtype>, Option<String>, bool, bool),
     importing: Importing,
 ) -> PyResult<Report> {
@@ -90,7 +90,12 @@ pub(crate) fn import_vectors(
     for (files, given) in [&mut set.base, &mut set.query].into_iter().zip(tables) {
         (files.paths, files.lengths, files.masks, files.ids) = given;
     }
-    (set.qrels, set.judgments_from) = (qrels_files(judgments.0), judgments.1.map(|root| root.0));
+    set.qrels = qrels_files(judgments.0);
+    match judgments.1 {
+        Some(Package::Path(path)) => set.judgments_from = Some(path),
+        Some(Package::Opened(reader)) => set.judgments_from_opened = Some(reader),
+        None => {}
+    }
     let dtype;
     (dtype, set.scoring_scheme, set.drop_zero_vectors, set.uint16_as_float16) = values;
     set.dtype = dtype.map(|dtype| dtype.0);
@@ -98,15 +103,21 @@ pub(crate) fn import_vectors(
 }
 
 #[pyfunction]
-pub(crate) fn export(py: Python<'_>, package: Root, out: PathBuf, to: &str, split: Option<&str>) -> PyResult<Report> {
+pub(crate) fn export(
+    py: Python<'_>,
+    package: Package,
+    out: PathBuf,
+    to: &str,
+    split: Option<&str>,
+) -> PyResult<Report> {
     let format = to.parse().or_raise()?;
-    long(py, || exchange::export(package.0, out, format, split)).map(Report::from)
+    long(py, || exchange::export(package, out, format, split)).map(Report::from)
 }
 
 #[pyfunction]
 pub(crate) fn convert(
     py: Python<'_>,
-    package: Root,
+    package: Package,
     out: PathBuf,
     dtype: Option<Dtype>,
     sample: Option<Count>,
@@ -116,20 +127,19 @@ pub(crate) fn convert(
     let mut options = exchange::ConvertOptions::default();
     (options.dtype, options.sample) = (dtype.map(|dtype| dtype.0), sample.map(|sample| sample.0));
     (options.seed, options.writer) = (seed.0 as u64, storage.0);
-    long(py, || exchange::convert(package.0, out, &options)).map(Report::from)
+    long(py, || exchange::convert(package, out, &options)).map(Report::from)
 }
 
 #[pyfunction]
-pub(crate) fn merge(py: Python<'_>, out: PathBuf, packages: Vec<Root>, storage: Storage) -> PyResult<Report> {
-    let packages: Vec<_> = packages.into_iter().map(|root| root.0).collect();
+pub(crate) fn merge(py: Python<'_>, out: PathBuf, packages: Vec<Package>, storage: Storage) -> PyResult<Report> {
     long(py, || exchange::merge(out, &packages, storage.0)).map(Report::from)
 }
 
 #[pyfunction]
-pub(crate) fn pack(py: Python<'_>, package: Root, archive: PathBuf, level: i32, validate: bool) -> PyResult<Report> {
+pub(crate) fn pack(py: Python<'_>, package: Package, archive: PathBuf, level: i32, validate: bool) -> PyResult<Report> {
     let mut options = exchange::PackOptions::default();
     (options.compression_level, options.validate) = (level, validate);
-    long(py, || exchange::pack(package.0, archive, options)).map(Report::from)
+    long(py, || exchange::pack(package, archive, options)).map(Report::from)
 }
 
 #[pyfunction]
@@ -140,15 +150,20 @@ pub(crate) fn unpack(py: Python<'_>, archive: PathBuf, out: PathBuf) -> PyResult
 #[pyfunction]
 pub(crate) fn validate(
     py: Python<'_>,
-    package: Root,
+    package: Package,
     detail: bool,
-    against: Option<Root>,
+    against: Option<Package>,
 ) -> PyResult<Bound<'_, PyAny>> {
-    let options = ValidateOptions::default().with_detail(detail).with_against(against.map(|root| root.0));
-    to_plain(py, &long(py, || mvr_data::validate(package.0, &options))?)
+    let options = ValidateOptions::default().with_detail(detail);
+    let options = match against {
+        Some(Package::Path(path)) => options.with_against(Some(path)),
+        Some(Package::Opened(reader)) => options.with_against_opened(reader),
+        None => options,
+    };
+    to_plain(py, &long(py, || mvr_data::validate(package, &options))?)
 }
 
 #[pyfunction]
-pub(crate) fn inspect(py: Python<'_>, package: Root, stats: bool) -> PyResult<Bound<'_, PyAny>> {
-    to_plain(py, &long(py, || mvr_data::internal::inspect::summarise(&mvr_data::DataReader::open(package.0)?, stats))?)
+pub(crate) fn inspect(py: Python<'_>, package: Package, stats: bool) -> PyResult<Bound<'_, PyAny>> {
+    to_plain(py, &long(py, || mvr_data::inspect(package, stats))?)
 }

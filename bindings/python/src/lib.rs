@@ -12,6 +12,7 @@ mod objects;
 mod package;
 mod reader;
 mod search;
+mod source;
 mod supervise;
 mod table;
 mod values;
@@ -19,11 +20,15 @@ mod vocabulary;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
+    use mvr_data::internal::errors::record_panics;
+    use mvr_data::internal::spelling::Spelling;
     use pyo3::prelude::*;
 
-    /// The public names are those of `mvr_data`.
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        record_panics();
+        Spelling::PythonArguments.apply();
+        // The public names are those of `mvr_data`.
         module.delattr("__all__")
     }
 
@@ -33,7 +38,7 @@ mod _native {
     #[pymodule_export]
     use crate::command::run_command;
     #[pymodule_export]
-    use crate::distributed::{EmbedJob, discard_parts, embed_range, open_complete, read_shard};
+    use crate::distributed::{EmbedJob, as_dataset, discard_parts, embed_range, open_package, read_shard, shard_sizes};
     #[pymodule_export]
     use crate::embed::embed;
     #[pymodule_export]

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use arrow_pyarrow::ToPyArrow;
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::TableRole;
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, ManifestOrPath, gist};
-use crate::reader::DataReader;
 use crate::supervise::long;
 use crate::table::DataTable;
 use crate::values::{Storage, helper};
@@ -22,21 +21,6 @@ use crate::vocabulary::Role;
 /// finishes on success and discards everything on an exception.
 #[pyclass(frozen, weakref, module = "mvr_data")]
 pub(crate) struct DatasetPackage(pub(crate) mvr_data::DatasetPackage);
-
-/// A package, given as a path or opened.
-pub(crate) struct Root(pub(crate) PathBuf);
-
-impl<'py> FromPyObject<'_, 'py> for Root {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        match (value.cast::<DatasetPackage>(), value.cast::<DataReader>()) {
-            (Ok(package), _) => Ok(Self(package.get().0.reader().or_raise()?.root_path().into())),
-            (_, Ok(reader)) => Ok(Self(reader.get().0.root_path().into())),
-            _ => value.extract().map(Self),
-        }
-    }
-}
 
 #[pymethods]
 impl DatasetPackage {

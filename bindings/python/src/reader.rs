@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use arrow_pyarrow::ToPyArrow;
 use arrow_schema::SchemaRef;
-use mvr_data::internal::{listed, locked, quoted};
+use mvr_data::PackageSource;
+use mvr_data::internal::text::{listed, quoted};
+use mvr_data::internal::threads::locked;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
@@ -13,7 +15,7 @@ use pyo3::types::PyCapsule;
 use crate::arrow::{to_stream, to_table};
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, gist};
-use crate::package::Root;
+use crate::source::Package;
 use crate::supervise::long;
 use crate::values::helper;
 use crate::vocabulary::Role;
@@ -127,19 +129,19 @@ pub(crate) struct Checksum;
 impl Checksum {
     /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
     #[staticmethod]
-    fn verify(py: Python<'_>, root: Root) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::verify(root.0))
+    fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::verify(root))
     }
 
     /// Seals the files as they are now, and returns the digest.
     #[staticmethod]
-    fn refresh(py: Python<'_>, root: Root) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::refresh(root.0))
+    fn refresh(py: Python<'_>, root: Package) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::refresh(root.to_files()?.root()))
     }
 
     /// The digest, in hex, of the files as they are now.
     #[staticmethod]
-    fn compute(py: Python<'_>, root: Root) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::compute(root.0))
+    fn compute(py: Python<'_>, root: Package) -> PyResult<String> {
+        long(py, || mvr_data::Checksum::compute(root))
     }
 }

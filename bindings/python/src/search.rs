@@ -2,29 +2,52 @@
 
 use std::path::PathBuf;
 
-use mvr_data::{DataReader, Qrels, Result, TableRole};
-use mvr_data_exchange::{RunWriter, read_qrels};
-use mvr_data_search::{EvalOptions, Search, SearchOptions};
+use mvr_data::{PackageSource, Qrels, Result};
+use mvr_data_exchange::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
+use mvr_data_search::{EvalOptions, SearchOptions};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
 use crate::arrow::{Batches, to_table};
 use crate::errors::OrRaise;
-use crate::package::Root;
-use crate::supervise::{long, with_caller};
+use crate::source::Package;
+use crate::supervise::{Caller, long, with_caller};
 use crate::values::{Count, to_plain};
 
 type WithWarnings<'py> = (Bound<'py, PyAny>, Vec<String>);
 
+/// A run's file, or any Arrow table.
+pub(crate) enum Run {
+    File(PathBuf),
+    Table(Batches),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Run {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        value.extract().map(Self::File).or_else(|_: PyErr| value.extract().map(Self::Table))
+    }
+}
+
+impl Run {
+    fn into_input(self, caller: &Caller) -> Result<RunInput> {
+        match self {
+            Self::File(path) => Ok(RunInput::File(path)),
+            Self::Table(batches) => batches.collect(caller).map(RunInput::Table),
+        }
+    }
+}
+
 #[derive(FromPyObject)]
 pub(crate) struct Request {
-    package: Root,
+    package: Package,
     k: Count,
     queries: Option<Vec<Array>>,
     metric: Option<String>,
     split: Option<String>,
     exclude_self: bool,
-    candidates: Option<Batches>,
+    candidates: Option<Run>,
     output: Option<PathBuf>,
 }
 
@@ -42,15 +65,18 @@ pub(crate) fn search(
     options.metric = request.metric.map(|name| name.parse()).transpose().or_raise()?;
     let queries = request.queries.as_ref().map(|arrays| arrays.iter().map(Array::matrix).collect::<Vec<_>>());
     let found = with_caller(py, |caller| {
-        let package = DataReader::open_complete(request.package.0)?;
-        let writer = request.output.map(|path| RunWriter::create(path, &package)).transpose()?;
-        options.candidates = request.candidates.map(|run| run.collect(caller)).transpose()?;
-        let search = Search::new(&package, queries.as_deref(), &options)?;
-        let found = match partial {
-            Some(partial) => search.merge(partial.pull(caller).map(|batch| Ok(batch?.into()))),
-            None => search.scan(shards.as_ref().unwrap_or(&package.table_info(TableRole::base()).shards)),
-        }?;
-        writer.map(|writer| writer.write(&found.run)).transpose().map(|_| found)
+        let job = SearchJob {
+            package: request.package.to_reader()?,
+            queries: queries.as_deref(),
+            candidates: request.candidates.map(|run| run.into_input(caller)).transpose()?,
+            options,
+            output: request.output,
+        };
+        job.run(match (partial, shards) {
+            (Some(partial), _) => Scope::Merge(Box::new(partial.pull(caller).map(|batch| Ok(batch?.into())))),
+            (None, Some(shards)) => Scope::Shards(shards),
+            (None, None) => Scope::All,
+        })
     })?;
     Ok((to_table(py, found.run)?, found.warnings))
 }
@@ -63,36 +89,39 @@ pub(crate) fn read_run(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAn
 /// For the benchmark.
 #[pyfunction]
 pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
-    long(py, mvr_data_search::peak_flops)
+    long(py, mvr_data_search::internal::peak_flops)
 }
 
 /// A package or qrels file, a dictionary, or an exact run: one of the three.
 #[derive(FromPyObject)]
-pub(crate) struct Truth(Option<Root>, Option<Qrels>, Option<Batches>);
+pub(crate) struct GivenTruth(Option<Package>, Option<Qrels>, Option<Run>);
+
+impl GivenTruth {
+    fn into_truth(self, caller: &Caller) -> Result<Truth> {
+        Ok(match self {
+            Self(_, _, Some(exact)) => Truth::ExactRun(exact.into_input(caller)?),
+            Self(Some(Package::Path(path)), ..) => Truth::Path(path),
+            Self(Some(Package::Opened(reader)), ..) => Truth::Package(reader),
+            Self(None, qrels, None) => Truth::Qrels(qrels.unwrap_or_default()),
+        })
+    }
+}
 
 #[pyfunction]
 pub(crate) fn evaluate<'py>(
     py: Python<'py>,
-    truth: Truth,
-    run: Batches,
+    truth: GivenTruth,
+    run: Run,
     measures: Vec<String>,
-    split: Option<&str>,
+    split: Option<String>,
     min_relevance: i16,
     complete: bool,
 ) -> PyResult<WithWarnings<'py>> {
     let mut options = EvalOptions::default();
     options.measures = measures.iter().map(|name| name.parse()).collect::<Result<_>>().or_raise()?;
     (options.min_relevance, options.complete) = (min_relevance, complete);
-    let (evaluation, mut warnings) = with_caller(py, |caller| {
-        let (run, Truth(path, qrels, exact)) = (run.collect(caller)?, truth);
-        if let Some(exact) = exact {
-            return Ok((mvr_data_search::evaluate_exact(&exact.collect(caller)?, &run, &options)?, Vec::new()));
-        }
-        let read = path.map(|path| read_qrels(path.0, split)).transpose()?;
-        let (qrels, warnings) = read.unwrap_or((qrels.unwrap_or_default(), Vec::new()));
-        Ok((mvr_data_search::evaluate(&qrels, &run, &options)?, warnings))
+    let evaluation = with_caller(py, |caller| {
+        EvalJob { truth: truth.into_truth(caller)?, run: run.into_input(caller)?, split, options }.run()
     })?;
-    let plain = to_plain(py, &evaluation)?;
-    warnings.extend(evaluation.warnings);
-    Ok((plain, warnings))
+    Ok((to_plain(py, &evaluation)?, evaluation.warnings))
 }

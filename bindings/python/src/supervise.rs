@@ -3,7 +3,8 @@
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
-use mvr_data::internal::{progress, without_panic};
+use mvr_data::internal::errors::catch_bugs;
+use mvr_data::internal::progress;
 use mvr_data::{Error, ErrorKind, Progress, Result};
 use pyo3::prelude::*;
 
@@ -41,7 +42,7 @@ pub(crate) fn with_caller<T: Send>(py: Python<'_>, work: impl FnOnce(&Caller) ->
     let serving = &mut watch;
     let result = py.detach(move || {
         std::thread::scope(|scope| {
-            let work = move || progress.watch(|| without_panic(|| work(&Caller(sender))));
+            let work = move || progress.watch(|| catch_bugs(|| work(&Caller(sender))));
             let (worker, mut last_tick) = (std::thread::Builder::new().spawn_scoped(scope, work)?, Instant::now());
             loop {
                 match requests.recv_timeout(TICK) {
@@ -54,7 +55,7 @@ pub(crate) fn with_caller<T: Send>(py: Python<'_>, work: impl FnOnce(&Caller) ->
                     last_tick = Instant::now();
                 }
             }
-            worker.join().unwrap_or_else(|_| Err(Error::invalid("the work ended without a result")))
+            worker.join().unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "the work ended without a result")))
         })
     });
     watch.line.map(|line| line.call_method0(py, "clear")).transpose()?;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use arrow_pyarrow::ToPyArrow;
-use mvr_data::internal::{counted, quoted};
-use mvr_data::{JudgmentOptions, NewComponent, Qrels, Result, Vectors};
+use mvr_data::internal::numbers::{length_from, mask_from, mask_size};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{Error, JudgmentOptions, NewComponent, Qrels, Result, Vectors};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyCapsule;
@@ -55,8 +56,24 @@ impl GivenComponent {
 struct Shaped {
     arrays: Vec<Array>,
     axes: Option<usize>,
-    lengths: Option<Vec<usize>>,
-    mask: Option<Vec<bool>>,
+    lengths: Option<Vec<f64>>,
+    /// The mask's values, its shape, and the shape of the vectors.
+    mask: Option<(Vec<f64>, Vec<usize>, [usize; 3])>,
+}
+
+impl Shaped {
+    fn lengths(&self) -> Result<Option<Vec<usize>>> {
+        self.lengths.as_ref().map(|values| values.iter().copied().map(length_from).collect()).transpose()
+    }
+
+    fn mask(&self) -> Result<Option<Vec<bool>>> {
+        let Some((values, shape, [objects, vectors, _])) = &self.mask else { return Ok(None) };
+        if mask_size(shape)? != [*objects, *vectors] {
+            let message = format!("the mask has the shape {shape:?}, and the vectors need [{objects}, {vectors}]");
+            return Err(Error::invalid(message));
+        }
+        mask_from(values).map(Some)
+    }
 }
 
 impl DataTable {
@@ -151,7 +168,9 @@ impl DataTable {
         let ids: Vec<String> = helper(py, "_inputs", "id_list", (ids,))?.extract()?;
         let shaped: Shaped = helper(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?.extract()?;
         let matrices: Vec<_> = shaped.arrays.iter().map(Array::matrix).collect();
-        let vectors = match (shaped.axes, &matrices[..], &shaped.lengths, &shaped.mask) {
+        let lengths = shaped.lengths().or_raise()?;
+        let mask = shaped.mask().or_raise()?;
+        let vectors = match (shaped.axes, &matrices[..], &lengths, &mask) {
             (Some(2), &[all], Some(lengths), _) => Vectors::Flat(all, lengths),
             (Some(_), &[all], Some(lengths), _) => Vectors::Trimmed(all, lengths),
             (Some(_), &[all], _, Some(mask)) => Vectors::Masked(all, mask),

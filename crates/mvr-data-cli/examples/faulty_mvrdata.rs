@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use mvr_data::internal::disk::{self, Step};
+use mvr_data::internal::storage::writes::{self, Step};
 use mvr_data::{Matrix, Result};
 use mvr_data_cli::Encoder;
 
@@ -34,6 +34,6 @@ fn length_model(_name: &str) -> Result<Encoder> {
 }
 
 fn main() -> ExitCode {
-    disk::observe(before);
+    writes::observe(before);
     mvr_data_cli::run(std::env::args_os(), Some(&length_model)).into()
 }

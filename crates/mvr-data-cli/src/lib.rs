@@ -10,7 +10,8 @@ use std::io::Write;
 
 use clap::Parser;
 pub use commands::{Cli, Encoder, ModelLoader};
-use mvr_data::internal::without_panic;
+use mvr_data::internal::errors::{catch_bugs, record_panics};
+use mvr_data::internal::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
 
@@ -21,6 +22,8 @@ struct Samples;
 
 const FAILED_CHECK: u8 = 1;
 const BAD_INPUT: u8 = 2;
+/// `EX_SOFTWARE` in sysexits.h.
+const INTERNAL_ERROR: u8 = 70;
 
 /// Runs a command line, the program's name first, and gives the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLoader<'_>>) -> u8 {
@@ -31,9 +34,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLo
             return if usage.use_stderr() { BAD_INPUT } else { 0 };
         }
     };
-    // A panic is reported where it is caught, as an error that names the file.
-    std::panic::set_hook(Box::new(|_| {}));
-    match terminal::supervise(|| without_panic(|| cli.execute(models))) {
+    record_panics();
+    // Inside Python, messages otherwise name arguments.
+    let earlier_spelling = Spelling::Flags.apply();
+    let ending = terminal::supervise(|| catch_bugs(|| cli.execute(models)));
+    earlier_spelling.apply();
+    match ending {
         (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| fail(&error)),
         (Err(_), Some(signal)) => {
             to_stderr("interrupted");
@@ -56,7 +62,11 @@ fn print(outcome: &Outcome) -> Result<u8, Error> {
 
 fn fail(error: &Error) -> u8 {
     to_stderr(&format!("error: {error}"));
-    if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Incomplete) { FAILED_CHECK } else { BAD_INPUT }
+    match error.kind() {
+        ErrorKind::Damaged | ErrorKind::Incomplete => FAILED_CHECK,
+        ErrorKind::Internal => INTERNAL_ERROR,
+        _ => BAD_INPUT,
+    }
 }
 
 fn to_stderr(line: &str) {

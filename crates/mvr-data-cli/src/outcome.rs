@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{counted, printable};
+use mvr_data::internal::text::{counted, printable};
 use mvr_data::{Error, Result, TableRole};
 use mvr_data_exchange::Report;
 

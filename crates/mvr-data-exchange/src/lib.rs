@@ -24,13 +24,12 @@ mod import;
 mod output;
 mod qrels;
 mod report;
+mod retrieval;
 mod runs;
 mod source;
 
 pub use archive::{PackOptions, pack, unpack};
 pub use derive::{ConvertOptions, EmbedOptions, Encoded, convert, embed, merge};
-#[doc(hidden)]
-pub use derive::{EmbedJob, embed_range};
 pub use export::{ExportFormat, export};
 pub use import::{
     Collection, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection, import_vectors,
@@ -38,3 +37,10 @@ pub use import::{
 pub use qrels::{QrelsFile, read_qrels};
 pub use report::Report;
 pub use runs::{RunWriter, read_run};
+
+/// What the front ends share. Anything here may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::derive::{EmbedJob, embed_range};
+    pub use crate::retrieval::{EvalJob, RunInput, Scope, SearchJob, Truth};
+}

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
-use mvr_data::internal::disk::NewFile;
-use mvr_data::internal::quoted;
+use mvr_data::internal::storage::writes::NewFile;
+use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;

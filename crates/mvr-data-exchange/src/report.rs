@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::inspect::summarise;
-use mvr_data::internal::{counted, printable, quoted};
-use mvr_data::{DataReader, DatasetPackage, Result, TableRole};
+use mvr_data::internal::text::{counted, printable, quoted};
+use mvr_data::{DataReader, DatasetPackage, Progress, Result, TableRole};
 
 /// What was written.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,7 +14,7 @@ pub struct Report {
     pub path: PathBuf,
     /// The digest of the package that was written or, for an export or archive, read.
     pub digest: Option<String>,
-    /// The rows of each of that package's tables.
+    /// The rows of each of that package's tables. An export of judgments leaves out a table that is damaged.
     pub rows: BTreeMap<TableRole, usize>,
     /// Its judgments that are kept apart from `ground_truth`.
     pub set_aside: usize,
@@ -27,15 +26,30 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
+        Self::of_tables(reader, &TableRole::all(), path, warnings)
+    }
+
+    /// Counts the rows of `roles` alone.
+    pub(crate) fn of_tables(
+        reader: &DataReader,
+        roles: &[TableRole],
+        path: &Path,
+        warnings: &[String],
+    ) -> Result<Self> {
         // The output is published or about to be, so a late cancellation must not turn it into a failure.
-        let summary = mvr_data::Progress::new().watch(|| summarise(reader, false))?;
-        Ok(Self {
-            path: path.into(),
-            digest: summary.digest,
-            rows: summary.tables.into_iter().map(|(role, table)| (role, table.rows)).collect(),
-            set_aside: summary.set_aside_judgments,
-            largest_error: None,
-            warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
+        Progress::new().watch(|| {
+            let mut rows = BTreeMap::new();
+            for &role in roles {
+                rows.insert(role, reader.row_count(role)?);
+            }
+            Ok(Self {
+                path: path.into(),
+                digest: reader.stored_digest()?,
+                rows,
+                set_aside: reader.set_aside_count()?,
+                largest_error: None,
+                warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
+            })
         })
     }
 

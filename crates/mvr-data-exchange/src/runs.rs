@@ -8,7 +8,9 @@ use arrow_array::builder::{ArrayBuilder, Float64Builder, StringBuilder};
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{ArrayRef, RecordBatch};
-use mvr_data::internal::{InFile, Staging, counted, quoted};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::storage::Staging;
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{DataReader, Error, Result, Table};
 
 use crate::output::{ParquetFile, refuse_inside, trec_word, write_with};

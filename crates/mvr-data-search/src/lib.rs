@@ -29,8 +29,11 @@ mod search;
 
 pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
 pub use maxsim::Metric;
-#[doc(hidden)]
-pub use maxsim::peak_flops;
-#[doc(hidden)]
-pub use search::Search;
 pub use search::{Found, SearchOptions, search, search_vectors};
+
+/// What the other MVR-Data crates share. Anything here may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::maxsim::peak_flops;
+    pub use crate::search::Search;
+}

@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 
 use arrow_array::{Array, RecordBatch};
-use mvr_data::internal::{Number, listed, progress, quoted, text_column, widen};
+use mvr_data::internal::arrow::text_column;
+use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::internal::progress;
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
 /// One result. A better one is less, so ascending order is rank order.

@@ -8,65 +8,37 @@
 compile_error!("MVR-Data needs a little-endian Unix system");
 
 mod checksum;
-mod digests;
-mod disk;
 mod error;
-mod files;
 mod format;
+mod index;
 mod inspect;
-mod keys;
+#[doc(hidden)]
+pub mod internal;
 mod limits;
+mod lock;
 mod numbers;
 mod package;
 mod parallel;
 mod progress;
 mod read;
 mod shard;
+mod spelling;
+mod storage;
 mod text;
 mod validate;
 mod write;
 
-pub use checksum::Checksum;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, RuleCode, Severity};
 pub use format::{
-    EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, RawObjectSchema, RuleCode, Severity, TableRole,
-    VectorConfig, VectorDtypes,
+    EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, RawObjectSchema, TableRole, VectorConfig,
+    VectorDtypes,
 };
+pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use numbers::{Element, Matrix};
-pub use package::{BatchAppender, DataTable, DatasetPackage, ManifestSource};
+pub use package::{BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource};
 pub use progress::{Progress, Stage};
-pub use read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table, TableInfo};
+pub use read::{BatchReader, Component, DataReader, ObjectVectors, PackageSource, Qrels, RawObject, Table, TableInfo};
+pub use shard::Compression;
 pub use validate::{Issue, ValidateOptions, ValidationReport, validate};
-pub use write::{Compression, JudgmentOptions, NewComponent, Vectors, WriterOptions};
+pub use write::{JudgmentOptions, NewComponent, Vectors, WriterOptions};
 pub use {arrow_array, arrow_buffer, arrow_schema, half};
-
-/// For the other MVR-Data crates. Anything here may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::checksum::{Hasher, Tree, parse_list, sha256, sha256_each, stored_digest, verify_knowing};
-    pub use crate::error::{InFile, without_panic};
-    pub use crate::format::{media, names, rows};
-    pub use crate::keys::KeyIndex;
-    pub use crate::numbers::{Number, ValueFaults, convert, widen};
-    pub use crate::parallel::{locked, on_all_cores};
-    pub use crate::read::{QrelsBuilder, choose_split};
-    pub use crate::shard::{Shard, expanded_size, map_file};
-    pub use crate::text::{counted, listed, numeric_order, printable, quoted};
-    pub use crate::write::{NestedVectors, Staging, flatten, normalise, sibling_name, text_column};
-
-    pub mod disk {
-        pub use crate::disk::*;
-    }
-    pub mod files {
-        pub use crate::files::*;
-    }
-    pub mod inspect {
-        pub use crate::inspect::*;
-    }
-    pub mod limits {
-        pub use crate::limits::*;
-    }
-    pub mod progress {
-        pub use crate::progress::*;
-    }
-}

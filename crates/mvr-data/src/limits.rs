@@ -1,6 +1,7 @@
 //! Bounds on what input may ask for. Each is raised through its environment variable.
 
 use crate::error::{Error, Result};
+use crate::text::quoted;
 
 /// A bound and the variable that overrides it.
 #[derive(Debug, Clone, Copy)]
@@ -24,13 +25,23 @@ impl Limit {
         Self { default: self.default.max(floor), ..self }
     }
 
+    /// The environment variable that sets it.
+    pub fn variable(self) -> &'static str {
+        self.variable
+    }
+
     /// The bound in force.
     pub fn value(self) -> Result<u64> {
-        let Ok(text) = std::env::var(self.variable) else { return Ok(self.default) };
-        text.parse().map_err(|_| Error::invalid(format!("{} must be a whole number, not {text:?}", self.variable)))
+        let Some(text) = std::env::var_os(self.variable) else { return Ok(self.default) };
+        let text = text.to_string_lossy();
+        let mistyped =
+            |_| Error::invalid(format!("{} must be a whole number of bytes, not {}", self.variable, quoted(&text)));
+        text.parse().map_err(mistyped)
     }
 
     /// Refuses `amount` if it is past the bound. `what` is the subject of the message.
+    ///
+    /// The error has no rule code, because a package that passes a limit may well be valid.
     pub fn check(self, amount: u64, what: &str) -> Result<()> {
         match self.value()? {
             bound if amount > bound => {

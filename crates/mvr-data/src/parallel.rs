@@ -1,7 +1,5 @@
 //! Threads.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use rayon::ThreadPoolBuilder;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -15,9 +13,4 @@ pub fn on_all_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<
     ThreadPoolBuilder::new()
         .build_scoped(|thread| progress.watch(|| thread.run()), |pool| pool.install(work))
         .map_err(|error| Error::new(ErrorKind::Io, error))?
-}
-
-/// Locks state that stays usable after a panic elsewhere.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::internal::disk::{self, Step};
+use mvr_data::internal::storage::writes::{self, Step};
 use mvr_data::{DatasetPackage, ErrorKind, Manifest, Matrix, Result, Vectors, WriterOptions};
 
 static STEPS_TO_FAILURE: AtomicIsize = AtomicIsize::new(-1);
@@ -18,7 +18,7 @@ fn fill(package: &DatasetPackage) -> [Result<Vec<String>>; 3] {
 
 #[test]
 fn after_any_failed_write_or_sync_finish_refuses() {
-    disk::observe(|step, path| {
+    writes::observe(|step, path| {
         let is_staged = step != Step::Rename && path.to_string_lossy().contains(".staging-");
         match is_staged && STEPS_TO_FAILURE.fetch_sub(1, SeqCst) == 0 {
             true => Err(io::Error::from_raw_os_error(5)),

@@ -44,6 +44,8 @@ inline arrow::StatusCode status_code(MvrErrorKind kind) noexcept {
       return arrow::StatusCode::AlreadyExists;
     case MVR_UNKNOWN_ID:
       return arrow::StatusCode::KeyError;
+    case MVR_INTERNAL:
+      return arrow::StatusCode::UnknownError;
     default:
       return arrow::StatusCode::Invalid;
   }

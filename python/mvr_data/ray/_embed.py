@@ -26,8 +26,8 @@ def _started(encoder: Any) -> Any:
 class _Embedder:
     """Vectors go straight to the shared folder; only warnings travel back."""
 
-    def __init__(self, source: Path, folder: Path, embedding: tuple[Any, ...], encoder: Any) -> None:
-        self._source, self._folder = _native.DataReader.open(source), folder
+    def __init__(self, source: _native.DataReader, folder: Path, embedding: tuple[Any, ...], encoder: Any) -> None:
+        self._source, self._folder = source, folder
         self._embedding, self._encode = embedding, _started(encoder)
 
     def __call__(self, task: dict[str, Any]) -> dict[str, str]:
@@ -37,8 +37,8 @@ class _Embedder:
         }
 
 
-def _encode_once(source: Path, encoder: Any, ids: list[str], role: _native.TableRole) -> list[Any]:
-    table = _native.DatasetPackage.open(source).table(role)
+def _encode_once(source: _native.DataReader, encoder: Any, ids: list[str], role: _native.TableRole) -> list[Any]:
+    table = _native.as_dataset(source).table(role)
     return matrices(_started(encoder)([table.object(name) for name in ids], role))
 
 

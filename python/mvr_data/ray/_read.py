@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -24,14 +23,14 @@ _COMPONENT = pa.struct([*((name, pa.string()) for name in _TEXT_FIELDS), ("conte
 _WITH_PAYLOADS = pa.schema([("object_id", pa.string()), ("components", pa.list_(_COMPONENT))])
 
 
-def _blocks(root: Path, role: Role, shard: str) -> Iterator[pa.Table]:
-    for batch in _native.read_shard(root, role, shard):
+def _blocks(reader: _native.DataReader, role: Role, shard: str) -> Iterator[pa.Table]:
+    for batch in _native.read_shard(reader, role, shard):
         yield pa.Table.from_batches([batch])
 
 
-def _blocks_with_payloads(root: Path, role: Role, shard: str) -> Iterator[pa.Table]:
-    package = _native.DatasetPackage.open(root)
-    for batch in _native.read_shard(root, role, shard):
+def _blocks_with_payloads(reader: _native.DataReader, role: Role, shard: str) -> Iterator[pa.Table]:
+    package = _native.as_dataset(reader)
+    for batch in _native.read_shard(reader, role, shard):
         for start in range(0, batch.num_rows, _ROWS_WITH_PAYLOADS):
             rows = batch.slice(start, _ROWS_WITH_PAYLOADS).to_pylist()
             for component in (component for row in rows for component in row["components"]):
@@ -43,10 +42,11 @@ class _Shards(Datasource):
     def __init__(self, reader: _native.DataReader, role: Role, payloads: bool) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         info = reader.table_info(role)
-        self._root, self._role = reader.root_path(), role
+        self._reader = reader
+        self._role = role
         self._schema = _WITH_PAYLOADS if payloads else info.schema
         self._read = _blocks_with_payloads if payloads else _blocks
-        self.sizes = {shard: (self._root / shard).stat().st_size for shard in info.shards}
+        self.sizes = dict(_native.shard_sizes(reader, role))
 
     def get_name(self) -> str:
         return "MVRData"
@@ -57,7 +57,7 @@ class _Shards(Datasource):
     def get_read_tasks(self, parallelism: int, *_: Any, **__: Any) -> list[ReadTask]:
         def task(shard: str, size: int) -> ReadTask:
             metadata = BlockMetadata(num_rows=None, size_bytes=size, exec_stats=None, input_files=(shard,))
-            read = functools.partial(self._read, self._root, self._role, shard)
+            read = functools.partial(self._read, self._reader, self._role, shard)
             return ReadTask(lambda: read(), metadata, self._schema)
 
         return [task(shard, size) for shard, size in self.sizes.items()]
@@ -71,7 +71,7 @@ def read(package: Package, role: Role, *, payloads: bool = False) -> ray.data.Da
 
     With `payloads`, a Raw object's components carry their bytes as `content`, which is the form that write() takes.
     """
-    reader = _native.open_complete(package)
+    reader = _native.open_package(package)
     if payloads and "components" not in reader.table_info(role).schema.names:
         raise ValueError("only the objects and queries of a Raw package have payloads")
     source = _Shards(reader, role, payloads)

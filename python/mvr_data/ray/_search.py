@@ -13,7 +13,7 @@ import ray.data
 from .. import _native
 from .._arrow import batches
 from .._reports import warn
-from .._retrieval import Request, query_arrays, run_table
+from .._retrieval import Request, query_arrays, run_input
 
 if TYPE_CHECKING:
     from .._types import Package, Run, StrPath
@@ -54,10 +54,14 @@ def search(
     num_cpus: int = 1,
 ) -> pa.Table:
     """As mvr_data.search, with exactly its result. Each shard is a task that takes `num_cpus` cores."""
-    reader = _native.open_complete(package)
-    listed = None if candidates is None else list(batches(run_table(candidates)))
-    request = Request(reader.root_path(), k, query_arrays(queries), metric, split, exclude_self, listed, output)
-    partial = _partial_results(request, reader.table_info("base").shards, num_cpus)
+    reader = _native.open_package(package)
+    shards = [shard for shard, _ in _native.shard_sizes(reader, "base")]
+    # The driver reads a file once, so that workers need not reach it.
+    if isinstance(candidates, (str, os.PathLike)):
+        candidates = _native.read_run(candidates)
+    listed = None if candidates is None else list(batches(run_input(candidates)))
+    request = Request(reader, k, query_arrays(queries), metric, split, exclude_self, listed, output)
+    partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)
     warn(warnings)
     return run

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::printable;
+use mvr_data::internal::text::printable;
 use mvr_data::{Error, Result};
-use mvr_data_exchange::{read_qrels, read_run};
-use mvr_data_search::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+use mvr_data_exchange::internal::{EvalJob, RunInput, Truth};
+use mvr_data_search::{EvalOptions, Evaluation, Measure};
 
 use crate::outcome::Outcome;
 
@@ -47,19 +47,17 @@ pub(super) struct Eval {
 impl Eval {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut options = EvalOptions::default();
-        (options.measures, options.min_relevance, options.complete) =
-            (self.measures, self.min_relevance, self.complete);
-        let (evaluation, mut warnings) = match (self.exact, &self.paths[..]) {
-            (Some(exact), [run]) => (evaluate_exact(&read_run(exact)?, &read_run(run)?, &options)?, Vec::new()),
-            (None, [judgments, run]) => {
-                let (qrels, warnings) = read_qrels(judgments, self.split.as_deref())?;
-                (evaluate(&qrels, &read_run(run)?, &options).map_err(|error| error.in_file(run))?, warnings)
-            }
+        options.measures = self.measures;
+        options.min_relevance = self.min_relevance;
+        options.complete = self.complete;
+        let (truth, run) = match (self.exact, &self.paths[..]) {
+            (Some(exact), [run]) => (Truth::ExactRun(RunInput::File(exact)), run),
+            (None, [judgments, run]) => (Truth::Path(judgments.clone()), run),
             _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
         };
+        let evaluation = EvalJob { truth, run: RunInput::File(run.clone()), split: self.split, options }.run()?;
         let outcome = if self.json { Outcome::json(&evaluation)? } else { columns(&evaluation, self.per_query) };
-        warnings.extend(evaluation.warnings);
-        Ok(Outcome { warnings, ..outcome })
+        Ok(Outcome { warnings: evaluation.warnings, ..outcome })
     }
 }
 

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::PathBuf;
 
-use mvr_data::internal::counted;
-use mvr_data::internal::inspect::{Distribution, summarise};
-use mvr_data::{DataReader, Result, VectorDtypes};
+use mvr_data::internal::text::counted;
+use mvr_data::{DataReader, Distribution, Result, VectorDtypes, inspect};
 
 use crate::outcome::Outcome;
 
@@ -32,7 +31,7 @@ pub(super) struct Inspect {
 impl Inspect {
     pub(super) fn run(self) -> Result<Outcome> {
         let reader = DataReader::open(&self.package)?;
-        let (summary, manifest) = (summarise(&reader, self.stats)?, reader.manifest());
+        let (summary, manifest) = (inspect(&reader, self.stats)?, reader.manifest());
         if self.json {
             return Outcome::json(&summary);
         }
@@ -49,7 +48,8 @@ impl Inspect {
         }
         outcome.line(format!("{:<14}{}", "digest", summary.digest.as_deref().unwrap_or("none")));
         for (role, table) in &summary.tables {
-            outcome.line(format!("{role:<14}{} in {}", counted(table.rows, "row"), counted(table.shards, "shard")));
+            let rows = table.rows.map_or("uncounted rows".into(), |rows| counted(rows, "row"));
+            outcome.line(format!("{role:<14}{rows} in {}", counted(table.shards, "shard")));
             table.vectors.iter().for_each(|vectors| draw(&mut outcome, vectors));
             list(&mut outcome, "modalities", &table.modalities);
             list(&mut outcome, "labels", &table.labels);
@@ -70,7 +70,7 @@ fn list(outcome: &mut Outcome, name: &str, counts: &BTreeMap<impl Display, u64>)
 }
 
 fn draw(outcome: &mut Outcome, vectors: &Distribution) {
-    let Distribution { total, min, median, mean, max, histogram } = vectors;
+    let Distribution { total, min, median, mean, max, histogram, .. } = vectors;
     outcome.line(format!("  {:<12}{total}; each row has {min} to {max}, median {median}, mean {mean:.1}", "vectors"));
     let most = histogram.iter().map(|bin| bin.objects).max().unwrap_or(1);
     for bin in histogram.iter().filter(|_| min != max) {

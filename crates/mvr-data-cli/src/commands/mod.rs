@@ -39,7 +39,8 @@ Examples:
   mvrdata search scifact-colbert -o exact.trec
   mvrdata eval scifact-colbert exact.trec --split test
 
-Exit codes: 0 done; 1 a package failed validation or its checksum; 2 bad arguments, bad input or a system error."
+Exit codes: 0 done; 1 a package failed validation or its checksum; 2 bad arguments, bad input or a system error;
+70 a bug in mvrdata."
 )]
 pub struct Cli {
     #[command(subcommand)]

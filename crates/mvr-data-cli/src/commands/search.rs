@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::counted;
-use mvr_data::{DataReader, Result};
-use mvr_data_exchange::{RunWriter, read_run};
-use mvr_data_search::{Metric, SearchOptions, search};
+use mvr_data::internal::text::counted;
+use mvr_data::{PackageSource, Result};
+use mvr_data_exchange::internal::{RunInput, Scope, SearchJob};
+use mvr_data_search::{Metric, SearchOptions};
 
 use crate::outcome::Outcome;
 
@@ -41,13 +41,19 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn run(self) -> Result<Outcome> {
-        let (package, mut options) = (DataReader::open_complete(&self.package)?, SearchOptions::default());
-        let writer = RunWriter::create(&self.output, &package)?;
-        (options.k, options.metric, options.split, options.exclude_self) =
-            (self.k, self.metric, self.split, self.exclude_self);
-        options.candidates = self.candidates.map(read_run).transpose()?;
-        let found = search(&package, &options)?;
-        writer.write(&found.run)?;
+        let mut options = SearchOptions::default();
+        options.k = self.k;
+        options.metric = self.metric;
+        options.split = self.split;
+        options.exclude_self = self.exclude_self;
+        let job = SearchJob {
+            package: self.package.to_reader()?,
+            queries: None,
+            candidates: self.candidates.map(RunInput::File),
+            options,
+            output: Some(self.output.clone()),
+        };
+        let found = job.run(Scope::All)?;
         let mut outcome = Outcome { warnings: found.warnings, ..Outcome::default() };
         outcome.wrote(
             &self.output,

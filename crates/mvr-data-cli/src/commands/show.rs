@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::counted;
-use mvr_data::internal::inspect::{ObjectView, view_object};
+use mvr_data::internal::show::{ObjectView, view_object};
+use mvr_data::internal::text::counted;
 use mvr_data::{DataReader, Result, TableRole};
 
 use crate::outcome::Outcome;

@@ -3,9 +3,12 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use mvr_data::internal::names::PACKAGE_DIGEST;
-use mvr_data::internal::{InFile, Staging, Tree, files, progress};
-use mvr_data::{DataReader, Error, ErrorKind, Result, RuleCode, Severity, ValidateOptions, validate};
+use mvr_data::internal::checksum::Tree;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names::PACKAGE_DIGEST;
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::{PackageFiles, Staging};
+use mvr_data::{Error, ErrorKind, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
 
 use crate::Report;
 use crate::output::{TextFile, refuse_inside, write_with};
@@ -27,41 +30,42 @@ impl Default for PackOptions {
 }
 
 /// Writes a package as a `.tar.zst` archive.
-pub fn pack(package: impl AsRef<Path>, archive: impl AsRef<Path>, options: PackOptions) -> Result<Report> {
-    let (package, archive) = (package.as_ref(), archive.as_ref());
+pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: PackOptions) -> Result<Report> {
+    let archive = archive.as_ref();
     if !(1..=22).contains(&options.compression_level) {
         return Err(Error::invalid(format!("the compression level is 1 to 22, not {}", options.compression_level)));
     }
-    let reader = DataReader::open_complete(package)?;
+    let reader = package.to_reader()?;
+    reader.require_complete()?;
     refuse_inside(&reader, archive)?;
     let (root, staging) = (reader.root_path(), Staging::new(archive)?);
     if options.validate {
-        let issues = validate(root, &ValidateOptions::default().with_detail(true))?.issues;
+        let issues = validate(&reader, &ValidateOptions::default().with_detail(true))?.issues;
         let errors: Vec<_> =
             issues.iter().filter(|issue| issue.severity == Severity::Error).map(ToString::to_string).collect();
         if !errors.is_empty() {
-            return Err(Error::new(ErrorKind::Damaged, format!("is not valid: {}", errors.join("; "))).in_file(package));
+            return Err(Error::new(ErrorKind::Damaged, format!("is not valid: {}", errors.join("; "))).in_file(root));
         }
     }
-    let Tree { files: mut paths, links, misnamed } = Tree::walk(root)?;
+    let Tree { files: mut paths, links, misnamed } = Tree::walk(reader.files())?;
     if let Some(name) = misnamed.first() {
         return Err(Error::broken(RuleCode::FileName, "has a name that no checksum can cover").in_file(root.join(name)));
     }
     paths.extend(reader.stored_digest()?.map(|_| PACKAGE_DIGEST.into()));
-    write_with(staging.path(), |file| write_members(root, &paths, file, options.compression_level))?;
+    write_with(staging.path(), |file| write_members(reader.files(), &paths, file, options.compression_level))?;
     let warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
     let report = Report::of(&reader, archive, &warnings)?;
     staging.publish().map(|()| report)
 }
 
-fn write_members(root: &Path, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<()> {
+fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<()> {
     let mut encoder = zstd::Encoder::new(file, level)?;
     encoder.include_checksum(true)?;
     let mut builder = tar::Builder::new(encoder);
     progress::begin("packing", "bytes", None);
     for name in paths {
-        let path = root.join(&**name);
-        let (content, size) = files::open(&path)?;
+        let content = files.stream(name)?;
+        let size = content.length;
         let mut header = tar::Header::new_gnu();
         header.set_size(size);
         header.set_mode(0o644);
@@ -69,7 +73,7 @@ fn write_members(root: &Path, paths: &[Box<str>], file: &mut TextFile, level: i3
         header.set_gid(0);
         header.set_mtime(0);
         header.set_entry_type(tar::EntryType::Regular);
-        builder.append_data(&mut header, &**name, Watched(content.take(size))).in_file(&path)?;
+        builder.append_data(&mut header, &**name, Watched(content.take(size))).in_file(files.full_name(name))?;
     }
     builder.into_inner()?.finish()?;
     Ok(())

@@ -5,10 +5,14 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::disk::{self, NewFile};
-use mvr_data::internal::names::{MANIFEST, is_sealable};
-use mvr_data::internal::{InFile, KeyIndex, Staging, files, limits, progress, quoted};
-use mvr_data::{Checksum, DataReader, Error, ErrorKind, Result};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names::{MANIFEST, is_sealable};
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::storage::writes::{self, NewFile};
+use mvr_data::internal::storage::{PackageFiles, Staging};
+use mvr_data::internal::text::quoted;
+use mvr_data::internal::{limits, progress};
+use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result};
 
 use super::pack::Watched;
 use crate::Report;
@@ -17,7 +21,7 @@ use crate::Report;
 const LARGEST_RATIO: u64 = 200;
 /// What one member's headers may take. The tar reader holds them in memory.
 const HEADER_BYTES: u64 = 1 << 20;
-/// What a file or folder takes on disk, however small it is.
+/// What a file or folder takes on writes, however small it is.
 const BLOCK_BYTES: u64 = 4096;
 
 /// Unpacks a `.tar.zst` archive into a new folder, once its checksum holds.
@@ -25,14 +29,14 @@ pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report
     let (archive, out) = (archive.as_ref(), out.as_ref());
     let (file, staging) = (File::open(archive).in_file(archive)?, Staging::new(out)?);
     let extracted = staging.scratch("members");
-    disk::create_folder(&extracted)?;
+    writes::create_folder(&extracted)?;
     extract(file, &extracted).in_file(archive)?;
-    disk::rename(&package_root(&extracted)?, staging.path())?;
-    let checked =
-        Checksum::verify(staging.path()).and_then(|_| Report::of(&DataReader::open(staging.path())?, out, &[]));
+    writes::rename(&package_root(&extracted)?, staging.path())?;
+    let files = PackageFiles::local(staging.path())?;
+    let checked = Checksum::verify(&files).and_then(|_| Report::of(&(&files).to_reader()?, out, &[]));
     let report = checked.map_err(|error| {
         let Some(code) = error.code() else { return error };
-        let member = files::relative(staging.path(), error.path().unwrap_or_default());
+        let member = files.path_in(&error);
         Error::broken(code, format!("{member} {}", error.message()).trim_start()).in_file(archive)
     })?;
     staging.publish().map(|()| report)
@@ -59,7 +63,7 @@ impl<R: Read> Read for Rationed<'_, R> {
 }
 
 fn unreadable(error: io::Error) -> Error {
-    match Error::from(error) {
+    match Error::from_decoder(error) {
         error if error.kind() == ErrorKind::InvalidInput => error.within("cannot be read as .tar.zst"),
         error => error,
     }
@@ -86,7 +90,7 @@ fn extract(file: File, folder: &Path) -> Result<()> {
             }
             ration.set(entry.size());
             let path = folder.join(&name);
-            let created = path.parent().map_or(Ok(()), disk::create_folder).and_then(|()| NewFile::create(&path));
+            let created = path.parent().map_or(Ok(()), writes::create_folder).and_then(|()| NewFile::create(&path));
             let clashes =
                 |error: &Error| error.kind() == ErrorKind::AlreadyExists || path.ancestors().skip(1).any(Path::is_file);
             let created =

@@ -4,8 +4,12 @@ use std::path::Path;
 
 use arrow_buffer::MutableBuffer;
 use arrow_schema::DataType;
-use mvr_data::internal::{self, InFile, Number, quoted, widen};
-use mvr_data::{DatasetPackage, Manifest, Matrix, PackageKind, Result, TableRole, Vectors, WriterOptions};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::numbers::{self, Number, widen};
+use mvr_data::internal::text::quoted;
+use mvr_data::{
+    DatasetPackage, Manifest, Matrix, PackageKind, PackageSource, Result, TableRole, Vectors, WriterOptions,
+};
 
 use super::copy::{copy_judgments, copy_object, copy_own_files};
 use super::provenance::{Verified, model_of};
@@ -28,9 +32,9 @@ pub struct ConvertOptions {
 }
 
 /// Copies a package with changes. The source is verified first.
-pub fn convert(package: impl AsRef<Path>, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
+pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
     let (out, mut warnings) = (out.as_ref(), Vec::new());
-    let Verified { reader, digest } = Verified::open(package.as_ref(), out)?;
+    let Verified { reader, digest } = Verified::new(package.to_reader()?, out)?;
     let mut manifest = with_provenance(reader.manifest(), &[digest], model_of(reader.manifest()))?;
     if let Some(dtype) = &options.dtype {
         reader.require_kind(PackageKind::Embedded)?;
@@ -79,7 +83,7 @@ struct Rounding {
 impl Rounding {
     fn round(&mut self, matrix: Matrix<'_>, target: Number) -> Result<Matrix<'_>> {
         self.rounded.clear();
-        internal::convert(matrix, target, &mut self.rounded)?;
+        numbers::convert(matrix, target, &mut self.rounded)?;
         let rounded = Matrix::from_parts(&self.rounded, target, matrix.dimension());
         for (wide, values) in self.wide.iter_mut().zip([matrix, rounded]) {
             wide.clear();

@@ -2,9 +2,12 @@
 
 use std::io::Write;
 
-use mvr_data::internal::disk::{self, NewFile};
-use mvr_data::internal::rows::{VectorColumn, judgments, object_ids};
-use mvr_data::internal::{InFile, Tree, files, names, progress};
+use mvr_data::internal::checksum::Tree;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names;
+use mvr_data::internal::format::rows::{VectorColumn, judgments, object_ids};
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::writes::{self, NewFile};
 use mvr_data::{DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole};
 
 pub(crate) fn visit_raw(
@@ -60,7 +63,7 @@ pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> R
 
 /// The publisher's own files, such as a licence.
 pub(super) fn own_files(source: &DataReader) -> Result<Vec<Box<str>>> {
-    let mut paths = Tree::covered_files(source.root_path())?;
+    let mut paths = Tree::covered_files(source.files())?;
     paths.retain(|path| !names::is_reserved(path));
     Ok(paths)
 }
@@ -69,9 +72,9 @@ pub(super) fn copy_own_files(source: &DataReader, package: &DatasetPackage) -> R
     own_files(source)?.iter().try_for_each(|name| {
         package.with_staging(|staging| {
             let (from, to) = (source.root_path().join(&**name), staging.path().join(&**name));
-            to.parent().map(disk::create_folder).transpose()?;
+            to.parent().map(writes::create_folder).transpose()?;
             let mut copy = NewFile::create(&to)?;
-            std::io::copy(&mut files::open(&from)?.0, &mut copy).in_file(&from)?;
+            std::io::copy(&mut source.files().stream(name)?, &mut copy).in_file(&from)?;
             Ok(copy.flush()?)
         })
     })

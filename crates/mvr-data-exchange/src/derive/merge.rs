@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{InFile, counted, names, quoted};
-use mvr_data::{DatasetPackage, Error, Manifest, PackageKind, Result, RuleCode, TableRole, Vectors, WriterOptions};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{
+    DatasetPackage, Error, Manifest, PackageKind, PackageSource, Result, RuleCode, TableRole, Vectors, WriterOptions,
+};
 
 use super::copy::{copy_object, own_files};
 use super::provenance::{Verified, model_of};
@@ -14,10 +17,13 @@ use crate::import::{JudgmentSink, name_of};
 /// Joins packages of one kind, in order. An ID that is in two of them is refused. Each is verified first.
 ///
 /// Payloads are packed if `options` say so or any source's are.
-pub fn merge(out: impl AsRef<Path>, packages: &[impl AsRef<Path>], mut options: WriterOptions) -> Result<Report> {
+pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], mut options: WriterOptions) -> Result<Report> {
     let (out, mut warnings) = (out.as_ref(), Vec::new());
-    let sources = packages.iter().map(|path| Verified::open(path.as_ref(), out)).collect::<Result<Vec<_>>>()?;
-    options.pack_payloads |= sources.iter().any(|source| source.reader.root_path().join(names::PACKS).exists());
+    let sources =
+        packages.iter().map(|package| Verified::new(package.to_reader()?, out)).collect::<Result<Vec<_>>>()?;
+    for source in &sources {
+        options.pack_payloads |= source.reader.has_packs()?;
+    }
     let package =
         DatasetPackage::create(out, joint_manifest(&sources, out, &mut warnings)?, options.with_validate(true))?;
     for role in TableRole::OBJECTS {
@@ -70,7 +76,7 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
     }
     let models: std::collections::BTreeSet<_> = manifests().filter_map(model_of).collect();
     if models.len() > 1 {
-        warnings.push(format!("the vectors come from several models: {}", mvr_data::internal::listed(models)));
+        warnings.push(format!("the vectors come from several models: {}", mvr_data::internal::text::listed(models)));
     }
     let mut joint = match first.vector_config() {
         Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,

@@ -17,12 +17,12 @@ pub(super) struct Verified {
 
 impl Verified {
     /// Verifies the source, since damage would otherwise be sealed under a new checksum.
-    pub(super) fn open(source: &Path, out: &Path) -> Result<Self> {
-        let reader = DataReader::open_complete(source)?;
+    pub(super) fn new(reader: DataReader, out: &Path) -> Result<Self> {
+        reader.require_complete()?;
         refuse_inside(&reader, out)?;
         // A taken name is refused before the long work.
-        mvr_data::internal::Staging::new(out)?;
-        Ok(Self { digest: Checksum::verify(source)?, reader })
+        mvr_data::internal::storage::Staging::new(out)?;
+        Ok(Self { digest: Checksum::verify(&reader)?, reader })
     }
 }
 

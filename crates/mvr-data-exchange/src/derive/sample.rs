@@ -2,9 +2,11 @@
 
 use std::collections::BinaryHeap;
 
-use mvr_data::internal::names::Digest;
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{KeyIndex, counted, sha256};
+use mvr_data::internal::checksum::sha256;
+use mvr_data::internal::format::names::Digest;
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::text::counted;
 use mvr_data::{DataReader, Result, TableRole};
 
 /// The judged objects, and the others whose lots are lowest. A lot depends only on the seed and the ID, so a Raw

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::{disk, quoted};
+use mvr_data::internal::storage::writes;
+use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, PackageKind, RawObject, Result, TableRole};
 
 use super::judgments::{file_name, write_beir};
@@ -45,7 +46,7 @@ pub(super) fn write(
     warnings.extend(
         losses.joined.describe("component").map(|parts| format!("BEIR has one text, which {parts} are joined into")),
     );
-    disk::create_folder(&folder.join("qrels"))?;
+    writes::create_folder(&folder.join("qrels"))?;
     splits.iter().try_for_each(|split| {
         write_beir(reader, &folder.join(format!("qrels/{}.tsv", file_name(split)?)), split, warnings)
     })

@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{KeyIndex, counted, names, quoted};
+use mvr_data::internal::format::names;
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{DataReader, Error, JudgmentOptions, Result};
 
 use crate::output::{trec_word, write_with};

@@ -6,16 +6,20 @@ mod npy;
 mod parquet;
 
 use std::path::Path;
-use std::str::FromStr;
 
-use mvr_data::internal::{InFile, Staging, choose_split, disk, quoted};
-use mvr_data::{DataReader, Error, Result};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::judgments::choose_split;
+use mvr_data::internal::storage::{Staging, writes};
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, PackageSource, Result, TableRole};
+use strum::EnumString;
 
 use crate::Report;
 use crate::output::refuse_inside;
 
 /// What an export writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_format)]
 #[non_exhaustive]
 pub enum ExportFormat {
     /// A folder with `corpus.jsonl`, `queries.jsonl` and `qrels/SPLIT.tsv`, from a Raw package.
@@ -28,31 +32,24 @@ pub enum ExportFormat {
     Qrels,
 }
 
-impl FromStr for ExportFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "beir" => Ok(Self::Beir),
-            "npy" => Ok(Self::Npy),
-            "parquet" => Ok(Self::Parquet),
-            "qrels" => Ok(Self::Qrels),
-            _ => Err(Error::invalid(format!("{} is no export format; use beir, npy, parquet or qrels", quoted(name)))),
-        }
-    }
+fn unknown_format(name: &str) -> Error {
+    Error::invalid(format!("{} is no export format; use beir, npy, parquet or qrels", quoted(name)))
 }
 
 /// Exports a package, with the judgments that it set aside. `split` keeps only that split's judgments.
 ///
 /// The report's warnings say what the format cannot hold.
 pub fn export(
-    package: impl AsRef<Path>,
+    package: impl PackageSource,
     out: impl AsRef<Path>,
     format: ExportFormat,
     split: Option<&str>,
 ) -> Result<Report> {
-    let (reader, out, mut warnings) = (DataReader::open_complete(package)?, out.as_ref(), Vec::new());
+    let (reader, out, mut warnings) = (package.to_reader()?, out.as_ref(), Vec::new());
     refuse_inside(&reader, out)?;
+    if format != ExportFormat::Qrels {
+        reader.require_complete()?;
+    }
     let mut splits = reader.splits()?;
     if split.is_some() || format == ExportFormat::Qrels {
         let chosen = choose_split(&splits, split).in_file(reader.root_path())?.map(String::from);
@@ -61,7 +58,7 @@ pub fn export(
     let staging = Staging::new(out)?;
     let path = staging.path();
     if format != ExportFormat::Qrels {
-        disk::create_folder(path)?;
+        writes::create_folder(path)?;
     }
     match format {
         ExportFormat::Beir => beir::write(&reader, path, &splits, &mut warnings),
@@ -73,6 +70,8 @@ pub fn export(
     }
     .in_file(reader.root_path())?;
     warnings.dedup();
-    let report = Report::of(&reader, out, &warnings)?;
+    // Judgments are exported whatever has become of the objects.
+    let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.row_count(role).is_ok()).collect();
+    let report = Report::of_tables(&reader, &countable, out, &warnings)?;
     staging.publish().map(|()| report)
 }

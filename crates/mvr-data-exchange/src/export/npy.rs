@@ -4,19 +4,23 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::{Number, quoted};
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, PackageKind, Result, TableRole};
+use npyz::{DType, WriteOptions, WriterBuilder};
 
 use super::judgments::{file_name, write_trec};
 use crate::derive::visit_embedded;
 use crate::output::write_with;
 use crate::source::lists::begins_like_json;
 
-/// The values follow as the shards hold them, so only this is ours to write.
-fn header(number: Number, shape: &str) -> Vec<u8> {
-    let (kind, width) = (&number.name()[..1], number.width());
-    let text = format!("{{'descr': '<{kind}{width}', 'fortran_order': False, 'shape': ({shape}), }}");
-    [b"\x93NUMPY\x01\x00", &118u16.to_le_bytes()[..], format!("{text:117}\n").as_bytes()].concat()
+/// Starts an npy file. The values follow as the shards hold them: little-endian, in C order.
+fn write_header(file: &mut impl Write, number: Number, shape: &[u64]) -> Result<()> {
+    // NumPy's code for a type is the first letter of its name, and its width.
+    let code = format!("<{}{}", &number.name()[..1], number.width());
+    let dtype = DType::Plain(code.parse().map_err(Error::invalid)?);
+    WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(file).write_header_only()?;
+    Ok(())
 }
 
 pub(super) fn write(
@@ -44,12 +48,12 @@ pub(super) fn write(
             })
         })?;
         write_with(&folder.join(format!("{role}_lengths.npy")), |file| {
-            file.write_all(&header(Number::I64, &format!("{},", lengths.len())))?;
+            write_header(file, Number::I64, &[lengths.len() as u64])?;
             Ok(file.write_all(bytemuck::cast_slice(&lengths))?)
         })?;
         write_with(&folder.join(format!("{role}.npy")), |file| {
-            let shape = format!("{}, {}", lengths.iter().sum::<i64>(), config.dimension);
-            file.write_all(&header(Number::of(&config.dtype)?, &shape))?;
+            let shape = [lengths.iter().sum::<i64>() as u64, config.dimension as u64];
+            write_header(file, Number::of(&config.dtype)?, &shape)?;
             visit_embedded(reader, role, "exporting", |_, matrix| Ok(file.write_all(matrix.bytes())?))
         })?;
     }

@@ -9,8 +9,9 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StructArray};
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field};
-use mvr_data::internal::rows::{VectorColumn, components, judgments};
-use mvr_data::internal::{flatten, progress};
+use mvr_data::internal::arrow::flatten;
+use mvr_data::internal::format::rows::{VectorColumn, components, judgments};
+use mvr_data::internal::progress;
 use mvr_data::{DataReader, PackageKind, Result, TableRole};
 
 use crate::output::ParquetFile;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::InFile;
+use mvr_data::internal::errors::InFile;
 use mvr_data::{Error, ErrorKind, Result};
 
 use super::collection::import;

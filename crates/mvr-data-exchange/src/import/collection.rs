@@ -84,7 +84,7 @@ pub(super) fn import(
 
 /// So that a mistyped last argument shows before hours of work.
 pub(super) fn require_present<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
-    use mvr_data::internal::InFile;
+    use mvr_data::internal::errors::InFile;
     paths.into_iter().try_for_each(|path| path.metadata().map(drop).in_file(path))
 }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use mvr_data::internal::listed;
-use mvr_data::internal::media::PLAIN_TEXT;
+use mvr_data::internal::format::media::PLAIN_TEXT;
+use mvr_data::internal::text::listed;
 use mvr_data::{Error, Result, TableRole};
 
 use super::objects::ObjectSink;

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::InFile;
-use mvr_data::internal::media::PLAIN_TEXT;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::media::PLAIN_TEXT;
 use mvr_data::{Error, Result};
 
 use super::objects::ObjectSink;

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{KeyIndex, counted, progress, quoted};
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::progress;
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{DataReader, DatasetPackage, Error, JudgmentOptions, Result, RuleCode, TableRole};
 
 use crate::QrelsFile;

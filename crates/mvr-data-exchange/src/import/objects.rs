@@ -4,8 +4,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
-use mvr_data::internal::names::Digest;
-use mvr_data::internal::{progress, quoted, sha256_each};
+use mvr_data::internal::checksum::sha256_each;
+use mvr_data::internal::format::names::Digest;
+use mvr_data::internal::progress;
+use mvr_data::internal::text::quoted;
 use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole};
 
 use crate::report::Tally;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{listed, quoted};
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result};
 
 use super::columns::{Columns, Wanted};

@@ -1,7 +1,7 @@
 //! From a row with named columns to its judgments.
 
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{listed, quoted};
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
 use serde_json::value::RawValue;
 

@@ -1,6 +1,7 @@
 //! Judgments as `{query: {object: label}}` or `{query: [object, …]}`.
 
-use mvr_data::internal::{InFile, quoted};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 use serde_json::value::RawValue;
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{KeyIndex, counted, quoted};
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, Result, RuleCode};
 
 use crate::source::record::{Origins, Place};

@@ -11,9 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub(crate) use distinct::Distinct;
-use mvr_data::internal::rows::Judgment;
-use mvr_data::internal::{InFile, QrelsBuilder, choose_split, counted};
-use mvr_data::{DataReader, Qrels, Result};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
+use mvr_data::internal::text::counted;
+use mvr_data::{PackageSource, Qrels, Result};
 
 use crate::source::Source;
 use crate::source::record::Place;
@@ -74,7 +76,7 @@ impl QrelsFile {
 pub fn read_qrels(path: impl AsRef<Path>, split: Option<&str>) -> Result<(Qrels, Vec<String>)> {
     let (path, mut warnings) = (path.as_ref(), Vec::new());
     if path.is_dir() {
-        return Ok((DataReader::open_complete(path)?.qrels(split)?, warnings));
+        return Ok((path.to_reader()?.qrels(split)?, warnings));
     }
     let (mut distinct, mut splits, mut qrels) = (Distinct::default(), BTreeSet::new(), QrelsBuilder::default());
     QrelsFile { split: None, path: path.into() }.visit(&mut warnings, &mut |place, judgment| {

@@ -1,6 +1,6 @@
 //! Which kind of text file holds the judgments.
 
-use mvr_data::internal::counted;
+use mvr_data::internal::text::counted;
 use mvr_data::{Error, Result};
 
 use super::columns::{Rows, is_header};

@@ -5,9 +5,11 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::SchemaRef;
-use mvr_data::internal::{InFile, map_file, progress, quoted, without_panic};
+use mvr_data::internal::errors::{InFile, guard_decoder};
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::map_file;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
@@ -39,18 +41,12 @@ impl Columnar {
     }
 
     pub(crate) fn open(mut file: &File, path: &Path) -> Result<Self> {
-        let batches = without_panic(|| {
-            let mut first = [0];
-            file.rewind().and_then(|()| file.read_exact(&mut first)).and_then(|()| file.rewind())?;
-            if first != [b'P'] {
-                ipc::check_sizes(&map_file(file)?)?;
-            }
-            Ok(match first {
-                [b'P'] => parquet(file.try_clone()?)?,
-                [b'A'] => Box::new(FileReader::try_new_buffered(file.try_clone()?, None)?),
-                _ => Box::new(StreamReader::try_new_buffered(file.try_clone()?, None)?),
-            })
-        });
+        let mut first = [0];
+        file.rewind().and_then(|()| file.read_exact(&mut first)).in_file(path)?;
+        let batches = match first {
+            [b'P'] => guard_decoder(|| parquet(file.try_clone()?)),
+            _ => ipc::open(map_file(file).in_file(path)?),
+        };
         Ok(Self { batches: batches.in_file(path)?, path: path.into() })
     }
 
@@ -60,7 +56,7 @@ impl Columnar {
 
     pub(crate) fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         progress::check_cancelled()?;
-        without_panic(|| Ok(self.batches.next().transpose()?)).in_file(&self.path)
+        guard_decoder(|| Ok(self.batches.next().transpose()?)).in_file(&self.path)
     }
 
     pub(crate) fn visit_rows(&mut self, visit: Visit<'_>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! CSV and TSV tables: where the header is, and the rows under it.
 
-use mvr_data::internal::counted;
+use mvr_data::internal::text::counted;
 use mvr_data::{Error, Result};
 
 use super::cells::{Cutter, Dialect, remove_spacing};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};

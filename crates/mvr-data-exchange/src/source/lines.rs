@@ -72,7 +72,7 @@ impl Lines {
         progress::check_cancelled()?;
         bytes.clear();
         let most = self.longest()?.saturating_add(2);
-        if self.reader.by_ref().take(most).read_until(b'\n', &mut bytes)? == 0 {
+        if self.reader.by_ref().take(most).read_until(b'\n', &mut bytes).map_err(Error::from_decoder)? == 0 {
             return Ok(None);
         }
         let is_last = bytes.pop_if(|byte| *byte == b'\n').is_none();

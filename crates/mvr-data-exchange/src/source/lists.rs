@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{InFile, listed, quoted};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, TableRole};
 use serde_json::value::RawValue;
 

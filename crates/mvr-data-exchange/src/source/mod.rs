@@ -18,7 +18,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use mvr_data::internal::InFile;
+use mvr_data::internal::errors::InFile;
 use mvr_data::{Error, Result};
 
 use columnar::Columnar;

@@ -1,6 +1,6 @@
 //! The names that columns usually have.
 
-use mvr_data::internal::{listed, quoted};
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, TableRole};
 
 /// Groups of names, the surest first, in the form that [`plain`] gives.

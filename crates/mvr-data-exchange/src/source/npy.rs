@@ -7,7 +7,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::{InFile, Number, limits, map_file, quoted, widen, without_panic};
+use mvr_data::internal::errors::{InFile, guard_decoder};
+use mvr_data::internal::limits;
+use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::internal::storage::map_file;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr};
 
@@ -33,7 +37,7 @@ fn parse_header(bytes: &[u8]) -> Result<(NpyHeader, usize)> {
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
         return Err(Error::invalid("is an array of records, and must be one of plain values"));
     }
-    let header = without_panic(|| Ok(NpyHeader::from_reader(&bytes[..start + length])?))?;
+    let header = guard_decoder(|| NpyHeader::from_reader(&bytes[..start + length]).map_err(Error::from_decoder))?;
     Ok((header, start + length))
 }
 
@@ -180,7 +184,7 @@ impl Archive {
         let (size, mut bytes) = (member.size(), Vec::new());
         limits::BATCH_BYTES.check(size, &format!("its size, {size} bytes,")).in_file(&path)?;
         // One byte more, so that the end is reached and the CRC is checked.
-        member.take(size + 1).read_to_end(&mut bytes).in_file(&path)?;
+        member.take(size + 1).read_to_end(&mut bytes).map_err(Error::from_decoder).in_file(&path)?;
         Array::parse(bytes.into(), &path)
     }
 }

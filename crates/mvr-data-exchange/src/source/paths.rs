@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::{InFile, counted, numeric_order, progress};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::progress;
+use mvr_data::internal::text::{counted, numeric_order};
 use mvr_data::{Error, Result};
 
 /// The lower-case extension, beneath `.gz`.
@@ -32,7 +34,7 @@ pub(crate) fn files_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<
     };
     for entry in walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_content) {
         progress::check_cancelled()?;
-        let entry = entry.map_err(std::io::Error::from).in_file(folder)?;
+        let entry = entry.in_file(folder)?;
         if entry.file_type().is_file() {
             let stem = entry.path().strip_prefix(folder).unwrap_or(entry.path()).with_extension("");
             let id = stem.to_str().ok_or_else(|| Error::invalid("the name is not UTF-8").in_file(entry.path()))?;

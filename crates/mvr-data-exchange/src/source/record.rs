@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
 /// Where in its file a row is, counted from 1.

@@ -1,6 +1,6 @@
 //! TREC documents and topics: tagged text that is rarely well-formed XML.
 
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
 use super::lines::Lines;

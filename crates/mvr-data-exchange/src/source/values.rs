@@ -8,8 +8,8 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Float16Type, Float32Type, Float64Type};
 use arrow_array::{Array, ArrayRef, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array};
 use arrow_schema::DataType;
-use mvr_data::internal::media::{media_type_of, modality_of};
-use mvr_data::internal::quoted;
+use mvr_data::internal::format::media::{media_type_of, modality_of};
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
 use super::json::string;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mvr_data::internal::counted;
+use mvr_data::internal::text::counted;
 use mvr_data::{Error, Result, Table};
 
 use super::{EvalOptions, Evaluation, over_queries};

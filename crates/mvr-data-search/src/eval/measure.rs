@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use mvr_data::internal::quoted;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
 use crate::run::Hit;

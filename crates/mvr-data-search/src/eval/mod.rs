@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 pub use exact::evaluate_exact;
 pub use measure::Measure;
-use mvr_data::internal::{counted, listed};
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::{counted, listed};
 use mvr_data::{Error, Qrels, Result, Table};
 
 use crate::run::{Hit, Rankings, rankings};
@@ -89,8 +90,11 @@ fn over_queries<Truth>(
     }
     if !missing.is_empty() {
         let (count, some) = (counted(missing.len(), "query"), listed(missing.iter().take(5)));
-        let outcome =
-            if complete { "each counts as finding nothing" } else { "the means leave them out without --complete" };
+        let outcome = if complete {
+            "each counts as finding nothing".to_owned()
+        } else {
+            format!("the means leave them out without {}", spelling::switch("complete"))
+        };
         warnings.push(format!("the run lacks {count} of {name}, such as {some}; {outcome}"));
     }
 

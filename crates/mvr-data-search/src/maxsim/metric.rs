@@ -1,12 +1,13 @@
 //! How two vectors are compared.
 
-use std::str::FromStr;
-
-use mvr_data::internal::quoted;
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
+use strum::EnumString;
 
 /// An object's score is the sum, over the query's vectors, of the best of this with any of the object's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_metric)]
 #[non_exhaustive]
 pub enum Metric {
     /// The dot product.
@@ -17,17 +18,8 @@ pub enum Metric {
     L2,
 }
 
-impl FromStr for Metric {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "dot" => Ok(Self::Dot),
-            "cosine" => Ok(Self::Cosine),
-            "l2" => Ok(Self::L2),
-            _ => Err(Error::invalid(format!("{} is no metric; use dot, cosine or l2", quoted(name)))),
-        }
-    }
+fn unknown_metric(name: &str) -> Error {
+    Error::invalid(format!("{} is no metric; use dot, cosine or l2", quoted(name)))
 }
 
 impl Metric {
@@ -36,7 +28,7 @@ impl Metric {
         if ["chamfer", "maxsim"].iter().any(|name| scoring.eq_ignore_ascii_case(name)) {
             return Ok(Self::Dot);
         }
-        let advice = "choose one with --metric (metric=): dot, cosine or l2";
+        let advice = format!("choose dot, cosine or l2 with {}", spelling::option("metric"));
         Err(Error::invalid(format!("its scoring, {}, does not say which metric to use; {advice}", quoted(scoring))))
     }
 }

@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use half::slice::HalfFloatSliceExt;
 use mvr_data::arrow_buffer::ArrowNativeType;
-use mvr_data::internal::{Number, widen};
+use mvr_data::internal::numbers::{Number, widen};
 use mvr_data::{Element, Matrix};
 use pulp::Simd;
 

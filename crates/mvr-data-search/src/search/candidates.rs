@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use mvr_data::internal::{counted, quoted};
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, Result};
 
 use crate::run::Rankings;

@@ -5,7 +5,7 @@ mod plan;
 mod scan;
 mod top;
 
-use mvr_data::{DataReader, Matrix, Result, Table, TableRole};
+use mvr_data::{DataReader, Matrix, Result, Table};
 pub use plan::Search;
 
 use crate::Metric;
@@ -46,10 +46,10 @@ pub struct Found {
 
 /// Searches a package's objects with its own queries.
 pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {
-    Search::new(package, None, options)?.scan(&package.table_info(TableRole::base()).shards)
+    Search::new(package, None, options)?.scan_all()
 }
 
 /// Searches a package's objects with other queries, whose IDs are `0`, `1` and so on.
 pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &SearchOptions) -> Result<Found> {
-    Search::new(package, Some(queries), options)?.scan(&package.table_info(TableRole::base()).shards)
+    Search::new(package, Some(queries), options)?.scan_all()
 }

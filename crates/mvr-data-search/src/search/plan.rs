@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mvr_data::internal::rows::{VectorColumn, object_ids};
-use mvr_data::internal::{InFile, Number, counted, listed, quoted};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::rows::{VectorColumn, object_ids};
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Error, Matrix, PackageKind, Result, Table, TableRole};
 
 use super::candidates::Candidates;
@@ -141,6 +143,11 @@ impl<'a> Search<'a> {
         Err(Error::invalid(format!("query {} {fault}", quoted(&query.id))))
     }
 
+    /// Searches all of `base`.
+    pub fn scan_all(&self) -> Result<Found> {
+        self.scan(&self.package.checked_shards(TableRole::base())?)
+    }
+
     /// Searches these shards of `base`.
     pub fn scan(&self, shards: &[String]) -> Result<Found> {
         let (ids, tops) = (self.ids(), self.empty_tops());
@@ -157,6 +164,7 @@ impl<'a> Search<'a> {
 
     /// Joins the results for shards that together are all of `base`.
     pub fn merge(&self, runs: impl IntoIterator<Item = Result<Table>>) -> Result<Found> {
+        self.package.checked_shards(TableRole::base())?;
         let (ids, tops) = (self.ids(), self.empty_tops());
         let numbers: HashMap<_, _> = ids.iter().copied().zip(&tops).collect();
         for run in runs {

@@ -3,8 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use mvr_data::internal::rows::{VectorColumn, object_ids};
-use mvr_data::internal::{Shard, on_all_cores, progress, quoted};
+use mvr_data::internal::format::rows::{VectorColumn, object_ids};
+use mvr_data::internal::progress;
+use mvr_data::internal::shard::Shard;
+use mvr_data::internal::text::quoted;
+use mvr_data::internal::threads::on_all_cores;
 use mvr_data::{Error, Matrix, Result, RuleCode, TableRole};
 use pulp::Arch;
 use rayon::prelude::*;
@@ -79,8 +82,7 @@ impl<'a> Scan<'a> {
     }
 
     fn shard_bytes(&self) -> u64 {
-        let size = |shard: &String| Some(self.search.package.root_path().join(shard).metadata().ok()?.len());
-        self.shards.iter().filter_map(size).sum()
+        self.shards.iter().map(|shard| self.search.package.files().length_hint(shard)).sum()
     }
 
     fn batch<T: Real>(&self, pass: &Pass<'a, T>, shard: &Shard, index: usize) -> Result<()> {

@@ -3,6 +3,8 @@
 use pulp::{Arch, Simd, WithSimd};
 
 pub(super) const MOST_LANES: usize = 16;
+/// The lanes of a 256-bit register.
+pub(super) const HALF_LANES: usize = MOST_LANES / 2;
 pub(super) const BLOCK_BYTES: usize = 64;
 
 /// The first 32 bits of the fractions of the square or cube roots of the first primes.
@@ -57,7 +59,7 @@ impl Compress<'_> {
         match (arch, width) {
             // Half-width registers keep AVX-512's rotations, and have one more port to run on.
             #[cfg(target_arch = "x86_64")]
-            (Arch::V4(simd), ..=8) => simd.vectorize(
+            (Arch::V4(simd), ..=HALF_LANES) => simd.vectorize(
                 #[inline(always)]
                 || self.with_simd(*simd),
             ),

@@ -1,6 +1,5 @@
 //! SHA-256 of bytes and of a file.
 
-use std::fs::File;
 use std::io::Read;
 
 use ring::digest::{Context, SHA256};
@@ -8,6 +7,7 @@ use ring::digest::{Context, SHA256};
 use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
 use crate::error::Result;
 use crate::format::names::Digest;
+use crate::storage::FileStream;
 
 /// Small enough to stay in the second cache between the read and the hash.
 const READ_BYTES: usize = 256 << 10;
@@ -88,12 +88,13 @@ pub(crate) fn read_buffer() -> Vec<u8> {
     vec![0; READ_BYTES]
 }
 
-/// Hashes a file of known length, and tells `on_read` the size of each piece.
-pub(crate) fn hash_file(
-    (mut file, mut left): (File, u64),
+/// Hashes a file, and tells `on_read` the size of each piece.
+pub(crate) fn hash_stream(
+    mut file: FileStream,
     buffer: &mut [u8],
     on_read: impl Fn(u64) -> Result<()>,
 ) -> Result<Digest> {
+    let mut left = file.length;
     let mut hasher = Hasher::default();
     while left > 0 {
         let size = left.min(buffer.len() as u64);

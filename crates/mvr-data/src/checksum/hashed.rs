@@ -4,13 +4,13 @@ use std::cell::OnceCell;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use super::files::hash_files;
 use super::hash::Hasher;
-use super::many_files::hash_files;
 use super::stored::visit_list;
-use crate::disk::{self, NewFile};
-use crate::error::{Error, Result};
-use crate::format::RuleCode;
+use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+use crate::storage::PackageFiles;
+use crate::storage::writes::{self, NewFile};
 
 const DOMAIN: &[u8] = b"MVR-DATA-PACKAGE-SHA256-V1";
 
@@ -23,11 +23,11 @@ pub(crate) struct HashedFiles<'a> {
 impl<'a> HashedFiles<'a> {
     /// Hashes the sorted `paths`, except those whose digest is `known`.
     pub(crate) fn new(
-        root: &Path,
+        files: &PackageFiles,
         paths: &'a [Box<str>],
-        known: impl Fn(&str) -> Option<Digest> + Sync,
+        known: impl Fn(&str) -> Option<Digest>,
     ) -> Result<Self> {
-        Ok(Self { paths, digests: hash_files(root, paths, known)?, package_digest: OnceCell::new() })
+        Ok(Self { paths, digests: hash_files(files, paths, known)?, package_digest: OnceCell::new() })
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Digest)> {
@@ -52,7 +52,7 @@ impl<'a> HashedFiles<'a> {
         } else {
             self.package_digest()
         };
-        disk::write_file(&folder.join(PACKAGE_DIGEST), format!("{}\n", hex::encode(digest)).as_bytes())?;
+        writes::write_file(&folder.join(PACKAGE_DIGEST), format!("{}\n", hex::encode(digest)).as_bytes())?;
         Ok(digest)
     }
 
@@ -68,25 +68,26 @@ impl<'a> HashedFiles<'a> {
     }
 
     /// An error for each file that is not as sealed. The package digest decides where there is one.
-    pub(crate) fn mismatches(&self, root: &Path, stored: Option<Digest>) -> Result<Vec<Error>> {
+    pub(crate) fn mismatches(&self, files: &PackageFiles, stored: Option<Digest>) -> Result<Vec<Error>> {
         let computed = self.package_digest();
-        let Some(stored) = stored else { return self.differences_from_list(root) };
+        let Some(stored) = stored else { return self.differences_from_list(files) };
         if stored == computed {
             return Ok(Vec::new());
         }
-        let named = self.differences_from_list(root).unwrap_or_default();
+        let named = self.differences_from_list(files).unwrap_or_default();
         if !named.is_empty() {
             return Ok(named);
         }
         let (stored, computed) = (hex::encode(stored), hex::encode(computed));
         let message = format!("holds {stored}, but the files give {computed}; no per-file list shows which changed");
-        Ok(vec![Error::broken(RuleCode::ChecksumMismatch, message).in_file(root.join(PACKAGE_DIGEST))])
+        Ok(vec![Error::broken(RuleCode::ChecksumMismatch, message).in_file(files.full_name(PACKAGE_DIGEST))])
     }
 
-    fn differences_from_list(&self, root: &Path) -> Result<Vec<Error>> {
-        let mismatch = |path: &str, what| Error::broken(RuleCode::ChecksumMismatch, what).in_file(root.join(path));
+    fn differences_from_list(&self, files: &PackageFiles) -> Result<Vec<Error>> {
+        let mismatch =
+            |path: &str, what| Error::broken(RuleCode::ChecksumMismatch, what).in_file(files.full_name(path));
         let (mut differences, mut listed) = (Vec::new(), vec![false; self.paths.len()]);
-        let has_list = visit_list(root, |path, digest| {
+        let has_list = visit_list(files, |path, digest| {
             let what = match self.paths.binary_search_by(|found| (**found).cmp(path)) {
                 Err(_) => "is missing",
                 Ok(at) if std::mem::replace(&mut listed[at], true) => "is listed twice",

@@ -3,10 +3,12 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
-use crate::error::{Error, InFile, Result};
-use crate::format::RuleCode;
-use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST, is_in_shard_folder, is_sealable, parse_digest};
-use crate::{files, progress};
+use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::names::{
+    Digest, FILE_LIST, PACKAGE_DIGEST, SET_ASIDE, is_in_shard_folder, is_sealable, parse_digest,
+};
+use crate::progress;
+use crate::storage::PackageFiles;
 
 /// Far above the longest path that a file system takes.
 const LONGEST_LINE: u64 = 64 << 10;
@@ -21,20 +23,20 @@ fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
 }
 
 /// The digest in `package.sha256`, if the package has that file.
-pub fn stored_digest(root: &Path) -> Result<Option<Digest>> {
-    let Some(text) = unless_linked(files::read_within(root, PACKAGE_DIGEST, 128))? else { return Ok(None) };
+pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
+    let Some(text) = unless_linked(files.read_start(PACKAGE_DIGEST, 128))? else { return Ok(None) };
     let malformed = || Error::broken(RuleCode::ChecksumInvalid, "must hold 64 lower-case hex digits and a line end");
-    parse_digest(without_line_end(&text)).map(Some).ok_or_else(malformed).in_file(root.join(PACKAGE_DIGEST))
+    parse_digest(without_line_end(&text)).map(Some).ok_or_else(malformed).in_file(files.full_name(PACKAGE_DIGEST))
 }
 
 /// Calls `visit` for each line of `checksums.sha256`. False if the package has no such file.
-pub(crate) fn visit_list(root: &Path, visit: impl FnMut(&str, Digest)) -> Result<bool> {
-    let Some(file) = unless_linked(files::open_within(root, FILE_LIST))? else { return Ok(false) };
-    parse_list(BufReader::new(file), &root.join(FILE_LIST), visit).map(|()| true)
+pub(crate) fn visit_list(files: &PackageFiles, visit: impl FnMut(&str, Digest)) -> Result<bool> {
+    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(false) };
+    parse_list(BufReader::new(file), &files.full_name(FILE_LIST), visit).map(|()| true)
 }
 
 /// Parses a per-file list. `path` is only for messages.
-pub fn parse_list(mut text: impl BufRead, path: &Path, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+fn parse_list(mut text: impl BufRead, path: &Path, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
     let mut line = Vec::new();
     for number in 1.. {
         progress::check_cancelled()?;
@@ -60,14 +62,46 @@ fn parse_line(line: &[u8]) -> Option<(&str, Digest)> {
     is_sealable(path).then_some((path, parse_digest(digits)?))
 }
 
-/// An error for each listed Arrow file that is absent: a lost last shard leaves no gap to notice.
-pub(crate) fn missing_shards(root: &Path) -> Result<Vec<Error>> {
+fn is_arrow_file(path: &str) -> bool {
+    is_in_shard_folder(path) || path == SET_ASIDE
+}
+
+/// The Arrow files that `checksums.sha256` lists. A lost last shard leaves no gap, so only the list can show it.
+///
+/// This serves readers, which verify nothing: a line that does not parse is passed over.
+pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
+    let mut shards = Vec::new();
+    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(shards) };
+    let mut text = BufReader::with_capacity(64 << 10, file);
+    let mut line = Vec::new();
+    let path = files.full_name(FILE_LIST);
+    while text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).in_file(&path)? > 0 {
+        progress::check_cancelled()?;
+        // Nearly all lines of a long list are payloads, which this passes over without parsing them.
+        let entry = without_line_end(&line);
+        if entry.ends_with(b".arrow")
+            && let Some((shard, _)) = parse_line(entry)
+            && is_arrow_file(shard)
+        {
+            shards.push(shard.to_owned());
+        }
+        line.clear();
+    }
+    Ok(shards)
+}
+
+pub(crate) fn lost_shard(files: &PackageFiles, path: &str) -> Error {
+    let message = "is listed in checksums.sha256 but absent; copy the package again";
+    Error::broken(RuleCode::FileMissing, message).in_file(files.full_name(path))
+}
+
+/// For validation: an error for each listed Arrow file that is absent. A malformed list fails the call.
+pub(crate) fn missing_shards(files: &PackageFiles) -> Result<Vec<Error>> {
     let mut missing = Vec::new();
-    visit_list(root, |path, _| {
-        let is_shard = is_in_shard_folder(path) || path == crate::format::names::SET_ASIDE;
-        if is_shard && matches!(files::file_type(root, path), Ok(None)) {
-            let message = "is listed in checksums.sha256 but absent; copy the package again";
-            missing.push(Error::broken(RuleCode::FileMissing, message).in_file(root.join(path)));
+    visit_list(files, |path, _| {
+        // Any other trouble with the file is reported when it is read.
+        if is_arrow_file(path) && matches!(files.metadata(path), Ok(None)) {
+            missing.push(lost_shard(files, path));
         }
     })?;
     Ok(missing)

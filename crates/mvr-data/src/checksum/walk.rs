@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::error::{Error, InFile, Result};
-use crate::format::RuleCode;
+use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{PACKAGE_DIGEST, is_sealable};
 use crate::parallel::on_all_cores;
 use crate::progress;
+use crate::storage::{EntryKind, PackageFiles};
 
 /// What a walk found. Paths are relative to the root and sorted as bytes.
 #[derive(Debug, Default)]
@@ -27,14 +27,14 @@ pub(crate) fn bad_name(path: &Path) -> Error {
 }
 
 impl Tree {
-    /// Lists the package at `root`.
-    pub fn walk(root: &Path) -> Result<Self> {
+    /// Lists the whole package, on all cores.
+    pub fn walk(files: &PackageFiles) -> Result<Self> {
         progress::begin("listing", "files", None);
         let (mut tree, mut folders) = (Self::default(), vec![PathBuf::new()]);
         on_all_cores(|| {
             while !folders.is_empty() {
                 let listed: Vec<_> =
-                    folders.par_drain(..).map(|folder| Self::list(root, &folder)).collect::<Result<_>>()?;
+                    folders.par_drain(..).map(|folder| Self::list(files, &folder)).collect::<Result<_>>()?;
                 for (found, below) in listed {
                     tree.files.extend(found.files);
                     tree.links.extend(found.links);
@@ -51,18 +51,17 @@ impl Tree {
     }
 
     /// One folder's entries, and the folders among them.
-    fn list(root: &Path, folder: &Path) -> Result<(Self, Vec<PathBuf>)> {
-        let (mut tree, mut folders, path) = (Self::default(), Vec::new(), root.join(folder));
-        for entry in path.read_dir().in_file(&path)? {
-            let (name, kind) = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))).in_file(&path)?;
-            let relative = folder.join(name);
-            match relative.to_str() {
-                _ if kind.is_symlink() => tree.links.push(relative.to_string_lossy().into()),
-                _ if kind.is_dir() => folders.push(relative),
-                _ if !kind.is_file() => {}
-                Some(PACKAGE_DIGEST) => {}
-                Some(name) if is_sealable(name) => tree.files.push(name.into()),
-                _ => tree.misnamed.push(relative.to_string_lossy().into()),
+    fn list(files: &PackageFiles, folder: &Path) -> Result<(Self, Vec<PathBuf>)> {
+        let mut tree = Self::default();
+        let mut folders = Vec::new();
+        for entry in files.list(folder)? {
+            let relative = folder.join(entry.name);
+            match (entry.kind, relative.to_str()) {
+                (EntryKind::Link, _) => tree.links.push(relative.to_string_lossy().into()),
+                (EntryKind::Folder, _) => folders.push(relative),
+                (EntryKind::Special, _) | (EntryKind::File, Some(PACKAGE_DIGEST)) => {}
+                (EntryKind::File, Some(name)) if is_sealable(name) => tree.files.push(name.into()),
+                (EntryKind::File, _) => tree.misnamed.push(relative.to_string_lossy().into()),
             }
             progress::check_cancelled()?;
         }
@@ -70,9 +69,12 @@ impl Tree {
     }
 
     /// The covered files, provided that every name can be sealed.
-    pub fn covered_files(root: &Path) -> Result<Vec<Box<str>>> {
-        let tree = Self::walk(root)?;
-        tree.misnamed.first().map_or(Ok(tree.files), |path| Err(bad_name(&root.join(path)))).in_file(root)
+    pub fn covered_files(files: &PackageFiles) -> Result<Vec<Box<str>>> {
+        let tree = Self::walk(files)?;
+        match tree.misnamed.first() {
+            Some(path) => Err(bad_name(&files.full_name(path))),
+            None => Ok(tree.files),
+        }
     }
 
     pub(crate) fn has_file(&self, path: &str) -> bool {

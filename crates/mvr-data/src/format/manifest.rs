@@ -1,24 +1,21 @@
 //! What a package says about itself.
 
 use std::fmt;
-use std::io::Read;
-use std::path::Path;
-use std::str::FromStr;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, SchemaRef};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use strum::EnumString;
 
-use super::names::MANIFEST;
-use super::{GroundTruthSchema, RuleCode, TableRole, VectorDtypes, manifest_keys};
-use crate::error::{Error, ErrorKind, InFile, Result};
+use super::{GroundTruthSchema, TableRole, VectorDtypes, manifest_keys};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text::quoted;
-use crate::{files, limits};
 
 /// What a package's objects hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, EnumString)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_kind)]
 pub enum PackageKind {
     /// Content: text, images, sound.
     Raw,
@@ -32,16 +29,8 @@ impl fmt::Display for PackageKind {
     }
 }
 
-impl FromStr for PackageKind {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "raw" => Ok(Self::Raw),
-            "embedded" => Ok(Self::Embedded),
-            _ => Err(Error::invalid(format!("{} is no kind of package; use raw or embedded", quoted(name)))),
-        }
-    }
+fn unknown_kind(name: &str) -> Error {
+    Error::invalid(format!("{} is no kind of package; use raw or embedded", quoted(name)))
 }
 
 /// The vectors of an Embedded package.
@@ -88,28 +77,13 @@ impl PartialEq for Manifest {
 }
 
 impl Manifest {
-    /// Reads the manifest of the package at `root`.
-    pub fn load(root: impl AsRef<Path>) -> Result<Self> {
-        let root = files::canonical_root(root.as_ref())?;
-        let bytes = files::read_within(&root, MANIFEST, limits::MANIFEST_BYTES.value()?.saturating_add(1))?;
-        let missing = || Error::broken(RuleCode::ManifestMissing, "is absent, so this folder is not a package");
-        bytes.ok_or_else(missing).and_then(Self::parse).in_file(root.join(MANIFEST))
-    }
-
-    /// Reads a manifest file of any name, to start a package with.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let most = limits::MANIFEST_BYTES.value()?.saturating_add(1);
-        std::fs::File::open(path).and_then(|file| file.take(most).read_to_end(&mut bytes)).in_file(path)?;
-        Self::from_bytes(bytes).in_file(path)
-    }
-
     /// Checks the JSON text of a manifest.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         Self::parse(bytes.into()).map_err(|error| error.with_kind(ErrorKind::InvalidInput))
     }
 
-    fn parse(bytes: Vec<u8>) -> Result<Self> {
+    /// The same for a manifest that is in a package, so that a fault makes the package damaged.
+    pub(crate) fn parse(bytes: Vec<u8>) -> Result<Self> {
         let keys = manifest_keys::parse(&bytes)?;
         let (vector, object_schema) = manifest_keys::check(&keys)?;
         Ok(Self(Arc::new(Parsed { bytes, keys, vector, object_schema })))

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use arrow_schema::SchemaRef;
 use serde_json::{Map, Value};
 
-use super::{EmbeddedObjectSchema, PackageKind, RawObjectSchema, RuleCode, VectorConfig, VectorDtypes};
-use crate::error::{Error, Result};
+use super::{EmbeddedObjectSchema, PackageKind, RawObjectSchema, VectorConfig, VectorDtypes};
+use crate::error::{Error, Result, RuleCode};
 use crate::limits;
 use crate::text::quoted;
 
@@ -38,7 +38,7 @@ fn optional(keys: &Keys, key: &str, wanted: &str, fits: impl Fn(&Value) -> bool)
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Keys> {
-    limits::MANIFEST_BYTES.check(bytes.len() as u64, "its size in bytes").map_err(invalid)?;
+    limits::MANIFEST_BYTES.check(bytes.len() as u64, "its size in bytes")?;
     serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes))
         .map_err(|error| invalid(format!("is not a JSON object in UTF-8: {error}")))
 }

@@ -1,6 +1,5 @@
-//! Pure definitions of the format.
+//! Definitions of the format. Nothing here opens a file.
 
-mod code;
 mod dtype;
 mod manifest;
 mod manifest_keys;
@@ -10,7 +9,6 @@ mod role;
 pub mod rows;
 mod schema;
 
-pub use code::{RuleCode, Severity};
 pub use dtype::VectorDtypes;
 pub use manifest::{Manifest, PackageKind, VectorConfig};
 pub use role::TableRole;

@@ -90,6 +90,11 @@ impl VectorColumn {
         Ok(Self { offsets: lists.offsets().clone(), values, number, dimension: vectors.value_length() as usize })
     }
 
+    /// The same for any batch: `None` unless it holds Embedded objects.
+    pub fn if_embedded(batch: &RecordBatch) -> Result<Option<Self>> {
+        if batch.column_by_name("vectors").is_some() { Self::of(batch).map(Some) } else { Ok(None) }
+    }
+
     fn byte_range(&self, row: usize) -> std::ops::Range<usize> {
         let at = |row: usize| self.offsets[row] as usize * self.dimension * self.number.width();
         at(row)..at(row + 1)

@@ -8,20 +8,27 @@ use crate::error::Result;
 use crate::format::rows::{VectorColumn, components, judgments};
 use crate::format::{PackageKind, TableRole, VectorConfig};
 use crate::progress;
-use crate::read::DataReader;
+use crate::read::{DataReader, PackageSource};
 
 const MOST_BINS: usize = 12;
 
-/// The keys are those of `inspect --json`.
+/// What a package holds. It serialises as `inspect --json` prints it.
 #[derive(Debug, Serialize)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub struct Summary {
+    /// Raw or Embedded.
     pub kind: PackageKind,
+    /// The collection's name.
     pub data_name: String,
+    /// The collection's version.
     pub data_version: String,
+    /// The vectors' shape and type, in an Embedded package.
     pub vector: Option<VectorConfig>,
+    /// The digest that the package was sealed with. It is not verified.
     pub digest: Option<String>,
+    /// The three tables.
     pub tables: BTreeMap<TableRole, TableSummary>,
+    /// The judgments that are kept apart from `ground_truth`.
     #[serde(skip_serializing_if = "is_zero")]
     pub set_aside_judgments: usize,
 }
@@ -30,52 +37,76 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-/// One table. The counts after `shards` are filled in only on request.
-#[derive(Debug, Default, Serialize)]
-#[allow(missing_docs)]
+/// One table. The counts after `shards` are filled in only with `stats`.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct TableSummary {
-    pub rows: usize,
+    /// Its rows. A local package always knows them; other storage may not, without fetching the table.
+    pub rows: Option<usize>,
+    /// Its files.
     pub shards: usize,
+    /// How many vectors its Embedded objects have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vectors: Option<Distribution>,
+    /// Its Raw objects' components, by modality.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub modalities: BTreeMap<String, u64>,
+    /// Its judgments, by label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<i16, u64>,
+    /// Its judgments, by split.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub splits: BTreeMap<String, u64>,
 }
 
 /// How many vectors the objects have.
 #[derive(Debug, Serialize)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub struct Distribution {
+    /// The vectors of all objects.
     pub total: u64,
+    /// The fewest in one object.
     pub min: usize,
+    /// The lower median.
     pub median: usize,
+    /// The mean.
     pub mean: f64,
+    /// The most in one object.
     pub max: usize,
-    pub histogram: Vec<Bin>,
+    /// Bins of equal width, from `min` to `max`.
+    pub histogram: Vec<HistogramBin>,
 }
 
-/// The objects that have `from` to `to` vectors, both included.
+/// The objects whose number of vectors lies in a range.
 #[derive(Debug, Serialize)]
-#[allow(missing_docs)]
-pub struct Bin {
+#[non_exhaustive]
+pub struct HistogramBin {
+    /// The range's first number.
     pub from: usize,
+    /// Its last number.
     pub to: usize,
+    /// The objects in it.
     pub objects: u64,
 }
 
-/// Counts rows from the shards' headers and, with `stats`, reads them for more.
-pub fn summarise(reader: &DataReader, stats: bool) -> Result<Summary> {
-    let (manifest, mut tables) = (reader.manifest(), BTreeMap::new());
+/// Says what a package holds, and verifies nothing. Rows are counted from the shards' headers; `stats` reads them.
+pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
+    let reader = &package.to_reader()?;
+    let manifest = reader.manifest();
+    let mut tables = BTreeMap::new();
     for role in TableRole::all() {
-        let (rows, shards) = (reader.row_count(role)?, reader.table_info(role).shards.len());
-        let table = tables.entry(role).or_insert(TableSummary { rows, shards, ..Default::default() });
+        let mut table = TableSummary {
+            rows: Some(reader.row_count(role)?),
+            shards: reader.table_info(role).shards.len(),
+            vectors: None,
+            modalities: BTreeMap::new(),
+            labels: BTreeMap::new(),
+            splits: BTreeMap::new(),
+        };
         if stats {
-            count(reader, role, table)?;
+            count(reader, role, &mut table)?;
         }
+        tables.insert(role, table);
     }
     Ok(Summary {
         kind: manifest.package_kind(),
@@ -84,12 +115,12 @@ pub fn summarise(reader: &DataReader, stats: bool) -> Result<Summary> {
         vector: manifest.vector_config().cloned(),
         digest: reader.stored_digest()?,
         tables,
-        set_aside_judgments: reader.scan_set_aside()?.map(|batch| Ok(batch?.num_rows())).sum::<Result<_>>()?,
+        set_aside_judgments: reader.set_aside_count()?,
     })
 }
 
 fn count(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Result<()> {
-    progress::begin("counting", "rows", Some(table.rows as u64));
+    progress::begin("counting", "rows", Some(reader.row_count(role)? as u64));
     let mut lengths = BTreeMap::new();
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
@@ -124,7 +155,7 @@ fn distribution(objects_by_length: &BTreeMap<usize, u64>) -> Option<Distribution
     let width = (max - min + 1).div_ceil(MOST_BINS);
     let bin = |from: usize| {
         let to = max.min(from + width - 1);
-        Bin { from, to, objects: objects_by_length.range(from..=to).map(|(_, count)| count).sum() }
+        HistogramBin { from, to, objects: objects_by_length.range(from..=to).map(|(_, count)| count).sum() }
     };
     let histogram = (min..=max).step_by(width).map(bin).collect();
     Some(Distribution { total, min, median, mean: total as f64 / objects as f64, max, histogram })

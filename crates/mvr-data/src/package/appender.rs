@@ -7,7 +7,7 @@ use arrow_array::RecordBatch;
 use super::state::State;
 use crate::error::Result;
 use crate::format::TableRole;
-use crate::parallel::locked;
+use crate::lock::locked;
 use crate::write::{Ticket, normalise};
 
 /// Writes one shard. It is closed by [`Self::close`], by dropping it, or by the package's `finish`.

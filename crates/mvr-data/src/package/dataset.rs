@@ -11,9 +11,10 @@ use crate::error::{Error, Result};
 use crate::format::names::payload_uri;
 use crate::format::rows::Judgment;
 use crate::format::{Manifest, TableRole};
-use crate::parallel::locked;
-use crate::read::DataReader;
-use crate::write::{Content, Payload, Staging, Writer, WriterOptions};
+use crate::lock::locked;
+use crate::read::{DataReader, PackageSource};
+use crate::storage::{PackageFiles, Staging};
+use crate::write::{Content, Payload, Writer, WriterOptions};
 
 /// A manifest, or the path of a manifest file. [`DatasetPackage::create`] converts from either.
 #[derive(Debug, Clone)]
@@ -61,6 +62,16 @@ impl From<DataReader> for DatasetPackage {
     }
 }
 
+impl PackageSource for &DatasetPackage {
+    fn to_files(&self) -> Result<PackageFiles> {
+        self.reader()?.to_files()
+    }
+
+    fn to_reader(&self) -> Result<DataReader> {
+        self.reader().cloned()
+    }
+}
+
 impl DatasetPackage {
     /// Opens a published package. See [`DataReader::open`].
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
@@ -91,6 +102,11 @@ impl DatasetPackage {
     /// The manifest.
     pub fn manifest(&self) -> &Manifest {
         &self.0.manifest
+    }
+
+    /// The package as `search` takes it. It is an error until a new package is finished.
+    pub fn reader(&self) -> Result<&DataReader> {
+        self.0.reader()
     }
 
     /// The table of a role.
@@ -156,10 +172,6 @@ impl DatasetPackage {
 impl DatasetPackage {
     pub fn is_published(&self) -> bool {
         self.0.reader.get().is_some()
-    }
-
-    pub fn reader(&self) -> Result<&DataReader> {
-        self.0.reader()
     }
 
     /// Removes an unfinished package's files.

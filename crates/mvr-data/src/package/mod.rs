@@ -1,11 +1,13 @@
 //! A package as users hold it. Everything here forwards to the reader or the writer.
 
 mod appender;
+mod checksum;
 mod dataset;
 mod parts;
 mod state;
 mod table;
 
 pub use appender::BatchAppender;
+pub use checksum::Checksum;
 pub use dataset::{DatasetPackage, ManifestSource};
 pub use table::DataTable;

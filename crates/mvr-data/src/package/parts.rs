@@ -4,18 +4,20 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::{DatasetPackage, ManifestSource};
+use crate::checksum;
 use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::format::names::{PACKS, is_sealable};
+use crate::format::names::is_sealable;
+use crate::progress::{self, Progress};
 use crate::read::DataReader;
+use crate::storage::{PackageFiles, Staging, sibling_name, writes};
 use crate::text::{listed, numeric_order, quoted};
-use crate::write::{Staging, WriterOptions, sibling_name};
-use crate::{disk, progress};
+use crate::write::WriterOptions;
 
 /// The hidden sibling in which the parts wait. The root itself must not exist.
 fn parts_folder(root: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(root).in_file(root)?;
     if absolute.symlink_metadata().is_ok() {
-        return Err(disk::already_exists(root));
+        return Err(writes::already_exists(root));
     }
     Ok(absolute.with_file_name(sibling_name(&absolute, "parts")))
 }
@@ -54,8 +56,8 @@ impl DatasetPackage {
     ) -> Result<Self> {
         let (name, folder) = (checked_name(name)?, parts_folder(root.as_ref())?);
         // Made here, since a writer removes the parents that it made, and others are about to use this one.
-        disk::create_folder(&folder)?;
-        folder.parent().map(disk::sync).transpose()?;
+        writes::create_folder(&folder)?;
+        folder.parent().map(writes::sync).transpose()?;
         Self::create_part_at(&folder.join(name), manifest, options)
     }
 
@@ -68,35 +70,40 @@ impl DatasetPackage {
         check_present(&folder, &names).in_file(root)?;
         let mut names = Vec::from_iter(names);
         names.sort_by_cached_key(|name| numeric_order(name));
-        let parts =
-            names.iter().map(|name| DataReader::open_complete(folder.join(name))).collect::<Result<Vec<_>>>()?;
+        let mut parts = Vec::new();
+        let mut is_packed = false;
+        for name in &names {
+            let part = DataReader::open(folder.join(name))?;
+            part.require_complete()?;
+            is_packed |= part.has_packs()?;
+            parts.push(part);
+        }
         let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
         if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
             return Err(Error::invalid(format!("its manifest is not that of part {}", quoted(names[0])))
                 .in_file(other.root_path()));
         }
-        let is_packed = parts.iter().any(|part| part.root_path().join(PACKS).exists());
         let package = Self::create(root, manifest.clone(), WriterOptions::default().with_pack_payloads(is_packed))?;
         for part in &parts {
             progress::check_cancelled().and_then(|()| package.adopt_part(part))?;
         }
         package.finish()?;
-        let _the_package_is_published = std::fs::remove_dir_all(&folder);
+        let _the_package_is_published = writes::remove_folder(&folder);
         Ok(package)
     }
 
     #[doc(hidden)]
     pub fn create_part_at(path: &Path, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
-        Self::stage(|| Staging::for_part(path), manifest.into(), options)
+        Self::stage(|| Staging::for_part(path, is_same_part), manifest.into(), options)
     }
 
     /// Removes the parts that wait for `root` and whose names start with `prefix`.
     #[doc(hidden)]
     pub fn discard_parts(root: &Path, prefix: &str) -> Result<()> {
         let folder = parts_folder(root)?;
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().trim_start_matches('.').starts_with(prefix) {
-                std::fs::remove_dir_all(entry.path()).in_file(entry.path())?;
+        for name in names_in(&folder)? {
+            if name.trim_start_matches('.').starts_with(prefix) {
+                writes::remove_folder(&folder.join(name))?;
             }
         }
         let _holds_other_parts = std::fs::remove_dir(&folder);
@@ -104,10 +111,25 @@ impl DatasetPackage {
     }
 }
 
+/// Whether an earlier run of a part is sound, and has the digest of the one that is staged.
+fn is_same_part(earlier: &Path, staged: &Path) -> Result<bool> {
+    // Under a handle of its own, since a cancellation must not pass for damage.
+    let verified = Progress::new().watch(|| checksum::verify(&PackageFiles::local(earlier)?));
+    Ok(verified.ok() == checksum::stored_digest(&PackageFiles::local(staged)?)?)
+}
+
+/// The names in the folder of parts. There are none if no part was ever started.
+fn names_in(folder: &Path) -> Result<BTreeSet<String>> {
+    let entries = match PackageFiles::local(folder) {
+        Ok(files) => files.list(Path::new(""))?,
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        Err(error) => return Err(error),
+    };
+    Ok(entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()).collect())
+}
+
 fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
-    let entries =
-        folder.read_dir().into_iter().flatten().map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-    let found = entries.collect::<Result<BTreeSet<_>>>()?;
+    let found = names_in(folder)?;
     let missing: Vec<_> = names.iter().filter(|name| !found.contains(**name)).collect();
     if !missing.is_empty() {
         let message =

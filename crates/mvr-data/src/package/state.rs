@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use crate::error::{Error, Result};
 use crate::format::Manifest;
-use crate::parallel::locked;
+use crate::lock::locked;
 use crate::read::DataReader;
 use crate::write::Writer;
 

@@ -5,7 +5,7 @@ use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
 
 use super::BatchReader;
-use crate::error::{ErrorKind, without_panic};
+use crate::error::{ErrorKind, catch_bugs};
 
 impl BatchReader {
     /// A panic, or a NUL in a message, would abort the host, so neither leaves the stream.
@@ -13,7 +13,7 @@ impl BatchReader {
     pub fn into_c_stream(mut self) -> FFI_ArrowArrayStream {
         let schema = self.schema();
         let next = move || -> Option<Result<RecordBatch, ArrowError>> {
-            let batch = without_panic(|| self.next_batch()).map_err(|error| match error.kind() {
+            let batch = catch_bugs(|| self.next_batch()).map_err(|error| match error.kind() {
                 // The variant decides the error number that the consumer sees.
                 ErrorKind::Io | ErrorKind::NotFound | ErrorKind::Incomplete => {
                     ArrowError::IoError(error.to_string(), error.into())

@@ -1,11 +1,10 @@
-//! The shards in a folder.
+//! The shards in a folder, and those that should be there.
 
 use std::path::Path;
 
-use crate::error::{Error, InFile, Result};
-use crate::files;
-use crate::format::RuleCode;
+use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{shard_index, shard_path};
+use crate::storage::{EntryKind, PackageFiles};
 
 /// A folder's shards in numeric order, and the rules of the layout that it breaks.
 #[derive(Debug, Default)]
@@ -15,30 +14,45 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(crate) fn checked(self) -> Result<Vec<String>> {
-        self.faults.into_iter().next().map_or(Ok(self.shards), Err)
+    fn of_fault(fault: Error) -> Self {
+        Self { shards: Vec::new(), faults: vec![fault] }
+    }
+
+    /// Fails with the first broken rule.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.faults.first().map_or(Ok(()), |fault| Err(fault.duplicate()))
+    }
+
+    /// The shards that are there, and those of `listed` that belong in `folder`, in numeric order.
+    pub(super) fn expected_shards(&self, folder: &str, listed: &[String]) -> Vec<String> {
+        let index_of = |path: &String| shard_index(path.strip_prefix(folder)?.strip_prefix('/')?);
+        let mut indices: Vec<_> = self.shards.iter().chain(listed).filter_map(index_of).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices.into_iter().map(|index| shard_path(folder, index)).collect()
     }
 }
 
 /// Lists `folder`. A shard that is a link is listed, and refused when it is opened.
-pub(crate) fn list_shards(root: &Path, folder: &str) -> Result<Listing> {
-    let path = root.join(folder);
-    let only = |fault| Ok(Listing { shards: Vec::new(), faults: vec![fault] });
-    match files::file_type(root, folder) {
+pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing> {
+    let full_name = files.full_name(folder);
+    match files.metadata(folder) {
         Ok(None) => return Ok(Listing::default()),
-        Ok(Some(found)) if found.is_dir() => {}
-        Ok(Some(_)) => return only(Error::broken(RuleCode::ShardName, "must be a folder of shards").in_file(&path)),
-        Err(error) if error.code().is_some() => return only(error),
+        Ok(Some(found)) if found.kind == EntryKind::Folder => {}
+        Ok(Some(_)) => {
+            let fault = Error::broken(RuleCode::ShardName, "must be a folder of shards").in_file(&full_name);
+            return Ok(Listing::of_fault(fault));
+        }
+        Err(fault) if fault.code().is_some() => return Ok(Listing::of_fault(fault)),
         Err(error) => return Err(error),
     }
 
-    let (mut indices, mut strays) = (Vec::new(), Vec::new());
-    for entry in path.read_dir().in_file(&path)? {
-        let entry = entry.in_file(&path)?;
-        let found = entry.file_type().in_file(entry.path())?;
-        match entry.file_name().to_str().and_then(shard_index) {
-            Some(index) if found.is_file() || found.is_symlink() => indices.push(index),
-            _ => strays.push(entry.path()),
+    let mut indices = Vec::new();
+    let mut strays = Vec::new();
+    for entry in files.list(Path::new(folder))? {
+        match entry.name.to_str().and_then(shard_index) {
+            Some(index) if matches!(entry.kind, EntryKind::File | EntryKind::Link) => indices.push(index),
+            _ => strays.push(full_name.join(entry.name)),
         }
     }
     indices.sort_unstable();
@@ -51,7 +65,8 @@ pub(crate) fn list_shards(root: &Path, folder: &str) -> Result<Listing> {
     for &index in &indices {
         if index != expected {
             let message = format!("is absent, though {} is there", shard_path(folder, index));
-            faults.push(Error::broken(RuleCode::ShardGap, message).in_file(root.join(shard_path(folder, expected))));
+            let absent = files.full_name(&shard_path(folder, expected));
+            faults.push(Error::broken(RuleCode::ShardGap, message).in_file(absent));
         }
         expected = index.saturating_add(1);
     }

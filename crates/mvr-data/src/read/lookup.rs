@@ -3,23 +3,16 @@
 use arrow_array::RecordBatch;
 
 use super::reader::get_or_build;
-use super::row_finder::RowFinder;
 use super::{DataReader, ObjectVectors, RawObject, Table};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::rows::{object_ids, row_bytes};
-use crate::format::{PackageKind, RuleCode, TableRole};
-use crate::keys::KeyIndex;
+use crate::format::{PackageKind, TableRole};
+use crate::index::KeyIndex;
 use crate::progress;
 use crate::text::quoted;
 
 /// `take` starts another batch past this size, far below what 32-bit offsets can hold.
 const TAKEN_BATCH_BYTES: usize = 64 << 20;
-
-#[derive(Debug)]
-pub(super) struct ObjectIndex {
-    ids: KeyIndex,
-    rows: RowFinder,
-}
 
 fn holds_objects(role: TableRole) -> Result<()> {
     if role == TableRole::ground_truth() {
@@ -30,35 +23,30 @@ fn holds_objects(role: TableRole) -> Result<()> {
 
 #[doc(hidden)]
 impl DataReader {
-    fn object_index(&self, role: TableRole) -> Result<&ObjectIndex> {
+    /// Whether a lookup will be quick, because its index is built.
+    pub fn is_indexed(&self, role: TableRole) -> bool {
+        self.opened_table(role).ids.get().is_some()
+    }
+
+    /// A table's IDs, numbered by row. The first call reads them all.
+    pub fn id_index(&self, role: TableRole) -> Result<&KeyIndex> {
         holds_objects(role)?;
-        get_or_build(&self.0.objects[role.index()], || {
-            let (info, mut ids) = (self.table_info(role), KeyIndex::default());
+        get_or_build(&self.opened_table(role).ids, || {
+            let rows = self.row_finder(role)?;
+            let mut ids = KeyIndex::default();
             // A hint only: a damaged header may claim any count.
-            ids.reserve(self.row_count(role)?.min(1 << 24));
-            let rows = RowFinder::build(self.root_path(), &info.shards, info.schema.clone(), |keys| {
+            ids.reserve(rows.row_count().min(1 << 24));
+            rows.visit_keys(|keys| {
                 for id in object_ids(keys).iter().flatten() {
                     if ids.insert(id.as_bytes())?.is_some() {
-                        return Err(Error::broken(
-                            RuleCode::IdDuplicate,
-                            format!("the ID {} occurs twice", quoted(id)),
-                        ));
+                        let message = format!("the ID {} occurs twice", quoted(id));
+                        return Err(Error::broken(RuleCode::IdDuplicate, message));
                     }
                 }
                 Ok(())
             })?;
-            Ok(ObjectIndex { ids, rows })
+            Ok(ids)
         })
-    }
-
-    /// Whether a lookup will be quick, because its index is built.
-    pub fn is_indexed(&self, role: TableRole) -> bool {
-        self.0.objects.get(role.index()).is_some_and(|index| index.get().is_some())
-    }
-
-    /// A table's IDs, numbered by row.
-    pub fn id_index(&self, role: TableRole) -> Result<&KeyIndex> {
-        Ok(&self.object_index(role)?.ids)
     }
 
     /// Shows each ID in row order, without building an index.
@@ -89,29 +77,28 @@ impl DataReader {
 
     pub fn vectors_at(&self, role: TableRole, row: usize) -> Result<ObjectVectors> {
         self.require_kind(PackageKind::Embedded)?;
-        let rows = &self.object_index(role)?.rows;
-        let (batch, position) = rows.locate(row)?;
-        let decoded = rows.batch(batch)?;
+        holds_objects(role)?;
+        let (decoded, position) = self.row_finder(role)?.find(row)?;
         let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
         Ok(ObjectVectors::of(column, position))
     }
 
     pub fn object_at(&self, role: TableRole, row: usize) -> Result<RawObject> {
         self.require_kind(PackageKind::Raw)?;
-        let rows = &self.object_index(role)?.rows;
-        let (batch, position) = rows.locate(row)?;
-        Ok(RawObject::of(self, &rows.batch(batch)?.batch, position))
+        holds_objects(role)?;
+        let (decoded, position) = self.row_finder(role)?.find(row)?;
+        Ok(RawObject::of(self, &decoded.batch, position))
     }
 
     pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
-        let rows = &self.object_index(role)?.rows;
-        let mut table = Table { schema: self.table_info(role).schema.clone(), batches: Vec::new() };
+        holds_objects(role)?;
+        let rows = self.row_finder(role)?;
+        let mut table = Table { schema: self.manifest().table_schema(role), batches: Vec::new() };
         let (mut taken, mut bytes) = (Vec::<RecordBatch>::new(), 0);
         let mut ids = ids.into_iter().peekable();
         while let Some(id) = ids.next() {
             progress::check_cancelled()?;
-            let (batch, position) = rows.locate(self.row_of(role, id.as_ref())?)?;
-            let decoded = rows.batch(batch)?;
+            let (decoded, position) = rows.find(self.row_of(role, id.as_ref())?)?;
             // A copy, since a slice would keep a whole decompressed batch alive.
             let index = arrow_array::UInt64Array::from(vec![position as u64]);
             taken.push(arrow_select::take::take_record_batch(&decoded.batch, &index)?);

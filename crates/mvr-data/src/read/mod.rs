@@ -3,18 +3,22 @@
 mod c_stream;
 mod layout;
 mod lookup;
+mod manifest;
 mod object;
 mod payloads;
 mod qrels;
 mod reader;
 mod row_finder;
 mod scanner;
+mod source;
 mod table;
 
 pub(crate) use layout::list_shards;
+pub(crate) use manifest::missing_manifest;
 pub use object::{Component, ObjectVectors, RawObject};
 pub(crate) use payloads::pack_rows;
 pub use qrels::{Qrels, QrelsBuilder, choose_split};
 pub use reader::{DataReader, TableInfo};
 pub use scanner::BatchReader;
+pub use source::PackageSource;
 pub use table::Table;

@@ -74,8 +74,7 @@ impl Component {
         self.reader.read_payload(&self.payload_uri)
     }
 
-    /// The component's bytes as text.
-    #[doc(hidden)]
+    /// The component's bytes as text. It is an error if they are not UTF-8.
     pub fn read_text(&self) -> Result<String> {
         let not_text = |_| Error::invalid(format!("component {} is not UTF-8", quoted(&self.component_id)));
         String::from_utf8(self.read()?.to_vec()).map_err(not_text)

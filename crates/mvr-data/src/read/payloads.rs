@@ -6,19 +6,18 @@ use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_buffer::Buffer;
 
+use super::DataReader;
 use super::reader::get_or_build;
 use super::row_finder::RowFinder;
-use super::{DataReader, list_shards};
-use crate::digests::DigestIndex;
-use crate::error::{Error, InFile, Result};
-use crate::files;
-use crate::format::names::{Digest, PACKS, payload_digest};
-use crate::format::{RuleCode, pack_schema};
-use crate::shard::map_file;
+use crate::error::{Error, Result, RuleCode};
+use crate::format::names::{Digest, payload_digest};
+use crate::format::pack_schema;
+use crate::index::DigestIndex;
+use crate::storage::EntryKind;
 use crate::text::quoted;
 
-/// A larger file is mapped, so that reading it costs no memory of our own.
-const LARGEST_READ: u64 = 16 << 20;
+/// A larger file is mapped, so that reading it costs no memory of our own. For a smaller one, a map is slower.
+const LARGEST_COPY: u64 = 16 << 20;
 
 #[derive(Debug)]
 pub(super) struct PackIndex {
@@ -36,33 +35,46 @@ pub(crate) fn pack_rows(batch: &RecordBatch) -> impl Iterator<Item = (Digest, &[
 }
 
 impl DataReader {
-    #[doc(hidden)]
+    /// A payload's bytes, whether it is loose or packed. `uri` is a component's `payload_uri`.
     pub fn read_payload(&self, uri: &str) -> Result<Buffer> {
-        let malformed = || format!("{} is not of the form assets/sha256/<2 hex digits>/<all 64>", quoted(uri));
-        let refusal = || Error::refused(RuleCode::PayloadUri, malformed()).in_file(self.root_path());
-        let digest = payload_digest(uri).ok_or_else(refusal)?;
-        let path = || self.root_path().join(uri);
-        if let Some(mut file) = files::open_within(self.root_path(), uri)? {
-            if file.metadata().in_file(path())?.len() > LARGEST_READ {
-                return map_file(&file).in_file(path());
-            }
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes).in_file(path())?;
-            return Ok(bytes.into());
+        let Some(digest) = payload_digest(uri) else {
+            let message = format!("{} is not of the form assets/sha256/<2 hex digits>/<all 64>", quoted(uri));
+            return Err(Error::refused(RuleCode::PayloadUri, message).in_file(self.root_path()));
+        };
+        match self.files().metadata(uri)? {
+            Some(found) if found.kind == EntryKind::File => self.read_loose(uri, found.length),
+            _ => self.read_packed(uri, &digest),
         }
+    }
+
+    fn read_loose(&self, uri: &str, length: u64) -> Result<Buffer> {
+        if length > LARGEST_COPY {
+            let file = self.files().open(uri)?;
+            return file.read_range(0..file.length());
+        }
+        let mut bytes = Vec::with_capacity(length as usize);
+        match self.files().stream(uri)?.read_to_end(&mut bytes) {
+            Ok(_) => Ok(bytes.into()),
+            Err(error) => Err(Error::from(error).in_file(self.files().full_name(uri))),
+        }
+    }
+
+    fn read_packed(&self, uri: &str, digest: &Digest) -> Result<Buffer> {
         let packs = self.pack_index()?;
-        let missing = || Error::broken(RuleCode::PayloadMissing, "is not in the package").in_file(path());
-        let (batch, position) = packs.rows.locate(packs.digests.find(&digest).ok_or_else(missing)?)?;
-        let decoded = packs.rows.batch(batch)?;
+        let Some(row) = packs.digests.find(digest) else {
+            let missing = Error::broken(RuleCode::PayloadMissing, "is not in the package");
+            return Err(missing.in_file(self.files().full_name(uri)));
+        };
+        let (decoded, position) = packs.rows.find(row)?;
         let data = decoded.batch.column(1).as_binary::<i64>();
         Ok(data.values().slice_with_length(data.offsets()[position] as usize, data.value_length(position) as usize))
     }
 
     fn pack_index(&self) -> Result<&PackIndex> {
         get_or_build(&self.0.packs, || {
-            let (shards, mut digests) = (list_shards(self.root_path(), PACKS)?.checked()?, DigestIndex::default());
-            let on_keys = |keys: &RecordBatch| pack_digests(keys).try_for_each(|digest| digests.push(digest));
-            let rows = RowFinder::build(self.root_path(), &shards, pack_schema(), on_keys)?;
+            let rows = RowFinder::build(self.files(), self.pack_shards()?, pack_schema())?;
+            let mut digests = DigestIndex::default();
+            rows.visit_keys(|keys| pack_digests(keys).try_for_each(|digest| digests.push(digest)))?;
             Ok(PackIndex { digests, rows })
         })
     }

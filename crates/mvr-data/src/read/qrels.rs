@@ -64,7 +64,10 @@ impl DataReader {
         let split = choose_split(&splits, split).map_err(|error| error.in_file(self.root_path()))?;
         self.visit_judgments(|judgment| if Some(judgment.split_type) == split { visit(judgment) } else { Ok(()) })
     }
+}
 
+impl DataReader {
+    /// A split's judgments, with those set aside. `split` may be left out if there is only one.
     pub fn qrels(&self, split: Option<&str>) -> Result<Qrels> {
         let mut qrels = QrelsBuilder::default();
         self.visit_split(split, |judgment| {

@@ -1,30 +1,35 @@
 //! An opened package.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use arrow_schema::SchemaRef;
 
-use super::lookup::ObjectIndex;
+use super::layout::Listing;
 use super::payloads::PackIndex;
-use super::scanner::resolve;
+use super::row_finder::RowFinder;
 use super::{BatchReader, Table, list_shards};
-use crate::error::Result;
-use crate::format::names::SET_ASIDE;
+use crate::error::{Error, Result, RuleCode};
+use crate::format::names::{PACKS, SET_ASIDE};
 use crate::format::{GroundTruthSchema, Manifest, TableRole};
+use crate::index::KeyIndex;
 use crate::shard::Shard;
-use crate::{checksum, files, progress};
+use crate::storage::PackageFiles;
+use crate::{checksum, progress};
 
 /// A table's schema and files.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TableInfo {
     /// The canonical schema.
     pub schema: SchemaRef,
-    /// The shards, relative to the root, in numeric order.
+    /// The shards, relative to the root, in numeric order. One that is listed in `checksums.sha256` but lost is
+    /// among them, so that a lost table never looks empty.
     pub shards: Vec<String>,
 }
 
 /// Reads a package's tables without copying them. Clones are cheap, and can be shared between threads.
+///
+/// Reading a table is an error if it lacks a shard that `checksums.sha256` lists. The other tables stay readable.
 ///
 /// ```
 /// use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, TableRole};
@@ -47,12 +52,28 @@ pub struct DataReader(pub(super) Arc<Opened>);
 
 #[derive(Debug)]
 pub(super) struct Opened {
-    root: PathBuf,
+    files: PackageFiles,
     manifest: Manifest,
-    tables: [TableInfo; 3],
-    row_counts: [OnceLock<usize>; 3],
-    pub(super) objects: [OnceLock<ObjectIndex>; 2],
+    tables: [OpenedTable; 3],
+    /// The Arrow files in `checksums.sha256`. They are read on first use, since loose payloads make that list long.
+    listed_shards: OnceLock<Vec<String>>,
     pub(super) packs: OnceLock<PackIndex>,
+}
+
+/// A table's folder as it was found, and what has been worked out about the table since.
+#[derive(Debug)]
+pub(super) struct OpenedTable {
+    listing: Listing,
+    info: OnceLock<TableInfo>,
+    rows: OnceLock<RowFinder>,
+    pub(super) ids: OnceLock<KeyIndex>,
+}
+
+impl OpenedTable {
+    fn list(files: &PackageFiles, role: TableRole) -> Result<Self> {
+        let listing = list_shards(files, role.name())?;
+        Ok(Self { listing, info: OnceLock::new(), rows: OnceLock::new(), ids: OnceLock::new() })
+    }
 }
 
 /// Fills `cell` once it succeeds. No lock is held meanwhile, so a fork cannot inherit a stuck one.
@@ -66,18 +87,25 @@ pub(super) fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result
 impl DataReader {
     /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
-        let root = files::canonical_root(root.as_ref())?;
-        let manifest = Manifest::load(&root)?;
-        let [base, query, ground_truth] = TableRole::all().map(|role| -> Result<_> {
-            Ok(TableInfo { schema: manifest.table_schema(role), shards: list_shards(&root, role.name())?.checked()? })
-        });
-        let (tables, row_counts, objects) = ([base?, query?, ground_truth?], Default::default(), Default::default());
-        Ok(Self(Arc::new(Opened { root, manifest, tables, row_counts, objects, packs: OnceLock::new() })))
+        let reader = Self::from_files(PackageFiles::local(root.as_ref())?)?;
+        reader.0.tables.iter().try_for_each(|table| table.listing.check())?;
+        Ok(reader)
+    }
+
+    /// As [`Self::open`] in any storage, except that a fault in a table's folder waits until that table is read.
+    pub(super) fn from_files(files: PackageFiles) -> Result<Self> {
+        let manifest = Manifest::read(&files)?;
+        let tables = [
+            OpenedTable::list(&files, TableRole::base())?,
+            OpenedTable::list(&files, TableRole::query())?,
+            OpenedTable::list(&files, TableRole::ground_truth())?,
+        ];
+        Ok(Self(Arc::new(Opened { files, manifest, tables, listed_shards: OnceLock::new(), packs: OnceLock::new() })))
     }
 
     /// The package's folder, absolute and without links.
     pub fn root_path(&self) -> &Path {
-        &self.0.root
+        self.0.files.root()
     }
 
     /// The manifest.
@@ -87,56 +115,141 @@ impl DataReader {
 
     /// A table's schema and shards.
     pub fn table_info(&self, role: TableRole) -> &TableInfo {
-        &self.0.tables[role.index()]
+        let table = self.opened_table(role);
+        if let Some(info) = table.info.get() {
+            return info;
+        }
+        // If the list cannot be read, reading the table reports that.
+        let shards = table.listing.expected_shards(role.name(), self.listed_shards().unwrap_or_default());
+        table.info.get_or_init(|| TableInfo { schema: self.manifest().table_schema(role), shards })
     }
 
     /// Starts a pass over a table.
     pub fn get_batched_scanner(&self, role: TableRole) -> Result<BatchReader> {
-        self.scan_shards(role, &self.table_info(role).shards)
+        let shards = self.checked_shards(role)?;
+        Ok(BatchReader::new(self.files(), shards, self.manifest().table_schema(role)))
     }
 
     /// All of a table's batches.
     pub fn read_table(&self, role: TableRole) -> Result<Table> {
         self.get_batched_scanner(role)?.into_table()
     }
+
+    /// The digest that the package was sealed with, in hex, if it has a `package.sha256`. It is not verified.
+    pub fn stored_digest(&self) -> Result<Option<String>> {
+        Ok(checksum::stored_digest(self.files())?.map(hex::encode))
+    }
+
+    pub(super) fn opened_table(&self, role: TableRole) -> &OpenedTable {
+        &self.0.tables[role.index()]
+    }
+
+    fn listed_shards(&self) -> Result<&[String]> {
+        Ok(get_or_build(&self.0.listed_shards, || checksum::listed_shards(self.files()))?)
+    }
+
+    /// Requires each of `shards` to be a regular file now.
+    fn require_present(&self, shards: &[String]) -> Result<()> {
+        for shard in shards {
+            if self.files().has_file(shard)? {
+                continue;
+            }
+            if self.listed_shards()?.contains(shard) {
+                return Err(checksum::lost_shard(self.files(), shard));
+            }
+            let gone = Error::broken(RuleCode::FileMissing, "has gone since the package was opened");
+            return Err(gone.in_file(self.files().full_name(shard)));
+        }
+        Ok(())
+    }
+
+    /// The shards of the folder that `listing` describes, provided that none is lost and the layout is right.
+    fn complete_shards(&self, folder: &str, listing: &Listing) -> Result<Vec<String>> {
+        let shards = listing.expected_shards(folder, self.listed_shards()?);
+        self.require_present(&shards)?;
+        listing.check()?;
+        Ok(shards)
+    }
+
+    /// The packs of payloads, provided that none is lost.
+    pub(super) fn pack_shards(&self) -> Result<Vec<String>> {
+        self.complete_shards(PACKS, &list_shards(self.files(), PACKS)?)
+    }
+
+    /// Finds a table's rows by number. The first call reads the batches' headers.
+    pub(super) fn row_finder(&self, role: TableRole) -> Result<&RowFinder> {
+        get_or_build(&self.opened_table(role).rows, || {
+            RowFinder::build(self.files(), self.checked_shards(role)?, self.manifest().table_schema(role))
+        })
+    }
 }
 
 #[doc(hidden)]
 impl DataReader {
-    /// Opens a package that is to be read whole, so that a lost last shard cannot pass unnoticed.
-    pub fn open_complete(root: impl AsRef<Path>) -> Result<Self> {
-        let reader = Self::open(root)?;
-        checksum::missing_shards(reader.root_path())?.into_iter().next().map_or(Ok(reader), Err)
+    pub fn files(&self) -> &PackageFiles {
+        &self.0.files
     }
 
+    /// A table's shards, provided that none is lost. Every read of a table starts here.
+    pub fn checked_shards(&self, role: TableRole) -> Result<Vec<String>> {
+        self.complete_shards(role.name(), &self.opened_table(role).listing)
+    }
+
+    /// For a job that reads the whole package, so that it fails before it starts.
+    pub fn require_complete(&self) -> Result<()> {
+        for role in TableRole::all() {
+            self.checked_shards(role)?;
+        }
+        self.require_present(self.listed_shards()?)
+    }
+
+    /// Whether any payloads are packed.
+    pub fn has_packs(&self) -> Result<bool> {
+        Ok(self.files().metadata(PACKS)?.is_some())
+    }
+
+    /// A pass over some of the shards that [`Self::checked_shards`] gave, perhaps in another process.
     pub fn scan_shards(&self, role: TableRole, shards: &[String]) -> Result<BatchReader> {
-        BatchReader::new(self.root_path(), shards, self.table_info(role).schema.clone())
+        self.require_present(shards)?;
+        Ok(BatchReader::new(self.files(), shards.to_vec(), self.manifest().table_schema(role)))
     }
 
+    /// A pass over the judgments that are set aside.
     pub fn scan_set_aside(&self) -> Result<BatchReader> {
-        let present = files::file_type(self.root_path(), SET_ASIDE)?.map(|_| SET_ASIDE.to_owned());
-        BatchReader::new(self.root_path(), present.as_slice(), GroundTruthSchema::make())
+        let is_listed = self.listed_shards()?.iter().any(|path| path == SET_ASIDE);
+        let mut shards = Vec::new();
+        if is_listed || self.files().metadata(SET_ASIDE)?.is_some() {
+            shards.push(SET_ASIDE.to_owned());
+        }
+        self.require_present(&shards)?;
+        Ok(BatchReader::new(self.files(), shards, GroundTruthSchema::make()))
     }
 
-    /// Maps a table's shards in turn.
+    pub fn set_aside_count(&self) -> Result<usize> {
+        self.scan_set_aside()?.map(|batch| Ok(batch?.num_rows())).sum()
+    }
+
+    /// Opens a table's shards in turn.
     pub fn shards(&self, role: TableRole) -> Result<impl Iterator<Item = Result<Shard>>> {
-        self.open_shards(role, &self.table_info(role).shards)
+        Ok(self.open_in_turn(role, self.checked_shards(role)?))
     }
 
+    /// Opens some of the shards that [`Self::checked_shards`] gave, in turn.
     pub fn open_shards(&self, role: TableRole, shards: &[String]) -> Result<impl Iterator<Item = Result<Shard>>> {
-        let schema = &self.table_info(role).schema;
-        let open = |path: PathBuf| progress::check_cancelled().and_then(|()| Shard::open(&path, schema));
-        Ok(resolve(self.root_path(), shards)?.into_iter().map(open))
+        self.require_present(shards)?;
+        Ok(self.open_in_turn(role, shards.to_vec()))
+    }
+
+    fn open_in_turn(&self, role: TableRole, shards: Vec<String>) -> impl Iterator<Item = Result<Shard>> {
+        let schema = self.manifest().table_schema(role);
+        shards.into_iter().map(move |path| {
+            progress::check_cancelled()?;
+            Shard::open(self.files(), &path, &schema)
+        })
     }
 
     /// A table's rows, from its batches' headers alone.
     pub fn row_count(&self, role: TableRole) -> Result<usize> {
-        get_or_build(&self.0.row_counts[role.index()], || self.shards(role)?.map(|shard| shard?.row_count()).sum())
-            .copied()
-    }
-
-    /// The digest in `package.sha256`, unverified.
-    pub fn stored_digest(&self) -> Result<Option<String>> {
-        Ok(checksum::stored_digest(self.root_path())?.map(hex::encode))
+        Ok(self.row_finder(role)?.row_count())
     }
 }

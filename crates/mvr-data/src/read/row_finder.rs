@@ -1,126 +1,149 @@
 //! From the number of a row in a table to its batch.
 
-use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use quick_cache::Weighter;
 
-use super::scanner::resolve;
-use crate::error::{Error, InFile, Result};
-use crate::format::RuleCode;
+use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::rows::VectorColumn;
-use crate::parallel::locked;
+use crate::lock::locked;
 use crate::progress;
 use crate::shard::Shard;
+use crate::storage::PackageFiles;
 
-/// Plain batches cost only their description, and each may keep a map alive.
-const CACHED_BATCHES: usize = 8192;
 /// Compressed batches cost their decompressed size.
 const CACHED_BYTES: u64 = 128 << 20;
+/// Plain batches cost only their description, but each may keep a map alive.
+const CACHED_BATCHES: u64 = 8192;
 
 #[derive(Debug)]
 pub(super) struct RowFinder {
+    files: PackageFiles,
     schema: SchemaRef,
-    paths: Vec<PathBuf>,
-    places: Vec<Place>,
+    shards: Vec<String>,
+    /// All the table's batches, in row order.
+    batches: Vec<BatchLocation>,
     cache: Mutex<Cache>,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Place {
+struct BatchLocation {
+    /// The number of rows up to the end of this batch.
     end_row: usize,
     rows: usize,
     shard: usize,
-    batch: usize,
+    index_in_shard: usize,
 }
 
 #[derive(Debug)]
-pub(super) struct Decoded {
+pub(super) struct DecodedBatch {
     pub(super) batch: RecordBatch,
     pub(super) vectors: Option<VectorColumn>,
     expanded_bytes: u64,
+    /// Keeps the shard open for its other batches.
     _shard: Arc<Shard>,
 }
 
 #[derive(Debug)]
 struct Cache {
-    batches: Vec<Option<Arc<Decoded>>>,
+    /// By position in [`RowFinder::batches`].
+    batches: quick_cache::unsync::Cache<usize, Arc<DecodedBatch>, BatchWeight>,
+    /// The shards that a cached batch keeps open.
     shards: Vec<Weak<Shard>>,
-    oldest_first: VecDeque<usize>,
-    bytes: u64,
+}
+
+#[derive(Debug, Clone)]
+struct BatchWeight;
+
+impl Weighter<usize, Arc<DecodedBatch>> for BatchWeight {
+    /// The least weight bounds the number of batches. The greatest lets a batch of any size be kept.
+    fn weight(&self, _: &usize, batch: &Arc<DecodedBatch>) -> u64 {
+        batch.expanded_bytes.clamp(CACHED_BYTES / CACHED_BATCHES, CACHED_BYTES / 4 * 3)
+    }
 }
 
 impl RowFinder {
-    /// Passes over the table once, and shows each batch's first column to `on_keys`.
-    pub(super) fn build(
-        root: &Path,
-        shards: &[String],
-        schema: SchemaRef,
-        mut on_keys: impl FnMut(&RecordBatch) -> Result<()>,
-    ) -> Result<Self> {
-        let paths = resolve(root, shards)?;
-        let (mut places, mut end_row) = (Vec::new(), 0);
-        for (number, path) in paths.iter().enumerate() {
-            let shard = Shard::open(path, &schema)?;
-            for batch in 0..shard.batch_count() {
-                progress::check_cancelled()?;
-                let keys = shard.keys(batch)?;
-                on_keys(&keys).in_file(path)?;
-                end_row += keys.num_rows();
-                places.push(Place { end_row, rows: keys.num_rows(), shard: number, batch });
+    /// Reads the header of each batch, and none of its rows.
+    pub(super) fn build(files: &PackageFiles, shards: Vec<String>, schema: SchemaRef) -> Result<Self> {
+        let mut batches = Vec::new();
+        let mut end_row = 0;
+        for (shard_number, path) in shards.iter().enumerate() {
+            progress::check_cancelled()?;
+            let shard = Shard::open(files, path, &schema)?;
+            for index_in_shard in 0..shard.batch_count() {
+                let rows = shard.batch_size(index_in_shard)?.rows;
+                end_row += rows;
+                batches.push(BatchLocation { end_row, rows, shard: shard_number, index_in_shard });
             }
         }
-        let (batches, shards) = (vec![None; places.len()], paths.iter().map(|_| Weak::new()).collect());
-        let cache = Mutex::new(Cache { batches, shards, oldest_first: VecDeque::new(), bytes: 0 });
-        Ok(Self { schema, paths, places, cache })
+        let expected_batches = batches.len().clamp(1, CACHED_BATCHES as usize);
+        let cache = Cache {
+            batches: quick_cache::unsync::Cache::with_weighter(expected_batches, CACHED_BYTES, BatchWeight),
+            shards: vec![Weak::new(); shards.len()],
+        };
+        Ok(Self { files: files.clone(), schema, shards, batches, cache: Mutex::new(cache) })
     }
 
-    /// The number of the batch that holds `row`, and the row's position in it.
-    pub(super) fn locate(&self, row: usize) -> Result<(usize, usize)> {
-        let number = self.places.partition_point(|place| place.end_row <= row);
-        let place = self.places.get(number).ok_or_else(|| Error::invalid(format!("the table has no row {row}")))?;
-        Ok((number, row + place.rows - place.end_row))
+    pub(super) fn row_count(&self) -> usize {
+        self.batches.last().map_or(0, |last| last.end_row)
     }
 
-    pub(super) fn batch(&self, number: usize) -> Result<Arc<Decoded>> {
-        let place = self.places[number];
-        let mapped = {
+    /// Calls `visit` with the first column of each batch, in row order.
+    pub(super) fn visit_keys(&self, mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
+        for locations in self.batches.chunk_by(|left, right| left.shard == right.shard) {
+            let shard = Shard::open(&self.files, &self.shards[locations[0].shard], &self.schema)?;
+            for location in locations {
+                progress::check_cancelled()?;
+                location.expanded_bytes_in(&shard)?;
+                visit(&shard.keys(location.index_in_shard)?).in_file(shard.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The batch that holds `row`, and the row's position in it.
+    pub(super) fn find(&self, row: usize) -> Result<(Arc<DecodedBatch>, usize)> {
+        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let location = self.batches.get(number).ok_or_else(|| Error::invalid(format!("the table has no row {row}")))?;
+        Ok((self.batch(number)?, row + location.rows - location.end_row))
+    }
+
+    fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
+        let location = self.batches[number];
+        let open_shard = {
             let cache = locked(&self.cache);
-            if let Some(decoded) = &cache.batches[number] {
+            if let Some(decoded) = cache.batches.get(&number) {
                 return Ok(decoded.clone());
             }
-            cache.shards[place.shard].upgrade()
+            cache.shards[location.shard].upgrade()
         };
-        let path = &self.paths[place.shard];
-        let shard = mapped.map_or_else(|| Shard::open(path, &self.schema).map(Arc::new), Ok)?;
-        let size = (place.batch < shard.batch_count()).then(|| shard.batch_size(place.batch)).transpose()?;
-        let changed =
-            || Error::broken(RuleCode::ShardCorrupt, "has changed since the package was opened").in_file(path);
-        let expanded_bytes = size.filter(|size| size.rows == place.rows).ok_or_else(changed)?.expanded_bytes;
-        let batch = shard.batch(place.batch)?;
-        let vectors = batch.column_by_name("vectors").map(|_| VectorColumn::of(&batch)).transpose()?;
+        let shard = match open_shard {
+            Some(shard) => shard,
+            None => Arc::new(Shard::open(&self.files, &self.shards[location.shard], &self.schema)?),
+        };
+        let expanded_bytes = location.expanded_bytes_in(&shard)?;
+        let batch = shard.batch(location.index_in_shard)?;
+        let vectors = VectorColumn::if_embedded(&batch)?;
 
         let mut cache = locked(&self.cache);
-        cache.shards[place.shard] = Arc::downgrade(&shard);
-        let decoded = Arc::new(Decoded { batch, vectors, expanded_bytes, _shard: shard });
-        cache.keep(number, &decoded);
+        cache.shards[location.shard] = Arc::downgrade(&shard);
+        let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, _shard: shard });
+        cache.batches.insert(number, decoded.clone());
         Ok(decoded)
     }
 }
 
-impl Cache {
-    fn keep(&mut self, number: usize, decoded: &Arc<Decoded>) {
-        if self.batches[number].replace(decoded.clone()).is_some() {
-            return;
+impl BatchLocation {
+    /// The memory that the batch takes, provided that the reopened shard still has it.
+    fn expanded_bytes_in(&self, shard: &Shard) -> Result<u64> {
+        if self.index_in_shard < shard.batch_count() {
+            let size = shard.batch_size(self.index_in_shard)?;
+            if size.rows == self.rows {
+                return Ok(size.expanded_bytes);
+            }
         }
-        self.bytes += decoded.expanded_bytes;
-        while (self.bytes > CACHED_BYTES || self.oldest_first.len() >= CACHED_BATCHES)
-            && let Some(oldest) = self.oldest_first.pop_front()
-        {
-            self.bytes -= self.batches[oldest].take().map_or(0, |dropped| dropped.expanded_bytes);
-        }
-        self.oldest_first.push_back(number);
+        Err(Error::broken(RuleCode::ShardCorrupt, "has changed since the package was opened").in_file(shard.path()))
     }
 }

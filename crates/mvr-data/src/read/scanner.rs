@@ -1,43 +1,32 @@
 //! A pass over a table, one mapped shard at a time.
 
-use std::path::{Path, PathBuf};
-
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::Table;
-use crate::error::{Error, Result};
-use crate::format::RuleCode;
+use crate::error::Result;
+use crate::progress;
 use crate::shard::Shard;
-use crate::{files, progress};
+use crate::storage::PackageFiles;
 
 /// Iterates a table's batches, each fully validated. It and its batches outlive the reader that made it.
 ///
-/// It is an Arrow [`RecordBatchReader`], whose errors convert back to an [`Error`] with `?`.
+/// It is an Arrow [`RecordBatchReader`], whose errors convert back to an [`Error`](crate::Error) with `?`.
 #[derive(Debug)]
 pub struct BatchReader {
     schema: SchemaRef,
-    paths: Vec<PathBuf>,
+    files: PackageFiles,
+    paths: Vec<String>,
     next_shard: usize,
     shard: Option<Shard>,
     next_batch: usize,
     failed: bool,
 }
 
-/// The absolute paths of `shards`, each known to be a regular file under `root`.
-pub(super) fn resolve(root: &Path, shards: &[String]) -> Result<Vec<PathBuf>> {
-    let resolve = |shard: &String| match files::file_type(root, shard)? {
-        Some(found) if found.is_file() => Ok(root.join(shard)),
-        _ => {
-            Err(Error::broken(RuleCode::FileMissing, "has gone since the package was opened").in_file(root.join(shard)))
-        }
-    };
-    shards.iter().map(resolve).collect()
-}
-
 impl BatchReader {
-    pub(crate) fn new(root: &Path, shards: &[String], schema: SchemaRef) -> Result<Self> {
-        Ok(Self { schema, paths: resolve(root, shards)?, next_shard: 0, shard: None, next_batch: 0, failed: false })
+    /// The caller has checked that the shards are there.
+    pub(super) fn new(files: &PackageFiles, paths: Vec<String>, schema: SchemaRef) -> Self {
+        Self { files: files.clone(), schema, paths, next_shard: 0, shard: None, next_batch: 0, failed: false }
     }
 
     /// The table's canonical schema.
@@ -56,7 +45,7 @@ impl BatchReader {
             }
             self.shard = None;
             let Some(path) = self.paths.get(self.next_shard) else { return Ok(None) };
-            self.shard = Some(Shard::open(path, &self.schema)?);
+            self.shard = Some(Shard::open(&self.files, path, &self.schema)?);
             (self.next_shard, self.next_batch) = (self.next_shard + 1, 0);
         }
     }

@@ -8,9 +8,9 @@ use arrow_ipc::CompressionType;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
 use arrow_schema::Schema;
 
-use crate::disk::NewFile;
+use super::Compression;
 use crate::error::Result;
-use crate::write::Compression;
+use crate::storage::writes::NewFile;
 
 pub(crate) struct ShardWriter(FileWriter<BufWriter<NewFile>>);
 

@@ -1,9 +1,10 @@
-//! Arrow IPC files: the memory map, the one guarded decoder and the encoder.
+//! Arrow IPC files: the one guarded decoder, and the encoder.
 
+mod compression;
 mod decode;
 mod encode;
-mod map;
+pub mod ipc;
 
-pub use decode::{Shard, expanded_size};
+pub use compression::Compression;
+pub use decode::Shard;
 pub(crate) use encode::ShardWriter;
-pub use map::map_file;

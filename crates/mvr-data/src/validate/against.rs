@@ -1,8 +1,8 @@
 //! Whether two packages describe one collection.
 
 use super::{Findings, Ledger};
-use crate::error::Result;
-use crate::format::{RuleCode, TableRole};
+use crate::error::{Result, RuleCode};
+use crate::format::TableRole;
 use crate::read::DataReader;
 use crate::text::quoted;
 

@@ -1,11 +1,8 @@
 //! Broken rules, grouped as they are found.
 
-use std::path::Path;
-
 use super::{Issue, ValidationReport};
-use crate::error::{Error, Result};
-use crate::files;
-use crate::format::{RuleCode, Severity};
+use crate::error::{Error, Result, RuleCode, Severity};
+use crate::storage::PackageFiles;
 
 const EXAMPLES: usize = 3;
 
@@ -59,16 +56,16 @@ impl Findings {
     }
 
     /// Records an error that is about a rule. Any other, such as a failed read, is passed on.
-    pub(crate) fn add_error(&mut self, root: &Path, error: Error) -> Result<()> {
+    pub(crate) fn add_error(&mut self, files: &PackageFiles, error: Error) -> Result<()> {
         let Some(code) = error.code() else { return Err(error) };
-        self.move_to(files::relative(root, error.path().unwrap_or_default()));
+        self.move_to(files.path_in(&error));
         self.add(code, || error.line().map(|line| format!("line {line} ")).unwrap_or_default() + error.message());
         Ok(())
     }
 
     /// The value, or nothing if a rule stood in its way.
-    pub(crate) fn recover<T>(&mut self, root: &Path, result: Result<T>) -> Result<Option<T>> {
-        result.map(Some).or_else(|error| self.add_error(root, error).map(|()| None))
+    pub(crate) fn recover<T>(&mut self, files: &PackageFiles, result: Result<T>) -> Result<Option<T>> {
+        result.map(Some).or_else(|error| self.add_error(files, error).map(|()| None))
     }
 
     /// For a writer: the first broken rule as its refusal, or else the warnings.

@@ -5,12 +5,12 @@ use std::ops::Range;
 use arrow_array::RecordBatch;
 
 use super::Findings;
-use crate::error::Result;
+use crate::error::{Result, RuleCode};
+use crate::format::TableRole;
 use crate::format::media::is_media_type;
 use crate::format::names::{Digest, payload_digest, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment, VectorColumn, components, judgments, object_ids};
-use crate::format::{RuleCode, TableRole};
-use crate::keys::KeyIndex;
+use crate::index::KeyIndex;
 use crate::numbers::Matrix;
 use crate::progress;
 use crate::text::{counted, quoted};
@@ -121,7 +121,7 @@ impl Ledger {
         if role == TableRole::ground_truth() {
             return judgments(batch).try_for_each(|judgment| self.enter_judgment(&judgment, findings));
         }
-        let vectors = batch.column_by_name("vectors").map(|_| VectorColumn::of(batch)).transpose()?;
+        let vectors = VectorColumn::if_embedded(batch)?;
         for (row, id) in object_ids(batch).iter().flatten().enumerate() {
             progress::check_cancelled()?;
             self.enter_id(role, id, findings)?;

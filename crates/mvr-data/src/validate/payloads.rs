@@ -1,18 +1,17 @@
 //! Which payloads a package holds, and whether they are what their names say.
 
-use std::path::Path;
-
 use rayon::prelude::*;
 
 use super::Findings;
 use super::package::visit_shards;
 use crate::checksum::{HashedFiles, Tree, sha256};
-use crate::digests::DigestIndex;
-use crate::error::Result;
+use crate::error::{Result, RuleCode};
 use crate::format::names::{Digest, PACKS, payload_digest, payload_uri};
-use crate::format::{RuleCode, pack_schema};
+use crate::format::pack_schema;
+use crate::index::DigestIndex;
 use crate::parallel::on_all_cores;
 use crate::read::pack_rows;
+use crate::storage::PackageFiles;
 
 pub(super) struct Payloads<'a> {
     tree: &'a Tree,
@@ -23,9 +22,9 @@ pub(super) struct Payloads<'a> {
 
 impl<'a> Payloads<'a> {
     /// Reads the packs, and in `detail` hashes each payload in them.
-    pub(super) fn find(root: &Path, tree: &'a Tree, detail: bool, findings: &mut Findings) -> Result<Self> {
+    pub(super) fn find(files: &PackageFiles, tree: &'a Tree, detail: bool, findings: &mut Findings) -> Result<Self> {
         let mut packed = DigestIndex::default();
-        let whole = visit_shards(root, PACKS, &pack_schema(), findings, |batch, findings| {
+        let whole = visit_shards(files, PACKS, &pack_schema(), findings, |batch, findings| {
             pack_rows(batch).try_for_each(|(digest, _)| packed.push(digest))?;
             if detail {
                 let rows: Vec<_> = pack_rows(batch).collect();

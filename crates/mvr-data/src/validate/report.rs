@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::format::{RuleCode, Severity};
+use crate::error::{RuleCode, Severity};
 use crate::text::printable;
 
 /// The verdict on a package.

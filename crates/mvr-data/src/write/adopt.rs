@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use super::{Content, Payload, Writer};
 use crate::checksum::{verify_knowing, visit_list};
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::rows::{components, judgments, object_ids};
-use crate::format::{PackageKind, RuleCode, TableRole};
+use crate::format::{PackageKind, TableRole};
+use crate::progress;
 use crate::read::DataReader;
 use crate::shard::Shard;
-use crate::{disk, progress};
+use crate::storage::writes;
 
 impl Writer {
     pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
@@ -18,18 +19,18 @@ impl Writer {
             let message = "its kind, dimension or dtype is not that of the parts before it";
             return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
         }
-        visit_list(root, |path, digest| digests.extend([(path.to_owned(), digest)]))?;
+        visit_list(part.files(), |path, digest| digests.extend([(path.to_owned(), digest)]))?;
         // Shows that the list is the one that was sealed, and that each file in it is there.
-        verify_knowing(root, |path| digests.get(path).copied())?;
+        verify_knowing(part.files(), |path| digests.get(path).copied())?;
         for role in TableRole::all() {
             self.settle(role)?;
-            let info = part.table_info(role);
-            for name in &info.shards {
+            let schema = part.manifest().table_schema(role);
+            for name in &part.checked_shards(role)? {
                 let path = root.join(name);
-                self.enter_shard(part, role, &Shard::open(&path, &info.schema)?).in_file(&path)?;
+                self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
                 self.on_disk(|writer| {
                     let home = writer.tables[role.index()].claim()?;
-                    disk::link(&path, &home)?;
+                    writes::link(&path, &home)?;
                     writer.sealer.digests.extend(digests.get(name).map(|digest| (home, *digest)));
                     Ok(())
                 })?;

@@ -11,9 +11,10 @@ use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole};
 use crate::numbers::{Matrix, Number, convert};
+use crate::progress;
+use crate::storage::writes;
 use crate::text::quoted;
 use crate::validate::{check_components, check_vectors};
-use crate::{disk, progress};
 
 fn wrong_table(message: &str) -> Error {
     Error::new(ErrorKind::WrongType, message)
@@ -127,7 +128,7 @@ impl Writer {
                 let file = match open {
                     Some(file) => file,
                     None => {
-                        path.parent().map(disk::create_folder).transpose()?;
+                        path.parent().map(writes::create_folder).transpose()?;
                         open.insert(tables[TableRole::ground_truth().index()].open_at(path)?)
                     }
                 };

@@ -1,11 +1,11 @@
 //! A component that is yet to be stored.
 
-use std::io::Read;
 use std::path::Path;
 
 use crate::error::{InFile, Result};
 use crate::format::media::{PLAIN_TEXT, media_type_of, modality_of};
 use crate::format::names::Digest;
+use crate::storage::read_file_start;
 
 /// One part of a new Raw object.
 #[derive(Debug, Clone, Copy)]
@@ -37,11 +37,9 @@ impl<'a> NewComponent<'a> {
 
     /// A file's bytes. The media type comes from how they begin, or else from the file's extension.
     pub fn file(component_id: &'a str, path: &'a Path) -> Result<Self> {
-        let mut start = Vec::new();
         // Looking into a pipe would take bytes away from it.
-        if path.metadata().in_file(path)?.is_file() {
-            std::fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).in_file(path)?;
-        }
+        let is_file = path.metadata().in_file(path)?.is_file();
+        let start = if is_file { read_file_start(path, 512)? } else { Vec::new() };
         Ok(Self { component_id, media_type: media_type_of(&start, path), modality: None, content: Content::File(path) })
     }
 

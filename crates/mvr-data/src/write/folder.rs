@@ -7,10 +7,10 @@ use arrow_schema::SchemaRef;
 
 use super::WriterOptions;
 use super::sealer::Sealer;
-use crate::disk;
 use crate::error::Result;
 use crate::format::names::shard_path;
 use crate::shard::ShardWriter;
+use crate::storage::writes;
 
 pub(super) struct ShardFolder {
     root: PathBuf,
@@ -37,7 +37,7 @@ impl OpenShard {
     /// Closes the file, and moves it to `home` if it was written elsewhere.
     pub(super) fn close(self, home: Option<PathBuf>, sealer: &mut Sealer) -> Result<()> {
         self.writer.close()?;
-        home.iter().try_for_each(|home| disk::rename(&self.path, home))?;
+        home.iter().try_for_each(|home| writes::rename(&self.path, home))?;
         sealer.add(&home.unwrap_or(self.path), self.bytes)
     }
 }
@@ -50,7 +50,7 @@ impl ShardFolder {
     /// Reserves the path of the next shard.
     pub(super) fn claim(&mut self) -> Result<PathBuf> {
         if self.shards == 0 {
-            disk::create_folder(&self.root.join(self.name))?;
+            writes::create_folder(&self.root.join(self.name))?;
         }
         self.shards += 1;
         Ok(self.root.join(shard_path(self.name, self.shards - 1)))

@@ -13,8 +13,8 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, Fields};
 use arrow_select::take::take;
 
-use crate::error::{Error, Result, without_panic};
-use crate::format::{Manifest, RuleCode, TableRole, VectorConfig, component_fields, item};
+use crate::error::{Error, Result, RuleCode};
+use crate::format::{Manifest, TableRole, VectorConfig, component_fields, item};
 use crate::numbers::{Matrix, Number, convert};
 use crate::text::{listed, quoted};
 
@@ -32,17 +32,17 @@ fn without_nulls(array: &dyn Array) -> Result<()> {
 }
 
 /// The batch under its table's schema, with every offset starting at zero. Values of the right type are not copied.
-pub fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRole) -> Result<RecordBatch> {
+pub(crate) fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRole) -> Result<RecordBatch> {
     let schema = manifest.table_schema(role);
     let found = arrange(batch.schema_ref().fields(), batch.columns(), schema.fields(), "columns")?;
     let mut columns: Vec<ArrayRef> = Vec::new();
     for (field, array) in schema.fields().iter().zip(found) {
-        let column = without_panic(|| match (field.data_type(), manifest.vector_config()) {
+        let column = match (field.data_type(), manifest.vector_config()) {
             (DataType::Utf8, _) => Ok(Arc::new(text_column(array)?) as ArrayRef),
             (DataType::Int16, _) => label_column(array),
             (_, Some(config)) => converted_vectors(array, config, columns[0].as_string()),
             (_, None) => component_column(array),
-        });
+        };
         columns.push(column.map_err(|error| error.within(format!("column {}", quoted(field.name()))))?);
     }
     Ok(RecordBatch::try_new(schema, columns)?)
@@ -67,8 +67,8 @@ pub fn text_column(array: &dyn Array) -> Result<StringArray> {
     Ok(match array.data_type() {
         _ if array.is_empty() => StringArray::new_null(0),
         DataType::Utf8 => StringArray::from_iter_values(array.as_string::<i32>().iter().flatten().collect::<Vec<_>>()),
-        DataType::LargeUtf8 => array.as_string::<i64>().iter().collect(),
-        DataType::Utf8View => array.as_string_view().iter().collect(),
+        DataType::LargeUtf8 => plain_strings(array.as_string::<i64>().iter().flatten().collect())?,
+        DataType::Utf8View => plain_strings(array.as_string_view().iter().flatten().collect())?,
         DataType::Dictionary(..) => {
             let dictionary = array.as_any_dictionary();
             text_column(&take(dictionary.values(), dictionary.keys(), None)?)?
@@ -78,6 +78,13 @@ pub fn text_column(array: &dyn Array) -> Result<StringArray> {
             _ => return Err(wrong_type(array, "text or integers")),
         ),
     })
+}
+
+fn plain_strings(texts: Vec<&str>) -> Result<StringArray> {
+    if texts.iter().map(|text| text.len()).sum::<usize>() > i32::MAX as usize {
+        return Err(refuse("holds over 2 GiB of text in one batch; give smaller batches"));
+    }
+    Ok(StringArray::from_iter_values(texts))
 }
 
 fn label_column(array: &dyn Array) -> Result<ArrayRef> {

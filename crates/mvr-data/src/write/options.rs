@@ -1,35 +1,6 @@
 //! Choices about what is written.
 
-use std::str::FromStr;
-
-use crate::error::{Error, Result};
-use crate::text::quoted;
-
-/// How a shard's buffers are compressed. Only plain shards are read without a copy.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Compression {
-    /// Plain.
-    #[default]
-    None,
-    /// LZ4 frames.
-    Lz4,
-    /// Zstandard.
-    Zstd,
-}
-
-impl FromStr for Compression {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        match name {
-            "none" => Ok(Self::None),
-            "lz4" => Ok(Self::Lz4),
-            "zstd" => Ok(Self::Zstd),
-            _ => Err(Error::invalid(format!("{} is no compression; use none, lz4 or zstd", quoted(name)))),
-        }
-    }
-}
+use crate::shard::Compression;
 
 /// How a package is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]

@@ -15,12 +15,12 @@ use super::component::Content;
 use super::folder::ShardFolder;
 use super::sealer::Sealer;
 use crate::checksum::{Hasher, sha256};
-use crate::digests::DigestIndex;
-use crate::disk::{self, NewFile};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, PACKS, payload_uri};
 use crate::format::pack_schema;
+use crate::index::DigestIndex;
 use crate::progress;
+use crate::storage::writes::{self, NewFile};
 
 /// A larger payload never passes through memory whole, so it stays loose even in a packed package.
 const LARGEST_HELD: usize = 16 << 20;
@@ -99,11 +99,11 @@ impl PayloadStore {
     pub(super) fn store(&mut self, payload: &Payload<'_>, sealer: &mut Sealer) -> Result<()> {
         let Payload { digest, body } = payload;
         match body {
-            Body::Copied(copy) if self.has(digest) => return disk::remove_file(copy),
+            Body::Copied(copy) if self.has(digest) => return writes::remove_file(copy),
             Body::Held(_) if self.has(digest) => return Ok(()),
-            Body::Copied(copy) => disk::rename(copy, &self.loose_path(digest)?)?,
+            Body::Copied(copy) => writes::rename(copy, &self.loose_path(digest)?)?,
             Body::Held(bytes) if !self.options.pack_payloads || bytes.len() > LARGEST_HELD => {
-                disk::write_file(&self.loose_path(digest)?, bytes)?;
+                writes::write_file(&self.loose_path(digest)?, bytes)?;
             }
             Body::Held(bytes) => {
                 self.digests.append_value(digest)?;
@@ -120,7 +120,7 @@ impl PayloadStore {
     fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {
         let path = self.root.join(payload_uri(digest));
         if !std::mem::replace(&mut self.has_folder[usize::from(digest[0])], true) {
-            path.parent().map(disk::create_folder).transpose()?;
+            path.parent().map(writes::create_folder).transpose()?;
         }
         self.loose_files += 1;
         Ok(path)

@@ -2,11 +2,11 @@
 
 use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
-use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::TableRole;
 use crate::format::names::{FILE_LIST, PACKAGE_DIGEST, PACKS, payload_digest};
+use crate::format::{Manifest, TableRole};
 use crate::read::list_shards;
+use crate::storage::writes;
 use crate::validate::Findings;
 
 impl Writer {
@@ -48,12 +48,12 @@ impl Writer {
 
     fn seal(&mut self) -> Result<()> {
         let root = self.staging.path();
-        [FILE_LIST, PACKAGE_DIGEST].iter().try_for_each(|name| disk::remove_file(&root.join(name)))?;
-        let paths = Tree::covered_files(root)?;
+        [FILE_LIST, PACKAGE_DIGEST].iter().try_for_each(|name| writes::remove_file(&root.join(name)))?;
+        let paths = Tree::covered_files(&self.sealer.files)?;
         self.check_layout(&paths)?;
         let known = |path: &str| payload_digest(path).or_else(|| self.sealer.digests.get(&root.join(path)).copied());
-        HashedFiles::new(root, &paths, known)?.seal(root, true)?;
-        disk::sync_tree(root)
+        HashedFiles::new(&self.sealer.files, &paths, known)?.seal(root, true)?;
+        writes::sync_tree(root)
     }
 
     /// Another program, such as a cleaner of temporary files, may have been in the staging folder.
@@ -64,9 +64,11 @@ impl Writer {
         let mut intact =
             paths.iter().filter(|path| payload_digest(path).is_some()).count() as u64 == self.payloads.loose_files;
         for (name, folder) in folders {
-            intact &= list_shards(root, name)?.checked()?.len() as u64 == folder.shards;
+            let listing = list_shards(&self.sealer.files, name)?;
+            listing.check()?;
+            intact &= listing.shards.len() as u64 == folder.shards;
         }
-        if !intact || crate::Manifest::load(root)? != self.manifest {
+        if !intact || Manifest::read(&self.sealer.files)? != self.manifest {
             return Err(Error::new(ErrorKind::Io, "another program has changed the staged files").in_file(root));
         }
         Ok(())

@@ -5,18 +5,20 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
-use crate::checksum::{files_at_once, hash_together};
-use crate::disk;
+use crate::checksum::{files_at_once, hash_on_this_thread};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::Digest;
 use crate::progress::{self, Progress};
+use crate::storage::{PackageFiles, writes};
 
 /// Smaller files are not worth a thread's attention, and are synced together at the end.
 const SMALLEST_BYTES: u64 = 1 << 20;
 
 /// Whatever it has not reached when it is stopped is left to `finish`, which uses every core.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Sealer {
+    /// The staged package.
+    pub(super) files: PackageFiles,
     workers: Option<(Worker<Hashed>, Worker<Result<()>>)>,
     pub(super) digests: HashMap<PathBuf, Digest>,
 }
@@ -32,7 +34,7 @@ struct Worker<T> {
 }
 
 impl<T: Send + 'static> Worker<T> {
-    fn start(work: fn(Receiver<PathBuf>) -> T) -> Result<Self> {
+    fn start(work: impl FnOnce(Receiver<PathBuf>) -> T + Send + 'static) -> Result<Self> {
         let ((paths, queue), stop) = (channel(), Progress::new());
         let watcher = stop.clone();
         let thread = std::thread::Builder::new().spawn(move || watcher.watch(|| work(queue)))?;
@@ -56,31 +58,40 @@ fn until_stopped(queue: Receiver<PathBuf>) -> impl Iterator<Item = PathBuf> {
     queue.into_iter().take_while(|_| progress::check_cancelled().is_ok())
 }
 
-fn hash_each(queue: Receiver<PathBuf>) -> Hashed {
-    let (mut hashed, mut waiting) = (Vec::new(), Vec::new());
+fn hash_each(files: &PackageFiles, queue: Receiver<PathBuf>) -> Hashed {
+    let mut hashed = Vec::new();
+    let mut waiting: Vec<Box<str>> = Vec::new();
     for path in until_stopped(queue) {
-        waiting.push(path);
+        waiting.push(path.strip_prefix(files.root()).unwrap_or(&path).to_string_lossy().into());
         if waiting.len() == files_at_once() {
             // A file that cannot be read now is tried again at the end, which reports the fault.
-            let digests = hash_together(&waiting).unwrap_or_default();
-            hashed.extend(waiting.drain(..).zip(digests));
+            let digests = hash_on_this_thread(files, &waiting).unwrap_or_default();
+            hashed.extend(waiting.drain(..).map(|name| files.root().join(&*name)).zip(digests));
         }
     }
     hashed
 }
 
 fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
-    until_stopped(queue).try_for_each(|path| disk::sync(&path))
+    until_stopped(queue).try_for_each(|path| writes::sync(&path))
 }
 
 impl Sealer {
+    pub(super) fn new(files: PackageFiles) -> Self {
+        Self { files, workers: None, digests: HashMap::new() }
+    }
+
     pub(super) fn add(&mut self, path: &Path, bytes: u64) -> Result<()> {
         if bytes < SMALLEST_BYTES {
             return Ok(());
         }
         let (hasher, syncer) = match &self.workers {
             Some(workers) => workers,
-            None => self.workers.insert((Worker::start(hash_each)?, Worker::start(sync_each)?)),
+            None => {
+                let files = self.files.clone();
+                let hasher = Worker::start(move |queue| hash_each(&files, queue))?;
+                self.workers.insert((hasher, Worker::start(sync_each)?))
+            }
         };
         if hasher.paths.send(path.into()).and(syncer.paths.send(path.into())).is_err() {
             return self.stop();

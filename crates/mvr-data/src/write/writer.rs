@@ -5,16 +5,17 @@ use std::path::PathBuf;
 
 use arrow_array::RecordBatch;
 
+use super::WriterOptions;
 use super::folder::{OpenShard, ShardFolder};
 use super::payloads::PayloadStore;
 use super::pending::Pending;
 use super::sealer::Sealer;
-use super::{Compression, Staging, WriterOptions};
-use crate::disk;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
 use crate::format::{Manifest, TableRole};
+use crate::shard::Compression;
+use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, Span};
 
 pub(crate) struct Writer {
@@ -50,8 +51,8 @@ impl Writer {
         if options.shard_bytes == 0 {
             return Err(Error::invalid("a shard's size must be at least 1 byte"));
         }
-        disk::create_folder(staging.path())?;
-        disk::write_file(&staging.path().join(MANIFEST), manifest.as_bytes())?;
+        writes::create_folder(staging.path())?;
+        writes::write_file(&staging.path().join(MANIFEST), manifest.as_bytes())?;
         let folder =
             |role: TableRole| ShardFolder::new(staging.path(), role.name(), manifest.table_schema(role), options);
         Ok(Self {
@@ -61,7 +62,7 @@ impl Writer {
             set_aside: Default::default(),
             payloads: PayloadStore::new(staging.path(), options),
             ledger: Ledger::default(),
-            sealer: Sealer::default(),
+            sealer: Sealer::new(PackageFiles::local(staging.path())?),
             names_given: 0,
             failure: None,
             manifest,
@@ -173,7 +174,7 @@ impl Writer {
     pub(crate) fn abandon_shard(&mut self, ticket: Ticket) {
         if let Some(Appender { role, shard, provisional }) = self.appenders.remove(&ticket) {
             provisional.into_iter().flatten().for_each(|span| self.ledger.remove(role, span));
-            let _goes_with_the_staging_folder = disk::remove_file(&shard.path);
+            let _goes_with_the_staging_folder = writes::remove_file(&shard.path);
         }
     }
 }

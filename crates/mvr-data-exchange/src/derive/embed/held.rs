@@ -1,7 +1,8 @@
 //! Vectors that are encoded and not yet saved.
 
 use arrow_buffer::MutableBuffer;
-use mvr_data::internal::{Number, convert, counted, quoted};
+use mvr_data::internal::numbers::{Number, convert};
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, Matrix, Result, RuleCode};
 
 /// Takes an encoder's results, one object at a time.

@@ -4,8 +4,10 @@ use std::fs::{File, TryLockError};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::{InFile, Staging, disk, sibling_name};
-use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Result, TableRole, VectorDtypes};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::spelling;
+use mvr_data::internal::storage::{Staging, sibling_name, writes};
+use mvr_data::{DataReader, DatasetPackage, Error, ErrorKind, Manifest, PackageKind, Result, TableRole, VectorDtypes};
 use serde_json::{Value, json};
 
 use super::saved::{Saved, part_path};
@@ -31,14 +33,14 @@ pub struct EmbedJob {
 #[allow(missing_docs)]
 impl EmbedJob {
     /// `task_rows` cuts the tables into ranges, for several processes.
-    pub fn start(raw: &Path, out: &Path, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
+    pub fn start(raw: DataReader, out: &Path, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
         if options.batch_size == 0 || options.writer.shard_bytes == 0 || task_rows == Some(0) {
             return Err(Error::invalid("the size of a batch, a task and a shard must each be at least 1"));
         }
-        DataReader::open(raw)?.require_kind(PackageKind::Raw)?;
-        let (source, place) = (Verified::open(raw, out)?, Staging::new(out)?);
+        raw.require_kind(PackageKind::Raw)?;
+        let (source, place) = (Verified::new(raw, out)?, Staging::new(out)?);
         let folder = place.target().with_file_name(sibling_name(place.target(), "resume"));
-        disk::create_folder(&folder)?;
+        writes::create_folder(&folder)?;
         let lock = File::create(folder.join("lock")).in_file(&folder)?;
         if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
             return Err(Error::invalid("is being embedded by another process").in_file(out));
@@ -65,13 +67,15 @@ impl EmbedJob {
         if *restart || Saved::list(&self.folder)?.first().is_none() {
             for entry in self.folder.read_dir().in_file(&self.folder)? {
                 let entry = entry.in_file(&self.folder)?.path();
-                entry.is_dir().then(|| std::fs::remove_dir_all(&entry).in_file(&entry)).transpose()?;
+                if entry.is_dir() {
+                    writes::remove_folder(&entry)?;
+                }
             }
-            disk::remove_file(&path)?;
-            disk::write_file(&path, format!("{settings:#}\n").as_bytes())?;
-            return disk::sync(&path);
+            writes::remove_file(&path)?;
+            writes::write_file(&path, format!("{settings:#}\n").as_bytes())?;
+            return writes::sync(&path);
         }
-        let earlier: Value = serde_json::from_slice(&std::fs::read(&path).unwrap_or_default()).unwrap_or_default();
+        let earlier = read_settings(&path, &settings)?;
         match settings.as_object().into_iter().flatten().find(|(key, value)| earlier[key] != **value) {
             Some((key, value)) => Err(self.refusal(&format!("the {key} {}, not {value}", earlier[key]))),
             None => Ok(()),
@@ -79,7 +83,8 @@ impl EmbedJob {
     }
 
     fn refusal(&self, difference: &str) -> Error {
-        let advice = format!("to start afresh, pass --restart (restart=True) or remove {}", self.folder.display());
+        let restart = spelling::switch("restart");
+        let advice = format!("to start afresh, pass {restart} or remove {}", self.folder.display());
         Error::invalid(format!("cannot be resumed: the saved work has {difference}; {advice}")).in_file(&self.out)
     }
 
@@ -129,15 +134,33 @@ impl EmbedJob {
         parts.iter().try_for_each(|part| package.adopt_part(&DataReader::open(part)?))?;
         copy_judgments(self.source(), &package)?;
         let report = Report::publish(&package, &self.out, &warnings[..warnings.len().min(1)])?;
-        let _the_package_is_published = std::fs::remove_dir_all(&self.folder);
+        let _the_package_is_published = writes::remove_folder(&self.folder);
         Ok(report)
+    }
+}
+
+/// The settings that the saved work was made with. Trouble with this one file is no reason to discard that work.
+fn read_settings(path: &Path, current: &Value) -> Result<Value> {
+    let cure =
+        format!("the saved vectors are untouched. If this call is the one that saved them, write {current} there");
+    let bytes = match std::fs::read(path).in_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            return Err(Error::new(ErrorKind::NotFound, format!("is absent, but {cure}")).in_file(path));
+        }
+        read => read?,
+    };
+    match serde_json::from_slice::<Value>(&bytes) {
+        Ok(earlier) if current.as_object().into_iter().flatten().all(|(key, _)| earlier.get(key).is_some()) => {
+            Ok(earlier)
+        }
+        _ => Err(Error::invalid(format!("is damaged, but {cure}")).in_file(path)),
     }
 }
 
 impl Drop for EmbedJob {
     fn drop(&mut self) {
         if Saved::list(&self.folder).is_ok_and(|saved| saved.first().is_none()) {
-            let _nothing_to_resume = std::fs::remove_dir_all(&self.folder);
+            let _nothing_to_resume = writes::remove_folder(&self.folder);
         }
     }
 }

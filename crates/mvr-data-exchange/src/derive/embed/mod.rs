@@ -14,7 +14,7 @@ use arrow_schema::DataType;
 pub use held::Encoded;
 pub use job::EmbedJob;
 use mvr_data::internal::progress;
-use mvr_data::{RawObject, Result, TableRole, WriterOptions};
+use mvr_data::{PackageSource, RawObject, Result, TableRole, WriterOptions};
 pub use range::embed_range;
 
 use crate::Report;
@@ -49,7 +49,7 @@ impl Default for EmbedOptions {
 /// If it fails, is cancelled or is killed, the same call goes on where it stopped.
 ///
 /// ```
-/// use mvr_data::{DatasetPackage, Manifest, Matrix, NewComponent};
+/// use mvr_data::{PackageSource, DatasetPackage, Manifest, Matrix, NewComponent};
 /// use mvr_data_exchange::{EmbedOptions, embed};
 ///
 /// let folder = tempfile::tempdir()?;
@@ -68,12 +68,12 @@ impl Default for EmbedOptions {
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 pub fn embed(
-    raw: impl AsRef<Path>,
+    raw: impl PackageSource,
     out: impl AsRef<Path>,
     options: &EmbedOptions,
     mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
 ) -> Result<Report> {
-    let job = EmbedJob::start(raw.as_ref(), out.as_ref(), options, None)?;
+    let job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
     let mut warnings = Vec::new();
     if options.model.is_none() {
         job.check_encoder(&mut encode)?;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::internal::widen;
+use mvr_data::internal::numbers::widen;
 use mvr_data::{DataReader, Matrix, Result};
 
 use super::range::visit_batches;

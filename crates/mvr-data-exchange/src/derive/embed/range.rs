@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mvr_data::internal::{Number, progress};
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::writes;
 use mvr_data::{Checksum, DataReader, DatasetPackage, Manifest, Progress, RawObject, Result, TableRole, Vectors};
 
 use super::saved::{Saved, part_path};
@@ -112,14 +114,14 @@ impl<'a> OpenPart<'a> {
         self.held.matrix().bytes().len() as u64 >= self.options.writer.shard_bytes
     }
 
-    /// Puts what is held on disk, and lets go of it if it is a whole shard.
+    /// Puts what is held on writes, and lets go of it if it is a whole shard.
     fn save(&mut self) -> Result<()> {
         let rows = self.saved.start..self.end();
         if rows != self.saved {
             // Under a handle of its own, since a cancelled call must still save its work.
             Progress::new().watch(|| self.write(&rows))?;
             if !self.saved.is_empty() {
-                let _goes_with_the_folder = std::fs::remove_dir_all(part_path(self.folder, self.role, &self.saved));
+                let _goes_with_the_folder = writes::remove_folder(&part_path(self.folder, self.role, &self.saved));
             }
             (self.saved, self.saved_at) = (rows, Instant::now());
         }

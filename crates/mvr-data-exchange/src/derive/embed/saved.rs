@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::InFile;
+use mvr_data::internal::errors::InFile;
 use mvr_data::{Result, TableRole};
 
 pub(super) fn part_path(folder: &Path, role: TableRole, rows: &Range<usize>) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{listed, numeric_order};
+use mvr_data::internal::text::{listed, numeric_order};
 use mvr_data::{Error, Result};
 
 use super::arrays::{check_lengths, read_masked, read_one, read_padded, read_with_lengths};

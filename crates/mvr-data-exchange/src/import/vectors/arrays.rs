@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::counted;
+use mvr_data::internal::text::counted;
 use mvr_data::{Error, Matrix, Result, Vectors};
 
 use super::sink::TableSink;

@@ -3,7 +3,8 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::{KeyIndex, counted};
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::text::counted;
 use mvr_data::{Error, Result, TableRole};
 
 use crate::import::objects::repeated_id;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
 use mvr_data::internal::progress;
-use mvr_data::{DataReader, Error, Result, TableRole};
+use mvr_data::{DataReader, Error, PackageSource, Result, TableRole};
 
 use super::collection::require_present;
 use super::{ImportOptions, JudgmentSink};
@@ -46,6 +46,8 @@ pub struct VectorSet {
     pub qrels: Vec<QrelsFile>,
     /// A package whose judgments are copied.
     pub judgments_from: Option<PathBuf>,
+    /// The same for a package that is already open. It is used if `judgments_from` is not set.
+    pub judgments_from_opened: Option<DataReader>,
     /// The dtype to store; by default that of the files.
     pub dtype: Option<DataType>,
     /// The manifest's `vector.scoring`; `chamfer` by default.
@@ -63,7 +65,10 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
         require_present(files.paths.iter().chain(&files.lengths).chain(&files.masks).chain(&files.ids))?;
     }
     require_present(set.qrels.iter().map(|file| &file.path))?;
-    let judged = set.judgments_from.as_ref().map(DataReader::open_complete).transpose()?;
+    let judged = match &set.judgments_from {
+        Some(path) => Some(path.to_reader()?),
+        None => set.judgments_from_opened.clone(),
+    };
     judged.iter().try_for_each(|source| crate::output::refuse_inside(source, out))?;
     let mut destination = Destination::new(out, set, options, judged.as_ref())?;
     for (role, files) in TableRole::OBJECTS.into_iter().zip([&set.base, &set.query]) {

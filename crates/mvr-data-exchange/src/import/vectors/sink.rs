@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use mvr_data::internal::{Number, Staging, progress, quoted};
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::Staging;
+use mvr_data::internal::text::quoted;
 use mvr_data::{
     DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Result, RuleCode, TableRole, Vectors,
 };

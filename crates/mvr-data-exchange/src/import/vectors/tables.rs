@@ -4,7 +4,9 @@ use std::path::Path;
 
 use arrow_array::{Array, RecordBatch};
 use arrow_schema::DataType;
-use mvr_data::internal::{InFile, NestedVectors, listed, quoted, text_column, without_panic};
+use mvr_data::internal::arrow::{NestedVectors, text_column};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result};
 
 use super::sink::TableSink;
@@ -47,7 +49,7 @@ pub(super) fn read(table: &mut Columnar, path: &Path, sink: &mut TableSink<'_, '
         for row in 0..batch.num_rows() {
             rows += 1;
             let place = Place::Row(rows);
-            without_panic(|| read_row(&batch.slice(row, 1), ids, vectors, path, place, sink))
+            read_row(&batch.slice(row, 1), ids, vectors, path, place, sink)
                 .map_err(|error| place.blame(path, error))?;
         }
     }

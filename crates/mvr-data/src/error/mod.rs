@@ -1,12 +1,17 @@
 //! The one error type.
 
+mod code;
+mod panics;
+
 use std::fmt::{self, Display};
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_schema::ArrowError;
+pub use code::{RuleCode, Severity};
+pub use panics::{catch_bugs, guard_decoder, record_panics};
 
-use crate::format::RuleCode;
 use crate::text::printable;
 
 /// A result whose error is an [`Error`].
@@ -36,20 +41,22 @@ pub enum ErrorKind {
     Io,
     /// The work was stopped through its [`Progress`](crate::Progress).
     Cancelled,
+    /// A bug in this library.
+    Internal,
 }
 
 /// A kind, an optional rule code, a place and a message. It displays as one line that is safe in a terminal.
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Details {
     kind: ErrorKind,
     code: Option<RuleCode>,
     path: Option<String>,
     line: Option<u64>,
     message: String,
-    source: Option<Source>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -62,7 +69,7 @@ impl Error {
     pub fn external(source: impl Into<Source>) -> Self {
         let source = source.into();
         let mut error = Self::invalid(&source);
-        error.0.source = Some(source);
+        error.0.source = Some(source.into());
         error
     }
 
@@ -79,6 +86,16 @@ impl Error {
     /// The file or folder at fault, if known.
     pub fn path(&self) -> Option<&str> {
         self.0.path.as_deref()
+    }
+
+    /// The line of that file, counted from 1, if it is text and the line is known.
+    pub fn line(&self) -> Option<u64> {
+        self.0.line
+    }
+
+    /// The cause alone, without the file, the line or the code. Unlike the error's display, it is not escaped.
+    pub fn message(&self) -> &str {
+        &self.0.message
     }
 
     /// The operating system's error number, if it reported the failure.
@@ -135,12 +152,18 @@ impl Error {
         self
     }
 
-    pub fn line(&self) -> Option<u64> {
-        self.0.line
+    /// The failure of a reader that decodes or decompresses. Unless the system reported it, the data is at fault.
+    pub fn from_decoder(error: io::Error) -> Self {
+        let error = Self::from(error);
+        if error.kind() == ErrorKind::Io && error.raw_os_error().is_none() {
+            return error.with_kind(ErrorKind::InvalidInput);
+        }
+        error
     }
 
-    pub fn message(&self) -> &str {
-        &self.0.message
+    /// A copy, for a fault that is reported more than once.
+    pub(crate) fn duplicate(&self) -> Self {
+        Self(self.0.clone())
     }
 }
 
@@ -168,12 +191,27 @@ impl From<io::Error> for Error {
             let kind = match error.kind() {
                 io::ErrorKind::NotFound => ErrorKind::NotFound,
                 io::ErrorKind::AlreadyExists => ErrorKind::AlreadyExists,
-                // Decoders report bad input this way.
-                _ if error.raw_os_error().is_none() => ErrorKind::InvalidInput,
+                // Such as a path with a NUL in it.
+                io::ErrorKind::InvalidInput if error.raw_os_error().is_none() => ErrorKind::InvalidInput,
                 _ => ErrorKind::Io,
             };
             Self::external(error).with_kind(kind)
         })
+    }
+}
+
+#[doc(hidden)]
+impl From<walkdir::Error> for Error {
+    /// walkdir's own conversion to an [`io::Error`] loses the error number.
+    fn from(error: walkdir::Error) -> Self {
+        let path = error.path().map(Path::to_owned);
+        let description = error.to_string();
+        // Only a loop of links comes without an I/O error.
+        let converted = error.into_io_error().map_or_else(|| Self::invalid(description), Self::from);
+        match path {
+            Some(path) => converted.in_file(path),
+            None => converted,
+        }
     }
 }
 
@@ -187,7 +225,7 @@ impl From<ArrowError> for Error {
     fn from(error: ArrowError) -> Self {
         match error {
             ArrowError::ExternalError(source) => source.downcast::<Self>().map_or_else(Self::external, |own| *own),
-            ArrowError::IoError(_, source) => source.into(),
+            ArrowError::IoError(_, source) => Self::from_decoder(source),
             other => Self::invalid(other),
         }
     }
@@ -211,10 +249,34 @@ impl<T, E: Into<Error>> InFile<T> for Result<T, E> {
     }
 }
 
-/// Runs a dependency's decoder, turning a panic on hostile input into an error.
-pub fn without_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Error::invalid(format!("the data cannot be decoded: {}", cause.unwrap_or("unknown cause"))))
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EIO: i32 = 5;
+
+    #[test]
+    fn a_failed_read_is_an_io_error_with_or_without_a_number() {
+        assert_eq!(Error::from(io::Error::from_raw_os_error(EIO)).raw_os_error(), Some(EIO));
+        for kind in [io::ErrorKind::UnexpectedEof, io::ErrorKind::WriteZero, io::ErrorKind::TimedOut] {
+            assert_eq!(Error::from(io::Error::from(kind)).kind(), ErrorKind::Io);
+        }
+    }
+
+    #[test]
+    fn a_decoder_blames_the_data_unless_the_system_failed() {
+        assert_eq!(Error::from_decoder(io::ErrorKind::UnexpectedEof.into()).kind(), ErrorKind::InvalidInput);
+        assert_eq!(Error::from_decoder(io::Error::from_raw_os_error(EIO)).kind(), ErrorKind::Io);
+        let cancelled = Error::new(ErrorKind::Cancelled, "cancelled");
+        assert_eq!(Error::from_decoder(cancelled.into()).kind(), ErrorKind::Cancelled);
+    }
+
+    #[test]
+    fn a_failed_walk_keeps_its_number_and_path() {
+        let failure = walkdir::WalkDir::new("/no/such/folder").into_iter().next().unwrap().unwrap_err();
+        let error = Error::from(failure);
+        assert_eq!(error.kind(), ErrorKind::NotFound);
+        assert!(error.raw_os_error().is_some());
+        assert_eq!(error.path(), Some("/no/such/folder"));
+    }
 }

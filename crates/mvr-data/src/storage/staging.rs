@@ -5,10 +5,11 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::checksum::{Checksum, sha256, stored_digest};
+use ring::digest::{SHA256, digest};
+
+use super::writes;
 use crate::error::{Error, ErrorKind, InFile, Result};
-use crate::progress::Progress;
-use crate::{disk, progress};
+use crate::progress;
 
 const LOCK: &str = "lock";
 
@@ -27,12 +28,15 @@ pub struct Staging {
     parents: NewParents,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// Tells whether the folder at its first path is a sound copy of the one at its second.
+type IsSamePart = fn(&Path, &Path) -> Result<bool>;
+
+#[derive(Debug, Clone, Copy)]
 enum Replaces {
     Nothing,
     File,
     /// An earlier run of the same part.
-    Part,
+    Part(IsSamePart),
 }
 
 /// Folders made on the way to the target, deepest first. They go again if they stay empty.
@@ -49,7 +53,8 @@ impl Drop for NewParents {
 pub fn sibling_name(target: &Path, purpose: &str) -> String {
     let name = target.file_name().unwrap_or_default();
     let start: String = name.to_string_lossy().chars().take(32).collect();
-    format!(".{start}.{}.{purpose}", hex::encode(&sha256(name.as_encoded_bytes())[..4]))
+    let hash = digest(&SHA256, name.as_encoded_bytes());
+    format!(".{start}.{}.{purpose}", hex::encode(&hash.as_ref()[..4]))
 }
 
 impl Staging {
@@ -63,34 +68,34 @@ impl Staging {
         Self::open(target, Replaces::File)
     }
 
-    pub(crate) fn for_part(target: &Path) -> Result<Self> {
-        Self::open(target, Replaces::Part)
+    /// Stages a part. It replaces an earlier one at `target`, unless that `is_same`.
+    pub(crate) fn for_part(target: &Path, is_same: IsSamePart) -> Result<Self> {
+        Self::open(target, Replaces::Part(is_same))
     }
 
     pub(crate) fn is_part(&self) -> bool {
-        self.replaces == Replaces::Part
+        matches!(self.replaces, Replaces::Part(_))
     }
 
     fn open(given: &Path, replaces: Replaces) -> Result<Self> {
         let absolute = std::path::absolute(given).in_file(given)?;
         let (Some(parent), Some(name)) = (absolute.parent(), absolute.file_name()) else {
-            return Err(disk::already_exists(given));
+            return Err(writes::already_exists(given));
         };
         let missing = parent.ancestors().take_while(|folder| folder.symlink_metadata().is_err());
         let parents = NewParents(missing.map(Path::to_path_buf).collect());
-        disk::create_folder(parent)?;
+        writes::create_folder(parent)?;
         let parent = parent.canonicalize().in_file(parent)?;
         let (target, prefix) = (parent.join(name), sibling_name(&absolute, "staging-"));
         remove_abandoned(&parent, &prefix);
-        match target.symlink_metadata() {
-            Ok(found) if replaces == Replaces::Nothing || (replaces == Replaces::File && found.is_dir()) => {
-                return Err(disk::already_exists(given));
-            }
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error).in_file(given),
+        match (target.symlink_metadata(), replaces) {
+            (Ok(_), Replaces::Nothing) => return Err(writes::already_exists(given)),
+            (Ok(found), Replaces::File) if found.is_dir() => return Err(writes::already_exists(given)),
+            (Err(error), _) if error.kind() != io::ErrorKind::NotFound => return Err(error).in_file(given),
             _ => {}
         }
         loop {
-            let folder = disk::create_unique_folder(&parent, &prefix)?;
+            let folder = writes::create_unique_folder(&parent, &prefix)?;
             // Another writer may take a folder for abandoned in the moment before it is locked.
             let lock = match open_lock(&folder) {
                 Ok(lock) if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && is_in(&lock, &folder) => lock,
@@ -127,7 +132,7 @@ impl Staging {
 
     /// Syncs what was made, renames it into place and syncs the parent.
     pub fn publish(mut self) -> Result<()> {
-        disk::sync_tree(&self.item)?;
+        writes::sync_tree(&self.item)?;
         self.commit()
     }
 
@@ -140,29 +145,27 @@ impl Staging {
         if !self.renamed {
             progress::check_cancelled()?;
             match self.replaces {
-                Replaces::Nothing => disk::rename_without_replacing(&self.item, &self.target)?,
-                Replaces::File => disk::rename(&self.item, &self.target)?,
-                Replaces::Part => self.replace_part()?,
+                Replaces::Nothing => writes::rename_without_replacing(&self.item, &self.target)?,
+                Replaces::File => writes::rename(&self.item, &self.target)?,
+                Replaces::Part(is_same) => self.replace_part(is_same)?,
             }
             self.renamed = true;
         }
         let unsynced = |error: Error| error.within("written whole, but it may not survive a power cut");
-        self.target.ancestors().skip(1).take(self.parents.0.len() + 1).try_for_each(disk::sync).map_err(unsynced)
+        self.target.ancestors().skip(1).take(self.parents.0.len() + 1).try_for_each(writes::sync).map_err(unsynced)
     }
 
     /// An earlier run with the same digest stays, since a commit may be reading it.
-    fn replace_part(&self) -> Result<()> {
+    fn replace_part(&self, is_same: IsSamePart) -> Result<()> {
         for attempt in 0.. {
-            match disk::rename_without_replacing(&self.item, &self.target) {
+            match writes::rename_without_replacing(&self.item, &self.target) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 result => return result,
             }
-            if Progress::new().watch(|| Checksum::verify(&self.target)).ok()
-                == stored_digest(&self.item)?.map(hex::encode)
-            {
+            if is_same(&self.target, &self.item)? {
                 break;
             }
-            match disk::rename(&self.target, &self.scratch(&format!("replaced-{attempt}"))) {
+            match writes::rename(&self.target, &self.scratch(&format!("replaced-{attempt}"))) {
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
                 _ => {}
             }

@@ -4,9 +4,9 @@ use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashTable};
 
+use super::keys::{Slot, spread};
 use crate::error::{Error, Result};
 use crate::format::names::Digest;
-use crate::keys::{Slot, spread};
 
 /// Costs a digest 42 to 53 bytes.
 #[derive(Debug, Default)]

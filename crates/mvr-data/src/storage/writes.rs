@@ -1,4 +1,4 @@
-//! Every write, sync and rename.
+//! Every write, sync and rename. They all pass through one observer, so that tests can fail each in turn.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -91,6 +91,11 @@ pub fn remove_file(path: &Path) -> Result<()> {
     }
 }
 
+/// Removes a folder with all that it holds.
+pub fn remove_folder(path: &Path) -> Result<()> {
+    fs::remove_dir_all(path).in_file(path)
+}
+
 /// Waits until a file or a folder's entries are on disk.
 pub fn sync(path: &Path) -> Result<()> {
     match step(Step::Sync, path, || File::open(path)?.sync_all()) {
@@ -107,7 +112,7 @@ pub fn sync_tree(root: &Path) -> Result<()> {
     progress::begin("syncing", "files", None);
     let entries = walkdir::WalkDir::new(root).contents_first(true).into_iter();
     let most = if cfg!(target_os = "linux") { FEW + 1 } else { usize::MAX };
-    let entries: Vec<_> = entries.take(most).collect::<Result<_, _>>().map_err(io::Error::from).in_file(root)?;
+    let entries: Vec<_> = entries.take(most).collect::<Result<_, _>>().in_file(root)?;
     #[cfg(target_os = "linux")]
     if entries.len() > FEW {
         step(Step::SyncAll, root, || Ok(rustix::fs::syncfs(File::open(root)?)?)).in_file(root)?;

@@ -1,0 +1,150 @@
+//! Hashes files, on all cores or on one thread.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::hash::{hash_stream, read_buffer};
+use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
+use crate::error::{InFile, Result};
+use crate::format::names::{Digest, LOOSE};
+use crate::lock::locked;
+use crate::parallel::on_all_cores;
+use crate::progress;
+use crate::storage::{FileStream, PackageFiles, StreamOpener};
+
+/// For all threads' lanes together, well under the usual limit of 1,024.
+const MOST_OPEN_FILES: usize = 192;
+
+/// The files to hash. Each thread takes the next one when it has room.
+struct Queue<'a> {
+    files: &'a PackageFiles,
+    paths: &'a [Box<str>],
+    /// The positions in `paths` of the files whose digests are not known.
+    wanted: Vec<usize>,
+    taken: AtomicUsize,
+    digests: Mutex<Vec<Digest>>,
+    /// Whether progress counts files and not bytes.
+    counts_files: bool,
+}
+
+/// One thread's share of a queue.
+struct Worker<'a> {
+    queue: &'a Queue<'a>,
+    open: StreamOpener<'a>,
+    buffer: Vec<u8>,
+}
+
+impl<'a> Queue<'a> {
+    fn new(files: &'a PackageFiles, paths: &'a [Box<str>], known: impl Fn(&str) -> Option<Digest>) -> Self {
+        let mut digests = vec![Digest::default(); paths.len()];
+        let mut wanted = Vec::new();
+        for (number, path) in paths.iter().enumerate() {
+            match known(path) {
+                Some(digest) => digests[number] = digest,
+                None => wanted.push(number),
+            }
+        }
+        // Sizes make the better bar, but asking a small payload for its size costs as much as hashing it.
+        let counts_files = wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
+        Self { files, paths, wanted, taken: AtomicUsize::new(0), digests: Mutex::new(digests), counts_files }
+    }
+
+    fn take(&self) -> Option<usize> {
+        self.wanted.get(self.taken.fetch_add(1, Relaxed)).copied()
+    }
+
+    fn count_bytes(&self, bytes: u64) -> Result<()> {
+        progress::advance(if self.counts_files { 0 } else { bytes })
+    }
+
+    /// Starts the progress bar, and returns the number of files that are worth a lane.
+    fn begin(&self) -> usize {
+        if self.counts_files {
+            progress::begin("hashing", "files", Some(self.wanted.len() as u64));
+            return self.wanted.len();
+        }
+        let sizes: Vec<_> = self.wanted.iter().map(|&number| self.files.length_hint(&self.paths[number])).collect();
+        let total = sizes.iter().sum::<u64>();
+        progress::begin("hashing", "bytes", Some(total));
+        // A manifest or another file far below the mean would leave its lane idle.
+        sizes.iter().filter(|&&size| size >= total / sizes.len() as u64 / 16).count()
+    }
+
+    /// Hashes files on this thread, up to `lanes` at a time, until none is left.
+    fn work(&self, lanes: usize) -> Result<()> {
+        let mut worker = Worker { queue: self, open: self.files.stream_opener(), buffer: read_buffer() };
+        let result = match best_arch() {
+            Some(arch) if lanes >= FEWEST => hash_in_lanes(arch, lanes, &mut worker),
+            _ => std::iter::from_fn(|| self.take()).try_for_each(|number| worker.finish(number, None)),
+        };
+        if result.is_err() {
+            // Empties the queue, so that the other threads stop too.
+            self.taken.store(self.wanted.len(), Relaxed);
+        }
+        result
+    }
+
+    fn into_digests(self) -> Vec<Digest> {
+        std::mem::take(&mut locked(&self.digests))
+    }
+}
+
+impl Worker<'_> {
+    fn hash_alone(&mut self, path: &str) -> Result<Digest> {
+        let file = (self.open)(path)?;
+        let digest = hash_stream(file, &mut self.buffer, |bytes| self.queue.count_bytes(bytes));
+        digest.map_err(|error| error.in_file(self.queue.files.full_name(path)))
+    }
+}
+
+impl Messages for Worker<'_> {
+    type Reader = FileStream;
+
+    fn open_next(&mut self) -> Result<Option<(usize, FileStream, u64)>> {
+        let Some(number) = self.queue.take() else { return Ok(None) };
+        let file = (self.open)(&self.queue.paths[number])?;
+        let length = file.length;
+        Ok(Some((number, file, length)))
+    }
+
+    fn on_read(&mut self, number: usize, bytes: std::io::Result<u64>) -> Result<()> {
+        match bytes {
+            Ok(bytes) => self.queue.count_bytes(bytes),
+            Err(error) => Err(error).in_file(self.queue.files.full_name(&self.queue.paths[number])),
+        }
+    }
+
+    fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()> {
+        let digest = match digest {
+            Some(digest) => digest,
+            None => self.hash_alone(&self.queue.paths[number])?,
+        };
+        locked(&self.queue.digests)[number] = digest;
+        progress::advance(u64::from(self.queue.counts_files))
+    }
+}
+
+/// Hashes each file once, on all cores, except those whose digest is `known`.
+pub(crate) fn hash_files(
+    files: &PackageFiles,
+    paths: &[Box<str>],
+    known: impl Fn(&str) -> Option<Digest>,
+) -> Result<Vec<Digest>> {
+    let queue = Queue::new(files, paths, known);
+    let all_lanes = queue.begin().min(MOST_OPEN_FILES);
+    let work = |thread: rayon::BroadcastContext<'_>| queue.work(all_lanes.div_ceil(thread.num_threads()));
+    on_all_cores(|| rayon::broadcast(work).into_iter().collect::<Result<()>>())?;
+    Ok(queue.into_digests())
+}
+
+/// Hashes a few large files on this thread, beside other work.
+pub(crate) fn hash_on_this_thread(files: &PackageFiles, paths: &[Box<str>]) -> Result<Vec<Digest>> {
+    let queue = Queue::new(files, paths, |_| None);
+    queue.work(paths.len())?;
+    Ok(queue.into_digests())
+}
+
+/// How many files one thread should wait for. In lanes, they take about as long together as one alone.
+pub(crate) fn files_at_once() -> usize {
+    if best_arch().is_some() { super::compress::HALF_LANES } else { 1 }
+}

@@ -1,0 +1,80 @@
+//! What the other MVR-Data crates share, by purpose. Anything here may change in any release.
+
+/// Arrow data as other libraries make it.
+pub mod arrow {
+    pub use crate::write::{NestedVectors, flatten, text_column};
+}
+
+/// Hashing, and the walk over a package's files.
+pub mod checksum {
+    pub use crate::checksum::{Hasher, Tree, sha256, sha256_each};
+}
+
+/// Naming an error's file, and turning panics into errors.
+pub mod errors {
+    pub use crate::error::{InFile, catch_bugs, guard_decoder, record_panics};
+}
+
+/// The format's names and media types, and typed views of its rows.
+pub mod format {
+    pub use crate::format::{media, names, rows};
+}
+
+/// A compact set of IDs.
+pub mod index {
+    pub use crate::index::KeyIndex;
+}
+
+/// Collecting judgments.
+pub mod judgments {
+    pub use crate::read::{QrelsBuilder, choose_split};
+}
+
+/// Bounds on input.
+pub mod limits {
+    pub use crate::limits::{BATCH_BYTES, LINE_BYTES, Limit, UNPACKED_BYTES};
+}
+
+/// Vectors as plain numbers.
+pub mod numbers {
+    pub use crate::numbers::{Number, ValueFaults, convert, length_from, mask_from, mask_size, widen};
+}
+
+/// Reporting to the watcher of the current thread.
+pub mod progress {
+    pub use crate::progress::{advance, begin, check_cancelled, current};
+}
+
+/// Decoding Arrow IPC data that may be damaged.
+pub mod shard {
+    pub use crate::shard::{Shard, ipc};
+}
+
+/// One object as `show` presents it.
+pub mod show {
+    pub use crate::inspect::{JudgedObject, ObjectView, PartView, view_object};
+}
+
+/// Naming options in messages as the front end's users write them.
+pub mod spelling {
+    pub use crate::spelling::{Spelling, command, either, option, option_with, switch};
+}
+
+/// Reading a package from any storage, and writing files safely.
+pub mod storage {
+    pub use crate::storage::{
+        Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging, Storage,
+        StreamOpener, map_file, sibling_name, writes,
+    };
+}
+
+/// Users' text, made safe to show.
+pub mod text {
+    pub use crate::text::{counted, listed, numeric_order, printable, quoted};
+}
+
+/// Threads and locks.
+pub mod threads {
+    pub use crate::lock::locked;
+    pub use crate::parallel::on_all_cores;
+}

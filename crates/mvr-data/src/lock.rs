@@ -1,0 +1,8 @@
+//! Locking a mutex.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks state that stays usable after a panic elsewhere.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

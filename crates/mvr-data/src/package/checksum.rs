@@ -1,0 +1,68 @@
+//! Checksums as users call them.
+
+use std::path::Path;
+
+use crate::checksum::{HashedFiles, Tree, verify};
+use crate::error::Result;
+use crate::format::names::{Digest, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
+use crate::progress;
+use crate::read::{PackageSource, missing_manifest};
+use crate::storage::{PackageFiles, Staging, writes};
+
+/// Verifies and writes a package's checksums. A checksum finds damage; it does not prove who published.
+///
+/// ```
+/// use mvr_data::{Checksum, DatasetPackage, Manifest};
+///
+/// let folder = tempfile::tempdir()?;
+/// let root = folder.path().join("notes");
+/// DatasetPackage::create(&root, Manifest::raw("notes")?, Default::default())?.finish()?;
+/// std::fs::write(root.join("README"), "added later")?;
+/// assert!(Checksum::verify(&root).unwrap_err().to_string().contains("README"));
+/// assert_eq!(Checksum::refresh(&root)?, Checksum::verify(&root)?);
+/// # Ok::<(), mvr_data::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Checksum;
+
+impl Checksum {
+    /// The digest, in hex, of the files as they are now.
+    pub fn compute(root: impl PackageSource) -> Result<String> {
+        let files = root.to_files()?;
+        let paths = Tree::covered_files(&files)?;
+        Ok(hex::encode(HashedFiles::new(&files, &paths, |_| None)?.package_digest()))
+    }
+
+    /// Checks the files against what was sealed, and gives the digest. The error names the files that differ.
+    pub fn verify(root: impl PackageSource) -> Result<String> {
+        verify(&root.to_files()?).map(hex::encode)
+    }
+
+    /// Seals a local folder's files as they are now, and gives the digest. A per-file list is rewritten.
+    pub fn refresh(root: impl AsRef<Path>) -> Result<String> {
+        let files = PackageFiles::local(root.as_ref())?;
+        if files.metadata(MANIFEST)?.is_none() {
+            return Err(missing_manifest(&files));
+        }
+        // Staged inside the package, whose parent may be read-only. This also clears what a killed refresh left.
+        let staging = Staging::replacing(&files.root().join(PACKAGE_DIGEST))?;
+        let mut paths = Tree::covered_files(&files)?;
+        paths.retain(|path| !staging.is_sibling_staging(path));
+        let has_list = paths.iter().any(|path| &**path == FILE_LIST);
+        // The old list is about to be replaced, so it need not be hashed.
+        let hashed = HashedFiles::new(&files, &paths, |path| (path == FILE_LIST).then(Digest::default))?;
+
+        writes::create_folder(staging.path())?;
+        let digest = hashed.seal(staging.path(), has_list)?;
+        writes::sync_tree(staging.path())?;
+        progress::check_cancelled()?;
+        let publish = |name: &str| writes::rename(&staging.path().join(name), &files.root().join(name));
+        if has_list {
+            publish(FILE_LIST)?;
+        }
+        publish(PACKAGE_DIGEST)?;
+        drop(staging);
+        writes::sync(files.root())?;
+        Ok(hex::encode(digest))
+    }
+}

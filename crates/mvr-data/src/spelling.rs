@@ -1,0 +1,54 @@
+//! How messages name an option: as a flag of the command, or as an argument in Python.
+//!
+//! Options are given here by their flags' names, such as `id-column`.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// The way in which a front end's users write options.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    /// `--id-column`. This is the default.
+    Flags,
+    /// `id_column=`.
+    PythonArguments,
+}
+
+/// It holds for the whole process, since a process has one front end and messages are made on any thread.
+static IS_PYTHON: AtomicBool = AtomicBool::new(false);
+
+impl Spelling {
+    /// Makes later messages use this spelling, and returns the one that they used before.
+    pub fn apply(self) -> Self {
+        let was_python = IS_PYTHON.swap(self == Self::PythonArguments, Relaxed);
+        if was_python { Self::PythonArguments } else { Self::Flags }
+    }
+}
+
+/// Chooses between two wordings, for advice that is more than one option.
+pub fn either<T>(for_command: T, for_python: T) -> T {
+    if IS_PYTHON.load(Relaxed) { for_python } else { for_command }
+}
+
+fn keyword(name: &str) -> String {
+    name.replace('-', "_")
+}
+
+/// An option that takes a value: `--id-column` or `id_column=`.
+pub fn option(name: &str) -> String {
+    either(format!("--{name}"), format!("{}=", keyword(name)))
+}
+
+/// An option with a value: `--folder-as files` or `folder_as="files"`.
+pub fn option_with(name: &str, value: &str) -> String {
+    either(format!("--{name} {value}"), format!("{}=\"{value}\"", keyword(name)))
+}
+
+/// An option that is on or off: `--strict` or `strict=True`.
+pub fn switch(name: &str) -> String {
+    either(format!("--{name}"), format!("{}=True", keyword(name)))
+}
+
+/// A command: `` `import collection` `` or `import_collection()`.
+pub fn command(name: &str) -> String {
+    either(format!("`{name}`"), format!("{}()", name.replace(' ', "_")))
+}

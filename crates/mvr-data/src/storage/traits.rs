@@ -1,0 +1,118 @@
+//! What the place that holds a package must offer.
+
+use std::ffi::OsString;
+use std::fmt::Debug;
+use std::io::{self, Read};
+use std::ops::Range;
+use std::panic::RefUnwindSafe;
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_buffer::Buffer;
+
+use crate::error::{Error, Result, RuleCode};
+
+/// Read access to the files of one package. Paths are relative to the package's root, with `/` between their parts.
+///
+/// A symbolic link is never followed. Each error names its file, as [`Self::root`] joined with the path.
+pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
+    /// What users call the package. For a local one, it is the folder's absolute path.
+    fn root(&self) -> &Path;
+
+    /// A folder's entries, in any order. The empty path is the root.
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>>;
+
+    /// What is at `path`, if anything. A link there, or on the way there, is a `link-unsafe` error.
+    fn metadata(&self, path: &str) -> Result<Option<Metadata>>;
+
+    /// Opens a file for random access. The caller has found it with [`Self::list`] or [`Self::metadata`].
+    fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>>;
+
+    /// Opens such a file to be read once, from start to end.
+    fn stream(&self, path: &str) -> Result<FileStream> {
+        let file = self.open(path)?;
+        let length = file.length();
+        Ok(FileStream { reader: Box::new(io::Cursor::new(file.read_range(0..length)?)), length })
+    }
+
+    /// [`Self::stream`] for a caller that opens many files in sorted order, which a storage may do more cheaply.
+    fn stream_opener(&self) -> StreamOpener<'_> {
+        Box::new(|path| self.stream(path))
+    }
+}
+
+/// Opens one file after another.
+pub type StreamOpener<'a> = Box<dyn FnMut(&str) -> Result<FileStream> + 'a>;
+
+/// An open file. Tens of thousands may be held at once, so it should not keep a file descriptor.
+pub trait FileHandle: Debug + Send + Sync + RefUnwindSafe {
+    /// The file's length in bytes.
+    fn length(&self) -> u64;
+
+    /// The bytes in `range`, which must lie within the file. The buffer outlives the handle.
+    fn read_range(&self, range: Range<u64>) -> Result<Buffer>;
+}
+
+/// A mapped file or one in memory. A range is a slice of it, so nothing is copied.
+impl FileHandle for Buffer {
+    fn length(&self) -> u64 {
+        self.len() as u64
+    }
+
+    fn read_range(&self, range: Range<u64>) -> Result<Buffer> {
+        Ok(self.slice_with_length(range.start as usize, (range.end - range.start) as usize))
+    }
+}
+
+/// A file that is read from start to end.
+pub struct FileStream {
+    /// The file's bytes.
+    pub reader: Box<dyn Read + Send>,
+    /// Its length when it was opened.
+    pub length: u64,
+}
+
+impl Read for FileStream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
+/// One name in a folder.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// The name, which need not be UTF-8.
+    pub name: OsString,
+    /// What it names.
+    pub kind: EntryKind,
+}
+
+/// What a name in a folder stands for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    /// A regular file.
+    File,
+    /// A folder.
+    Folder,
+    /// A symbolic link.
+    Link,
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+/// What is known of a path without opening it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Metadata {
+    /// What it is.
+    pub kind: EntryKind,
+    /// A file's length in bytes.
+    pub length: u64,
+}
+
+pub(crate) fn unsafe_link(path: &Path) -> Error {
+    Error::broken(RuleCode::LinkUnsafe, "is a symbolic link; replace it with a copy of its target").in_file(path)
+}
+
+pub(super) fn not_a_file(path: &Path) -> Error {
+    Error::invalid("is not a regular file").in_file(path)
+}
