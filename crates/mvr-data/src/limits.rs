@@ -43,11 +43,11 @@ impl Limit {
     ///
     /// The error has no rule code, because a package that passes a limit may well be valid.
     pub fn check(self, amount: u64, what: &str) -> Result<()> {
-        match self.value()? {
-            bound if amount > bound => {
-                Err(Error::invalid(format!("{what} is past the limit of {bound}; set {} to raise it", self.variable)))
-            }
-            _ => Ok(()),
+        let bound = self.value()?;
+        if amount > bound {
+            let message = format!("{what} is past the limit of {bound}; set {} to raise it", self.variable);
+            return Err(Error::invalid(message));
         }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! SHA-256's compression function (FIPS 180-4), with another message in each vector lane.
+//! SHA-256's compression function (FIPS 180-4), with a different message in each vector lane.
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -9,14 +9,17 @@ pub(super) const BLOCK_BYTES: usize = 64;
 
 /// The first 32 bits of the fractions of the square or cube roots of the first primes.
 const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
-    let (mut fractions, mut found, mut number) = ([0; N], 0, 2u128);
+    let mut fractions = [0; N];
+    let mut found = 0;
+    let mut number = 2u128;
     while found < N {
         let mut divisor = 2;
         while number % divisor != 0 {
             divisor += 1;
         }
         if divisor == number {
-            let (mut root, mut bit) = (0u128, 1 << 36);
+            let mut root = 0u128;
+            let mut bit = 1 << 36;
             while bit > 0 {
                 if (root + bit).pow(degree) <= number << (32 * degree) {
                     root += bit;
@@ -34,7 +37,7 @@ const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
 pub(super) const INITIAL: [u32; 8] = root_fractions(2);
 const ROUND_CONSTANTS: [u32; 64] = root_fractions(3);
 
-/// By word, then lane.
+/// The lanes' hash states, indexed by word and then by lane.
 pub(super) type States = [[u32; MOST_LANES]; 8];
 
 pub(super) struct LaneCount;
@@ -47,7 +50,7 @@ impl WithSimd for LaneCount {
     }
 }
 
-/// Takes the same number of blocks into each lane's state.
+/// Compresses the same number of blocks into each lane's state.
 pub(super) struct Compress<'a> {
     pub(super) states: &'a mut States,
     pub(super) blocks: [&'a [[u8; BLOCK_BYTES]]; MOST_LANES],
@@ -135,7 +138,8 @@ fn round<S: Simd>(simd: S, [a, b, c, d, e, f, g, h]: [S::u32s; 8], word: S::u32s
 /// The word of the schedule that comes 16 after the one at `at`.
 #[inline(always)]
 fn next_word<S: Simd>(simd: S, window: &[S::u32s; 16], at: usize) -> S::u32s {
-    let (early, late) = (window[(at + 1) % 16], window[(at + 14) % 16]);
+    let early = window[(at + 1) % 16];
+    let late = window[(at + 14) % 16];
     let early = simd.add_u32s(window[at], mix(simd, early, [7, 18], shift(simd, early, 3)));
     simd.add_u32s(early, simd.add_u32s(window[(at + 9) % 16], mix(simd, late, [17, 19], shift(simd, late, 10))))
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::hash::{hash_stream, read_buffer};
-use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
+use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
 use crate::lock::locked;
@@ -28,7 +28,7 @@ struct Queue<'a> {
 }
 
 /// One thread's share of a queue.
-struct Worker<'a> {
+struct ThreadHasher<'a> {
     queue: &'a Queue<'a>,
     open: StreamOpener<'a>,
     buffer: Vec<u8>,
@@ -72,10 +72,10 @@ impl<'a> Queue<'a> {
 
     /// Hashes files on this thread, up to `lanes` at a time, until none is left.
     fn work(&self, lanes: usize) -> Result<()> {
-        let mut worker = Worker { queue: self, open: self.files.stream_opener(), buffer: read_buffer() };
+        let mut hasher = ThreadHasher { queue: self, open: self.files.stream_opener(), buffer: read_buffer() };
         let result = match best_arch() {
-            Some(arch) if lanes >= FEWEST => hash_in_lanes(arch, lanes, &mut worker),
-            _ => std::iter::from_fn(|| self.take()).try_for_each(|number| worker.finish(number, None)),
+            Some(arch) if lanes >= FEWEST_MESSAGES => hash_in_lanes(arch, lanes, &mut hasher),
+            _ => std::iter::from_fn(|| self.take()).try_for_each(|number| hasher.finish(number, None)),
         };
         if result.is_err() {
             // Empties the queue, so that the other threads stop too.
@@ -89,7 +89,7 @@ impl<'a> Queue<'a> {
     }
 }
 
-impl Worker<'_> {
+impl ThreadHasher<'_> {
     fn hash_alone(&mut self, path: &str) -> Result<Digest> {
         let file = (self.open)(path)?;
         let digest = hash_stream(file, &mut self.buffer, |bytes| self.queue.count_bytes(bytes));
@@ -97,7 +97,7 @@ impl Worker<'_> {
     }
 }
 
-impl Messages for Worker<'_> {
+impl Messages for ThreadHasher<'_> {
     type Reader = FileStream;
 
     fn open_next(&mut self) -> Result<Option<(usize, FileStream, u64)>> {

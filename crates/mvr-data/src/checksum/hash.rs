@@ -4,12 +4,12 @@ use std::io::Read;
 
 use ring::digest::{Context, SHA256};
 
-use super::lanes::{FEWEST, Messages, best_arch, hash_in_lanes};
+use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
 use crate::error::Result;
 use crate::format::names::Digest;
 use crate::storage::FileStream;
 
-/// Small enough to stay in the second cache between the read and the hash.
+/// Small enough to stay in the L2 cache between the read and the hash.
 const READ_BYTES: usize = 256 << 10;
 
 /// An unfinished SHA-256.
@@ -23,7 +23,7 @@ impl Default for Hasher {
 }
 
 impl Hasher {
-    /// Takes in more bytes.
+    /// Hashes more bytes.
     pub fn update(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
@@ -45,11 +45,15 @@ pub fn sha256(bytes: &[u8]) -> Digest {
 
 /// The SHA-256 of each of many messages.
 pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
-    let mut given = InMemory::new(messages);
-    match best_arch().filter(|_| messages.len() >= FEWEST).map(|arch| hash_in_lanes(arch, usize::MAX, &mut given)) {
-        Some(Ok(())) => given.digests,
-        _ => messages.iter().map(|message| sha256(message)).collect(),
+    if messages.len() >= FEWEST_MESSAGES
+        && let Some(arch) = best_arch()
+    {
+        let mut in_memory = InMemory::new(messages);
+        if hash_in_lanes(arch, usize::MAX, &mut in_memory).is_ok() {
+            return in_memory.digests;
+        }
     }
+    messages.iter().map(|message| sha256(message)).collect()
 }
 
 pub(super) struct InMemory<'a> {
@@ -68,14 +72,14 @@ impl<'a> Messages for InMemory<'a> {
 
     fn open_next(&mut self) -> Result<Option<(usize, &'a [u8], u64)>> {
         let number = self.digests.len();
-        Ok(self.messages.get(number).map(|message| {
-            self.digests.push([0; 32]);
-            (number, *message, message.len() as u64)
-        }))
+        let Some(&message) = self.messages.get(number) else { return Ok(None) };
+        self.digests.push([0; 32]);
+        Ok(Some((number, message, message.len() as u64)))
     }
 
     fn on_read(&mut self, _: usize, bytes: std::io::Result<u64>) -> Result<()> {
-        Ok(bytes.map(drop)?)
+        bytes?;
+        Ok(())
     }
 
     fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()> {
@@ -88,7 +92,7 @@ pub(crate) fn read_buffer() -> Vec<u8> {
     vec![0; READ_BYTES]
 }
 
-/// Hashes a file, and tells `on_read` the size of each piece.
+/// Hashes a file, and calls `on_read` with the size of each piece.
 pub(crate) fn hash_stream(
     mut file: FileStream,
     buffer: &mut [u8],

@@ -42,7 +42,7 @@ impl<'a> HashedFiles<'a> {
         *self.package_digest.get_or_init(|| digest_of(self.iter()))
     }
 
-    /// Writes the checksum files into `folder`, and gives the package digest.
+    /// Writes the checksum files into `folder`, and returns the package digest.
     pub(crate) fn seal(&self, folder: &Path, with_list: bool) -> Result<Digest> {
         let digest = if with_list {
             let list = self.write_list(&folder.join(FILE_LIST))?;
@@ -57,7 +57,8 @@ impl<'a> HashedFiles<'a> {
     }
 
     fn write_list(&self, path: &Path) -> Result<Digest> {
-        let (mut file, mut hasher) = (BufWriter::with_capacity(1 << 20, NewFile::create(path)?), Hasher::default());
+        let mut file = BufWriter::with_capacity(1 << 20, NewFile::create(path)?);
+        let mut hasher = Hasher::default();
         for (path, digest) in self.listable() {
             let line = format!("{}  {path}\n", hex::encode(digest));
             hasher.update(line.as_bytes());
@@ -78,7 +79,8 @@ impl<'a> HashedFiles<'a> {
         if !named.is_empty() {
             return Ok(named);
         }
-        let (stored, computed) = (hex::encode(stored), hex::encode(computed));
+        let stored = hex::encode(stored);
+        let computed = hex::encode(computed);
         let message = format!("holds {stored}, but the files give {computed}; no per-file list shows which changed");
         Ok(vec![Error::broken(RuleCode::ChecksumMismatch, message).in_file(files.full_name(PACKAGE_DIGEST))])
     }
@@ -86,18 +88,25 @@ impl<'a> HashedFiles<'a> {
     fn differences_from_list(&self, files: &PackageFiles) -> Result<Vec<Error>> {
         let mismatch =
             |path: &str, what| Error::broken(RuleCode::ChecksumMismatch, what).in_file(files.full_name(path));
-        let (mut differences, mut listed) = (Vec::new(), vec![false; self.paths.len()]);
+        let mut differences = Vec::new();
+        let mut listed = vec![false; self.paths.len()];
         let has_list = visit_list(files, |path, digest| {
-            let what = match self.paths.binary_search_by(|found| (**found).cmp(path)) {
-                Err(_) => "is missing",
-                Ok(at) if std::mem::replace(&mut listed[at], true) => "is listed twice",
-                Ok(at) if self.digests[at] != digest => "has changed since the package was sealed",
-                Ok(_) => return,
+            let Ok(index) = self.paths.binary_search_by(|found| (**found).cmp(path)) else {
+                differences.push(mismatch(path, "is missing"));
+                return;
             };
-            differences.push(mismatch(path, what));
+            if listed[index] {
+                differences.push(mismatch(path, "is listed twice"));
+            } else if self.digests[index] != digest {
+                differences.push(mismatch(path, "has changed since the package was sealed"));
+            }
+            listed[index] = true;
         })?;
-        let added = self.paths.iter().zip(listed).filter(|(path, listed)| has_list && !listed && &***path != FILE_LIST);
-        differences.extend(added.map(|(path, _)| mismatch(path, "was added after the package was sealed")));
+        for (path, is_listed) in self.paths.iter().zip(listed) {
+            if has_list && !is_listed && &**path != FILE_LIST {
+                differences.push(mismatch(path, "was added after the package was sealed"));
+            }
+        }
         Ok(differences)
     }
 }

@@ -8,9 +8,9 @@ use super::compress::{BLOCK_BYTES, Compress, INITIAL, LaneCount, MOST_LANES, Sta
 use crate::error::Result;
 use crate::format::names::Digest;
 
-/// With fewer messages than this, the library is faster.
-pub(super) const FEWEST: usize = 3;
-/// All lanes' pieces together stay in the second cache.
+/// With fewer messages than this, `ring` is faster.
+pub(super) const FEWEST_MESSAGES: usize = 3;
+/// All lanes' pieces together stay in the L2 cache.
 const PIECE_BYTES: u64 = 32 << 10;
 
 /// The instruction set to use, where lanes are the faster way. `MVR_DATA_SHA_LANES` asks for them anyway.
@@ -20,24 +20,25 @@ pub(super) fn best_arch() -> Option<Arch> {
     #[cfg(not(target_arch = "x86_64"))]
     let lacks_extensions = false;
     let is_wanted = lacks_extensions || std::env::var_os("MVR_DATA_SHA_LANES").is_some();
-    Some(Arch::new()).filter(|arch| is_wanted && arch.dispatch(LaneCount) >= FEWEST)
+    let arch = Arch::new();
+    if is_wanted && arch.dispatch(LaneCount) >= FEWEST_MESSAGES { Some(arch) } else { None }
 }
 
-/// Gives messages, and takes their digests. A message is known by its number.
+/// The source of the messages to hash, and the sink for their digests. A message is known by its number.
 pub(super) trait Messages {
     type Reader: Read;
 
     /// The next message's number, bytes and length.
     fn open_next(&mut self) -> Result<Option<(usize, Self::Reader, u64)>>;
-    /// Hears how each read went.
+    /// Called after each read, with its size or its error.
     fn on_read(&mut self, number: usize, bytes: std::io::Result<u64>) -> Result<()>;
-    /// Without a digest, the message is left to be hashed from its start by the library.
+    /// Without a digest, the message is left to be hashed from its start by `ring`.
     fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()>;
 }
 
 struct Message<R> {
     number: usize,
-    /// Until the last piece is read.
+    /// `None` once the last piece has been read.
     reader: Option<R>,
     length: u64,
     unread: u64,
@@ -51,22 +52,24 @@ struct Lane<R> {
 }
 
 impl<R: Read> Lane<R> {
-    /// Reads the next piece, and pads the last. False if the message has ended.
+    /// Reads the next piece, and pads the last. Returns false if the message has ended.
     fn refill(&mut self, messages: &mut impl Messages) -> Result<bool> {
-        let Some(Message { number, reader: slot @ Some(_), length, unread }) = &mut self.message else {
-            return Ok(false);
-        };
-        let size = PIECE_BYTES.min(*unread) as usize;
+        let Some(message) = &mut self.message else { return Ok(false) };
+        let Some(reader) = &mut message.reader else { return Ok(false) };
+        let size = PIECE_BYTES.min(message.unread) as usize;
         self.buffer.resize(self.buffer.len().max(size + 2 * BLOCK_BYTES), 0);
-        let read = slot.iter_mut().try_for_each(|reader| reader.read_exact(&mut self.buffer[..size]));
-        messages.on_read(*number, read.map(|()| size as u64))?;
-        (*unread, self.waiting) = (*unread - size as u64, 0..size);
-        if *unread == 0 {
+        let read = reader.read_exact(&mut self.buffer[..size]);
+        messages.on_read(message.number, read.and(Ok(size as u64)))?;
+        message.unread -= size as u64;
+        self.waiting = 0..size;
+        if message.unread == 0 {
+            // SHA-256's padding: a one bit, zeros, and the length in bits as 8 bytes.
             let end = (size + 9).next_multiple_of(BLOCK_BYTES);
             self.buffer[size..end].fill(0);
             self.buffer[size] = 0x80;
-            self.buffer[end - 8..end].copy_from_slice(&length.wrapping_mul(8).to_be_bytes());
-            (*slot, self.waiting) = (None, 0..end);
+            self.buffer[end - 8..end].copy_from_slice(&message.length.wrapping_mul(8).to_be_bytes());
+            message.reader = None;
+            self.waiting = 0..end;
         }
         Ok(true)
     }
@@ -80,28 +83,31 @@ fn digest_in(states: &States, lane: usize) -> Digest {
 pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mut M) -> Result<()> {
     let idle = || Lane::<M::Reader> { message: None, buffer: Vec::new(), waiting: 0..0 };
     let mut lanes: Vec<_> = std::iter::repeat_with(idle).take(width.min(arch.dispatch(LaneCount))).collect();
-    let (mut states, mut has_more): (States, _) = ([[0; MOST_LANES]; 8], true);
+    let mut states: States = [[0; MOST_LANES]; 8];
+    let mut has_more = true;
     loop {
         for (at, lane) in lanes.iter_mut().enumerate() {
             while lane.waiting.is_empty() && !lane.refill(messages)? {
                 if let Some(ended) = lane.message.take() {
                     messages.finish(ended.number, Some(digest_in(&states, at)))?;
                 }
-                let Some((number, reader, length)) = has_more.then(|| messages.open_next()).transpose()?.flatten()
-                else {
+                let next = if has_more { messages.open_next()? } else { None };
+                let Some((number, reader, length)) = next else {
                     has_more = false;
                     break;
                 };
                 lane.message = Some(Message { number, reader: Some(reader), length, unread: length });
-                states.iter_mut().zip(INITIAL).for_each(|(word, initial)| word[at] = initial);
+                for (word, initial) in states.iter_mut().zip(INITIAL) {
+                    word[at] = initial;
+                }
             }
         }
-        if !has_more && lanes.iter().filter(|lane| lane.message.is_some()).count() < FEWEST {
-            // The library cannot take a state over, so it is the faster way only for what has barely begun.
+        if !has_more && lanes.iter().filter(|lane| lane.message.is_some()).count() < FEWEST_MESSAGES {
+            // `ring` cannot resume from our state, so it is faster only for a message that has barely begun.
             for lane in &mut lanes {
-                if let Some(young) = lane.message.take_if(|message| message.unread > message.length / 3 * 2) {
+                if let Some(barely_begun) = lane.message.take_if(|message| message.unread > message.length / 3 * 2) {
                     lane.waiting = 0..0;
-                    messages.finish(young.number, None)?;
+                    messages.finish(barely_begun.number, None)?;
                 }
             }
         }
@@ -110,9 +116,15 @@ pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mu
         let size = shortest.waiting.len();
         // Idle lanes hash a copy, whose result is never read.
         let mut blocks = [shortest.buffer[shortest.waiting.clone()].as_chunks().0; MOST_LANES];
-        busy.for_each(|(at, lane)| blocks[at] = lane.buffer[lane.waiting.start..][..size].as_chunks().0);
+        for (at, lane) in busy {
+            blocks[at] = lane.buffer[lane.waiting.start..][..size].as_chunks().0;
+        }
         Compress { states: &mut states, blocks }.run(arch, lanes.len());
-        lanes.iter_mut().filter(|lane| lane.message.is_some()).for_each(|lane| lane.waiting.start += size);
+        for lane in &mut lanes {
+            if lane.message.is_some() {
+                lane.waiting.start += size;
+            }
+        }
     }
 }
 
@@ -139,7 +151,7 @@ mod tests {
     }
 
     #[test]
-    fn every_length_around_the_edges_of_blocks_and_pieces_matches_the_library() {
+    fn every_length_around_the_edges_of_blocks_and_pieces_matches_ring() {
         let piece = PIECE_BYTES as usize;
         check(
             &(0..300).chain(piece - 130..piece + 130).chain(2 * piece - 2..2 * piece + 2).collect::<Vec<_>>(),
@@ -153,7 +165,7 @@ mod tests {
         })]
 
         #[test]
-        fn any_number_of_unequal_messages_matches_the_library(
+        fn any_number_of_unequal_messages_matches_ring(
             lengths in prop::collection::vec(prop_oneof![4 => 0usize..200, 1 => 0usize..300_000], 0..40),
             width in 1..=MOST_LANES,
         ) {

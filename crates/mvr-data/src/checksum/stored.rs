@@ -19,7 +19,10 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 
 /// A link is neither followed nor counted, so it is no checksum file.
 fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
-    found.or_else(|error| if error.code() == Some(RuleCode::LinkUnsafe) { Ok(None) } else { Err(error) })
+    match found {
+        Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => Ok(None),
+        other => other,
+    }
 }
 
 /// The digest in `package.sha256`, if the package has that file.
@@ -32,7 +35,8 @@ pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
 /// Calls `visit` for each line of `checksums.sha256`. False if the package has no such file.
 pub(crate) fn visit_list(files: &PackageFiles, visit: impl FnMut(&str, Digest)) -> Result<bool> {
     let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(false) };
-    parse_list(BufReader::new(file), &files.full_name(FILE_LIST), visit).map(|()| true)
+    parse_list(BufReader::new(file), &files.full_name(FILE_LIST), visit)?;
+    Ok(true)
 }
 
 /// Parses a per-file list. `path` is only for messages.

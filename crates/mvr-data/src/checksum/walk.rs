@@ -30,7 +30,8 @@ impl Tree {
     /// Lists the whole package, on all cores.
     pub fn walk(files: &PackageFiles) -> Result<Self> {
         progress::begin("listing", "files", None);
-        let (mut tree, mut folders) = (Self::default(), vec![PathBuf::new()]);
+        let mut tree = Self::default();
+        let mut folders = vec![PathBuf::new()];
         on_all_cores(|| {
             while !folders.is_empty() {
                 let listed: Vec<_> =
@@ -65,7 +66,8 @@ impl Tree {
             }
             progress::check_cancelled()?;
         }
-        progress::advance(tree.files.len() as u64).map(|()| (tree, folders))
+        progress::advance(tree.files.len() as u64)?;
+        Ok((tree, folders))
     }
 
     /// The covered files, provided that every name can be sealed.

@@ -175,7 +175,10 @@ impl Display for Error {
             (None, _) => {}
         }
         f.write_str(&printable(&self.0.message))?;
-        self.0.code.map_or(Ok(()), |code| write!(f, " [{code}]"))
+        if let Some(code) = self.0.code {
+            write!(f, " [{code}]")?;
+        }
+        Ok(())
     }
 }
 

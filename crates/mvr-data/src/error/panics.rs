@@ -31,7 +31,9 @@ pub fn record_panics() {
             if IS_DECODING.get() {
                 return;
             }
-            if let (Some(location), Ok(mut latest)) = (panic.location(), LATEST_BUG.try_lock()) {
+            if let Some(location) = panic.location()
+                && let Ok(mut latest) = LATEST_BUG.try_lock()
+            {
                 *latest = Some((message_of(panic.payload()).to_owned(), location.to_string()));
             }
             earlier_hook(panic);

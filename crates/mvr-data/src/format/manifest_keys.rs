@@ -16,7 +16,7 @@ fn invalid(message: impl Display) -> Error {
     Error::broken(RuleCode::ManifestInvalid, message)
 }
 
-fn wrong(key: &str, wanted: &str, found: Option<&Value>) -> Error {
+fn wrong_value(key: &str, wanted: &str, found: Option<&Value>) -> Error {
     let found = match found {
         None => "it is absent".into(),
         Some(Value::String(text)) => format!("it is {}", quoted(text)),
@@ -30,11 +30,17 @@ fn wrong(key: &str, wanted: &str, found: Option<&Value>) -> Error {
 /// The string at the last part of the dotted `key`.
 fn non_empty<'a>(keys: &'a Keys, key: &str) -> Result<&'a str> {
     let value = key.rsplit('.').next().and_then(|name| keys.get(name));
-    value.and_then(Value::as_str).filter(|text| !text.is_empty()).ok_or_else(|| wrong(key, "a non-empty string", value))
+    value
+        .and_then(Value::as_str)
+        .filter(|text| !text.is_empty())
+        .ok_or_else(|| wrong_value(key, "a non-empty string", value))
 }
 
-fn optional(keys: &Keys, key: &str, wanted: &str, fits: impl Fn(&Value) -> bool) -> Result<()> {
-    keys.get(key).filter(|value| !fits(value)).map_or(Ok(()), |value| Err(wrong(key, wanted, Some(value))))
+fn check_optional(keys: &Keys, key: &str, wanted: &str, fits: impl Fn(&Value) -> bool) -> Result<()> {
+    match keys.get(key) {
+        Some(value) if !fits(value) => Err(wrong_value(key, wanted, Some(value))),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Keys> {
@@ -43,18 +49,19 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Keys> {
         .map_err(|error| invalid(format!("is not a JSON object in UTF-8: {error}")))
 }
 
-/// Checks every key, and gives the vectors' description and the objects' schema.
+/// Checks every key, and returns the vectors' description and the objects' schema.
 pub(super) fn check(keys: &Keys) -> Result<(Option<VectorConfig>, SchemaRef)> {
-    optional(keys, "format", "\"mvr-data\"", |value| value == "mvr-data")?;
+    check_optional(keys, "format", "\"mvr-data\"", |value| value == "mvr-data")?;
     // Before the other keys, which a later version may have changed.
     check_version(non_empty(keys, "format_version")?)?;
-    let kind = non_empty(keys, "kind")?.parse().map_err(|_| wrong("kind", "raw or embedded", keys.get("kind")))?;
+    let kind =
+        non_empty(keys, "kind")?.parse().map_err(|_| wrong_value("kind", "raw or embedded", keys.get("kind")))?;
     non_empty(keys, "data_name")?;
     non_empty(keys, "data_version")?;
     for key in ["description", "license", "source"] {
-        optional(keys, key, "a string", Value::is_string)?;
+        check_optional(keys, key, "a string", Value::is_string)?;
     }
-    optional(keys, "extensions", "an object", Value::is_object)?;
+    check_optional(keys, "extensions", "an object", Value::is_object)?;
     match kind {
         PackageKind::Raw => Ok((None, RawObjectSchema::make())),
         PackageKind::Embedded => check_vector(keys.get("vector")),
@@ -71,10 +78,10 @@ fn check_version(version: &str) -> Result<()> {
 }
 
 fn check_vector(value: Option<&Value>) -> Result<(Option<VectorConfig>, SchemaRef)> {
-    let keys = value.and_then(Value::as_object).ok_or_else(|| wrong("vector", "an object", value))?;
+    let keys = value.and_then(Value::as_object).ok_or_else(|| wrong_value("vector", "an object", value))?;
     let dtype = VectorDtypes::parse(non_empty(keys, "vector.dtype")?)
         .map_err(|error| invalid(format!("key \"vector.dtype\": {error}")))?;
-    let bad_dimension = || wrong("vector.dimension", "an integer from 1 to 2147483647", keys.get("dimension"));
+    let bad_dimension = || wrong_value("vector.dimension", "an integer from 1 to 2147483647", keys.get("dimension"));
     let dimension = keys.get("dimension").and_then(Value::as_u64).and_then(|size| usize::try_from(size).ok());
     let dimension = dimension.ok_or_else(bad_dimension)?;
     let schema = EmbeddedObjectSchema::make(dimension, &dtype).map_err(|_| bad_dimension())?;

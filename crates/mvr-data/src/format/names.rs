@@ -30,7 +30,11 @@ pub fn shard_index(name: &str) -> Option<u64> {
 /// Reads 64 lower-case hex digits.
 pub fn parse_digest(text: &[u8]) -> Option<Digest> {
     let mut digest = [0; 32];
-    (!text.iter().any(u8::is_ascii_uppercase) && hex::decode_to_slice(text, &mut digest).is_ok()).then_some(digest)
+    if text.iter().any(u8::is_ascii_uppercase) {
+        return None;
+    }
+    hex::decode_to_slice(text, &mut digest).ok()?;
+    Some(digest)
 }
 
 /// The URI, and the loose path, of a payload.
@@ -49,6 +53,7 @@ pub fn payload_digest(uri: &str) -> Option<Digest> {
 
 /// Whether a path can be sealed: relative, without `.` or `..`, a backslash or a control character.
 pub fn is_sealable(path: &str) -> bool {
+    // A fast path for printable ASCII without a backslash. It does not stop early, so that it vectorises.
     let is_plain = path.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'[' | b']'..=b'~'));
     (is_plain || !path.contains(|c: char| c == '\\' || c.is_control()))
         && path.split('/').all(|part| !matches!(part, "" | "." | ".."))

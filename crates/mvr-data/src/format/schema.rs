@@ -76,8 +76,13 @@ impl GroundTruthSchema {
 
 /// The first way in which `found` is not `expected`. The names of lists' children do not count.
 pub(crate) fn schema_difference(found: &Schema, expected: &Schema) -> Option<String> {
-    fields_difference(found.fields(), expected.fields(), "")
-        .or_else(|| (!found.metadata().is_empty()).then(|| "the schema has metadata, and must have none".into()))
+    if let Some(difference) = fields_difference(found.fields(), expected.fields(), "") {
+        return Some(difference);
+    }
+    if !found.metadata().is_empty() {
+        return Some("the schema has metadata, and must have none".into());
+    }
+    None
 }
 
 fn fields_difference(found: &Fields, expected: &Fields, prefix: &str) -> Option<String> {
@@ -92,7 +97,7 @@ fn fields_difference(found: &Fields, expected: &Fields, prefix: &str) -> Option<
 fn field_difference(found: &Field, expected: &Field, name: &str) -> Option<String> {
     use DataType::{FixedSizeList, LargeList, List, Struct};
     let child = format!("{name}[]");
-    let in_type = match (found.data_type(), expected.data_type()) {
+    let type_difference = match (found.data_type(), expected.data_type()) {
         (List(found), List(expected)) | (LargeList(found), LargeList(expected)) => {
             field_difference(found, expected, &child)
         }
@@ -103,7 +108,14 @@ fn field_difference(found: &Field, expected: &Field, name: &str) -> Option<Strin
         (Struct(found), Struct(expected)) => fields_difference(found, expected, &format!("{name}.")),
         (found, expected) => (found != expected).then(|| format!("{name} is {found}, and must be {expected}")),
     };
-    in_type
-        .or_else(|| found.is_nullable().then(|| format!("{name} is nullable, and must not be")))
-        .or_else(|| (!found.metadata().is_empty()).then(|| format!("{name} has metadata, and must have none")))
+    if type_difference.is_some() {
+        return type_difference;
+    }
+    if found.is_nullable() {
+        return Some(format!("{name} is nullable, and must not be"));
+    }
+    if !found.metadata().is_empty() {
+        return Some(format!("{name} has metadata, and must have none"));
+    }
+    None
 }

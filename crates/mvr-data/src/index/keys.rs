@@ -8,10 +8,12 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::error::{Error, Result};
 
-/// Costs a key its own bytes and 18 to 29 more.
+/// Maps keys to their numbers and back. Each key takes its own length in memory, plus 18 to 29 bytes.
 #[derive(Debug, Default)]
 pub struct KeyIndex {
+    /// All keys, concatenated.
     bytes: Vec<u8>,
+    /// Where each key ends in `bytes`.
     ends: Vec<usize>,
     slots: HashTable<Slot>,
     hasher: DefaultHashBuilder,
@@ -24,19 +26,21 @@ pub(crate) struct Slot {
     pub(crate) hash: u32,
 }
 
-pub(crate) fn spread(hash: u32) -> u64 {
+/// Repeats a 32-bit hash, since hashbrown takes the bucket from the low bits and a tag from the high ones.
+pub(crate) fn widen_hash(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
 fn key_at<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
-    &bytes[number.checked_sub(1).map_or(0, |previous| ends[previous])..ends[number]]
+    let start = if number == 0 { 0 } else { ends[number - 1] };
+    &bytes[start..ends[number]]
 }
 
 impl KeyIndex {
     /// Makes room for `keys` more.
     pub fn reserve(&mut self, keys: usize) {
         self.ends.reserve(keys);
-        self.slots.reserve(keys, |slot| spread(slot.hash));
+        self.slots.reserve(keys, |slot| widen_hash(slot.hash));
     }
 
     /// The number that the next key will get.
@@ -49,7 +53,7 @@ impl KeyIndex {
         let number = u32::try_from(self.ends.len()).map_err(|_| Error::invalid("a table holds at most 2^32 rows"))?;
         let hash = self.hasher.hash_one(key) as u32;
         let same = |slot: &Slot| slot.hash == hash && key_at(&self.bytes, &self.ends, slot.number as usize) == key;
-        match self.slots.entry(spread(hash), same, |slot| spread(slot.hash)) {
+        match self.slots.entry(widen_hash(hash), same, |slot| widen_hash(slot.hash)) {
             Entry::Occupied(slot) => Ok(Some(slot.get().number as usize)),
             Entry::Vacant(slot) => {
                 slot.insert(Slot { number, hash });
@@ -69,7 +73,8 @@ impl KeyIndex {
     /// The number of a key.
     pub fn find(&self, key: &[u8]) -> Option<usize> {
         let hash = self.hasher.hash_one(key) as u32;
-        let slot = self.slots.find(spread(hash), |slot| slot.hash == hash && self.key(slot.number as usize) == key)?;
+        let slot =
+            self.slots.find(widen_hash(hash), |slot| slot.hash == hash && self.key(slot.number as usize) == key)?;
         Some(slot.number as usize)
     }
 
@@ -97,7 +102,7 @@ impl KeyIndex {
     pub fn remove(&mut self, numbers: Range<usize>) {
         for number in numbers {
             let hash = self.hasher.hash_one(self.key(number)) as u32;
-            if let Ok(slot) = self.slots.find_entry(spread(hash), |slot| slot.number as usize == number) {
+            if let Ok(slot) = self.slots.find_entry(widen_hash(hash), |slot| slot.number as usize == number) {
                 slot.remove();
             }
         }

@@ -42,10 +42,17 @@ pub struct JudgedObject {
 
 /// Finds an object: by default the first, and in `base` before `query`.
 pub fn view_object(reader: &DataReader, role: Option<TableRole>, id: Option<&str>) -> Result<ObjectView> {
-    let roles = role.map_or(TableRole::OBJECTS.into(), |role| vec![role]);
+    let roles = match role {
+        Some(role) => vec![role],
+        None => TableRole::OBJECTS.to_vec(),
+    };
     for &role in &roles {
         let ids = reader.id_index(role)?;
-        if let Some(row) = id.map_or(ids.numbers().next(), |id| ids.find(id.as_bytes())) {
+        let found = match id {
+            Some(id) => ids.find(id.as_bytes()),
+            None => ids.numbers().next(),
+        };
+        if let Some(row) = found {
             return view_row(reader, role, row, ids.text(row));
         }
     }
@@ -60,7 +67,8 @@ fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Resul
     if reader.manifest().package_kind() == PackageKind::Raw {
         view.parts = parts(reader, role, row)?;
     } else {
-        let (vectors, mut values) = (reader.vectors_at(role, row)?, Vec::new());
+        let vectors = reader.vectors_at(role, row)?;
+        let mut values = Vec::new();
         widen(vectors.as_matrix().bytes(), vectors.as_matrix().number(), &mut values);
         view.vectors = values.chunks(vectors.dimension()).map(Vec::from).collect();
     }
@@ -71,7 +79,7 @@ fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Resul
                     object_id: judgment.object_id.into(),
                     relevance: judgment.relevance,
                     split_type: judgment.split_type.into(),
-                    content: gist(reader, judgment.object_id)?,
+                    content: describe_content(reader, judgment.object_id)?,
                 });
             }
             Ok(())
@@ -91,7 +99,8 @@ fn parts(reader: &DataReader, role: TableRole, row: usize) -> Result<Vec<PartVie
     reader.object_at(role, row)?.components.into_iter().map(view).collect()
 }
 
-fn gist(reader: &DataReader, id: &str) -> Result<Option<String>> {
+/// What a `base` object holds, as one string, or `None` if there is no such object.
+fn describe_content(reader: &DataReader, id: &str) -> Result<Option<String>> {
     let base = TableRole::base();
     let Some(row) = reader.id_index(base)?.find(id.as_bytes()) else { return Ok(None) };
     if reader.manifest().package_kind() == PackageKind::Embedded {

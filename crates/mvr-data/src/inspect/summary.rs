@@ -104,7 +104,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
             splits: BTreeMap::new(),
         };
         if stats {
-            count(reader, role, &mut table)?;
+            add_stats(reader, role, &mut table)?;
         }
         tables.insert(role, table);
     }
@@ -119,7 +119,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
     })
 }
 
-fn count(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Result<()> {
+fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Result<()> {
     progress::begin("counting", "rows", Some(reader.row_count(role)? as u64));
     let mut lengths = BTreeMap::new();
     for batch in reader.get_batched_scanner(role)? {
@@ -131,11 +131,14 @@ fn count(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Resu
                 *table.splits.entry(judgment.split_type.into()).or_default() += 1;
             }
         } else if reader.manifest().package_kind() == PackageKind::Raw {
-            let parts = rows.flat_map(|row| components(&batch, row));
-            parts.for_each(|part| *table.modalities.entry(part.modality.into()).or_default() += 1);
+            for part in rows.flat_map(|row| components(&batch, row)) {
+                *table.modalities.entry(part.modality.into()).or_default() += 1;
+            }
         } else {
             let column = VectorColumn::of(&batch)?;
-            rows.for_each(|row| *lengths.entry(column.matrix(row).rows()).or_default() += 1);
+            for row in rows {
+                *lengths.entry(column.matrix(row).rows()).or_default() += 1;
+            }
         }
         progress::advance(batch.num_rows() as u64)?;
     }
@@ -144,7 +147,8 @@ fn count(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Resu
 }
 
 fn distribution(objects_by_length: &BTreeMap<usize, u64>) -> Option<Distribution> {
-    let (min, max) = (*objects_by_length.keys().next()?, *objects_by_length.keys().next_back()?);
+    let min = *objects_by_length.keys().next()?;
+    let max = *objects_by_length.keys().next_back()?;
     let objects: u64 = objects_by_length.values().sum();
     let total = objects_by_length.iter().map(|(&length, count)| length as u64 * count).sum();
     let mut seen = 0;

@@ -7,7 +7,7 @@ use half::{bf16, f16};
 use super::{Matrix, Number};
 use crate::error::{Error, Result};
 
-/// Values at a time, so that the intermediate form stays in the first cache.
+/// Values at a time, so that the intermediate form stays in the L1 cache.
 const CHUNK: usize = 1024;
 
 macro_rules! read {
@@ -47,20 +47,24 @@ pub fn convert(matrix: Matrix<'_>, target: Number, out: &mut MutableBuffer) -> R
         return Ok(());
     }
     if source.is_float() && !target.is_float() {
-        let (source, target) = (source.name(), target.name());
+        let source = source.name();
+        let target = target.name();
         return Err(Error::invalid(format!("{source} values cannot be stored as {target}; quantise them first")));
     }
-    let mut chunks = matrix.bytes().chunks(CHUNK * source.width());
+    let chunks = matrix.bytes().chunks(CHUNK * source.width());
     if target.is_float() {
         let mut wide = Vec::with_capacity(CHUNK);
-        chunks.try_for_each(|chunk| {
+        for chunk in chunks {
             wide.clear();
             widen(chunk, source, &mut wide);
-            round(&wide, target, out)
-        })
+            round(&wide, target, out)?;
+        }
     } else {
-        chunks.try_for_each(|chunk| narrow(chunk, source, target, out))
+        for chunk in chunks {
+            narrow(chunk, source, target, out)?;
+        }
     }
+    Ok(())
 }
 
 fn does_not_fit(value: impl std::fmt::Debug, target: Number) -> Error {

@@ -71,7 +71,8 @@ impl<'a> Matrix<'a> {
         macro_rules! classify {
             ($bits:ty, $mantissa:literal) => {
                 self.classify(|vector| {
-                    let (mut any, mut carries): ($bits, $bits) = (0, 0);
+                    let mut any: $bits = 0;
+                    let mut carries: $bits = 0;
                     for value in vector.as_chunks().0 {
                         let magnitude = <$bits>::from_le_bytes(*value) & (<$bits>::MAX >> 1);
                         any |= magnitude;

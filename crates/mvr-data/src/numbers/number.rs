@@ -75,11 +75,12 @@ impl Number {
 
     /// The type and bytes of a numeric Arrow array.
     pub fn values_of(array: &dyn Array) -> Result<(Self, Buffer)> {
-        let (number, data) = (Self::of(array.data_type())?, array.to_data());
+        let number = Self::of(array.data_type())?;
+        let data = array.to_data();
         Ok((number, data.buffers()[0].slice_with_length(data.offset() * number.width(), data.len() * number.width())))
     }
 
-    /// Whether the type has fractions.
+    /// Whether it is a floating-point type.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::BF16)
     }

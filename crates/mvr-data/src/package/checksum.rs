@@ -33,12 +33,12 @@ impl Checksum {
         Ok(hex::encode(HashedFiles::new(&files, &paths, |_| None)?.package_digest()))
     }
 
-    /// Checks the files against what was sealed, and gives the digest. The error names the files that differ.
+    /// Checks the files against what was sealed, and returns the digest. The error names the files that differ.
     pub fn verify(root: impl PackageSource) -> Result<String> {
         verify(&root.to_files()?).map(hex::encode)
     }
 
-    /// Seals a local folder's files as they are now, and gives the digest. A per-file list is rewritten.
+    /// Seals a local folder's files as they are now, and returns the digest. A per-file list is rewritten.
     pub fn refresh(root: impl AsRef<Path>) -> Result<String> {
         let files = PackageFiles::local(root.as_ref())?;
         if files.metadata(MANIFEST)?.is_none() {

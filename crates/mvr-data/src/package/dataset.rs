@@ -18,17 +18,23 @@ use crate::write::{Content, Payload, Writer, WriterOptions};
 
 /// A manifest, or the path of a manifest file. [`DatasetPackage::create`] converts from either.
 #[derive(Debug, Clone)]
-pub struct ManifestSource(Result<Manifest, PathBuf>);
+pub struct ManifestSource(ManifestOrPath);
+
+#[derive(Debug, Clone)]
+enum ManifestOrPath {
+    Manifest(Manifest),
+    Path(PathBuf),
+}
 
 impl From<Manifest> for ManifestSource {
     fn from(manifest: Manifest) -> Self {
-        Self(Ok(manifest))
+        Self(ManifestOrPath::Manifest(manifest))
     }
 }
 
 impl<P: AsRef<Path>> From<P> for ManifestSource {
     fn from(path: P) -> Self {
-        Self(Err(path.as_ref().into()))
+        Self(ManifestOrPath::Path(path.as_ref().into()))
     }
 }
 
@@ -57,7 +63,8 @@ pub struct DatasetPackage(Arc<State>);
 
 impl From<DataReader> for DatasetPackage {
     fn from(reader: DataReader) -> Self {
-        let (root, manifest) = (reader.root_path().into(), reader.manifest().clone());
+        let root = reader.root_path().into();
+        let manifest = reader.manifest().clone();
         Self(Arc::new(State { root, manifest, reader: reader.into(), writer: Mutex::new(None) }))
     }
 }
@@ -88,7 +95,10 @@ impl DatasetPackage {
         manifest: ManifestSource,
         options: WriterOptions,
     ) -> Result<Self> {
-        let manifest = manifest.0.or_else(Manifest::from_file)?;
+        let manifest = match manifest.0 {
+            ManifestOrPath::Manifest(manifest) => manifest,
+            ManifestOrPath::Path(path) => Manifest::from_file(path)?,
+        };
         let writer = Writer::create(staging()?, manifest.clone(), options)?;
         let root = writer.staging.target().into();
         Ok(Self(Arc::new(State { root, manifest, reader: OnceLock::new(), writer: Mutex::new(Some(writer)) })))
@@ -129,7 +139,7 @@ impl DatasetPackage {
         self.table(TableRole::ground_truth())
     }
 
-    /// Stores bytes in a new Raw package, once however often they are given. Gives their URI.
+    /// Stores bytes in a new Raw package, once however often they are given. Returns their URI.
     pub fn add_payload(&self, bytes: &[u8]) -> Result<String> {
         self.store(Content::Bytes(bytes))
     }
@@ -142,7 +152,8 @@ impl DatasetPackage {
     fn store(&self, content: Content<'_>) -> Result<String> {
         self.0.write(|writer| {
             let payload = Payload::read(content, || writer.scratch_path())?;
-            writer.add_payload(&payload).map(|()| payload_uri(&payload.digest))
+            writer.add_payload(&payload)?;
+            Ok(payload_uri(&payload.digest))
         })
     }
 
@@ -157,7 +168,10 @@ impl DatasetPackage {
     pub fn finish(&self) -> Result<()> {
         let mut slot = locked(&self.0.writer);
         match slot.as_mut() {
-            Some(writer) => writer.check_usable().and_then(|()| writer.finish())?,
+            Some(writer) => {
+                writer.check_usable()?;
+                writer.finish()?;
+            }
             None if self.is_published() => return Ok(()),
             None => return Err(Error::invalid("was discarded before it was finished").in_file(&self.0.root)),
         }
@@ -184,11 +198,13 @@ impl DatasetPackage {
         self.0.write(|writer| Ok(writer.ledger.keys(role).find(key)))
     }
 
-    /// Shows the IDs written to a table, in order.
+    /// Calls `visit` with each ID written to a table, in order.
     pub fn visit_written_ids(&self, role: TableRole, mut visit: impl FnMut(&str)) -> Result<()> {
         self.0.write(|writer| {
             let keys = writer.ledger.keys(role);
-            keys.numbers().for_each(|number| visit(keys.text(number)));
+            for number in keys.numbers() {
+                visit(keys.text(number));
+            }
             Ok(())
         })
     }

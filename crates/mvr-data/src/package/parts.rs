@@ -54,10 +54,13 @@ impl DatasetPackage {
         manifest: impl Into<ManifestSource>,
         options: WriterOptions,
     ) -> Result<Self> {
-        let (name, folder) = (checked_name(name)?, parts_folder(root.as_ref())?);
+        let name = checked_name(name)?;
+        let folder = parts_folder(root.as_ref())?;
         // Made here, since a writer removes the parents that it made, and others are about to use this one.
         writes::create_folder(&folder)?;
-        folder.parent().map(writes::sync).transpose()?;
+        if let Some(parent) = folder.parent() {
+            writes::sync(parent)?;
+        }
         Self::create_part_at(&folder.join(name), manifest, options)
     }
 
@@ -65,7 +68,8 @@ impl DatasetPackage {
     ///
     /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
     pub fn commit_parts(root: impl AsRef<Path>, names: &[impl AsRef<str>]) -> Result<Self> {
-        let (root, folder) = (root.as_ref(), parts_folder(root.as_ref())?);
+        let root = root.as_ref();
+        let folder = parts_folder(root)?;
         let names = names.iter().map(|name| checked_name(name.as_ref())).collect::<Result<BTreeSet<_>>>()?;
         check_present(&folder, &names).in_file(root)?;
         let mut names = Vec::from_iter(names);
@@ -85,7 +89,8 @@ impl DatasetPackage {
         }
         let package = Self::create(root, manifest.clone(), WriterOptions::default().with_pack_payloads(is_packed))?;
         for part in &parts {
-            progress::check_cancelled().and_then(|()| package.adopt_part(part))?;
+            progress::check_cancelled()?;
+            package.adopt_part(part)?;
         }
         package.finish()?;
         let _the_package_is_published = writes::remove_folder(&folder);
@@ -139,7 +144,8 @@ fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
     let unnamed: Vec<_> =
         found.iter().filter(|name| !name.starts_with('.') && !names.contains(name.as_str())).collect();
     if !unnamed.is_empty() {
-        let (unnamed, folder) = (listed(unnamed), folder.display());
+        let unnamed = listed(unnamed);
+        let folder = folder.display();
         return Err(Error::invalid(format!(
             "there are more parts: {unnamed}; name them too, or remove them from {folder}"
         )));

@@ -25,10 +25,16 @@ impl State {
     }
 
     pub(super) fn write<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        let refusal = match locked(&self.writer).as_mut().filter(|writer| !writer.staging.is_renamed()) {
-            Some(writer) => return writer.check_usable().and_then(|()| work(writer)),
-            None if self.root.exists() => "is published, and a published package never changes; create another",
-            None => "was discarded before it was finished",
+        if let Some(writer) = locked(&self.writer).as_mut()
+            && !writer.staging.is_renamed()
+        {
+            writer.check_usable()?;
+            return work(writer);
+        }
+        let refusal = if self.root.exists() {
+            "is published, and a published package never changes; create another"
+        } else {
+            "was discarded before it was finished"
         };
         Err(Error::invalid(refusal).in_file(&self.root))
     }

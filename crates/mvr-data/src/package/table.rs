@@ -15,7 +15,7 @@ use crate::write::{JudgmentOptions, NewComponent, Vectors};
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
-/// The first lookup by ID builds an index of the table's IDs. Calls that write give their warnings.
+/// The first lookup by ID builds an index of the table's IDs. Calls that write return their warnings.
 #[derive(Debug, Clone)]
 pub struct DataTable {
     state: Arc<State>,
@@ -135,14 +135,16 @@ impl DataTable {
         &self,
         batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
     ) -> Result<Vec<String>> {
-        let (appender, mut warnings) = (BatchAppender::open(&self.state, self.role, true)?, Vec::new());
+        let appender = BatchAppender::open(&self.state, self.role, true)?;
+        let mut warnings = Vec::new();
         for batch in batches {
             let more = appender.append_batch(&batch.map_err(Into::into)?)?;
             if warnings.is_empty() {
                 warnings = more;
             }
         }
-        appender.close().map(|()| warnings)
+        appender.close()?;
+        Ok(warnings)
     }
 
     /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.

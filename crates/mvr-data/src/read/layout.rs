@@ -20,7 +20,10 @@ impl Listing {
 
     /// Fails with the first broken rule.
     pub(crate) fn check(&self) -> Result<()> {
-        self.faults.first().map_or(Ok(()), |fault| Err(fault.duplicate()))
+        match self.faults.first() {
+            Some(fault) => Err(fault.duplicate()),
+            None => Ok(()),
+        }
     }
 
     /// The shards that are there, and those of `listed` that belong in `folder`, in numeric order.

@@ -14,7 +14,7 @@ use crate::text::quoted;
 /// `take` starts another batch past this size, far below what 32-bit offsets can hold.
 const TAKEN_BATCH_BYTES: usize = 64 << 20;
 
-fn holds_objects(role: TableRole) -> Result<()> {
+fn require_object_table(role: TableRole) -> Result<()> {
     if role == TableRole::ground_truth() {
         return Err(Error::new(ErrorKind::WrongType, "ground_truth holds judgments, not objects; use qrels()"));
     }
@@ -30,7 +30,7 @@ impl DataReader {
 
     /// A table's IDs, numbered by row. The first call reads them all.
     pub fn id_index(&self, role: TableRole) -> Result<&KeyIndex> {
-        holds_objects(role)?;
+        require_object_table(role)?;
         get_or_build(&self.opened_table(role).ids, || {
             let rows = self.row_finder(role)?;
             let mut ids = KeyIndex::default();
@@ -49,9 +49,9 @@ impl DataReader {
         })
     }
 
-    /// Shows each ID in row order, without building an index.
+    /// Calls `visit` with each ID in row order, without building an index.
     pub fn visit_ids(&self, role: TableRole, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-        holds_objects(role)?;
+        require_object_table(role)?;
         for shard in self.shards(role)? {
             let shard = shard?;
             for batch in 0..shard.batch_count() {
@@ -77,7 +77,7 @@ impl DataReader {
 
     pub fn vectors_at(&self, role: TableRole, row: usize) -> Result<ObjectVectors> {
         self.require_kind(PackageKind::Embedded)?;
-        holds_objects(role)?;
+        require_object_table(role)?;
         let (decoded, position) = self.row_finder(role)?.find(row)?;
         let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
         Ok(ObjectVectors::of(column, position))
@@ -85,16 +85,17 @@ impl DataReader {
 
     pub fn object_at(&self, role: TableRole, row: usize) -> Result<RawObject> {
         self.require_kind(PackageKind::Raw)?;
-        holds_objects(role)?;
+        require_object_table(role)?;
         let (decoded, position) = self.row_finder(role)?.find(row)?;
         Ok(RawObject::of(self, &decoded.batch, position))
     }
 
     pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
-        holds_objects(role)?;
+        require_object_table(role)?;
         let rows = self.row_finder(role)?;
         let mut table = Table { schema: self.manifest().table_schema(role), batches: Vec::new() };
-        let (mut taken, mut bytes) = (Vec::<RecordBatch>::new(), 0);
+        let mut taken: Vec<RecordBatch> = Vec::new();
+        let mut bytes = 0;
         let mut ids = ids.into_iter().peekable();
         while let Some(id) = ids.next() {
             progress::check_cancelled()?;

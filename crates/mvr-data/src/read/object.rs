@@ -1,4 +1,4 @@
-//! One object, as a lookup gives it.
+//! One object, as a lookup returns it.
 
 use std::fmt;
 
@@ -43,9 +43,13 @@ impl ObjectVectors {
 
     /// The values, vector after vector. `T` must be the package's dtype.
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        let values = bytemuck::try_cast_slice(&self.values).ok().filter(|_| T::NUMBER == self.number);
-        let message = || format!("the vectors are {}, not {}", self.number.name(), T::NUMBER.name());
-        values.ok_or_else(|| Error::new(ErrorKind::WrongType, message()))
+        if T::NUMBER == self.number
+            && let Ok(values) = bytemuck::try_cast_slice(&self.values)
+        {
+            return Ok(values);
+        }
+        let message = format!("the vectors are {}, not {}", self.number.name(), T::NUMBER.name());
+        Err(Error::new(ErrorKind::WrongType, message))
     }
 
     /// The vectors in the form that writers take.

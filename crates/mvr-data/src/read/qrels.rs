@@ -16,7 +16,7 @@ pub type Qrels = BTreeMap<String, BTreeMap<String, i16>>;
 pub struct QrelsBuilder(pub Qrels);
 
 impl QrelsBuilder {
-    /// Takes in one judgment.
+    /// Adds one judgment.
     pub fn add(&mut self, judgment: &Judgment<'_>) {
         let labels = self.0.entry(judgment.query_id.into()).or_default();
         let label = labels.entry(judgment.object_id.into()).or_insert(judgment.relevance);
@@ -39,7 +39,7 @@ pub fn choose_split<'a>(splits: &'a BTreeSet<String>, wanted: Option<&str>) -> R
 
 #[doc(hidden)]
 impl DataReader {
-    /// Shows the rows of `ground_truth`, then those set aside.
+    /// Calls `visit` with the rows of `ground_truth`, then those set aside.
     pub fn visit_judgments(&self, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {
         for batch in self.get_batched_scanner(TableRole::ground_truth())?.chain(self.scan_set_aside()?) {
             judgments(&batch?).try_for_each(&mut visit)?;
@@ -58,7 +58,7 @@ impl DataReader {
         Ok(splits)
     }
 
-    /// Shows the judgments of one split, which may be left out if it is the only one.
+    /// Calls `visit` with the judgments of one split, which may be left out if it is the only one.
     pub fn visit_split(&self, split: Option<&str>, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {
         let splits = self.splits()?;
         let split = choose_split(&splits, split).map_err(|error| error.in_file(self.root_path()))?;

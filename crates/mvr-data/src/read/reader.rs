@@ -78,17 +78,20 @@ impl OpenedTable {
 
 /// Fills `cell` once it succeeds. No lock is held meanwhile, so a fork cannot inherit a stuck one.
 pub(super) fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => build().map(|value| cell.get_or_init(|| value)),
+    if let Some(value) = cell.get() {
+        return Ok(value);
     }
+    let value = build()?;
+    Ok(cell.get_or_init(|| value))
 }
 
 impl DataReader {
     /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
         let reader = Self::from_files(PackageFiles::local(root.as_ref())?)?;
-        reader.0.tables.iter().try_for_each(|table| table.listing.check())?;
+        for table in &reader.0.tables {
+            table.listing.check()?;
+        }
         Ok(reader)
     }
 

@@ -34,11 +34,13 @@ impl BatchReader {
         self.schema.clone()
     }
 
-    /// The next batch. A fault is given again on every later call, so that it can never pass for the end.
+    /// The next batch. An error is returned again on every later call, so that it can never pass for the end.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         loop {
             progress::check_cancelled()?;
-            if let Some(shard) = self.shard.as_ref().filter(|shard| self.next_batch < shard.batch_count()) {
+            if let Some(shard) = &self.shard
+                && self.next_batch < shard.batch_count()
+            {
                 let batch = shard.batch(self.next_batch)?;
                 self.next_batch += 1;
                 return Ok(Some(batch));
@@ -46,7 +48,8 @@ impl BatchReader {
             self.shard = None;
             let Some(path) = self.paths.get(self.next_shard) else { return Ok(None) };
             self.shard = Some(Shard::open(&self.files, path, &self.schema)?);
-            (self.next_shard, self.next_batch) = (self.next_shard + 1, 0);
+            self.next_shard += 1;
+            self.next_batch = 0;
         }
     }
 
@@ -62,7 +65,13 @@ impl Iterator for BatchReader {
         if self.failed {
             return None;
         }
-        self.next_batch().inspect_err(|_| self.failed = true).map_err(Into::into).transpose()
+        match self.next_batch() {
+            Ok(batch) => batch.map(Ok),
+            Err(error) => {
+                self.failed = true;
+                Some(Err(error.into()))
+            }
+        }
     }
 }
 

@@ -68,7 +68,8 @@ impl Shard {
 
     /// Checks a batch's header.
     pub fn batch_size(&self, index: usize) -> Result<BatchSize> {
-        self.checked_block(index).map(|(_, size)| size)
+        let (_, size) = self.checked_block(index)?;
+        Ok(size)
     }
 
     /// One batch, fully validated, under the canonical schema.

@@ -146,7 +146,8 @@ pub fn expanded_size(batch: arrow_ipc::RecordBatch<'_>, body: &Buffer) -> Result
         let range = declared_range(buffer.offset(), buffer.length(), body.length());
         let range = range.ok_or_else(|| corrupt("a buffer lies outside it"))?;
         let stored = &body[range.start as usize..range.end as usize];
-        let (Some(compression), Some(declared)) = (batch.compression(), stored.first_chunk()) else { continue };
+        let Some(compression) = batch.compression() else { continue };
+        let Some(declared) = stored.first_chunk() else { continue };
         // -1 marks a buffer that was left plain.
         let declared = i64::from_le_bytes(*declared).max(0) as u64;
         if declared / largest_ratio(compression.codec()) > stored.len() as u64 {

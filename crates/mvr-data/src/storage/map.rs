@@ -32,7 +32,8 @@ pub fn map_file(mut file: &File) -> std::io::Result<Buffer> {
     // SAFETY: the file must not change while it is mapped. Published packages are immutable, as the docs state.
     let map = Arc::new(CountedMap(unsafe { Mmap::map(file) }?));
     LIVE_MAPS.fetch_add(1, Relaxed);
-    let (start, length) = (NonNull::from(&map.0[..]).cast::<u8>(), map.0.len());
+    let start = NonNull::from(&map.0[..]).cast::<u8>();
+    let length = map.0.len();
     // SAFETY: the pointer and length are the map's own, and the buffer owns the map.
     Ok(unsafe { Buffer::from_custom_allocation(start, length, map) })
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ring::digest::{SHA256, digest};
 
 use super::writes;
-use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::error::{ErrorKind, InFile, Result};
 use crate::progress;
 
 const LOCK: &str = "lock";
@@ -20,9 +20,10 @@ pub struct Staging {
     replaces: Replaces,
     prefix: String,
     folder: PathBuf,
-    item: PathBuf,
+    /// The file or folder within `folder` that is renamed to `target`.
+    staged: PathBuf,
     _lock: File,
-    owner: u32,
+    owner_pid: u32,
     renamed: bool,
     /// After the lock, so that it drops once the staging folder is gone.
     parents: NewParents,
@@ -79,14 +80,14 @@ impl Staging {
 
     fn open(given: &Path, replaces: Replaces) -> Result<Self> {
         let absolute = std::path::absolute(given).in_file(given)?;
-        let (Some(parent), Some(name)) = (absolute.parent(), absolute.file_name()) else {
-            return Err(writes::already_exists(given));
-        };
+        let parent = absolute.parent().ok_or_else(|| writes::already_exists(given))?;
+        let name = absolute.file_name().ok_or_else(|| writes::already_exists(given))?;
         let missing = parent.ancestors().take_while(|folder| folder.symlink_metadata().is_err());
         let parents = NewParents(missing.map(Path::to_path_buf).collect());
         writes::create_folder(parent)?;
         let parent = parent.canonicalize().in_file(parent)?;
-        let (target, prefix) = (parent.join(name), sibling_name(&absolute, "staging-"));
+        let target = parent.join(name);
+        let prefix = sibling_name(&absolute, "staging-");
         remove_abandoned(&parent, &prefix);
         match (target.symlink_metadata(), replaces) {
             (Ok(_), Replaces::Nothing) => return Err(writes::already_exists(given)),
@@ -98,21 +99,34 @@ impl Staging {
             let folder = writes::create_unique_folder(&parent, &prefix)?;
             // Another writer may take a folder for abandoned in the moment before it is locked.
             let lock = match open_lock(&folder) {
-                Ok(lock) if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && is_in(&lock, &folder) => lock,
+                Ok(lock) if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && is_lock_of(&lock, &folder) => {
+                    lock
+                }
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     let _best_effort = fs::remove_dir(&folder);
                     return Err(error).in_file(&folder);
                 }
                 _ => continue,
             };
-            let (item, owner) = (folder.join("new"), std::process::id());
-            return Ok(Self { target, replaces, prefix, folder, item, _lock: lock, owner, renamed: false, parents });
+            let staged = folder.join("new");
+            let owner_pid = std::process::id();
+            return Ok(Self {
+                target,
+                replaces,
+                prefix,
+                folder,
+                staged,
+                _lock: lock,
+                owner_pid,
+                renamed: false,
+                parents,
+            });
         }
     }
 
     /// Where the file or folder is to be made.
     pub fn path(&self) -> &Path {
-        &self.item
+        &self.staged
     }
 
     /// Where it will be published, as an absolute path.
@@ -132,7 +146,7 @@ impl Staging {
 
     /// Syncs what was made, renames it into place and syncs the parent.
     pub fn publish(mut self) -> Result<()> {
-        writes::sync_tree(&self.item)?;
+        writes::sync_tree(&self.staged)?;
         self.commit()
     }
 
@@ -145,24 +159,27 @@ impl Staging {
         if !self.renamed {
             progress::check_cancelled()?;
             match self.replaces {
-                Replaces::Nothing => writes::rename_without_replacing(&self.item, &self.target)?,
-                Replaces::File => writes::rename(&self.item, &self.target)?,
+                Replaces::Nothing => writes::rename_without_replacing(&self.staged, &self.target)?,
+                Replaces::File => writes::rename(&self.staged, &self.target)?,
                 Replaces::Part(is_same) => self.replace_part(is_same)?,
             }
             self.renamed = true;
         }
-        let unsynced = |error: Error| error.within("written whole, but it may not survive a power cut");
-        self.target.ancestors().skip(1).take(self.parents.0.len() + 1).try_for_each(writes::sync).map_err(unsynced)
+        // The parent has a new entry, and so has the parent of each folder that was made on the way.
+        for folder in self.target.ancestors().skip(1).take(self.parents.0.len() + 1) {
+            writes::sync(folder).map_err(|error| error.within("written whole, but it may not survive a power cut"))?;
+        }
+        Ok(())
     }
 
     /// An earlier run with the same digest stays, since a commit may be reading it.
     fn replace_part(&self, is_same: IsSamePart) -> Result<()> {
         for attempt in 0.. {
-            match writes::rename_without_replacing(&self.item, &self.target) {
+            match writes::rename_without_replacing(&self.staged, &self.target) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 result => return result,
             }
-            if is_same(&self.target, &self.item)? {
+            if is_same(&self.target, &self.staged)? {
                 break;
             }
             match writes::rename(&self.target, &self.scratch(&format!("replaced-{attempt}"))) {
@@ -177,7 +194,7 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         // A forked child holds a copy of this value, and its parent still needs the folder.
-        if self.owner == std::process::id() {
+        if self.owner_pid == std::process::id() {
             let _left_for_the_next_writer = fs::remove_dir_all(&self.folder);
         }
     }
@@ -189,7 +206,8 @@ fn open_lock(folder: &Path) -> io::Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).custom_flags(no_links).open(folder.join(LOCK))
 }
 
-fn is_in(lock: &File, folder: &Path) -> bool {
+/// Whether the open `lock` is still the lock file of `folder`.
+fn is_lock_of(lock: &File, folder: &Path) -> bool {
     matches!((lock.metadata(), folder.join(LOCK).metadata()), (Ok(held), Ok(named)) if held.ino() == named.ino())
 }
 

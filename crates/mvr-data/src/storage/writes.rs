@@ -32,7 +32,10 @@ pub fn observe(observer: Observer) {
 }
 
 fn step<T>(step: Step, path: &Path, act: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    OBSERVER.get().map_or(Ok(()), |observer| observer(step, path)).and_then(|()| act())
+    if let Some(observer) = OBSERVER.get() {
+        observer(step, path)?;
+    }
+    act()
 }
 
 /// A new file. Its errors name it.
@@ -75,7 +78,9 @@ pub fn create_folder(path: &Path) -> Result<()> {
 /// Creates a folder in `parent` whose name starts with `prefix`.
 pub(crate) fn create_unique_folder(parent: &Path, prefix: &str) -> Result<PathBuf> {
     let create = || tempfile::Builder::new().prefix(prefix).make_in(parent, |path| fs::create_dir(path));
-    Ok(step(Step::Create, parent, create).in_file(parent)?.keep().map_err(io::Error::from)?.1)
+    let temporary = step(Step::Create, parent, create).in_file(parent)?;
+    let ((), path) = temporary.keep().map_err(io::Error::from)?;
+    Ok(path)
 }
 
 /// Gives a file a second name, or copies it where the file system has no hard links.
@@ -108,18 +113,23 @@ pub fn sync(path: &Path) -> Result<()> {
 /// Syncs the files below `root`, then the folders, deepest first.
 pub fn sync_tree(root: &Path) -> Result<()> {
     // Past this many entries, one sync of the file system is far cheaper than one for each.
-    const FEW: usize = 256;
+    const MOST_SINGLE_SYNCS: usize = 256;
     progress::begin("syncing", "files", None);
     let entries = walkdir::WalkDir::new(root).contents_first(true).into_iter();
-    let most = if cfg!(target_os = "linux") { FEW + 1 } else { usize::MAX };
+    let most = if cfg!(target_os = "linux") { MOST_SINGLE_SYNCS + 1 } else { usize::MAX };
     let entries: Vec<_> = entries.take(most).collect::<Result<_, _>>().in_file(root)?;
     #[cfg(target_os = "linux")]
-    if entries.len() > FEW {
+    if entries.len() > MOST_SINGLE_SYNCS {
         step(Step::SyncAll, root, || Ok(rustix::fs::syncfs(File::open(root)?)?)).in_file(root)?;
         return sync(root);
     }
     let (folders, files): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.file_type().is_dir());
-    on_all_cores(|| files.par_iter().try_for_each(|file| progress::advance(1).and_then(|()| sync(file.path()))))?;
+    on_all_cores(|| {
+        files.par_iter().try_for_each(|file| {
+            progress::advance(1)?;
+            sync(file.path())
+        })
+    })?;
     folders.iter().try_for_each(|folder| sync(folder.path()))
 }
 

@@ -10,7 +10,7 @@ use crate::text::quoted;
 pub(super) fn compare_ids(ledger: &Ledger, other: &DataReader, role: TableRole, findings: &mut Findings) -> Result<()> {
     let ours = ledger.keys(role);
     let mut shared = vec![false; ours.next_number()];
-    findings.move_to(role.name());
+    findings.set_path(role.name());
     other.visit_ids(role, |id| {
         match ours.find(id.as_bytes()) {
             Some(row) => shared[row] = true,

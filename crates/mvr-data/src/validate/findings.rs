@@ -6,12 +6,12 @@ use crate::storage::PackageFiles;
 
 const EXAMPLES: usize = 3;
 
-/// Its size does not grow with the number of faults.
+/// The broken rules so far, with a few examples of each. Its size does not grow with the number of faults.
 #[derive(Debug, Default)]
 pub(crate) struct Findings {
     groups: Vec<Group>,
     /// The file that the next faults are in.
-    place: String,
+    current_path: String,
 }
 
 #[derive(Debug)]
@@ -19,18 +19,19 @@ struct Group {
     code: RuleCode,
     path: String,
     count: u64,
+    /// The cases that `examples` cover.
     described: u64,
     examples: Vec<String>,
 }
 
 /// The table or other top-level folder that a path lies in.
-fn part_of(path: &str) -> &str {
+fn top_folder(path: &str) -> &str {
     path.split('/').next().unwrap_or_default()
 }
 
 impl Findings {
-    pub(crate) fn move_to(&mut self, path: &str) {
-        path.clone_into(&mut self.place);
+    pub(crate) fn set_path(&mut self, path: &str) {
+        path.clone_into(&mut self.current_path);
     }
 
     pub(crate) fn add(&mut self, code: RuleCode, describe: impl FnOnce() -> String) {
@@ -40,17 +41,22 @@ impl Findings {
     /// Counts several cases that one description covers.
     pub(crate) fn add_many(&mut self, code: RuleCode, count: u64, describe: impl FnOnce() -> String) {
         let same = |group: &Group| {
-            group.code == code && (is_about_files(code) || part_of(&group.path) == part_of(&self.place))
+            group.code == code && (is_about_files(code) || top_folder(&group.path) == top_folder(&self.current_path))
         };
-        let at = self.groups.iter().position(same).unwrap_or_else(|| {
-            self.groups.push(Group { code, path: self.place.clone(), count: 0, described: 0, examples: Vec::new() });
-            self.groups.len() - 1
-        });
-        let group = &mut self.groups[at];
+        let index = match self.groups.iter().position(same) {
+            Some(index) => index,
+            None => {
+                let path = self.current_path.clone();
+                self.groups.push(Group { code, path, count: 0, described: 0, examples: Vec::new() });
+                self.groups.len() - 1
+            }
+        };
+        let group = &mut self.groups[index];
         group.count += count;
         if group.examples.len() < EXAMPLES {
             group.described += count;
-            let elsewhere = if group.path == self.place { String::new() } else { format!("{}: ", self.place) };
+            let elsewhere =
+                if group.path == self.current_path { String::new() } else { format!("{}: ", self.current_path) };
             group.examples.push(elsewhere + &describe());
         }
     }
@@ -58,14 +64,23 @@ impl Findings {
     /// Records an error that is about a rule. Any other, such as a failed read, is passed on.
     pub(crate) fn add_error(&mut self, files: &PackageFiles, error: Error) -> Result<()> {
         let Some(code) = error.code() else { return Err(error) };
-        self.move_to(files.path_in(&error));
-        self.add(code, || error.line().map(|line| format!("line {line} ")).unwrap_or_default() + error.message());
+        self.set_path(files.path_in(&error));
+        self.add(code, || match error.line() {
+            Some(line) => format!("line {line} {}", error.message()),
+            None => error.message().to_owned(),
+        });
         Ok(())
     }
 
-    /// The value, or nothing if a rule stood in its way.
+    /// Returns the value, or records a broken rule and returns `None`. Any other error is passed on.
     pub(crate) fn recover<T>(&mut self, files: &PackageFiles, result: Result<T>) -> Result<Option<T>> {
-        result.map(Some).or_else(|error| self.add_error(files, error).map(|()| None))
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(error) => {
+                self.add_error(files, error)?;
+                Ok(None)
+            }
+        }
     }
 
     /// For a writer: the first broken rule as its refusal, or else the warnings.
@@ -78,7 +93,8 @@ impl Findings {
 
     pub(crate) fn into_report(self) -> ValidationReport {
         let issue = |group: Group| {
-            let (code, message) = (group.code, group.message());
+            let code = group.code;
+            let message = group.message();
             Issue { severity: code.severity(), code, path: group.path, count: group.count, message }
         };
         let mut issues: Vec<_> = self.groups.into_iter().map(issue).collect();

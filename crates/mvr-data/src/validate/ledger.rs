@@ -20,11 +20,11 @@ use crate::text::{counted, quoted};
 pub(crate) struct Ledger {
     keys: [KeyIndex; 3],
     /// Payloads that were absent when a row named them, each with that row's number.
-    awaited: Vec<(Digest, TableRole, usize)>,
+    awaited_payloads: Vec<(Digest, TableRole, usize)>,
 }
 
 /// Rows that were entered together, and can be taken out again.
-pub(crate) type Span = Range<usize>;
+pub(crate) type RowRange = Range<usize>;
 
 pub(crate) fn check_vectors(id: &str, vectors: Matrix<'_>, findings: &mut Findings) {
     if vectors.rows() == 0 {
@@ -67,7 +67,7 @@ pub(crate) fn check_components<'a>(id: &str, parts: impl Iterator<Item = Compone
     }
 }
 
-fn pair(query_id: &str, object_id: &str) -> String {
+fn describe_pair(query_id: &str, object_id: &str) -> String {
     format!("the judgment of object {} for query {}", quoted(object_id), quoted(query_id))
 }
 
@@ -76,8 +76,8 @@ impl Ledger {
         &self.keys[role.index()]
     }
 
-    pub(crate) fn remove(&mut self, role: TableRole, span: Span) {
-        self.keys[role.index()].remove(span);
+    pub(crate) fn remove(&mut self, role: TableRole, rows: RowRange) {
+        self.keys[role.index()].remove(rows);
     }
 
     pub(crate) fn enter_id(&mut self, role: TableRole, id: &str, findings: &mut Findings) -> Result<()> {
@@ -91,7 +91,7 @@ impl Ledger {
     }
 
     pub(crate) fn enter_judgment(&mut self, judgment: &Judgment<'_>, findings: &mut Findings) -> Result<()> {
-        let pair = || pair(judgment.query_id, judgment.object_id);
+        let pair = || describe_pair(judgment.query_id, judgment.object_id);
         if judgment.query_id.is_empty() || judgment.object_id.is_empty() {
             findings.add(RuleCode::IdEmpty, || format!("{} has an empty ID", pair()));
         }
@@ -103,7 +103,8 @@ impl Ledger {
             findings.add(RuleCode::JudgmentFieldEmpty, describe);
         }
         if self.keys[TableRole::ground_truth().index()].insert(&judgment.key())?.is_some() {
-            let (split, pool) = (quoted(judgment.split_type), quoted(judgment.pool_id));
+            let split = quoted(judgment.split_type);
+            let pool = quoted(judgment.pool_id);
             findings
                 .add(RuleCode::JudgmentDuplicate, || format!("{} occurs twice in split {split}, pool {pool}", pair()));
         }
@@ -134,10 +135,13 @@ impl Ledger {
                 match payload_digest(part.payload_uri) {
                     Some(digest) if has_payload(&digest) => {}
                     Some(digest) => {
-                        self.awaited.extend(self.keys(role).find(id.as_bytes()).map(|at| (digest, role, at)))
+                        if let Some(number) = self.keys(role).find(id.as_bytes()) {
+                            self.awaited_payloads.push((digest, role, number));
+                        }
                     }
                     None => findings.add(RuleCode::PayloadUri, || {
-                        let (id, uri) = (quoted(id), quoted(part.payload_uri));
+                        let id = quoted(id);
+                        let uri = quoted(part.payload_uri);
                         format!("object {id} has the URI {uri}, which is not assets/sha256/<2 hex digits>/<all 64>")
                     }),
                 }
@@ -147,9 +151,9 @@ impl Ledger {
     }
 
     pub(crate) fn check_payloads(&self, has_payload: impl Fn(&Digest) -> bool, findings: &mut Findings) {
-        for &(digest, role, number) in &self.awaited {
+        for &(digest, role, number) in &self.awaited_payloads {
             if !has_payload(&digest) && self.keys(role).holds(number) {
-                findings.move_to(&payload_uri(&digest));
+                findings.set_path(&payload_uri(&digest));
                 let describe =
                     || format!("a payload of {role} object {} is absent", quoted(self.keys(role).text(number)));
                 findings.add(RuleCode::PayloadMissing, describe);
@@ -157,27 +161,31 @@ impl Ledger {
         }
     }
 
-    /// The rules between tables. Nothing is said to be absent from a table that could not be read `whole`.
-    pub(crate) fn check_judgments(&self, whole: [bool; 3], findings: &mut Findings) -> Result<()> {
+    /// The rules between tables. Nothing is said to be absent from a table that was not `fully_read`.
+    pub(crate) fn check_judgments(&self, fully_read: [bool; 3], findings: &mut Findings) -> Result<()> {
         let [base, queries, judged] = &self.keys;
+        let [read_all_base, read_all_queries, read_all_judgments] = fully_read;
         let mut has_judgment = vec![false; queries.next_number()];
-        findings.move_to(TableRole::ground_truth().name());
+        findings.set_path(TableRole::ground_truth().name());
         for number in judged.numbers() {
             progress::check_cancelled()?;
             let mut fields = judged.key(number).split(|&byte| byte == Judgment::KEY_SEPARATOR);
-            let (query, object) = (fields.next().unwrap_or_default(), fields.next().unwrap_or_default());
-            let pair = || pair(&String::from_utf8_lossy(query), &String::from_utf8_lossy(object));
+            let query = fields.next().unwrap_or_default();
+            let object = fields.next().unwrap_or_default();
+            let pair = || describe_pair(&String::from_utf8_lossy(query), &String::from_utf8_lossy(object));
             match queries.find(query) {
                 Some(row) => has_judgment[row] = true,
-                None if whole[1] => findings.add(RuleCode::JudgmentUnknownQuery, || pair() + " names an absent query"),
+                None if read_all_queries => {
+                    findings.add(RuleCode::JudgmentUnknownQuery, || pair() + " names an absent query")
+                }
                 None => {}
             }
-            if whole[0] && base.find(object).is_none() {
+            if read_all_base && base.find(object).is_none() {
                 findings.add(RuleCode::JudgmentUnknownObject, || pair() + " names an object that is not in base");
             }
         }
-        findings.move_to(TableRole::query().name());
-        for row in queries.numbers().filter(|&row| whole[2] && !has_judgment[row]) {
+        findings.set_path(TableRole::query().name());
+        for row in queries.numbers().filter(|&row| read_all_judgments && !has_judgment[row]) {
             findings.add(RuleCode::QueryUnjudged, || format!("query {} has no judgment", quoted(queries.text(row))));
         }
         Ok(())

@@ -8,6 +8,6 @@ mod payloads;
 mod report;
 
 pub(crate) use findings::Findings;
-pub(crate) use ledger::{Ledger, Span, check_components, check_vectors};
+pub(crate) use ledger::{Ledger, RowRange, check_components, check_vectors};
 pub use package::{ValidateOptions, validate};
 pub use report::{Issue, ValidationReport};

@@ -67,7 +67,7 @@ impl ValidateOptions {
 /// let folder = tempfile::tempdir()?;
 /// let root = folder.path().join("notes");
 /// DatasetPackage::create(&root, Manifest::raw("notes")?, Default::default())?.finish()?;
-/// std::fs::write(files.full_name("stray.txt"), "added later")?;
+/// std::fs::write(root.join("stray.txt"), "added later")?;
 ///
 /// assert!(validate(&root, &ValidateOptions::default())?.valid);
 /// let detailed = validate(&root, &ValidateOptions::default().with_detail(true))?;
@@ -87,17 +87,18 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
     let lost = check_checksums(files, &tree, options.detail, &mut findings)?;
     let payloads = Payloads::find(files, &tree, options.detail, &mut findings)?;
 
-    let (mut ledger, mut whole) = (Ledger::default(), [false; 3]);
+    let mut ledger = Ledger::default();
+    let mut fully_read = [false; 3];
     progress::begin("checking", "rows", None);
     for role in TableRole::all() {
         let schema = match &manifest {
             Some(manifest) => manifest.table_schema(role),
             None if role == TableRole::ground_truth() => GroundTruthSchema::make(),
             None => {
-                list_shards(files, role.name())?
-                    .faults
-                    .into_iter()
-                    .try_for_each(|fault| findings.add_error(files, fault))?;
+                // Without a manifest the schema is unknown, so only the layout can be checked.
+                for fault in list_shards(files, role.name())?.faults {
+                    findings.add_error(files, fault)?;
+                }
                 continue;
             }
         };
@@ -105,13 +106,13 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
             ledger.enter_batch(role, batch, |digest| payloads.has(digest), findings)?;
             progress::advance(batch.num_rows() as u64)
         })?;
-        whole[role.index()] = all_read && !lost.iter().any(|path| is_within(path, role.name()));
+        fully_read[role.index()] = all_read && !lost.iter().any(|path| is_within(path, role.name()));
     }
     ledger.check_payloads(|_| false, &mut findings);
-    ledger.check_judgments(whole, &mut findings)?;
+    ledger.check_judgments(fully_read, &mut findings)?;
     check_set_aside(files, &tree, &mut findings)?;
     if let Some(other) = &other {
-        for role in TableRole::OBJECTS.into_iter().filter(|role| whole[role.index()]) {
+        for role in TableRole::OBJECTS.into_iter().filter(|role| fully_read[role.index()]) {
             compare_ids(&ledger, other, role, &mut findings)?;
         }
     }
@@ -122,29 +123,31 @@ fn check_names(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -> Re
     for path in &tree.misnamed {
         findings.add_error(files, checksum::bad_name(&files.full_name(path)))?;
     }
-    // Those in a table's folder, and the manifest, are reported when they are read.
-    for path in
-        tree.links.iter().filter(|path| !is_in_shard_folder(path) && !matches!(path.as_str(), MANIFEST | "assets"))
-    {
+    for path in &tree.links {
+        // Those in a table's folder, and the manifest, are reported when they are read.
+        if is_in_shard_folder(path) || matches!(path.as_str(), MANIFEST | "assets") {
+            continue;
+        }
         if is_within(path, LOOSE) || is_within(SET_ASIDE, path) {
             findings.add_error(files, unsafe_link(&files.full_name(path)))?;
         } else {
-            findings.move_to(path);
+            findings.set_path(path);
             findings.add(RuleCode::LinkIgnored, || "is a symbolic link, which no checksum covers".into());
         }
     }
     Ok(())
 }
 
-/// Gives the listed shards that are absent.
+/// Checks the checksum files, and in `detail` every digest. Returns the listed shards that are absent.
 fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &mut Findings) -> Result<Vec<String>> {
+    // Each is `None` if its file is malformed.
     let stored = findings.recover(files, checksum::stored_digest(files))?;
     let missing = findings.recover(files, checksum::missing_shards(files))?;
     let has_list = tree.has_file(FILE_LIST);
     if stored == Some(None) && !has_list {
         findings.add_error(files, checksum::unsealed(files))?;
     }
-    let comparable = stored.filter(|stored| stored.is_some() || (has_list && missing.is_some()));
+    let has_valid_list = has_list && missing.is_some();
     let mut lost = Vec::new();
     for error in missing.into_iter().flatten() {
         lost.push(files.path_in(&error).to_owned());
@@ -152,8 +155,12 @@ fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &m
     }
     if detail {
         let hashed = HashedFiles::new(files, &tree.files, |_| None)?;
-        for error in comparable.map(|stored| hashed.mismatches(files, stored)).transpose()?.into_iter().flatten() {
-            findings.add_error(files, error)?;
+        if let Some(digest) = stored
+            && (digest.is_some() || has_valid_list)
+        {
+            for error in hashed.mismatches(files, digest)? {
+                findings.add_error(files, error)?;
+            }
         }
         check_loose_digests(&hashed, findings);
     }
@@ -180,7 +187,7 @@ fn check_set_aside(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -
     Ok(())
 }
 
-/// Shows each batch that decodes, and records each fault. True if no rows were out of reach.
+/// Calls `visit` with each batch that decodes, and records each fault. Returns true if every row was read.
 pub(super) fn visit_shards(
     files: &PackageFiles,
     folder: &str,
@@ -190,14 +197,16 @@ pub(super) fn visit_shards(
 ) -> Result<bool> {
     let listing = list_shards(files, folder)?;
     // A stray file hides no rows, unless it is a misnamed shard.
-    let mut whole = listing.faults.iter().all(|fault| {
+    let mut fully_read = listing.faults.iter().all(|fault| {
         fault.code() == Some(RuleCode::ShardName) && !fault.path().is_some_and(|path| path.ends_with(".arrow"))
     });
-    listing.faults.into_iter().try_for_each(|fault| findings.add_error(files, fault))?;
-    for shard in &listing.shards {
-        whole &= visit_shard(files, shard, schema, findings, &mut visit)?;
+    for fault in listing.faults {
+        findings.add_error(files, fault)?;
     }
-    Ok(whole)
+    for shard in &listing.shards {
+        fully_read &= visit_shard(files, shard, schema, findings, &mut visit)?;
+    }
+    Ok(fully_read)
 }
 
 fn visit_shard(
@@ -208,14 +217,14 @@ fn visit_shard(
     visit: &mut impl FnMut(&RecordBatch, &mut Findings) -> Result<()>,
 ) -> Result<bool> {
     let Some(shard) = findings.recover(files, Shard::open(files, path, schema))? else { return Ok(false) };
-    findings.move_to(path);
-    let mut whole = true;
+    findings.set_path(path);
+    let mut fully_read = true;
     for index in 0..shard.batch_count() {
         progress::check_cancelled()?;
         match findings.recover(files, shard.batch(index))? {
             Some(batch) => visit(&batch, findings)?,
-            None => whole = false,
+            None => fully_read = false,
         }
     }
-    Ok(whole)
+    Ok(fully_read)
 }

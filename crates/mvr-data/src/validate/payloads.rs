@@ -17,18 +17,18 @@ pub(super) struct Payloads<'a> {
     tree: &'a Tree,
     packed: DigestIndex,
     /// False if a pack could not be read, so that any payload may be in it.
-    whole: bool,
+    fully_read: bool,
 }
 
 impl<'a> Payloads<'a> {
     /// Reads the packs, and in `detail` hashes each payload in them.
     pub(super) fn find(files: &PackageFiles, tree: &'a Tree, detail: bool, findings: &mut Findings) -> Result<Self> {
         let mut packed = DigestIndex::default();
-        let whole = visit_shards(files, PACKS, &pack_schema(), findings, |batch, findings| {
+        let fully_read = visit_shards(files, PACKS, &pack_schema(), findings, |batch, findings| {
             pack_rows(batch).try_for_each(|(digest, _)| packed.push(digest))?;
             if detail {
                 let rows: Vec<_> = pack_rows(batch).collect();
-                let is_changed = |row: &&(Digest, &[u8])| sha256(row.1) != row.0;
+                let is_changed = |(digest, bytes): &&(Digest, &[u8])| sha256(bytes) != *digest;
                 for (digest, _) in on_all_cores(|| Ok(rows.par_iter().filter(is_changed).collect::<Vec<_>>()))? {
                     findings.add(RuleCode::PayloadDigest, || {
                         format!("{} has other bytes than its name says", payload_uri(digest))
@@ -37,18 +37,19 @@ impl<'a> Payloads<'a> {
             }
             Ok(())
         })?;
-        Ok(Self { tree, packed, whole })
+        Ok(Self { tree, packed, fully_read })
     }
 
     pub(super) fn has(&self, digest: &Digest) -> bool {
-        !self.whole || self.packed.find(digest).is_some() || self.tree.has_file(&payload_uri(digest))
+        !self.fully_read || self.packed.find(digest).is_some() || self.tree.has_file(&payload_uri(digest))
     }
 }
 
 pub(super) fn check_loose_digests(hashed: &HashedFiles<'_>, findings: &mut Findings) {
-    for (path, _) in hashed.iter().filter(|(path, digest)| payload_digest(path).is_some_and(|named| named != **digest))
-    {
-        findings.move_to(path);
-        findings.add(RuleCode::PayloadDigest, || "has other bytes than its name says".into());
+    for (path, digest) in hashed.iter() {
+        if payload_digest(path).is_some_and(|named| named != *digest) {
+            findings.set_path(path);
+            findings.add(RuleCode::PayloadDigest, || "has other bytes than its name says".into());
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Content, Payload, Writer};
 use crate::checksum::{verify_knowing, visit_list};
 use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::names::payload_uri;
 use crate::format::rows::{components, judgments, object_ids};
 use crate::format::{PackageKind, TableRole};
 use crate::progress;
@@ -13,25 +14,31 @@ use crate::shard::Shard;
 use crate::storage::writes;
 
 impl Writer {
+    /// Appends a part's shards by hard link, reusing the digests that it was sealed with.
     pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
-        let (root, mut digests) = (part.root_path(), HashMap::new());
+        let root = part.root_path();
         if part.manifest().vector_config() != self.manifest.vector_config() {
             let message = "its kind, dimension or dtype is not that of the parts before it";
             return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
         }
-        visit_list(part.files(), |path, digest| digests.extend([(path.to_owned(), digest)]))?;
-        // Shows that the list is the one that was sealed, and that each file in it is there.
+        let mut digests = HashMap::new();
+        visit_list(part.files(), |path, digest| {
+            digests.insert(path.to_owned(), digest);
+        })?;
+        // Proves that the list is the one that was sealed, and that each file in it is there.
         verify_knowing(part.files(), |path| digests.get(path).copied())?;
         for role in TableRole::all() {
-            self.settle(role)?;
+            self.flush_and_close(role)?;
             let schema = part.manifest().table_schema(role);
             for name in &part.checked_shards(role)? {
                 let path = root.join(name);
                 self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
-                self.on_disk(|writer| {
-                    let home = writer.tables[role.index()].claim()?;
-                    writes::link(&path, &home)?;
-                    writer.sealer.digests.extend(digests.get(name).map(|digest| (home, *digest)));
+                self.poison_on_failure(|writer| {
+                    let final_path = writer.tables[role.index()].reserve_next_path()?;
+                    writes::link(&path, &final_path)?;
+                    if let Some(digest) = digests.get(name) {
+                        writer.sealer.digests.insert(final_path, *digest);
+                    }
                     Ok(())
                 })?;
             }
@@ -45,13 +52,13 @@ impl Writer {
             progress::check_cancelled()?;
             if role == TableRole::ground_truth() {
                 let batch = shard.batch(index)?;
-                self.admit(role, |writer, findings| {
+                self.check_rows(role, |writer, findings| {
                     judgments(&batch).try_for_each(|row| writer.ledger.enter_judgment(&row, findings))
                 })?;
                 continue;
             }
             let keys = shard.keys(index)?;
-            self.admit(role, |writer, findings| {
+            self.check_rows(role, |writer, findings| {
                 object_ids(&keys).iter().flatten().try_for_each(|id| writer.ledger.enter_id(role, id, findings))
             })?;
             if self.manifest.package_kind() == PackageKind::Raw {
@@ -60,7 +67,7 @@ impl Writer {
                     progress::check_cancelled()?;
                     let bytes = part.read_payload(component.payload_uri)?;
                     let payload = Payload::read(Content::Bytes(&bytes), Default::default)?;
-                    if crate::format::names::payload_uri(&payload.digest) != component.payload_uri {
+                    if payload_uri(&payload.digest) != component.payload_uri {
                         let message = format!("{} has other bytes than its name says", component.payload_uri);
                         return Err(Error::broken(RuleCode::PayloadDigest, message));
                     }

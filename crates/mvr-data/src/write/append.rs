@@ -22,7 +22,10 @@ fn wrong_table(message: &str) -> Error {
 
 impl Writer {
     fn flush_if_full(&mut self, role: TableRole) -> Result<()> {
-        if self.pending[role.index()].bytes >= self.options.batch_bytes() { self.flush(role) } else { Ok(()) }
+        if self.builders[role.index()].bytes >= self.options.batch_bytes() {
+            self.flush(role)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn append_vectors<S: AsRef<str>>(
@@ -33,18 +36,21 @@ impl Writer {
     ) -> Result<Vec<String>> {
         let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
         let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
-        let (dimension, dtype, mut converted) = (config.dimension, Number::of(&config.dtype)?, MutableBuffer::new(0));
-        let (mut span, warnings) = self.admit(role, |writer, findings| {
+        let dimension = config.dimension;
+        let dtype = Number::of(&config.dtype)?;
+        let mut converted = MutableBuffer::new(0);
+        let (mut unwritten, warnings) = self.check_rows(role, |writer, findings| {
             vectors.visit(ids, |id, matrix| {
+                // A binding of its own, whose lifetime can be as short as the borrow of `converted`.
                 let mut matrix = matrix;
                 progress::check_cancelled()?;
-                let object = |error: Error| error.within(format!("object {}", quoted(id)));
+                let in_object = |error: Error| error.within(format!("object {}", quoted(id)));
                 if matrix.dimension() != dimension {
-                    return Err(object(wrong_dimension(matrix.dimension(), dimension)));
+                    return Err(in_object(wrong_dimension(matrix.dimension(), dimension)));
                 }
                 if matrix.number() != dtype {
                     converted.clear();
-                    convert(matrix, dtype, &mut converted).map_err(object)?;
+                    convert(matrix, dtype, &mut converted).map_err(in_object)?;
                     matrix = Matrix::from_parts(&converted, dtype, dimension);
                 }
                 if writer.options.validate {
@@ -56,17 +62,21 @@ impl Writer {
         })?;
         let written = vectors.visit(ids, |id, matrix| {
             progress::check_cancelled()?;
-            self.pending[role.index()].push_vectors(id, matrix, dtype)?;
-            span.next();
+            self.builders[role.index()].push_vectors(id, matrix, dtype)?;
+            unwritten.next();
             self.flush_if_full(role)
         });
         // After a cancellation, the objects not reached can be given again.
-        self.ledger.remove(role, span);
-        written.map(|()| warnings)
+        self.ledger.remove(role, unwritten);
+        written?;
+        Ok(warnings)
     }
 
     pub(crate) fn check_takes_payloads(&self) -> Result<()> {
-        self.manifest.vector_config().map_or(Ok(()), |_| Err(wrong_table("only a Raw package takes content")))
+        if self.manifest.vector_config().is_some() {
+            return Err(wrong_table("only a Raw package takes content"));
+        }
+        Ok(())
     }
 
     pub(crate) fn loose_payloads(&self) -> u64 {
@@ -75,7 +85,7 @@ impl Writer {
 
     pub(crate) fn add_payload(&mut self, payload: &Payload<'_>) -> Result<()> {
         self.check_takes_payloads()?;
-        self.on_disk(|writer| writer.payloads.store(payload, &mut writer.sealer))
+        self.poison_on_failure(|writer| writer.payloads.store(payload, &mut writer.sealer))
     }
 
     pub(crate) fn append_object(&mut self, role: TableRole, id: &str, parts: &[NewComponent<'_>]) -> Result<()> {
@@ -93,43 +103,51 @@ impl Writer {
             payload_uri,
         });
         if self.options.validate {
-            self.admit(role, |writer, findings| {
+            self.check_rows(role, |writer, findings| {
                 check_components(id, rows.clone(), findings);
                 writer.ledger.enter_id(role, id, findings)
             })?;
         }
-        payloads.iter().try_for_each(|payload| self.add_payload(payload))?;
-        self.pending[role.index()].push_components(id, rows);
+        for payload in &payloads {
+            self.add_payload(payload)?;
+        }
+        self.builders[role.index()].push_components(id, rows);
         self.flush_if_full(role)
     }
 
-    pub(crate) fn append_judgments<'a>(&mut self, mut rows: impl Iterator<Item = Judgment<'a>> + Clone) -> Result<()> {
+    pub(crate) fn append_judgments<'a>(&mut self, rows: impl Iterator<Item = Judgment<'a>> + Clone) -> Result<()> {
         let role = TableRole::ground_truth();
         if self.options.validate {
-            self.admit(role, |writer, findings| {
+            self.check_rows(role, |writer, findings| {
                 rows.clone().try_for_each(|row| writer.ledger.enter_judgment(&row, findings))
             })?;
         }
-        rows.try_for_each(|row| {
-            self.pending[role.index()].push_judgment(&row);
-            self.flush_if_full(role)
-        })
+        for row in rows {
+            self.builders[role.index()].push_judgment(&row);
+            self.flush_if_full(role)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn set_aside(&mut self, judgment: &Judgment<'_>) -> Result<()> {
-        self.set_aside.0.push_judgment(judgment);
-        if self.set_aside.0.bytes >= self.options.batch_bytes() { self.flush_set_aside() } else { Ok(()) }
+        self.set_aside_rows.push_judgment(judgment);
+        if self.set_aside_rows.bytes >= self.options.batch_bytes() {
+            self.flush_set_aside()?;
+        }
+        Ok(())
     }
 
     pub(super) fn flush_set_aside(&mut self) -> Result<()> {
-        self.on_disk(|Self { set_aside: (pending, open), tables, staging, .. }| {
-            pending.drain(&GroundTruthSchema::make(), None, |batch, bytes| {
+        self.poison_on_failure(|Self { set_aside_rows, set_aside_file, tables, staging, .. }| {
+            set_aside_rows.drain(&GroundTruthSchema::make(), None, |batch, bytes| {
                 let path = staging.path().join(SET_ASIDE);
-                let file = match open {
+                let file = match set_aside_file {
                     Some(file) => file,
                     None => {
-                        path.parent().map(writes::create_folder).transpose()?;
-                        open.insert(tables[TableRole::ground_truth().index()].open_at(path)?)
+                        if let Some(folder) = path.parent() {
+                            writes::create_folder(folder)?;
+                        }
+                        set_aside_file.insert(tables[TableRole::ground_truth().index()].open_at(path)?)
                     }
                 };
                 file.write(batch, bytes)

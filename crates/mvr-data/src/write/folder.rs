@@ -34,11 +34,12 @@ impl OpenShard {
         self.writer.write(batch)
     }
 
-    /// Closes the file, and moves it to `home` if it was written elsewhere.
-    pub(super) fn close(self, home: Option<PathBuf>, sealer: &mut Sealer) -> Result<()> {
+    /// Closes the file, and moves it to `final_path` if it was written elsewhere.
+    pub(super) fn close(self, final_path: Option<PathBuf>, sealer: &mut Sealer) -> Result<()> {
         self.writer.close()?;
-        home.iter().try_for_each(|home| writes::rename(&self.path, home))?;
-        sealer.add(&home.unwrap_or(self.path), self.bytes)
+        let Some(final_path) = final_path else { return sealer.add(&self.path, self.bytes) };
+        writes::rename(&self.path, &final_path)?;
+        sealer.add(&final_path, self.bytes)
     }
 }
 
@@ -48,7 +49,7 @@ impl ShardFolder {
     }
 
     /// Reserves the path of the next shard.
-    pub(super) fn claim(&mut self) -> Result<PathBuf> {
+    pub(super) fn reserve_next_path(&mut self) -> Result<PathBuf> {
         if self.shards == 0 {
             writes::create_folder(&self.root.join(self.name))?;
         }
@@ -64,7 +65,10 @@ impl ShardFolder {
     pub(super) fn fill(&mut self, batch: &RecordBatch, bytes: usize, sealer: &mut Sealer) -> Result<()> {
         let mut shard = match self.filling.take() {
             Some(shard) => shard,
-            None => self.claim().and_then(|path| self.open_at(path))?,
+            None => {
+                let path = self.reserve_next_path()?;
+                self.open_at(path)?
+            }
         };
         shard.write(batch, bytes)?;
         if shard.bytes >= self.options.shard_bytes {
@@ -75,6 +79,9 @@ impl ShardFolder {
     }
 
     pub(super) fn close_filling(&mut self, sealer: &mut Sealer) -> Result<()> {
-        self.filling.take().map_or(Ok(()), |shard| shard.close(None, sealer))
+        if let Some(shard) = self.filling.take() {
+            shard.close(None, sealer)?;
+        }
+        Ok(())
     }
 }

@@ -26,15 +26,19 @@ fn wrong_type(array: &dyn Array, wanted: &str) -> Error {
     refuse(format!("holds {}, and must hold {wanted}", array.data_type()))
 }
 
-fn without_nulls(array: &dyn Array) -> Result<()> {
-    let first = array.logical_nulls().and_then(|nulls| nulls.iter().position(|valid| !valid));
-    first.map_or(Ok(()), |at| Err(refuse(format!("holds a null at position {at}, and no field may be null"))))
+fn require_no_nulls(array: &dyn Array) -> Result<()> {
+    if let Some(nulls) = array.logical_nulls()
+        && let Some(position) = nulls.iter().position(|valid| !valid)
+    {
+        return Err(refuse(format!("holds a null at position {position}, and no field may be null")));
+    }
+    Ok(())
 }
 
 /// The batch under its table's schema, with every offset starting at zero. Values of the right type are not copied.
 pub(crate) fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRole) -> Result<RecordBatch> {
     let schema = manifest.table_schema(role);
-    let found = arrange(batch.schema_ref().fields(), batch.columns(), schema.fields(), "columns")?;
+    let found = in_schema_order(batch.schema_ref().fields(), batch.columns(), schema.fields(), "columns")?;
     let mut columns: Vec<ArrayRef> = Vec::new();
     for (field, array) in schema.fields().iter().zip(found) {
         let column = match (field.data_type(), manifest.vector_config()) {
@@ -49,7 +53,12 @@ pub(crate) fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRol
 }
 
 /// The arrays in the order of `wanted`.
-fn arrange<'a>(found: &Fields, arrays: &'a [ArrayRef], wanted: &Fields, noun: &str) -> Result<Vec<&'a ArrayRef>> {
+fn in_schema_order<'a>(
+    found: &Fields,
+    arrays: &'a [ArrayRef],
+    wanted: &Fields,
+    noun: &str,
+) -> Result<Vec<&'a ArrayRef>> {
     // pandas adds such a column when a frame's rows were filtered.
     let names: Vec<_> =
         found.iter().map(|field| field.name()).filter(|name| !name.starts_with("__index_level_")).collect();
@@ -63,7 +72,7 @@ fn arrange<'a>(found: &Fields, arrays: &'a [ArrayRef], wanted: &Fields, noun: &s
 
 /// Text of any Arrow kind, or integers, as plain strings.
 pub fn text_column(array: &dyn Array) -> Result<StringArray> {
-    without_nulls(array)?;
+    require_no_nulls(array)?;
     Ok(match array.data_type() {
         _ if array.is_empty() => StringArray::new_null(0),
         DataType::Utf8 => StringArray::from_iter_values(array.as_string::<i32>().iter().flatten().collect::<Vec<_>>()),
@@ -88,7 +97,7 @@ fn plain_strings(texts: Vec<&str>) -> Result<StringArray> {
 }
 
 fn label_column(array: &dyn Array) -> Result<ArrayRef> {
-    without_nulls(array)?;
+    require_no_nulls(array)?;
     let narrow =
         |label: i128| i16::try_from(label).map_err(|_| refuse(format!("the label {label} does not fit in int16")));
     let labels: Result<Vec<_>> = downcast_integer_array!(
@@ -102,7 +111,8 @@ fn label_column(array: &dyn Array) -> Result<ArrayRef> {
 /// The length of each list of any Arrow kind, and exactly the elements in those lists.
 pub fn flatten(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
     fn by_offsets<O: OffsetSizeTrait>(array: &dyn Array) -> (Vec<usize>, ArrayRef) {
-        let (lists, offsets) = (array.as_list::<O>(), array.as_list::<O>().offsets());
+        let lists = array.as_list::<O>();
+        let offsets = lists.offsets();
         let start = offsets[0].as_usize();
         (offsets.lengths().collect(), lists.values().slice(start, offsets[lists.len()].as_usize() - start))
     }
@@ -113,7 +123,7 @@ pub fn flatten(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
         let indices = UInt64Array::from_iter_values(lists.offsets().iter().zip(lists.sizes()).flat_map(range));
         Ok((lists.sizes().iter().map(|size| size.as_usize()).collect(), take(lists.values(), &indices, None)?))
     }
-    without_nulls(array)?;
+    require_no_nulls(array)?;
     match array.data_type() {
         DataType::List(_) => Ok(by_offsets::<i32>(array)),
         DataType::LargeList(_) => Ok(by_offsets::<i64>(array)),
@@ -147,9 +157,12 @@ impl NestedVectors {
             return Err(refuse("holds one vector an object, and must hold a list of vectors an object"));
         }
         let (dimensions, values) = flatten(&vectors)?;
-        without_nulls(&values)?;
-        let values = (!values.is_empty()).then(|| Number::values_of(&values)).transpose();
-        Ok(Self { lengths, dimensions, values: values.map_err(|error| refuse(error.message()))? })
+        require_no_nulls(&values)?;
+        if values.is_empty() {
+            return Ok(Self { lengths, dimensions, values: None });
+        }
+        let values = Number::values_of(&values).map_err(|error| refuse(error.message()))?;
+        Ok(Self { lengths, dimensions, values: Some(values) })
     }
 }
 
@@ -157,15 +170,16 @@ fn converted_vectors(array: &dyn Array, config: &VectorConfig, ids: &StringArray
     let NestedVectors { lengths, dimensions, values } = NestedVectors::of(array)?;
     let target = Number::of(&config.dtype)?;
     let (source, values) = values.unwrap_or((target, MutableBuffer::new(0).into()));
-    let (all, mut converted, mut start) =
-        (Matrix::from_parts(&values, source, config.dimension), MutableBuffer::new(0), 0);
+    let all = Matrix::from_parts(&values, source, config.dimension);
+    let mut converted = MutableBuffer::new(0);
+    let mut start = 0;
     for (row, length) in lengths.iter().enumerate() {
-        let object = |error: Error| error.within(format!("object {}", quoted(ids.value(row))));
+        let in_object = |error: Error| error.within(format!("object {}", quoted(ids.value(row))));
         if let Some(found) = dimensions[start..start + length].iter().find(|&&found| found != config.dimension) {
-            return Err(object(wrong_dimension(*found, config.dimension)));
+            return Err(in_object(wrong_dimension(*found, config.dimension)));
         }
         if source != target {
-            convert(all.slice(start..start + length), target, &mut converted).map_err(object)?;
+            convert(all.slice(start..start + length), target, &mut converted).map_err(in_object)?;
         }
         start += length;
     }
@@ -187,17 +201,19 @@ pub(super) fn vector_array(lengths: &[usize], values: Buffer, config: &VectorCon
 
 fn component_column(array: &dyn Array) -> Result<ArrayRef> {
     let (lengths, parts) = flatten(array)?;
-    without_nulls(&parts)?;
+    require_no_nulls(&parts)?;
     let wanted = component_fields();
     let found = match parts.as_struct_opt() {
-        Some(parts) => arrange(parts.fields(), parts.columns(), &wanted, "fields of a component")?,
+        Some(parts) => in_schema_order(parts.fields(), parts.columns(), &wanted, "fields of a component")?,
         None if parts.is_empty() => vec![&parts; wanted.len()],
         None => return Err(wrong_type(array, "lists of structs")),
     };
-    let text =
-        |(array, name): (&ArrayRef, &str)| Ok(Arc::new(text_column(array).map_err(|error| error.within(name))?) as _);
-    let names = wanted.iter().map(|field| field.name().as_str());
-    component_array(&lengths, found.into_iter().zip(names).map(text).collect::<Result<_>>()?)
+    let mut columns: Vec<ArrayRef> = Vec::new();
+    for (array, field) in found.into_iter().zip(&wanted) {
+        let column = text_column(array).map_err(|error| error.within(field.name()))?;
+        columns.push(Arc::new(column));
+    }
+    component_array(&lengths, columns)
 }
 
 pub(super) fn component_array(lengths: &[usize], fields: Vec<ArrayRef>) -> Result<ArrayRef> {

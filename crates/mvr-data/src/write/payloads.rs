@@ -23,7 +23,7 @@ use crate::progress;
 use crate::storage::writes::{self, NewFile};
 
 /// A larger payload never passes through memory whole, so it stays loose even in a packed package.
-const LARGEST_HELD: usize = 16 << 20;
+const LARGEST_IN_MEMORY: usize = 16 << 20;
 
 /// A payload that has been read and hashed, so that storing it can fail only on our side.
 pub(crate) struct Payload<'a> {
@@ -32,36 +32,37 @@ pub(crate) struct Payload<'a> {
 }
 
 enum Body<'a> {
-    Held(Cow<'a, [u8]>),
-    Copied(PathBuf),
+    InMemory(Cow<'a, [u8]>),
+    ScratchFile(PathBuf),
 }
 
 impl<'a> Payload<'a> {
-    /// `scratch` gives a path to copy a large file to.
+    /// Reads and hashes `content`. `scratch` returns a path to copy a large file to.
     pub(crate) fn read(content: Content<'a>, scratch: impl FnOnce() -> PathBuf) -> Result<Self> {
         let path = match content {
-            Content::Bytes(bytes) => return Ok(Self { digest: sha256(bytes), body: Body::Held(bytes.into()) }),
-            Content::Hashed(bytes, &digest) => return Ok(Self { digest, body: Body::Held(bytes.into()) }),
+            Content::Bytes(bytes) => return Ok(Self { digest: sha256(bytes), body: Body::InMemory(bytes.into()) }),
+            Content::Hashed(bytes, &digest) => return Ok(Self { digest, body: Body::InMemory(bytes.into()) }),
             Content::File(path) => path,
         };
         let file = File::open(path).in_file(path)?;
         let next_piece = |piece: &mut Vec<u8>| {
             piece.clear();
             progress::check_cancelled()?;
-            (&file).take(LARGEST_HELD as u64 + 1).read_to_end(piece).in_file(path)
+            (&file).take(LARGEST_IN_MEMORY as u64 + 1).read_to_end(piece).in_file(path)
         };
         let mut piece = Vec::new();
-        if next_piece(&mut piece)? <= LARGEST_HELD {
-            return Ok(Self { digest: sha256(&piece), body: Body::Held(piece.into()) });
+        if next_piece(&mut piece)? <= LARGEST_IN_MEMORY {
+            return Ok(Self { digest: sha256(&piece), body: Body::InMemory(piece.into()) });
         }
-        let (copy, mut hasher) = (scratch(), Hasher::default());
+        let copy = scratch();
+        let mut hasher = Hasher::default();
         let mut out = NewFile::create(&copy)?;
         while !piece.is_empty() {
             hasher.update(&piece);
             out.write_all(&piece)?;
             next_piece(&mut piece)?;
         }
-        Ok(Self { digest: hasher.finish(), body: Body::Copied(copy) })
+        Ok(Self { digest: hasher.finish(), body: Body::ScratchFile(copy) })
     }
 }
 
@@ -69,9 +70,11 @@ pub(super) struct PayloadStore {
     root: PathBuf,
     options: WriterOptions,
     stored: DigestIndex,
+    /// Whether the folder for loose payloads exists, by the digest's first byte.
     has_folder: [bool; 256],
     pub(super) loose_files: u64,
     pub(super) packs: ShardFolder,
+    /// With `lengths` and `data`, the pack's next batch.
     digests: FixedSizeBinaryBuilder,
     lengths: Vec<usize>,
     data: Vec<u8>,
@@ -99,13 +102,13 @@ impl PayloadStore {
     pub(super) fn store(&mut self, payload: &Payload<'_>, sealer: &mut Sealer) -> Result<()> {
         let Payload { digest, body } = payload;
         match body {
-            Body::Copied(copy) if self.has(digest) => return writes::remove_file(copy),
-            Body::Held(_) if self.has(digest) => return Ok(()),
-            Body::Copied(copy) => writes::rename(copy, &self.loose_path(digest)?)?,
-            Body::Held(bytes) if !self.options.pack_payloads || bytes.len() > LARGEST_HELD => {
+            Body::ScratchFile(copy) if self.has(digest) => return writes::remove_file(copy),
+            Body::InMemory(_) if self.has(digest) => return Ok(()),
+            Body::ScratchFile(copy) => writes::rename(copy, &self.loose_path(digest)?)?,
+            Body::InMemory(bytes) if !self.options.pack_payloads || bytes.len() > LARGEST_IN_MEMORY => {
                 writes::write_file(&self.loose_path(digest)?, bytes)?;
             }
-            Body::Held(bytes) => {
+            Body::InMemory(bytes) => {
                 self.digests.append_value(digest)?;
                 self.lengths.push(bytes.len());
                 self.data.extend_from_slice(bytes);
@@ -119,14 +122,17 @@ impl PayloadStore {
 
     fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {
         let path = self.root.join(payload_uri(digest));
-        if !std::mem::replace(&mut self.has_folder[usize::from(digest[0])], true) {
-            path.parent().map(writes::create_folder).transpose()?;
+        let has_folder = &mut self.has_folder[usize::from(digest[0])];
+        if !*has_folder && let Some(folder) = path.parent() {
+            *has_folder = true;
+            writes::create_folder(folder)?;
         }
         self.loose_files += 1;
         Ok(path)
     }
 
     fn pending_bytes(&self) -> usize {
+        // Each row has a digest of 32 bytes and an offset of 8.
         self.data.len() + 40 * self.lengths.len()
     }
 

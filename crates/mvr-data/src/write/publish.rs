@@ -15,7 +15,7 @@ impl Writer {
         if !self.staging.is_renamed() {
             self.check_between_tables()?;
             self.close_all()?;
-            self.on_disk(Self::seal)?;
+            self.poison_on_failure(Self::seal)?;
         }
         self.staging.commit()
     }
@@ -29,17 +29,22 @@ impl Writer {
         if !self.staging.is_part() {
             self.ledger.check_judgments([true; 3], &mut findings)?;
         }
-        findings.refuse_errors().map(drop)
+        findings.refuse_errors()?;
+        Ok(())
     }
 
     fn close_all(&mut self) -> Result<()> {
-        while let Some(&ticket) = self.appenders.keys().next() {
-            self.close_shard(ticket)?;
+        while let Some(&appender_id) = self.appenders.keys().next() {
+            self.close_shard(appender_id)?;
         }
-        TableRole::all().into_iter().try_for_each(|role| self.settle(role))?;
+        for role in TableRole::all() {
+            self.flush_and_close(role)?;
+        }
         self.flush_set_aside()?;
-        self.on_disk(|Self { payloads, set_aside, sealer, .. }| {
-            set_aside.1.take().map(|file| file.close(None, sealer)).transpose()?;
+        self.poison_on_failure(|Self { payloads, set_aside_file, sealer, .. }| {
+            if let Some(file) = set_aside_file.take() {
+                file.close(None, sealer)?;
+            }
             payloads.flush(sealer)?;
             payloads.packs.close_filling(sealer)?;
             sealer.stop()
@@ -48,7 +53,10 @@ impl Writer {
 
     fn seal(&mut self) -> Result<()> {
         let root = self.staging.path();
-        [FILE_LIST, PACKAGE_DIGEST].iter().try_for_each(|name| writes::remove_file(&root.join(name)))?;
+        // An earlier call of `finish` may have written them.
+        for name in [FILE_LIST, PACKAGE_DIGEST] {
+            writes::remove_file(&root.join(name))?;
+        }
         let paths = Tree::covered_files(&self.sealer.files)?;
         self.check_layout(&paths)?;
         let known = |path: &str| payload_digest(path).or_else(|| self.sealer.digests.get(&root.join(path)).copied());
@@ -61,8 +69,8 @@ impl Writer {
         let root = self.staging.path();
         let folders =
             TableRole::all().map(TableRole::name).into_iter().zip(&self.tables).chain([(PACKS, &self.payloads.packs)]);
-        let mut intact =
-            paths.iter().filter(|path| payload_digest(path).is_some()).count() as u64 == self.payloads.loose_files;
+        let loose_files = paths.iter().filter(|path| payload_digest(path).is_some()).count();
+        let mut intact = loose_files as u64 == self.payloads.loose_files;
         for (name, folder) in folders {
             let listing = list_shards(&self.sealer.files, name)?;
             listing.check()?;

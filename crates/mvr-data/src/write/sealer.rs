@@ -19,32 +19,42 @@ const SMALLEST_BYTES: u64 = 1 << 20;
 pub(super) struct Sealer {
     /// The staged package.
     pub(super) files: PackageFiles,
-    workers: Option<(Worker<Hashed>, Worker<Result<()>>)>,
+    /// Started for the first large file.
+    threads: Option<Threads>,
     pub(super) digests: HashMap<PathBuf, Digest>,
 }
 
-type Hashed = Vec<(PathBuf, Digest)>;
+type FileDigests = Vec<(PathBuf, Digest)>;
 
 #[derive(Debug)]
-struct Worker<T> {
+struct Threads {
+    hasher: BackgroundThread<FileDigests>,
+    syncer: BackgroundThread<Result<()>>,
+}
+
+/// A thread that works through a queue of paths.
+#[derive(Debug)]
+struct BackgroundThread<T> {
     paths: Sender<PathBuf>,
     stop: Progress,
     thread: JoinHandle<T>,
-    owner: u32,
+    /// A forked child has the handle but not the thread.
+    owner_pid: u32,
 }
 
-impl<T: Send + 'static> Worker<T> {
+impl<T: Send + 'static> BackgroundThread<T> {
     fn start(work: impl FnOnce(Receiver<PathBuf>) -> T + Send + 'static) -> Result<Self> {
-        let ((paths, queue), stop) = (channel(), Progress::new());
+        let (paths, queue) = channel();
+        let stop = Progress::new();
         let watcher = stop.clone();
         let thread = std::thread::Builder::new().spawn(move || watcher.watch(|| work(queue)))?;
-        Ok(Self { paths, stop, thread, owner: std::process::id() })
+        Ok(Self { paths, stop, thread, owner_pid: std::process::id() })
     }
 
     fn stop(self) -> Result<T> {
         let lost =
             || Error::new(ErrorKind::Io, "a writer cannot be used after a fork, or after one of its threads failed");
-        if self.owner != std::process::id() {
+        if self.owner_pid != std::process::id() {
             std::mem::forget(self);
             return Err(lost());
         }
@@ -58,7 +68,7 @@ fn until_stopped(queue: Receiver<PathBuf>) -> impl Iterator<Item = PathBuf> {
     queue.into_iter().take_while(|_| progress::check_cancelled().is_ok())
 }
 
-fn hash_each(files: &PackageFiles, queue: Receiver<PathBuf>) -> Hashed {
+fn hash_each(files: &PackageFiles, queue: Receiver<PathBuf>) -> FileDigests {
     let mut hashed = Vec::new();
     let mut waiting: Vec<Box<str>> = Vec::new();
     for path in until_stopped(queue) {
@@ -78,31 +88,37 @@ fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
 
 impl Sealer {
     pub(super) fn new(files: PackageFiles) -> Self {
-        Self { files, workers: None, digests: HashMap::new() }
+        Self { files, threads: None, digests: HashMap::new() }
     }
 
+    /// Queues a closed file to be hashed and synced.
     pub(super) fn add(&mut self, path: &Path, bytes: u64) -> Result<()> {
         if bytes < SMALLEST_BYTES {
             return Ok(());
         }
-        let (hasher, syncer) = match &self.workers {
-            Some(workers) => workers,
+        let Threads { hasher, syncer } = match &self.threads {
+            Some(threads) => threads,
             None => {
                 let files = self.files.clone();
-                let hasher = Worker::start(move |queue| hash_each(&files, queue))?;
-                self.workers.insert((hasher, Worker::start(sync_each)?))
+                let hasher = BackgroundThread::start(move |queue| hash_each(&files, queue))?;
+                let syncer = BackgroundThread::start(sync_each)?;
+                self.threads.insert(Threads { hasher, syncer })
             }
         };
-        if hasher.paths.send(path.into()).and(syncer.paths.send(path.into())).is_err() {
+        let sent_to_hasher = hasher.paths.send(path.into());
+        let sent_to_syncer = syncer.paths.send(path.into());
+        if sent_to_hasher.is_err() || sent_to_syncer.is_err() {
+            // A thread has ended early, and joining it reports why.
             return self.stop();
         }
         Ok(())
     }
 
-    /// The kernel reports a failed sync once, so it must come out here.
+    /// Joins the threads and keeps their digests. The kernel reports a failed sync only once, so it is returned here.
     pub(super) fn stop(&mut self) -> Result<()> {
-        let Some((hasher, syncer)) = self.workers.take() else { return Ok(()) };
-        let (synced, hashed) = (syncer.stop(), hasher.stop());
+        let Some(Threads { hasher, syncer }) = self.threads.take() else { return Ok(()) };
+        let synced = syncer.stop();
+        let hashed = hasher.stop();
         self.digests.extend(hashed?);
         synced?
     }

@@ -1,7 +1,6 @@
 //! The shapes in which models return vectors.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use crate::error::{Error, Result};
 use crate::numbers::Matrix;
@@ -23,68 +22,69 @@ pub enum Vectors<'a> {
     Trimmed(Matrix<'a>, &'a [usize]),
 }
 
-fn one_each(given: usize, noun: &str, ids: usize) -> Result<()> {
+fn require_one_per_id(given: usize, noun: &str, ids: usize) -> Result<()> {
     if given != ids {
         return Err(Error::invalid(format!("there are {} for {}", counted(given, noun), counted(ids, "ID"))));
     }
     Ok(())
 }
 
-impl<'a> Vectors<'a> {
-    /// Checks the shape against `ids`, then shows each object's own vectors.
+fn require_equal_shares(all: Matrix<'_>, ids: usize) -> Result<()> {
+    if !all.rows().is_multiple_of(ids) {
+        let vectors = counted(all.rows(), "vector");
+        return Err(Error::invalid(format!("{vectors} cannot be shared evenly among {}", counted(ids, "ID"))));
+    }
+    Ok(())
+}
+
+impl Vectors<'_> {
+    /// Checks the shape against `ids`, then calls `visit` with each object's ID and own vectors.
     #[doc(hidden)]
     pub fn visit<S: AsRef<str>>(self, ids: &[S], mut visit: impl FnMut(&str, Matrix<'_>) -> Result<()>) -> Result<()> {
         self.check_shape(ids.len())?;
         let mut start = 0;
         for (row, id) in ids.iter().map(AsRef::as_ref).enumerate() {
-            let mut next = |all: Matrix<'a>, length: usize| -> (Matrix<'a>, Range<usize>) {
+            let mut next_rows = |length: usize| {
                 start += length;
-                (all.slice(start - length..start), start - length..start)
+                start - length..start
             };
             match self {
-                Self::Each(matrices) => visit(id, matrices[row]),
-                Self::Flat(all, lengths) => visit(id, next(all, lengths[row]).0),
-                Self::Padded(all) => visit(id, next(all, all.rows() / ids.len()).0),
+                Self::Each(matrices) => visit(id, matrices[row])?,
+                Self::Flat(all, lengths) => visit(id, all.slice(next_rows(lengths[row])))?,
+                Self::Padded(all) => visit(id, all.slice(next_rows(all.rows() / ids.len())))?,
                 Self::Trimmed(all, lengths) => {
-                    let padded = next(all, all.rows() / ids.len()).0;
-                    visit(
-                        id,
-                        trim(padded, lengths[row]).map_err(|error| error.within(format!("object {}", quoted(id))))?,
-                    )
+                    let padded = all.slice(next_rows(all.rows() / ids.len()));
+                    let in_object = |error: Error| error.within(format!("object {}", quoted(id)));
+                    visit(id, trim(padded, lengths[row]).map_err(in_object)?)?;
                 }
                 Self::Masked(all, mask) => {
-                    let (padded, range) = next(all, all.rows() / ids.len());
-                    visit(id, Matrix::from_parts(&padded.select(&mask[range]), all.number(), all.dimension()))
+                    let rows = next_rows(all.rows() / ids.len());
+                    let kept = all.slice(rows.clone()).select(&mask[rows]);
+                    visit(id, Matrix::from_parts(&kept, all.number(), all.dimension()))?;
                 }
-            }?;
+            }
         }
         Ok(())
     }
 
     fn check_shape(self, ids: usize) -> Result<()> {
-        let evenly = |all: Matrix<'_>| match all.rows().checked_rem(ids).unwrap_or(all.rows()) {
-            0 => Ok(()),
-            _ => Err(Error::invalid(format!(
-                "{} cannot be shared evenly among {}",
-                counted(all.rows(), "vector"),
-                counted(ids, "ID")
-            ))),
-        };
         match self {
-            Self::Each(matrices) => one_each(matrices.len(), "array", ids),
+            Self::Each(matrices) => require_one_per_id(matrices.len(), "array", ids),
             Self::Flat(all, lengths) => {
-                one_each(lengths.len(), "length", ids)?;
-                match lengths.iter().fold(0usize, |sum, length| sum.saturating_add(*length)) {
-                    sum if sum == all.rows() => Ok(()),
-                    sum => Err(Error::invalid(format!(
-                        "the lengths sum to {sum}, and there are {}",
-                        counted(all.rows(), "vector")
-                    ))),
+                require_one_per_id(lengths.len(), "length", ids)?;
+                let sum = lengths.iter().fold(0usize, |sum, length| sum.saturating_add(*length));
+                if sum != all.rows() {
+                    let vectors = counted(all.rows(), "vector");
+                    return Err(Error::invalid(format!("the lengths sum to {sum}, and there are {vectors}")));
                 }
+                Ok(())
             }
-            Self::Padded(all) => evenly(all),
-            Self::Trimmed(all, lengths) => one_each(lengths.len(), "length", ids).and(evenly(all)),
-            Self::Masked(all, mask) if mask.len() == all.rows() => evenly(all),
+            Self::Padded(all) => require_equal_shares(all, ids),
+            Self::Trimmed(all, lengths) => {
+                require_one_per_id(lengths.len(), "length", ids)?;
+                require_equal_shares(all, ids)
+            }
+            Self::Masked(all, mask) if mask.len() == all.rows() => require_equal_shares(all, ids),
             Self::Masked(all, mask) => Err(Error::invalid(format!(
                 "the mask has {} for {}",
                 counted(mask.len(), "entry"),
@@ -94,6 +94,7 @@ impl<'a> Vectors<'a> {
     }
 }
 
+/// Keeps the first `length` vectors, or the last if the padding is on the left.
 fn trim(padded: Matrix<'_>, length: usize) -> Result<Matrix<'_>> {
     let too_long =
         || Error::invalid(format!("its length is {length}, and the array holds {} an object", padded.rows()));

@@ -1,4 +1,4 @@
-//! Rows on their way into a batch.
+//! Collects single rows into a batch.
 
 use std::sync::Arc;
 
@@ -15,7 +15,8 @@ use crate::numbers::{Matrix, Number, convert};
 
 /// Holds the rows of one table, of whichever of the three schemas.
 #[derive(Default)]
-pub(super) struct Pending {
+pub(super) struct BatchBuilder {
+    /// About how large the batch would be.
     pub(super) bytes: usize,
     ids: StringBuilder,
     /// Each object's number of vectors or components.
@@ -26,7 +27,7 @@ pub(super) struct Pending {
     labels: Int16Builder,
 }
 
-impl Pending {
+impl BatchBuilder {
     fn push_id(&mut self, id: &str) {
         self.ids.append_value(id);
         self.bytes += id.len() + 12;
@@ -50,7 +51,9 @@ impl Pending {
     pub(super) fn push_components<'a>(&mut self, id: &str, parts: impl ExactSizeIterator<Item = ComponentRow<'a>>) {
         self.push_id(id);
         self.lengths.push(parts.len());
-        parts.for_each(|part| self.push_texts([part.component_id, part.modality, part.media_type, part.payload_uri]));
+        for part in parts {
+            self.push_texts([part.component_id, part.modality, part.media_type, part.payload_uri]);
+        }
     }
 
     pub(super) fn push_judgment(&mut self, judgment: &Judgment<'_>) {
@@ -59,7 +62,7 @@ impl Pending {
         self.labels.append_value(judgment.relevance);
     }
 
-    /// Empties the rows into `write`, as a batch and its size.
+    /// Calls `write` with the rows as a batch, and with its size, unless there are none. The builder is left empty.
     pub(super) fn drain(
         &mut self,
         schema: &SchemaRef,
@@ -70,11 +73,13 @@ impl Pending {
         if bytes == 0 {
             return Ok(());
         }
-        let (ids, lengths): (ArrayRef, _) = (Arc::new(self.ids.finish()), std::mem::take(&mut self.lengths));
+        let ids: ArrayRef = Arc::new(self.ids.finish());
+        let lengths = std::mem::take(&mut self.lengths);
         let texts = self.texts.each_mut().map(|column| Arc::new(column.finish()) as ArrayRef);
         let values = arrow_buffer::Buffer::from(std::mem::take(&mut self.values));
+        let holds_judgments = lengths.is_empty();
         let columns = match vector {
-            _ if lengths.is_empty() => {
+            _ if holds_judgments => {
                 let [objects, splits, sources, pools] = texts;
                 vec![ids, objects, Arc::new(self.labels.finish()), splits, sources, pools]
             }
