@@ -71,6 +71,10 @@ typedef enum MvrErrorKind {
    * Any other failure of the operating system.
    */
   MVR_IO = 8,
+  /**
+   * A bug in this library. The message gives its location.
+   */
+  MVR_INTERNAL = 9,
 } MvrErrorKind;
 
 /**

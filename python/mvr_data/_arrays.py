@@ -19,8 +19,8 @@ class Shaped(NamedTuple):
     mask: tuple[list[float], tuple[int, ...], tuple[int, ...]] | None = None
 
 
-def plain(value: Any) -> NDArray[Any]:
-    """C order and native bytes. It copies only what is not so already."""
+def to_numpy(value: Any) -> NDArray[Any]:
+    """Converts to a NumPy array in C order and native byte order, copying only if needed."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy()
@@ -34,7 +34,7 @@ def plain(value: Any) -> NDArray[Any]:
 def matrices(values: Any) -> list[NDArray[Any]]:
     if not isinstance(values, Iterable) or isinstance(values, (str, bytes, Mapping)):
         raise TypeError(f"expected a 2-D array for each object, not a {type(values).__name__}")
-    arrays = [plain(value) for value in values]
+    arrays = [to_numpy(value) for value in values]
     for position, array in enumerate(arrays):
         if array.ndim != 2:
             raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
@@ -47,7 +47,7 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
     is_one_array = getattr(vectors, "ndim", 1) > 1
     if not is_one_array and lengths is None and mask is None:
         return Shaped(matrices(vectors))
-    array = plain(vectors) if is_one_array else np.stack([plain(value) for value in vectors])
+    array = to_numpy(vectors) if is_one_array else np.stack([to_numpy(value) for value in vectors])
     if array.ndim != 3 and (array.ndim != 2 or lengths is None):
         raise ValueError(
             f"the vectors have shape {array.shape}; give a list of 2-D arrays, a 2-D array with lengths, or a 3-D array"
@@ -55,12 +55,12 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
     if array.ndim == 3 and len(array) != objects:
         raise ValueError(f"the array holds {len(array)} objects, and there are {objects} IDs")
     if lengths is not None:
-        lengths = plain(lengths)
+        lengths = to_numpy(lengths)
         if lengths.ndim != 1 or lengths.dtype.kind not in "iuf":
             raise ValueError("lengths must be a list of numbers")
         return Shaped([array], array.ndim, lengths=lengths.tolist())
     if mask is not None:
-        mask = plain(mask)
+        mask = to_numpy(mask)
         if mask.dtype.kind not in "biuf":
             raise ValueError("a mask must hold numbers or booleans")
         return Shaped([array], array.ndim, mask=(mask.ravel().tolist(), mask.shape, array.shape))

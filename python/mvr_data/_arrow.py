@@ -38,7 +38,8 @@ def batches(source: Any) -> Iterator[pa.RecordBatch]:
 
 
 def _checked(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
-    schema, is_empty = reader.schema, True
+    schema = reader.schema
+    is_empty = True
     for batch in reader:
         if not batch.schema.equals(schema):
             raise ValueError(f"a batch has the types {batch.schema.types}, and its stream declares {schema.types}")

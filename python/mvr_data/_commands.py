@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._arguments import EmbedArgs
 from ._imports import SHARD_SIZE
 from ._records import Issue, Report, ValidationReport, WriterOptions
 from ._reports import reported
@@ -52,8 +53,8 @@ def convert(
     seed: int = 0,
 ) -> Report:
     """Copies a package with another float dtype or storage, or a `sample` of objects that keeps the judged ones."""
-    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    return reported(_native.convert(package, out, dtype, sample, seed, storage))
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    return reported(_native.convert(package, out, dtype, sample, seed, writer))
 
 
 def merge(
@@ -88,5 +89,6 @@ def embed(
     saved work instead. `model` names the encoder in the manifest. Without a name, resuming encodes one saved object
     again, to be sure that the encoder is the same.
     """
-    embedding = (dtype, batch_size, model, restart, WriterOptions(compression, shard_size))
-    return reported(_native.embed(raw, out, encode, embedding))
+    writer = WriterOptions(compression, shard_size)
+    args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
+    return reported(_native.embed(raw, out, encode, args))

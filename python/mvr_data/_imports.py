@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from . import _native
+from ._arguments import Collection, ImportArgs, ObjectFiles, VectorFiles, VectorSet
 from ._inputs import name_list, path_list, qrels_files
 from ._records import Report, WriterOptions
 from ._reports import reported
@@ -31,8 +32,9 @@ def import_beir(
 
     Judgments with a negative label or an absent ID are set aside under a warning; `strict` refuses them.
     """
-    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    return reported(_native.import_beir(folder, out, (data_name, manifest, strict, storage)))
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    return reported(_native.import_beir(folder, out, args))
 
 
 def import_collection(
@@ -56,12 +58,14 @@ def import_collection(
 
     `corpus` and `queries` are a path or several. `qrels` is a file, several, or {split: file}.
     """
-    tables = (
-        (path_list(corpus), id_column, name_list(text_column)),
-        (path_list(queries), query_id_column, name_list(query_text_column)),
+    collection = Collection(
+        corpus=ObjectFiles(path_list(corpus), id_column, name_list(text_column)),
+        queries=ObjectFiles(path_list(queries), query_id_column, name_list(query_text_column)),
+        qrels=qrels_files(qrels),
     )
-    storage = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    return reported(_native.import_collection(out, tables, qrels_files(qrels), (data_name, manifest, strict, storage)))
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    return reported(_native.import_collection(out, collection, args))
 
 
 def import_vectors(
@@ -91,10 +95,16 @@ def import_vectors(
 
     For arrays in memory, use DataTable.append_vectors.
     """
-    tables = (
-        (path_list(base), path_list(base_lengths), path_list(base_mask), base_ids),
-        (path_list(query), path_list(query_lengths), path_list(query_mask), query_ids),
+    vectors = VectorSet(
+        base=VectorFiles(path_list(base), path_list(base_lengths), path_list(base_mask), base_ids),
+        query=VectorFiles(path_list(query), path_list(query_lengths), path_list(query_mask), query_ids),
+        qrels=qrels_files(qrels),
+        judgments_from=judgments_from,
+        dtype=dtype,
+        scoring_scheme=scoring_scheme,
+        drop_zero_vectors=drop_zero_vectors,
+        uint16_as_float16=uint16_as_float16,
     )
-    values = (dtype, scoring_scheme, drop_zero_vectors, uint16_as_float16)
-    importing = (data_name, manifest, strict, WriterOptions(compression, shard_size))
-    return reported(_native.import_vectors(out, tables, (qrels_files(qrels), judgments_from), values, importing))
+    writer = WriterOptions(compression, shard_size)
+    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    return reported(_native.import_vectors(out, vectors, args))

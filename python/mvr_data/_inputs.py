@@ -7,12 +7,14 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from ._arguments import QrelsFile
 from ._native import Component
 
 if TYPE_CHECKING:
     from ._types import Paths, QrelsFiles, StrPath
 
 _COMPONENT_KEYS = ("component_id", "content", "modality", "media_type")
+_REQUIRED_COMPONENT_KEYS = {"component_id", "content"}
 _INT16 = range(-(2**15), 2**15)
 
 
@@ -42,18 +44,24 @@ def dtype_name(dtype: Any) -> str:
 
 
 def path_list(paths: Paths | None) -> list[StrPath]:
-    return [paths] if isinstance(paths, (str, os.PathLike)) else [] if paths is None else list(paths)
+    if paths is None:
+        return []
+    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
 
 
 def name_list(names: str | Iterable[str] | None) -> list[str]:
-    return [names] if isinstance(names, str) else [] if names is None else list(names)
+    if names is None:
+        return []
+    return [names] if isinstance(names, str) else list(names)
 
 
-def qrels_files(qrels: QrelsFiles | None) -> list[tuple[str | None, StrPath]]:
-    return list(qrels.items()) if isinstance(qrels, Mapping) else [(None, path) for path in path_list(qrels)]
+def qrels_files(qrels: QrelsFiles | None) -> list[QrelsFile]:
+    if isinstance(qrels, Mapping):
+        return [QrelsFile(split, path) for split, path in qrels.items()]
+    return [QrelsFile(None, path) for path in path_list(qrels)]
 
 
-def unbuffered(content: Any) -> Any:
+def memoryview_to_bytes(content: Any) -> Any:
     return content.tobytes() if isinstance(content, memoryview) else content
 
 
@@ -71,9 +79,9 @@ def component_list(components: Any) -> list[tuple[Any, ...]]:
 def _component(given: Any) -> tuple[Any, ...]:
     if isinstance(given, Component):
         return given.component_id, given.read(), given.modality, given.media_type
-    if not isinstance(given, Mapping) or not {*_COMPONENT_KEYS[:2]} <= given.keys() <= {*_COMPONENT_KEYS}:
+    if not isinstance(given, Mapping) or not _REQUIRED_COMPONENT_KEYS <= given.keys() <= set(_COMPONENT_KEYS):
         raise TypeError("a component is a dictionary of component_id, content and optionally modality and media_type")
-    name, content, modality, media_type = (unbuffered(given.get(key)) for key in _COMPONENT_KEYS)
+    name, content, modality, media_type = (memoryview_to_bytes(given.get(key)) for key in _COMPONENT_KEYS)
     if isinstance(content, str):
         return name, content.encode(), modality, media_type or "text/plain"
     if not isinstance(content, (bytes, bytearray, os.PathLike)):

@@ -18,7 +18,9 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-
 
 def _text(value: object) -> str:
     text = str(value)
-    text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text[:_LONGEST_TEXT]) + "…" * (len(text) > _LONGEST_TEXT)
+    if len(text) > _LONGEST_TEXT:
+        text = text[:_LONGEST_TEXT] + "…"
+    text = _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
     # Notebooks typeset what stands between dollar signs, except in <pre>.
     return f'<pre style="white-space: pre-wrap; text-align: left; margin: 0">{html.escape(text)}</pre>'
 
@@ -28,7 +30,8 @@ def _table(rows: Iterable[tuple[str, str]]) -> str:
 
 
 def package_html(package: _native.DatasetPackage) -> str:
-    summary, manifest = _native.inspect(package, False), package.manifest()
+    summary = _native.inspect(package, False)
+    manifest = package.manifest()
     vector = summary["vector"]
     facts = {
         "name": summary["data_name"],

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native
+from ._arguments import TruthArgs
 from ._inputs import by_id, labels, name_list
 from ._records import Evaluation
 from ._reports import warn
@@ -97,11 +98,12 @@ def evaluate(
     given: Any = judgments
     if split is not None and (exact or isinstance(given, Mapping)):
         raise ValueError("only a package or a qrels file has splits")
-    truth: tuple[Any, Any, Any] = (given, None, None)
     if exact:
-        truth = (None, None, run_input(given))
+        truth = TruthArgs(exact_run=run_input(given))
     elif isinstance(given, Mapping):
-        truth = (None, {query: judged for query, judged in labels(given).items() if judged}, None)
+        truth = TruthArgs(qrels={query: judged for query, judged in labels(given).items() if judged})
+    else:
+        truth = TruthArgs(package_or_file=given)
     fields, warnings = _native.evaluate(truth, run_input(run), name_list(measures), split, min_relevance, complete)
     warn(warnings)
     return Evaluation(**fields)

@@ -41,7 +41,7 @@ pub enum MvrErrorKind {
     MVR_INTERNAL = 9,
 }
 
-/// Runs a function's body. No panic leaves it.
+/// Runs a C function's body, and returns its error, if any. A panic becomes an internal error.
 pub(crate) fn guarded(body: impl FnOnce() -> Result<()>) -> Option<Box<MvrError>> {
     use MvrErrorKind::*;
     record_panics();
@@ -61,19 +61,23 @@ pub(crate) fn guarded(body: impl FnOnce() -> Result<()>) -> Option<Box<MvrError>
     Some(Box::new(MvrError { kind, message: CString::new(error.to_string()).unwrap_or_default() }))
 }
 
-/// The same, for a body with one result. A missing `out` is refused before any work.
+/// As [`guarded`], and writes the body's result to `out`. A null `out` is refused before the body runs.
 pub(crate) fn returning<T>(
     out: Option<&mut MaybeUninit<T>>,
     body: impl FnOnce() -> Result<T>,
 ) -> Option<Box<MvrError>> {
     guarded(|| {
-        needed(out)?.write(body()?);
+        non_null(out)?.write(body()?);
         Ok(())
     })
 }
 
-pub(crate) fn needed<T>(value: Option<T>) -> Result<T> {
-    value.ok_or_else(|| Error::invalid("a pointer is null, or an object was used after it was moved"))
+pub(crate) fn non_null<T>(value: Option<T>) -> Result<T> {
+    value.ok_or_else(null_pointer)
+}
+
+pub(crate) fn null_pointer() -> Error {
+    Error::invalid("a pointer is null, or an object was used after it was moved")
 }
 
 pub(crate) fn role_of(number: u32) -> Result<TableRole> {
@@ -87,12 +91,16 @@ pub struct MvrPath(*const c_char);
 
 impl MvrPath {
     pub(crate) fn optional(&self) -> Option<&Path> {
+        if self.0.is_null() {
+            return None;
+        }
         // SAFETY: the header requires a path that is not NULL to end in NUL, and to last for the call.
-        (!self.0.is_null()).then(|| Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(self.0) }.to_bytes())))
+        let path = unsafe { CStr::from_ptr(self.0) };
+        Some(Path::new(OsStr::from_bytes(path.to_bytes())))
     }
 
     pub(crate) fn get(&self) -> Result<&Path> {
-        needed(self.optional())
+        non_null(self.optional())
     }
 }
 

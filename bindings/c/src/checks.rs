@@ -4,7 +4,7 @@ use std::mem::MaybeUninit;
 
 use mvr_data::{Checksum, Severity, ValidateOptions, ValidationReport, validate};
 
-use crate::boundary::{MvrError, MvrPath, guarded, needed, returning};
+use crate::boundary::{MvrError, MvrPath, guarded, non_null, returning};
 use crate::values::{MvrText, MvrTexts, texts};
 
 /// Checks the files against what was sealed. The error names those that differ.
@@ -84,11 +84,16 @@ pub extern "C" fn mvr_report_issue(
     out: Option<&mut MaybeUninit<MvrIssue>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        let MvrReport { report, codes } = needed(report)?;
+        let MvrReport { report, codes } = non_null(report)?;
         let issue =
             report.issues.get(index).ok_or_else(|| mvr_data::Error::invalid(format!("there is no issue {index}")))?;
-        let [code, path, message] = [&codes[index], &issue.path, &issue.message].map(|text| Some(text.as_str()).into());
-        Ok(MvrIssue { is_error: issue.severity == Severity::Error, code, path, count: issue.count, message })
+        Ok(MvrIssue {
+            is_error: issue.severity == Severity::Error,
+            code: Some(codes[index].as_str()).into(),
+            path: Some(issue.path.as_str()).into(),
+            count: issue.count,
+            message: Some(issue.message.as_str()).into(),
+        })
     })
 }
 

@@ -5,8 +5,8 @@ use std::mem::MaybeUninit;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use mvr_data::{Error, Manifest, Result, VectorDtypes};
 
-use crate::boundary::{MvrError, MvrPath, needed, returning, role_of};
-use crate::schemas::exported;
+use crate::boundary::{MvrError, MvrPath, non_null, returning, role_of};
+use crate::schemas::to_c_schema;
 use crate::values::MvrText;
 
 /// What a package says about itself.
@@ -45,12 +45,17 @@ pub struct MvrManifestKeys {
     dimension: i64,
 }
 
-fn make(keys: &MvrManifestKeys) -> Result<Manifest> {
-    let (name, dimension) = (keys.data_name.get()?, keys.dimension.try_into().unwrap_or(0));
-    let mut manifest = match keys.dtype.optional()?.map(VectorDtypes::parse).transpose()? {
-        Some(dtype) => Manifest::embedded(name, dimension, &dtype, keys.scoring.optional()?.unwrap_or("chamfer")),
-        None => Manifest::raw(name),
-    }?;
+fn from_keys(keys: &MvrManifestKeys) -> Result<Manifest> {
+    let name = keys.data_name.get()?;
+    let dimension = keys.dimension.try_into().unwrap_or(0);
+    let mut manifest = match keys.dtype.optional()? {
+        Some(dtype) => {
+            let dtype = VectorDtypes::parse(dtype)?;
+            let scoring = keys.scoring.optional()?.unwrap_or("chamfer");
+            Manifest::embedded(name, dimension, &dtype, scoring)?
+        }
+        None => Manifest::raw(name)?,
+    };
     let texts = [keys.data_version, keys.description, keys.license, keys.source];
     for (key, text) in ["data_version", "description", "license", "source"].into_iter().zip(texts) {
         if let Some(text) = text.optional()? {
@@ -67,7 +72,7 @@ pub unsafe extern "C" fn mvr_manifest_make(
     keys: Option<&MvrManifestKeys>,
     out: Option<&mut MaybeUninit<Box<MvrManifest>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || make(needed(keys)?).map(boxed))
+    returning(out, || from_keys(non_null(keys)?).map(boxed))
 }
 
 /// Reads the manifest of the package at `root`.
@@ -95,8 +100,12 @@ pub extern "C" fn mvr_manifest_keys(
     out: Option<&mut MaybeUninit<MvrManifestKeys>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        let MvrManifest { manifest, extensions } = needed(manifest)?;
+        let MvrManifest { manifest, extensions } = non_null(manifest)?;
         let vector = manifest.vector_config();
+        let dtype = match vector {
+            Some(vector) => Some(VectorDtypes::name(&vector.dtype)?),
+            None => None,
+        };
         Ok(MvrManifestKeys {
             format_version: Some(manifest.format_version()).into(),
             data_name: Some(manifest.data_name()).into(),
@@ -105,7 +114,7 @@ pub extern "C" fn mvr_manifest_keys(
             license: manifest.license().into(),
             source: manifest.source().into(),
             extensions: Some(extensions.as_str()).into(),
-            dtype: vector.map(|vector| VectorDtypes::name(&vector.dtype)).transpose()?.into(),
+            dtype: dtype.into(),
             scoring: vector.map(|vector| vector.scoring.as_str()).into(),
             dimension: vector.map_or(0, |vector| vector.dimension as i64),
         })
@@ -119,7 +128,7 @@ pub extern "C" fn mvr_manifest_schema(
     role: u32,
     out: Option<&mut MaybeUninit<FFI_ArrowSchema>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || exported(&needed(manifest)?.manifest.table_schema(role_of(role)?)))
+    returning(out, || to_c_schema(&non_null(manifest)?.manifest.table_schema(role_of(role)?)))
 }
 
 /// Frees a manifest.

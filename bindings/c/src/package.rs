@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use mvr_data::{DatasetPackage, WriterOptions};
 
-use crate::boundary::{MvrError, MvrPath, guarded, needed, returning, role_of};
+use crate::boundary::{MvrError, MvrPath, guarded, non_null, returning, role_of};
 use crate::manifest::{self, MvrManifest};
 use crate::table::MvrTable;
 use crate::values::{MvrBuffer, MvrBytes, MvrText, MvrTexts, texts};
@@ -64,7 +64,7 @@ pub unsafe extern "C" fn mvr_package_create(
             .with_shard_bytes(options.shard_bytes)
             .with_validate(options.validate)
             .with_pack_payloads(options.pack_payloads);
-        DatasetPackage::create(root.get()?, needed(manifest)?.manifest.clone(), options).map(boxed)
+        DatasetPackage::create(root.get()?, non_null(manifest)?.manifest.clone(), options).map(boxed)
     })
 }
 
@@ -80,7 +80,7 @@ pub extern "C" fn mvr_package_manifest(
     package: Option<&MvrPackage>,
     out: Option<&mut MaybeUninit<Box<MvrManifest>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(manifest::boxed(needed(package)?.package.manifest().clone())))
+    returning(out, || Ok(manifest::boxed(non_null(package)?.package.manifest().clone())))
 }
 
 /// The table of a role.
@@ -90,7 +90,7 @@ pub extern "C" fn mvr_package_table(
     role: u32,
     out: Option<&mut MaybeUninit<Box<MvrTable>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(Box::new(MvrTable(needed(package)?.package.table(role_of(role)?)))))
+    returning(out, || Ok(Box::new(MvrTable(non_null(package)?.package.table(role_of(role)?)))))
 }
 
 /// Stores bytes in a new Raw package, once however often they are given. The list holds their URI.
@@ -100,7 +100,7 @@ pub unsafe extern "C" fn mvr_package_add_payload(
     bytes: MvrBytes,
     out: Option<&mut MaybeUninit<Box<MvrTexts>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(texts([needed(package)?.package.add_payload(bytes.slice())?])))
+    returning(out, || Ok(texts([non_null(package)?.package.add_payload(bytes.slice())?])))
 }
 
 /// The same for a file's bytes.
@@ -110,7 +110,7 @@ pub unsafe extern "C" fn mvr_package_add_payload_file(
     path: MvrPath,
     out: Option<&mut MaybeUninit<Box<MvrTexts>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(texts([needed(package)?.package.add_payload_file(path.get()?)?])))
+    returning(out, || Ok(texts([non_null(package)?.package.add_payload_file(path.get()?)?])))
 }
 
 /// A payload's bytes, whether it is loose or packed.
@@ -120,13 +120,13 @@ pub unsafe extern "C" fn mvr_package_read_payload(
     uri: MvrText,
     out: Option<&mut MaybeUninit<Box<MvrBuffer>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(Box::new(MvrBuffer::Payload(needed(package)?.package.read_payload(uri.get()?)?))))
+    returning(out, || Ok(Box::new(MvrBuffer::Payload(non_null(package)?.package.read_payload(uri.get()?)?))))
 }
 
 /// Checks, seals, syncs and publishes. If a rule fails, add what is missing and call again.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_package_finish(package: Option<&MvrPackage>) -> Option<Box<MvrError>> {
-    guarded(|| needed(package)?.package.finish())
+    guarded(|| non_null(package)?.package.finish())
 }
 
 /// Frees a package. An unfinished one is discarded.

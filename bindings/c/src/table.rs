@@ -8,7 +8,7 @@ use arrow_array::{Array, RecordBatch, RecordBatchIterator, RecordBatchReader, St
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{BatchAppender, DataTable, Error, ErrorKind, Result};
 
-use crate::boundary::{MvrError, free, guarded, needed, returning};
+use crate::boundary::{MvrError, free, guarded, non_null, null_pointer, returning};
 use crate::values::{MvrBuffer, MvrText, MvrTexts, texts};
 
 /// One table of a package. Threads can share it. The first lookup builds an index of its IDs.
@@ -24,7 +24,8 @@ pub extern "C" fn mvr_table_shards(
     out: Option<&mut MaybeUninit<Box<MvrTexts>>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        needed(table).and_then(|MvrTable(table)| Ok(texts(&table.reader()?.table_info(table.role()).shards)))
+        let MvrTable(table) = non_null(table)?;
+        Ok(texts(&table.reader()?.table_info(table.role()).shards))
     })
 }
 
@@ -34,7 +35,7 @@ pub extern "C" fn mvr_table_scan(
     table: Option<&MvrTable>,
     out: Option<&mut MaybeUninit<FFI_ArrowArrayStream>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(needed(table)?.0.make_batched_reader()?.into_c_stream()))
+    returning(out, || Ok(non_null(table)?.0.make_batched_reader()?.into_c_stream()))
 }
 
 /// The number of rows.
@@ -43,7 +44,7 @@ pub extern "C" fn mvr_table_size(
     table: Option<&MvrTable>,
     out: Option<&mut MaybeUninit<usize>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || needed(table)?.0.len())
+    returning(out, || non_null(table)?.0.len())
 }
 
 /// The objects' IDs, in row order.
@@ -52,7 +53,7 @@ pub extern "C" fn mvr_table_ids(
     table: Option<&MvrTable>,
     out: Option<&mut MaybeUninit<Box<MvrTexts>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || needed(table)?.0.ids().map(texts))
+    returning(out, || non_null(table)?.0.ids().map(texts))
 }
 
 /// Whether an object has this ID.
@@ -62,7 +63,7 @@ pub unsafe extern "C" fn mvr_table_contains(
     id: MvrText,
     out: Option<&mut MaybeUninit<bool>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || needed(table)?.0.contains(id.get()?))
+    returning(out, || non_null(table)?.0.contains(id.get()?))
 }
 
 /// An object's vectors, one after another, without a copy.
@@ -72,7 +73,7 @@ pub unsafe extern "C" fn mvr_table_vectors(
     id: MvrText,
     out: Option<&mut MaybeUninit<Box<MvrBuffer>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(Box::new(MvrBuffer::Vectors(needed(table)?.0.vectors(id.get()?)?))))
+    returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.vectors(id.get()?)?))))
 }
 
 /// The same for a row, counted from 0 across shards.
@@ -82,7 +83,7 @@ pub extern "C" fn mvr_table_vectors_at(
     row: usize,
     out: Option<&mut MaybeUninit<Box<MvrBuffer>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(Box::new(MvrBuffer::Vectors(needed(table)?.0.vectors_at(row)?))))
+    returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.vectors_at(row)?))))
 }
 
 /// A Raw object's components, as four texts each: ID, modality, media type and payload URI.
@@ -93,7 +94,7 @@ pub unsafe extern "C" fn mvr_table_components(
     out: Option<&mut MaybeUninit<Box<MvrTexts>>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        let parts = needed(table)?.0.components(id.get()?)?.into_iter();
+        let parts = non_null(table)?.0.components(id.get()?)?.into_iter();
         Ok(texts(parts.flat_map(|part| [part.component_id, part.modality, part.media_type, part.payload_uri])))
     })
 }
@@ -107,16 +108,23 @@ pub unsafe extern "C" fn mvr_table_take(
     out: Option<&mut MaybeUninit<FFI_ArrowArrayStream>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        // SAFETY: the caller gives `count` texts at `ids`, and a NULL is refused before it is read.
-        let id = |index| needed((!ids.is_null()).then(|| unsafe { &*ids.add(index) }))?.get();
-        let rows = needed(table)?.0.take((0..count).map(id).collect::<Result<Vec<_>>>()?)?;
+        let id = |index| {
+            if ids.is_null() {
+                return Err(null_pointer());
+            }
+            // SAFETY: the caller gives `count` texts at `ids`, which is not NULL.
+            unsafe { &*ids.add(index) }.get()
+        };
+        let rows = non_null(table)?.0.take((0..count).map(id).collect::<Result<Vec<_>>>()?)?;
         Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(rows.batches.into_iter().map(Ok), rows.schema))))
     })
 }
 
-/// The C interfaces check nothing themselves.
+/// Arrow's C interfaces do not validate what they import.
 fn validated(batch: RecordBatch) -> Result<RecordBatch> {
-    guard_decoder(|| Ok(batch.columns().iter().try_for_each(|column| column.to_data().validate_full())?))?;
+    for column in batch.columns() {
+        guard_decoder(|| Ok(column.to_data().validate_full()?))?;
+    }
     Ok(batch)
 }
 
@@ -129,13 +137,13 @@ pub unsafe extern "C" fn mvr_table_write(
 ) -> Option<Box<MvrError>> {
     let stream = stream.map(|stream| std::mem::replace(stream, FFI_ArrowArrayStream::empty()));
     returning(warnings, || {
-        let stream = needed(stream)?;
+        let stream = non_null(stream)?;
         let mut stream = guard_decoder(|| Ok(RecordBatchStreamReader::try_new(stream)?))?;
-        // So that wrong columns are refused even where there is no row.
+        // An empty batch goes first, so that wrong columns are refused even in a stream of no rows.
         let empty = RecordBatch::new_empty(stream.schema());
         let given = std::iter::from_fn(|| guard_decoder(|| Ok(stream.next().transpose()?)).transpose());
         let batches = [Ok(empty)].into_iter().chain(given);
-        needed(table)?.0.write_batches(batches.map(|batch| validated(batch?))).map(texts)
+        non_null(table)?.0.write_batches(batches.map(|batch| validated(batch?))).map(texts)
     })
 }
 
@@ -145,7 +153,7 @@ pub extern "C" fn mvr_table_appender(
     table: Option<&MvrTable>,
     out: Option<&mut MaybeUninit<Box<MvrAppender>>>,
 ) -> Option<Box<MvrError>> {
-    returning(out, || Ok(Box::new(MvrAppender(needed(table)?.0.make_batched_writer()?))))
+    returning(out, || Ok(Box::new(MvrAppender(non_null(table)?.0.make_batched_writer()?))))
 }
 
 /// Frees a table.
@@ -165,22 +173,22 @@ pub unsafe extern "C" fn mvr_appender_append(
     let batch = batch.map(|batch| std::mem::replace(batch, FFI_ArrowArray::empty()));
     let schema = schema.map(|schema| std::mem::replace(schema, FFI_ArrowSchema::empty()));
     returning(warnings, || {
-        let batch = needed(batch.filter(|batch| !batch.is_released()))?;
-        let schema = needed(schema)?;
+        let batch = non_null(batch.filter(|batch| !batch.is_released()))?;
+        let schema = non_null(schema)?;
         // SAFETY: the caller gives an array and its schema as the C Data interface defines them.
         let data = guard_decoder(|| Ok(unsafe { from_ffi(batch, &schema) }?))?;
         guard_decoder(|| Ok(data.validate_full()?))?;
         if !matches!(data.data_type(), arrow_schema::DataType::Struct(_)) || data.null_count() > 0 {
             return Err(Error::new(ErrorKind::WrongType, "a batch is a struct array without nulls"));
         }
-        needed(appender)?.0.append_batch(&StructArray::from(data).into()).map(texts)
+        non_null(appender)?.0.append_batch(&StructArray::from(data).into()).map(texts)
     })
 }
 
 /// Ends the shard. Closing again does nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_appender_close(appender: Option<&MvrAppender>) -> Option<Box<MvrError>> {
-    guarded(|| needed(appender)?.0.close())
+    guarded(|| non_null(appender)?.0.close())
 }
 
 /// Closes and frees an appender. A failure to close is reported by mvr_package_finish.

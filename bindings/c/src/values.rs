@@ -17,16 +17,22 @@ pub struct MvrText {
 
 impl From<Option<&str>> for MvrText {
     fn from(text: Option<&str>) -> Self {
-        // An empty str's own pointer dangles.
-        let data = |text: &str| if text.is_empty() { c"".as_ptr() } else { text.as_ptr().cast() };
-        Self { data: text.map_or(std::ptr::null(), data), size: text.map_or(0, str::len) }
+        match text {
+            None => Self { data: std::ptr::null(), size: 0 },
+            // An empty str's own pointer dangles.
+            Some("") => Self { data: c"".as_ptr(), size: 0 },
+            Some(text) => Self { data: text.as_ptr().cast(), size: text.len() },
+        }
     }
 }
 
 impl MvrText {
     pub(crate) fn optional(&self) -> Result<Option<&str>> {
-        let text = || str::from_utf8(MvrBytes { data: self.data.cast(), size: self.size }.slice());
-        (!self.data.is_null()).then(text).transpose().map_err(|_| Error::invalid("a text is not UTF-8"))
+        if self.data.is_null() {
+            return Ok(None);
+        }
+        let bytes = MvrBytes { data: self.data.cast(), size: self.size }.slice();
+        str::from_utf8(bytes).map(Some).map_err(|_| Error::invalid("a text is not UTF-8"))
     }
 
     pub(crate) fn get(&self) -> Result<&str> {

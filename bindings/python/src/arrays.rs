@@ -23,13 +23,22 @@ pub(crate) fn read_only_view(py: Python<'_>, vectors: ObjectVectors) -> PyResult
     let owner = Bound::new(py, MappedVectors(vectors))?;
     let matrix = owner.get().0.as_matrix();
     let mut shape = [matrix.rows() as npy_intp, matrix.dimension() as npy_intp];
-    let (dtype, data) = (descriptor(py, matrix.number())?.into_dtype_ptr(), matrix.bytes().as_ptr().cast_mut());
+    let dtype = descriptor(py, matrix.number())?.into_dtype_ptr();
+    let data = matrix.bytes().as_ptr().cast_mut();
     // SAFETY: the shape and dtype cover exactly the bytes at `data`. They are not marked writable, and they live as
     // long as `owner`, which becomes the array's base. Both calls take over the reference that they are given.
     unsafe {
-        let (kind, none) = (get_type_object(py, NpyTypes::PyArray_Type), std::ptr::null_mut());
-        let (shape, flags) = (shape.as_mut_ptr(), NPY_ARRAY_C_CONTIGUOUS);
-        let array = PY_ARRAY_API.PyArray_NewFromDescr(py, kind, dtype, 2, shape, none, data.cast(), flags, none.cast());
+        let array = PY_ARRAY_API.PyArray_NewFromDescr(
+            py,
+            get_type_object(py, NpyTypes::PyArray_Type),
+            dtype,
+            2,
+            shape.as_mut_ptr(),
+            std::ptr::null_mut(),
+            data.cast(),
+            NPY_ARRAY_C_CONTIGUOUS,
+            std::ptr::null_mut(),
+        );
         let array = Bound::from_owned_ptr_or_err(py, array)?;
         match PY_ARRAY_API.PyArray_SetBaseObject(py, array.as_ptr().cast(), owner.into_ptr()) {
             0 => Ok(array),
@@ -53,13 +62,15 @@ impl<'py> FromPyObject<'_, 'py> for Array {
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = value.cast::<PyUntypedArray>()?.to_owned();
         let dtype = array.dtype();
-        let is_it = |number: &Number| {
+        let matches_dtype = |number: &Number| {
             *number != Number::BF16 && descriptor(value.py(), *number).is_ok_and(|known| known.is_equiv_to(&dtype))
         };
         let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {dtype}"));
-        let number = Number::ALL.into_iter().find(is_it).ok_or_else(unusable)?;
-        let dimension = array.shape().last().copied().filter(|_| array.is_c_contiguous());
-        let dimension = dimension.ok_or_else(|| PyValueError::new_err("the array is not in C order"))?;
+        let number = Number::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
+        let dimension = match array.shape().last() {
+            Some(&dimension) if array.is_c_contiguous() => dimension,
+            _ => return Err(PyValueError::new_err("the array is not in C order")),
+        };
         // SAFETY: `array` is a live NumPy array.
         let address = unsafe { (*array.as_array_ptr()).data }.expose_provenance();
         Ok(Self { address, bytes: array.len() * number.width(), number, dimension, _owner: array.unbind() })

@@ -11,7 +11,7 @@ use pyo3::types::{PyCapsule, PyIterator};
 
 use crate::errors::OrRaise;
 use crate::supervise::Caller;
-use crate::values::helper;
+use crate::values::call_python;
 
 pub(crate) fn to_table(py: Python<'_>, table: Table) -> PyResult<Bound<'_, PyAny>> {
     let batches = RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema);
@@ -22,22 +22,27 @@ pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyRes
     PyCapsule::new_with_value(py, scanner.into_c_stream(), c"arrow_array_stream")
 }
 
-/// The batches of any Arrow source. Each crosses under its own schema and is validated in full.
+/// The batches of any Arrow source. Each is imported with its own schema and fully validated.
 pub(crate) struct Batches(Arc<Py<PyIterator>>);
 
 impl<'py> FromPyObject<'_, 'py> for Batches {
     type Error = PyErr;
 
     fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self(Arc::new(helper(source.py(), "_arrow", "batches", (source,))?.try_iter()?.unbind())))
+        Ok(Self(Arc::new(call_python(source.py(), "_arrow", "batches", (source,))?.try_iter()?.unbind())))
     }
 }
 
 impl Batches {
+    /// Iterates over the batches. Each is fetched on the calling Python thread.
     pub(crate) fn pull(self, caller: &Caller) -> impl Iterator<Item = Result<RecordBatch>> {
         std::iter::from_fn(move || {
             let batches = self.0.clone();
-            caller.run(move |py| batches.bind(py).clone().next().map(|batch| import(&batch?)).transpose()).transpose()
+            let next = caller.run(move |py| match batches.bind(py).clone().next() {
+                Some(batch) => import_batch(&batch?).map(Some),
+                None => Ok(None),
+            });
+            next.transpose()
         })
     }
 
@@ -48,7 +53,7 @@ impl Batches {
     }
 }
 
-fn import(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
+fn import_batch(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
     let invalid =
         |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(batch.py())));
     guard_decoder(|| RecordBatch::from_pyarrow_bound(batch).map_err(invalid)).or_raise()

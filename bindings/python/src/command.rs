@@ -7,14 +7,17 @@ use mvr_data_cli::Encoder;
 use pyo3::prelude::*;
 
 use crate::embed::call_encoder;
-use crate::values::helper;
+use crate::values::call_python;
 
 fn load_model(name: &str) -> Result<Encoder> {
-    let load = |py: Python<'_>| helper(py, "_models", "pylate_encoder", (name,)).map(Bound::unbind);
+    let load = |py: Python<'_>| call_python(py, "_models", "pylate_encoder", (name,)).map(Bound::unbind);
     let encode = Python::attach(load).map_err(Error::external)?;
     Ok(Box::new(move |objects, role, encoded| {
         let arrays = Python::attach(|py| call_encoder(encode.bind(py), objects.to_vec(), role));
-        arrays.map_err(Error::external)?.iter().try_for_each(|array| encoded.push(array.matrix()))
+        for array in arrays.map_err(Error::external)? {
+            encoded.push(array.matrix())?;
+        }
+        Ok(())
     }))
 }
 

@@ -7,13 +7,13 @@ use mvr_data::internal::threads::locked;
 use mvr_data::{Error, PackageSource, Result};
 use pyo3::prelude::*;
 
-use crate::embed::{Embedding, encoder};
+use crate::embed::{EmbedArgs, encoder};
 use crate::errors::OrRaise;
 use crate::exchange::Report;
 use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
 use crate::source::Package;
-use crate::supervise::{long, with_caller};
+use crate::supervise::{supervised, supervised_with_caller};
 use crate::values::Count;
 use crate::vocabulary::Role;
 
@@ -22,7 +22,7 @@ use crate::vocabulary::Role;
 pub(crate) struct EmbedJob(Mutex<Option<mvr_data_exchange::internal::EmbedJob>>);
 
 impl EmbedJob {
-    fn with<T>(&self, work: impl FnOnce(&mvr_data_exchange::internal::EmbedJob) -> Result<T>) -> Result<T> {
+    fn with_job<T>(&self, work: impl FnOnce(&mvr_data_exchange::internal::EmbedJob) -> Result<T>) -> Result<T> {
         work(locked(&self.0).as_ref().ok_or_else(|| Error::invalid("the job is closed"))?)
     }
 }
@@ -33,21 +33,15 @@ type Tasks = (DataReader, PathBuf, Vec<(&'static str, usize, usize)>);
 #[pymethods]
 impl EmbedJob {
     #[new]
-    fn new(py: Python<'_>, raw: Package, out: PathBuf, embedding: Embedding, task_rows: Count) -> PyResult<Self> {
-        let start = || {
-            mvr_data_exchange::internal::EmbedJob::start(
-                raw.to_reader()?,
-                &out,
-                &embedding.options(),
-                Some(task_rows.0),
-            )
-        };
-        Ok(Self(Mutex::new(Some(long(py, start)?))))
+    fn new(py: Python<'_>, raw: Package, out: PathBuf, args: EmbedArgs, task_rows: Count) -> PyResult<Self> {
+        let start =
+            || mvr_data_exchange::internal::EmbedJob::start(raw.to_reader()?, &out, &args.options(), Some(task_rows.0));
+        Ok(Self(Mutex::new(Some(supervised(py, start)?))))
     }
 
     fn tasks(&self, py: Python<'_>) -> PyResult<Tasks> {
-        long(py, || {
-            self.with(|job| {
+        supervised(py, || {
+            self.with_job(|job| {
                 let ranges = job.ranges()?.into_iter().map(|(role, rows)| (role.name(), rows.start, rows.end));
                 Ok((DataReader(job.source().clone()), job.folder().into(), ranges.collect()))
             })
@@ -55,11 +49,11 @@ impl EmbedJob {
     }
 
     fn check_encoder(&self, py: Python<'_>, encode: Py<PyAny>) -> PyResult<()> {
-        with_caller(py, |caller| self.with(|job| job.check_encoder(&mut encoder(caller, encode))))
+        supervised_with_caller(py, |caller| self.with_job(|job| job.check_encoder(&mut encoder(caller, encode))))
     }
 
     fn commit(&self, py: Python<'_>, warnings: Vec<String>) -> PyResult<Report> {
-        long(py, || self.with(|job| job.commit(&warnings))).map(Report::from)
+        supervised(py, || self.with_job(|job| job.commit(&warnings))).map(Report::from)
     }
 
     fn close(&self, py: Python<'_>) {
@@ -73,12 +67,13 @@ pub(crate) fn embed_range(
     py: Python<'_>,
     source: &DataReader,
     folder: PathBuf,
-    embedding: Embedding,
+    args: EmbedArgs,
     task: (Role, usize, usize),
     encode: Py<PyAny>,
 ) -> PyResult<Vec<String>> {
-    let (options, (Role(role), start, end)) = (embedding.options(), task);
-    with_caller(py, |caller| {
+    let options = args.options();
+    let (Role(role), start, end) = task;
+    supervised_with_caller(py, |caller| {
         mvr_data_exchange::internal::embed_range(
             &source.0,
             &folder,
@@ -93,7 +88,7 @@ pub(crate) fn embed_range(
 /// Opens a path, or gives the reader of a package that is open.
 #[pyfunction]
 pub(crate) fn open_package(py: Python<'_>, package: Package) -> PyResult<DataReader> {
-    long(py, || package.to_reader()).map(DataReader)
+    supervised(py, || package.to_reader()).map(DataReader)
 }
 
 /// The same opened package, with its lookups.
@@ -109,7 +104,7 @@ pub(crate) fn shard_sizes(py: Python<'_>, reader: &DataReader, role: Role) -> Py
         let size = reader.0.files().length_hint(&shard);
         (shard, size)
     };
-    long(py, || Ok(reader.0.checked_shards(role.0)?.into_iter().map(with_size).collect()))
+    supervised(py, || Ok(reader.0.checked_shards(role.0)?.into_iter().map(with_size).collect()))
 }
 
 #[pyfunction]
@@ -119,5 +114,5 @@ pub(crate) fn read_shard(py: Python<'_>, reader: &DataReader, role: Role, shard:
 
 #[pyfunction]
 pub(crate) fn discard_parts(py: Python<'_>, root: PathBuf, prefix: &str) -> PyResult<()> {
-    long(py, || mvr_data::DatasetPackage::discard_parts(&root, prefix))
+    supervised(py, || mvr_data::DatasetPackage::discard_parts(&root, prefix))
 }

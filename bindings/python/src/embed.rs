@@ -11,19 +11,28 @@ use crate::arrays::Array;
 use crate::exchange::Report;
 use crate::objects::RawObject;
 use crate::source::Package;
-use crate::supervise::{Caller, with_caller};
-use crate::values::{Count, Dtype, Storage, helper};
+use crate::supervise::{Caller, supervised_with_caller};
+use crate::values::{Count, Dtype, WriterArgs, call_python};
 use crate::vocabulary::TableRole;
 
-/// The dtype, batch size, model's name, whether to restart, and storage.
+/// A `mvr_data._arguments.EmbedArgs`.
 #[derive(FromPyObject)]
-pub(crate) struct Embedding(Option<Dtype>, Count, Option<String>, bool, Storage);
+pub(crate) struct EmbedArgs {
+    dtype: Option<Dtype>,
+    batch_size: Count,
+    model: Option<String>,
+    restart: bool,
+    writer: WriterArgs,
+}
 
-impl Embedding {
+impl EmbedArgs {
     pub(crate) fn options(self) -> EmbedOptions {
-        let (mut options, dtype) = (EmbedOptions::default(), self.0.map(|dtype| dtype.0));
-        (options.dtype, options.batch_size, options.model) = (dtype, self.1.0, self.2);
-        (options.restart, options.writer) = (self.3, self.4.0);
+        let mut options = EmbedOptions::default();
+        options.dtype = self.dtype.map(|dtype| dtype.0);
+        options.batch_size = self.batch_size.0;
+        options.model = self.model;
+        options.restart = self.restart;
+        options.writer = self.writer.0;
         options
     }
 }
@@ -34,7 +43,7 @@ pub(crate) fn call_encoder(
     role: mvr_data::TableRole,
 ) -> PyResult<Vec<Array>> {
     let encoded = encode.call1((objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
-    helper(encode.py(), "_arrays", "matrices", (encoded,))?.extract()
+    call_python(encode.py(), "_arrays", "matrices", (encoded,))?.extract()
 }
 
 pub(crate) fn encoder(
@@ -43,9 +52,13 @@ pub(crate) fn encoder(
 ) -> impl FnMut(&[mvr_data::RawObject], mvr_data::TableRole, &mut Encoded) -> Result<()> {
     let encode = Arc::new(encode);
     move |objects, role, encoded| {
-        let (encode, objects) = (encode.clone(), objects.to_vec());
+        let encode = encode.clone();
+        let objects = objects.to_vec();
         let arrays = caller.run(move |py| call_encoder(encode.bind(py), objects, role))?;
-        arrays.iter().try_for_each(|array| encoded.push(array.matrix()))
+        for array in arrays {
+            encoded.push(array.matrix())?;
+        }
+        Ok(())
     }
 }
 
@@ -55,8 +68,9 @@ pub(crate) fn embed(
     raw: Package,
     out: PathBuf,
     encode: Py<PyAny>,
-    embedding: Embedding,
+    args: EmbedArgs,
 ) -> PyResult<Report> {
-    let options = embedding.options();
-    with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &options, encoder(caller, encode))).map(Report::from)
+    let options = args.options();
+    supervised_with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &options, encoder(caller, encode)))
+        .map(Report::from)
 }

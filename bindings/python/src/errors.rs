@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 
 pyo3::import_exception!(mvr_data._records, IncompletePackageError);
 
-/// An exception from the user's own code comes back as itself.
+/// Converts an error to an exception. One that the user's own code raised is raised again unchanged.
 pub(crate) fn exception(error: Error) -> PyErr {
     if let Some(own) = error.source().and_then(|source| source.downcast_ref::<PyErr>()) {
         return Python::attach(|py| own.clone_ref(py));
@@ -46,8 +46,9 @@ impl<T> OrRaise<T> for mvr_data::Result<T> {
 
 /// Warns at the line that called a native method.
 pub(crate) fn warn(py: Python<'_>, warnings: Vec<String>) -> PyResult<()> {
-    warnings.into_iter().try_for_each(|warning| {
+    for warning in warnings {
         let text = CString::new(mvr_data::internal::text::printable(&warning).as_bytes())?;
-        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)
-    })
+        PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)?;
+    }
+    Ok(())
 }

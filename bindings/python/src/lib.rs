@@ -7,6 +7,7 @@ mod distributed;
 mod embed;
 mod errors;
 mod exchange;
+mod import;
 mod manifest;
 mod objects;
 mod package;
@@ -42,9 +43,9 @@ mod _native {
     #[pymodule_export]
     use crate::embed::embed;
     #[pymodule_export]
-    use crate::exchange::{
-        convert, export, import_beir, import_collection, import_vectors, inspect, merge, pack, unpack, validate,
-    };
+    use crate::exchange::{convert, export, inspect, merge, pack, unpack, validate};
+    #[pymodule_export]
+    use crate::import::{import_beir, import_collection, import_vectors};
     #[pymodule_export]
     use crate::manifest::Manifest;
     #[pymodule_export]

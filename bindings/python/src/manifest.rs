@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::errors::OrRaise;
-use crate::values::{Count, Dtype, helper, to_plain};
+use crate::values::{Count, Dtype, call_python, to_json_value};
 use crate::vocabulary::Role;
 
 /// What a package says about itself.
@@ -31,14 +31,17 @@ impl<'py> FromPyObject<'_, 'py> for ManifestOrPath {
     }
 }
 
-fn described(
+/// `texts` are the values of `data_version`, `description`, `license` and `source`.
+fn with_optional_keys(
     manifest: mvr_data::Result<mvr_data::Manifest>,
     texts: [Option<&str>; 4],
     extensions: Option<Bound<'_, PyDict>>,
 ) -> PyResult<Manifest> {
     let mut manifest = manifest.or_raise()?;
     for (key, text) in ["data_version", "description", "license", "source"].into_iter().zip(texts) {
-        manifest = text.map_or(Ok(manifest.clone()), |text| manifest.with_key(key, text)).or_raise()?;
+        if let Some(text) = text {
+            manifest = manifest.with_key(key, text).or_raise()?;
+        }
     }
     if let Some(extensions) = extensions {
         let text: String = extensions.py().import("json")?.call_method1("dumps", (extensions,))?.extract()?;
@@ -68,7 +71,11 @@ impl Manifest {
         source: Option<&str>,
         extensions: Option<Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        described(mvr_data::Manifest::raw(data_name), [Some(data_version), description, license, source], extensions)
+        with_optional_keys(
+            mvr_data::Manifest::raw(data_name),
+            [Some(data_version), description, license, source],
+            extensions,
+        )
     }
 
     /// The manifest of an Embedded package. `dtype` is a name, or a PyArrow or NumPy type.
@@ -90,7 +97,7 @@ impl Manifest {
         extensions: Option<Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         let manifest = mvr_data::Manifest::embedded(data_name, dimension.0, &dtype.0, scoring);
-        described(manifest, [Some(data_version), description, license, source], extensions)
+        with_optional_keys(manifest, [Some(data_version), description, license, source], extensions)
     }
 
     /// The version of the format.
@@ -100,7 +107,7 @@ impl Manifest {
 
     /// Raw or Embedded.
     fn package_kind<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        helper(py, "_records", "PackageKind", (self.0.package_kind().to_string(),))
+        call_python(py, "_records", "PackageKind", (self.0.package_kind().to_string(),))
     }
 
     /// The collection's name.
@@ -131,13 +138,13 @@ impl Manifest {
     /// The vectors' dimension, dtype and scoring; None in a Raw package.
     fn vector_config<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let Some(config) = self.0.vector_config() else { return Ok(None) };
-        helper(py, "_records", "VectorConfig", (config.dimension, config.dtype.to_pyarrow(py)?, &config.scoring))
+        call_python(py, "_records", "VectorConfig", (config.dimension, config.dtype.to_pyarrow(py)?, &config.scoring))
             .map(Some)
     }
 
     /// The publisher's own keys, which may be none. Provenance is under "mvr-data".
     fn extensions<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_plain(py, &self.0.extensions().cloned().unwrap_or_default())
+        to_json_value(py, &self.0.extensions().cloned().unwrap_or_default())
     }
 
     /// The canonical schema of a table.
@@ -155,14 +162,16 @@ impl Manifest {
     }
 
     fn __repr__(&self) -> String {
-        format!("<Manifest of {}>", gist(&self.0))
+        format!("<Manifest of {}>", describe(&self.0))
     }
 }
 
-pub(crate) fn gist(manifest: &mvr_data::Manifest) -> String {
+/// A one-line summary, for `__repr__`.
+pub(crate) fn describe(manifest: &mvr_data::Manifest) -> String {
     let vector = manifest.vector_config().map(|config| {
         format!(", {} x {}", config.dimension, mvr_data::VectorDtypes::name(&config.dtype).unwrap_or_default())
     });
-    let (name, version) = (quoted(manifest.data_name()), quoted(manifest.data_version()));
+    let name = quoted(manifest.data_name());
+    let version = quoted(manifest.data_version());
     format!("{name}, version {version}, {}{}", manifest.package_kind(), vector.unwrap_or_default())
 }

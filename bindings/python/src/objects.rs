@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::errors::OrRaise;
-use crate::values::helper;
+use crate::values::call_python;
 
 /// One part of a Raw object.
 #[pyclass(frozen, module = "mvr_data")]
@@ -43,12 +43,14 @@ impl Component {
     }
 
     fn __repr__(&self) -> String {
-        let [id, modality, media_type] = [self.component_id(), self.modality(), self.media_type()].map(quoted);
+        let id = quoted(self.component_id());
+        let modality = quoted(self.modality());
+        let media_type = quoted(self.media_type());
         format!("<Component {id}, modality {modality}, media type {media_type}>")
     }
 
     fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        helper(slf.py(), "_notebook", "component_html", (slf,))
+        call_python(slf.py(), "_notebook", "component_html", (slf,))
     }
 }
 
@@ -82,6 +84,6 @@ impl RawObject {
     }
 
     fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        helper(slf.py(), "_notebook", "object_html", (slf,))
+        call_python(slf.py(), "_notebook", "object_html", (slf,))
     }
 }

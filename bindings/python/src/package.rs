@@ -9,10 +9,10 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
 use crate::errors::OrRaise;
-use crate::manifest::{Manifest, ManifestOrPath, gist};
-use crate::supervise::long;
+use crate::manifest::{Manifest, ManifestOrPath, describe};
+use crate::supervise::supervised;
 use crate::table::DataTable;
-use crate::values::{Storage, helper};
+use crate::values::{WriterArgs, call_python};
 use crate::vocabulary::Role;
 
 /// A package, opened for reading or created for writing. An opened one can be pickled and used after a fork.
@@ -33,7 +33,7 @@ impl DatasetPackage {
     /// Starts a package at `root`, where nothing may be. `manifest` is a Manifest or the path of a manifest file.
     #[staticmethod]
     #[pyo3(signature = (root, manifest, options=None))]
-    fn create(py: Python<'_>, root: PathBuf, manifest: ManifestOrPath, options: Option<Storage>) -> PyResult<Self> {
+    fn create(py: Python<'_>, root: PathBuf, manifest: ManifestOrPath, options: Option<WriterArgs>) -> PyResult<Self> {
         py.detach(|| mvr_data::DatasetPackage::create(root, manifest.0, options.unwrap_or_default().0))
             .map(Self)
             .or_raise()
@@ -49,7 +49,7 @@ impl DatasetPackage {
         root: PathBuf,
         name: &str,
         manifest: ManifestOrPath,
-        options: Option<Storage>,
+        options: Option<WriterArgs>,
     ) -> PyResult<Self> {
         let options = options.unwrap_or_default().0;
         py.detach(|| mvr_data::DatasetPackage::create_part(root, name, manifest.0, options)).map(Self).or_raise()
@@ -60,8 +60,8 @@ impl DatasetPackage {
     /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
     #[staticmethod]
     fn commit_parts(py: Python<'_>, root: PathBuf, names: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let names: Vec<String> = helper(py, "_inputs", "id_list", (names,))?.extract()?;
-        long(py, || mvr_data::DatasetPackage::commit_parts(root, &names)).map(Self)
+        let names: Vec<String> = call_python(py, "_inputs", "id_list", (names,))?.extract()?;
+        supervised(py, || mvr_data::DatasetPackage::commit_parts(root, &names)).map(Self)
     }
 
     /// Where the package is, or will be.
@@ -99,12 +99,12 @@ impl DatasetPackage {
 
     /// Stores bytes, or the file at a path, in a new Raw package, once however often they are given. Returns the URI.
     fn add_payload(&self, py: Python<'_>, payload: &Bound<'_, PyAny>) -> PyResult<String> {
-        let payload = helper(py, "_inputs", "unbuffered", (payload,))?;
+        let payload = call_python(py, "_inputs", "memoryview_to_bytes", (payload,))?;
         if let Ok(bytes) = payload.extract::<PyBackedBytes>() {
             return py.detach(|| self.0.add_payload(&bytes)).or_raise();
         }
         let path: PathBuf = payload.extract()?;
-        long(py, || self.0.add_payload_file(path))
+        supervised(py, || self.0.add_payload_file(path))
     }
 
     /// A payload's bytes, whether it is loose or packed.
@@ -116,7 +116,7 @@ impl DatasetPackage {
     ///
     /// If a rule fails, the staged data stays: add what is missing and call again. After success it does nothing.
     fn finish(&self, py: Python<'_>) -> PyResult<()> {
-        long(py, || self.0.finish())
+        supervised(py, || self.0.finish())
     }
 
     fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -148,10 +148,17 @@ impl DatasetPackage {
 
     fn __repr__(&self) -> String {
         let state = if self.0.is_published() { "at" } else { "unfinished, for" };
-        format!("<DatasetPackage {}, {state} {}>", gist(self.0.manifest()), quoted(&self.root_path().to_string_lossy()))
+        format!(
+            "<DatasetPackage {}, {state} {}>",
+            describe(self.0.manifest()),
+            quoted(&self.root_path().to_string_lossy())
+        )
     }
 
     fn _repr_html_<'py>(slf: &Bound<'py, Self>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        slf.get().0.is_published().then(|| helper(slf.py(), "_notebook", "package_html", (slf,))).transpose()
+        if !slf.get().0.is_published() {
+            return Ok(None);
+        }
+        call_python(slf.py(), "_notebook", "package_html", (slf,)).map(Some)
     }
 }

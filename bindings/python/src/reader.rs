@@ -14,10 +14,10 @@ use pyo3::types::PyCapsule;
 
 use crate::arrow::{to_stream, to_table};
 use crate::errors::OrRaise;
-use crate::manifest::{Manifest, gist};
+use crate::manifest::{Manifest, describe};
 use crate::source::Package;
-use crate::supervise::long;
-use crate::values::helper;
+use crate::supervise::supervised;
+use crate::values::call_python;
 use crate::vocabulary::Role;
 
 /// Reads a package's tables without copying them. It can be shared between threads, and pickled.
@@ -45,7 +45,7 @@ impl DataReader {
     /// A table's schema and shards.
     fn table_info<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
         let info = self.0.table_info(role.0);
-        helper(py, "_records", "TableInfo", (info.schema.to_pyarrow(py)?, &info.shards))
+        call_python(py, "_records", "TableInfo", (info.schema.to_pyarrow(py)?, &info.shards))
     }
 
     /// Starts a pass over a table, as a pyarrow.RecordBatchReader. It and its batches outlive this reader.
@@ -56,7 +56,7 @@ impl DataReader {
 
     /// A whole table, as a pyarrow.Table over the mapped shards.
     fn read_table<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
-        to_table(py, long(py, || self.0.read_table(role.0))?)
+        to_table(py, supervised(py, || self.0.read_table(role.0))?)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&Path,))> {
@@ -64,7 +64,7 @@ impl DataReader {
     }
 
     fn __repr__(&self) -> String {
-        format!("<DataReader of {} at {}>", gist(self.0.manifest()), quoted(&self.root_path().to_string_lossy()))
+        format!("<DataReader of {} at {}>", describe(self.0.manifest()), quoted(&self.root_path().to_string_lossy()))
     }
 }
 
@@ -99,7 +99,10 @@ impl BatchReader {
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let batch = py.detach(|| locked(&self.scanner).as_mut().map(mvr_data::BatchReader::next_batch));
-        batch.ok_or_else(handed_over)?.or_raise()?.map(|batch| batch.to_pyarrow(py)).transpose()
+        match batch.ok_or_else(handed_over)?.or_raise()? {
+            Some(batch) => batch.to_pyarrow(py).map(Some),
+            None => Ok(None),
+        }
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -130,18 +133,18 @@ impl Checksum {
     /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
     #[staticmethod]
     fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::verify(root))
+        supervised(py, || mvr_data::Checksum::verify(root))
     }
 
     /// Seals the files as they are now, and returns the digest.
     #[staticmethod]
     fn refresh(py: Python<'_>, root: Package) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::refresh(root.to_files()?.root()))
+        supervised(py, || mvr_data::Checksum::refresh(root.to_files()?.root()))
     }
 
     /// The digest, in hex, of the files as they are now.
     #[staticmethod]
     fn compute(py: Python<'_>, root: Package) -> PyResult<String> {
-        long(py, || mvr_data::Checksum::compute(root))
+        supervised(py, || mvr_data::Checksum::compute(root))
     }
 }

@@ -11,8 +11,8 @@ use crate::arrays::Array;
 use crate::arrow::{Batches, to_table};
 use crate::errors::OrRaise;
 use crate::source::Package;
-use crate::supervise::{Caller, long, with_caller};
-use crate::values::{Count, to_plain};
+use crate::supervise::{Caller, supervised, supervised_with_caller};
+use crate::values::{Count, to_json_value};
 
 type WithWarnings<'py> = (Bound<'py, PyAny>, Vec<String>);
 
@@ -39,6 +39,7 @@ impl Run {
     }
 }
 
+/// A `mvr_data._retrieval.Request`.
 #[derive(FromPyObject)]
 pub(crate) struct Request {
     package: Package,
@@ -61,14 +62,21 @@ pub(crate) fn search(
     partial: Option<Batches>,
 ) -> PyResult<WithWarnings<'_>> {
     let mut options = SearchOptions::default();
-    (options.k, options.split, options.exclude_self) = (request.k.0, request.split, request.exclude_self);
-    options.metric = request.metric.map(|name| name.parse()).transpose().or_raise()?;
+    options.k = request.k.0;
+    options.split = request.split;
+    options.exclude_self = request.exclude_self;
+    if let Some(name) = request.metric {
+        options.metric = Some(name.parse().or_raise()?);
+    }
     let queries = request.queries.as_ref().map(|arrays| arrays.iter().map(Array::matrix).collect::<Vec<_>>());
-    let found = with_caller(py, |caller| {
+    let found = supervised_with_caller(py, |caller| {
         let job = SearchJob {
             package: request.package.to_reader()?,
             queries: queries.as_deref(),
-            candidates: request.candidates.map(|run| run.into_input(caller)).transpose()?,
+            candidates: match request.candidates {
+                Some(run) => Some(run.into_input(caller)?),
+                None => None,
+            },
             options,
             output: request.output,
         };
@@ -83,26 +91,32 @@ pub(crate) fn search(
 
 #[pyfunction]
 pub(crate) fn read_run(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    to_table(py, long(py, || mvr_data_exchange::read_run(path))?)
+    to_table(py, supervised(py, || mvr_data_exchange::read_run(path))?)
 }
 
 /// For the benchmark.
 #[pyfunction]
 pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
-    long(py, mvr_data_search::internal::peak_flops)
+    supervised(py, mvr_data_search::internal::peak_flops)
 }
 
-/// A package or qrels file, a dictionary, or an exact run: one of the three.
+/// A `mvr_data._arguments.TruthArgs`: what a run is scored against. Exactly one field is set.
 #[derive(FromPyObject)]
-pub(crate) struct GivenTruth(Option<Package>, Option<Qrels>, Option<Run>);
+pub(crate) struct TruthArgs {
+    package_or_file: Option<Package>,
+    qrels: Option<Qrels>,
+    exact_run: Option<Run>,
+}
 
-impl GivenTruth {
+impl TruthArgs {
     fn into_truth(self, caller: &Caller) -> Result<Truth> {
-        Ok(match self {
-            Self(_, _, Some(exact)) => Truth::ExactRun(exact.into_input(caller)?),
-            Self(Some(Package::Path(path)), ..) => Truth::Path(path),
-            Self(Some(Package::Opened(reader)), ..) => Truth::Package(reader),
-            Self(None, qrels, None) => Truth::Qrels(qrels.unwrap_or_default()),
+        if let Some(run) = self.exact_run {
+            return Ok(Truth::ExactRun(run.into_input(caller)?));
+        }
+        Ok(match self.package_or_file {
+            Some(Package::Path(path)) => Truth::Path(path),
+            Some(Package::Opened(reader)) => Truth::Package(reader),
+            None => Truth::Qrels(self.qrels.unwrap_or_default()),
         })
     }
 }
@@ -110,7 +124,7 @@ impl GivenTruth {
 #[pyfunction]
 pub(crate) fn evaluate<'py>(
     py: Python<'py>,
-    truth: GivenTruth,
+    truth: TruthArgs,
     run: Run,
     measures: Vec<String>,
     split: Option<String>,
@@ -119,9 +133,10 @@ pub(crate) fn evaluate<'py>(
 ) -> PyResult<WithWarnings<'py>> {
     let mut options = EvalOptions::default();
     options.measures = measures.iter().map(|name| name.parse()).collect::<Result<_>>().or_raise()?;
-    (options.min_relevance, options.complete) = (min_relevance, complete);
-    let evaluation = with_caller(py, |caller| {
+    options.min_relevance = min_relevance;
+    options.complete = complete;
+    let evaluation = supervised_with_caller(py, |caller| {
         EvalJob { truth: truth.into_truth(caller)?, run: run.into_input(caller)?, split, options }.run()
     })?;
-    Ok((to_plain(py, &evaluation)?, evaluation.warnings))
+    Ok((to_json_value(py, &evaluation)?, evaluation.warnings))
 }

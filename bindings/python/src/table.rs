@@ -16,8 +16,8 @@ use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
 use crate::package::DatasetPackage;
 use crate::reader::BatchReader;
-use crate::supervise::{long, with_caller};
-use crate::values::helper;
+use crate::supervise::{supervised, supervised_with_caller};
+use crate::values::call_python;
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
@@ -40,14 +40,19 @@ enum Content {
 struct GivenComponent(PyBackedStr, Content, Option<PyBackedStr>, Option<PyBackedStr>);
 
 impl GivenComponent {
-    fn borrowed(&self) -> Result<NewComponent<'_>> {
+    fn to_component(&self) -> Result<NewComponent<'_>> {
         let Self(id, content, modality, media_type) = self;
-        let component = match content {
+        let mut component = match content {
             Content::Bytes(bytes) => NewComponent::bytes(id, bytes),
             Content::File(path) => NewComponent::file(id, path)?,
         };
-        let component = modality.as_ref().map_or(component, |modality| component.with_modality(modality));
-        Ok(media_type.as_ref().map_or(component, |media_type| component.with_media_type(media_type)))
+        if let Some(modality) = modality {
+            component = component.with_modality(modality);
+        }
+        if let Some(media_type) = media_type {
+            component = component.with_media_type(media_type);
+        }
+        Ok(component)
     }
 }
 
@@ -63,7 +68,9 @@ struct Shaped {
 
 impl Shaped {
     fn lengths(&self) -> Result<Option<Vec<usize>>> {
-        self.lengths.as_ref().map(|values| values.iter().copied().map(length_from).collect()).transpose()
+        let Some(values) = &self.lengths else { return Ok(None) };
+        let lengths = values.iter().copied().map(length_from).collect::<Result<_>>()?;
+        Ok(Some(lengths))
     }
 
     fn mask(&self) -> Result<Option<Vec<bool>>> {
@@ -77,11 +84,12 @@ impl Shaped {
 }
 
 impl DataTable {
-    /// Only the first lookup is long enough to need another thread.
+    /// The table, with its ID index built. Building it is slow enough to need progress and Ctrl-C; lookups are not.
     fn indexed(&self, py: Python<'_>) -> PyResult<&mvr_data::DataTable> {
-        let (reader, role) = (self.table.reader().or_raise()?, self.table.role());
+        let reader = self.table.reader().or_raise()?;
+        let role = self.table.role();
         if !reader.is_indexed(role) {
-            long(py, || reader.id_index(role).map(drop))?;
+            supervised(py, || reader.id_index(role).map(drop))?;
         }
         Ok(&self.table)
     }
@@ -102,12 +110,12 @@ impl DataTable {
 
     /// The whole table, as a pyarrow.Table over the mapped shards.
     fn read_table<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        to_table(py, long(py, || self.table.read_table())?)
+        to_table(py, supervised(py, || self.table.read_table())?)
     }
 
     /// The objects' IDs, in row order.
     fn ids(&self, py: Python<'_>) -> PyResult<Vec<String>> {
-        long(py, || self.table.ids())
+        supervised(py, || self.table.ids())
     }
 
     /// An object's vectors, as a read-only (n, dimension) view that outlives the package. KeyError if it is absent.
@@ -127,8 +135,8 @@ impl DataTable {
 
     /// A copy of the rows with these IDs, in this order, as a pyarrow.Table.
     fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let ids: Vec<String> = helper(py, "_inputs", "id_list", (ids,))?.extract()?;
-        to_table(py, long(py, || self.table.take(ids))?)
+        let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
+        to_table(py, supervised(py, || self.table.take(ids))?)
     }
 
     /// A split's judgments as {query_id: {object_id: relevance}}, with those set aside.
@@ -136,7 +144,7 @@ impl DataTable {
     /// `split` may be left out if there is only one.
     #[pyo3(signature = (split=None))]
     fn qrels(&self, py: Python<'_>, split: Option<&str>) -> PyResult<Qrels> {
-        long(py, || self.table.qrels(split))
+        supervised(py, || self.table.qrels(split))
     }
 
     /// Opens the table's next shard. Several may be open at once.
@@ -149,7 +157,7 @@ impl DataTable {
     ///
     /// It takes any Arrow table, batch or stream, a Hugging Face dataset, or an iterable of those.
     fn write_table(&self, py: Python<'_>, table: Batches) -> PyResult<()> {
-        warn(py, with_caller(py, |caller| self.table.write_batches(table.pull(caller)))?)
+        warn(py, supervised_with_caller(py, |caller| self.table.write_batches(table.pull(caller)))?)
     }
 
     /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
@@ -165,8 +173,8 @@ impl DataTable {
         lengths: Option<&Bound<'_, PyAny>>,
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<()> {
-        let ids: Vec<String> = helper(py, "_inputs", "id_list", (ids,))?.extract()?;
-        let shaped: Shaped = helper(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?.extract()?;
+        let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
+        let shaped: Shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?.extract()?;
         let matrices: Vec<_> = shaped.arrays.iter().map(Array::matrix).collect();
         let lengths = shaped.lengths().or_raise()?;
         let mask = shaped.mask().or_raise()?;
@@ -177,7 +185,7 @@ impl DataTable {
             (Some(_), &[all], ..) => Vectors::Padded(all),
             _ => Vectors::Each(&matrices),
         };
-        warn(py, long(py, || self.table.append_vectors(&ids, vectors))?)
+        warn(py, supervised(py, || self.table.append_vectors(&ids, vectors))?)
     }
 
     /// Adds an object to a Raw package, and stores each distinct payload once.
@@ -186,11 +194,13 @@ impl DataTable {
     /// A str alone is the component "text". A list holds Components of another package, or dictionaries with
     /// "component_id", "content" and, to override what is recognised, "modality" and "media_type".
     fn append_object(&self, py: Python<'_>, id: &str, components: &Bound<'_, PyAny>) -> PyResult<()> {
-        let given: Vec<GivenComponent> = helper(py, "_inputs", "component_list", (components,))?.extract()?;
-        let append =
-            || self.table.append_object(id, &given.iter().map(GivenComponent::borrowed).collect::<Result<Vec<_>>>()?);
+        let given: Vec<GivenComponent> = call_python(py, "_inputs", "component_list", (components,))?.extract()?;
+        let append = || {
+            let components = given.iter().map(GivenComponent::to_component).collect::<Result<Vec<_>>>()?;
+            self.table.append_object(id, &components)
+        };
         let has_file = given.iter().any(|component| matches!(component.1, Content::File(_)));
-        if has_file { long(py, append) } else { py.detach(append).or_raise() }
+        if has_file { supervised(py, append) } else { py.detach(append).or_raise() }
     }
 
     /// Adds judgments given as {query_id: {object_id: relevance}}. Their IDs must be there by finish().
@@ -203,8 +213,8 @@ impl DataTable {
         judgment_source: &str,
         pool_id: &str,
     ) -> PyResult<()> {
-        let qrels: Qrels = helper(py, "_inputs", "labels", (qrels,))?.extract()?;
-        long(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
+        let qrels: Qrels = call_python(py, "_inputs", "labels", (qrels,))?.extract()?;
+        supervised(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
@@ -253,7 +263,7 @@ impl BatchAppender {
     ///
     /// A table or stream is taken one batch after another.
     fn append_batch(&self, py: Python<'_>, batch: Batches) -> PyResult<()> {
-        let warnings = with_caller(py, |caller| {
+        let warnings = supervised_with_caller(py, |caller| {
             batch.pull(caller).map(|batch| self.appender.append_batch(&batch?)).collect::<Result<Vec<_>>>()
         })?;
         warn(py, warnings.into_iter().flatten().take(1).collect())
@@ -277,7 +287,8 @@ impl BatchAppender {
         _traceback: Py<PyAny>,
     ) -> PyResult<()> {
         // A failure to close comes out of finish() too, so it need not hide the block's own exception.
-        self.close(py).or_else(|error| kind.map(drop).ok_or(error))
+        let closed = self.close(py);
+        if kind.is_some() { Ok(()) } else { closed }
     }
 
     fn __repr__(&self) -> String {

@@ -9,8 +9,8 @@ use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
 
-/// Calls a function of the package's own Python code.
-pub(crate) fn helper<'py>(
+/// Calls `mvr_data.<module>.<function>`.
+pub(crate) fn call_python<'py>(
     py: Python<'py>,
     module: &str,
     function: &str,
@@ -19,8 +19,8 @@ pub(crate) fn helper<'py>(
     py.import(format!("mvr_data.{module}"))?.call_method1(function, arguments)
 }
 
-/// Dictionaries, lists and numbers, in the shape of the command's JSON.
-pub(crate) fn to_plain<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
+/// Converts to dictionaries, lists and numbers, in the shape of the command's JSON.
+pub(crate) fn to_json_value<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
     let text = serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))?;
     py.import("json")?.call_method1("loads", (text,))
 }
@@ -36,7 +36,7 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
             let dtype = DataType::from_pyarrow_bound(&value)?;
             return VectorDtypes::name(&dtype).map(|_| Self(dtype.clone())).or_raise();
         }
-        let name: String = helper(value.py(), "_inputs", "dtype_name", (value,))?.extract()?;
+        let name: String = call_python(value.py(), "_inputs", "dtype_name", (value,))?.extract()?;
         VectorDtypes::parse(&name).map(Self).or_raise()
     }
 }
@@ -55,9 +55,9 @@ impl<'py> FromPyObject<'_, 'py> for Count {
 
 /// A `mvr_data.WriterOptions`.
 #[derive(Default)]
-pub(crate) struct Storage(pub(crate) WriterOptions);
+pub(crate) struct WriterArgs(pub(crate) WriterOptions);
 
-impl<'py> FromPyObject<'_, 'py> for Storage {
+impl<'py> FromPyObject<'_, 'py> for WriterArgs {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {

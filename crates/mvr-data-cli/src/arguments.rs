@@ -7,13 +7,13 @@ use mvr_data::arrow_schema::DataType;
 use mvr_data::{Compression, Result, VectorDtypes, WriterOptions};
 use mvr_data_exchange::{ImportOptions, QrelsFile};
 
-pub(crate) fn dtype(name: &str) -> Result<DataType> {
+pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {
     VectorDtypes::parse(name)
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Storage")]
-pub(crate) struct Storage {
+pub(crate) struct WriterFlags {
     /// none, lz4 or zstd. Only plain shards are read without a copy
     #[arg(long, value_name = "C", default_value = "none")]
     compression: Compression,
@@ -22,29 +22,29 @@ pub(crate) struct Storage {
     shard_size: u64,
 }
 
-impl Storage {
+impl WriterFlags {
     pub(crate) fn options(&self) -> WriterOptions {
         WriterOptions::default().with_compression(self.compression).with_shard_bytes(self.shard_size)
     }
 }
 
 #[derive(Args)]
-pub(crate) struct RawStorage {
+pub(crate) struct RawWriterFlags {
     #[command(flatten)]
-    storage: Storage,
+    writer: WriterFlags,
     /// Keep a Raw package's payloads in a few packs instead of a file each
     #[arg(long)]
     pack_payloads: bool,
 }
 
-impl RawStorage {
+impl RawWriterFlags {
     pub(crate) fn options(&self) -> WriterOptions {
-        self.storage.options().with_pack_payloads(self.pack_payloads)
+        self.writer.options().with_pack_payloads(self.pack_payloads)
     }
 }
 
 #[derive(Args)]
-pub(crate) struct Importing {
+pub(crate) struct ImportFlags {
     /// The collection's name [default: the name of OUT]
     #[arg(long, value_name = "NAME")]
     data_name: Option<String>,
@@ -55,26 +55,28 @@ pub(crate) struct Importing {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
-    storage: RawStorage,
+    writer: RawWriterFlags,
 }
 
-impl Importing {
+impl ImportFlags {
     pub(crate) fn options(self) -> ImportOptions {
         let mut options = ImportOptions::default();
-        (options.data_name, options.manifest, options.strict) = (self.data_name, self.manifest, self.strict);
-        options.writer = self.storage.options();
+        options.data_name = self.data_name;
+        options.manifest = self.manifest;
+        options.strict = self.strict;
+        options.writer = self.writer.options();
         options
     }
 }
 
 #[derive(Args)]
-pub(crate) struct Judgments {
+pub(crate) struct QrelsFlags {
     /// Judgments as TREC, BEIR, LoTTE, Parquet or a JSON dictionary. Repeat it for each split [default split: test]
     #[arg(long, value_name = "[SPLIT=]FILE")]
     qrels: Vec<PathBuf>,
 }
 
-impl Judgments {
+impl QrelsFlags {
     pub(crate) fn files(&self) -> Vec<QrelsFile> {
         self.qrels.iter().map(QrelsFile::parse).collect()
     }

@@ -1,9 +1,11 @@
-//! The `mvrdata` command as a function, for its binary and for the Python package. It is no API of its own.
+//! The `mvrdata` command as a function, for its binary and for the Python package. It is not a stable API.
 
 mod arguments;
 mod commands;
 mod outcome;
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -15,7 +17,7 @@ use mvr_data::internal::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
 
-/// The manual's Rust samples are compiled here, where all three libraries are at hand.
+/// The manual's Rust samples are compiled here, since this crate depends on all three libraries.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../../README.md"), include_str!("../../../docs/rust.md"))]
 struct Samples;
@@ -25,32 +27,35 @@ const BAD_INPUT: u8 = 2;
 /// `EX_SOFTWARE` in sysexits.h.
 const INTERNAL_ERROR: u8 = 70;
 
-/// Runs a command line, the program's name first, and gives the exit code.
+/// Runs a command line, whose first argument is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLoader<'_>>) -> u8 {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
-            let _nowhere_to_report = usage.print();
+            // If printing fails, there is nowhere to report that.
+            let _ = usage.print();
             return if usage.use_stderr() { BAD_INPUT } else { 0 };
         }
     };
     record_panics();
     // Inside Python, messages otherwise name arguments.
     let earlier_spelling = Spelling::Flags.apply();
-    let ending = terminal::supervise(|| catch_bugs(|| cli.execute(models)));
+    let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(models)));
     earlier_spelling.apply();
-    match ending {
-        (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| fail(&error)),
+    match (result, signal) {
+        (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),
         (Err(_), Some(signal)) => {
             to_stderr("interrupted");
             128 + signal
         }
-        (Err(error), None) => fail(&error),
+        (Err(error), None) => report_error(&error),
     }
 }
 
 fn print(outcome: &Outcome) -> Result<u8, Error> {
-    outcome.warnings.iter().for_each(|warning| to_stderr(&format!("warning: {warning}")));
+    for warning in &outcome.warnings {
+        to_stderr(&format!("warning: {warning}"));
+    }
     let mut stdout = std::io::stdout().lock();
     match stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
@@ -60,9 +65,13 @@ fn print(outcome: &Outcome) -> Result<u8, Error> {
     }
 }
 
-fn fail(error: &Error) -> u8 {
+fn report_error(error: &Error) -> u8 {
     to_stderr(&format!("error: {error}"));
-    match error.kind() {
+    exit_code(error.kind())
+}
+
+fn exit_code(kind: ErrorKind) -> u8 {
+    match kind {
         ErrorKind::Damaged | ErrorKind::Incomplete => FAILED_CHECK,
         ErrorKind::Internal => INTERNAL_ERROR,
         _ => BAD_INPUT,
@@ -70,5 +79,6 @@ fn fail(error: &Error) -> u8 {
 }
 
 fn to_stderr(line: &str) {
-    let _nowhere_to_report = writeln!(std::io::stderr(), "{line}");
+    // Unlike `eprintln!`, this does not panic if standard error is closed.
+    let _ = writeln!(std::io::stderr(), "{line}");
 }

@@ -6,7 +6,7 @@ use mvr_data::internal::text::{counted, printable};
 use mvr_data::{Error, Result, TableRole};
 use mvr_data_exchange::Report;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Outcome {
     /// For standard output.
     pub(crate) text: String,
@@ -16,19 +16,25 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    /// Adds a line, in which whatever a terminal would act on is escaped.
+    /// Adds a line, with control characters escaped.
     pub(crate) fn line(&mut self, line: impl AsRef<str>) {
-        self.text.extend([&printable(line.as_ref()), "\n"]);
+        self.text.push_str(&printable(line.as_ref()));
+        self.text.push('\n');
     }
 
     pub(crate) fn json(value: &impl serde::Serialize) -> Result<Self> {
-        let text = serde_json::to_string_pretty(value).map_err(Error::external)?;
-        // JSON may hold these raw, but a terminal acts on them.
-        let escape = |c: char| match c != '\n' && printable(c.encode_utf8(&mut [0; 4])).len() != c.len_utf8() {
-            true => format!("\\u{:04x}", u32::from(c)),
-            false => c.into(),
-        };
-        Ok(Self { text: text.chars().map(escape).chain(["\n".into()]).collect(), ..Self::default() })
+        let json = serde_json::to_string_pretty(value).map_err(Error::external)?;
+        let mut text = String::new();
+        for character in json.chars() {
+            // JSON allows some control characters unescaped, but a terminal would act on them.
+            if character == '\n' || is_printable(character) {
+                text.push(character);
+            } else {
+                text.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+        }
+        text.push('\n');
+        Ok(Self { text, ..Self::default() })
     }
 
     pub(crate) fn wrote(&mut self, path: &Path, what: &str) {
@@ -36,15 +42,47 @@ impl Outcome {
     }
 }
 
+fn is_printable(character: char) -> bool {
+    let mut buffer = [0; 4];
+    let text: &str = character.encode_utf8(&mut buffer);
+    printable(text) == text
+}
+
 impl From<Report> for Outcome {
     fn from(report: Report) -> Self {
         let nouns = TableRole::all().into_iter().zip(["object", "query", "judgment"]);
         let mut counts: Vec<_> = nouns.map(|(role, noun)| counted(report.rows[&role], noun)).collect();
-        counts.extend((report.set_aside > 0).then(|| format!("{} set aside", report.set_aside)));
+        if report.set_aside > 0 {
+            counts.push(format!("{} set aside", report.set_aside));
+        }
         let mut outcome = Self { warnings: report.warnings, ..Self::default() };
         outcome.wrote(&report.path, &counts.join(", "));
-        report.largest_error.into_iter().for_each(|error| outcome.line(format!("largest error {error:e}")));
-        report.digest.into_iter().for_each(|digest| outcome.line(format!("package digest {digest}")));
+        if let Some(error) = report.largest_error {
+            outcome.line(format!("largest error {error:e}"));
+        }
+        if let Some(digest) = report.digest {
+            outcome.line(format!("package digest {digest}"));
+        }
         outcome
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_escapes_control_characters_only() {
+        let mut outcome = Outcome::default();
+        outcome.line("é\u{1b}[2J\n\u{202e}");
+        assert_eq!(outcome.text, "é\\u{1b}[2J\\n\\u{202e}\n");
+    }
+
+    #[test]
+    fn json_escapes_control_characters_and_still_parses() {
+        let ids = ["é\u{1b}\u{9b}\u{202e}"];
+        let text = Outcome::json(&ids).unwrap().text;
+        assert_eq!(text, "[\n  \"é\\u001b\\u009b\\u202e\"\n]\n");
+        assert_eq!(serde_json::from_str::<Vec<String>>(&text).unwrap(), ids);
     }
 }

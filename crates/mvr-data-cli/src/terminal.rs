@@ -10,35 +10,45 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 const TICK: Duration = Duration::from_millis(25);
-/// Quick work shows no bar.
-const QUIET: Duration = Duration::from_millis(400);
+/// How long work runs before a bar is shown.
+const BAR_DELAY: Duration = Duration::from_millis(400);
 
 /// Runs `work` under a progress bar. The first signal cancels it, so that it cleans up; a second ends the process.
 ///
-/// Gives the signal's number too, if there was one.
+/// Also returns the signal's number, if one arrived.
 pub(crate) fn supervise<T>(work: impl FnOnce() -> T) -> (T, Option<u8>) {
-    let (progress, caught, armed) = (Progress::new(), Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+    let progress = Progress::new();
+    let caught_signal = Arc::new(AtomicUsize::new(0));
+    let exit_on_signal = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM] {
-        let _these_signals_can_be_caught = flag::register_conditional_shutdown(signal, 128 + signal, armed.clone())
-            .and_then(|_| flag::register_usize(signal, caught.clone(), signal as usize));
+        // Registering fails only for signals that cannot be caught, and these two can.
+        let _ = flag::register_conditional_shutdown(signal, 128 + signal, exit_on_signal.clone())
+            .and_then(|_| flag::register_usize(signal, caught_signal.clone(), signal as usize));
     }
     let result = std::thread::scope(|scope| {
+        // The sender is dropped when the work ends, which stops the loop below.
         let (_running, finished) = mpsc::channel::<()>();
-        let (progress, caught) = (&progress, &caught);
+        let progress = &progress;
+        let caught_signal = &caught_signal;
         scope.spawn(move || {
-            let (start, mut bar) = (Instant::now(), Bar::default());
+            let start = Instant::now();
+            let mut bar = Bar::default();
             while finished.recv_timeout(TICK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                if caught.load(SeqCst) != 0 {
+                if caught_signal.load(SeqCst) != 0 {
                     progress.cancel();
-                    // Only now, since wrappers such as `timeout` deliver one signal twice.
-                    armed.store(true, SeqCst);
+                    // Set here and not in the handler, since wrappers such as `timeout` deliver one signal twice.
+                    exit_on_signal.store(true, SeqCst);
                 }
-                progress.stage().filter(|_| start.elapsed() > QUIET).into_iter().for_each(|stage| bar.show(stage));
+                if start.elapsed() > BAR_DELAY
+                    && let Some(stage) = progress.stage()
+                {
+                    bar.show(stage);
+                }
             }
         });
         progress.watch(work)
     });
-    (result, u8::try_from(caught.load(SeqCst)).ok().filter(|signal| *signal != 0))
+    (result, u8::try_from(caught_signal.load(SeqCst)).ok().filter(|signal| *signal != 0))
 }
 
 /// Draws only where standard error is a terminal, and clears itself when dropped.
@@ -47,6 +57,7 @@ struct Bar(Option<(Stage, ProgressBar)>);
 
 impl Bar {
     fn show(&mut self, stage: Stage) {
+        // Each stage gets a bar of its own.
         self.0.take_if(|(shown, _)| (shown.name, shown.total) != (stage.name, stage.total));
         let (_, bar) = self.0.get_or_insert_with(|| {
             let template = match (stage.unit, stage.total) {

@@ -10,6 +10,7 @@ import ray
 import ray.data
 
 from .. import _native
+from .._arguments import EmbedArgs
 from .._arrays import matrices
 from .._imports import SHARD_SIZE
 from .._records import Report, WriterOptions
@@ -19,27 +20,28 @@ if TYPE_CHECKING:
     from .._types import Dtype, Encoder, Package, StrPath
 
 
-def _started(encoder: Any) -> Any:
+def _instantiate(encoder: Any) -> Any:
     return encoder() if isinstance(encoder, type) else encoder
 
 
 class _Embedder:
     """Vectors go straight to the shared folder; only warnings travel back."""
 
-    def __init__(self, source: _native.DataReader, folder: Path, embedding: tuple[Any, ...], encoder: Any) -> None:
-        self._source, self._folder = source, folder
-        self._embedding, self._encode = embedding, _started(encoder)
+    def __init__(self, source: _native.DataReader, folder: Path, args: EmbedArgs, encoder: Any) -> None:
+        self._source = source
+        self._folder = folder
+        self._args = args
+        self._encode = _instantiate(encoder)
 
     def __call__(self, task: dict[str, Any]) -> dict[str, str]:
         rows = (task["role"], task["start"], task["end"])
-        return {
-            "warning": "".join(_native.embed_range(self._source, self._folder, self._embedding, rows, self._encode))
-        }
+        warnings = _native.embed_range(self._source, self._folder, self._args, rows, self._encode)
+        return {"warning": "".join(warnings)}
 
 
 def _encode_once(source: _native.DataReader, encoder: Any, ids: list[str], role: _native.TableRole) -> list[Any]:
     table = _native.as_dataset(source).table(role)
-    return matrices(_started(encoder)([table.object(name) for name in ids], role))
+    return matrices(_instantiate(encoder)([table.object(name) for name in ids], role))
 
 
 def embed(
@@ -64,9 +66,10 @@ def embed(
     `concurrency` is the number of actors, by default as many as fit; each takes `num_cpus` and `num_gpus`.
     A task is about `task_size` objects, in whole batches.
     """
-    embedding = (dtype, batch_size, model, restart, WriterOptions(compression, shard_size))
+    writer = WriterOptions(compression, shard_size)
+    args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
     resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}
-    with contextlib.closing(_native.EmbedJob(raw, Path(out).absolute(), embedding, task_size)) as job:
+    with contextlib.closing(_native.EmbedJob(raw, Path(out).absolute(), args, task_size)) as job:
         source, folder, tasks = job.tasks()
 
         def encode_remotely(objects: list[_native.RawObject], role: _native.TableRole) -> Any:
@@ -78,13 +81,13 @@ def embed(
         if not tasks:
             return reported(job.commit([]))
         rows = [{"role": role, "start": start, "end": end} for role, start, end in tasks]
-        most = min(concurrency or len(rows), len(rows))
+        max_actors = min(concurrency or len(rows), len(rows))
         # Tasks are long, so one that waits behind another would leave an actor idle.
-        fewest = most if concurrency else 1
-        pool = ray.data.ActorPoolStrategy(min_size=fewest, max_size=most, max_tasks_in_flight_per_actor=1)
+        min_actors = max_actors if concurrency else 1
+        pool = ray.data.ActorPoolStrategy(min_size=min_actors, max_size=max_actors, max_tasks_in_flight_per_actor=1)
         done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
             _Embedder,
-            fn_constructor_args=(source, folder, embedding, encode),
+            fn_constructor_args=(source, folder, args, encode),
             compute=pool,
             **resources,
         )

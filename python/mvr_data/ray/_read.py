@@ -38,7 +38,7 @@ def _blocks_with_payloads(reader: _native.DataReader, role: Role, shard: str) ->
             yield pa.Table.from_pylist(rows, _WITH_PAYLOADS)
 
 
-class _Shards(Datasource):
+class _ShardSource(Datasource):
     def __init__(self, reader: _native.DataReader, role: Role, payloads: bool) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         info = reader.table_info(role)
@@ -74,7 +74,7 @@ def read(package: Package, role: Role, *, payloads: bool = False) -> ray.data.Da
     reader = _native.open_package(package)
     if payloads and "components" not in reader.table_info(role).schema.names:
         raise ValueError("only the objects and queries of a Raw package have payloads")
-    source = _Shards(reader, role, payloads)
+    source = _ShardSource(reader, role, payloads)
     if not source.sizes:
         return ray.data.from_arrow(source.empty_table())
     dataset: ray.data.Dataset = ray.data.read_datasource(source, override_num_blocks=len(source.sizes))

@@ -23,7 +23,8 @@ _THREADS = "RAYON_NUM_THREADS"
 
 def _search_shards(task: Any, shared: ray.ObjectRef[Request], threads: int) -> pa.Table:
     # The worker's other cores belong to other tasks.
-    before, os.environ[_THREADS] = os.environ.get(_THREADS, "0"), str(threads)
+    before = os.environ.get(_THREADS, "0")
+    os.environ[_THREADS] = str(threads)
     try:
         return _native.search(ray.get(shared), task["shard"].to_pylist())[0]
     finally:

@@ -36,9 +36,13 @@ def _append(table: _native.DataTable, block: Block) -> None:
         table.write_table(rows)
 
 
-class _Parts(Datasink[tuple[str, list[str]]]):
+class _PartSink(Datasink[tuple[str, list[str]]]):
     def __init__(self, out: Path, prefix: str, role: str, manifest: Any, options: WriterOptions | None) -> None:
-        self._out, self._prefix, self._role, self._manifest, self._options = out, prefix, role, manifest, options
+        self._out = out
+        self._prefix = prefix
+        self._role = role
+        self._manifest = manifest
+        self._options = options
         self.written: list[tuple[str, list[str]]] = []
 
     def write(self, blocks: Iterable[Block], ctx: Any) -> tuple[str, list[str]]:
@@ -55,9 +59,10 @@ class _Parts(Datasink[tuple[str, list[str]]]):
         self.written = write_result.write_returns
 
 
-def _write_in_order(dataset: ray.data.Dataset, sink: _Parts) -> None:
+def _write_in_order(dataset: ray.data.Dataset, sink: _PartSink) -> None:
     execution = dataset.context.execution_options
-    before, execution.preserve_order = execution.preserve_order, True
+    before = execution.preserve_order
+    execution.preserve_order = True
     try:
         dataset.write_datasink(sink)
     finally:
@@ -77,14 +82,15 @@ def write(
     Rows have the tables' columns. Vectors may be NumPy arrays. A Raw object's components are dictionaries with
     component_id and content, and optionally modality and media_type.
     """
-    root, prefix = Path(out).absolute(), f"ray-{uuid.uuid4().hex}-"
+    root = Path(out).absolute()
+    prefix = f"ray-{uuid.uuid4().hex}-"
     # An empty part shows a bad path or manifest before any task starts, and lets every Dataset be empty.
     with _native.DatasetPackage.create_part(root, prefix, manifest, options) as first:
         written: list[tuple[str, list[str]]] = [(prefix, [])]
     try:
         for role, dataset in {"base": base, "query": query, "ground_truth": ground_truth}.items():
             if dataset is not None:
-                sink = _Parts(root, prefix, role, first.manifest(), options)
+                sink = _PartSink(root, prefix, role, first.manifest(), options)
                 _write_in_order(dataset, sink)
                 written += sink.written
         package = _native.DatasetPackage.commit_parts(root, [name for name, _ in written])

@@ -23,9 +23,13 @@ pub(super) struct Checksum {
 
 impl Checksum {
     pub(super) fn run(self) -> Result<Outcome> {
-        let check = if self.refresh { mvr_data::Checksum::refresh } else { mvr_data::Checksum::verify };
+        let digest = if self.refresh {
+            mvr_data::Checksum::refresh(&self.package)?
+        } else {
+            mvr_data::Checksum::verify(&self.package)?
+        };
         let mut outcome = Outcome::default();
-        outcome.line(check(&self.package)?);
+        outcome.line(digest);
         Ok(outcome)
     }
 }

@@ -22,6 +22,7 @@ pub(super) struct Commit {
 
 impl Commit {
     pub(super) fn run(self) -> Result<Outcome> {
-        Ok(Report::publish(&DatasetPackage::commit_parts(&self.out, &self.parts)?, &self.out, &[])?.into())
+        let package = DatasetPackage::commit_parts(&self.out, &self.parts)?;
+        Ok(Report::publish(&package, &self.out, &[])?.into())
     }
 }

@@ -6,7 +6,7 @@ use mvr_data::Result;
 use mvr_data::arrow_schema::DataType;
 use mvr_data_exchange::{ConvertOptions, convert};
 
-use crate::arguments::{RawStorage, dtype};
+use crate::arguments::{RawWriterFlags, parse_dtype};
 use crate::outcome::Outcome;
 
 /// Copy a package with another dtype or storage, or take a sample of it
@@ -22,7 +22,7 @@ pub(super) struct Convert {
     /// The new package. Nothing may be there
     out: PathBuf,
     /// Another float dtype. The largest error is reported
-    #[arg(long, value_name = "T", value_parser = dtype)]
+    #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
     /// Keep N objects: every judged one, and others at random
     #[arg(long, value_name = "N")]
@@ -31,14 +31,16 @@ pub(super) struct Convert {
     #[arg(long, value_name = "S", default_value_t = 0, requires = "sample")]
     seed: u64,
     #[command(flatten)]
-    storage: RawStorage,
+    writer: RawWriterFlags,
 }
 
 impl Convert {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut options = ConvertOptions::default();
-        (options.dtype, options.sample, options.seed) = (self.dtype, self.sample, self.seed);
-        options.writer = self.storage.options();
+        options.dtype = self.dtype;
+        options.sample = self.sample;
+        options.seed = self.seed;
+        options.writer = self.writer.options();
         Ok(convert(self.package, self.out, &options)?.into())
     }
 }

@@ -6,7 +6,7 @@ use mvr_data::arrow_schema::DataType;
 use mvr_data::{Error, RawObject, Result, TableRole};
 use mvr_data_exchange::{EmbedOptions, Encoded, embed};
 
-use crate::arguments::{Storage, dtype};
+use crate::arguments::{WriterFlags, parse_dtype};
 use crate::outcome::Outcome;
 
 /// Encodes a batch of objects.
@@ -29,7 +29,7 @@ pub(super) struct Embed {
     #[arg(long, value_name = "NAME")]
     model: String,
     /// The dtype to store [default: the model's]
-    #[arg(long, value_name = "T", value_parser = dtype)]
+    #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
     /// The objects that the model takes at once
     #[arg(long, value_name = "N", default_value_t = EmbedOptions::default().batch_size)]
@@ -38,16 +38,20 @@ pub(super) struct Embed {
     #[arg(long)]
     restart: bool,
     #[command(flatten)]
-    storage: Storage,
+    writer: WriterFlags,
 }
 
 impl Embed {
     pub(super) fn run(self, models: Option<ModelLoader<'_>>) -> Result<Outcome> {
         let advice = "models run in Python: in the MVR-Data checkout run `pip install '.[pylate]'`, and use the mvrdata that it installs";
-        let mut encode = models.ok_or_else(|| Error::invalid(advice))?(&self.model)?;
+        let load_model = models.ok_or_else(|| Error::invalid(advice))?;
+        let mut encode = load_model(&self.model)?;
         let mut options = EmbedOptions::default();
-        (options.model, options.dtype, options.batch_size) = (Some(self.model), self.dtype, self.batch_size);
-        (options.restart, options.writer) = (self.restart, self.storage.options());
+        options.model = Some(self.model);
+        options.dtype = self.dtype;
+        options.batch_size = self.batch_size;
+        options.restart = self.restart;
+        options.writer = self.writer.options();
         Ok(embed(self.raw, self.out, &options, &mut encode)?.into())
     }
 }

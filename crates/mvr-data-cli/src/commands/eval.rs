@@ -56,18 +56,25 @@ impl Eval {
             _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
         };
         let evaluation = EvalJob { truth, run: RunInput::File(run.clone()), split: self.split, options }.run()?;
-        let outcome = if self.json { Outcome::json(&evaluation)? } else { columns(&evaluation, self.per_query) };
+        let outcome =
+            if self.json { Outcome::json(&evaluation)? } else { trec_eval_table(&evaluation, self.per_query) };
         Ok(Outcome { warnings: evaluation.warnings, ..outcome })
     }
 }
 
 /// Measure, query and value, as trec_eval lays them out.
-fn columns(evaluation: &Evaluation, per_query: bool) -> Outcome {
+fn trec_eval_table(evaluation: &Evaluation, per_query: bool) -> Outcome {
     let mut text = String::new();
-    for (query, values) in evaluation.per_query.iter().filter(|_| per_query) {
-        text.extend(values.iter().map(|(measure, value)| format!("{measure:<12}\t{}\t{value:.6}\n", printable(query))));
+    if per_query {
+        for (query, values) in &evaluation.per_query {
+            for (measure, value) in values {
+                text += &format!("{measure:<12}\t{}\t{value:.6}\n", printable(query));
+            }
+        }
     }
     text += &format!("{:<12}\tall\t{}\n", "queries", evaluation.queries);
-    text.extend(evaluation.measures.iter().map(|(measure, value)| format!("{measure:<12}\tall\t{value:.6}\n")));
+    for (measure, value) in &evaluation.measures {
+        text += &format!("{measure:<12}\tall\t{value:.6}\n");
+    }
     Outcome { text, ..Outcome::default() }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::Result;
 use mvr_data_exchange::import_beir;
 
-use crate::arguments::Importing;
+use crate::arguments::ImportFlags;
 use crate::outcome::Outcome;
 
 /// Make a Raw package from a BEIR folder
@@ -19,11 +19,11 @@ pub(super) struct ImportBeir {
     /// The new package. Nothing may be there
     out: PathBuf,
     #[command(flatten)]
-    importing: Importing,
+    import: ImportFlags,
 }
 
 impl ImportBeir {
     pub(super) fn run(self) -> Result<Outcome> {
-        Ok(import_beir(self.dir, self.out, &self.importing.options())?.into())
+        Ok(import_beir(self.dir, self.out, &self.import.options())?.into())
     }
 }

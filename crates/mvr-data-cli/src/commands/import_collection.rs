@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::Result;
 use mvr_data_exchange::{Collection, import_collection};
 
-use crate::arguments::{Importing, Judgments};
+use crate::arguments::{ImportFlags, QrelsFlags};
 use crate::outcome::Outcome;
 
 /// Make a Raw package from JSON Lines, TSV, CSV, TREC, Parquet, Arrow or a folder of media
@@ -24,7 +24,7 @@ pub(super) struct ImportCollection {
     #[arg(long, value_name = "PATH", num_args = 1..)]
     queries: Vec<PathBuf>,
     #[command(flatten)]
-    judgments: Judgments,
+    judgments: QrelsFlags,
     /// The corpus's column of IDs: a name or, without a header, a position
     #[arg(long, value_name = "C")]
     id_column: Option<String>,
@@ -38,17 +38,19 @@ pub(super) struct ImportCollection {
     #[arg(long, value_name = "C", requires = "queries")]
     query_text_column: Vec<String>,
     #[command(flatten)]
-    importing: Importing,
+    import: ImportFlags,
 }
 
 impl ImportCollection {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut collection = Collection::default();
-        let Collection { corpus, queries, qrels, .. } = &mut collection;
-        (corpus.paths, corpus.id_column, corpus.text_columns) = (self.corpus, self.id_column, self.text_column);
-        (queries.paths, queries.id_column, queries.text_columns) =
-            (self.queries, self.query_id_column, self.query_text_column);
-        *qrels = self.judgments.files();
-        Ok(import_collection(self.out, &collection, &self.importing.options())?.into())
+        collection.corpus.paths = self.corpus;
+        collection.corpus.id_column = self.id_column;
+        collection.corpus.text_columns = self.text_column;
+        collection.queries.paths = self.queries;
+        collection.queries.id_column = self.query_id_column;
+        collection.queries.text_columns = self.query_text_column;
+        collection.qrels = self.judgments.files();
+        Ok(import_collection(self.out, &collection, &self.import.options())?.into())
     }
 }

@@ -6,7 +6,7 @@ use mvr_data::Result;
 use mvr_data::arrow_schema::DataType;
 use mvr_data_exchange::{VectorSet, import_vectors};
 
-use crate::arguments::{Importing, Judgments, dtype};
+use crate::arguments::{ImportFlags, QrelsFlags, parse_dtype};
 use crate::outcome::Outcome;
 
 /// Make an Embedded package from vectors in npy, npz, Parquet or Arrow files
@@ -43,12 +43,12 @@ pub(super) struct ImportVectors {
     #[arg(long, value_name = "FILE", requires = "query")]
     query_ids: Option<PathBuf>,
     #[command(flatten)]
-    judgments: Judgments,
+    judgments: QrelsFlags,
     /// Copy this package's judgments
     #[arg(long, value_name = "PKG")]
     judgments_from: Option<PathBuf>,
     /// The dtype to store [default: the files']
-    #[arg(long, value_name = "T", value_parser = dtype)]
+    #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
     /// How objects are scored [default: chamfer]
     #[arg(long, value_name = "S")]
@@ -60,20 +60,26 @@ pub(super) struct ImportVectors {
     #[arg(long)]
     uint16_as_float16: bool,
     #[command(flatten)]
-    importing: Importing,
+    import: ImportFlags,
 }
 
 impl ImportVectors {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut set = VectorSet::default();
-        let VectorSet { base, query, .. } = &mut set;
-        (base.paths, base.lengths, base.masks, base.ids) =
-            (self.base, self.base_lengths, self.base_mask, self.base_ids);
-        (query.paths, query.lengths, query.masks, query.ids) =
-            (self.query, self.query_lengths, self.query_mask, self.query_ids);
-        (set.qrels, set.judgments_from) = (self.judgments.files(), self.judgments_from);
-        (set.dtype, set.scoring_scheme) = (self.dtype, self.scoring_scheme);
-        (set.drop_zero_vectors, set.uint16_as_float16) = (self.drop_zero_vectors, self.uint16_as_float16);
-        Ok(import_vectors(self.out, &set, &self.importing.options())?.into())
+        set.base.paths = self.base;
+        set.base.lengths = self.base_lengths;
+        set.base.masks = self.base_mask;
+        set.base.ids = self.base_ids;
+        set.query.paths = self.query;
+        set.query.lengths = self.query_lengths;
+        set.query.masks = self.query_mask;
+        set.query.ids = self.query_ids;
+        set.qrels = self.judgments.files();
+        set.judgments_from = self.judgments_from;
+        set.dtype = self.dtype;
+        set.scoring_scheme = self.scoring_scheme;
+        set.drop_zero_vectors = self.drop_zero_vectors;
+        set.uint16_as_float16 = self.uint16_as_float16;
+        Ok(import_vectors(self.out, &set, &self.import.options())?.into())
     }
 }

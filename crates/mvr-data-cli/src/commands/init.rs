@@ -6,7 +6,7 @@ use mvr_data::arrow_schema::DataType;
 use mvr_data::{DatasetPackage, Error, Manifest, PackageKind, Result};
 use mvr_data_exchange::Report;
 
-use crate::arguments::dtype;
+use crate::arguments::parse_dtype;
 use crate::outcome::Outcome;
 
 /// Publish a package of no rows, whose manifest can start a real one
@@ -31,7 +31,7 @@ pub(super) struct Init {
     #[arg(long, value_name = "D")]
     dimension: Option<usize>,
     /// The type of each value [default: float32]
-    #[arg(long, value_name = "T", value_parser = dtype)]
+    #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
     /// How objects are scored [default: chamfer]
     #[arg(long, value_name = "S")]
@@ -53,8 +53,8 @@ impl Init {
                 scoring.as_deref().unwrap_or("chamfer"),
             ),
         };
-        let package =
-            DatasetPackage::create(&self.path, manifest?.with_data_version(&self.data_version)?, Default::default())?;
+        let manifest = manifest?.with_data_version(&self.data_version)?;
+        let package = DatasetPackage::create(&self.path, manifest, Default::default())?;
         Ok(Report::publish(&package, &self.path, &[])?.into())
     }
 }

@@ -31,7 +31,8 @@ pub(super) struct Inspect {
 impl Inspect {
     pub(super) fn run(self) -> Result<Outcome> {
         let reader = DataReader::open(&self.package)?;
-        let (summary, manifest) = (inspect(&reader, self.stats)?, reader.manifest());
+        let summary = inspect(&reader, self.stats)?;
+        let manifest = reader.manifest();
         if self.json {
             return Outcome::json(&summary);
         }
@@ -40,7 +41,9 @@ impl Inspect {
         for (key, text) in
             [("description", manifest.description()), ("license", manifest.license()), ("source", manifest.source())]
         {
-            text.into_iter().for_each(|text| outcome.line(format!("{key:<14}{text}")));
+            if let Some(text) = text {
+                outcome.line(format!("{key:<14}{text}"));
+            }
         }
         if let Some(vector) = &summary.vector {
             let dtype = VectorDtypes::name(&vector.dtype)?;
@@ -50,10 +53,12 @@ impl Inspect {
         for (role, table) in &summary.tables {
             let rows = table.rows.map_or("uncounted rows".into(), |rows| counted(rows, "row"));
             outcome.line(format!("{role:<14}{rows} in {}", counted(table.shards, "shard")));
-            table.vectors.iter().for_each(|vectors| draw(&mut outcome, vectors));
-            list(&mut outcome, "modalities", &table.modalities);
-            list(&mut outcome, "labels", &table.labels);
-            list(&mut outcome, "splits", &table.splits);
+            if let Some(vectors) = &table.vectors {
+                add_histogram(&mut outcome, vectors);
+            }
+            add_counts(&mut outcome, "modalities", &table.modalities);
+            add_counts(&mut outcome, "labels", &table.labels);
+            add_counts(&mut outcome, "splits", &table.splits);
         }
         if summary.set_aside_judgments > 0 {
             outcome.line(format!("{:<14}{}", "set aside", counted(summary.set_aside_judgments, "judgment")));
@@ -62,19 +67,22 @@ impl Inspect {
     }
 }
 
-fn list(outcome: &mut Outcome, name: &str, counts: &BTreeMap<impl Display, u64>) {
+fn add_counts(outcome: &mut Outcome, name: &str, counts: &BTreeMap<impl Display, u64>) {
     if !counts.is_empty() {
         let counts: Vec<_> = counts.iter().map(|(key, count)| format!("{key}: {count}")).collect();
         outcome.line(format!("  {name:<12}{}", counts.join(", ")));
     }
 }
 
-fn draw(outcome: &mut Outcome, vectors: &Distribution) {
+fn add_histogram(outcome: &mut Outcome, vectors: &Distribution) {
     let Distribution { total, min, median, mean, max, histogram, .. } = vectors;
     outcome.line(format!("  {:<12}{total}; each row has {min} to {max}, median {median}, mean {mean:.1}", "vectors"));
-    let most = histogram.iter().map(|bin| bin.objects).max().unwrap_or(1);
-    for bin in histogram.iter().filter(|_| min != max) {
-        let bar = "█".repeat((bin.objects * BAR_WIDTH).div_ceil(most) as usize);
+    if min == max {
+        return;
+    }
+    let largest_bin = histogram.iter().map(|bin| bin.objects).max().unwrap_or(1);
+    for bin in histogram {
+        let bar = "█".repeat((bin.objects * BAR_WIDTH).div_ceil(largest_bin) as usize);
         outcome.line(format!("  {:>10}  {bar} {}", format!("{}-{}", bin.from, bin.to), bin.objects));
     }
 }

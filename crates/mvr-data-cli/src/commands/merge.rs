@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::Result;
 use mvr_data_exchange::merge;
 
-use crate::arguments::RawStorage;
+use crate::arguments::RawWriterFlags;
 use crate::outcome::Outcome;
 
 /// Join packages of one kind. A repeated ID is refused
@@ -20,11 +20,11 @@ pub(super) struct Merge {
     #[arg(value_name = "PKG", required = true)]
     packages: Vec<PathBuf>,
     #[command(flatten)]
-    storage: RawStorage,
+    writer: RawWriterFlags,
 }
 
 impl Merge {
     pub(super) fn run(self) -> Result<Outcome> {
-        Ok(merge(self.out, &self.packages, self.storage.options())?.into())
+        Ok(merge(self.out, &self.packages, self.writer.options())?.into())
     }
 }

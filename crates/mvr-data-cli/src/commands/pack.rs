@@ -29,7 +29,8 @@ pub(super) struct Pack {
 impl Pack {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut options = PackOptions::default();
-        (options.compression_level, options.validate) = (self.compression_level, !self.no_validate);
+        options.compression_level = self.compression_level;
+        options.validate = !self.no_validate;
         Ok(pack(self.package, self.archive, options)?.into())
     }
 }

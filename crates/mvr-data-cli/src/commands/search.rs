@@ -55,10 +55,9 @@ impl Search {
         };
         let found = job.run(Scope::All)?;
         let mut outcome = Outcome { warnings: found.warnings, ..Outcome::default() };
-        outcome.wrote(
-            &self.output,
-            &format!("{} for {}", counted(found.run.num_rows(), "result"), counted(found.queries, "query")),
-        );
+        let results = counted(found.run.num_rows(), "result");
+        let queries = counted(found.queries, "query");
+        outcome.wrote(&self.output, &format!("{results} for {queries}"));
         Ok(outcome)
     }
 }

@@ -10,7 +10,7 @@ use crate::outcome::Outcome;
 
 const SHOWN_VECTORS: usize = 5;
 const SHOWN_VALUES: usize = 6;
-const GIST_CHARS: usize = 100;
+const EXCERPT_CHARS: usize = 100;
 
 /// Print an object and, for a query, the objects that were judged for it
 #[derive(clap::Args)]
@@ -36,32 +36,36 @@ impl Show {
         let mut outcome = Outcome::default();
         outcome.line(format!("{} {}", view.role, view.object_id));
         for part in &view.parts {
-            let (component, size) = (&part.component, counted(part.bytes, "byte"));
+            let component = &part.component;
+            let size = counted(part.bytes, "byte");
             outcome
                 .line(format!("{} ({}, {}, {size})", component.component_id, component.modality, component.media_type));
-            part.text
-                .as_ref()
-                .unwrap_or(&component.payload_uri)
-                .lines()
-                .for_each(|line| outcome.line(format!("  {line}")));
+            let content = part.text.as_ref().unwrap_or(&component.payload_uri);
+            for line in content.lines() {
+                outcome.line(format!("  {line}"));
+            }
         }
-        vectors(&mut outcome, &view);
+        add_vectors(&mut outcome, &view);
         if view.role == TableRole::query() {
             outcome.line(counted(view.judged.len(), "judgment"));
         }
         for judged in &view.judged {
             let content = judged.content.as_deref().unwrap_or("(not in the package)");
-            let gist = content
-                .char_indices()
-                .nth(GIST_CHARS)
-                .map_or(content.into(), |(end, _)| format!("{}…", &content[..end]));
-            outcome.line(format!("  {:>2}  {}  {}  {gist}", judged.relevance, judged.split_type, judged.object_id));
+            let excerpt = excerpt(content);
+            outcome.line(format!("  {:>2}  {}  {}  {excerpt}", judged.relevance, judged.split_type, judged.object_id));
         }
         Ok(outcome)
     }
 }
 
-fn vectors(outcome: &mut Outcome, view: &ObjectView) {
+fn excerpt(content: &str) -> String {
+    match content.char_indices().nth(EXCERPT_CHARS) {
+        Some((end, _)) => format!("{}…", &content[..end]),
+        None => content.into(),
+    }
+}
+
+fn add_vectors(outcome: &mut Outcome, view: &ObjectView) {
     let Some(first) = view.vectors.first() else { return };
     outcome.line(format!("{} of dimension {}", counted(view.vectors.len(), "vector"), first.len()));
     for vector in view.vectors.iter().take(SHOWN_VECTORS) {

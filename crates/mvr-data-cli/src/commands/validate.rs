@@ -29,18 +29,24 @@ pub(super) struct Validate {
 
 impl Validate {
     pub(super) fn run(self) -> Result<Outcome> {
-        let report =
-            validate(&self.package, &ValidateOptions::default().with_detail(self.detail).with_against(self.against))?;
-        let mut outcome = if self.json { Outcome::json(&report)? } else { Outcome::default() };
-        if !self.json {
-            report.issues.iter().for_each(|issue| outcome.line(issue.to_string()));
-            let verdict = match (report.valid, self.detail) {
-                (true, true) => "valid",
-                (true, false) => "valid; --detail checks the checksums too",
-                (false, _) => "not valid",
-            };
-            outcome.line(format!("{}: {verdict}", self.package.display()));
+        let options = ValidateOptions::default().with_detail(self.detail).with_against(self.against);
+        let report = validate(&self.package, &options)?;
+        let failed = !report.valid;
+        if self.json {
+            return Ok(Outcome { failed, ..Outcome::json(&report)? });
         }
-        Ok(Outcome { failed: !report.valid, ..outcome })
+        let mut outcome = Outcome { failed, ..Outcome::default() };
+        for issue in &report.issues {
+            outcome.line(issue.to_string());
+        }
+        let verdict = if failed {
+            "not valid"
+        } else if self.detail {
+            "valid"
+        } else {
+            "valid; --detail checks the checksums too"
+        };
+        outcome.line(format!("{}: {verdict}", self.package.display()));
+        Ok(outcome)
     }
 }

@@ -1,0 +1,71 @@
+"""Groups of arguments for the extension, which reads each field by name into a Rust struct of the same name."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from ._records import WriterOptions
+    from ._types import Dtype, Package, StrPath
+
+
+class ImportArgs(NamedTuple):
+    """The options that all imports share."""
+
+    data_name: str | None
+    manifest: StrPath | None
+    strict: bool
+    writer: WriterOptions
+
+
+class QrelsFile(NamedTuple):
+    """A file of judgments. Without a split, `path` is [SPLIT=]FILE, as the command takes it."""
+
+    split: str | None
+    path: StrPath
+
+
+class ObjectFiles(NamedTuple):
+    paths: list[StrPath]
+    id_column: str | None
+    text_columns: list[str]
+
+
+class Collection(NamedTuple):
+    corpus: ObjectFiles
+    queries: ObjectFiles
+    qrels: list[QrelsFile]
+
+
+class VectorFiles(NamedTuple):
+    paths: list[StrPath]
+    lengths: list[StrPath]
+    masks: list[StrPath]
+    ids: StrPath | None
+
+
+class VectorSet(NamedTuple):
+    base: VectorFiles
+    query: VectorFiles
+    qrels: list[QrelsFile]
+    judgments_from: Package | None
+    dtype: Dtype | None
+    scoring_scheme: str | None
+    drop_zero_vectors: bool
+    uint16_as_float16: bool
+
+
+class EmbedArgs(NamedTuple):
+    dtype: Dtype | None
+    batch_size: int
+    model: str | None
+    restart: bool
+    writer: WriterOptions
+
+
+class TruthArgs(NamedTuple):
+    """What a run is scored against. Exactly one field is set."""
+
+    package_or_file: Package | None = None
+    qrels: dict[str, dict[str, int]] | None = None
+    exact_run: Any = None
