@@ -23,6 +23,8 @@
 //! ```
 
 mod eval;
+#[cfg(test)]
+mod fixtures;
 mod maxsim;
 mod run;
 mod search;

@@ -10,7 +10,7 @@ use mvr_data::internal::progress;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
-/// One result. A better one is less, so ascending order is rank order.
+/// One result. A better one compares as less, so ascending order is rank order.
 #[derive(Debug, Clone)]
 pub(crate) struct Hit {
     pub(crate) score: f64,
@@ -18,6 +18,8 @@ pub(crate) struct Hit {
 }
 
 impl Hit {
+    /// `Less` if this hit ranks above the given one: by score descending, then by ID descending.
+    ///
     /// Scores are never NaN, and 0 equals -0.
     pub(crate) fn rank_against(&self, score: f64, object_id: &str) -> Ordering {
         score.partial_cmp(&self.score).unwrap_or(Ordering::Equal).then_with(|| object_id.cmp(&self.object_id))
@@ -47,7 +49,7 @@ impl Eq for Hit {}
 /// Each query's results, best first.
 pub(crate) type Rankings = BTreeMap<String, Vec<Hit>>;
 
-/// `name` says which run a message is about.
+/// Groups a run's rows by query and ranks them. `name` says which run a message is about.
 pub(crate) fn rankings(run: &Table, name: &str) -> Result<Rankings> {
     let mut rankings = Rankings::new();
     for batch in &run.batches {
@@ -58,7 +60,8 @@ pub(crate) fn rankings(run: &Table, name: &str) -> Result<Rankings> {
         progress::check_cancelled()?;
         let mut seen = HashSet::with_capacity(hits.len());
         if let Some(hit) = hits.iter().find(|hit| !seen.insert(&hit.object_id)) {
-            let (object, query) = (quoted(&hit.object_id), quoted(query));
+            let object = quoted(&hit.object_id);
+            let query = quoted(query);
             return Err(Error::invalid(format!("{name} lists object {object} twice for query {query}")));
         }
         hits.sort_unstable();
@@ -73,12 +76,15 @@ fn add_batch(batch: &RecordBatch, rankings: &mut Rankings) -> Result<()> {
         batch.column_by_name(name).ok_or_else(missing)
     };
     let ids = |name| text_column(column(name)?).map_err(|error| Error::invalid(error.message()).within(name));
-    let (queries, objects, score_column) = (ids("query_id")?, ids("object_id")?, column("score")?);
+    let queries = ids("query_id")?;
+    let objects = ids("object_id")?;
+    let score_column = column("score")?;
     let (number, bytes) = Number::values_of(score_column).map_err(|error| error.within("score"))?;
     let mut scores = Vec::new();
     widen(&bytes, number, &mut scores);
     for (row, score) in scores.into_iter().enumerate() {
-        let (query, object) = (queries.value(row), objects.value(row));
+        let query = queries.value(row);
+        let object = objects.value(row);
         if score.is_nan() || score_column.is_null(row) {
             return Err(Error::invalid(format!("object {} has no score for query {}", quoted(object), quoted(query))));
         }

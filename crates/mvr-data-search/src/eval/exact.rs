@@ -12,15 +12,21 @@ use crate::run::{Hit, rankings};
 ///
 /// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k.
 pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Result<Evaluation> {
-    let depths = options.measures_or(&["recall@10"])?.into_iter().map(|measure| {
-        let refusal = || Error::invalid(format!("against an exact run the only measure is recall@K, not {measure}"));
-        Ok((measure, measure.recall_depth().ok_or_else(refusal)?))
-    });
-    let depths = depths.collect::<Result<Vec<_>>>()?;
+    let mut depths = Vec::new();
+    for measure in options.measures_or(&["recall@10"])? {
+        let Some(depth) = measure.recall_depth() else {
+            return Err(Error::invalid(format!("against an exact run the only measure is recall@K, not {measure}")));
+        };
+        depths.push((measure, depth));
+    }
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
-    let (exact, run, mut shallow) = (rankings(exact, "the exact run")?, rankings(run, "the run")?, 0);
+    let exact = rankings(exact, "the exact run")?;
+    let run = rankings(run, "the run")?;
+    let mut shallow = 0;
     let mut evaluation = over_queries(&exact, "the exact run", &run, options.complete, |exact, hits| {
-        shallow += usize::from(exact.len() < deepest.min(hits.len()));
+        if exact.len() < deepest.min(hits.len()) {
+            shallow += 1;
+        }
         depths.iter().map(|&(measure, depth)| (measure, recall(exact, hits, depth))).collect()
     })?;
     if shallow > 0 {
@@ -36,6 +42,55 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
 fn recall(exact: &[Hit], hits: &[Hit], depth: usize) -> f64 {
     let wanted = depth.min(exact.len());
     let tied_or_better = exact.iter().take_while(|hit| hit.score >= exact[wanted - 1].score);
-    let counting: HashSet<_> = tied_or_better.map(|hit| &hit.object_id).collect();
-    hits.iter().take(depth).filter(|hit| counting.contains(&hit.object_id)).count() as f64 / wanted as f64
+    let accepted: HashSet<_> = tied_or_better.map(|hit| &hit.object_id).collect();
+    hits.iter().take(depth).filter(|hit| accepted.contains(&hit.object_id)).count() as f64 / wanted as f64
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::run_of;
+
+    const TIED: [(&str, &str, f64); 4] = [("q", "a", 3.0), ("q", "b", 2.0), ("q", "c", 2.0), ("q", "d", 1.0)];
+
+    /// Scores a run that ranks `found` in this order.
+    fn evaluate_order(exact: &[(&str, &str, f64)], found: &[&str], measure: &str) -> Result<Evaluation> {
+        let rows: Vec<_> = found.iter().enumerate().map(|(rank, id)| ("q", *id, -(rank as f64))).collect();
+        let options = EvalOptions { measures: vec![measure.parse()?], ..Default::default() };
+        evaluate_exact(&run_of(exact), &run_of(&rows), &options)
+    }
+
+    fn mean(evaluation: &Evaluation) -> f64 {
+        *evaluation.measures.values().next().unwrap()
+    }
+
+    #[test]
+    fn any_object_tied_with_the_kth_counts() {
+        let cases: [(&[&str], f64); 6] = [
+            (&["a", "b"], 1.0),
+            (&["a", "c"], 1.0),
+            (&["a", "d"], 0.5),
+            (&["d", "x"], 0.0),
+            (&["d", "a", "b"], 0.5),
+            (&["a"], 0.5),
+        ];
+        for (found, expected) in cases {
+            let evaluation = evaluate_order(&TIED, found, "recall@2").unwrap();
+            assert_eq!(mean(&evaluation), expected, "{found:?}");
+            assert!(evaluation.warnings.is_empty(), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn an_exact_run_shorter_than_k_is_the_whole_truth_with_a_warning() {
+        let evaluation = evaluate_order(&TIED[..2], &["a", "x", "y"], "recall@3").unwrap();
+        assert_eq!(mean(&evaluation), 0.5);
+        assert_eq!(evaluation.warnings.len(), 1);
+        assert!(evaluation.warnings[0].contains("fewer than 3 results for 1 query"));
+    }
+
+    #[test]
+    fn only_recall_is_measured() {
+        assert!(evaluate_order(&TIED, &["a"], "p@2").unwrap_err().message().contains("only measure is recall@K"));
+    }
 }

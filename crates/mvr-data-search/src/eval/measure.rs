@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use mvr_data::internal::text::quoted;
@@ -20,7 +21,7 @@ enum Kind {
     Judged,
 }
 
-/// Each kind's name, and whether it must have a depth.
+/// Each kind's name, and whether it must have a depth. In the order of [`Kind`].
 const KINDS: [(Kind, &str, bool); 7] = [
     (Kind::Ndcg, "ndcg", false),
     (Kind::Recall, "recall", true),
@@ -42,21 +43,18 @@ impl FromStr for Measure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let (name, depth) = text.split_once('@').map_or((text, None), |(name, depth)| (name, Some(depth)));
-        let parsed = || {
-            let &(kind, _, needs_depth) = KINDS.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name))?;
-            let depth = depth.map(str::parse::<std::num::NonZeroUsize>).transpose().ok()?.map(usize::from);
-            (depth.is_some() || !needs_depth).then_some(Self { kind, depth })
-        };
         let known = "ndcg, mrr or map, each with @K or without, or recall@K, p@K, success@K or judged@K";
-        parsed().ok_or_else(|| Error::invalid(format!("{} is no measure; use {known}", quoted(text))))
+        Self::parse(text).ok_or_else(|| Error::invalid(format!("{} is no measure; use {known}", quoted(text))))
     }
 }
 
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = KINDS[self.kind as usize].1;
-        f.pad(&self.depth.map_or(name.into(), |depth| format!("{name}@{depth}")))
+        match self.depth {
+            Some(depth) => f.pad(&format!("{name}@{depth}")),
+            None => f.pad(name),
+        }
     }
 }
 
@@ -66,54 +64,159 @@ impl serde::Serialize for Measure {
     }
 }
 
-/// One query's results, as labels.
-pub(super) struct Judged {
-    /// In rank order. A negative label counts as none.
+/// One query's ranking, with each object replaced by its label.
+pub(super) struct LabelledRanking {
+    /// In rank order. `None` for an object that is unjudged or has a negative label.
     labels: Vec<Option<i16>>,
-    /// All the query's labels, highest first.
+    /// All the query's labels, highest first: the ideal ranking.
     ideal: Vec<Option<i16>>,
-    least_relevant: Option<i16>,
+    min_relevance: i16,
 }
 
-impl Judged {
+impl LabelledRanking {
     pub(super) fn new(labels: &BTreeMap<String, i16>, hits: &[Hit], min_relevance: i16) -> Self {
         let usable = |label: Option<&i16>| label.copied().filter(|label| *label >= 0);
-        let mut ideal: Vec<_> = labels.values().map(Some).map(usable).collect();
+        let mut ideal: Vec<_> = labels.values().map(|label| usable(Some(label))).collect();
         ideal.sort_unstable_by(|left, right| right.cmp(left));
         let labels = hits.iter().map(|hit| usable(labels.get(&*hit.object_id))).collect();
-        Self { labels, ideal, least_relevant: Some(min_relevance) }
+        Self { labels, ideal, min_relevance }
+    }
+
+    /// The ranks, from 1, of the relevant ones among `labels`.
+    fn relevant_ranks(&self, labels: &[Option<i16>]) -> impl Iterator<Item = f64> {
+        let is_relevant = |label: &Option<i16>| label.is_some_and(|label| label >= self.min_relevance);
+        labels.iter().zip(1u64..).filter(move |(label, _)| is_relevant(label)).map(|(_, rank)| rank as f64)
     }
 }
 
+/// Discounted cumulative gain down to `depth`. The gain is the label itself.
+fn dcg(labels: &[Option<i16>], depth: usize) -> f64 {
+    let mut sum = 0.0;
+    for (label, rank) in labels.iter().take(depth).zip(1u64..) {
+        sum += f64::from(label.unwrap_or(0)) / (rank as f64 + 1.0).log2();
+    }
+    sum
+}
+
+/// `part / whole`, where 0 of 0 is 0.
 fn ratio(part: f64, whole: f64) -> f64 {
     if part > 0.0 { part / whole } else { 0.0 }
 }
 
 impl Measure {
-    /// The depth, if this is recall.
-    pub(super) fn recall_depth(self) -> Option<usize> {
-        self.depth.filter(|_| self.kind == Kind::Recall)
+    fn parse(text: &str) -> Option<Self> {
+        let (name, depth) = match text.split_once('@') {
+            Some((name, depth)) => (name, Some(depth.parse::<NonZeroUsize>().ok()?.get())),
+            None => (text, None),
+        };
+        let &(kind, _, needs_depth) = KINDS.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name))?;
+        if needs_depth && depth.is_none() {
+            return None;
+        }
+        Some(Self { kind, depth })
     }
 
-    pub(super) fn value(self, judged: &Judged) -> f64 {
+    /// The depth, if this is recall.
+    pub(super) fn recall_depth(self) -> Option<usize> {
+        if self.kind == Kind::Recall { self.depth } else { None }
+    }
+
+    /// The measure's value for one query.
+    pub(super) fn value(self, ranking: &LabelledRanking) -> f64 {
         let depth = self.depth.unwrap_or(usize::MAX);
-        let top = &judged.labels[..judged.labels.len().min(depth)];
-        let relevant = judged.ideal.iter().filter(|label| **label >= judged.least_relevant).count() as f64;
-        let ranks = top.iter().zip(1..).filter(|(label, _)| **label >= judged.least_relevant);
-        let mut ranks = ranks.map(|(_, rank): (_, u64)| rank as f64);
-        let gain = |labels: &[Option<i16>]| {
-            let discounted =
-                |(label, rank): (&Option<i16>, u64)| f64::from(label.unwrap_or(0)) / (rank as f64 + 1.0).log2();
-            labels.iter().take(depth).zip(1..).map(discounted).sum()
-        };
+        let top = &ranking.labels[..ranking.labels.len().min(depth)];
+        let relevant_count = ranking.relevant_ranks(&ranking.ideal).count() as f64;
+        let mut ranks = ranking.relevant_ranks(top);
         match self.kind {
-            Kind::Ndcg => ratio(gain(top), gain(&judged.ideal)),
-            Kind::Recall => ratio(ranks.count() as f64, relevant),
+            Kind::Ndcg => ratio(dcg(top, depth), dcg(&ranking.ideal, depth)),
+            Kind::Recall => ratio(ranks.count() as f64, relevant_count),
             Kind::Precision => ranks.count() as f64 / depth as f64,
             Kind::Mrr => ranks.next().map_or(0.0, f64::recip),
-            Kind::Map => ratio(ranks.zip(1u32..).map(|(rank, found)| f64::from(found) / rank).sum(), relevant),
-            Kind::Success => ranks.next().map_or(0.0, |_| 1.0),
-            Kind::Judged => 1.0 - top.iter().filter(|label| label.is_none()).count() as f64 / depth as f64,
+            Kind::Map => {
+                let precisions = ranks.zip(1u32..).map(|(rank, found)| f64::from(found) / rank);
+                ratio(precisions.sum(), relevant_count)
+            }
+            Kind::Success => {
+                if ranks.next().is_some() {
+                    1.0
+                } else {
+                    0.0
+                }
+            }
+            Kind::Judged => {
+                // Ranks past the end of a short run count as judged.
+                let unjudged = top.iter().filter(|label| label.is_none()).count();
+                1.0 - unjudged as f64 / depth as f64
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The run below ranks an unjudged object, then labels 1, 0, 3 and -1. It misses labels 2 and 1.
+    const LABELS: [(&str, i16); 6] = [("a", 1), ("b", 0), ("c", 3), ("d", -1), ("e", 2), ("f", 1)];
+    const RANKED: [&str; 5] = ["x", "a", "b", "c", "d"];
+
+    fn value(name: &str, labels: &[(&str, i16)], min_relevance: i16) -> f64 {
+        let labels = labels.iter().map(|&(id, label)| (id.to_owned(), label)).collect();
+        let hits = RANKED.map(|id| Hit { score: 0.0, object_id: id.into() });
+        name.parse::<Measure>().unwrap().value(&LabelledRanking::new(&labels, &hits, min_relevance))
+    }
+
+    #[track_caller]
+    fn check(min_relevance: i16, expected: &[(&str, f64)]) {
+        for &(name, expected) in expected {
+            let found = value(name, &LABELS, min_relevance);
+            assert!((found - expected).abs() < 1e-5, "{name} is {found}, not {expected}");
+        }
+    }
+
+    #[test]
+    fn ndcg_has_linear_gains_a_log_discount_and_an_ideal_cut_at_the_depth() {
+        // The discounts of ranks 1 to 4 are 1, 0.63093, 0.5 and 0.43068.
+        let whole = (0.63093 + 3.0 * 0.43068) / (3.0 + 2.0 * 0.63093 + 0.5 + 0.43068);
+        let at_two = 0.63093 / (3.0 + 2.0 * 0.63093);
+        check(1, &[("ndcg@1", 0.0), ("ndcg@2", at_two), ("ndcg@4", whole), ("ndcg@10", whole), ("ndcg", whole)]);
+        check(3, &[("ndcg", whole)]);
+    }
+
+    #[test]
+    fn binary_measures_count_the_relevant_at_ranks_2_and_4_of_four() {
+        check(1, &[("recall@1", 0.0), ("recall@3", 0.25), ("recall@4", 0.5), ("recall@100", 0.5)]);
+        check(1, &[("p@1", 0.0), ("p@2", 0.5), ("p@5", 0.4), ("p@10", 0.2)]);
+        check(1, &[("mrr", 0.5), ("mrr@1", 0.0), ("mrr@2", 0.5)]);
+        check(1, &[("map", (1.0 / 2.0 + 2.0 / 4.0) / 4.0), ("map@3", (1.0 / 2.0) / 4.0)]);
+        check(1, &[("success@1", 0.0), ("success@2", 1.0), ("success@5", 1.0)]);
+    }
+
+    #[test]
+    fn min_relevance_decides_what_is_relevant() {
+        check(2, &[("recall@5", 0.5), ("p@5", 0.2), ("mrr", 0.25), ("map", 0.125), ("success@3", 0.0)]);
+        check(0, &[("recall@5", 0.6), ("p@5", 0.6), ("mrr", 0.5)]);
+    }
+
+    #[test]
+    fn a_negative_label_counts_as_unjudged() {
+        check(1, &[("judged@1", 0.0), ("judged@4", 0.75), ("judged@5", 0.6), ("judged@10", 0.8)]);
+    }
+
+    #[test]
+    fn a_query_with_nothing_relevant_scores_zero() {
+        for name in ["ndcg", "recall@5", "p@5", "mrr", "map", "success@5"] {
+            assert_eq!(value(name, &[("a", 0), ("b", -2)], 1), 0.0, "{name}");
+        }
+    }
+
+    #[test]
+    fn names_display_as_they_parse() {
+        for name in ["ndcg", "ndcg@10", "recall@100", "p@5", "mrr", "mrr@10", "map", "success@5", "judged@10"] {
+            assert_eq!(name.parse::<Measure>().unwrap().to_string(), name);
+        }
+        for name in ["", "recall", "p@0", "p@", "ndcg@-1", "ndcg@ten", "bpref"] {
+            assert!(name.parse::<Measure>().is_err(), "{name}");
         }
     }
 }

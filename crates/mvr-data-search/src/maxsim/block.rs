@@ -16,14 +16,14 @@ pub(crate) struct QueryBlock<'a, T> {
     metric: Metric,
     arch: Arch,
     dimension: usize,
-    /// The query vectors, rounded up to whole panels.
+    /// The number of query vectors, rounded up to whole panels.
     lanes: usize,
     /// Aligned to a cache line.
     panels: MutableBuffer,
     precision: PhantomData<T>,
 }
 
-/// Objects' values in the working precision: the shard's own bytes where they already are.
+/// Objects' values in the working precision. Values that need no conversion are borrowed from the shard.
 pub(crate) struct Objects<'a, T> {
     stored: &'a [Matrix<'a>],
     values: Vec<&'a [T]>,
@@ -31,11 +31,13 @@ pub(crate) struct Objects<'a, T> {
 
 impl<'a, T: Real> Objects<'a, T> {
     pub(crate) fn new(stored: &'a [Matrix<'a>], metric: Metric, scratch: &'a mut Vec<T>) -> Self {
-        let as_stored = |matrix: &Matrix<'a>| {
-            let is_ready = matrix.number() == T::NUMBER && metric != Metric::Cosine;
-            bytemuck::try_cast_slice(matrix.bytes()).ok().filter(|_| is_ready)
+        let borrow_values = |matrix: &Matrix<'a>| {
+            if matrix.number() != T::NUMBER || metric == Metric::Cosine {
+                return None;
+            }
+            bytemuck::try_cast_slice(matrix.bytes()).ok()
         };
-        if let Some(values) = stored.iter().map(as_stored).collect() {
+        if let Some(values) = stored.iter().map(borrow_values).collect() {
             return Self { stored, values };
         }
         scratch.clear();
@@ -65,7 +67,9 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         let width = arch.dispatch(PanelWidth::<T>(PhantomData));
         let lanes = queries.iter().map(Matrix::rows).sum::<usize>().next_multiple_of(width);
         let mut panels = MutableBuffer::from_len_zeroed(lanes * dimension * size_of::<T>());
-        let (transposed, mut wide, mut lane) = (panels.typed_data_mut::<T>(), Vec::new(), 0);
+        let transposed = panels.typed_data_mut::<T>();
+        let mut wide = Vec::new();
+        let mut lane = 0;
         for query in queries {
             wide.clear();
             <f64 as Real>::extend(&mut wide, *query);
@@ -73,8 +77,11 @@ impl<'a, T: Real> QueryBlock<'a, T> {
                 if metric == Metric::Cosine {
                     normalise(vector);
                 }
-                let column = transposed[lane / width * width * dimension + lane % width..].iter_mut().step_by(width);
-                column.zip(vector).for_each(|(slot, value)| *slot = T::rounded(*value));
+                let panel_start = lane / width * width * dimension;
+                let slots = transposed[panel_start + lane % width..].iter_mut().step_by(width);
+                for (slot, value) in slots.zip(vector) {
+                    *slot = T::rounded(*value);
+                }
                 lane += 1;
             }
         }
@@ -85,18 +92,22 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         self.queries.len()
     }
 
-    /// The scores, by query and then by object. One that is not finite in float64 stays so.
+    /// The scores, by query and then by object. `best` is scratch space.
+    ///
+    /// A score that is not finite in float32 is computed again in float64. The caller must check the result.
     pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>) -> Vec<f64> {
         best.resize(objects.values.len() * self.lanes, T::default());
-        let (panels, dimension) = (self.panels.typed_data(), self.dimension);
+        let panels = self.panels.typed_data();
+        let dimension = self.dimension;
         if self.metric == Metric::L2 {
             self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, best });
         } else {
             self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
         }
-        let (mut scores, mut first) = (Vec::with_capacity(self.len() * objects.stored.len()), 0);
+        let mut scores = Vec::with_capacity(self.len() * objects.stored.len());
+        let mut first_lane = 0;
         for query in self.queries {
-            let lanes = first..first + query.rows();
+            let lanes = first_lane..first_lane + query.rows();
             for (best, object) in best.chunks_exact(self.lanes).zip(objects.stored) {
                 let terms = best[lanes.clone()].iter().map(|&term| term.into());
                 let score = match self.metric {
@@ -106,14 +117,16 @@ impl<'a, T: Real> QueryBlock<'a, T> {
                 let overflowed = !score.is_finite() && size_of::<T>() < size_of::<f64>();
                 scores.push(if overflowed { self.score_in_float64(*query, *object) } else { score });
             }
-            first = lanes.end;
+            first_lane = lanes.end;
         }
         scores
     }
 
     #[cold]
     fn score_in_float64(&self, query: Matrix<'_>, object: Matrix<'_>) -> f64 {
-        let (query, object, mut scratch) = ([query], [object], Vec::new());
+        let query = [query];
+        let object = [object];
+        let mut scratch = Vec::new();
         let block = QueryBlock::<f64>::new(&query, self.dimension, self.metric, self.arch);
         block.score(&Objects::new(&object, self.metric, &mut scratch), &mut Vec::new())[0]
     }

@@ -13,7 +13,7 @@ use super::Real;
 const REGISTERS: usize = 2;
 type Pair<T, S> = [<T as Real>::Lanes<S>; REGISTERS];
 
-/// The query vectors in one panel.
+/// Gives the number of query vectors in one panel.
 pub(super) struct PanelWidth<T>(pub(super) std::marker::PhantomData<T>);
 
 impl<T: Real> WithSimd for PanelWidth<T> {
@@ -42,11 +42,13 @@ impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let panels = bytemuck::cast_slice::<_, Pair<T, S>>(self.panels).chunks_exact(self.dimension);
-        let (best, count) = (bytemuck::cast_slice_mut::<_, Pair<T, S>>(self.best), panels.len());
-        // A panel stays in the first cache while the objects, which fit the second, pass by it.
-        for (at, panel) in panels.enumerate() {
-            for (number, object) in self.objects.iter().enumerate() {
-                best[number * count + at] = match (S::REGISTER_COUNT >= 32, at == 0) {
+        let best = bytemuck::cast_slice_mut::<_, Pair<T, S>>(self.best);
+        let panel_count = panels.len();
+        // A panel stays in the L1 cache while the objects, which fit in L2, stream past it.
+        for (panel_index, panel) in panels.enumerate() {
+            for (object_index, object) in self.objects.iter().enumerate() {
+                // Tiles are as large as the registers allow. Only the first panel finds the object outside the cache.
+                best[object_index * panel_count + panel_index] = match (S::REGISTER_COUNT >= 32, panel_index == 0) {
                     (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, object),
                     (true, false) => best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, object),
                     (false, _) => best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, object),
@@ -56,19 +58,21 @@ impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
     }
 }
 
-struct Running<T: Real, S: Simd> {
+struct Accumulators<T: Real, S: Simd> {
     best: Pair<T, S>,
-    /// Zero, until it is multiplied with NaN or an infinity, which a maximum could hide.
-    fault: Pair<T, S>,
+    /// The sum of each similarity times zero. It turns NaN if one is not finite, which a maximum could hide.
+    nan_guard: Pair<T, S>,
 }
 
-/// Takes the object's vectors in tiles of `LARGE`, and ends with the least tile that covers the rest.
+/// The best similarity of each query vector in the panel with any of the object's vectors.
+///
+/// Takes the object's vectors in tiles of `LARGE`, and ends with the smallest tile that covers the rest.
 #[inline(always)]
 fn best_of<
     T: Real,
     S: Simd,
     const DISTANCE: bool,
-    const FROM_MEMORY: bool,
+    const PREFETCH: bool,
     const LARGE: usize,
     const MEDIUM: usize,
     const SMALL: usize,
@@ -78,27 +82,28 @@ fn best_of<
     object: &[T],
 ) -> Pair<T, S> {
     let worst = T::splat(simd, T::rounded(if DISTANCE { f64::INFINITY } else { f64::NEG_INFINITY }));
-    let mut running = Running::<T, S> { best: [worst; REGISTERS], fault: Zeroable::zeroed() };
+    let mut accumulators = Accumulators::<T, S> { best: [worst; REGISTERS], nan_guard: Zeroable::zeroed() };
     for vectors in object.chunks(LARGE * panel.len()) {
         if vectors.len() > MEDIUM * panel.len() {
-            tile::<T, S, DISTANCE, FROM_MEMORY, LARGE>(simd, panel, vectors, &mut running);
+            tile::<T, S, DISTANCE, PREFETCH, LARGE>(simd, panel, vectors, &mut accumulators);
         } else if vectors.len() > SMALL * panel.len() {
-            tile::<T, S, DISTANCE, FROM_MEMORY, MEDIUM>(simd, panel, vectors, &mut running);
+            tile::<T, S, DISTANCE, PREFETCH, MEDIUM>(simd, panel, vectors, &mut accumulators);
         } else {
-            tile::<T, S, DISTANCE, FROM_MEMORY, SMALL>(simd, panel, vectors, &mut running);
+            tile::<T, S, DISTANCE, PREFETCH, SMALL>(simd, panel, vectors, &mut accumulators);
         }
     }
-    let Running { best, fault } = running;
-    [T::sub(simd, best[0], fault[0]), T::sub(simd, best[1], fault[1])]
+    let Accumulators { best, nan_guard } = accumulators;
+    [T::sub(simd, best[0], nan_guard[0]), T::sub(simd, best[1], nan_guard[1])]
 }
 
+/// Compares a panel with up to `ROWS` of an object's vectors, and updates `accumulators`.
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "loops over constant ranges are what keeps the sums in registers")]
-fn tile<T: Real, S: Simd, const DISTANCE: bool, const FROM_MEMORY: bool, const ROWS: usize>(
+fn tile<T: Real, S: Simd, const DISTANCE: bool, const PREFETCH: bool, const ROWS: usize>(
     simd: S,
     panel: &[Pair<T, S>],
     vectors: &[T],
-    running: &mut Running<T, S>,
+    accumulators: &mut Accumulators<T, S>,
 ) {
     let dimension = panel.len();
     // A short tile repeats its last vector, which cannot change the best.
@@ -108,30 +113,33 @@ fn tile<T: Real, S: Simd, const DISTANCE: bool, const FROM_MEMORY: bool, const R
     }
     let mut sums: [Pair<T, S>; ROWS] = [Zeroable::zeroed(); ROWS];
     for (at, queries) in panel.iter().enumerate() {
-        if FROM_MEMORY {
+        if PREFETCH {
             prefetch(vectors.as_ptr().wrapping_add(2 * vectors.len() + at * ROWS));
         }
         for row in 0..ROWS {
             let value = T::splat(simd, rows[row][at]);
             for register in 0..REGISTERS {
-                let (left, right) = match DISTANCE {
-                    true => [T::sub(simd, queries[register], value); 2].into(),
-                    false => (queries[register], value),
+                sums[row][register] = if DISTANCE {
+                    let difference = T::sub(simd, queries[register], value);
+                    T::mul_add(simd, difference, difference, sums[row][register])
+                } else {
+                    T::mul_add(simd, queries[register], value, sums[row][register])
                 };
-                sums[row][register] = T::mul_add(simd, left, right, sums[row][register]);
             }
         }
     }
     for row in 0..ROWS {
         for register in 0..REGISTERS {
-            let (sum, best) = (sums[row][register], running.best[register]);
-            running.best[register] = if DISTANCE { T::min(simd, best, sum) } else { T::max(simd, best, sum) };
-            running.fault[register] = T::mul_add(simd, sum, Zeroable::zeroed(), running.fault[register]);
+            let sum = sums[row][register];
+            let best = accumulators.best[register];
+            accumulators.best[register] = if DISTANCE { T::min(simd, best, sum) } else { T::max(simd, best, sum) };
+            accumulators.nan_guard[register] =
+                T::mul_add(simd, sum, Zeroable::zeroed(), accumulators.nan_guard[register]);
         }
     }
 }
 
-/// A tile reads many rows at once, a pattern that the processor's own prefetcher follows too late.
+/// A tile reads many rows at once, a pattern that the hardware prefetcher follows too late.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
 fn prefetch<T>(address: *const T) {

@@ -5,7 +5,9 @@ use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 use strum::EnumString;
 
-/// An object's score is the sum, over the query's vectors, of the best of this with any of the object's.
+/// The similarity of two vectors.
+///
+/// An object's MaxSim score is the sum, over the query's vectors, of each one's best similarity with the object's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_metric)]
 #[non_exhaustive]

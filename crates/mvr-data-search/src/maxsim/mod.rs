@@ -1,4 +1,4 @@
-//! The score of objects for queries.
+//! MaxSim scores of objects for queries.
 
 mod block;
 mod kernel;

@@ -7,15 +7,17 @@ use mvr_data::internal::numbers::{Number, widen};
 use mvr_data::{Element, Matrix};
 use pulp::Simd;
 
-/// Whether float32 loses nothing of what the type's products hold beyond a float32 package's own rounding.
+/// True if products of this type can be computed in float32.
 pub(crate) fn fits_float32(number: Number) -> bool {
     matches!(number, Number::F16 | Number::BF16 | Number::F32 | Number::I8 | Number::U8)
 }
 
-/// float32 or float64, with its vector operations.
+/// float32 or float64, with its SIMD operations.
 pub(crate) trait Real: Element + ArrowNativeType + Into<f64> {
+    /// One SIMD register of values.
     type Lanes<S: Simd>: Pod;
 
+    /// The nearest value of this precision.
     fn rounded(value: f64) -> Self;
     /// Appends the values of `matrix`.
     fn extend(out: &mut Vec<Self>, matrix: Matrix<'_>);
@@ -89,30 +91,37 @@ impl Real for f64 {
     }
 }
 
-/// Scales a vector to length 1. One of zeros stays as it is.
+/// Scales a vector to length 1. A zero vector stays as it is.
 #[inline(always)]
 pub(super) fn normalise<T: Real>(vector: &mut [T]) {
     let mut squares = sum_of_squares(vector);
     if !squares.is_normal() {
-        // Squares of float64 values can overflow or vanish.
+        // Squares of float64 values can overflow or underflow.
         let largest = vector.iter().fold(0.0, |largest: f64, &value| largest.max(value.into().abs()));
         if largest == 0.0 {
             return;
         }
-        vector.iter_mut().for_each(|value| *value = T::rounded((*value).into() / largest));
+        for value in vector.iter_mut() {
+            *value = T::rounded((*value).into() / largest);
+        }
         squares = sum_of_squares(vector);
     }
     let scale = squares.sqrt().recip();
-    vector.iter_mut().for_each(|value| *value = T::rounded((*value).into() * scale));
+    for value in vector {
+        *value = T::rounded((*value).into() * scale);
+    }
 }
 
 #[inline(always)]
 fn sum_of_squares<T: Real>(vector: &[T]) -> f64 {
     // Separate sums, so that it vectorises in the same order on every machine.
-    let (mut sums, (chunks, rest)) = ([0.0; 16], vector.as_chunks::<16>());
+    let mut sums = [0.0; 16];
+    let (chunks, rest) = vector.as_chunks::<16>();
     let square = |value: T| value.into() * value.into();
     for chunk in chunks {
-        sums.iter_mut().zip(chunk).for_each(|(sum, &value)| *sum += square(value));
+        for (sum, &value) in sums.iter_mut().zip(chunk) {
+            *sum += square(value);
+        }
     }
     sums.into_iter().chain(rest.iter().copied().map(square)).sum()
 }

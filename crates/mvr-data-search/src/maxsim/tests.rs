@@ -55,7 +55,8 @@ fn cases() -> impl Strategy<Value = Case> {
 fn check<T: Real, E: Element + Into<f64>>((dimension, queries, objects): &Case, store: fn(f64) -> E, tolerance: f64) {
     let stored =
         |all: &[Vec<f64>]| all.iter().map(|values| values.iter().map(|&value| store(value)).collect()).collect();
-    let (queries, objects): (Vec<Vec<E>>, Vec<Vec<E>>) = (stored(queries), stored(objects));
+    let queries: Vec<Vec<E>> = stored(queries);
+    let objects: Vec<Vec<E>> = stored(objects);
     let wide = |values: &Vec<E>| values.iter().map(|&value| value.into()).collect::<Vec<f64>>();
     for metric in [Metric::Dot, Metric::Cosine, Metric::L2] {
         let pairs = queries.iter().flat_map(|query| objects.iter().map(move |object| (query, object)));
@@ -88,7 +89,8 @@ proptest! {
     #[test]
     fn a_score_does_not_depend_on_its_neighbours((dimension, queries, objects) in cases()) {
         let together = scores::<f32, f64>(&queries, &objects, dimension, Metric::Dot, Arch::new());
-        let (query, object) = (queries.len() - 1, objects.len() - 1);
+        let query = queries.len() - 1;
+        let object = objects.len() - 1;
         let alone = scores::<f32, f64>(&queries[query..], &objects[object..], dimension, Metric::Dot, Arch::new());
         prop_assert_eq!(together.last(), alone.last());
     }

@@ -3,7 +3,9 @@
 mod candidates;
 mod plan;
 mod scan;
-mod top;
+#[cfg(test)]
+mod tests;
+mod top_k;
 
 use mvr_data::{DataReader, Matrix, Result, Table};
 pub use plan::Search;

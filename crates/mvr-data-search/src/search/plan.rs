@@ -10,7 +10,7 @@ use mvr_data::{DataReader, Error, Matrix, PackageKind, Result, Table, TableRole}
 
 use super::candidates::Candidates;
 use super::scan::Scan;
-use super::top::{Top, to_table};
+use super::top_k::{TopK, to_table};
 use super::{Found, SearchOptions};
 use crate::Metric;
 use crate::maxsim::fits_float32;
@@ -25,33 +25,39 @@ pub struct Search<'a> {
     pub(super) candidates: Option<Candidates>,
     number: Number,
     queries: Vec<Query<'a>>,
+    /// The vectors of each batch of the `query` table.
     columns: Vec<VectorColumn>,
     warnings: Vec<String>,
 }
 
 struct Query<'a> {
     id: String,
-    vectors: Place<'a>,
+    vectors: QueryVectors<'a>,
 }
 
-enum Place<'a> {
+enum QueryVectors<'a> {
+    /// Passed by the caller.
     Given(Matrix<'a>),
+    /// In the package's `query` table, at a row of one of the search's `columns`.
     Stored { column: usize, row: usize },
 }
 
-#[allow(missing_docs)]
 impl<'a> Search<'a> {
+    /// Chooses and checks the queries: those `given`, or else the package's own.
     pub fn new(package: &'a DataReader, given: Option<&[Matrix<'a>]>, options: &'a SearchOptions) -> Result<Self> {
         package.require_kind(PackageKind::Embedded)?;
         let config = package.manifest().vector_config().ok_or_else(|| Error::invalid("holds no vectors"))?;
         if options.k == 0 {
             return Err(Error::invalid("k must be at least 1"));
         }
-        let metric = options.metric.map_or_else(|| Metric::of_scoring(&config.scoring), Ok);
+        let metric = match options.metric {
+            Some(metric) => metric,
+            None => Metric::of_scoring(&config.scoring).in_file(package.root_path())?,
+        };
         let mut search = Self {
             package,
             options,
-            metric: metric.in_file(package.root_path())?,
+            metric,
             dimension: config.dimension,
             candidates: None,
             number: Number::of(&config.dtype)?,
@@ -64,22 +70,26 @@ impl<'a> Search<'a> {
                 return Err(Error::invalid("split and exclude_self need the package's own queries"));
             }
             Some(given) => {
-                let query =
-                    |(at, matrix): (usize, &Matrix<'a>)| Query { id: at.to_string(), vectors: Place::Given(*matrix) };
-                search.queries = given.iter().enumerate().map(query).collect();
+                for (index, matrix) in given.iter().enumerate() {
+                    search.queries.push(Query { id: index.to_string(), vectors: QueryVectors::Given(*matrix) });
+                }
             }
             None => search.load_queries().in_file(package.root_path())?,
         }
         search.choose_queries()?;
-        search.queries.iter().try_for_each(|query| search.check(query))?;
+        for query in &search.queries {
+            search.check(query)?;
+        }
         Ok(search)
     }
 
     fn load_queries(&mut self) -> Result<()> {
         for batch in self.package.get_batched_scanner(TableRole::query())? {
-            let (batch, column) = (batch?, self.columns.len());
+            let batch = batch?;
+            let column = self.columns.len();
             let ids = object_ids(&batch).iter().flatten().enumerate();
-            self.queries.extend(ids.map(|(row, id)| Query { id: id.into(), vectors: Place::Stored { column, row } }));
+            self.queries
+                .extend(ids.map(|(row, id)| Query { id: id.into(), vectors: QueryVectors::Stored { column, row } }));
             self.columns.push(VectorColumn::of(&batch)?);
         }
         if self.queries.is_empty() {
@@ -88,13 +98,16 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    /// Keeps the queries that are judged in the split and have candidates, where the options give either.
     fn choose_queries(&mut self) -> Result<()> {
-        let listed_for =
-            self.options.candidates.as_ref().map(|run| rankings(run, "the run of candidates")).transpose()?;
-        if let Some(listed_for) = &listed_for {
+        let candidates = match &self.options.candidates {
+            Some(run) => Some(rankings(run, "the run of candidates")?),
+            None => None,
+        };
+        if let Some(candidates) = &candidates {
             let known: HashSet<_> = self.queries.iter().map(|query| &query.id).collect();
-            let unknown: Vec<_> = listed_for.keys().filter(|id| !known.contains(id)).collect();
-            if unknown.len() == listed_for.len() {
+            let unknown: Vec<_> = candidates.keys().filter(|id| !known.contains(id)).collect();
+            if unknown.len() == candidates.len() {
                 let found = listed(unknown);
                 return Err(Error::invalid(format!("the run of candidates has none of the queries; it has {found}")));
             }
@@ -108,10 +121,10 @@ impl<'a> Search<'a> {
                 return Err(Error::invalid(message).in_file(self.package.root_path()));
             }
         }
-        if let Some(listed_for) = listed_for {
-            let without: Vec<_> = self.queries.extract_if(.., |query| !listed_for.contains_key(&query.id)).collect();
+        if let Some(candidates) = candidates {
+            let without: Vec<_> = self.queries.extract_if(.., |query| !candidates.contains_key(&query.id)).collect();
             self.warn(&without.iter().map(|query| &query.id).collect::<Vec<_>>(), "without candidates, left out");
-            self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), listed_for));
+            self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
         }
         Ok(())
     }
@@ -124,8 +137,8 @@ impl<'a> Search<'a> {
 
     fn matrix(&self, query: &Query<'a>) -> Matrix<'_> {
         match query.vectors {
-            Place::Given(matrix) => matrix,
-            Place::Stored { column, row } => self.columns[column].matrix(row),
+            QueryVectors::Given(matrix) => matrix,
+            QueryVectors::Stored { column, row } => self.columns[column].matrix(row),
         }
     }
 
@@ -150,48 +163,60 @@ impl<'a> Search<'a> {
 
     /// Searches these shards of `base`.
     pub fn scan(&self, shards: &[String]) -> Result<Found> {
-        let (ids, tops) = (self.ids(), self.empty_tops());
+        let ids = self.query_ids();
+        let top_ks = self.empty_top_ks();
         let matrices: Vec<_> = self.queries.iter().map(|query| self.matrix(query)).collect();
-        let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, tops: &tops };
-        if fits_float32(self.number) { scan.run::<f32>() } else { scan.run::<f64>() }?;
+        let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, top_ks: &top_ks };
+        if fits_float32(self.number) {
+            scan.run::<f32>()?;
+        } else {
+            scan.run::<f64>()?;
+        }
         if let Some(candidates) = &self.candidates
             && shards == self.package.table_info(TableRole::base()).shards
         {
             candidates.check_all_found(&ids).in_file(self.package.root_path())?;
         }
-        self.found(tops)
+        self.found(top_ks)
     }
 
     /// Joins the results for shards that together are all of `base`.
     pub fn merge(&self, runs: impl IntoIterator<Item = Result<Table>>) -> Result<Found> {
         self.package.checked_shards(TableRole::base())?;
-        let (ids, tops) = (self.ids(), self.empty_tops());
-        let numbers: HashMap<_, _> = ids.iter().copied().zip(&tops).collect();
+        let ids = self.query_ids();
+        let top_ks = self.empty_top_ks();
+        let top_k_by_query: HashMap<_, _> = ids.iter().copied().zip(&top_ks).collect();
         for run in runs {
             for (query, hits) in rankings(&run?, "a partial result")? {
-                let unknown = || Error::invalid(format!("a partial result has another query, {}", quoted(&query)));
-                numbers.get(&*query).ok_or_else(unknown)?.offer(hits.iter().map(|hit| (hit.score, &*hit.object_id)));
+                let Some(top_k) = top_k_by_query.get(&*query) else {
+                    return Err(Error::invalid(format!("a partial result has another query, {}", quoted(&query))));
+                };
+                top_k.offer(hits.iter().map(|hit| (hit.score, &*hit.object_id)));
             }
         }
         if let Some(candidates) = &self.candidates {
             self.package.visit_ids(TableRole::base(), |id| {
-                candidates.claim(id);
+                candidates.mark_found(id);
                 Ok(())
             })?;
             candidates.check_all_found(&ids).in_file(self.package.root_path())?;
         }
-        self.found(tops)
+        self.found(top_ks)
     }
 
-    fn ids(&self) -> Vec<&str> {
+    fn query_ids(&self) -> Vec<&str> {
         self.queries.iter().map(|query| &*query.id).collect()
     }
 
-    fn empty_tops(&self) -> Vec<Top> {
-        self.queries.iter().map(|_| Top::new(self.options.k)).collect()
+    fn empty_top_ks(&self) -> Vec<TopK> {
+        self.queries.iter().map(|_| TopK::new(self.options.k)).collect()
     }
 
-    fn found(&self, tops: Vec<Top>) -> Result<Found> {
-        Ok(Found { run: to_table(&self.ids(), tops)?, queries: self.queries.len(), warnings: self.warnings.clone() })
+    fn found(&self, top_ks: Vec<TopK>) -> Result<Found> {
+        Ok(Found {
+            run: to_table(&self.query_ids(), top_ks)?,
+            queries: self.queries.len(),
+            warnings: self.warnings.clone(),
+        })
     }
 }

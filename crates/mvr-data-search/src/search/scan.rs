@@ -1,4 +1,7 @@
 //! Passes over the objects on all cores, in pieces that fit the caches.
+//!
+//! Queries are cut into *passes*, each of which reads all the objects once, and a pass into *blocks*. A batch of
+//! objects is cut into *groups*. One task scores one group against every block of the pass.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -13,17 +16,18 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::Search;
-use super::top::Top;
+use super::top_k::TopK;
 use crate::maxsim::{Objects, QueryBlock, Real};
 
-/// The objects that meet all queries together fill about this much of the second cache.
+/// The size of a group of objects, chosen to stay in the L2 cache.
 const GROUP_BYTES: usize = 192 << 10;
+/// The most objects in a group.
 const GROUP_OBJECTS: usize = 64;
-/// Bounds the best matches that are kept for a group.
+/// The query vectors in a block. It bounds the scratch space for a group's best matches.
 const BLOCK_VECTORS: usize = 2048;
-/// More queries than this take another pass over the objects.
+/// The size of the queries in a pass. More than this take another pass over the objects.
 const PASS_BYTES: usize = 64 << 20;
-/// No panel is wider.
+/// The query vectors in the widest panel of any kernel.
 const PANEL_VECTORS: usize = 32;
 
 pub(super) struct Scan<'a> {
@@ -31,10 +35,10 @@ pub(super) struct Scan<'a> {
     pub(super) shards: &'a [String],
     pub(super) ids: &'a [&'a str],
     pub(super) queries: &'a [Matrix<'a>],
-    pub(super) tops: &'a [Top],
+    pub(super) top_ks: &'a [TopK],
 }
 
-/// Blocks, each with the number of its first query.
+/// Blocks, each with the index of its first query.
 type Pass<'a, T> = Vec<(usize, QueryBlock<'a, T>)>;
 
 #[derive(Default)]
@@ -43,31 +47,36 @@ struct Scratch<T> {
     best: Vec<T>,
 }
 
-/// Cuts `items` into runs that end once they reach `limit`.
-fn runs(items: Range<usize>, limit: usize, size: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    let (mut runs, mut start, mut total) = (Vec::new(), items.start, 0);
+/// Cuts `items` into consecutive ranges. Each ends with the item that brings its total size to `limit`.
+fn split_by_size(items: Range<usize>, limit: usize, size: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
+    let mut ranges = Vec::new();
+    let mut start = items.start;
+    let mut total = 0;
     for item in items.clone() {
         total += size(item);
         if total >= limit || item + 1 == items.end {
-            runs.push(start..item + 1);
-            (start, total) = (item + 1, 0);
+            ranges.push(start..item + 1);
+            start = item + 1;
+            total = 0;
         }
     }
-    runs
+    ranges
 }
 
 impl<'a> Scan<'a> {
     pub(super) fn run<T: Real>(&self) -> Result<()> {
         let Search { package, metric, dimension, ref candidates, .. } = *self.search;
-        let (block_vectors, padding) = if candidates.is_some() { (1, PANEL_VECTORS) } else { (BLOCK_VECTORS, 1) };
+        // When reranking, each query has its own objects, so it is a block by itself, padded to whole panels.
+        let block_vectors = if candidates.is_some() { 1 } else { BLOCK_VECTORS };
+        let padding = if candidates.is_some() { PANEL_VECTORS } else { 1 };
         let bytes = |query: usize| self.queries[query].rows().next_multiple_of(padding) * dimension * size_of::<T>();
-        let passes = runs(0..self.queries.len(), PASS_BYTES, bytes);
+        let passes = split_by_size(0..self.queries.len(), PASS_BYTES, bytes);
         progress::begin("searching", "bytes", Some(self.shard_bytes() * passes.len() as u64));
         for queries in passes {
             let block = |queries: Range<usize>| {
                 (queries.start, QueryBlock::new(&self.queries[queries], dimension, metric, Arch::new()))
             };
-            let blocks = runs(queries, block_vectors, |query| self.queries[query].rows());
+            let blocks = split_by_size(queries, block_vectors, |query| self.queries[query].rows());
             let pass: Pass<'a, T> = blocks.into_iter().map(block).collect();
             let batches =
                 package.open_shards(TableRole::base(), self.shards)?.flat_map(|shard| match shard.map(Arc::new) {
@@ -75,7 +84,10 @@ impl<'a> Scan<'a> {
                     Err(error) => vec![Err(error)],
                 });
             on_all_cores(|| {
-                batches.par_bridge().try_for_each(|batch| batch.and_then(|(shard, at)| self.batch(&pass, &shard, at)))
+                batches.par_bridge().try_for_each(|batch| {
+                    let (shard, index) = batch?;
+                    self.score_batch(&pass, &shard, index)
+                })
             })?;
         }
         Ok(())
@@ -85,38 +97,42 @@ impl<'a> Scan<'a> {
         self.shards.iter().map(|shard| self.search.package.files().length_hint(shard)).sum()
     }
 
-    fn batch<T: Real>(&self, pass: &Pass<'a, T>, shard: &Shard, index: usize) -> Result<()> {
+    fn score_batch<T: Real>(&self, pass: &Pass<'a, T>, shard: &Shard, index: usize) -> Result<()> {
         let batch = shard.batch(index)?;
-        let (column, ids) = (VectorColumn::of(&batch)?, object_ids(&batch));
+        let column = VectorColumn::of(&batch)?;
+        let ids = object_ids(&batch);
         let bytes =
             |row| (column.matrix(row).rows() * self.search.dimension * size_of::<T>()).max(GROUP_BYTES / GROUP_OBJECTS);
-        let groups = runs(0..batch.num_rows(), GROUP_BYTES, bytes);
-        let share = shard.stored_bytes(index) / groups.len().max(1) as u64;
+        let groups = split_by_size(0..batch.num_rows(), GROUP_BYTES, bytes);
+        let progress_per_group = shard.stored_bytes(index) / groups.len().max(1) as u64;
         groups.into_par_iter().try_for_each_init(Scratch::default, |scratch, rows| {
             let (ids, objects): (Vec<_>, Vec<_>) = rows.map(|row| (ids.value(row), column.matrix(row))).unzip();
-            self.group(pass, &ids, &objects, scratch).map_err(|error| error.in_file(shard.path()))?;
-            progress::advance(share)
+            self.score_group(pass, &ids, &objects, scratch).map_err(|error| error.in_file(shard.path()))?;
+            progress::advance(progress_per_group)
         })
     }
 
-    fn group<T: Real>(
+    fn score_group<T: Real>(
         &self,
         pass: &Pass<'a, T>,
         ids: &[&str],
         objects: &[Matrix<'_>],
         scratch: &mut Scratch<T>,
     ) -> Result<()> {
-        let Some(candidates) = &self.search.candidates else { return self.score(pass.iter(), ids, objects, scratch) };
+        let Some(candidates) = &self.search.candidates else {
+            return self.score_blocks(pass.iter(), ids, objects, scratch);
+        };
         for (at, id) in ids.iter().enumerate() {
-            let blocks = candidates.claim(id).iter().filter_map(|query| pass.get(query.checked_sub(pass[0].0)?));
+            // The blocks of this pass whose queries list the object.
+            let blocks = candidates.mark_found(id).iter().filter_map(|query| pass.get(query.checked_sub(pass[0].0)?));
             if blocks.clone().next().is_some() {
-                self.score(blocks, &ids[at..=at], &objects[at..=at], scratch)?;
+                self.score_blocks(blocks, &ids[at..=at], &objects[at..=at], scratch)?;
             }
         }
         Ok(())
     }
 
-    fn score<'p, T: Real>(
+    fn score_blocks<'p, T: Real>(
         &self,
         blocks: impl Iterator<Item = &'p (usize, QueryBlock<'p, T>)>,
         ids: &[&str],
@@ -132,13 +148,14 @@ impl<'a> Scan<'a> {
                 }
                 let excluded = self.search.options.exclude_self.then_some(self.ids[query]);
                 let scored = scores.iter().copied().zip(ids.iter().copied());
-                self.tops[query].offer(scored.filter(|(_, id)| Some(*id) != excluded));
+                self.top_ks[query].offer(scored.filter(|(_, id)| Some(*id) != excluded));
             }
         }
         Ok(())
     }
 }
 
+/// Explains a score that is not finite.
 fn unscorable(id: &str, object: Matrix<'_>, query: &str) -> Error {
     let error = if object.rows() == 0 {
         Error::broken(RuleCode::VectorsEmpty, "it has no vector")

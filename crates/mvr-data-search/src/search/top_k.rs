@@ -12,30 +12,34 @@ use crate::run::Hit;
 
 const BATCH_ROWS: usize = 1 << 16;
 
-/// One query's best `k`, the worst on top. All threads share it, so memory does not grow with them.
-pub(super) struct Top {
+/// One query's best `k` hits, in a heap with the worst on top. Threads share it, so more threads take no more memory.
+pub(super) struct TopK {
     k: usize,
     hits: Mutex<BinaryHeap<Hit>>,
 }
 
-impl Top {
+impl TopK {
     pub(super) fn new(k: usize) -> Self {
         Self { k, hits: Mutex::default() }
     }
 
+    /// Keeps those of the scored objects that are among the best `k` so far.
     pub(super) fn offer<'a>(&self, scored: impl Iterator<Item = (f64, &'a str)>) {
         let mut hits = locked(&self.hits);
         for (score, id) in scored {
             if hits.len() < self.k {
                 hits.push(Hit { score, object_id: id.into() });
-            } else if let Some(mut worst) = hits.peek_mut().filter(|worst| worst.rank_against(score, id).is_gt()) {
+            } else if let Some(mut worst) = hits.peek_mut()
+                && worst.rank_against(score, id).is_gt()
+            {
                 *worst = Hit { score, object_id: id.into() };
             }
         }
     }
 }
 
-pub(super) fn to_table(query_ids: &[&str], tops: Vec<Top>) -> Result<Table> {
+/// The run, given each query's ID and top k.
+pub(super) fn to_table(query_ids: &[&str], top_ks: Vec<TopK>) -> Result<Table> {
     let columns = [
         ("query_id", DataType::Utf8),
         ("object_id", DataType::Utf8),
@@ -43,7 +47,7 @@ pub(super) fn to_table(query_ids: &[&str], tops: Vec<Top>) -> Result<Table> {
         ("score", DataType::Float64),
     ];
     let schema = Arc::new(Schema::new(columns.map(|(name, kind)| Field::new(name, kind, false)).to_vec()));
-    let mut rows = query_ids.iter().zip(tops).flat_map(|(query, top)| {
+    let mut rows = query_ids.iter().zip(top_ks).flat_map(|(query, top)| {
         let ranked = std::mem::take(&mut *locked(&top.hits)).into_sorted_vec();
         ranked.into_iter().zip(1..).map(move |(hit, rank)| (*query, hit, rank))
     });
