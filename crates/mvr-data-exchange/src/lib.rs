@@ -20,6 +20,8 @@
 mod archive;
 mod derive;
 mod export;
+#[cfg(test)]
+mod fixtures;
 mod import;
 mod output;
 mod qrels;

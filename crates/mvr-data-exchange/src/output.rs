@@ -21,7 +21,7 @@ pub(crate) fn write_with(path: &Path, write: impl FnOnce(&mut TextFile) -> Resul
     Ok(file.flush()?)
 }
 
-/// Anything added to a package breaks its checksum.
+/// Refuses an output path inside the source package, since anything added there breaks its checksum.
 pub(crate) fn refuse_inside(source: &DataReader, out: &Path) -> Result<()> {
     let absolute = std::path::absolute(out)?;
     let existing = absolute.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
@@ -33,24 +33,29 @@ pub(crate) fn refuse_inside(source: &DataReader, out: &Path) -> Result<()> {
     Ok(())
 }
 
-/// An ID as a column of a TREC file, which has no quoting.
+/// Returns `id` if it can be a column of a TREC file, which has no quoting. `noun` is what a refusal calls it.
 pub(crate) fn trec_word<'a>(noun: &str, id: &'a str, starts_line: bool) -> Result<&'a str> {
-    let cause = match id {
-        "" => "is empty",
-        _ if id.contains(|c: char| c.is_whitespace() || c.is_control()) => "holds white space or a control character",
-        _ if starts_line && id.starts_with(['#', '\u{feff}']) => "starts like a comment",
-        _ => return Ok(id),
+    let cause = if id.is_empty() {
+        "is empty"
+    } else if id.contains(|c: char| c.is_whitespace() || c.is_control()) {
+        "holds white space or a control character"
+    } else if starts_line && id.starts_with(['#', '\u{feff}']) {
+        "starts like a comment"
+    } else {
+        return Ok(id);
     };
     Err(Error::invalid(format!("{noun} {} {cause}, which a TREC file cannot hold; use Parquet", quoted(id))))
 }
 
+/// A new Parquet file, compressed with Snappy.
 pub(crate) struct ParquetFile(ArrowWriter<NewFile>);
 
 fn unwritable(error: ParquetError) -> Error {
     match error {
-        ParquetError::External(source) => {
-            source.downcast::<std::io::Error>().map_or_else(Error::external, |io| (*io).into())
-        }
+        ParquetError::External(source) => match source.downcast::<std::io::Error>() {
+            Ok(io) => Error::from(*io),
+            Err(other) => Error::external(other),
+        },
         other => Error::invalid(other),
     }
 }
@@ -66,10 +71,27 @@ impl ParquetFile {
 
     pub(crate) fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         self.0.write(batch).map_err(unwritable)?;
-        if self.0.memory_size() >= Self::GROUP_BYTES { self.0.flush().map_err(unwritable) } else { Ok(()) }
+        if self.0.memory_size() >= Self::GROUP_BYTES {
+            self.0.flush().map_err(unwritable)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn close(self) -> Result<()> {
-        self.0.close().map(drop).map_err(unwritable)
+        self.0.close().map_err(unwritable)?;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trec_word_must_read_back_as_one_column() {
+        for id in ["", "two words", "tab\there", "nul\0", "#1"] {
+            assert!(trec_word("query", id, true).is_err(), "{id:?}");
+        }
+        assert_eq!(trec_word("object", "#1", false).unwrap(), "#1");
     }
 }

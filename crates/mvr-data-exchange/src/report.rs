@@ -25,6 +25,7 @@ pub struct Report {
 }
 
 impl Report {
+    /// Describes the package of `reader`, for the output at `path`.
     pub(crate) fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
         Self::of_tables(reader, &TableRole::all(), path, warnings)
     }
@@ -61,7 +62,7 @@ impl Report {
     }
 }
 
-/// Cases of one kind, which make one warning between them.
+/// Counts cases of one kind and keeps a few examples, for a single warning.
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) count: usize,
@@ -78,9 +79,31 @@ impl Tally {
         }
     }
 
-    /// Such as `2 objects ("a", "b")`, unless there was no case.
+    /// Such as `2 objects ("a", "b")`, or `None` if there was no case.
     pub(crate) fn describe(&self, noun: &str) -> Option<String> {
+        if self.count == 0 {
+            return None;
+        }
         let more = if self.examples.len() == Self::EXAMPLES && self.count > Self::EXAMPLES { ", …" } else { "" };
-        (self.count > 0).then(|| format!("{} ({}{more})", counted(self.count, noun), self.examples.join(", ")))
+        Some(format!("{} ({}{more})", counted(self.count, noun), self.examples.join(", ")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tally_counts_all_cases_and_shows_five_distinct_ones() {
+        let mut tally = Tally::default();
+        assert_eq!(tally.describe("row"), None);
+        for example in ["a", "a", "b"] {
+            tally.add(example);
+        }
+        assert_eq!(tally.describe("row").unwrap(), r#"3 rows ("a", "b")"#);
+        for example in ["c", "d", "e", "f"] {
+            tally.add(example);
+        }
+        assert_eq!(tally.describe("row").unwrap(), r#"7 rows ("a", "b", "c", "d", "e", …)"#);
     }
 }

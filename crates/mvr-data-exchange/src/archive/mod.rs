@@ -1,6 +1,8 @@
 //! A package as one `.tar.zst` file.
 
 mod pack;
+#[cfg(test)]
+mod tests;
 mod unpack;
 
 pub use pack::{PackOptions, pack};

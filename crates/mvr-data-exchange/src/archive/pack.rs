@@ -38,7 +38,8 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     let reader = package.to_reader()?;
     reader.require_complete()?;
     refuse_inside(&reader, archive)?;
-    let (root, staging) = (reader.root_path(), Staging::new(archive)?);
+    let root = reader.root_path();
+    let staging = Staging::new(archive)?;
     if options.validate {
         let issues = validate(&reader, &ValidateOptions::default().with_detail(true))?.issues;
         let errors: Vec<_> =
@@ -51,11 +52,14 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     if let Some(name) = misnamed.first() {
         return Err(Error::broken(RuleCode::FileName, "has a name that no checksum can cover").in_file(root.join(name)));
     }
-    paths.extend(reader.stored_digest()?.map(|_| PACKAGE_DIGEST.into()));
+    if reader.stored_digest()?.is_some() {
+        paths.push(PACKAGE_DIGEST.into());
+    }
     write_with(staging.path(), |file| write_members(reader.files(), &paths, file, options.compression_level))?;
     let warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
     let report = Report::of(&reader, archive, &warnings)?;
-    staging.publish().map(|()| report)
+    staging.publish()?;
+    Ok(report)
 }
 
 fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<()> {
@@ -73,16 +77,16 @@ fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, 
         header.set_gid(0);
         header.set_mtime(0);
         header.set_entry_type(tar::EntryType::Regular);
-        builder.append_data(&mut header, &**name, Watched(content.take(size))).in_file(files.full_name(name))?;
+        builder.append_data(&mut header, &**name, ProgressReader(content.take(size))).in_file(files.full_name(name))?;
     }
     builder.into_inner()?.finish()?;
     Ok(())
 }
 
-/// Reports what is read as progress, and stops when the work is cancelled.
-pub(super) struct Watched<R>(pub(super) R);
+/// Reports the bytes that are read as progress, and fails when the work is cancelled.
+pub(super) struct ProgressReader<R>(pub(super) R);
 
-impl<R: Read> Read for Watched<R> {
+impl<R: Read> Read for ProgressReader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
         progress::advance(length as u64)?;

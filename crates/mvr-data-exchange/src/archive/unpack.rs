@@ -1,4 +1,4 @@
-//! Opens an archive that a stranger may have made.
+//! Unpacks an archive that is not trusted.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -14,20 +14,22 @@ use mvr_data::internal::text::quoted;
 use mvr_data::internal::{limits, progress};
 use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result};
 
-use super::pack::Watched;
+use super::pack::ProgressReader;
 use crate::Report;
 
-/// Real data compresses far less than this.
+/// The default limit on unpacked size over archive size. Real data compresses far less than this.
 const LARGEST_RATIO: u64 = 200;
 /// What one member's headers may take. The tar reader holds them in memory.
 const HEADER_BYTES: u64 = 1 << 20;
-/// What a file or folder takes on writes, however small it is.
+/// What a file or folder takes on disk, however small it is.
 const BLOCK_BYTES: u64 = 4096;
 
 /// Unpacks a `.tar.zst` archive into a new folder, once its checksum holds.
 pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report> {
-    let (archive, out) = (archive.as_ref(), out.as_ref());
-    let (file, staging) = (File::open(archive).in_file(archive)?, Staging::new(out)?);
+    let archive = archive.as_ref();
+    let out = out.as_ref();
+    let file = File::open(archive).in_file(archive)?;
+    let staging = Staging::new(out)?;
     let extracted = staging.scratch("members");
     writes::create_folder(&extracted)?;
     extract(file, &extracted).in_file(archive)?;
@@ -39,10 +41,12 @@ pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report
         let member = files.path_in(&error);
         Error::broken(code, format!("{member} {}", error.message()).trim_start()).in_file(archive)
     })?;
-    staging.publish().map(|()| report)
+    staging.publish()?;
+    Ok(report)
 }
 
-/// `tar` is usually given the package's folder, which then stands above everything.
+/// The archive's only top-level folder if that holds the manifest, as after `tar -cf ARCHIVE FOLDER`. Otherwise
+/// `extracted` itself.
 fn package_root(extracted: &Path) -> Result<PathBuf> {
     let entries = extracted.read_dir()?.take(2).collect::<io::Result<Vec<_>>>()?;
     Ok(match &entries[..] {
@@ -51,13 +55,19 @@ fn package_root(extracted: &Path) -> Result<PathBuf> {
     })
 }
 
-struct Rationed<'a, R>(R, &'a Cell<u64>);
+/// Fails once more bytes are read than `budget` allows. The caller sets the budget anew for each header and file.
+struct BudgetedReader<'a, R> {
+    inner: R,
+    budget: &'a Cell<u64>,
+}
 
-impl<R: Read> Read for Rationed<'_, R> {
+impl<R: Read> Read for BudgetedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        let left = self.1.get().checked_sub(length as u64);
-        self.1.set(left.ok_or_else(|| Error::invalid("holds over a megabyte of headers or padding in one place"))?);
+        let length = self.inner.read(buffer)?;
+        let Some(left) = self.budget.get().checked_sub(length as u64) else {
+            return Err(Error::invalid("holds over a megabyte of headers or padding in one place").into());
+        };
+        self.budget.set(left);
         Ok(length)
     }
 }
@@ -72,52 +82,71 @@ fn unreadable(error: io::Error) -> Error {
 fn extract(file: File, folder: &Path) -> Result<()> {
     let size = file.metadata()?.len();
     progress::begin("unpacking", "bytes", Some(size));
-    let (limit, ration) =
-        (limits::UNPACKED_BYTES.at_least(size.saturating_mul(LARGEST_RATIO)), Cell::new(HEADER_BYTES));
-    let mut archive = tar::Archive::new(Rationed(zstd::Decoder::new(Watched(file))?, &ration));
-    let (mut names, mut total) = (KeyIndex::default(), 0u64);
+    let limit = limits::UNPACKED_BYTES.at_least(size.saturating_mul(LARGEST_RATIO));
+    let budget = Cell::new(HEADER_BYTES);
+    let decoder = zstd::Decoder::new(ProgressReader(file))?;
+    let mut archive = tar::Archive::new(BudgetedReader { inner: decoder, budget: &budget });
+    let mut names = KeyIndex::default();
+    let mut total = 0u64;
     for entry in archive.entries().map_err(unreadable)? {
         let mut entry = entry.map_err(unreadable)?;
         progress::check_cancelled()?;
         let name = member_name(&entry)?;
-        let depth = name.as_deref().map_or(0, |name| name.matches('/').count().saturating_sub(3)) as u64;
-        total = total.saturating_add(entry.size().max(BLOCK_BYTES)).saturating_add(depth * BLOCK_BYTES);
+        // A deep path may create many folders, so each level past the third is charged a block.
+        let extra_folders = name.as_deref().map_or(0, |name| name.matches('/').count().saturating_sub(3)) as u64;
+        total = total.saturating_add(entry.size().max(BLOCK_BYTES)).saturating_add(extra_folders * BLOCK_BYTES);
         limit.check(total, "its unpacked size in bytes")?;
         if let Some(name) = name {
             let refuse = |cause: &str| Error::invalid(format!("the member {} {cause}", quoted(&name)));
             if names.insert(name.as_bytes())?.is_some() {
                 return Err(refuse("occurs twice"));
             }
-            ration.set(entry.size());
+            budget.set(entry.size());
             let path = folder.join(&name);
-            let created = path.parent().map_or(Ok(()), writes::create_folder).and_then(|()| NewFile::create(&path));
-            let clashes =
-                |error: &Error| error.kind() == ErrorKind::AlreadyExists || path.ancestors().skip(1).any(Path::is_file);
-            let created =
-                created.map_err(|error| if clashes(&error) { refuse("is both a file and a folder") } else { error })?;
+            let created = create_with_parents(&path).map_err(|error| {
+                let clashes = error.kind() == ErrorKind::AlreadyExists || path.ancestors().skip(1).any(Path::is_file);
+                if clashes { refuse("is both a file and a folder") } else { error }
+            })?;
             let mut copy = BufWriter::with_capacity(entry.size().clamp(1, 1 << 20) as usize, created);
             if io::copy(&mut entry, &mut copy).map_err(unreadable)? != entry.size() {
                 return Err(refuse("is cut short"));
             }
             copy.flush()?;
         }
-        ration.set(HEADER_BYTES);
+        budget.set(HEADER_BYTES);
     }
     // Zstandard's own checksum comes last.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(unreadable)
+    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(unreadable)?;
+    Ok(())
+}
+
+fn create_with_parents(path: &Path) -> Result<NewFile> {
+    if let Some(parent) = path.parent() {
+        writes::create_folder(parent)?;
+    }
+    NewFile::create(path)
 }
 
 /// The path of a file to write. `None` for a folder, which is made when a file needs it.
 fn member_name(entry: &tar::Entry<'_, impl Read>) -> Result<Option<String>> {
-    let (bytes, kind) = (entry.path_bytes(), entry.header().entry_type());
+    let bytes = entry.path_bytes();
+    let kind = entry.header().entry_type();
     let written = String::from_utf8_lossy(&bytes);
     let name = written.trim_start_matches("./").trim_end_matches('/');
-    let cause = match std::str::from_utf8(&bytes) {
-        _ if kind.is_pax_global_extensions() || (kind.is_dir() && matches!(&*written, "." | "./")) => return Ok(None),
-        _ if kind.is_symlink() || kind.is_hard_link() => "is a link",
-        _ if !kind.is_file() && !kind.is_dir() => "is a special file",
-        Ok(_) if is_sealable(name) => return Ok(kind.is_file().then(|| name.into())),
-        _ => "leaves the target folder, or has a name that no package can hold",
+    let is_root = kind.is_dir() && matches!(&*written, "." | "./");
+    if is_root || kind.is_pax_global_extensions() {
+        return Ok(None);
+    }
+    let cause = if kind.is_symlink() || kind.is_hard_link() {
+        "is a link"
+    } else if !kind.is_file() && !kind.is_dir() {
+        "is a special file"
+    } else if std::str::from_utf8(&bytes).is_err() || !is_sealable(name) {
+        "leaves the target folder, or has a name that no package can hold"
+    } else if kind.is_dir() {
+        return Ok(None);
+    } else {
+        return Ok(Some(name.into()));
     };
     Err(Error::invalid(format!("the member {} {cause}", quoted(&written))))
 }

@@ -33,38 +33,57 @@ pub struct ConvertOptions {
 
 /// Copies a package with changes. The source is verified first.
 pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
-    let (out, mut warnings) = (out.as_ref(), Vec::new());
+    let out = out.as_ref();
+    let mut warnings = Vec::new();
     let Verified { reader, digest } = Verified::new(package.to_reader()?, out)?;
     let mut manifest = with_provenance(reader.manifest(), &[digest], model_of(reader.manifest()))?;
     if let Some(dtype) = &options.dtype {
         reader.require_kind(PackageKind::Embedded)?;
         manifest = with_dtype(&manifest, dtype)?;
     }
-    let sample = options.sample.map(|size| Sample::draw(&reader, size, options.seed, &mut warnings)).transpose()?;
-    let target = options.dtype.as_ref().map(Number::of).transpose()?;
-    let (package, mut rounding) = (DatasetPackage::create(out, manifest, options.writer)?, Rounding::default());
+    let sample = match options.sample {
+        Some(size) => Some(Sample::draw(&reader, size, options.seed, &mut warnings)?),
+        None => None,
+    };
+    let target = match &options.dtype {
+        Some(dtype) => Some(Number::of(dtype)?),
+        None => None,
+    };
+    let package = DatasetPackage::create(out, manifest, options.writer)?;
+    let mut rounding = Rounding::default();
     for role in TableRole::OBJECTS {
         let table = package.table(role);
         let keeps = |id: &str| role != TableRole::base() || sample.as_ref().is_none_or(|sample| sample.keeps(id));
-        match reader.manifest().package_kind() {
-            PackageKind::Raw => visit_raw(&reader, role, "converting", |object| match keeps(&object.object_id) {
-                true => copy_object(&object, &table),
-                false => Ok(()),
-            }),
-            PackageKind::Embedded => visit_embedded(&reader, role, "converting", |id, matrix| {
-                if keeps(id) {
-                    let rounded = target.map_or(Ok(matrix), |target| rounding.round(matrix, target));
-                    let rounded = rounded.map_err(|error| error.within(format!("object {}", quoted(id))))?;
-                    table.append_vectors(&[id], Vectors::Each(&[rounded]))?;
+        let copied = match reader.manifest().package_kind() {
+            PackageKind::Raw => visit_raw(&reader, role, "converting", |object| {
+                if keeps(&object.object_id) {
+                    copy_object(&object, &table)?;
                 }
                 Ok(())
             }),
-        }
-        .in_file(reader.root_path())?;
+            PackageKind::Embedded => visit_embedded(&reader, role, "converting", |id, matrix| {
+                if !keeps(id) {
+                    return Ok(());
+                }
+                let converted = match target {
+                    Some(target) => rounding
+                        .round(matrix, target)
+                        .map_err(|error| error.within(format!("object {}", quoted(id))))?,
+                    None => matrix,
+                };
+                table.append_vectors(&[id], Vectors::Each(&[converted]))?;
+                Ok(())
+            }),
+        };
+        copied.in_file(reader.root_path())?;
     }
     copy_judgments(&reader, &package)?;
     copy_own_files(&reader, &package)?;
-    Ok(Report { largest_error: target.map(|_| rounding.largest_error), ..Report::publish(&package, out, &warnings)? })
+    let mut report = Report::publish(&package, out, &warnings)?;
+    if target.is_some() {
+        report.largest_error = Some(rounding.largest_error);
+    }
+    Ok(report)
 }
 
 fn with_dtype(manifest: &Manifest, dtype: &DataType) -> Result<Manifest> {
@@ -73,10 +92,13 @@ fn with_dtype(manifest: &Manifest, dtype: &DataType) -> Result<Manifest> {
     manifest.with_key("vector", vector)
 }
 
+/// Converts vectors to another dtype, and records the largest change to any value.
 #[derive(Default)]
 struct Rounding {
     rounded: MutableBuffer,
-    wide: [Vec<f64>; 2],
+    /// One object's values before and after rounding.
+    before: Vec<f64>,
+    after: Vec<f64>,
     largest_error: f64,
 }
 
@@ -85,11 +107,11 @@ impl Rounding {
         self.rounded.clear();
         numbers::convert(matrix, target, &mut self.rounded)?;
         let rounded = Matrix::from_parts(&self.rounded, target, matrix.dimension());
-        for (wide, values) in self.wide.iter_mut().zip([matrix, rounded]) {
-            wide.clear();
-            widen(values.bytes(), values.number(), wide);
-        }
-        let errors = self.wide[0].iter().zip(&self.wide[1]).map(|(before, after)| (before - after).abs());
+        self.before.clear();
+        widen(matrix.bytes(), matrix.number(), &mut self.before);
+        self.after.clear();
+        widen(rounded.bytes(), rounded.number(), &mut self.after);
+        let errors = self.before.iter().zip(&self.after).map(|(before, after)| (before - after).abs());
         self.largest_error = errors.fold(self.largest_error, f64::max);
         Ok(rounded)
     }

@@ -10,6 +10,7 @@ use mvr_data::internal::progress;
 use mvr_data::internal::storage::writes::{self, NewFile};
 use mvr_data::{DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole};
 
+/// Calls `visit` with each object of a Raw table. Progress is reported under the name `step`.
 pub(crate) fn visit_raw(
     reader: &DataReader,
     role: TableRole,
@@ -19,12 +20,15 @@ pub(crate) fn visit_raw(
     progress::begin(step, "objects", Some(reader.row_count(role)? as u64));
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
-        (0..batch.num_rows())
-            .try_for_each(|row| progress::advance(1).and_then(|()| visit(RawObject::of(reader, &batch, row))))?;
+        for row in 0..batch.num_rows() {
+            progress::advance(1)?;
+            visit(RawObject::of(reader, &batch, row))?;
+        }
     }
     Ok(())
 }
 
+/// Calls `visit` with the ID and vectors of each object of an Embedded table. Progress is reported under `step`.
 pub(crate) fn visit_embedded(
     reader: &DataReader,
     role: TableRole,
@@ -36,7 +40,8 @@ pub(crate) fn visit_embedded(
         let batch = batch?;
         let vectors = VectorColumn::of(&batch)?;
         for (row, id) in object_ids(&batch).iter().flatten().enumerate() {
-            progress::advance(1).and_then(|()| visit(id, vectors.matrix(row)))?;
+            progress::advance(1)?;
+            visit(id, vectors.matrix(row))?;
         }
     }
     Ok(())
@@ -53,10 +58,14 @@ pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
 /// Each judgment stays where it was: in `ground_truth`, or set aside.
 pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> Result<()> {
     for batch in source.get_batched_scanner(TableRole::ground_truth())? {
-        judgments(&batch?).try_for_each(|judgment| package.append_judgment(judgment))?;
+        for judgment in judgments(&batch?) {
+            package.append_judgment(judgment)?;
+        }
     }
     for batch in source.scan_set_aside()? {
-        judgments(&batch?).try_for_each(|judgment| package.set_aside(judgment))?;
+        for judgment in judgments(&batch?) {
+            package.set_aside(judgment)?;
+        }
     }
     Ok(())
 }
@@ -69,13 +78,16 @@ pub(super) fn own_files(source: &DataReader) -> Result<Vec<Box<str>>> {
 }
 
 pub(super) fn copy_own_files(source: &DataReader, package: &DatasetPackage) -> Result<()> {
-    own_files(source)?.iter().try_for_each(|name| {
+    for name in own_files(source)? {
         package.with_staging(|staging| {
-            let (from, to) = (source.root_path().join(&**name), staging.path().join(&**name));
-            to.parent().map(writes::create_folder).transpose()?;
-            let mut copy = NewFile::create(&to)?;
-            std::io::copy(&mut source.files().stream(name)?, &mut copy).in_file(&from)?;
+            let target = staging.path().join(&*name);
+            if let Some(parent) = target.parent() {
+                writes::create_folder(parent)?;
+            }
+            let mut copy = NewFile::create(&target)?;
+            std::io::copy(&mut source.files().stream(&name)?, &mut copy).in_file(source.files().full_name(&name))?;
             Ok(copy.flush()?)
-        })
-    })
+        })?;
+    }
+    Ok(())
 }

@@ -1,9 +1,10 @@
 //! Several packages as one.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::internal::text::{counted, listed, quoted};
 use mvr_data::{
     DatasetPackage, Error, Manifest, PackageKind, PackageSource, Result, RuleCode, TableRole, Vectors, WriterOptions,
 };
@@ -18,7 +19,8 @@ use crate::import::{JudgmentSink, name_of};
 ///
 /// Payloads are packed if `options` say so or any source's are.
 pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], mut options: WriterOptions) -> Result<Report> {
-    let (out, mut warnings) = (out.as_ref(), Vec::new());
+    let out = out.as_ref();
+    let mut warnings = Vec::new();
     let sources =
         packages.iter().map(|package| Verified::new(package.to_reader()?, out)).collect::<Result<Vec<_>>>()?;
     for source in &sources {
@@ -29,40 +31,43 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], mut options
     for role in TableRole::OBJECTS {
         let table = package.table(role);
         for Verified { reader, .. } in &sources {
-            let explain = |id: &str, error: Error| {
-                let holds = |source: &&Verified| source.reader.row_of(role, id).is_ok();
-                match sources.iter().find(holds).filter(|_| error.code() == Some(RuleCode::IdDuplicate)) {
-                    Some(first) => {
-                        let (id, first) = (quoted(id), first.reader.root_path().display());
-                        Error::refused(RuleCode::IdDuplicate, format!("the {role} ID {id} is already in {first}"))
-                    }
-                    None => error,
-                }
-            };
-            match reader.manifest().package_kind() {
+            let explain = |id: &str, error| explain_duplicate(error, &sources, role, id);
+            let copied = match reader.manifest().package_kind() {
                 PackageKind::Raw => visit_raw(reader, role, "merging", |object| {
                     copy_object(&object, &table).map_err(|error| explain(&object.object_id, error))
                 }),
                 PackageKind::Embedded => visit_embedded(reader, role, "merging", |id, matrix| {
-                    table.append_vectors(&[id], Vectors::Each(&[matrix])).map(drop).map_err(|error| explain(id, error))
+                    table.append_vectors(&[id], Vectors::Each(&[matrix])).map_err(|error| explain(id, error))?;
+                    Ok(())
                 }),
-            }
-            .in_file(reader.root_path())?;
+            };
+            copied.in_file(reader.root_path())?;
         }
     }
     let mut judgments = JudgmentSink::new(&package, false);
     for Verified { reader, .. } in &sources {
         judgments.add_package(reader)?;
-        let (files, root) = (own_files(reader)?.len(), reader.root_path().display());
-        warnings.extend(
-            (files > 0).then(|| format!("left out {} that {root} has beside its tables", counted(files, "file"))),
-        );
+        let files = own_files(reader)?.len();
+        if files > 0 {
+            let root = reader.root_path().display();
+            warnings.push(format!("left out {} that {root} has beside its tables", counted(files, "file")));
+        }
     }
     judgments.finish(&mut warnings)?;
     Report::publish(&package, out, &warnings)
 }
 
-/// Says only what all the sources agree on.
+/// If `error` is about a duplicate ID, names the first source that has the ID.
+fn explain_duplicate(error: Error, sources: &[Verified], role: TableRole, id: &str) -> Error {
+    if error.code() != Some(RuleCode::IdDuplicate) {
+        return error;
+    }
+    let Some(first) = sources.iter().find(|source| source.reader.row_of(role, id).is_ok()) else { return error };
+    let root = first.reader.root_path().display();
+    Error::refused(RuleCode::IdDuplicate, format!("the {role} ID {} is already in {root}", quoted(id)))
+}
+
+/// A manifest with only the keys that all the sources agree on.
 fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) -> Result<Manifest> {
     let first = sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader.manifest();
     let describe = |manifest: &Manifest| {
@@ -74,9 +79,9 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
         let message = format!("is {}, and the first package is {}", describe(other.reader.manifest()), describe(first));
         return Err(Error::invalid(message).in_file(other.reader.root_path()));
     }
-    let models: std::collections::BTreeSet<_> = manifests().filter_map(model_of).collect();
+    let models: BTreeSet<_> = manifests().filter_map(model_of).collect();
     if models.len() > 1 {
-        warnings.push(format!("the vectors come from several models: {}", mvr_data::internal::text::listed(models)));
+        warnings.push(format!("the vectors come from several models: {}", listed(models)));
     }
     let mut joint = match first.vector_config() {
         Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,
@@ -90,9 +95,6 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
         }
     }
     let digests: Vec<_> = sources.iter().map(|source| source.digest.clone()).collect();
-    with_provenance(
-        &joint,
-        &digests,
-        model_of(first).filter(|model| manifests().all(|other| model_of(other) == Some(model))),
-    )
+    let shared_model = model_of(first).filter(|model| manifests().all(|other| model_of(other) == Some(model)));
+    with_provenance(&joint, &digests, shared_model)
 }

@@ -6,6 +6,8 @@ mod embed;
 mod merge;
 mod provenance;
 mod sample;
+#[cfg(test)]
+mod tests;
 
 pub use convert::{ConvertOptions, convert};
 pub(crate) use copy::{visit_embedded, visit_raw};

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use crate::output::refuse_inside;
 
-const OURS: &str = "mvr-data";
+/// The key in a manifest's `extensions` that holds the provenance.
+const EXTENSION_KEY: &str = "mvr-data";
 
 /// A package to derive another from, with its digest.
 pub(super) struct Verified {
@@ -27,14 +28,18 @@ impl Verified {
 }
 
 pub(super) fn model_of(manifest: &Manifest) -> Option<&str> {
-    manifest.extensions()?.get(OURS)?.get("model")?.as_str()
+    manifest.extensions()?.get(EXTENSION_KEY)?.get("model")?.as_str()
 }
 
-/// Holds no time, host or path, so that the same work gives the same digest anywhere.
+/// Records the sources' digests and the model in a manifest.
+///
+/// It records no time, host or path, so that the same work gives the same digest anywhere.
 pub(crate) fn with_provenance(manifest: &Manifest, sources: &[String], model: Option<&str>) -> Result<Manifest> {
-    let mut ours = Map::from_iter([("derived_from".into(), Value::from(sources))]);
-    ours.extend(model.map(|model| ("model".into(), model.into())));
+    let mut provenance = Map::from_iter([("derived_from".into(), Value::from(sources))]);
+    if let Some(model) = model {
+        provenance.insert("model".into(), model.into());
+    }
     let mut extensions = manifest.extensions().cloned().unwrap_or_default();
-    extensions.insert(OURS.into(), ours.into());
+    extensions.insert(EXTENSION_KEY.into(), provenance.into());
     manifest.with_extensions(extensions)
 }

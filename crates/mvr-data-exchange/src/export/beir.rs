@@ -14,6 +14,7 @@ use crate::output::write_with;
 use crate::report::Tally;
 use crate::source::json::{self, Entries};
 
+/// The components that BEIR's records cannot hold as they are.
 #[derive(Default)]
 struct Losses {
     left_out: Tally,
@@ -31,29 +32,31 @@ pub(super) fn write(
     for (role, name) in TableRole::OBJECTS.into_iter().zip(["corpus.jsonl", "queries.jsonl"]) {
         write_with(&folder.join(name), |file| {
             visit_raw(reader, role, "exporting", |object| {
-                let line = record(&object, role, &mut losses);
-                Ok(writeln!(
-                    file,
-                    "{}",
-                    line.map_err(|error| error.within(format!("object {}", quoted(&object.object_id))))?
-                )?)
+                let line = json_line(&object, role, &mut losses)
+                    .map_err(|error| error.within(format!("object {}", quoted(&object.object_id))))?;
+                Ok(writeln!(file, "{line}")?)
             })
         })?;
     }
-    warnings.extend(
-        losses.left_out.describe("component").map(|parts| format!("BEIR holds only text, so {parts} are left out")),
-    );
-    warnings.extend(
-        losses.joined.describe("component").map(|parts| format!("BEIR has one text, which {parts} are joined into")),
-    );
+    if let Some(parts) = losses.left_out.describe("component") {
+        warnings.push(format!("BEIR holds only text, so {parts} are left out"));
+    }
+    if let Some(parts) = losses.joined.describe("component") {
+        warnings.push(format!("BEIR has one text, which {parts} are joined into"));
+    }
     writes::create_folder(&folder.join("qrels"))?;
-    splits.iter().try_for_each(|split| {
-        write_beir(reader, &folder.join(format!("qrels/{}.tsv", file_name(split)?)), split, warnings)
-    })
+    for split in splits {
+        let path = folder.join(format!("qrels/{}.tsv", file_name(split)?));
+        write_beir(reader, &path, split, warnings)?;
+    }
+    Ok(())
 }
 
-fn record(object: &RawObject, role: TableRole, losses: &mut Losses) -> Result<String> {
-    let (mut title, mut texts, mut others) = (None, Vec::new(), String::new());
+/// One line of `corpus.jsonl` or `queries.jsonl`.
+fn json_line(object: &RawObject, role: TableRole, losses: &mut Losses) -> Result<String> {
+    let mut title = None;
+    let mut texts = Vec::new();
+    let mut extra_fields = String::new();
     for part in &object.components {
         match (part.modality.as_str(), part.component_id.as_str()) {
             ("text", "title") => title = Some(part.read_text()?),
@@ -63,28 +66,32 @@ fn record(object: &RawObject, role: TableRole, losses: &mut Losses) -> Result<St
                     losses.joined.add(name);
                 }
             }
-            ("metadata", "metadata") => match own_fields(&part.read()?) {
-                Some(fields) => others = fields,
+            ("metadata", "metadata") => match metadata_fields(&part.read()?) {
+                Some(fields) => extra_fields = fields,
                 None => losses.left_out.add("metadata"),
             },
             (_, name) => losses.left_out.add(name),
         }
     }
-    let title = title.or((role == TableRole::base()).then(String::new));
-    let title = title.map(|title| format!(",\"title\":{}", json::string(&title))).unwrap_or_default();
-    Ok(format!(
-        "{{\"_id\":{}{title},\"text\":{}{others}}}",
-        json::string(&object.object_id),
-        json::string(&texts.join(" "))
-    ))
+    // BEIR's documents always have a title, and its queries usually have none.
+    if role == TableRole::base() {
+        title.get_or_insert_default();
+    }
+    let title_field = title.map(|title| format!(",\"title\":{}", json::string(&title))).unwrap_or_default();
+    let id = json::string(&object.object_id);
+    let text = json::string(&texts.join(" "));
+    Ok(format!("{{\"_id\":{id}{title_field},\"text\":{text}{extra_fields}}}"))
 }
 
-/// The metadata's fields, each after a comma, unless they would clash with BEIR's.
-fn own_fields(metadata: &[u8]) -> Option<String> {
+/// The metadata's fields, each after a comma. `None` if it is no JSON object, or has a field that BEIR uses.
+fn metadata_fields(metadata: &[u8]) -> Option<String> {
     let Entries(entries) = json::parse(std::str::from_utf8(metadata).ok()?).ok()?;
-    let field = |(key, value): &(std::borrow::Cow<'_, str>, &serde_json::value::RawValue)| {
-        let is_free = !["_id", "title", "text"].contains(&&**key);
-        is_free.then(|| format!(",{}:{}", json::string(key), value.get().replace(['\n', '\r'], " ")))
-    };
-    entries.iter().map(field).collect()
+    let mut fields = String::new();
+    for (key, value) in &entries {
+        if ["_id", "title", "text"].contains(&&**key) {
+            return None;
+        }
+        fields += &format!(",{}:{}", json::string(key), value.get().replace(['\n', '\r'], " "));
+    }
+    Some(fields)
 }

@@ -11,7 +11,7 @@ use mvr_data::{DataReader, Error, JudgmentOptions, Result};
 
 use crate::output::{trec_word, write_with};
 
-/// A split's name as part of a file's.
+/// Returns the split's name if it can be part of a file name.
 pub(super) fn file_name(split: &str) -> Result<&str> {
     if split.contains('/') || split.starts_with('.') || split.len() > 200 || !names::is_sealable(split) {
         return Err(Error::invalid(format!("the split {} cannot name a file; export to parquet", quoted(split))));
@@ -19,7 +19,8 @@ pub(super) fn file_name(split: &str) -> Result<&str> {
     Ok(split)
 }
 
-fn visit(
+/// Calls `visit` with each judgment of `split`, and warns if any has a source, which text formats cannot hold.
+fn visit_split(
     reader: &DataReader,
     split: &str,
     warnings: &mut Vec<String>,
@@ -27,19 +28,24 @@ fn visit(
 ) -> Result<()> {
     let mut has_source = false;
     reader.visit_judgments(|judgment| {
-        has_source |=
-            judgment.split_type == split && judgment.judgment_source != JudgmentOptions::default().judgment_source;
-        if judgment.split_type == split { visit(judgment) } else { Ok(()) }
+        if judgment.split_type != split {
+            return Ok(());
+        }
+        has_source |= judgment.judgment_source != JudgmentOptions::default().judgment_source;
+        visit(judgment)
     })?;
-    warnings.extend(has_source.then(|| "the format cannot hold judgment_source, which is left out".into()));
+    if has_source {
+        warnings.push("the format cannot hold judgment_source, which is left out".into());
+    }
     Ok(())
 }
 
+/// Writes lines of `query pool object label`, where the default pool is `0`.
 pub(super) fn write_trec(reader: &DataReader, path: &Path, split: &str, warnings: &mut Vec<String>) -> Result<()> {
     write_with(path, |file| {
-        visit(reader, split, warnings, |judgment| {
-            let (query, object) =
-                (trec_word("query", judgment.query_id, true)?, trec_word("object", judgment.object_id, false)?);
+        visit_split(reader, split, warnings, |judgment| {
+            let query = trec_word("query", judgment.query_id, true)?;
+            let object = trec_word("object", judgment.object_id, false)?;
             let is_default = judgment.pool_id == JudgmentOptions::default().pool_id;
             let pool = if is_default { "0" } else { trec_word("pool", judgment.pool_id, false)? };
             Ok(writeln!(file, "{query} {pool} {object} {}", judgment.relevance)?)
@@ -47,21 +53,27 @@ pub(super) fn write_trec(reader: &DataReader, path: &Path, split: &str, warnings
     })
 }
 
+/// Writes BEIR's tab-separated file, with one line for each pair of query and object.
 pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings: &mut Vec<String>) -> Result<()> {
-    let (mut lines, mut labels, mut pooled) = (KeyIndex::default(), Vec::<i16>::new(), 0u64);
-    visit(reader, split, warnings, |judgment| {
-        let (query, object) = (judgment.query_id, judgment.object_id);
-        let breaks = |id: &&str| {
+    let mut pairs = KeyIndex::default();
+    let mut labels = Vec::<i16>::new();
+    let mut pooled = 0u64;
+    visit_split(reader, split, warnings, |judgment| {
+        let query = judgment.query_id;
+        let object = judgment.object_id;
+        let is_unwritable = |id: &&str| {
             id.contains(['\t', '\n', '\r']) || id.trim().is_empty() || (*id == query && id.starts_with('#'))
         };
-        if let Some(id) = [query, object].into_iter().find(breaks) {
+        if let Some(id) = [query, object].into_iter().find(is_unwritable) {
             return Err(Error::invalid(format!(
                 "a line of BEIR's qrels cannot hold the ID {}; export to parquet",
                 quoted(id)
             )));
         }
-        pooled += u64::from(judgment.pool_id != JudgmentOptions::default().pool_id);
-        match lines.insert(format!("{query}\t{object}").as_bytes())? {
+        if judgment.pool_id != JudgmentOptions::default().pool_id {
+            pooled += 1;
+        }
+        match pairs.insert(format!("{query}\t{object}").as_bytes())? {
             Some(earlier) => labels[earlier] = labels[earlier].max(judgment.relevance),
             None => labels.push(judgment.relevance),
         }
@@ -74,6 +86,9 @@ pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings
     }
     write_with(path, |file| {
         writeln!(file, "query-id\tcorpus-id\tscore")?;
-        Ok(labels.iter().enumerate().try_for_each(|(row, label)| writeln!(file, "{}\t{label}", lines.text(row)))?)
+        for (row, label) in labels.iter().enumerate() {
+            writeln!(file, "{}\t{label}", pairs.text(row))?;
+        }
+        Ok(())
     })
 }

@@ -4,6 +4,8 @@ mod beir;
 mod judgments;
 mod npy;
 mod parquet;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
@@ -45,7 +47,9 @@ pub fn export(
     format: ExportFormat,
     split: Option<&str>,
 ) -> Result<Report> {
-    let (reader, out, mut warnings) = (package.to_reader()?, out.as_ref(), Vec::new());
+    let reader = package.to_reader()?;
+    let out = out.as_ref();
+    let mut warnings = Vec::new();
     refuse_inside(&reader, out)?;
     if format != ExportFormat::Qrels {
         reader.require_complete()?;
@@ -60,18 +64,19 @@ pub fn export(
     if format != ExportFormat::Qrels {
         writes::create_folder(path)?;
     }
-    match format {
+    let written = match format {
         ExportFormat::Beir => beir::write(&reader, path, &splits, &mut warnings),
         ExportFormat::Npy => npy::write(&reader, path, &splits, &mut warnings),
         ExportFormat::Parquet => parquet::write(&reader, path, &splits),
         ExportFormat::Qrels => {
             judgments::write_trec(&reader, path, splits.first().map_or("", String::as_str), &mut warnings)
         }
-    }
-    .in_file(reader.root_path())?;
+    };
+    written.in_file(reader.root_path())?;
     warnings.dedup();
-    // Judgments are exported whatever has become of the objects.
+    // An export of judgments goes ahead without the objects, so the report leaves out a table that is lost.
     let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.row_count(role).is_ok()).collect();
     let report = Report::of_tables(&reader, &countable, out, &warnings)?;
-    staging.publish().map(|()| report)
+    staging.publish()?;
+    Ok(report)
 }

@@ -35,6 +35,7 @@ pub(super) fn write(
         let mut lengths = Vec::new();
         write_with(&folder.join(format!("{role}_ids.txt")), |file| {
             visit_embedded(reader, role, "listing", |id, matrix| {
+                // Readers tell a list's encoding and form from how it starts.
                 let misleads = lengths.is_empty() && (id.starts_with('\u{feff}') || begins_like_json(id.trim_start()));
                 if misleads || id.contains(['\n', '\r', '\t', '\0']) || id.trim().is_empty() {
                     let message = format!(
@@ -57,7 +58,9 @@ pub(super) fn write(
             visit_embedded(reader, role, "exporting", |_, matrix| Ok(file.write_all(matrix.bytes())?))
         })?;
     }
-    splits.iter().try_for_each(|split| {
-        write_trec(reader, &folder.join(format!("qrels.{}.txt", file_name(split)?)), split, warnings)
-    })
+    for split in splits {
+        let path = folder.join(format!("qrels.{}.txt", file_name(split)?));
+        write_trec(reader, &path, split, warnings)?;
+    }
+    Ok(())
 }

@@ -36,28 +36,33 @@ pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String
 fn write_objects(reader: &DataReader, role: TableRole, path: &Path) -> Result<()> {
     progress::begin("exporting", "objects", Some(reader.row_count(role)? as u64));
     let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
-    let finished =
+    let to_output =
         |rows: RecordBatch, payloads: &[Buffer]| if is_raw { with_payloads(&rows, payloads) } else { Ok(rows) };
-    let mut file = ParquetFile::create(
-        path,
-        finished(RecordBatch::new_empty(reader.manifest().table_schema(role)), &[])?.schema(),
-    )?;
+    let no_rows = RecordBatch::new_empty(reader.manifest().table_schema(role));
+    let mut file = ParquetFile::create(path, to_output(no_rows, &[])?.schema())?;
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
-        let vectors = (!is_raw).then(|| VectorColumn::of(&batch)).transpose()?;
-        let (mut start, mut bytes, mut payloads) = (0, 0, Vec::new());
+        let vectors = if is_raw { None } else { Some(VectorColumn::of(&batch)?) };
+        let mut start = 0;
+        let mut bytes = 0;
+        let mut payloads = Vec::new();
         for row in 0..batch.num_rows() {
             match &vectors {
                 Some(vectors) => bytes += vectors.matrix(row).bytes().len(),
                 None => {
                     for part in components(&batch, row) {
-                        payloads.push(reader.read_payload(part.payload_uri).inspect(|payload| bytes += payload.len())?);
+                        let payload = reader.read_payload(part.payload_uri)?;
+                        bytes += payload.len();
+                        payloads.push(payload);
                     }
                 }
             }
             if bytes >= PIECE_BYTES || row + 1 == batch.num_rows() {
-                file.write(&finished(batch.slice(start, row + 1 - start), &std::mem::take(&mut payloads))?)?;
-                (start, bytes) = (row + 1, 0);
+                let rows = batch.slice(start, row + 1 - start);
+                file.write(&to_output(rows, &payloads)?)?;
+                payloads.clear();
+                start = row + 1;
+                bytes = 0;
             }
             progress::advance(1)?;
         }
@@ -65,10 +70,13 @@ fn write_objects(reader: &DataReader, role: TableRole, path: &Path) -> Result<()
     file.close()
 }
 
+/// Adds a `bytes` field to each component. `payloads` has one entry for each, in order.
 fn with_payloads(rows: &RecordBatch, payloads: &[Buffer]) -> Result<RecordBatch> {
     let (lengths, parts) = flatten(rows.column(1))?;
     let mut bytes = LargeBinaryBuilder::new();
-    payloads.iter().for_each(|payload| bytes.append_value(payload.as_slice()));
+    for payload in payloads {
+        bytes.append_value(payload.as_slice());
+    }
     let (fields, mut columns, _) = parts.as_struct().clone().into_parts();
     columns.push(Arc::new(bytes.finish()));
     let fields = fields.iter().cloned().chain([Arc::new(Field::new("bytes", DataType::LargeBinary, false))]).collect();

@@ -2,16 +2,18 @@
 //!
 //! Finished work is saved as parts, each named after its rows, in a hidden folder beside the output.
 
-mod held;
+mod encoded;
 mod job;
 mod probe;
 mod range;
 mod saved;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 
 use arrow_schema::DataType;
-pub use held::Encoded;
+pub use encoded::Encoded;
 pub use job::EmbedJob;
 use mvr_data::internal::progress;
 use mvr_data::{PackageSource, RawObject, Result, TableRole, WriterOptions};

@@ -1,4 +1,4 @@
-//! Embeds a run of rows. The shard in hand stays in memory, so shards end at the same rows however often it is saved.
+//! Embeds a range of rows. The current shard stays in memory, so shards end at the same rows however often it is saved.
 
 use std::ops::Range;
 use std::path::Path;
@@ -9,19 +9,20 @@ use mvr_data::internal::progress;
 use mvr_data::internal::storage::writes;
 use mvr_data::{Checksum, DataReader, DatasetPackage, Manifest, Progress, RawObject, Result, TableRole, Vectors};
 
-use super::saved::{Saved, part_path};
+use super::saved::{SavedParts, part_path};
 use super::{EmbedOptions, Encoded, Encoder};
 use crate::derive::visit_embedded;
 
-/// Under a minute, so that with the batch in hand a kill costs about one.
+/// Under a minute, so that a kill loses about a minute's work, the current batch included.
 const SAVE_EVERY: Duration = Duration::from_secs(45);
 
+/// The part that is being filled. It becomes one shard.
 struct OpenPart<'a> {
     folder: &'a Path,
     options: &'a EmbedOptions,
     role: TableRole,
-    held: Encoded,
-    /// The rows of `held` that are on disk.
+    buffer: Encoded,
+    /// The rows of `buffer` that are on disk.
     saved: Range<usize>,
     saved_at: Instant,
     warning: Option<String>,
@@ -39,18 +40,21 @@ pub fn embed_range(
     let mut part = OpenPart::resume(folder, options, role, &rows)?;
     progress::advance((part.end() - rows.start) as u64)?;
     let encoded = visit_batches(source, role, part.end()..rows.end, options.batch_size, |objects| {
-        part.held
-            .add_batch(objects.iter().map(|object| object.object_id.clone()), |held| encode(objects, role, held))?;
+        let ids = objects.iter().map(|object| object.object_id.clone());
+        part.buffer.add_batch(ids, |buffer| encode(objects, role, buffer))?;
         if part.is_full() || part.saved_at.elapsed() >= SAVE_EVERY {
             part.save()?;
         }
         progress::advance(objects.len() as u64)
     });
+    // Finished batches are saved even if the encoder failed. Its error comes first.
     let saved = part.save();
-    encoded.and(saved).map(|()| part.warning.into_iter().collect())
+    encoded?;
+    saved?;
+    Ok(part.warning.into_iter().collect())
 }
 
-/// Shows `rows` of a Raw table, `size` objects at a time. Shards before them are not decoded.
+/// Calls `visit` with `rows` of a Raw table, `size` objects at a time. Shards before them are not decoded.
 pub(super) fn visit_batches(
     source: &DataReader,
     role: TableRole,
@@ -58,7 +62,8 @@ pub(super) fn visit_batches(
     size: usize,
     mut visit: impl FnMut(&[RawObject]) -> Result<()>,
 ) -> Result<()> {
-    let (mut first, mut objects) = (0, Vec::new());
+    let mut first = 0;
+    let mut objects = Vec::new();
     for shard in source.shards(role)? {
         let shard = shard?;
         for index in 0..shard.batch_count() {
@@ -83,13 +88,18 @@ pub(super) fn visit_batches(
 }
 
 impl<'a> OpenPart<'a> {
+    /// Loads the last saved part of `rows`, unless it completes them.
     fn resume(folder: &'a Path, options: &'a EmbedOptions, role: TableRole, rows: &Range<usize>) -> Result<Self> {
-        let (all, mut held) = (Saved::list(folder)?, Encoded::default());
-        held.number = options.dtype.as_ref().map(Number::of).transpose()?;
+        let all = SavedParts::list(folder)?;
+        let mut buffer = Encoded::default();
+        if let Some(dtype) = &options.dtype {
+            buffer.number = Some(Number::of(dtype)?);
+        }
         // Another worker may replace that part meanwhile. The commit compares them all anyway.
         let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
         if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
-            (held.dimension, held.number) = (Some(config.dimension), Some(Number::of(&config.dtype)?));
+            buffer.dimension = Some(config.dimension);
+            buffer.number = Some(Number::of(&config.dtype)?);
         }
         let last = all.chain(role, rows).pop().unwrap_or(rows.start..rows.start);
         let saved = if last.end == rows.end { last.end..last.end } else { last };
@@ -98,47 +108,53 @@ impl<'a> OpenPart<'a> {
             Progress::new().watch(|| {
                 Checksum::verify(&path)?;
                 visit_embedded(&DataReader::open(&path)?, role, "resuming", |id, matrix| {
-                    held.add_batch([id.into()].into_iter(), |held| held.push(matrix))
+                    buffer.add_batch([id.into()].into_iter(), |buffer| buffer.push(matrix))
                 })
             })?;
         }
-        let mut part = Self { folder, options, role, held, saved, saved_at: Instant::now(), warning: None };
-        part.save().map(|()| part)
+        let mut part = Self { folder, options, role, buffer, saved, saved_at: Instant::now(), warning: None };
+        part.save()?;
+        Ok(part)
     }
 
     fn end(&self) -> usize {
-        self.saved.start + self.held.ids.len()
+        self.saved.start + self.buffer.ids.len()
     }
 
     fn is_full(&self) -> bool {
-        self.held.matrix().bytes().len() as u64 >= self.options.writer.shard_bytes
+        self.buffer.matrix().bytes().len() as u64 >= self.options.writer.shard_bytes
     }
 
-    /// Puts what is held on writes, and lets go of it if it is a whole shard.
+    /// Writes the buffer to disk, and empties it if it is a whole shard.
     fn save(&mut self) -> Result<()> {
         let rows = self.saved.start..self.end();
         if rows != self.saved {
-            // Under a handle of its own, since a cancelled call must still save its work.
+            // Under its own progress handle, since a cancelled call must still save its work.
             Progress::new().watch(|| self.write(&rows))?;
             if !self.saved.is_empty() {
-                let _goes_with_the_folder = writes::remove_folder(&part_path(self.folder, self.role, &self.saved));
+                // The shorter part is replaced. If it cannot be removed now, it goes with the whole folder.
+                let _ = writes::remove_folder(&part_path(self.folder, self.role, &self.saved));
             }
-            (self.saved, self.saved_at) = (rows, Instant::now());
+            self.saved = rows;
+            self.saved_at = Instant::now();
         }
         if self.is_full() {
-            self.held.truncate(0, 0);
+            self.buffer.truncate(0, 0);
             self.saved.start = self.saved.end;
         }
         Ok(())
     }
 
     fn write(&mut self, rows: &Range<usize>) -> Result<()> {
-        let all = self.held.matrix();
+        let all = self.buffer.matrix();
         let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
         let options = self.options.writer.with_shard_bytes(u64::MAX);
         let part = DatasetPackage::create_part_at(&part_path(self.folder, self.role, rows), manifest, options)?;
-        let warnings = part.table(self.role).append_vectors(&self.held.ids, Vectors::Flat(all, &self.held.lengths))?;
-        self.warning = self.warning.take().or(warnings.into_iter().next());
+        let warnings =
+            part.table(self.role).append_vectors(&self.buffer.ids, Vectors::Flat(all, &self.buffer.lengths))?;
+        if self.warning.is_none() {
+            self.warning = warnings.into_iter().next();
+        }
         part.finish()
     }
 }

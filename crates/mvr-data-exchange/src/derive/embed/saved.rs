@@ -11,20 +11,21 @@ pub(super) fn part_path(folder: &Path, role: TableRole, rows: &Range<usize>) -> 
     folder.join(format!("{role}-{}-{}", rows.start, rows.end))
 }
 
-fn parse(name: &str) -> Option<(TableRole, usize, usize)> {
+fn parse_part_name(name: &str) -> Option<(TableRole, usize, usize)> {
     let [role, start, end] = name.split('-').collect::<Vec<_>>()[..] else { return None };
     Some((role.parse().ok()?, start.parse().ok()?, end.parse().ok()?))
 }
 
 /// For each table and first row, where the longest part ends.
-pub(super) struct Saved(BTreeMap<(TableRole, usize), usize>);
+pub(super) struct SavedParts(BTreeMap<(TableRole, usize), usize>);
 
-impl Saved {
+impl SavedParts {
     pub(super) fn list(folder: &Path) -> Result<Self> {
         let mut ends = BTreeMap::new();
         for entry in folder.read_dir().in_file(folder)? {
-            if let Some((role, start, end)) = entry.in_file(folder)?.file_name().to_str().and_then(parse) {
-                ends.entry((role, start)).and_modify(|longest| *longest = end.max(*longest)).or_insert(end);
+            if let Some((role, start, end)) = entry.in_file(folder)?.file_name().to_str().and_then(parse_part_name) {
+                let longest = ends.entry((role, start)).or_insert(end);
+                *longest = end.max(*longest);
             }
         }
         Ok(Self(ends))
@@ -36,9 +37,15 @@ impl Saved {
 
     /// The parts that cover `rows` from its start, as far as they go without a gap.
     pub(super) fn chain(&self, role: TableRole, rows: &Range<usize>) -> Vec<Range<usize>> {
-        let from = |start: usize| {
-            Some(start..*self.0.get(&(role, start))?).filter(|part| !part.is_empty() && part.end <= rows.end)
-        };
-        std::iter::successors(from(rows.start), |part| from(part.end)).collect()
+        let mut parts = Vec::new();
+        let mut start = rows.start;
+        while let Some(&end) = self.0.get(&(role, start))
+            && start < end
+            && end <= rows.end
+        {
+            parts.push(start..end);
+            start = end;
+        }
+        parts
     }
 }

@@ -12,6 +12,7 @@ pub struct Encoded {
     pub(super) dimension: Option<usize>,
     pub(super) number: Option<Number>,
     pub(super) ids: Vec<String>,
+    /// The number of vectors of each object. It is shorter than `ids` while a batch is being encoded.
     pub(super) lengths: Vec<usize>,
     values: MutableBuffer,
 }
@@ -28,36 +29,46 @@ impl Encoded {
         if let Some(row) = vectors.value_faults().first_not_finite {
             return refuse(RuleCode::VectorsNotFinite, format!("NaN or an infinity in vector {row}"));
         }
-        let (found, wanted) = (vectors.dimension(), *self.dimension.get_or_insert(vectors.dimension()));
+        let found = vectors.dimension();
+        let wanted = *self.dimension.get_or_insert(vectors.dimension());
         if found != wanted {
             return refuse(RuleCode::SchemaMismatch, format!("dimension {found}, and earlier objects have {wanted}"));
         }
-        let (number, before) = (*self.number.get_or_insert(Number::of(&vectors.number().dtype())?), self.values.len());
-        convert(vectors, number, &mut self.values).map_err(|error| {
+        let number = *self.number.get_or_insert(Number::of(&vectors.number().dtype())?);
+        let before = self.values.len();
+        if let Err(error) = convert(vectors, number, &mut self.values) {
             self.values.truncate(before);
-            error.within(format!("object {id}"))
-        })?;
+            return Err(error.within(format!("object {id}")));
+        }
         self.lengths.push(vectors.rows());
         Ok(())
     }
 
-    /// Holds all the objects that `fill` gives for `ids`, or none.
+    /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
     pub(super) fn add_batch(
         &mut self,
         ids: impl Iterator<Item = String>,
         fill: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let (objects, bytes) = (self.ids.len(), self.values.len());
+        let objects = self.ids.len();
+        let bytes = self.values.len();
         self.ids.extend(ids);
-        let filled = fill(self).and_then(|()| match (self.lengths.len() - objects, self.ids.len() - objects) {
-            (given, wanted) if given == wanted => Ok(()),
-            (given, wanted) => Err(Error::invalid(format!(
-                "the encoder gave {} for {}",
-                counted(given, "array"),
-                counted(wanted, "object")
-            ))),
-        });
-        filled.inspect_err(|_| self.truncate(objects, bytes))
+        let filled = fill(self).and_then(|()| self.check_filled(objects));
+        if filled.is_err() {
+            self.truncate(objects, bytes);
+        }
+        filled
+    }
+
+    /// Checks that each object from `first` on was given its vectors.
+    fn check_filled(&self, first: usize) -> Result<()> {
+        let given = self.lengths.len() - first;
+        let wanted = self.ids.len() - first;
+        if given != wanted {
+            let message = format!("the encoder gave {} for {}", counted(given, "array"), counted(wanted, "object"));
+            return Err(Error::invalid(message));
+        }
+        Ok(())
     }
 
     pub(super) fn truncate(&mut self, objects: usize, bytes: usize) {
