@@ -89,6 +89,19 @@ void no_cut_or_altered_shard_crashes(const fs::path& folder) {
   }
 }
 
+void a_lost_table_is_not_an_empty_one(const fs::path& folder) {
+  const auto root = published(folder / "toy");
+  for (const auto* lost : {"base/part-00001.arrow", "base"}) {
+    fs::remove_all(root / lost);
+    const auto reader = ok(DataReader::open(root));
+    refused(reader->read_table(TableRole::base()).status(), StatusCode::IOError, "base/part-0000");
+    expect(ok(reader->read_table(TableRole::query()))->num_rows() == 0);
+    const auto package = ok(DatasetPackage::open(root));
+    refused(package->base_table().size().status(), StatusCode::IOError, "base/part-0000");
+    refused(package->base_table().contains("a").status(), StatusCode::IOError, "base/part-0000");
+  }
+}
+
 void vectors_are_typed_views(const fs::path& folder) {
   auto package = ok(DatasetPackage::open(published(folder / "toy")));
   const auto& base = package->base_table();
@@ -119,5 +132,6 @@ void threads_share_a_package(const fs::path& folder) {
 int main() {
   return run({a_reader_describes_and_scans, scanners_and_batches_outlive_their_reader,
               a_moved_reader_keeps_its_references, damage_comes_from_the_read_that_meets_it,
-              no_cut_or_altered_shard_crashes, vectors_are_typed_views, threads_share_a_package});
+              no_cut_or_altered_shard_crashes, a_lost_table_is_not_an_empty_one, vectors_are_typed_views,
+              threads_share_a_package});
 }
