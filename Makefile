@@ -8,12 +8,13 @@ CPP_SOURCES = $(wildcard tests/cpp/*.cpp tests/cpp/*.c examples/cpp/*.cpp)
 CPP_HEADERS = $(wildcard include/mvr_data/*.hpp include/mvr_data/detail/*.hpp tests/cpp/*.hpp)
 # Ray may look for cloud metadata services, so it gets a network that has only loopback.
 LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" "$$@"'
+RUST_API := tests/reference/rust-api
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-rust test-cpp test-python lint reference header bench bench-scale bench-ray fuzz
+.PHONY: test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray fuzz
 
 demo: command
 	rm -rf demo-output
@@ -69,7 +70,7 @@ test-models: .venv/models.installed wheel
 test-ray: .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/ray
 
-test-reference: .venv/test.installed wheel reference
+test-reference: .venv/test.installed wheel rust-api reference
 	"$(BIN)/pytest" tests/reference
 
 lint: .venv/lint.installed cpp
@@ -77,6 +78,7 @@ lint: .venv/lint.installed cpp
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" --locked -- -D warnings
+	cargo fmt --manifest-path $(RUST_API)/Cargo.toml --check
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
@@ -87,6 +89,14 @@ reference:
 	mkdir -p build
 	doxygen docs/Doxyfile
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
+
+# Lists the libraries' public API in build/rust-api.txt, for comparison with tests/surface/rust.txt.
+rust-api:
+	mkdir -p build
+	RUSTDOC="$(CURDIR)/$(RUST_API)/rustdoc" RUSTDOCFLAGS="-Z unstable-options --output-format json" \
+	  cargo doc $(CARGO_FLAGS) --no-deps --lib
+	cargo run --manifest-path $(RUST_API)/Cargo.toml --locked -- \
+	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_search,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
 
 header:
 	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

@@ -1,36 +1,13 @@
-"""Programs that were written against Rust or C++ keep working. The names come from `make reference`."""
+"""Programs that were written against Rust or C++ keep working. The names come from `make rust-api reference`."""
 
-import html
-import re
 from xml.etree import ElementTree
 
 from snapshots import check_surface
-from support import CHECKOUT, TARGET
-
-
-def plain(markup):
-    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split()).replace("( ", "(").replace(", )", ")")
-
-
-def rust_lines(crate):
-    for page in (TARGET / "doc" / crate).glob("*.*.html"):
-        name, text = f"{crate}::{page.stem.partition('.')[2]}", page.read_text()
-        # What follows these headings is the compiler's and other crates'.
-        own = re.split('id="(?:synthetic|blanket)-implementations"|id="deref-methods', text)[0]
-        inherent, _, traits = own.partition('id="trait-implementations"')
-        if page.name.startswith(("fn.", "type.")):
-            yield f"{name}: {plain(re.search('<pre class=.rust item-decl.>(.*?)</pre>', text, re.DOTALL)[1])}"
-        members = re.findall(r'<h4 class="code-header">(.*?)</h4>', inherent, re.DOTALL)
-        members += re.findall(r'<span id="structfield\..*?<code>(.*?)</code>', inherent, re.DOTALL)
-        members += re.findall(r'<h3 class="code-header">(.*?)</h3>', inherent + traits, re.DOTALL)
-        yield from (
-            f"{name}: {plain(member)}" for member in members if not re.search(">(StructuralPartialEq|Drop)<", member)
-        )
+from support import CHECKOUT
 
 
 def test_rust():
-    crates = ("mvr_data", "mvr_data_exchange", "mvr_data_search")
-    check_surface("rust", (line for crate in crates for line in rust_lines(crate)))
+    check_surface("rust", (CHECKOUT / "build" / "rust-api.txt").read_text().splitlines())
 
 
 def cpp_lines():
