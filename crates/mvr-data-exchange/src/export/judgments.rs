@@ -1,5 +1,6 @@
 //! One split's judgments as text.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
@@ -53,6 +54,11 @@ pub(super) fn write_trec(reader: &DataReader, path: &Path, split: &str, warnings
     })
 }
 
+/// Quotes an ID as Python's `csv` module does, since BEIR reads its qrels with that. The ID has no tab or line end.
+fn beir_cell(id: &str) -> Cow<'_, str> {
+    if id.contains('"') { format!("\"{}\"", id.replace('"', "\"\"")).into() } else { id.into() }
+}
+
 /// Writes BEIR's tab-separated file, with one line for each pair of query and object.
 pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings: &mut Vec<String>) -> Result<()> {
     let mut pairs = KeyIndex::default();
@@ -73,7 +79,7 @@ pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings
         if judgment.pool_id != JudgmentOptions::default().pool_id {
             pooled += 1;
         }
-        match pairs.insert(format!("{query}\t{object}").as_bytes())? {
+        match pairs.insert(format!("{}\t{}", beir_cell(query), beir_cell(object)).as_bytes())? {
             Some(earlier) => labels[earlier] = labels[earlier].max(judgment.relevance),
             None => labels.push(judgment.relevance),
         }

@@ -116,6 +116,18 @@ fn trec_keeps_pools_and_beir_keeps_the_highest_label() {
 }
 
 #[test]
+fn beir_quotes_ids_as_pythons_csv_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let judgments = [judgment("q", r#""Low"_(album)"#, 1, "test"), judgment(r#"12" single"#, "it's, bare", 2, "test")];
+    let report =
+        export(package_judging(folder.path(), &judgments), folder.path().join("out"), ExportFormat::Beir, None)
+            .unwrap();
+    let written = text(report.path.join("qrels/test.tsv"));
+    let rows: Vec<Vec<_>> = written.lines().skip(1).map(|line| line.split('\t').collect()).collect();
+    assert_eq!(rows, [["q", r#""""Low""_(album)""#, "1"], [r#""12"" single""#, "it's, bare", "2"]]);
+}
+
+#[test]
 fn what_a_format_cannot_hold_is_refused_and_nothing_is_published() {
     let cases = [
         (ExportFormat::Qrels, judgment("q", "two words", 1, "test")),

@@ -10,7 +10,8 @@ use crate::run::{Hit, rankings};
 
 /// Scores a run by the share of an exact run's top k that its own top k holds.
 ///
-/// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k.
+/// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k. If it stops
+/// at k where a tie could change the result, the evaluation has a warning.
 pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Result<Evaluation> {
     let mut depths = Vec::new();
     for measure in options.measures_or(&["recall@10"])? {
@@ -23,9 +24,13 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
     let exact = rankings(exact, "the exact run")?;
     let run = rankings(run, "the run")?;
     let mut shallow = 0;
+    let mut with_hidden_ties = 0;
     let mut evaluation = over_queries(&exact, "the exact run", &run, options.complete, |exact, hits| {
         if exact.len() < deepest.min(hits.len()) {
             shallow += 1;
+        }
+        if depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)) {
+            with_hidden_ties += 1;
         }
         depths.iter().map(|&(measure, depth)| (measure, recall(exact, hits, depth))).collect()
     })?;
@@ -36,7 +41,23 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
              search again with a larger k"
         ));
     }
+    if with_hidden_ties > 0 {
+        let queries = counted(with_hidden_ties, "query");
+        evaluation.warnings.push(format!(
+            "the exact run is too shallow to show ties for {queries}: it stops at the measure's depth, and the run \
+             has other objects that may tie with its last, so recall may be too low; search again with a larger k"
+        ));
+    }
     Ok(evaluation)
+}
+
+/// True if the exact run stops at `depth`, and lacks one of the run's top `depth`, which might tie with its last.
+fn may_hide_a_tie(exact: &[Hit], hits: &[Hit], depth: usize) -> bool {
+    if exact.len() != depth {
+        return false;
+    }
+    let listed: HashSet<_> = exact.iter().map(|hit| &hit.object_id).collect();
+    hits.iter().take(depth).any(|hit| !listed.contains(&hit.object_id))
 }
 
 fn recall(exact: &[Hit], hits: &[Hit], depth: usize) -> f64 {
@@ -87,6 +108,25 @@ mod tests {
         assert_eq!(mean(&evaluation), 0.5);
         assert_eq!(evaluation.warnings.len(), 1);
         assert!(evaluation.warnings[0].contains("fewer than 3 results for 1 query"));
+    }
+
+    #[test]
+    fn an_exact_run_that_stops_at_k_warns_only_if_a_tie_could_matter() {
+        let warnings = |found: &[&str]| evaluate_order(&TIED[..2], found, "recall@2").unwrap().warnings;
+        assert!(warnings(&["a", "c"])[0].contains("too shallow to show ties for 1 query"));
+        for found in [&["b", "a"][..], &["a", "b", "c"], &["a"]] {
+            assert!(warnings(found).is_empty(), "{found:?}");
+        }
+    }
+
+    #[test]
+    fn hidden_ties_make_one_warning_that_counts_queries() {
+        let exact = run_of(&[("q1", "a", 1.0), ("q2", "a", 1.0), ("q3", "a", 1.0)]);
+        let run = run_of(&[("q1", "b", 1.0), ("q2", "a", 1.0), ("q3", "b", 1.0)]);
+        let measures = vec!["recall@1".parse().unwrap(), "recall@5".parse().unwrap()];
+        let warnings = evaluate_exact(&exact, &run, &EvalOptions { measures, ..Default::default() }).unwrap().warnings;
+        assert_eq!(warnings.len(), 1);
+        assert!(warnings[0].contains("2 queries") && warnings[0].ends_with("with a larger k"));
     }
 
     #[test]

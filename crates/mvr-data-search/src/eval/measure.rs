@@ -32,7 +32,39 @@ const KINDS: [(Kind, &str, bool); 7] = [
     (Kind::Judged, "judged", true),
 ];
 
+/// ir_measures' names, where they differ from ours by more than case. They take a depth after `@` too.
+const IR_MEASURES_NAMES: [(&str, &str); 3] = [("R", "recall"), ("RR", "mrr"), ("AP", "map")];
+
+/// trec_eval's names for measures with a depth, which follows after `_` or `.`.
+const TREC_EVAL_NAMES: [(&str, &str); 5] =
+    [("ndcg_cut", "ndcg"), ("recall", "recall"), ("P", "p"), ("map_cut", "map"), ("success", "success")];
+
+/// Our name for one of the names in `aliases`.
+fn translate(name: &str, aliases: &[(&str, &'static str)]) -> Option<&'static str> {
+    aliases.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map(|(_, ours)| *ours)
+}
+
+/// Splits a measure, in any of its spellings, into our name for it and its depth.
+fn name_and_depth(text: &str) -> (&str, Option<&str>) {
+    if text.eq_ignore_ascii_case("recip_rank") {
+        return ("mrr", None);
+    }
+    if let Some((name, depth)) = text.rsplit_once(['_', '.'])
+        && let Some(ours) = translate(name, &TREC_EVAL_NAMES)
+    {
+        return (ours, Some(depth));
+    }
+    let (name, depth) = match text.split_once('@') {
+        Some((name, depth)) => (name, Some(depth)),
+        None => (text, None),
+    };
+    (translate(name, &IR_MEASURES_NAMES).unwrap_or(name), depth)
+}
+
 /// A measure, parsed from a name such as `ndcg@10`, `recall@100`, `p@5`, `mrr`, `map`, `success@5` or `judged@10`.
+///
+/// ir_measures' names, such as `RR@10`, and trec_eval's, such as `ndcg_cut_10` or `P.5`, parse too. A measure always
+/// displays under the first kind of name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Measure {
     kind: Kind,
@@ -105,9 +137,10 @@ fn ratio(part: f64, whole: f64) -> f64 {
 
 impl Measure {
     fn parse(text: &str) -> Option<Self> {
-        let (name, depth) = match text.split_once('@') {
-            Some((name, depth)) => (name, Some(depth.parse::<NonZeroUsize>().ok()?.get())),
-            None => (text, None),
+        let (name, depth) = name_and_depth(text);
+        let depth = match depth {
+            Some(depth) => Some(depth.parse::<NonZeroUsize>().ok()?.get()),
+            None => None,
         };
         let &(kind, _, needs_depth) = KINDS.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name))?;
         if needs_depth && depth.is_none() {
@@ -207,6 +240,29 @@ mod tests {
     fn a_query_with_nothing_relevant_scores_zero() {
         for name in ["ndcg", "recall@5", "p@5", "mrr", "map", "success@5"] {
             assert_eq!(value(name, &[("a", 0), ("b", -2)], 1), 0.0, "{name}");
+        }
+    }
+
+    #[test]
+    fn other_tools_names_display_as_ours() {
+        let spellings: [(&str, &[&str]); 9] = [
+            ("ndcg@10", &["nDCG@10", "ndcg_cut_10", "ndcg_cut.10"]),
+            ("recall@100", &["R@100", "recall_100", "recall.100"]),
+            ("p@5", &["P@5", "P_5", "P.5"]),
+            ("mrr", &["RR", "recip_rank"]),
+            ("mrr@10", &["RR@10"]),
+            ("map", &["AP"]),
+            ("map@100", &["AP@100", "map_cut_100"]),
+            ("success@5", &["Success@5", "success_5"]),
+            ("judged@10", &["Judged@10"]),
+        ];
+        for (ours, others) in spellings {
+            for other in others {
+                assert_eq!(other.parse::<Measure>().unwrap().to_string(), ours);
+            }
+        }
+        for name in ["R", "P_0", "P_", "P.5,10", "ndcg_cut", "ndcg_cut@10", "ndcg.10", "recip_rank_10", "P_5@5"] {
+            assert!(name.parse::<Measure>().is_err(), "{name}");
         }
     }
 
