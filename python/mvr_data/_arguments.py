@@ -9,10 +9,24 @@ if TYPE_CHECKING:
     from ._types import Dtype, Package, StrPath
 
 
+class QrelsArgs(NamedTuple):
+    """How files of judgments are read."""
+
+    columns: str | None
+    labels: dict[str, int]
+
+
 class ImportArgs(NamedTuple):
     """The options that all imports share."""
 
+    dry_run: bool
+    qrels: QrelsArgs
+    topic_numbers: bool
     data_name: str | None
+    data_version: str | None
+    description: str | None
+    license: str | None
+    source: str | None
     manifest: StrPath | None
     strict: bool
     writer: WriterOptions
@@ -29,17 +43,21 @@ class ObjectFiles(NamedTuple):
     paths: list[StrPath]
     id_column: str | None
     text_columns: list[str]
+    title_column: str | None
+    file_columns: list[str]
 
 
 class Collection(NamedTuple):
     corpus: ObjectFiles
     queries: ObjectFiles
+    folder_as: str | None
     qrels: list[QrelsFile]
 
 
 class VectorFiles(NamedTuple):
     paths: list[StrPath]
     lengths: list[StrPath]
+    offsets: list[StrPath]
     masks: list[StrPath]
     ids: StrPath | None
 
@@ -69,3 +87,12 @@ class TruthArgs(NamedTuple):
     package_or_file: Package | None = None
     qrels: dict[str, dict[str, int]] | None = None
     exact_run: Any = None
+
+
+class EvalArgs(NamedTuple):
+    measures: list[str]
+    split: str | None
+    min_relevance: int
+    complete: bool
+    run_columns: str | None
+    qrels: QrelsArgs

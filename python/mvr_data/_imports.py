@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from . import _native
 from ._arguments import Collection, ImportArgs, ObjectFiles, VectorFiles, VectorSet
-from ._inputs import name_list, path_list, qrels_files
+from ._inputs import name_list, path_list, qrels_args, qrels_files
 from ._records import Report, WriterOptions
 from ._reports import reported
 
 if TYPE_CHECKING:
-    from ._types import Dtype, Package, Paths, QrelsFiles, StrPath
+    from ._types import Dtype, Labels, Package, Paths, QrelsFiles, Roles, StrPath
 
 SHARD_SIZE = WriterOptions().shard_bytes
 
@@ -21,19 +21,40 @@ def import_beir(
     folder: StrPath,
     out: StrPath,
     *,
+    dry_run: bool = False,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
+    topic_numbers: bool = False,
     data_name: str | None = None,
+    data_version: str | None = None,
+    description: str | None = None,
+    license: str | None = None,
+    source: str | None = None,
     manifest: StrPath | None = None,
     strict: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
 ) -> Report:
-    """Makes a Raw package from a folder with corpus.jsonl, queries.jsonl and qrels/.
+    """Makes a Raw package from a folder or zip archive with corpus.jsonl, queries.jsonl and qrels/.
 
     Judgments with a negative label or an absent ID are set aside under a warning; `strict` refuses them.
+    With `dry_run` nothing is written, and the report's `preview` shows how each file is read.
     """
     writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    args = ImportArgs(
+        dry_run=dry_run,
+        qrels=qrels_args(qrels_columns, labels),
+        topic_numbers=topic_numbers,
+        data_name=data_name,
+        data_version=data_version,
+        description=description,
+        license=license,
+        source=source,
+        manifest=manifest,
+        strict=strict,
+        writer=writer,
+    )
     return reported(_native.import_beir(folder, out, args))
 
 
@@ -45,26 +66,54 @@ def import_collection(
     *,
     id_column: str | None = None,
     text_column: str | Iterable[str] | None = None,
+    title_column: str | None = None,
+    file_column: str | Iterable[str] | None = None,
     query_id_column: str | None = None,
     query_text_column: str | Iterable[str] | None = None,
+    query_file_column: str | Iterable[str] | None = None,
+    folder_as: str | None = None,
+    dry_run: bool = False,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
+    topic_numbers: bool = False,
     data_name: str | None = None,
+    data_version: str | None = None,
+    description: str | None = None,
+    license: str | None = None,
+    source: str | None = None,
     manifest: StrPath | None = None,
     strict: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
 ) -> Report:
-    """Makes a Raw package from JSON Lines, TSV, CSV, TREC, Parquet, Arrow or a folder of media.
+    """Makes a Raw package from JSON, TSV, CSV, TREC, Parquet, Arrow or a folder of media.
 
     `corpus` and `queries` are a path or several. `qrels` is a file, several, or {split: file}.
+    With `dry_run` nothing is written, and the report's `preview` shows how each file is read.
     """
     collection = Collection(
-        corpus=ObjectFiles(path_list(corpus), id_column, name_list(text_column)),
-        queries=ObjectFiles(path_list(queries), query_id_column, name_list(query_text_column)),
+        corpus=ObjectFiles(path_list(corpus), id_column, name_list(text_column), title_column, name_list(file_column)),
+        queries=ObjectFiles(
+            path_list(queries), query_id_column, name_list(query_text_column), None, name_list(query_file_column)
+        ),
+        folder_as=folder_as,
         qrels=qrels_files(qrels),
     )
     writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    args = ImportArgs(
+        dry_run=dry_run,
+        qrels=qrels_args(qrels_columns, labels),
+        topic_numbers=topic_numbers,
+        data_name=data_name,
+        data_version=data_version,
+        description=description,
+        license=license,
+        source=source,
+        manifest=manifest,
+        strict=strict,
+        writer=writer,
+    )
     return reported(_native.import_collection(out, collection, args))
 
 
@@ -73,10 +122,12 @@ def import_vectors(
     base: Paths,
     *,
     base_lengths: Paths | None = None,
+    base_offsets: Paths | None = None,
     base_mask: Paths | None = None,
     base_ids: StrPath | None = None,
     query: Paths | None = None,
     query_lengths: Paths | None = None,
+    query_offsets: Paths | None = None,
     query_mask: Paths | None = None,
     query_ids: StrPath | None = None,
     qrels: QrelsFiles | None = None,
@@ -85,19 +136,31 @@ def import_vectors(
     scoring_scheme: str | None = None,
     drop_zero_vectors: bool = False,
     uint16_as_float16: bool = False,
+    dry_run: bool = False,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
+    topic_numbers: bool = False,
     data_name: str | None = None,
+    data_version: str | None = None,
+    description: str | None = None,
+    license: str | None = None,
+    source: str | None = None,
     manifest: StrPath | None = None,
     strict: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
 ) -> Report:
-    """Makes an Embedded package from npy, npz, Parquet or Arrow files.
+    """Makes an Embedded package from npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON files.
 
     For arrays in memory, use DataTable.append_vectors.
     """
     vectors = VectorSet(
-        base=VectorFiles(path_list(base), path_list(base_lengths), path_list(base_mask), base_ids),
-        query=VectorFiles(path_list(query), path_list(query_lengths), path_list(query_mask), query_ids),
+        base=VectorFiles(
+            path_list(base), path_list(base_lengths), path_list(base_offsets), path_list(base_mask), base_ids
+        ),
+        query=VectorFiles(
+            path_list(query), path_list(query_lengths), path_list(query_offsets), path_list(query_mask), query_ids
+        ),
         qrels=qrels_files(qrels),
         judgments_from=judgments_from,
         dtype=dtype,
@@ -106,5 +169,17 @@ def import_vectors(
         uint16_as_float16=uint16_as_float16,
     )
     writer = WriterOptions(compression, shard_size)
-    args = ImportArgs(data_name=data_name, manifest=manifest, strict=strict, writer=writer)
+    args = ImportArgs(
+        dry_run=dry_run,
+        qrels=qrels_args(qrels_columns, labels),
+        topic_numbers=topic_numbers,
+        data_name=data_name,
+        data_version=data_version,
+        description=description,
+        license=license,
+        source=source,
+        manifest=manifest,
+        strict=strict,
+        writer=writer,
+    )
     return reported(_native.import_vectors(out, vectors, args))

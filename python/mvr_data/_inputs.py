@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from ._arguments import QrelsFile
-from ._native import Component
+from ._arguments import QrelsArgs, QrelsFile
+from ._native import Component, parse_labels
 
 if TYPE_CHECKING:
-    from ._types import Paths, QrelsFiles, StrPath
+    from ._types import Labels, Paths, QrelsFiles, Roles, StrPath
 
 _COMPONENT_KEYS = ("component_id", "content", "modality", "media_type")
 _REQUIRED_COMPONENT_KEYS = {"component_id", "content"}
@@ -53,6 +53,20 @@ def name_list(names: str | Iterable[str] | None) -> list[str]:
     if names is None:
         return []
     return [names] if isinstance(names, str) else list(names)
+
+
+def roles_text(roles: Roles | None) -> str | None:
+    """The roles of columns as the command takes them: "query,object,-"."""
+    return None if roles is None else ",".join(name_list(roles))
+
+
+def qrels_args(columns: Roles | None, words: Labels | None) -> QrelsArgs:
+    if isinstance(words, str):
+        return QrelsArgs(roles_text(columns), parse_labels(words))
+    numbers = {str(word): operator.index(number) for word, number in (words or {}).items()}
+    if not all(number in _INT16 for number in numbers.values()):
+        raise ValueError("a label must fit in int16")
+    return QrelsArgs(roles_text(columns), numbers)
 
 
 def qrels_files(qrels: QrelsFiles | None) -> list[QrelsFile]:

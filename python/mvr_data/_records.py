@@ -70,6 +70,7 @@ class Report:
         set_aside: Its judgments that are kept apart from ground_truth.
         largest_error: The largest change to any value, after a conversion to another dtype.
         warnings: What was also given through the warnings module.
+        preview: After a dry run, how each file is read. Nothing was written, so `rows` is empty.
     """
 
     path: Path
@@ -78,6 +79,7 @@ class Report:
     set_aside: int
     largest_error: float | None
     warnings: list[str]
+    preview: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native
-from ._arguments import TruthArgs
-from ._inputs import by_id, labels, name_list
+from ._arguments import EvalArgs, TruthArgs
+from ._inputs import by_id, name_list, qrels_args, roles_text
+from ._inputs import labels as checked_labels
 from ._records import Evaluation
 from ._reports import warn
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from ._types import Package, Run, StrPath
+    from ._types import Labels, Package, Roles, Run, StrPath
 
 
 class Request(NamedTuple):
@@ -25,6 +26,7 @@ class Request(NamedTuple):
     split: str | None
     exclude_self: bool
     candidates: Any
+    run_columns: str | None
     output: StrPath | None
 
 
@@ -54,6 +56,7 @@ def search(
     split: str | None = None,
     exclude_self: bool = False,
     candidates: Run | None = None,
+    run_columns: Roles | None = None,
     output: StrPath | None = None,
 ) -> pa.Table:
     """Finds each query's exact top k, as a table of query_id, object_id, rank (from 1) and score.
@@ -66,9 +69,20 @@ def search(
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object whose ID is the query's.
         candidates: A run: score only the objects that it lists for each query.
+        run_columns: Each column's role in the candidates, as for evaluate().
         output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
     """
-    request = Request(package, k, query_arrays(queries), metric, split, exclude_self, run_input(candidates), output)
+    request = Request(
+        package,
+        k,
+        query_arrays(queries),
+        metric,
+        split,
+        exclude_self,
+        run_input(candidates),
+        roles_text(run_columns),
+        output,
+    )
     run, warnings = _native.search(request)
     warn(warnings)
     return run
@@ -83,6 +97,9 @@ def evaluate(
     min_relevance: int = 1,
     complete: bool = False,
     exact: bool = False,
+    run_columns: Roles | None = None,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
 ) -> Evaluation:
     """Scores a run as trec_eval does.
 
@@ -94,6 +111,9 @@ def evaluate(
         min_relevance: The least label that counts as relevant.
         complete: Count a judged query that the run lacks as finding nothing.
         exact: Measure recall of the exact run's results, in which any that tie count.
+        run_columns: Each column's role in the run, in order: query, object, rank, score, distance, or "-" to skip it.
+        qrels_columns: The same for a qrels file: query, object, label, pool or "-".
+        labels: The numbers of labels that are words, as {word: number}.
     """
     given: Any = judgments
     if split is not None and (exact or isinstance(given, Mapping)):
@@ -101,9 +121,17 @@ def evaluate(
     if exact:
         truth = TruthArgs(exact_run=run_input(given))
     elif isinstance(given, Mapping):
-        truth = TruthArgs(qrels={query: judged for query, judged in labels(given).items() if judged})
+        truth = TruthArgs(qrels={query: judged for query, judged in checked_labels(given).items() if judged})
     else:
         truth = TruthArgs(package_or_file=given)
-    fields, warnings = _native.evaluate(truth, run_input(run), name_list(measures), split, min_relevance, complete)
+    args = EvalArgs(
+        measures=name_list(measures),
+        split=split,
+        min_relevance=min_relevance,
+        complete=complete,
+        run_columns=roles_text(run_columns),
+        qrels=qrels_args(qrels_columns, labels),
+    )
+    fields, warnings = _native.evaluate(truth, run_input(run), args)
     warn(warnings)
     return Evaluation(**fields)

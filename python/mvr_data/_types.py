@@ -25,5 +25,7 @@ Role: TypeAlias = TableRole | str
 Dtype: TypeAlias = str | pa.DataType | np.dtype[Any] | type[np.generic]
 Tabular: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
 QrelsFiles: TypeAlias = Paths | Mapping[str, StrPath]
+Roles: TypeAlias = str | Iterable[str]
+Labels: TypeAlias = str | Mapping[str, int]
 Run: TypeAlias = StrPath | ArrowStream | Mapping[str, Mapping[str, float]]
 Encoder: TypeAlias = Callable[[list[RawObject], TableRole], Iterable[Any]]

@@ -21,13 +21,14 @@ pub(crate) struct Report {
     set_aside: usize,
     largest_error: Option<f64>,
     warnings: Vec<String>,
+    preview: Option<String>,
 }
 
 impl From<exchange::Report> for Report {
     fn from(report: exchange::Report) -> Self {
-        let exchange::Report { path, digest, rows, set_aside, largest_error, warnings, .. } = report;
+        let exchange::Report { path, digest, rows, set_aside, largest_error, warnings, preview, .. } = report;
         let rows = rows.into_iter().map(|(role, rows)| (role.name(), rows)).collect();
-        Self { path, digest, rows, set_aside, largest_error, warnings }
+        Self { path, digest, rows, set_aside, largest_error, warnings, preview }
     }
 }
 

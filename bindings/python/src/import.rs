@@ -2,11 +2,13 @@
 //!
 //! Each struct here is read, by attribute name, from the named tuple of the same name in `_arguments.py`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use mvr_data_exchange as exchange;
 use pyo3::prelude::*;
 
+use crate::errors::OrRaise;
 use crate::exchange::Report;
 use crate::source::Package;
 use crate::supervise::supervised;
@@ -15,7 +17,14 @@ use crate::values::{Dtype, WriterArgs};
 /// The options that all imports share.
 #[derive(FromPyObject)]
 pub(crate) struct ImportArgs {
+    dry_run: bool,
+    qrels: QrelsArgs,
+    topic_numbers: bool,
     data_name: Option<String>,
+    data_version: Option<String>,
+    description: Option<String>,
+    license: Option<String>,
+    source: Option<String>,
     manifest: Option<PathBuf>,
     strict: bool,
     writer: WriterArgs,
@@ -24,12 +33,41 @@ pub(crate) struct ImportArgs {
 impl ImportArgs {
     fn options(self) -> exchange::ImportOptions {
         let mut options = exchange::ImportOptions::default();
+        options.dry_run = self.dry_run;
+        options.topic_numbers = self.topic_numbers;
         options.data_name = self.data_name;
+        options.data_version = self.data_version;
+        options.description = self.description;
+        options.license = self.license;
+        options.source = self.source;
+        options.qrels = self.qrels.into();
         options.manifest = self.manifest;
         options.strict = self.strict;
         options.writer = self.writer.0;
         options
     }
+}
+
+/// How files of judgments are read.
+#[derive(FromPyObject)]
+pub(crate) struct QrelsArgs {
+    columns: Option<String>,
+    labels: BTreeMap<String, i16>,
+}
+
+impl From<QrelsArgs> for exchange::QrelsOptions {
+    fn from(given: QrelsArgs) -> Self {
+        let mut options = Self::default();
+        options.columns = given.columns;
+        options.labels = given.labels;
+        options
+    }
+}
+
+/// Reads `WORD=N,…`, as the command takes it.
+#[pyfunction]
+pub(crate) fn parse_labels(text: &str) -> PyResult<BTreeMap<String, i16>> {
+    exchange::internal::parse_labels(text).or_raise()
 }
 
 /// A file of judgments. Without a split, `path` is `[SPLIT=]FILE`, as the command takes it.
@@ -50,6 +88,8 @@ struct ObjectFiles {
     paths: Vec<PathBuf>,
     id_column: Option<String>,
     text_columns: Vec<String>,
+    title_column: Option<String>,
+    file_columns: Vec<String>,
 }
 
 impl From<ObjectFiles> for exchange::ObjectFiles {
@@ -58,6 +98,8 @@ impl From<ObjectFiles> for exchange::ObjectFiles {
         files.paths = given.paths;
         files.id_column = given.id_column;
         files.text_columns = given.text_columns;
+        files.title_column = given.title_column;
+        files.file_columns = given.file_columns;
         files
     }
 }
@@ -66,16 +108,20 @@ impl From<ObjectFiles> for exchange::ObjectFiles {
 pub(crate) struct Collection {
     corpus: ObjectFiles,
     queries: ObjectFiles,
+    folder_as: Option<String>,
     qrels: Vec<QrelsFile>,
 }
 
-impl From<Collection> for exchange::Collection {
-    fn from(given: Collection) -> Self {
+impl TryFrom<Collection> for exchange::Collection {
+    type Error = mvr_data::Error;
+
+    fn try_from(given: Collection) -> mvr_data::Result<Self> {
         let mut collection = Self::default();
         collection.corpus = given.corpus.into();
         collection.queries = given.queries.into();
         collection.qrels = given.qrels.into_iter().map(Into::into).collect();
-        collection
+        collection.folder_as = given.folder_as.as_deref().map(str::parse).transpose()?;
+        Ok(collection)
     }
 }
 
@@ -83,6 +129,7 @@ impl From<Collection> for exchange::Collection {
 struct VectorFiles {
     paths: Vec<PathBuf>,
     lengths: Vec<PathBuf>,
+    offsets: Vec<PathBuf>,
     masks: Vec<PathBuf>,
     ids: Option<PathBuf>,
 }
@@ -92,6 +139,7 @@ impl From<VectorFiles> for exchange::VectorFiles {
         let mut files = Self::default();
         files.paths = given.paths;
         files.lengths = given.lengths;
+        files.offsets = given.offsets;
         files.masks = given.masks;
         files.ids = given.ids;
         files
@@ -141,7 +189,7 @@ pub(crate) fn import_collection(
     collection: Collection,
     args: ImportArgs,
 ) -> PyResult<Report> {
-    supervised(py, || exchange::import_collection(out, &collection.into(), &args.options())).map(Report::from)
+    supervised(py, || exchange::import_collection(out, &collection.try_into()?, &args.options())).map(Report::from)
 }
 
 #[pyfunction]

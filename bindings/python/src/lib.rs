@@ -45,7 +45,7 @@ mod _native {
     #[pymodule_export]
     use crate::exchange::{convert, export, inspect, merge, pack, unpack, validate};
     #[pymodule_export]
-    use crate::import::{import_beir, import_collection, import_vectors};
+    use crate::import::{import_beir, import_collection, import_vectors, parse_labels};
     #[pymodule_export]
     use crate::manifest::Manifest;
     #[pymodule_export]
@@ -55,7 +55,7 @@ mod _native {
     #[pymodule_export]
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
-    use crate::search::{evaluate, peak_flops, read_run, search};
+    use crate::search::{evaluate, peak_flops, read_candidates, search};
     #[pymodule_export]
     use crate::table::{BatchAppender, DataTable};
     #[pymodule_export]

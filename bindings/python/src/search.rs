@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use crate::arrays::Array;
 use crate::arrow::{Batches, to_table};
 use crate::errors::OrRaise;
+use crate::import::QrelsArgs;
 use crate::source::Package;
 use crate::supervise::{Caller, supervised, supervised_with_caller};
 use crate::values::{Count, to_json_value};
@@ -49,6 +50,7 @@ pub(crate) struct Request {
     split: Option<String>,
     exclude_self: bool,
     candidates: Option<Run>,
+    run_columns: Option<String>,
     output: Option<PathBuf>,
 }
 
@@ -77,6 +79,7 @@ pub(crate) fn search(
                 Some(run) => Some(run.into_input(caller)?),
                 None => None,
             },
+            run_columns: request.run_columns,
             options,
             output: request.output,
         };
@@ -89,9 +92,11 @@ pub(crate) fn search(
     Ok((to_table(py, found.run)?, found.warnings))
 }
 
+/// Reads a search's candidates once, for tasks that would each read them again.
 #[pyfunction]
-pub(crate) fn read_run(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyAny>> {
-    to_table(py, supervised(py, || mvr_data_exchange::read_run(path))?)
+pub(crate) fn read_candidates(py: Python<'_>, run: Run, columns: Option<String>) -> PyResult<WithWarnings<'_>> {
+    let (table, warnings) = supervised_with_caller(py, |caller| run.into_input(caller)?.read_candidates(columns))?;
+    Ok((to_table(py, table)?, warnings))
 }
 
 /// For the benchmark.
@@ -121,22 +126,33 @@ impl TruthArgs {
     }
 }
 
-#[pyfunction]
-pub(crate) fn evaluate<'py>(
-    py: Python<'py>,
-    truth: TruthArgs,
-    run: Run,
+/// A `mvr_data._arguments.EvalArgs`.
+#[derive(FromPyObject)]
+pub(crate) struct EvalArgs {
     measures: Vec<String>,
     split: Option<String>,
     min_relevance: i16,
     complete: bool,
-) -> PyResult<WithWarnings<'py>> {
+    run_columns: Option<String>,
+    qrels: QrelsArgs,
+}
+
+#[pyfunction]
+pub(crate) fn evaluate(py: Python<'_>, truth: TruthArgs, run: Run, args: EvalArgs) -> PyResult<WithWarnings<'_>> {
     let mut options = EvalOptions::default();
-    options.measures = measures.iter().map(|name| name.parse()).collect::<Result<_>>().or_raise()?;
-    options.min_relevance = min_relevance;
-    options.complete = complete;
+    options.measures = args.measures.iter().map(|name| name.parse()).collect::<Result<_>>().or_raise()?;
+    options.min_relevance = args.min_relevance;
+    options.complete = args.complete;
     let evaluation = supervised_with_caller(py, |caller| {
-        EvalJob { truth: truth.into_truth(caller)?, run: run.into_input(caller)?, split, options }.run()
+        let job = EvalJob {
+            truth: truth.into_truth(caller)?,
+            run: run.into_input(caller)?,
+            split: args.split,
+            run_columns: args.run_columns,
+            qrels: args.qrels.into(),
+            options,
+        };
+        job.run()
     })?;
     Ok((to_json_value(py, &evaluation)?, evaluation.warnings))
 }

@@ -1,11 +1,13 @@
 //! Flags that several commands share.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{Compression, Result, VectorDtypes, WriterOptions};
-use mvr_data_exchange::{ImportOptions, QrelsFile};
+use mvr_data_exchange::internal::parse_labels;
+use mvr_data_exchange::{ImportOptions, QrelsFile, QrelsOptions};
 
 pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {
     VectorDtypes::parse(name)
@@ -45,15 +47,35 @@ impl RawWriterFlags {
 
 #[derive(Args)]
 pub(crate) struct ImportFlags {
-    /// The collection's name [default: the name of OUT]
-    #[arg(long, value_name = "NAME")]
-    data_name: Option<String>,
-    /// A manifest to copy, in place of a generated one
-    #[arg(long, value_name = "FILE")]
-    manifest: Option<PathBuf>,
+    /// Write nothing. Print how each file is read, and its first records as they would be stored
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    qrels: QrelsColumnFlags,
+    /// Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51
+    #[arg(long)]
+    topic_numbers: bool,
     /// Refuse, where otherwise a judgment is set aside or an empty object is left out
     #[arg(long)]
     strict: bool,
+    /// The collection's name [default: the name of OUT]
+    #[arg(long, value_name = "NAME", help_heading = "Manifest")]
+    data_name: Option<String>,
+    /// The collection's version [default: 1]
+    #[arg(long, value_name = "V", help_heading = "Manifest")]
+    data_version: Option<String>,
+    /// What the collection is
+    #[arg(long, value_name = "D", help_heading = "Manifest")]
+    description: Option<String>,
+    /// Its licence, such as CC-BY-4.0
+    #[arg(long, value_name = "L", help_heading = "Manifest")]
+    license: Option<String>,
+    /// Where it came from
+    #[arg(long, value_name = "S", help_heading = "Manifest")]
+    source: Option<String>,
+    /// A manifest to copy, in place of a generated one
+    #[arg(long, value_name = "FILE", help_heading = "Manifest")]
+    manifest: Option<PathBuf>,
     #[command(flatten)]
     writer: RawWriterFlags,
 }
@@ -61,17 +83,43 @@ pub(crate) struct ImportFlags {
 impl ImportFlags {
     pub(crate) fn options(self) -> ImportOptions {
         let mut options = ImportOptions::default();
-        options.data_name = self.data_name;
-        options.manifest = self.manifest;
+        options.dry_run = self.dry_run;
+        options.qrels = self.qrels.options();
+        options.topic_numbers = self.topic_numbers;
         options.strict = self.strict;
+        options.data_name = self.data_name;
+        options.data_version = self.data_version;
+        options.description = self.description;
+        options.license = self.license;
+        options.source = self.source;
+        options.manifest = self.manifest;
         options.writer = self.writer.options();
         options
     }
 }
 
 #[derive(Args)]
+pub(crate) struct QrelsColumnFlags {
+    /// Each column's role in the judgments, in order: query, object, label, pool, or - to skip it
+    #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
+    qrels_columns: Option<String>,
+    /// The numbers of labels that are words, such as Exact=2,Irrelevant=0
+    #[arg(long, value_name = "WORD=N,…", value_parser = parse_labels, allow_hyphen_values = true)]
+    labels: Option<BTreeMap<String, i16>>,
+}
+
+impl QrelsColumnFlags {
+    pub(crate) fn options(self) -> QrelsOptions {
+        let mut options = QrelsOptions::default();
+        options.columns = self.qrels_columns;
+        options.labels = self.labels.unwrap_or_default();
+        options
+    }
+}
+
+#[derive(Args)]
 pub(crate) struct QrelsFlags {
-    /// Judgments as TREC, BEIR, LoTTE, Parquet or a JSON dictionary. Repeat it for each split [default split: test]
+    /// Judgments as TREC, TSV, CSV, JSON or Parquet, or a folder of them. Repeat it for each split [default: test]
     #[arg(long, value_name = "[SPLIT=]FILE")]
     qrels: Vec<PathBuf>,
 }

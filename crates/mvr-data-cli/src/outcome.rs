@@ -50,6 +50,11 @@ fn is_printable(character: char) -> bool {
 
 impl From<Report> for Outcome {
     fn from(report: Report) -> Self {
+        if let Some(preview) = report.preview {
+            let mut outcome = Self { text: preview, warnings: report.warnings, ..Self::default() };
+            outcome.line("dry run: nothing was written");
+            return outcome;
+        }
         let nouns = TableRole::all().into_iter().zip(["object", "query", "judgment"]);
         let mut counts: Vec<_> = nouns.map(|(role, noun)| counted(report.rows[&role], noun)).collect();
         if report.set_aside > 0 {

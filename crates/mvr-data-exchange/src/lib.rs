@@ -23,6 +23,7 @@ mod export;
 #[cfg(test)]
 mod fixtures;
 mod import;
+mod notes;
 mod output;
 mod qrels;
 mod report;
@@ -34,15 +35,17 @@ pub use archive::{PackOptions, pack, unpack};
 pub use derive::{ConvertOptions, EmbedOptions, Encoded, convert, embed, merge};
 pub use export::{ExportFormat, export};
 pub use import::{
-    Collection, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection, import_vectors,
+    Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
+    import_vectors,
 };
-pub use qrels::{QrelsFile, read_qrels};
+pub use qrels::{QrelsFile, QrelsOptions, read_qrels, read_qrels_with};
 pub use report::Report;
-pub use runs::{RunWriter, read_run};
+pub use runs::{RunOptions, RunWriter, read_run, read_run_with};
 
 /// What the front ends share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::derive::{EmbedJob, embed_range};
+    pub use crate::qrels::parse_labels;
     pub use crate::retrieval::{EvalJob, RunInput, Scope, SearchJob, Truth};
 }

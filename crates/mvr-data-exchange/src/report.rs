@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use mvr_data::internal::text::{counted, printable, quoted};
 use mvr_data::{DataReader, DatasetPackage, Progress, Result, TableRole};
 
+use crate::notes::Notes;
+
 /// What was written.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -22,6 +24,8 @@ pub struct Report {
     pub largest_error: Option<f64>,
     /// What the user should know, each safe to print.
     pub warnings: Vec<String>,
+    /// After a dry run: how each file is read, and its first records. Nothing was written, so `rows` is empty.
+    pub preview: Option<String>,
 }
 
 impl Report {
@@ -50,8 +54,21 @@ impl Report {
                 set_aside: reader.set_aside_count()?,
                 largest_error: None,
                 warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
+                preview: None,
             })
         })
+    }
+
+    pub(crate) fn of_dry_run(path: &Path, notes: &Notes) -> Self {
+        Self {
+            path: path.into(),
+            digest: None,
+            rows: BTreeMap::new(),
+            set_aside: 0,
+            largest_error: None,
+            warnings: notes.warnings(),
+            preview: notes.preview(),
+        }
     }
 
     /// Publishes a new package, and describes it.

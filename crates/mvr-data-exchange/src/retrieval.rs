@@ -1,28 +1,41 @@
 //! `search` and `eval` as the command and Python run them: from files or tables, to a file or a table.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
-use mvr_data::{DataReader, Matrix, Qrels, Result, Table};
+use mvr_data::{DataReader, Matrix, PackageSource, Qrels, Result, Table};
 use mvr_data_search::internal::Search;
 use mvr_data_search::{EvalOptions, Evaluation, Found, SearchOptions, evaluate, evaluate_exact};
 
-use crate::{RunWriter, read_qrels, read_run};
+use crate::notes::Notes;
+use crate::qrels::is_package;
+use crate::source::Source;
+use crate::source::columnar::Columnar;
+use crate::{QrelsOptions, RunOptions, RunWriter, read_qrels_with, runs};
 
 /// A run, as a front end was given it.
 pub enum RunInput {
-    /// A file in any of the forms that [`read_run`] takes.
+    /// A file in any of the forms that [`read_run`](crate::read_run) takes.
     File(PathBuf),
-    /// A table of `query_id`, `object_id` and `score`.
+    /// A table with the usual columns.
     Table(Table),
 }
 
 impl RunInput {
-    fn into_table(self) -> Result<Table> {
+    /// The run, and what messages call it. A table in memory is called `name`.
+    fn open(self, name: &str) -> Result<(Source<'static>, PathBuf)> {
         match self {
-            Self::File(path) => read_run(path),
-            Self::Table(table) => Ok(table),
+            Self::File(path) => Ok((Source::open(&path)?, path)),
+            Self::Table(table) => Ok((Source::Columnar(Columnar::from_table(table, name)), name.into())),
         }
+    }
+
+    /// Reads the candidates of a search, and returns warnings too. `columns` are the roles of its columns.
+    pub fn read_candidates(self, columns: Option<String>) -> Result<(Table, Vec<String>)> {
+        let notes = Notes::default();
+        let (source, path) = self.open("the run of candidates")?;
+        let run = runs::read(source, &path, &RunOptions { columns, split: None, is_unordered: true }, &notes)?;
+        Ok((run, notes.warnings()))
     }
 }
 
@@ -44,6 +57,8 @@ pub struct SearchJob<'a> {
     pub queries: Option<&'a [Matrix<'a>]>,
     /// Becomes the options' `candidates`.
     pub candidates: Option<RunInput>,
+    /// The roles of the candidates' columns.
+    pub run_columns: Option<String>,
     /// What is searched for.
     pub options: SearchOptions,
     /// The new run file, if one is wanted.
@@ -55,9 +70,16 @@ impl SearchJob<'_> {
     pub fn run(mut self, scope: Scope<'_>) -> Result<Found> {
         // First, so that a bad path shows before a long search.
         let writer = self.output.map(|path| RunWriter::create(path, &self.package)).transpose()?;
-        self.options.candidates = self.candidates.map(RunInput::into_table).transpose()?;
+        let notes = Notes::default();
+        if let Some(candidates) = self.candidates {
+            let (run, warnings) = candidates.read_candidates(self.run_columns)?;
+            self.options.candidates = Some(run);
+            warnings.into_iter().for_each(|warning| notes.warn(warning));
+        } else if self.run_columns.is_some() {
+            notes.warn_unused("run-columns", "no candidates are given");
+        }
         let search = Search::new(&self.package, self.queries, &self.options)?;
-        let found = match scope {
+        let mut found = match scope {
             Scope::All => search.scan_all()?,
             Scope::Shards(shards) => search.scan(&shards)?,
             Scope::Merge(partial_runs) => search.merge(partial_runs)?,
@@ -65,6 +87,7 @@ impl SearchJob<'_> {
         if let Some(writer) = writer {
             writer.write(&found.run)?;
         }
+        found.warnings.splice(0..0, notes.warnings());
         Ok(found)
     }
 }
@@ -89,6 +112,10 @@ pub struct EvalJob {
     pub run: RunInput,
     /// The split of the judgments, if there are several.
     pub split: Option<String>,
+    /// The roles of the run's columns. They are the exact run's too, unless `search` wrote that.
+    pub run_columns: Option<String>,
+    /// How a file of judgments is read.
+    pub qrels: QrelsOptions,
     /// The measures, and how they are averaged.
     pub options: EvalOptions,
 }
@@ -96,20 +123,55 @@ pub struct EvalJob {
 impl EvalJob {
     /// Scores the run. The evaluation's warnings include those from reading the files.
     pub fn run(self) -> Result<Evaluation> {
-        let split = self.split.as_deref();
-        let (qrels, warnings) = match self.truth {
-            Truth::ExactRun(exact) => {
-                return evaluate_exact(&exact.into_table()?, &self.run.into_table()?, &self.options);
-            }
-            Truth::Path(path) => read_qrels(path, split)?,
-            Truth::Package(package) => (package.qrels(split)?, Vec::new()),
-            Truth::Qrels(qrels) => (qrels, Vec::new()),
-        };
-        let mut evaluation = match self.run {
-            RunInput::File(path) => evaluate(&qrels, &read_run(&path)?, &self.options).in_file(&path)?,
-            RunInput::Table(table) => evaluate(&qrels, &table, &self.options)?,
-        };
-        evaluation.warnings.splice(0..0, warnings);
+        let notes = Notes::default();
+        let mut evaluation = self.score(&notes)?;
+        evaluation.warnings.splice(0..0, notes.warnings());
         Ok(evaluation)
     }
+
+    fn score(self, notes: &Notes) -> Result<Evaluation> {
+        let split = self.split.as_deref();
+        let run_options = RunOptions { columns: self.run_columns, split: self.split.clone(), is_unordered: false };
+        let is_run_a_file = matches!(self.run, RunInput::File(_));
+        let read_run = || -> Result<(Table, PathBuf)> {
+            let (source, path) = self.run.open("the run")?;
+            Ok((runs::read(source, &path, &run_options, notes)?, path))
+        };
+        let truth = match self.truth {
+            Truth::Path(path) if is_package(&path) => Truth::Package(path.to_reader()?),
+            other => other,
+        };
+        if !matches!(truth, Truth::Path(_)) {
+            self.qrels.warn_unused(notes);
+        }
+        let (qrels, package) = match truth {
+            Truth::ExactRun(exact) => {
+                let exact = read_exact_run(exact, &run_options, notes)?;
+                return evaluate_exact(&exact, &read_run()?.0, &self.options);
+            }
+            Truth::Path(path) => (read_judgments(&path, split, &self.qrels, notes)?, None),
+            Truth::Package(package) => (package.qrels(split)?, Some(package)),
+            Truth::Qrels(qrels) => (qrels, None),
+        };
+        let (run, path) = read_run()?;
+        let evaluation = evaluate(&qrels, &run, &self.options);
+        // A table's own errors say "the run" already.
+        let evaluation = if is_run_a_file { evaluation.in_file(&path)? } else { evaluation? };
+        if let Some(package) = package {
+            runs::warn_of_absent_objects(&run, &package, notes)?;
+        }
+        Ok(evaluation)
+    }
+}
+
+fn read_exact_run(exact: RunInput, run_options: &RunOptions, notes: &Notes) -> Result<Table> {
+    let (source, path) = exact.open("the exact run")?;
+    let options = if runs::is_search_result(&source) { &RunOptions::default() } else { run_options };
+    runs::read(source, &path, options, notes)
+}
+
+fn read_judgments(path: &Path, split: Option<&str>, options: &QrelsOptions, notes: &Notes) -> Result<Qrels> {
+    let (qrels, warnings) = read_qrels_with(path, split, options)?;
+    warnings.into_iter().for_each(|warning| notes.warn(warning));
+    Ok(qrels)
 }

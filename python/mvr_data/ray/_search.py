@@ -12,11 +12,12 @@ import ray.data
 
 from .. import _native
 from .._arrow import batches
+from .._inputs import roles_text
 from .._reports import warn
 from .._retrieval import Request, query_arrays, run_input
 
 if TYPE_CHECKING:
-    from .._types import Package, Run, StrPath
+    from .._types import Package, Roles, Run, StrPath
 
 _THREADS = "RAYON_NUM_THREADS"
 
@@ -51,17 +52,22 @@ def search(
     split: str | None = None,
     exclude_self: bool = False,
     candidates: Run | None = None,
+    run_columns: Roles | None = None,
     output: StrPath | None = None,
     num_cpus: int = 1,
 ) -> pa.Table:
     """As mvr_data.search, with exactly its result. Each shard is a task that takes `num_cpus` cores."""
     reader = _native.open_package(package)
     shards = [shard for shard, _ in _native.shard_sizes(reader, "base")]
-    # The driver reads a file once, so that workers need not reach it.
-    if isinstance(candidates, (str, os.PathLike)):
-        candidates = _native.read_run(candidates)
-    listed = None if candidates is None else list(batches(run_input(candidates)))
-    request = Request(reader, k, query_arrays(queries), metric, split, exclude_self, listed, output)
+    listed = None
+    columns = roles_text(run_columns)
+    if candidates is not None:
+        # The driver reads a file once, so that workers need not reach it.
+        table, warnings = _native.read_candidates(run_input(candidates), columns)
+        warn(warnings)
+        listed = list(batches(table))
+        columns = None
+    request = Request(reader, k, query_arrays(queries), metric, split, exclude_self, listed, columns, output)
     partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)
     warn(warnings)

@@ -7,6 +7,7 @@ use mvr_data::{Error, Result};
 use mvr_data_exchange::internal::{EvalJob, RunInput, Truth};
 use mvr_data_search::{EvalOptions, Evaluation, Measure};
 
+use crate::arguments::QrelsColumnFlags;
 use crate::outcome::Outcome;
 
 /// Score a run against judgments, as trec_eval does, or against an exact run
@@ -23,10 +24,16 @@ pub(super) struct Eval {
     /// Measure recall of this exact run's results
     #[arg(long, value_name = "EXACT_RUN", conflicts_with_all = ["split", "min_relevance"])]
     exact: Option<PathBuf>,
-    /// Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. Repeat it for more
+    /// Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10, or as ir_measures and
+    /// trec_eval name them. Repeat it for more
     /// [default: ndcg@10, recall@100, mrr@10 and map; with --exact, recall@10]
     #[arg(short, long = "measure", value_name = "MEASURE", value_delimiter = ',')]
     measures: Vec<Measure>,
+    /// Each column's role in the run, in order: query, object, rank, score, distance, or - to skip it
+    #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
+    run_columns: Option<String>,
+    #[command(flatten)]
+    qrels: QrelsColumnFlags,
     /// The split of the judgments, if there are several
     #[arg(long, value_name = "S")]
     split: Option<String>,
@@ -55,7 +62,15 @@ impl Eval {
             (None, [judgments, run]) => (Truth::Path(judgments.clone()), run),
             _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
         };
-        let evaluation = EvalJob { truth, run: RunInput::File(run.clone()), split: self.split, options }.run()?;
+        let job = EvalJob {
+            truth,
+            run: RunInput::File(run.clone()),
+            split: self.split,
+            run_columns: self.run_columns,
+            qrels: self.qrels.options(),
+            options,
+        };
+        let evaluation = job.run()?;
         let outcome =
             if self.json { Outcome::json(&evaluation)? } else { trec_eval_table(&evaluation, self.per_query) };
         Ok(Outcome { warnings: evaluation.warnings, ..outcome })

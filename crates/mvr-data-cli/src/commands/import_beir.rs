@@ -8,13 +8,13 @@ use mvr_data_exchange::import_beir;
 use crate::arguments::ImportFlags;
 use crate::outcome::Outcome;
 
-/// Make a Raw package from a BEIR folder
+/// Make a Raw package from a BEIR folder or zip archive
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
   mvrdata import beir datasets/scifact scifact-raw")]
 pub(super) struct ImportBeir {
-    /// The folder with corpus.jsonl, queries.jsonl and qrels/
+    /// The folder or zip archive with corpus.jsonl, queries.jsonl and qrels/
     dir: PathBuf,
     /// The new package. Nothing may be there
     out: PathBuf,

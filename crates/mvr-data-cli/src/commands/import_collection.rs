@@ -3,21 +3,22 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::{Collection, import_collection};
+use mvr_data_exchange::{Collection, FolderAs, import_collection};
 
 use crate::arguments::{ImportFlags, QrelsFlags};
 use crate::outcome::Outcome;
 
-/// Make a Raw package from JSON Lines, TSV, CSV, TREC, Parquet, Arrow or a folder of media
+/// Make a Raw package from JSON, TSV, CSV, TREC, Parquet, Arrow or a folder of media
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mvrdata import collection msmarco --corpus collection.tsv --queries queries.tsv --qrels dev=qrels.dev.tsv --pack-payloads
-  mvrdata import collection pages --corpus scans/")]
+  mvrdata import collection pages --corpus scans/
+  mvrdata import collection news --corpus disk4/ --queries topics.txt --qrels qrels.txt --topic-numbers --dry-run")]
 pub(super) struct ImportCollection {
     /// The new package. Nothing may be there
     out: PathBuf,
-    /// The objects: files, gzipped or not, or a folder
+    /// The objects: files, compressed or not, or a folder
     #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
     corpus: Vec<PathBuf>,
     /// The queries, in the same forms
@@ -31,12 +32,24 @@ pub(super) struct ImportCollection {
     /// The corpus's column of text. Repeat it to join several
     #[arg(long, value_name = "C")]
     text_column: Vec<String>,
+    /// The corpus's column of titles
+    #[arg(long, value_name = "C")]
+    title_column: Option<String>,
+    /// A column of the corpus with paths of media, relative to the table's file. Repeat it for more
+    #[arg(long, value_name = "C")]
+    file_column: Vec<String>,
     /// The queries' column of IDs
     #[arg(long, value_name = "C", requires = "queries")]
     query_id_column: Option<String>,
     /// The queries' column of text. Repeat it to join several
     #[arg(long, value_name = "C", requires = "queries")]
     query_text_column: Vec<String>,
+    /// A column of the queries with paths of media. Repeat it for more
+    #[arg(long, value_name = "C", requires = "queries")]
+    query_file_column: Vec<String>,
+    /// tables: each record in a folder is an object. files: each file is [default: the files decide]
+    #[arg(long, value_name = "tables|files")]
+    folder_as: Option<FolderAs>,
     #[command(flatten)]
     import: ImportFlags,
 }
@@ -47,9 +60,13 @@ impl ImportCollection {
         collection.corpus.paths = self.corpus;
         collection.corpus.id_column = self.id_column;
         collection.corpus.text_columns = self.text_column;
+        collection.corpus.title_column = self.title_column;
+        collection.corpus.file_columns = self.file_column;
         collection.queries.paths = self.queries;
         collection.queries.id_column = self.query_id_column;
         collection.queries.text_columns = self.query_text_column;
+        collection.queries.file_columns = self.query_file_column;
+        collection.folder_as = self.folder_as;
         collection.qrels = self.judgments.files();
         Ok(import_collection(self.out, &collection, &self.import.options())?.into())
     }

@@ -9,7 +9,7 @@ use mvr_data_exchange::{VectorSet, import_vectors};
 use crate::arguments::{ImportFlags, QrelsFlags, parse_dtype};
 use crate::outcome::Outcome;
 
-/// Make an Embedded package from vectors in npy, npz, Parquet or Arrow files
+/// Make an Embedded package from npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON files
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -18,24 +18,30 @@ Examples:
 pub(super) struct ImportVectors {
     /// The new package. Nothing may be there
     out: PathBuf,
-    /// The objects' vectors: npy, npz, Parquet or Arrow. Numbered files go in numeric order
+    /// The objects' vectors: files or a folder. Numbered files go in numeric order
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     base: Vec<PathBuf>,
     /// How many vectors each has: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "base_mask")]
     base_lengths: Vec<PathBuf>,
+    /// The row at which each starts, and then the number of rows: npy, JSON or text
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["base_lengths", "base_mask"])]
+    base_offsets: Vec<PathBuf>,
     /// Which vectors of a padded array are real
     #[arg(long, value_name = "FILE", num_args = 1..)]
     base_mask: Vec<PathBuf>,
     /// Their IDs: one a line, JSON or npy [default: numbered from 0]
     #[arg(long, value_name = "FILE")]
     base_ids: Option<PathBuf>,
-    /// The queries' vectors: npy, npz, Parquet or Arrow. Numbered files go in numeric order
+    /// The queries' vectors: files or a folder. Numbered files go in numeric order
     #[arg(long, value_name = "FILE", num_args = 1..)]
     query: Vec<PathBuf>,
     /// How many vectors each has: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "query_mask", requires = "query")]
     query_lengths: Vec<PathBuf>,
+    /// The row at which each starts, and then the number of rows: npy, JSON or text
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["query_lengths", "query_mask"], requires = "query")]
+    query_offsets: Vec<PathBuf>,
     /// Which vectors of a padded array are real
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
     query_mask: Vec<PathBuf>,
@@ -68,10 +74,12 @@ impl ImportVectors {
         let mut set = VectorSet::default();
         set.base.paths = self.base;
         set.base.lengths = self.base_lengths;
+        set.base.offsets = self.base_offsets;
         set.base.masks = self.base_mask;
         set.base.ids = self.base_ids;
         set.query.paths = self.query;
         set.query.lengths = self.query_lengths;
+        set.query.offsets = self.query_offsets;
         set.query.masks = self.query_mask;
         set.query.ids = self.query_ids;
         set.qrels = self.judgments.files();

@@ -37,6 +37,9 @@ pub(super) struct Search {
     /// Score only the objects that this run lists for each query
     #[arg(long, value_name = "RUN")]
     candidates: Option<PathBuf>,
+    /// Each column's role in the candidates, in order: query, object, rank, score, distance, or - to skip it
+    #[arg(long, value_name = "ROLES", allow_hyphen_values = true, requires = "candidates")]
+    run_columns: Option<String>,
 }
 
 impl Search {
@@ -50,6 +53,7 @@ impl Search {
             package: self.package.to_reader()?,
             queries: None,
             candidates: self.candidates.map(RunInput::File),
+            run_columns: self.run_columns,
             options,
             output: Some(self.output.clone()),
         };

@@ -44,16 +44,14 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], mut options
             copied.in_file(reader.root_path())?;
         }
     }
-    let mut judgments = JudgmentSink::new(&package, false);
     for Verified { reader, .. } in &sources {
-        judgments.add_package(reader)?;
         let files = own_files(reader)?.len();
         if files > 0 {
             let root = reader.root_path().display();
             warnings.push(format!("left out {} that {root} has beside its tables", counted(files, "file")));
         }
     }
-    judgments.finish(&mut warnings)?;
+    warnings.extend(JudgmentSink::merge(&package, sources.iter().map(|source| &source.reader))?);
     Report::publish(&package, out, &warnings)
 }
 

@@ -1,17 +1,103 @@
 //! Judgments into a package whose objects are written: stored once, or set aside.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::progress;
 use mvr_data::internal::text::{counted, quoted};
+use mvr_data::internal::{progress, spelling};
 use mvr_data::{DataReader, DatasetPackage, Error, JudgmentOptions, Result, RuleCode, TableRole};
 
-use crate::QrelsFile;
-use crate::qrels::Distinct;
+use super::ImportOptions;
+use super::topics::{TopicNumbers, topic_number};
+use crate::notes::Notes;
+use crate::qrels::{Distinct, QrelsInput, QrelsReader};
 use crate::report::Tally;
+use crate::source::paths::split_in_name;
 use crate::source::record::Place;
+use crate::source::table::stop_reading;
+
+/// An import's judgments, from files and from another package.
+pub(super) struct JudgmentSources<'a> {
+    package: Option<&'a DataReader>,
+    files: Vec<QrelsInput>,
+    reader: QrelsReader<'a>,
+    options: &'a ImportOptions,
+    notes: &'a Notes,
+}
+
+impl<'a> JudgmentSources<'a> {
+    /// Made before the objects are read, so that a mistyped option shows at once.
+    pub(super) fn new(
+        package: Option<&'a DataReader>,
+        files: Vec<QrelsInput>,
+        options: &'a ImportOptions,
+        notes: &'a Notes,
+    ) -> Result<Self> {
+        Ok(Self { package, files, reader: QrelsReader::new(&options.qrels, notes)?, options, notes })
+    }
+
+    /// Adds them to `destination` or, in a dry run, where there is none, to the preview.
+    pub(super) fn import(&self, destination: Option<&DatasetPackage>, topics: &TopicNumbers) -> Result<()> {
+        let mut sink = destination.map(|package| JudgmentSink::new(package, self.options.strict));
+        if let Some(source) = self.package {
+            self.notes.show_file(source.root_path(), "judgments", "a package");
+            if let Some(sink) = &mut sink {
+                sink.add_package(source, topics)?;
+            }
+        }
+        for file in &self.files {
+            let mut has_only_default_split = file.given_split.is_none() && file.named_split.is_none();
+            self.reader.visit(file, &mut |place, judgment| {
+                has_only_default_split &= judgment.split_type == JudgmentOptions::default().split_type;
+                let judgment = with_stored_query_id(judgment, topics)?;
+                match &mut sink {
+                    Some(sink) => sink.add(&file.input.path, place, judgment),
+                    None => self.preview(&judgment),
+                }
+            })?;
+            if has_only_default_split {
+                self.warn_of_unnamed_split(&file.input.path);
+            }
+        }
+        if self.files.is_empty() {
+            self.options.qrels.warn_unused(self.notes);
+        } else {
+            self.reader.finish();
+        }
+        if let Some(sink) = sink {
+            topics.warn_if_unused(self.notes);
+            sink.finish(!self.options.topic_numbers, self.notes)?;
+        }
+        Ok(())
+    }
+
+    fn preview(&self, judgment: &Judgment<'_>) -> Result<()> {
+        self.notes.show_record(|| {
+            let [query, object, split, pool] =
+                [judgment.query_id, judgment.object_id, judgment.split_type, judgment.pool_id].map(quoted);
+            format!("query {query}, object {object}, label {}, split {split}, pool {pool}", judgment.relevance)
+        });
+        if self.notes.has_shown_enough() { stop_reading() } else { Ok(()) }
+    }
+
+    fn warn_of_unnamed_split(&self, path: &Path) {
+        let default = JudgmentOptions::default().split_type;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        // A file such as `dev/qrels.tsv` is named by its folder, which counts only beside other files.
+        let folder = path.parent().and_then(Path::file_name).filter(|_| self.files.len() > 1).unwrap_or_default();
+        let named = split_in_name(&name).or_else(|| split_in_name(&folder.to_string_lossy()));
+        if let Some(split) = named.filter(|&split| split != default) {
+            let cure = spelling::either(format!("--qrels {split}=FILE"), format!("qrels={{\"{split}\": file}}"));
+            self.notes.warn(format!("{} is stored as the split \"{default}\"; {cure} names its split", path.display()));
+        }
+    }
+}
+
+fn with_stored_query_id<'a>(judgment: Judgment<'a>, topics: &TopicNumbers) -> Result<Judgment<'a>> {
+    Ok(Judgment { query_id: topics.stored_id(TableRole::query(), judgment.query_id)?, ..judgment })
+}
 
 pub(crate) struct JudgmentSink<'a> {
     package: &'a DatasetPackage,
@@ -25,7 +111,7 @@ pub(crate) struct JudgmentSink<'a> {
 }
 
 impl<'a> JudgmentSink<'a> {
-    pub(crate) fn new(package: &'a DatasetPackage, strict: bool) -> Self {
+    fn new(package: &'a DatasetPackage, strict: bool) -> Self {
         progress::begin("importing", "judgments", None);
         Self {
             package,
@@ -39,27 +125,29 @@ impl<'a> JudgmentSink<'a> {
         }
     }
 
-    pub(crate) fn add_file(&mut self, file: &QrelsFile, warnings: &mut Vec<String>) -> Result<()> {
-        let (default, mut is_unnamed) = (JudgmentOptions::default().split_type, file.split.is_none());
-        file.visit(warnings, &mut |place, judgment| {
-            is_unnamed &= judgment.split_type == default;
-            self.add(&file.path, place, judgment)
-        })?;
-        let name = file.path.file_name().unwrap_or_default().to_string_lossy();
-        if let Some(split) = name.split('.').find(|word| is_unnamed && ["train", "dev", "validation"].contains(word)) {
-            let path = file.path.display();
-            warnings.push(format!("{path} is stored as the split \"{default}\"; {split}=FILE names its split"));
+    /// Gives `package` the judgments of all `sources`, and returns warnings.
+    pub(crate) fn merge<'s>(
+        package: &'a DatasetPackage,
+        sources: impl IntoIterator<Item = &'s DataReader>,
+    ) -> Result<Vec<String>> {
+        let mut sink = Self::new(package, false);
+        for source in sources {
+            sink.add_package(source, &TopicNumbers::new(false))?;
         }
-        Ok(())
+        let notes = Notes::default();
+        sink.finish(false, &notes)?;
+        Ok(notes.warnings())
     }
 
     /// Takes a package's judgments, with those it set aside, which may fit here.
-    pub(crate) fn add_package(&mut self, source: &DataReader) -> Result<()> {
-        let mut row = 0;
+    fn add_package(&mut self, source: &DataReader, topics: &TopicNumbers) -> Result<()> {
+        let path = source.root_path();
+        let mut rows = 0;
         source.visit_judgments(|judgment| {
-            row += 1;
-            let (path, place) = (source.root_path(), Place::Row(row));
-            self.add(path, place, judgment).map_err(|error| place.blame(path, error))
+            rows += 1;
+            let place = Place::Row(rows);
+            let added = with_stored_query_id(judgment, topics).and_then(|judgment| self.add(path, place, judgment));
+            added.map_err(|error| place.blame(path, error))
         })
     }
 
@@ -69,27 +157,10 @@ impl<'a> JudgmentSink<'a> {
             return Ok(());
         }
         self.judged_queries.insert(judgment.query_id.as_bytes())?;
-        let is_absent = |role, id: &str| self.package.written_row(role, id.as_bytes()).map(|row| row.is_none());
-        let (query, object, label) = (judgment.query_id, judgment.object_id, judgment.relevance);
-        let mut fault = None;
-        if label < 0 {
-            self.negative_labels.add(&label.to_string());
-            fault = Some((RuleCode::RelevanceNegative, format!("the label {label} is negative")));
-        }
-        if is_absent(TableRole::base(), object)? {
-            self.absent_objects.add(object);
-            fault =
-                Some((RuleCode::JudgmentUnknownObject, format!("the object {} is not in the corpus", quoted(object))));
-        }
-        if is_absent(TableRole::query(), query)? {
-            self.absent_queries.add(query);
-            fault =
-                Some((RuleCode::JudgmentUnknownQuery, format!("the query {} is not among the queries", quoted(query))));
-        }
-        match fault {
+        match self.broken_rule(&judgment)? {
             None => self.package.append_judgment(judgment),
             Some((code, cause)) if self.strict => {
-                Err(Error::refused(code, cause + "; without --strict it is set aside"))
+                Err(Error::refused(code, format!("{cause}; without {} it is set aside", spelling::switch("strict"))))
             }
             Some(_) => {
                 self.set_aside += 1;
@@ -98,31 +169,72 @@ impl<'a> JudgmentSink<'a> {
         }
     }
 
-    pub(crate) fn finish(self, warnings: &mut Vec<String>) -> Result<()> {
-        warnings.extend(self.distinct.warning());
-        let causes = [
+    /// Counts every rule that a judgment breaks, and returns one of them.
+    fn broken_rule(&mut self, judgment: &Judgment<'_>) -> Result<Option<(RuleCode, String)>> {
+        let is_absent = |role, id: &str| self.package.written_row(role, id.as_bytes()).map(|row| row.is_none());
+        let Judgment { query_id, object_id, relevance, .. } = *judgment;
+        let mut broken = None;
+        if relevance < 0 {
+            self.negative_labels.add(&relevance.to_string());
+            broken = Some((RuleCode::RelevanceNegative, format!("the label {relevance} is negative")));
+        }
+        if is_absent(TableRole::base(), object_id)? {
+            self.absent_objects.add(object_id);
+            let cause = format!("the object {} is not in the corpus", quoted(object_id));
+            broken = Some((RuleCode::JudgmentUnknownObject, cause));
+        }
+        if is_absent(TableRole::query(), query_id)? {
+            self.absent_queries.add(query_id);
+            let cause = format!("the query {} is not among the queries", quoted(query_id));
+            broken = Some((RuleCode::JudgmentUnknownQuery, cause));
+        }
+        Ok(broken)
+    }
+
+    fn warn_of_set_aside(&self, notes: &Notes) {
+        self.distinct.warn_of_repeats(notes);
+        if self.set_aside == 0 {
+            return;
+        }
+        let tallies = [
             (&self.absent_queries, "an absent query"),
             (&self.absent_objects, "an absent object"),
             (&self.negative_labels, "a negative label"),
         ];
-        let causes: Vec<_> =
-            causes.iter().filter_map(|(tally, cause)| Some(format!("{cause} in {}", tally.describe("row")?))).collect();
-        if self.set_aside > 0 {
-            let (count, causes) = (counted(self.set_aside, "judgment"), causes.join("; "));
-            warnings.push(format!("{count} set aside, which evaluation and export still use: {causes}"));
+        let causes: Vec<_> = tallies
+            .iter()
+            .filter_map(|(tally, cause)| Some(format!("{cause} in {}", tally.describe("row")?)))
+            .collect();
+        let count = counted(self.set_aside, "judgment");
+        notes.warn(format!("{count} set aside, which evaluation and export still use: {}", causes.join("; ")));
+    }
+
+    /// `may_reduce_ids` says whether the topic numbers option is still there to be advised.
+    fn finish(self, may_reduce_ids: bool, notes: &Notes) -> Result<()> {
+        self.warn_of_set_aside(notes);
+        if self.absent_queries.count == 0 {
+            return Ok(());
         }
         let mut unjudged = Tally::default();
+        let mut numbers = HashSet::new();
+        let mut has_distinct_numbers = true;
         self.package.visit_written_ids(TableRole::query(), |id| {
             if self.judged_queries.find(id.as_bytes()).is_none() {
                 unjudged.add(id);
             }
+            has_distinct_numbers &= topic_number(id).is_some_and(|number| numbers.insert(number.to_owned()));
         })?;
-        if let Some(queries) = unjudged.describe("query").filter(|_| self.absent_queries.count > 0) {
-            warnings.push(format!(
-                "the judgments do not fit the queries: some name absent queries, while there is none for {queries}; \
-                 the columns or IDs are probably not what they seem"
-            ));
-        }
+        let Some(queries) = unjudged.describe("query") else { return Ok(()) };
+        // Only if every judgment would fit: Cranfield's count their queries by position, and two thirds would seem to.
+        let fits_by_number = |row| topic_number(self.judged_queries.text(row)).is_some_and(|id| numbers.contains(id));
+        let cause = if may_reduce_ids && has_distinct_numbers && self.judged_queries.numbers().all(fits_by_number) {
+            format!("{} makes them fit, by reducing each query ID to its number", spelling::switch("topic-numbers"))
+        } else {
+            "the columns or IDs are probably not what they seem".into()
+        };
+        notes.warn(format!(
+            "the judgments do not fit the queries: some name absent queries, while there is none for {queries}; {cause}"
+        ));
         Ok(())
     }
 }

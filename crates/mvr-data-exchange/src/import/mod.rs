@@ -2,57 +2,49 @@
 
 mod beir;
 mod collection;
-mod columns;
-mod folder;
+#[cfg(test)]
+pub(crate) mod fixtures;
 mod judgments;
-mod objects;
-mod table;
+mod options;
+mod topics;
 mod vectors;
 
 use std::path::{Path, PathBuf};
 
 pub use beir::import_beir;
-pub use collection::{Collection, ObjectFiles, import_collection};
+pub use collection::{Collection, FolderAs, ObjectFiles, import_collection};
 pub(crate) use judgments::JudgmentSink;
-use mvr_data::{Error, Manifest, PackageKind, Result, WriterOptions};
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, Result, RuleCode, TableRole};
+pub use options::ImportOptions;
+pub(crate) use options::name_of;
 pub use vectors::{VectorFiles, VectorSet, import_vectors};
 
-/// What every import takes.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// The collection's name; by default that of the new folder.
-    pub data_name: Option<String>,
-    /// A manifest to copy byte for byte, in place of a generated one.
-    pub manifest: Option<PathBuf>,
-    /// Refuse, where otherwise a judgment is set aside or an empty object is left out.
-    pub strict: bool,
-    /// Compression, shard size and packed payloads.
-    pub writer: WriterOptions,
+use crate::notes::Notes;
+use crate::report::Tally;
+
+/// So that a mistyped last argument shows before hours of work.
+fn require_present<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {
+    paths.into_iter().try_for_each(|path| path.metadata().map(drop).in_file(path))
 }
 
-pub(crate) fn name_of(out: &Path) -> String {
-    out.file_name().unwrap_or(out.as_os_str()).to_string_lossy().into_owned()
+fn repeated_id(id: &str, first_place: &str) -> Error {
+    Error::refused(RuleCode::IdDuplicate, format!("the ID {} is already in {first_place}", quoted(id)))
 }
 
-impl ImportOptions {
-    fn data_name(&self, out: &Path) -> String {
-        self.data_name.clone().unwrap_or_else(|| name_of(out))
-    }
+fn warn_of_numbered_ids(role: TableRole, advice: &str, notes: &Notes) {
+    notes.warn(format!("{role} has no IDs, so its objects are numbered from 0; {advice}"));
+}
 
-    /// The user's manifest, if there is one. It is never rewritten, so nothing may contradict it.
-    fn given_manifest(&self, kind: PackageKind) -> Result<Option<Manifest>> {
-        let Some(path) = &self.manifest else { return Ok(None) };
-        let manifest = Manifest::from_file(path)?;
-        let cause = match &self.data_name {
-            _ if manifest.package_kind() != kind => format!("its kind must be {kind} for this import"),
-            Some(name) if name != manifest.data_name() => "has another data_name than --data-name".into(),
-            _ => return Ok(Some(manifest)),
-        };
-        Err(Error::invalid(cause).in_file(path))
+fn warn_of_padded_ids(role: TableRole, padded: &Tally, notes: &Notes) {
+    if let Some(ids) = padded.describe("ID") {
+        notes.warn(format!("{role} has white space around {ids}, and it is part of the ID"));
     }
 }
 
-fn numbered_warning(role: mvr_data::TableRole, advice: &str) -> String {
-    format!("{role} has no IDs, so its objects are numbered from 0; {advice}")
+fn warn_of_mixed_splits<'a>(role: TableRole, files: impl Iterator<Item = &'a Path>, notes: &Notes) {
+    let files: Vec<_> = files.collect();
+    let advice = "name only the files of one split if that is not meant";
+    crate::source::paths::warn_of_mixed_splits(&files, role.name(), advice, notes);
 }

@@ -3,46 +3,68 @@
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
-use serde_json::value::RawValue;
 
-use super::VisitJudgment;
+use super::QrelsInput;
+use super::file::VisitJudgment;
+use super::labels::Labels;
+use super::layout::{QrelsTable, advice};
+use crate::notes::Notes;
 use crate::source::json;
-use crate::source::names::{self, ByNames, Usual};
+use crate::source::names::{self, PlanCache, Usual};
+use crate::source::pairs::{OBJECTS, QUERIES};
 use crate::source::record::{Field, Place, Value};
+use crate::source::roles::{ColumnRole, NamedRoles};
 
-const QUERIES: Usual = &[&["queryid", "qid", "topicid", "questionid"], &["topic", "query", "question"]];
-const OBJECTS: Usual = &[
-    &["corpusid", "objectid", "docid", "docno", "documentid", "pid", "passageid", "did", "imageid", "pageid"],
-    &["answerpids"],
-    &["doc", "document", "passage"],
-];
+/// Columns that list a query's relevant objects, as in LoTTE, BRIGHT and MTEB's reranking sets.
+pub(super) const OBJECT_LISTS: Usual = &[&[
+    "answerpids",
+    "goldids",
+    "golddocids",
+    "positivecorpusids",
+    "positivedocids",
+    "positiveids",
+    "positivepids",
+    "relevantdocids",
+    "relevantdocs",
+    "relevantids",
+]];
+/// With such a list a row is a query, so its own ID is the query's, and `query` is the query's text.
+pub(super) const ROW_IDS: Usual = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
 const LABELS: Usual = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
 const ROUNDS: Usual = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
 
-pub(super) fn is_header(cells: &[impl AsRef<str>]) -> bool {
-    let has = |usual| cells.iter().any(|cell| names::is_usual(usual, cell.as_ref()));
-    has(QUERIES) && has(OBJECTS) && !cells[0].as_ref().starts_with('#')
-}
-
+/// The position of each column that is used.
 struct Plan {
     query: usize,
     object: usize,
     label: Option<usize>,
+    /// TREC's second column, which is the pool unless it is `0` or `Q0`.
     round: Option<usize>,
     pool: Option<usize>,
     split: Option<usize>,
     source: Option<usize>,
 }
 
+fn no_column(what: &str, columns: &[&str]) -> Error {
+    Error::invalid(format!("no column holds {what}; {}. The columns are {}", advice(), listed(columns)))
+}
+
 impl Plan {
-    fn of(columns: &[&str]) -> Result<Self> {
-        let find = |usual, what| names::find(usual, columns, what, "rename one");
-        let absent = |what: &str, name: &str| {
-            Error::invalid(format!("no column holds {what}; name one {name}. The columns are {}", listed(columns)))
+    fn by_names(columns: &[&str]) -> Result<Self> {
+        let find = |usual, what| names::find(usual, columns, what, &advice());
+        let single = find(OBJECTS, "the object's ID")?;
+        let list = find(OBJECT_LISTS, "the objects' IDs")?;
+        // A list wins over a column such as `passage`, which then holds a text, but not over one such as `doc_id`.
+        let list = list.filter(|_| single.is_none_or(|at| names::is_usual(&OBJECTS[OBJECTS.len() - 1..], columns[at])));
+        let query = match list {
+            Some(_) => {
+                find(ROW_IDS, "the query's ID")?.map_or_else(|| find(QUERIES, "the query's ID"), |at| Ok(Some(at)))?
+            }
+            None => find(QUERIES, "the query's ID")?,
         };
         let plan = Self {
-            query: find(QUERIES, "the query's ID")?.ok_or_else(|| absent("the query's ID", "query_id"))?,
-            object: find(OBJECTS, "the object's ID")?.ok_or_else(|| absent("the object's ID", "object_id"))?,
+            query: query.ok_or_else(|| no_column("the query's ID", columns))?,
+            object: list.or(single).ok_or_else(|| no_column("the object's ID", columns))?,
             label: find(LABELS, "the label")?,
             round: find(ROUNDS, "the pool")?,
             pool: find(&[&["poolid"]], "the pool")?,
@@ -51,65 +73,100 @@ impl Plan {
         };
         let understood = 2 + [plan.round, plan.pool, plan.split, plan.source].iter().flatten().count();
         // A column of another name may hold the labels, and then 1 would be wrong.
-        if plan.label.is_none() && columns.len() > understood && names::plain(columns[plan.object]) != "answerpids" {
-            return Err(absent("the label", "relevance"));
+        if plan.label.is_none() && columns.len() > understood && list.is_none() {
+            return Err(no_column("the label", columns));
         }
         Ok(plan)
     }
-}
 
-pub(super) fn label(text: &str) -> Result<i16> {
-    let text = text.trim();
-    if let Ok(label) = text.parse() {
-        return Ok(label);
+    fn by_roles(roles: &mut NamedRoles<'_>, columns: &[&str]) -> Result<Self> {
+        let mut plan = Self {
+            query: roles.find(ColumnRole::Query, columns)?.ok_or_else(|| no_column("the query's ID", columns))?,
+            object: roles.find(ColumnRole::Object, columns)?.ok_or_else(|| no_column("the object's ID", columns))?,
+            label: roles.find(ColumnRole::Label, columns)?,
+            round: roles.find(ColumnRole::Pool, columns)?,
+            pool: None,
+            split: None,
+            source: None,
+        };
+        // There is no role for it, and without it the file's splits would run together.
+        let taken = [Some(plan.query), Some(plan.object), plan.label, plan.round];
+        plan.split = names::find(&[&["splittype"], &["split"]], columns, "the split", "rename one")?;
+        plan.split = plan.split.filter(|&at| !taken.contains(&Some(at)));
+        Ok(plan)
     }
-    // More digits than any label has could be rounded to a whole number.
-    let digits = text.split(['e', 'E']).next().unwrap_or_default().replace(['.', '-', '+'], "");
-    let whole = text.parse::<f64>().ok().filter(|value| value.fract() == 0.0 && digits.trim_matches('0').len() <= 5);
-    let label = whole.filter(|value| *value != 0.0 || digits.trim_matches('0').is_empty());
-    let refusal = || Error::invalid(format!("the label {} is not a whole number from -32768 to 32767", quoted(text)));
-    label.and_then(|value| i16::try_from(value as i64).ok()).ok_or_else(refusal)
+
+    fn describe(&self, columns: &[&str]) -> String {
+        let choices = [
+            (&[self.query][..], "query"),
+            (&[self.object], "object"),
+            (self.label.as_slice(), "label"),
+            (self.round.as_slice(), "pool, unless 0 or Q0"),
+            (self.pool.as_slice(), "pool"),
+            (self.split.as_slice(), "split"),
+            (self.source.as_slice(), "source"),
+        ];
+        names::describe_choices(columns, &choices)
+    }
 }
 
-pub(super) struct Rows<'a> {
-    split: Option<&'a str>,
-    plans: ByNames<Plan>,
+/// Turns one file's rows into judgments.
+pub(super) struct JudgmentRows<'a> {
+    file: &'a QrelsInput,
+    roles: Option<NamedRoles<'a>>,
+    labels: &'a Labels<'a>,
+    plans: PlanCache<Plan>,
+    notes: &'a Notes,
     visit: VisitJudgment<'a>,
 }
 
-impl<'a> Rows<'a> {
-    pub(super) fn new(split: Option<&'a str>, visit: VisitJudgment<'a>) -> Self {
-        Self { split, plans: ByNames::new(), visit }
+impl<'a> JudgmentRows<'a> {
+    pub(super) fn new(file: &'a QrelsInput, kind: &QrelsTable<'a>, notes: &'a Notes, visit: VisitJudgment<'a>) -> Self {
+        Self {
+            file,
+            roles: kind.roles.map(NamedRoles::new),
+            labels: kind.labels,
+            plans: PlanCache::new(),
+            notes,
+            visit,
+        }
     }
 
     pub(super) fn take(&mut self, place: Place, fields: &[Field<'_>]) -> Result<()> {
-        let (plan, usual) = (self.plans.get(fields, Plan::of)?, JudgmentOptions::default());
+        let plan = self.plans.get(fields, |columns| {
+            let plan = match &mut self.roles {
+                Some(roles) => Plan::by_roles(roles, columns)?,
+                None => Plan::by_names(columns)?,
+            };
+            self.notes.show_choice(|| plan.describe(columns));
+            Ok(plan)
+        })?;
+        let defaults = JudgmentOptions::default();
         let text = |at: usize| fields[at].1.as_text(&fields[at].0);
-        let filled = |at: Option<usize>| Ok::<_, Error>(at.map(text).transpose()?.filter(|text| !text.is_empty()));
-        let split_type = match (self.split, filled(plan.split)?) {
+        let filled = |at: Option<usize>| -> Result<_> { Ok(at.map(text).transpose()?.filter(|text| !text.is_empty())) };
+        let split_type = match (self.file.given_split.as_deref(), filled(plan.split)?) {
             (Some(given), Some(own)) if given != own => {
-                let (own, given) = (quoted(own), quoted(given));
-                return Err(Error::invalid(format!("is of the split {own}, and the file is given as {given}")));
+                let message = format!("is of the split {}, and the file is given as {}", quoted(own), quoted(given));
+                return Err(Error::invalid(message));
             }
-            (given, own) => given.or(own).unwrap_or(usual.split_type),
+            (given, own) => given.or(own).or(self.file.named_split).unwrap_or(defaults.split_type),
         };
         let round = filled(plan.round)?.filter(|round| *round != "0" && !round.eq_ignore_ascii_case("Q0"));
         let shared = Judgment {
             query_id: fields[plan.query].1.as_id(&fields[plan.query].0)?,
             object_id: "",
-            relevance: plan.label.map_or(Ok(1), |at| label(text(at)?))?,
+            relevance: plan.label.map_or(Ok(1), |at| self.labels.read(text(at)?))?,
             split_type,
-            judgment_source: filled(plan.source)?.unwrap_or(usual.judgment_source),
-            pool_id: filled(plan.pool)?.or(round).unwrap_or(usual.pool_id),
+            judgment_source: filled(plan.source)?.unwrap_or(defaults.judgment_source),
+            pool_id: filled(plan.pool)?.or(round).unwrap_or(defaults.pool_id),
         };
         let (name, objects) = &fields[plan.object];
         let mut judge = |object: &Value<'_>| (self.visit)(place, Judgment { object_id: object.as_id(name)?, ..shared });
         match objects {
-            Value::Json(list) if list.starts_with('[') => {
-                json::parse::<Vec<&RawValue>>(list)?.into_iter().try_for_each(|raw| judge(&json::value(raw)?))
-            }
-            Value::Text(list) if names::plain(name) == "answerpids" && list.starts_with('[') => {
-                Err(Error::invalid("answer_pids is a list written as text; give the file as JSON Lines"))
+            Value::Json(list) if list.starts_with('[') => json::items(list)?.iter().try_for_each(judge),
+            Value::Null if names::is_usual(OBJECT_LISTS, name) => Ok(()),
+            Value::Text(list) if names::is_usual(OBJECT_LISTS, name) && list.starts_with('[') => {
+                Err(Error::invalid(format!("{name} is a list written as text; give the file as JSON Lines or Parquet")))
             }
             one => judge(one),
         }

@@ -7,6 +7,7 @@ use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, Result, RuleCode};
 
+use crate::notes::Notes;
 use crate::source::record::{Origins, Place};
 
 #[derive(Default)]
@@ -27,9 +28,14 @@ impl Distinct {
             return Ok(true);
         };
         if self.labels[earlier] != judgment.relevance {
-            let (object, query, label) = (quoted(judgment.object_id), quoted(judgment.query_id), judgment.relevance);
-            let (other, there) = (self.labels[earlier], self.origins.describe(earlier));
-            let message = format!("object {object} has the label {label} for query {query}, and {other} in {there}");
+            let message = format!(
+                "object {} has the label {} for query {}, and {} in {}",
+                quoted(judgment.object_id),
+                judgment.relevance,
+                quoted(judgment.query_id),
+                self.labels[earlier],
+                self.origins.describe(earlier)
+            );
             return Err(Error::refused(RuleCode::JudgmentDuplicate, message));
         }
         if self.repeats == 0 {
@@ -39,8 +45,10 @@ impl Distinct {
         Ok(false)
     }
 
-    pub(crate) fn warning(&self) -> Option<String> {
-        let repeats = counted(self.repeats, "repeated judgment");
-        (self.repeats > 0).then(|| format!("{repeats} kept only once; the first repeat is in {}", self.first_repeat))
+    pub(crate) fn warn_of_repeats(&self, notes: &Notes) {
+        if self.repeats > 0 {
+            let repeats = counted(self.repeats, "repeated judgment");
+            notes.warn(format!("{repeats} kept only once; the first repeat is in {}", self.first_repeat));
+        }
     }
 }

@@ -1,94 +1,95 @@
 //! Files of relevance judgments.
 
 mod columns;
-mod dictionary;
 mod distinct;
-mod text;
+mod file;
+mod labels;
+mod layout;
+#[cfg(test)]
+mod tests;
 
-use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 pub(crate) use distinct::Distinct;
+pub use file::QrelsFile;
+pub(crate) use file::{QrelsInput, QrelsReader};
+pub use labels::parse_labels;
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST};
 use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
-use mvr_data::internal::text::counted;
-use mvr_data::{PackageSource, Qrels, Result};
+use mvr_data::{PackageSource, Qrels, Result, TableRole};
 
-use crate::source::Source;
-use crate::source::record::Place;
-use columns::Rows;
+use crate::notes::Notes;
 
-/// Takes each judgment of a file. Its errors get the row's place.
-pub(crate) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;
-
-/// A file of judgments: TREC, BEIR, LoTTE, Parquet, or a JSON dictionary.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct QrelsFile {
-    /// The split of its rows. By default that is in the file's own column, or else `test`.
-    pub split: Option<String>,
-    /// The file.
-    pub path: PathBuf,
+/// How files of judgments are read, where their own form does not say it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct QrelsOptions {
+    /// Each column's role, in order: `query`, `object`, `label`, `pool`, or `-` to skip it. For example
+    /// `query,object,label,-`. A header is skipped.
+    pub columns: Option<String>,
+    /// The number that each label stands for, where labels are words.
+    pub labels: BTreeMap<String, i16>,
 }
 
-impl QrelsFile {
-    /// Reads `FILE` or `SPLIT=FILE`. A path that exists, such as `split=dev/qrels.parquet`, is a path.
-    pub fn parse(argument: impl AsRef<OsStr>) -> Self {
-        let (path, bytes) = (Path::new(argument.as_ref()), argument.as_ref().as_bytes());
-        let named = bytes.iter().position(|&byte| byte == b'=').filter(|_| !path.exists()).and_then(|at| {
-            let split =
-                std::str::from_utf8(&bytes[..at]).ok().filter(|split| !split.is_empty() && !split.contains('/'));
-            Some(Self { split: Some(split?.into()), path: OsStr::from_bytes(&bytes[at + 1..]).into() })
-        });
-        named.unwrap_or_else(|| Self { split: None, path: path.into() })
-    }
-
-    pub(crate) fn visit(&self, warnings: &mut Vec<String>, visit: VisitJudgment<'_>) -> Result<()> {
-        let (mut count, mut any_label) = (0u64, false);
-        let mut counting = |place: Place, judgment: Judgment<'_>| {
-            count += 1;
-            any_label |= judgment.relevance != 0;
-            visit(place, judgment)
-        };
-        let mut rows = Rows::new(self.split.as_deref(), &mut counting);
-        match Source::open(&self.path)? {
-            Source::Text(mut lines) => text::visit(&mut lines, &mut rows, warnings)?,
-            Source::Columnar(mut table) => table.visit_rows(&mut |place, fields| rows.take(place, fields))?,
-            other => return Err(other.unfit(&self.path, "judgments as text, JSON or Parquet")),
+impl QrelsOptions {
+    /// Warns of each option that is set, where no file of judgments is read.
+    pub(crate) fn warn_unused(&self, notes: &Notes) {
+        const REASON: &str = "no file of judgments is read";
+        if self.columns.is_some() {
+            notes.warn_unused("qrels-columns", REASON);
         }
-        let path = self.path.display();
-        if count == 0 {
-            warnings.push(format!("{path} holds no judgment"));
-        } else if !any_label {
-            let all = counted(count, "judgment");
-            warnings
-                .push(format!("{path}: the labels of all {all} are 0, so the columns are probably not what they seem"));
+        if !self.labels.is_empty() {
+            notes.warn_unused("labels", REASON);
         }
-        Ok(())
     }
 }
 
-/// The judgments of a package, with those set aside, or of a file; and any warnings.
+/// Whether a path is a package, even a damaged one, and not a file or a folder of judgments.
+pub(crate) fn is_package(path: &Path) -> bool {
+    let marks = [MANIFEST, PACKAGE_DIGEST, FILE_LIST, TableRole::ground_truth().name()];
+    // What cannot be looked into is left for the package's reader to report.
+    path.is_dir() && marks.iter().any(|name| path.join(name).try_exists().unwrap_or(true))
+}
+
+/// The judgments of a package, with those set aside, or of a file or a folder of files; and any warnings.
 ///
 /// `split` may be left out if there is only one. Of a pair's labels in several pools, the highest counts.
 pub fn read_qrels(path: impl AsRef<Path>, split: Option<&str>) -> Result<(Qrels, Vec<String>)> {
-    let (path, mut warnings) = (path.as_ref(), Vec::new());
-    if path.is_dir() {
-        return Ok((path.to_reader()?.qrels(split)?, warnings));
+    read_qrels_with(path, split, &QrelsOptions::default())
+}
+
+/// [`read_qrels`] for a file whose columns or labels need explaining.
+pub fn read_qrels_with(
+    path: impl AsRef<Path>,
+    split: Option<&str>,
+    options: &QrelsOptions,
+) -> Result<(Qrels, Vec<String>)> {
+    let path = path.as_ref();
+    let notes = Notes::default();
+    if is_package(path) {
+        options.warn_unused(&notes);
+        return Ok((path.to_reader()?.qrels(split)?, notes.warnings()));
     }
-    let (mut distinct, mut splits, mut qrels) = (Distinct::default(), BTreeSet::new(), QrelsBuilder::default());
-    QrelsFile { split: None, path: path.into() }.visit(&mut warnings, &mut |place, judgment| {
-        if !splits.contains(judgment.split_type) {
-            splits.insert(judgment.split_type.to_owned());
-        }
-        if distinct.is_new(path, place, &judgment)? && split.is_none_or(|split| split == judgment.split_type) {
-            qrels.add(&judgment);
-        }
-        Ok(())
-    })?;
+    let reader = QrelsReader::new(options, &notes)?;
+    let mut distinct = Distinct::default();
+    let mut splits = BTreeSet::new();
+    let mut qrels = QrelsBuilder::default();
+    for file in (QrelsFile { split: None, path: path.into() }).inputs(&notes)? {
+        reader.visit(&file, &mut |place, judgment| {
+            if !splits.contains(judgment.split_type) {
+                splits.insert(judgment.split_type.to_owned());
+            }
+            let is_wanted = split.is_none_or(|split| split == judgment.split_type);
+            if distinct.is_new(&file.input.path, place, &judgment)? && is_wanted {
+                qrels.add(&judgment);
+            }
+            Ok(())
+        })?;
+    }
     choose_split(&splits, split).in_file(path)?;
-    warnings.extend(distinct.warning());
-    Ok((qrels.0, warnings))
+    reader.finish();
+    distinct.warn_of_repeats(&notes);
+    Ok((qrels.0, notes.warnings()))
 }

@@ -1,9 +1,13 @@
 //! Splits rows of text into cells.
 
+use std::borrow::Cow;
+
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 use mvr_data::{Error, Result};
 
 use super::lines::Lines;
+
+pub(crate) type Cell<'a> = Cow<'a, str>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -11,6 +15,10 @@ pub(crate) enum Dialect {
     Tabs,
     /// Runs of spaces and tabs, as in TREC files.
     Blanks,
+    /// Tabs in a line where they alone give this many cells, so that an ID may hold a space. Otherwise any blanks.
+    TabsOrBlanks(usize),
+    /// This many cells between colons. The last may hold colons itself.
+    Colons(usize),
     /// CSV with this separator.
     Quoted(u8),
 }
@@ -19,11 +27,25 @@ impl Dialect {
     pub(crate) const CSV: [Self; 4] = [Self::Quoted(b','), Self::Quoted(b';'), Self::Quoted(b'\t'), Self::Quoted(b'|')];
 
     /// The cells of a row that is one line, or none if its quotes are broken.
-    pub(crate) fn split(self, line: &str) -> Vec<String> {
+    pub(crate) fn split(self, line: &str) -> Vec<Cell<'_>> {
         match self {
-            Self::Tabs => line.split('\t').map(Into::into).collect(),
-            Self::Blanks => line.split_ascii_whitespace().map(Into::into).collect(),
+            Self::Tabs => line.split('\t').map(Cell::from).collect(),
+            Self::Blanks => line.split_ascii_whitespace().map(Cell::from).collect(),
+            Self::TabsOrBlanks(count) => {
+                let cells = line.split('\t').map(str::trim_ascii).filter(|cell| !cell.is_empty());
+                if cells.clone().count() >= count { cells.map(Cell::from).collect() } else { Self::Blanks.split(line) }
+            }
+            Self::Colons(count) => line.splitn(count, ':').map(Cell::from).collect(),
             Self::Quoted(separator) => split_csv(line, separator).unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn name(self) -> String {
+        match self {
+            Self::Tabs => "TSV".into(),
+            Self::Blanks | Self::TabsOrBlanks(_) => "columns between spaces or tabs".into(),
+            Self::Colons(_) => "columns between colons".into(),
+            Self::Quoted(separator) => format!("CSV with the separator {:?}", char::from(separator)),
         }
     }
 
@@ -39,10 +61,17 @@ impl Dialect {
     }
 }
 
+/// The text of a cell that a CSV writer quoted because it holds quotes: `"a ""b"""` is `a "b"`.
+pub(crate) fn without_csv_quoting(cell: &str) -> Option<String> {
+    let inside = cell.strip_prefix('"')?.strip_suffix('"')?;
+    let has_only_doubled_quotes = inside.contains("\"\"") && !inside.replace("\"\"", "").contains('"');
+    has_only_doubled_quotes.then(|| inside.replace("\"\"", "\""))
+}
+
 /// Removes the space after each separator.
-pub(crate) fn remove_spacing(cells: &mut [String]) -> Result<()> {
+pub(super) fn remove_spacing(cells: &mut [Cell<'_>]) -> Result<()> {
     for cell in cells.iter_mut().skip(1).filter(|cell| cell.starts_with(' ')) {
-        cell.remove(0);
+        cell.to_mut().remove(0);
         if cell.starts_with('"') {
             return Err(Error::invalid("a space stands before a quote, which then quotes nothing; remove the space"));
         }
@@ -50,66 +79,71 @@ pub(crate) fn remove_spacing(cells: &mut [String]) -> Result<()> {
     Ok(())
 }
 
-/// Reads the rows of one file.
-pub(crate) struct Cutter {
-    dialect: Dialect,
-    csv: csv_core::Reader,
+/// Reads the rows of one CSV file.
+pub(super) struct CsvReader {
+    separator: u8,
+    parser: csv_core::Reader,
 }
 
-fn csv_reader(separator: u8) -> csv_core::Reader {
-    ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build()
+fn split_csv(line: &str, separator: u8) -> Option<Vec<Cell<'static>>> {
+    let raw = format!("{line}\n");
+    let mut cells = vec![Vec::new()];
+    let mut reader = CsvReader::new(separator);
+    if reader.feed(&raw, &mut cells) { reader.checked(cells, &raw).ok() } else { None }
 }
 
-fn split_csv(line: &str, separator: u8) -> Option<Vec<String>> {
-    let (mut cells, raw) = (vec![Vec::new()], format!("{line}\n"));
-    let is_whole = feed(&mut csv_reader(separator), &raw, &mut cells);
-    is_whole.then(|| as_written(cells, &raw, separator).ok()).flatten()
-}
-
-/// Adds a line to the cells so far. True once the row has ended.
-fn feed(csv: &mut csv_core::Reader, line: &str, cells: &mut Vec<Vec<u8>>) -> bool {
-    let (mut input, mut output) = (line.as_bytes(), [0; 1024]);
-    while !input.is_empty() {
-        let (result, read, written) = csv.read_field(input, &mut output);
-        input = &input[read..];
-        cells.last_mut().into_iter().for_each(|cell| cell.extend_from_slice(&output[..written]));
-        match result {
-            ReadFieldResult::Field { record_end: true } => return true,
-            ReadFieldResult::Field { record_end: false } => cells.push(Vec::new()),
-            _ => {}
-        }
+impl CsvReader {
+    pub(super) fn new(separator: u8) -> Self {
+        Self { separator, parser: ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build() }
     }
-    false
-}
 
-/// The parser takes any input, and a stray quote makes it run rows together. Sound cells spell the row again.
-fn as_written(cells: Vec<Vec<u8>>, raw: &str, separator: u8) -> Result<Vec<String>> {
-    let cells: Vec<_> = cells.into_iter().map(|cell| String::from_utf8(cell).unwrap_or_default()).collect();
-    let rest = cells.iter().try_fold(raw, |rest, cell| {
-        let rest = match rest.strip_prefix('"') {
-            Some(inside) => inside.strip_prefix(&cell.replace('"', "\"\""))?.strip_prefix('"')?,
-            None => rest.strip_prefix(cell)?,
-        };
-        rest.strip_prefix([separator.into(), '\n'])
-    });
-    let unsound = || Error::invalid("a quoted cell goes on after its closing quote; write a quote inside a cell twice");
-    rest.map(|_| cells).ok_or_else(unsound)
-}
+    /// Adds a line to the cells so far. True once the row has ended.
+    fn feed(&mut self, line: &str, cells: &mut Vec<Vec<u8>>) -> bool {
+        let mut input = line.as_bytes();
+        let mut output = [0; 1024];
+        while !input.is_empty() {
+            let (result, read, written) = self.parser.read_field(input, &mut output);
+            input = &input[read..];
+            if let Some(cell) = cells.last_mut() {
+                cell.extend_from_slice(&output[..written]);
+            }
+            match result {
+                ReadFieldResult::Field { record_end: true } => return true,
+                ReadFieldResult::Field { record_end: false } => cells.push(Vec::new()),
+                _ => {}
+            }
+        }
+        false
+    }
 
-impl Cutter {
-    pub(crate) fn new(dialect: Dialect) -> Self {
-        Self { dialect, csv: csv_reader(if let Dialect::Quoted(separator) = dialect { separator } else { b',' }) }
+    /// The parser takes any input, and a stray quote makes it run rows together. So the cells must spell `raw` again.
+    fn checked(&self, cells: Vec<Vec<u8>>, raw: &str) -> Result<Vec<Cell<'static>>> {
+        let cells: Vec<Cell<'_>> =
+            cells.into_iter().map(|cell| String::from_utf8(cell).unwrap_or_default().into()).collect();
+        let rest = cells.iter().try_fold(raw, |rest, cell| {
+            let rest = match rest.strip_prefix('"') {
+                Some(inside) => inside.strip_prefix(&cell.replace('"', "\"\""))?.strip_prefix('"')?,
+                None => rest.strip_prefix(&**cell)?,
+            };
+            rest.strip_prefix([self.separator.into(), '\n'])
+        });
+        if rest.is_none() {
+            let message = "a quoted cell goes on after its closing quote; write a quote inside a cell twice";
+            return Err(Error::invalid(message));
+        }
+        Ok(cells)
     }
 
     /// The cells of the row that starts on the current line. A quoted cell may go on over the next lines.
-    pub(crate) fn row(&mut self, lines: &mut Lines) -> Result<Vec<String>> {
-        let Dialect::Quoted(separator) = self.dialect else { return Ok(self.dialect.split(lines.line())) };
-        let (first, mut raw, mut cells) = (lines.number(), String::new(), vec![Vec::new()]);
+    pub(super) fn row(&mut self, lines: &mut Lines<'_>) -> Result<Vec<Cell<'static>>> {
+        let first_line = lines.number();
+        let mut raw = String::new();
+        let mut cells = vec![Vec::new()];
         let row = loop {
             let start = raw.len();
             raw.extend([lines.line(), "\n"]);
-            if feed(&mut self.csv, &raw[start..], &mut cells) {
-                break as_written(cells, &raw, separator);
+            if self.feed(&raw[start..], &mut cells) {
+                break self.checked(cells, &raw);
             }
             if let Err(error) = lines.check_length(raw.len()) {
                 break Err(error.within("a quote may not be closed"));
@@ -118,6 +152,6 @@ impl Cutter {
                 break Err(Error::invalid("a quote opens a cell and is never closed"));
             }
         };
-        row.map_err(|error| error.at_line(lines.path(), first))
+        row.map_err(|error| error.at_line(lines.path(), first_line))
     }
 }

@@ -1,53 +1,57 @@
 //! Parquet files, and Arrow IPC files and streams.
 
 use std::fs::File;
-use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
+use arrow_buffer::Buffer;
 use arrow_schema::SchemaRef;
-use mvr_data::internal::errors::{InFile, guard_decoder};
+use mvr_data::internal::errors::guard_decoder;
 use mvr_data::internal::progress;
-use mvr_data::internal::storage::map_file;
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, Result};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use mvr_data::{Result, Table};
 
+use super::parquet::{FailedRead, FileCursor};
 use super::record::{Field, Place, Visit};
-use super::{ipc, values};
-
-/// Rows of a Parquet file are read about this many bytes at a time.
-const BATCH_BYTES: i64 = 16 << 20;
+use super::{ipc, parquet, values};
 
 pub(crate) struct Columnar {
     batches: Box<dyn RecordBatchReader + Send>,
     path: PathBuf,
-}
-
-fn parquet(file: File) -> Result<Box<dyn RecordBatchReader + Send>> {
-    let unreadable = |error| Error::invalid(format!("cannot be read as Parquet: {error}"));
-    let builder = ParquetRecordBatchReaderBuilder::try_new(file).map_err(unreadable)?;
-    let groups = builder.metadata().row_groups().iter();
-    let row_bytes = groups.map(|group| group.total_byte_size() / group.num_rows().max(1)).max().unwrap_or(1);
-    let rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, 1024);
-    Ok(Box::new(builder.with_batch_size(rows as usize).build().map_err(unreadable)?))
+    is_parquet: bool,
+    failed_read: FailedRead,
 }
 
 impl Columnar {
-    pub(crate) fn begins(start: &[u8]) -> bool {
-        // A text file may begin with the letters of Parquet's mark, but not with the control byte after them.
-        matches!(start, [b'P', b'A', b'R', b'1', 0..=8 | 0x0e..=0x1f, ..] | [0xff, 0xff, 0xff, 0xff, ..])
-            || start.starts_with(b"ARROW1\0")
+    pub(super) fn from_parquet_file(file: File, path: &Path) -> Result<Self> {
+        let failed_read = FailedRead::default();
+        let batches = parquet::batches(FileCursor::new(file, failed_read.clone())?);
+        let batches = batches.map_err(|error| failed_read.or(error))?;
+        Ok(Self { batches, path: path.into(), is_parquet: true, failed_read })
     }
 
-    pub(crate) fn open(mut file: &File, path: &Path) -> Result<Self> {
-        let mut first = [0];
-        file.rewind().and_then(|()| file.read_exact(&mut first)).in_file(path)?;
-        let batches = match first {
-            [b'P'] => guard_decoder(|| parquet(file.try_clone()?)),
-            _ => ipc::open(map_file(file).in_file(path)?),
-        };
-        Ok(Self { batches: batches.in_file(path)?, path: path.into() })
+    pub(super) fn from_parquet_bytes(bytes: Buffer, path: &Path) -> Result<Self> {
+        let batches = parquet::batches(bytes::Bytes::from_owner(bytes))?;
+        Ok(Self { batches, path: path.into(), is_parquet: true, failed_read: FailedRead::default() })
+    }
+
+    pub(super) fn from_arrow(bytes: Buffer, path: &Path) -> Result<Self> {
+        Ok(Self {
+            batches: ipc::open(bytes)?,
+            path: path.into(),
+            is_parquet: false,
+            failed_read: FailedRead::default(),
+        })
+    }
+
+    /// A table in memory. Messages call it `name`.
+    pub(crate) fn from_table(table: Table, name: &str) -> Self {
+        let batches = Box::new(RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema));
+        Self { batches, path: name.into(), is_parquet: false, failed_read: FailedRead::default() }
+    }
+
+    pub(crate) fn form(&self) -> &'static str {
+        if self.is_parquet { "Parquet" } else { "Arrow" }
     }
 
     pub(crate) fn schema(&self) -> SchemaRef {
@@ -56,7 +60,15 @@ impl Columnar {
 
     pub(crate) fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         progress::check_cancelled()?;
-        guard_decoder(|| Ok(self.batches.next().transpose()?)).in_file(&self.path)
+        let decode = || {
+            let batch = self.batches.next().transpose()?;
+            // Arrow's reader validates its arrays, and Parquet's does not.
+            if let Some(batch) = batch.as_ref().filter(|_| self.is_parquet) {
+                batch.columns().iter().try_for_each(|column| column.to_data().validate_full())?;
+            }
+            Ok(batch)
+        };
+        guard_decoder(decode).map_err(|error| self.failed_read.or(error).in_file(&self.path))
     }
 
     pub(crate) fn visit_rows(&mut self, visit: Visit<'_>) -> Result<()> {
@@ -64,23 +76,26 @@ impl Columnar {
         while let Some(batch) = self.next_batch()? {
             for row in 0..batch.num_rows() {
                 rows += 1;
-                let visited = fields(&batch, row).and_then(|fields| visit(Place::Row(rows), &fields));
-                visited.map_err(|error| Place::Row(rows).blame(&self.path, error))?;
+                let place = Place::Row(rows);
+                let visited = fields(&batch, row).and_then(|fields| visit(place, &fields));
+                visited.map_err(|error| place.blame(&self.path, error))?;
             }
         }
         Ok(())
     }
 }
 
-pub(crate) fn fields(batch: &RecordBatch, row: usize) -> Result<Vec<Field<'_>>> {
-    let columns = batch.schema_ref().fields().iter().map(|field| field.name()).zip(batch.columns());
-    // pandas adds such a column when a frame's rows were filtered.
-    let columns =
-        columns.filter(|(name, array)| !(name.starts_with("__index_level_") && array.data_type().is_integer()));
-    columns
-        .map(|(name, array)| match values::value(name, array, row) {
-            Ok(value) => Ok((name.into(), value)),
-            Err(error) => Err(error.within(format!("column {}", quoted(name)))),
-        })
-        .collect()
+fn fields(batch: &RecordBatch, row: usize) -> Result<Vec<Field<'_>>> {
+    let mut fields = Vec::with_capacity(batch.num_columns());
+    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        let name = field.name();
+        // pandas adds such a column when a frame's rows were filtered.
+        if name.starts_with("__index_level_") && array.data_type().is_integer() {
+            continue;
+        }
+        let value =
+            values::value(name, array, row).map_err(|error| error.within(format!("column {}", quoted(name))))?;
+        fields.push((name.into(), value));
+    }
+    Ok(fields)
 }

@@ -3,14 +3,16 @@
 use mvr_data::internal::text::counted;
 use mvr_data::{Error, Result};
 
-use super::cells::{Cutter, Dialect, remove_spacing};
+use super::cells::{Cell, CsvReader, Dialect, remove_spacing, without_csv_quoting};
 use super::lines::Lines;
 use super::record::{Field, Place, Value, Visit};
+use crate::notes::Notes;
 use crate::report::Tally;
 
 /// A header is looked for this far down.
 const HEADER_LINES: usize = 10;
 
+/// How the lines of one file become rows.
 #[derive(Debug)]
 pub(crate) struct Layout {
     pub(crate) dialect: Dialect,
@@ -18,15 +20,19 @@ pub(crate) struct Layout {
     /// The line of the header, or 0.
     pub(crate) header_line: u64,
     /// Whether a line that starts with `#` is skipped.
-    pub(crate) comments: bool,
+    pub(crate) has_comments: bool,
+    /// Whether a row may have more cells than there are columns. They are then named by their positions.
+    pub(crate) allows_extra_cells: bool,
+    /// Whether a TSV cell that a CSV writer quoted loses its quoting, as in BEIR's qrels. Otherwise it gets a warning.
+    pub(crate) unquotes_cells: bool,
 }
 
-fn filled(cells: &[String]) -> usize {
+fn filled_cells(cells: &[Cell<'_>]) -> usize {
     cells.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
-/// Spreadsheets add empty cells at the ends of rows.
-pub(crate) fn width(cells: &[String]) -> usize {
+/// The cells up to the last that is filled. Spreadsheets add empty ones at the ends of rows.
+pub(crate) fn width(cells: &[Cell<'_>]) -> usize {
     cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
 }
 
@@ -36,88 +42,167 @@ pub(crate) fn numbered(count: usize) -> Vec<String> {
 }
 
 impl Layout {
-    /// Finds the first line that is a header in one of `dialects`. Only titles, of one cell each, may be above it.
-    pub(crate) fn with_header(
-        lines: &mut Lines,
-        dialects: &[Dialect],
-        is_header: impl Fn(&[String]) -> bool,
-        warnings: &mut Vec<String>,
-    ) -> Result<Option<Self>> {
-        let sample = lines.sample()?;
-        let candidates = sample.iter().take(HEADER_LINES).enumerate().flat_map(|(above, (number, line))| {
-            dialects.iter().map(move |&dialect| (above, *number, dialect, dialect.split(line)))
-        });
-        // A title may be a usual name too, so a header of several columns is preferred.
-        let headers = candidates.filter(|(above, .., cells)| (*above == 0 || filled(cells) > 1) && is_header(cells));
-        let Some((above, header_line, dialect, cells)) = headers.min_by_key(|(.., cells)| filled(cells) < 2) else {
-            return Ok(None);
-        };
-        let above: Vec<_> = sample[..above].iter().filter(|(_, line)| filled(&dialect.split(line)) > 0).collect();
-        if above.iter().any(|(_, line)| !line.starts_with('#') && filled(&dialect.split(line)) > 1) {
-            let message = "this seems to be the header, yet there are rows above it; remove them";
-            return Err(Error::invalid(message).at_line(lines.path(), header_line));
+    /// The layout of a file without a header.
+    pub(crate) fn by_position(dialect: Dialect, columns: &[impl AsRef<str>]) -> Self {
+        Self {
+            dialect,
+            columns: columns.iter().map(|name| name.as_ref().to_owned()).collect(),
+            header_line: 0,
+            has_comments: false,
+            allows_extra_cells: false,
+            unquotes_cells: false,
         }
-        if !above.is_empty() {
-            let (path, count) = (lines.path().display(), counted(above.len(), "line"));
-            warnings.push(format!("{path}: skipped {count} above the header on line {header_line}"));
-        }
-        let name = |(cell, position): (&String, String)| match cell.trim() {
+    }
+
+    /// The layout whose header is `cells`, on line `header_line`.
+    pub(crate) fn under_header(dialect: Dialect, cells: &[Cell<'_>], header_line: u64) -> Self {
+        let name = |(cell, position): (&Cell<'_>, String)| match cell.trim() {
             "" => position,
             name => name.to_lowercase(),
         };
-        let columns = cells.iter().zip(numbered(width(&cells))).map(name).collect();
-        Ok(Some(Self { dialect, columns, header_line, comments: false }))
+        let columns: Vec<_> = cells.iter().zip(numbered(width(cells))).map(name).collect();
+        Self { header_line, ..Self::by_position(dialect, &columns) }
     }
 
-    fn is_header_again(&self, cells: &[String]) -> bool {
+    /// Finds the first line that is a header in one of `dialects`. Only titles, of one cell each, may be above it.
+    pub(crate) fn find_header(
+        lines: &mut Lines<'_>,
+        dialects: &[Dialect],
+        is_header: impl Fn(&[Cell<'_>]) -> bool,
+        notes: &Notes,
+    ) -> Result<Option<Self>> {
+        let sample = lines.sample()?;
+        let mut candidates = Vec::new();
+        for (position, line) in sample.iter().take(HEADER_LINES).enumerate() {
+            for &dialect in dialects {
+                let cells = dialect.split(&line.text);
+                if (position == 0 || filled_cells(&cells) > 1) && is_header(&cells) {
+                    candidates.push((position, dialect, cells));
+                }
+            }
+        }
+        // A title may be a usual name too, so a header of several columns is preferred.
+        let best = candidates.iter().find(|(.., cells)| filled_cells(cells) > 1).or(candidates.first());
+        let Some((position, dialect, cells)) = best else { return Ok(None) };
+        let header_line = sample[*position].number;
+
+        let mut skipped = 0u64;
+        for line in &sample[..*position] {
+            let filled = filled_cells(&dialect.split(&line.text));
+            if filled > 1 && !line.text.starts_with('#') {
+                let message = "this seems to be the header, yet there are rows above it; remove them";
+                return Err(Error::invalid(message).at_line(lines.path(), header_line));
+            }
+            skipped += u64::from(filled > 0);
+        }
+        if skipped > 0 {
+            let path = lines.path().display();
+            notes.warn(format!("{path}: skipped {} above the header on line {header_line}", counted(skipped, "line")));
+        }
+        Ok(Some(Self::under_header(*dialect, cells, header_line)))
+    }
+
+    pub(crate) fn form(&self) -> String {
+        match self.header_line {
+            0 => format!("{}, without a header", self.dialect.name()),
+            line => format!("{}, with a header on line {line}", self.dialect.name()),
+        }
+    }
+
+    /// Files that were joined with `cat` repeat their header.
+    fn is_header_again(&self, cells: &[Cell<'_>]) -> bool {
         self.header_line > 0
             && self.columns.len() > 1
+            && cells.len() >= self.columns.len()
             && self.columns.iter().zip(cells).all(|(name, cell)| name.eq_ignore_ascii_case(cell.trim()))
     }
 
-    pub(crate) fn visit(&self, lines: &mut Lines, warnings: &mut Vec<String>, visit: Visit<'_>) -> Result<()> {
-        let (mut cutter, columns, mut doubtful) = (Cutter::new(self.dialect), self.columns.len(), Tally::default());
+    pub(crate) fn visit(&self, lines: &mut Lines<'_>, notes: &Notes, visit: Visit<'_>) -> Result<()> {
+        let mut doubts = Doubts::default();
+        let visited = self.visit_lines(lines, &mut doubts, visit);
+        let path = lines.path().display();
+        if let Some(rows) = doubts.comments_like_rows.describe("row") {
+            notes.warn(format!("{path}: skipped {rows}, since # starts a comment"));
+        }
+        if let Some(cells) = doubts.quoted_cells.describe("cell") {
+            let advice = "in TSV a quote is text, so if these are CSV quoting, name the file .csv";
+            notes.warn(format!("{path} has doubled quotes in {cells}; {advice}"));
+        }
+        visited
+    }
+
+    fn visit_lines(&self, lines: &mut Lines<'_>, doubts: &mut Doubts, visit: Visit<'_>) -> Result<()> {
+        let mut csv =
+            if let Dialect::Quoted(separator) = self.dialect { Some(CsvReader::new(separator)) } else { None };
+        // The header decides, or else the first row.
         let mut is_spaced = None;
         while lines.advance_to_text()? {
             if lines.number() <= self.header_line {
                 is_spaced = Some(self.dialect.is_spaced(lines.line()));
                 continue;
             }
-            if self.comments && lines.line().starts_with('#') {
-                if !lines.line().starts_with("# ") && self.dialect.split(lines.line()).len() == columns {
-                    doubtful.add(lines.line());
+            if self.has_comments && lines.line().starts_with('#') {
+                if !lines.line().starts_with("# ") && self.dialect.split(lines.line()).len() == self.columns.len() {
+                    doubts.comments_like_rows.add(lines.line());
                 }
                 continue;
             }
             let place = Place::Line(lines.number());
             let is_spaced = *is_spaced.get_or_insert_with(|| self.dialect.is_spaced(lines.line()));
-            let mut cells = cutter.row(lines)?;
+            let mut cells = match &mut csv {
+                Some(csv) => csv.row(lines)?,
+                None => self.dialect.split(lines.line()),
+            };
             if is_spaced {
                 remove_spacing(&mut cells).map_err(|error| place.blame(lines.path(), error))?;
             }
-            let visited = if filled(&cells) == 0 || (cells.len() >= columns && self.is_header_again(&cells)) {
-                Ok(())
-            } else if cells.len() < columns || width(&cells) > columns {
-                Err(self.ragged(cells.len()))
-            } else {
-                let cells = cells.into_iter().map(|cell| Value::Text(cell.into()));
-                visit(place, &self.columns.iter().map(Into::into).zip(cells).collect::<Vec<Field<'_>>>())
-            };
-            visited.map_err(|error| place.blame(lines.path(), error))?;
+            if self.dialect == Dialect::Tabs {
+                self.handle_quoting(&mut cells, place, doubts);
+            }
+            self.visit_row(cells, place, visit).map_err(|error| place.blame(lines.path(), error))?;
         }
-        let path = lines.path().display();
-        warnings
-            .extend(doubtful.describe("row").map(|rows| format!("{path}: skipped {rows}, since # starts a comment")));
         Ok(())
+    }
+
+    fn handle_quoting(&self, cells: &mut [Cell<'_>], place: Place, doubts: &mut Doubts) {
+        for cell in cells {
+            match without_csv_quoting(cell) {
+                Some(text) if self.unquotes_cells => *cell = text.into(),
+                Some(_) => doubts.quoted_cells.add(&place.to_string()),
+                None => {}
+            }
+        }
+    }
+
+    fn visit_row(&self, cells: Vec<Cell<'_>>, place: Place, visit: Visit<'_>) -> Result<()> {
+        let width = width(&cells);
+        if width == 0 || self.is_header_again(&cells) {
+            return Ok(());
+        }
+        if cells.len() < self.columns.len() || (width > self.columns.len() && !self.allows_extra_cells) {
+            return Err(self.ragged(cells.len()));
+        }
+        let extra_names = (self.columns.len() + 1..=width).map(|position| position.to_string().into());
+        let names = self.columns.iter().map(Into::into).chain(extra_names);
+        let fields: Vec<Field<'_>> = names.zip(cells.into_iter().map(Value::Text)).collect();
+        visit(place, &fields)
     }
 
     fn ragged(&self, cells: usize) -> Error {
         let model = if self.header_line > 0 { "the header" } else { "the first row" };
         let cause = match self.dialect {
             Dialect::Tabs => "columns are separated by tabs, and a text cannot hold a tab or a line end",
-            Dialect::Blanks => "columns are separated by spaces or tabs",
+            Dialect::Blanks | Dialect::TabsOrBlanks(_) => "columns are separated by spaces or tabs",
+            Dialect::Colons(_) => "columns are separated by colons",
             Dialect::Quoted(_) => "a cell that holds the separator must be in quotes",
         };
         Error::invalid(format!("has {}, and {model} has {}; {cause}", counted(cells, "column"), self.columns.len()))
     }
+}
+
+/// What was read one way and might have been meant another.
+#[derive(Default)]
+struct Doubts {
+    comments_like_rows: Tally,
+    quoted_cells: Tally,
 }

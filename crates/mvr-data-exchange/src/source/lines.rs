@@ -1,14 +1,16 @@
-//! A text file, line by line.
+//! A text file: how it begins, and its lines.
 
 use std::collections::VecDeque;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use mvr_data::internal::{limits, progress};
 use mvr_data::{Error, Result};
 
-/// How many lines are looked at to tell a file's layout.
+/// How much of a text is looked at to tell its form.
+const START_BYTES: u64 = 64 << 10;
+/// How many lines are looked at to tell a table's layout.
 const SAMPLE_LINES: usize = 100;
 const SAMPLE_BYTES: usize = 1 << 20;
 
@@ -17,22 +19,78 @@ pub(crate) fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
+pub(crate) fn not_utf8() -> Error {
+    Error::invalid("is not UTF-8 text; save the file as UTF-8")
+}
+
+/// The limit on one line or record. It is read from the environment once.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct RecordLimit(u64);
+
+impl RecordLimit {
+    pub(super) fn check(self, bytes: usize) -> Result<()> {
+        if bytes as u64 > self.0 {
+            limits::LINE_BYTES.check(bytes as u64, "the length in bytes of a line or record")?;
+        }
+        Ok(())
+    }
+}
+
+/// A text of which nothing has been consumed yet. It is read by lines, or as JSON, where one line may be endless.
+pub(crate) struct Text<'a> {
+    start: String,
+    pub(super) reader: Box<dyn BufRead + 'a>,
+    pub(super) path: PathBuf,
+    pub(super) limit: RecordLimit,
+}
+
+impl<'a> Text<'a> {
+    pub(super) fn new(bytes: impl Read + 'a, path: &Path) -> Result<Self> {
+        let mut rest = decoded(bytes);
+        let mut start = Vec::new();
+        rest.by_ref().take(START_BYTES).read_to_end(&mut start).map_err(Error::from_decoder)?;
+        Ok(Self {
+            start: String::from_utf8_lossy(&start).into_owned(),
+            reader: Box::new(BufReader::with_capacity(256 << 10, Cursor::new(start).chain(rest))),
+            path: path.into(),
+            limit: RecordLimit(limits::LINE_BYTES.value()?),
+        })
+    }
+
+    /// The first few kilobytes, from the first character that is not blank.
+    pub(crate) fn start(&self) -> &str {
+        self.start.trim_start()
+    }
+
+    /// As much of the first line that is not blank as [`Self::start`] holds.
+    pub(crate) fn first_line(&self) -> &str {
+        self.start().lines().next().unwrap_or_default()
+    }
+
+    pub(crate) fn into_lines(self) -> Lines<'a> {
+        let Self { reader, path, limit, .. } = self;
+        Lines { reader, path, limit, ahead: VecDeque::new(), line: String::new(), number: 0 }
+    }
+}
+
 /// Only LF and CRLF end a line: U+0085 and U+2028 are text.
-pub(crate) struct Lines {
-    reader: Box<dyn BufRead + Send>,
+pub(crate) struct Lines<'a> {
+    reader: Box<dyn BufRead + 'a>,
     path: PathBuf,
-    longest: Option<u64>,
+    limit: RecordLimit,
+    /// Lines that were sampled, and are still to come.
     ahead: VecDeque<String>,
     line: String,
     number: u64,
 }
 
-impl Lines {
-    pub(crate) fn new(bytes: impl Read + Send + 'static, path: &Path) -> Self {
-        let reader = Box::new(BufReader::with_capacity(256 << 10, decoded(bytes)));
-        Self { reader, path: path.into(), longest: None, ahead: VecDeque::new(), line: String::new(), number: 0 }
-    }
+/// A line that is not blank, with its number.
+pub(crate) struct SampledLine {
+    pub(crate) number: u64,
+    pub(crate) text: String,
+}
 
+impl Lines<'_> {
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
@@ -52,17 +110,11 @@ impl Lines {
     }
 
     /// Refuses a line, or a record of several, that has grown past the limit.
-    pub(crate) fn check_length(&mut self, bytes: usize) -> Result<()> {
-        if bytes as u64 > self.longest()? {
-            limits::LINE_BYTES.check(bytes as u64, "the length in bytes of a line or record")?;
-        }
-        Ok(())
+    pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {
+        self.limit.check(bytes)
     }
 
-    fn longest(&mut self) -> Result<u64> {
-        Ok(*self.longest.insert(self.longest.map_or_else(|| limits::LINE_BYTES.value(), Ok)?))
-    }
-
+    /// Reads the line after those that are sampled. The memory of `spare` is used again.
     fn read(&mut self, spare: String) -> Result<Option<String>> {
         let number = self.number + self.ahead.len() as u64 + 1;
         self.read_line(spare.into_bytes(), number == 1).map_err(|error| error.at_line(&self.path, number))
@@ -71,28 +123,34 @@ impl Lines {
     fn read_line(&mut self, mut bytes: Vec<u8>, is_first: bool) -> Result<Option<String>> {
         progress::check_cancelled()?;
         bytes.clear();
-        let most = self.longest()?.saturating_add(2);
+        let most = self.limit.0.saturating_add(2);
         if self.reader.by_ref().take(most).read_until(b'\n', &mut bytes).map_err(Error::from_decoder)? == 0 {
             return Ok(None);
         }
         let is_last = bytes.pop_if(|byte| *byte == b'\n').is_none();
-        // Python's csv module ends lines with two of them on Windows.
+        // Python's csv module ends lines with two carriage returns on Windows.
         while (bytes.len() as u64) < most && bytes.pop_if(|byte| *byte == b'\r').is_some() {}
         self.check_length(bytes.len())?;
         if is_first && is_last && bytes.contains(&b'\r') {
             return Err(Error::invalid("the lines end with a carriage return alone; save the file with LF or CRLF"));
         }
-        let text = String::from_utf8(bytes).ok().filter(|text| !(is_first && text.contains('\0')));
-        text.map(Some).ok_or_else(|| Error::invalid("is not UTF-8 text; save the file as UTF-8"))
+        match String::from_utf8(bytes) {
+            // UTF-32 begins with the mark of UTF-16, and then decodes to NULs.
+            Ok(text) if !(is_first && text.contains('\0')) => Ok(Some(text)),
+            _ => Err(not_utf8()),
+        }
     }
 
     /// Moves to the next line. False at the end.
     pub(crate) fn advance(&mut self) -> Result<bool> {
         let spare = std::mem::take(&mut self.line);
-        let Some(line) = self.ahead.pop_front().map_or_else(|| self.read(spare), |line| Ok(Some(line)))? else {
-            return Ok(false);
+        let next = match self.ahead.pop_front() {
+            Some(line) => Some(line),
+            None => self.read(spare)?,
         };
-        (self.line, self.number) = (line, self.number + 1);
+        let Some(line) = next else { return Ok(false) };
+        self.line = line;
+        self.number += 1;
         Ok(true)
     }
 
@@ -106,8 +164,8 @@ impl Lines {
         Ok(false)
     }
 
-    /// The first few lines to come that are not blank, with their numbers. They are still to be read.
-    pub(crate) fn sample(&mut self) -> Result<Vec<(u64, String)>> {
+    /// The first few lines to come that are not blank. They are still to be read.
+    pub(crate) fn sample(&mut self) -> Result<Vec<SampledLine>> {
         while self.ahead.len() < SAMPLE_LINES && self.ahead.iter().map(String::len).sum::<usize>() < SAMPLE_BYTES {
             match self.read(String::new())? {
                 Some(line) if self.ahead.is_empty() && is_blank(&line) => self.number += 1,
@@ -115,24 +173,8 @@ impl Lines {
                 None => break,
             }
         }
-        Ok((self.number + 1..).zip(self.ahead.iter().cloned()).filter(|(_, line)| !is_blank(line)).collect())
-    }
-
-    /// The first line to come that is not blank, without its indentation.
-    pub(crate) fn first(&mut self) -> Result<String> {
-        Ok(self.sample()?.first().map(|(_, line)| line.trim_start().to_owned()).unwrap_or_default())
-    }
-
-    /// All that is left as one record, in which lines keep their numbers.
-    pub(crate) fn rest(&mut self) -> Result<String> {
-        let mut text = String::new();
-        self.check_length(self.number as usize).map_err(|error| error.in_file(&self.path))?;
-        text.extend(std::iter::repeat_n('\n', self.number as usize));
-        while self.advance()? {
-            text.extend([&self.line, "\n"]);
-            self.check_length(text.len()).map_err(|error| error.in_file(&self.path))?;
-        }
-        Ok(text)
+        let numbered = (self.number + 1..).zip(&self.ahead).filter(|(_, text)| !is_blank(text));
+        Ok(numbered.map(|(number, text)| SampledLine { number, text: text.clone() }).collect())
     }
 }
 

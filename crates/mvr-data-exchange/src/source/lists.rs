@@ -1,20 +1,21 @@
-//! Files that are one list: of IDs, or of lengths.
+//! Files that are one list: of IDs, of lengths or of offsets.
 
 use std::path::Path;
 
-use mvr_data::internal::errors::InFile;
+use mvr_data::internal::numbers::length_from;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, TableRole};
-use serde_json::value::RawValue;
 
 use super::Source;
-use super::json::{self, Entries};
-use super::lines::Lines;
-use super::npy::Array;
+use super::arrays::Array;
+use super::json::{self, JsonStream};
+use super::lines::Text;
 use super::paths::extension;
 use super::record::{Place, Value};
 
-const WANTED: &str = "a list: text with one entry a line, JSON or npy";
+const FORMS: &str = "a list: one entry a line, JSON or npy";
+
+type VisitEntry<'v> = &'v mut dyn FnMut(Place, &Value<'_>) -> Result<()>;
 
 /// A JSON object may hold a list for each role, under one of these keys.
 fn keys_of(role: TableRole) -> &'static [&'static str] {
@@ -26,79 +27,80 @@ pub(crate) fn begins_like_json(line: &str) -> bool {
     line.starts_with(['[', '{']) && (line.len() == 1 || line[1..].starts_with('"') || line.contains(','))
 }
 
-fn visit_text(
-    lines: &mut Lines,
-    role: TableRole,
-    mut visit: impl FnMut(Place, &Value<'_>) -> Result<()>,
-) -> Result<()> {
-    let (first, path) = (lines.first()?, lines.path().to_owned());
-    let is_json = begins_like_json(&first) || (first.starts_with(['[', '{']) && extension(&path) == "json");
-    if !is_json {
-        while lines.advance_to_text()? {
-            let place = Place::Line(lines.number());
-            visit(place, &Value::Text(lines.line().into())).map_err(|error| place.blame(&path, error))?;
-        }
-        return Ok(());
+fn visit_text(text: Text<'_>, path: &Path, role: TableRole, visit: VisitEntry<'_>) -> Result<()> {
+    let first = text.first_line();
+    if begins_like_json(first) || (first.starts_with(['[', '{']) && extension(path) == "json") {
+        return visit_json(&mut JsonStream::new(text), role, visit);
     }
-    let text = lines.rest()?;
-    let mut list = text.as_str();
-    if first.starts_with('{') {
-        let Entries(entries) = json::parse(list).in_file(&path)?;
-        let found = entries.iter().find(|(key, _)| keys_of(role).contains(&&**key));
-        let absent = || Error::invalid(format!("must be a list, or hold one under one of {}", listed(keys_of(role))));
-        list = found.ok_or_else(absent).in_file(&path)?.1.get();
-    }
-    for (place, raw) in (1..).map(Place::Row).zip(json::parse::<Vec<&RawValue>>(list).in_file(&path)?) {
-        json::value(raw).and_then(|value| visit(place, &value)).map_err(|error| place.blame(&path, error))?;
+    let mut lines = text.into_lines();
+    while lines.advance_to_text()? {
+        let place = Place::Line(lines.number());
+        visit(place, &Value::Text(lines.line().into())).map_err(|error| place.blame(path, error))?;
     }
     Ok(())
 }
 
-pub(crate) fn visit_array_ids(array: &Array, mut visit: impl FnMut(Place, &str) -> Result<()>) -> Result<()> {
-    let mut row = 0;
-    array.visit_texts(|id| {
-        row += 1;
-        visit(Place::Row(row), id).map_err(|error| Place::Row(row).blame(&array.path, error))
+fn visit_json(json: &mut JsonStream<'_>, role: TableRole, visit: VisitEntry<'_>) -> Result<()> {
+    if json.peek()? == Some(b'[') {
+        visit_json_array(json, visit)?;
+        return json.expect_end();
+    }
+    let mut is_found = false;
+    json.visit_entries(|json, key| {
+        if is_found || !keys_of(role).contains(&key.as_str()) {
+            return json.take_value().map(drop);
+        }
+        is_found = true;
+        visit_json_array(json, visit)
+    })?;
+    if !is_found {
+        return Err(json.error(format!("must be a list, or hold one under one of {}", listed(keys_of(role)))));
+    }
+    json.expect_end()
+}
+
+fn visit_json_array(json: &mut JsonStream<'_>, visit: VisitEntry<'_>) -> Result<()> {
+    let mut rows = 0;
+    json.visit_items(|json| {
+        rows += 1;
+        let place = Place::Row(rows);
+        let (_, text) = json.take_value()?;
+        json::parse_value(&text).and_then(|value| visit(place, &value)).map_err(|error| place.blame(json.path(), error))
     })
 }
 
 pub(crate) fn visit_ids(path: &Path, role: TableRole, mut visit: impl FnMut(Place, &str) -> Result<()>) -> Result<()> {
     match Source::open(path)? {
-        Source::Npy(file) => visit_array_ids(&Array::map(&file, path)?, visit),
-        Source::Text(mut lines) => visit_text(&mut lines, role, |place, value| match value.as_id("the list")? {
-            id if matches!(place, Place::Line(_)) && id.contains('\t') => {
-                Err(Error::invalid("holds a tab; give one ID a line, as `cut -f1` does"))
+        Source::Text(text) => visit_text(text, path, role, &mut |place, value| {
+            let id = value.as_id("the list")?;
+            if matches!(place, Place::Line(_)) && id.contains('\t') {
+                return Err(Error::invalid("holds a tab; give one ID a line, as `cut -f1` does"));
             }
-            id => visit(place, id),
+            visit(place, id)
         }),
-        other => Err(other.unfit(path, WANTED)),
+        other => Array::only_one_in(other, path, FORMS)?.visit_ids(visit),
     }
 }
 
-fn whole(length: f64) -> Option<usize> {
-    ((0.0..=1e15).contains(&length) && length.fract() == 0.0).then_some(length as usize)
+/// An array of lengths or offsets.
+pub(crate) fn counts_in(array: &Array) -> Result<Vec<usize>> {
+    let values = array.floats(0..array.list_length("numbers")?)?;
+    let count = |(value, row)| length_from(value).map_err(|error| Place::Row(row).blame(&array.path, error));
+    values.into_iter().zip(1..).map(count).collect()
 }
 
-fn not_a_length(text: &str) -> Error {
-    Error::invalid(format!("{} is not a length, which is a whole number of 0 or more", quoted(text)))
-}
-
-pub(crate) fn array_lengths(array: &Array) -> Result<Vec<usize>> {
-    let values = array.floats(0..array.list_length("lengths")?)?;
-    let blame = |row, value: f64| Place::Row(row).blame(&array.path, not_a_length(&value.to_string()));
-    values.into_iter().zip(1..).map(|(value, row)| whole(value).ok_or_else(|| blame(row, value))).collect()
-}
-
-pub(crate) fn read_lengths(path: &Path, role: TableRole) -> Result<Vec<usize>> {
-    let mut lengths = Vec::new();
-    match Source::open(path)? {
-        Source::Npy(file) => return array_lengths(&Array::map(&file, path)?),
-        Source::Text(mut lines) => visit_text(&mut lines, role, |_, value| {
-            let text = value.as_text("the list")?;
-            lengths.push(text.trim().parse().ok().and_then(whole).ok_or_else(|| not_a_length(text))?);
-            Ok(())
-        })?,
-        other => return Err(other.unfit(path, WANTED)),
-    }
-    Ok(lengths)
+/// A file of lengths or offsets.
+pub(crate) fn read_counts(path: &Path, role: TableRole) -> Result<Vec<usize>> {
+    let text = match Source::open(path)? {
+        Source::Text(text) => text,
+        other => return counts_in(&Array::only_one_in(other, path, FORMS)?),
+    };
+    let mut counts = Vec::new();
+    visit_text(text, path, role, &mut |_, value| {
+        let text = value.as_text("the list")?;
+        let number = text.trim().parse().map_err(|_| Error::invalid(format!("{} is not a number", quoted(text))))?;
+        counts.push(length_from(number)?);
+        Ok(())
+    })?;
+    Ok(counts)
 }

@@ -9,10 +9,16 @@ pub(crate) type Usual = &'static [&'static [&'static str]];
 const BASE_IDS: Usual = &[
     &["_id"],
     &["corpusid", "objectid"],
-    &["id", "ids", "docid", "docno", "documentid", "pid", "passageid", "imageid", "pageid"],
+    // Beside it, TREC and PyTerrier have a `docid` that is only a row's number.
+    &["docno"],
+    &["id", "ids", "docid", "documentid", "pid", "passageid", "imageid", "pageid"],
 ];
-const QUERY_IDS: Usual =
-    &[&["_id"], &["objectid", "queryid", "qid", "topicid", "questionid", "id", "ids", "num"], &["docid", "number"]];
+const QUERY_IDS: Usual = &[
+    &["_id"],
+    &["objectid", "queryid", "qid", "topicid", "questionid", "id", "ids", "num"],
+    &["docno"],
+    &["docid", "number"],
+];
 const BASE_TEXTS: Usual = &[&["text", "contents", "content", "passage", "body", "abstract"], &["document", "html"]];
 const QUERY_TEXTS: Usual = &[&["text", "query", "contents", "content", "querytext"], &["question"], &["title"]];
 
@@ -75,32 +81,46 @@ pub(crate) fn refuse_repeats(columns: &[&str]) -> Result<()> {
     }
 }
 
-/// Works something out from a row's names again only when they change, as they may in JSON Lines.
-pub(crate) struct ByNames<T> {
-    names: Vec<String>,
-    found: Option<T>,
+/// Which columns became what, for a preview: `ID: "docid"; text: "contents"`.
+pub(crate) fn describe_choices(columns: &[&str], choices: &[(&[usize], &str)]) -> String {
+    let mut parts = Vec::new();
+    for (positions, meaning) in choices.iter().filter(|(positions, _)| !positions.is_empty()) {
+        parts.push(format!("{meaning}: {}", listed(positions.iter().map(|&at| columns[at]))));
+    }
+    let is_unused = |at: &usize| !choices.iter().any(|(positions, _)| positions.contains(at));
+    let unused: Vec<_> = (0..columns.len()).filter(is_unused).map(|at| columns[at]).collect();
+    if !unused.is_empty() {
+        parts.push(format!("not used: {}", listed(unused)));
+    }
+    parts.join("; ")
 }
 
-impl<T> ByNames<T> {
+/// Keeps the plan for a row's columns until their names change, as they may from one JSON record to the next.
+pub(crate) struct PlanCache<T> {
+    names: Vec<String>,
+    plan: Option<T>,
+}
+
+impl<T> PlanCache<T> {
     pub(crate) fn new() -> Self {
-        Self { names: Vec::new(), found: None }
+        Self { names: Vec::new(), plan: None }
     }
 
     pub(crate) fn get(
         &mut self,
         fields: &[super::record::Field<'_>],
-        work_out: impl FnOnce(&[&str]) -> Result<T>,
+        make_plan: impl FnOnce(&[&str]) -> Result<T>,
     ) -> Result<&T> {
         let names = fields.iter().map(|(name, _)| &**name);
-        let found = match self.found.take().filter(|_| names.clone().eq(self.names.iter().map(String::as_str))) {
-            Some(found) => found,
+        let plan = match self.plan.take().filter(|_| names.clone().eq(self.names.iter().map(String::as_str))) {
+            Some(plan) => plan,
             None => {
                 let names: Vec<_> = names.collect();
                 refuse_repeats(&names)?;
                 self.names = names.iter().map(|&name| name.into()).collect();
-                work_out(&names)?
+                make_plan(&names)?
             }
         };
-        Ok(self.found.insert(found))
+        Ok(self.plan.insert(plan))
     }
 }

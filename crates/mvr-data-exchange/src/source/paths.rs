@@ -1,16 +1,68 @@
-//! Which files make up a table, and in what order.
+//! Which files make up a table, in what order, and what their names say.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::progress;
-use mvr_data::internal::text::{counted, numeric_order};
+use mvr_data::internal::text::{counted, listed, numeric_order};
 use mvr_data::{Error, Result};
 
-/// The lower-case extension, beneath `.gz`.
+use crate::notes::Notes;
+
+const COMPRESSED: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
+const SPLITS: [&str; 6] = ["train", "dev", "test", "validation", "valid", "val"];
+
+/// A file's name without the extension of a compression.
+pub(crate) fn uncompressed_name(path: &Path) -> String {
+    let is_compressed =
+        path.extension().is_some_and(|last| COMPRESSED.iter().any(|known| last.eq_ignore_ascii_case(known)));
+    let name = if is_compressed { path.file_stem() } else { path.file_name() };
+    name.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The lower-case extension, beneath that of a compression.
 pub(crate) fn extension(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz").rsplit_once('.').map_or("", |(_, extension)| extension).into()
+    uncompressed_name(path).rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
+}
+
+/// Whether a file's name says that it is a table.
+pub(crate) fn is_named_as_table(path: &Path) -> bool {
+    ["parquet", "arrow", "jsonl", "tsv", "csv"].contains(&extension(path).as_str())
+}
+
+/// Whether a file describes its folder or marks it, and holds none of its data: a README, Spark's `_SUCCESS`, or the
+/// state that `datasets` saves.
+pub(crate) fn is_housekeeping(path: &Path) -> bool {
+    const NOTICES: [&str; 8] = ["readme", "license", "licence", "copying", "notice", "changelog", "citation", "md5sum"];
+    const STATE: [&str; 4] = ["state.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
+    const MARKS: [&str; 5] = ["_success", "_metadata", "_common_metadata", "_committed_", "_started_"];
+    let name = uncompressed_name(path).to_lowercase();
+    let extension = extension(path);
+    let is_prose = ["", "md", "txt", "rst", "cff", "html", "pdf"].contains(&extension.as_str());
+    (is_prose && NOTICES.iter().any(|notice| name.starts_with(notice)))
+        || (extension.is_empty() && MARKS.iter().any(|mark| name.starts_with(mark)))
+        || STATE.contains(&name.as_str())
+        || ["crc", "md5", "sha256", "dtd", "lock"].contains(&extension.as_str())
+}
+
+/// The split that a path is named for, such as `dev` in `qrels.dev.small.tsv` or `dev/0000.parquet`. The last counts.
+pub(crate) fn split_in_name(name: &str) -> Option<&'static str> {
+    let words = name.rsplit(|c: char| !c.is_ascii_alphabetic());
+    words.filter_map(|word| SPLITS.into_iter().find(|split| word.eq_ignore_ascii_case(split))).next()
+}
+
+/// Warns if `files`, which all go into `destination`, are named for several splits.
+pub(crate) fn warn_of_mixed_splits(files: &[&Path], destination: &str, advice: &str, notes: &Notes) {
+    let Some(first) = files.first() else { return };
+    // A folder that all of them are in says nothing about any one.
+    let shared = first.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
+    let own_part =
+        |file: &&Path| file.strip_prefix(shared.unwrap_or(Path::new(""))).unwrap_or(file).display().to_string();
+    let splits: BTreeSet<_> = files.iter().map(own_part).filter_map(|name| split_in_name(&name)).collect();
+    if splits.len() > 1 {
+        notes.warn(format!("files named for the splits {} all go into {destination}; {advice}", listed(splits)));
+    }
 }
 
 /// Files whose names differ only in numbers go in numeric order, which a shell's `*` does not give.
@@ -23,39 +75,53 @@ pub(crate) fn in_order(paths: &[PathBuf]) -> Vec<PathBuf> {
     ordered
 }
 
-/// The files below a folder, each with its ID: the relative path without its extension. They are sorted by ID.
-pub(crate) fn files_in(folder: &Path, warnings: &mut Vec<String>) -> Result<Vec<(String, PathBuf)>> {
-    let (mut files, mut hidden) = (Vec::new(), 0u64);
-    let is_content = |entry: &walkdir::DirEntry| {
+/// A file below a folder.
+#[derive(Debug, Clone)]
+pub(crate) struct FolderFile {
+    /// Its relative path without its last extension.
+    pub(crate) id: String,
+    pub(crate) path: PathBuf,
+}
+
+pub(crate) fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&name)
+}
+
+/// The files below a folder, sorted by ID. Hidden ones are skipped under a warning.
+pub(crate) fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
+    let mut files = Vec::new();
+    let mut hidden = 0u64;
+    let is_shown = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        let skipped = name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&&*name);
-        hidden += u64::from(skipped && !name.contains(".staging-"));
-        !skipped
+        // Our own output may be staged in the folder, and Spark keeps a checksum beside each file.
+        hidden += u64::from(is_hidden(&name) && !name.contains(".staging-") && !name.ends_with(".crc"));
+        !is_hidden(&name)
     };
-    for entry in walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_content) {
+    for entry in walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_shown) {
         progress::check_cancelled()?;
         let entry = entry.in_file(folder)?;
         if entry.file_type().is_file() {
             let stem = entry.path().strip_prefix(folder).unwrap_or(entry.path()).with_extension("");
             let id = stem.to_str().ok_or_else(|| Error::invalid("the name is not UTF-8").in_file(entry.path()))?;
-            files.push((id.to_owned(), entry.into_path()));
+            files.push(FolderFile { id: id.to_owned(), path: entry.into_path() });
         }
     }
     if hidden > 0 {
-        warnings.push(format!("{}: skipped {}", folder.display(), counted(hidden, "hidden or system file")));
+        notes.warn(format!("{}: skipped {}", folder.display(), counted(hidden, "hidden or system file")));
     }
     if files.is_empty() {
         return Err(Error::invalid("holds no file").in_file(folder));
     }
-    files.sort_by_cached_key(|(id, path)| (numeric_order(id), path.clone()));
+    files.sort_by_cached_key(|file| (numeric_order(&file.id), file.path.clone()));
     Ok(files)
 }
 
-/// Whether a folder's files are the shards of a table, and not an object each.
-pub(crate) fn are_shards(files: &[(String, PathBuf)]) -> bool {
-    files.iter().all(|(_, path)| is_table(path))
-}
-
-pub(crate) fn is_table(path: &Path) -> bool {
-    ["parquet", "arrow", "jsonl", "tsv", "csv"].contains(&extension(path).as_str())
+/// The same, without housekeeping.
+pub(crate) fn data_files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
+    let mut files = files_in(folder, notes)?;
+    files.retain(|file| !is_housekeeping(&file.path));
+    if files.is_empty() {
+        return Err(Error::invalid("holds no file of data").in_file(folder));
+    }
+    Ok(files)
 }

@@ -13,7 +13,11 @@ const LABELS: [(&str, &str); 4] =
 
 #[derive(Debug, PartialEq)]
 enum Token {
-    Open { name: String, number: Option<String> },
+    /// `id` is the value of a `number` or `id` attribute.
+    Open {
+        name: String,
+        id: Option<String>,
+    },
     Close(String),
     Text(String),
 }
@@ -32,25 +36,35 @@ pub(crate) fn begins(line: &str) -> bool {
 fn tag(text: &str) -> Option<(Token, &str)> {
     let inside = text.strip_prefix('<')?;
     let (inside, rest) = inside.split_at(inside.find(['<', '>'])?);
-    let (body, rest) = (inside.trim_start_matches('/').trim_end_matches('/'), rest.strip_prefix('>')?);
+    let rest = rest.strip_prefix('>')?;
+    let body = inside.trim_start_matches('/').trim_end_matches('/');
     let (name, attributes) = body.split_once(char::is_whitespace).unwrap_or((body, ""));
-    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
+    // The AP newswire has `<1ST_LINE>`, which XML would not allow.
+    let is_name = (name.starts_with(|c: char| c.is_ascii_alphabetic()) || name.ends_with("_LINE"))
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     if !is_name || !(attributes.trim().is_empty() || attributes.contains('=')) {
         return None;
     }
-    let number = attributes.split_whitespace().find_map(|pair| pair.strip_prefix("number="));
-    let (name, number) = (name.to_lowercase(), number.map(|value| value.trim_matches(['"', '\'']).into()));
+    let attribute = |key: &str| attributes.split_whitespace().find_map(|pair| pair.strip_prefix(key));
+    let id = attribute("number=").or_else(|| attribute("id=")).map(|value| value.trim_matches(['"', '\'']).into());
+    let name = name.to_lowercase();
     let token = match (inside.starts_with('/'), inside.ends_with('/')) {
         (true, _) => Token::Close(name),
         (_, true) => Token::Text(" ".into()),
-        _ => Token::Open { name, number },
+        _ => Token::Open { name, id },
     };
     Some((token, rest))
 }
 
 /// Splits off the first token. `None` if a comment or CDATA section goes on past `text`.
 fn token(text: &str) -> Option<(Token, &str)> {
+    // A document type may declare its elements between brackets, where `>` does not end it.
+    if let Some(inside) = text.strip_prefix("<!DOCTYPE")
+        && inside[inside.find(['[', '>'])?..].starts_with('[')
+    {
+        let rest = inside.match_indices(']').find_map(|(at, _)| inside[at + 1..].trim_start().strip_prefix('>'))?;
+        return Some((Token::Text(String::new()), rest));
+    }
     for (start, end) in [("<![CDATA[", "]]>"), ("<!--", "-->"), ("<?xml", ">"), ("<!DOCTYPE", ">")] {
         if let Some(inside) = text.strip_prefix(start) {
             let (inside, rest) = inside.split_once(end)?;
@@ -64,7 +78,8 @@ fn token(text: &str) -> Option<(Token, &str)> {
 struct Record {
     name: String,
     line: u64,
-    number: Option<String>,
+    /// From an attribute of the record's own tag.
+    id: Option<String>,
     tokens: Vec<Token>,
     bytes: usize,
 }
@@ -78,8 +93,11 @@ impl Record {
                 last_close.insert(name, at);
             }
         }
-        let mut fields: Vec<(String, String)> = self.number.iter().map(|id| ("num".into(), id.clone())).collect();
-        let (mut name, mut closed, mut text) = (None, false, String::new());
+        let mut fields: Vec<(String, String)> = Vec::new();
+        // The field in hand: its tag, whether a closing tag will end it, and its text so far.
+        let mut name = None;
+        let mut has_closing_tag = false;
+        let mut text = String::new();
         let mut end_field = |name: Option<&String>, text: &mut String| {
             self.add_field(&mut fields, name.map(String::as_str), std::mem::take(text).trim());
         };
@@ -88,11 +106,11 @@ impl Record {
                 Token::Text(more) => text.push_str(more),
                 Token::Close(closing) if Some(closing) == name => {
                     end_field(name.take(), &mut text);
-                    closed = false;
+                    has_closing_tag = false;
                 }
-                Token::Open { name: next, .. } if !closed => {
+                Token::Open { name: next, .. } if !has_closing_tag => {
                     end_field(name.replace(next), &mut text);
-                    closed = last_close.get(next).is_some_and(|&close| close > at);
+                    has_closing_tag = last_close.get(next).is_some_and(|&close| close > at);
                 }
                 // A tag inside a field separates words.
                 _ if !text.ends_with(char::is_whitespace) => text.push(' '),
@@ -100,7 +118,27 @@ impl Record {
             }
         }
         end_field(name, &mut text);
+        if let Some(title) = self.title_in_header() {
+            self.add_field(&mut fields, Some("ti"), title.trim());
+        }
+        let id_name = if self.name == "doc" { "docno" } else { "num" };
+        if let Some(id) = &self.id
+            && !fields.iter().any(|(name, _)| [id_name, "id", "docid"].contains(&name.as_str()))
+        {
+            fields.insert(0, (id_name.into(), id.clone()));
+        }
         fields.into_iter().map(|(name, text)| (name.into(), Value::Text(text.into()))).collect()
+    }
+
+    /// FBIS keeps a story's title deep in its `<HEADER>`.
+    fn title_in_header(&self) -> Option<&str> {
+        let opens = |token: &Token, tag: &str| matches!(token, Token::Open { name, .. } if name == tag);
+        let from_header = self.tokens.iter().skip_while(|token| !opens(token, "header"));
+        let header = from_header.take_while(|token| !matches!(token, Token::Close(name) if name == "header"));
+        match header.skip_while(|token| !opens(token, "ti")).nth(1)? {
+            Token::Text(title) => Some(title),
+            _ => None,
+        }
     }
 
     fn add_field(&self, fields: &mut Vec<(String, String)>, name: Option<&str>, text: &str) {
@@ -115,16 +153,21 @@ impl Record {
     }
 }
 
-pub(crate) fn visit_records(lines: &mut Lines, visit: Visit<'_>) -> Result<()> {
-    let (mut unread, mut record) = (String::new(), None::<Record>);
+pub(crate) fn visit_records(lines: &mut Lines<'_>, visit: Visit<'_>) -> Result<()> {
+    let mut unread = String::new();
+    let mut record: Option<Record> = None;
     while lines.advance()? {
-        let waiting = !unread.is_empty() && !lines.line().contains('>');
+        // What is unread is an open comment or the like, which only a `>` can end.
+        let is_still_open = !unread.is_empty() && !lines.line().contains('>');
         unread.extend([lines.line(), "\n"]);
         let mut rest = unread.as_str();
-        while let Some((next, after)) = (!waiting && !rest.is_empty()).then(|| token(rest)).flatten() {
+        while !is_still_open
+            && !rest.is_empty()
+            && let Some((next, after)) = token(rest)
+        {
             let bytes = rest.len() - after.len();
             rest = after;
-            record = take(record, next, bytes, lines, visit)?;
+            record = add_token(record, next, bytes, lines, visit)?;
         }
         unread.drain(..unread.len() - rest.len());
         let held = unread.len() + record.as_ref().map_or(0, |record| record.bytes);
@@ -137,14 +180,21 @@ pub(crate) fn visit_records(lines: &mut Lines, visit: Visit<'_>) -> Result<()> {
     }
 }
 
-fn unclosed(record: &Record, lines: &Lines) -> Error {
+fn unclosed(record: &Record, lines: &Lines<'_>) -> Error {
     Error::invalid(format!("<{}> is never closed", record.name)).at_line(lines.path(), record.line)
 }
 
-fn take(record: Option<Record>, token: Token, bytes: usize, lines: &Lines, visit: Visit<'_>) -> Result<Option<Record>> {
+/// Takes the next token, and visits the record that it ends. Returns the record that is open after it.
+fn add_token(
+    record: Option<Record>,
+    token: Token,
+    bytes: usize,
+    lines: &Lines<'_>,
+    visit: Visit<'_>,
+) -> Result<Option<Record>> {
     match (record, token) {
-        (None, Token::Open { name, number }) if RECORDS.contains(&name.as_str()) => {
-            Ok(Some(Record { name, line: lines.number(), number, tokens: Vec::new(), bytes }))
+        (None, Token::Open { name, id }) if RECORDS.contains(&name.as_str()) => {
+            Ok(Some(Record { name, line: lines.number(), id, tokens: Vec::new(), bytes }))
         }
         (None, Token::Text(text)) if !text.trim().is_empty() => {
             Err(lines.error(format!("{} is outside any <doc>, <top> or <topic>", quoted(text.trim()))))

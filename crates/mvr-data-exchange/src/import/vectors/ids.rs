@@ -4,30 +4,50 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::counted;
+use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, Result, TableRole};
 
-use crate::import::objects::repeated_id;
+use super::option;
+use crate::import::repeated_id;
 use crate::report::Tally;
 use crate::source::lists::visit_ids;
 use crate::source::record::{Origins, Place};
 
-#[derive(Default)]
 pub(super) struct Ids {
+    role: TableRole,
+    /// The list's IDs; or, without a list, those met so far.
     keys: KeyIndex,
     origins: Origins,
     list: Option<PathBuf>,
     /// The IDs that an archive lists for its objects still to come.
     pub(super) saved_beside: VecDeque<String>,
     pub(super) padded: Tally,
+    /// The objects so far.
     pub(super) objects: usize,
-    pub(super) numbered: bool,
+    pub(super) are_numbered: bool,
+    /// The first object whose own ID the list has for another: its own, and the one that the list gives it.
+    first_conflict: Option<(String, String)>,
+    /// Whether a conflict could be chance, because the own IDs are numbers and some are not in the list at all.
+    has_unlisted_number: bool,
 }
 
 impl Ids {
     pub(super) fn new(list: Option<&Path>, role: TableRole) -> Result<Self> {
-        let mut ids = Self { list: list.map(Into::into), ..Self::default() };
-        list.map(|path| visit_ids(path, role, |place, id| ids.enter(path, place, id))).transpose()?;
+        let mut ids = Self {
+            role,
+            keys: KeyIndex::default(),
+            origins: Origins::default(),
+            list: list.map(Into::into),
+            saved_beside: VecDeque::new(),
+            padded: Tally::default(),
+            objects: 0,
+            are_numbered: false,
+            first_conflict: None,
+            has_unlisted_number: false,
+        };
+        if let Some(path) = list {
+            visit_ids(path, role, |place, id| ids.enter(path, place, id))?;
+        }
         Ok(ids)
     }
 
@@ -42,35 +62,74 @@ impl Ids {
         Ok(())
     }
 
-    pub(super) fn given_count(&self) -> Option<usize> {
+    /// The length of the user's list, if there is one.
+    pub(super) fn listed_count(&self) -> Option<usize> {
         self.list.as_ref().map(|_| self.origins.len())
+    }
+
+    pub(super) fn position_in_list(&self, id: &str) -> Option<usize> {
+        self.list.as_ref().and_then(|_| self.keys.find(id.as_bytes()))
     }
 
     /// Requires the list, if there is one, to be of `objects` IDs.
     pub(super) fn expect(&self, objects: usize) -> Result<()> {
-        match self.list.as_ref().filter(|_| self.origins.len() != objects) {
-            Some(path) => {
-                let (ids, objects) = (counted(self.origins.len(), "ID"), counted(objects, "object"));
-                Err(Error::invalid(format!("holds {ids}, and the vectors are of {objects}")).in_file(path))
+        match &self.list {
+            Some(path) if self.origins.len() != objects => {
+                let ids = counted(self.origins.len(), "ID");
+                let message = format!("holds {ids}, and the vectors are of {}", counted(objects, "object"));
+                Err(Error::invalid(message).in_file(path))
             }
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 
+    /// The next object's ID. `own` is the one that its file gives it.
+    ///
     /// `None` past the end of the list, where objects are only counted for the message.
     pub(super) fn next(&mut self, own: Option<&str>, path: &Path, place: Place) -> Result<Option<String>> {
         let row = self.objects;
         self.objects += 1;
-        if self.list.is_some() {
-            return Ok((row < self.origins.len()).then(|| self.keys.text(row).into()));
-        }
         let saved = self.saved_beside.pop_front();
         let own = saved.as_deref().or(own);
-        self.numbered |= row == 0 && own.is_none();
+        if self.list.is_some() {
+            return Ok(self.listed_id(row, own));
+        }
+        self.are_numbered |= row == 0 && own.is_none();
         match own {
-            None if self.numbered => Ok(Some(row.to_string())),
-            Some(id) if !self.numbered => self.enter(path, place, id).map(|()| Some(id.into())),
+            None if self.are_numbered => Ok(Some(row.to_string())),
+            Some(id) if !self.are_numbered => {
+                self.enter(path, place, id)?;
+                Ok(Some(id.into()))
+            }
             _ => Err(Error::invalid("there are IDs for some objects and not for others")),
+        }
+    }
+
+    fn listed_id(&mut self, row: usize, own: Option<&str>) -> Option<String> {
+        let listed = (row < self.origins.len()).then(|| self.keys.text(row).to_owned())?;
+        if let Some(own) = own.filter(|own| *own != listed) {
+            if self.keys.find(own.as_bytes()).is_some() {
+                self.first_conflict.get_or_insert_with(|| (own.into(), listed.clone()));
+            } else {
+                self.has_unlisted_number |= own.bytes().all(|byte| byte.is_ascii_digit());
+            }
+        }
+        Some(listed)
+    }
+
+    /// A list may rename the objects. One that has their own IDs in another order would swap their vectors.
+    pub(super) fn finish(&self) -> Result<()> {
+        self.expect(self.objects)?;
+        match (&self.list, &self.first_conflict) {
+            (Some(path), Some((own, listed))) if !self.has_unlisted_number => Err(Error::invalid(format!(
+                "has the vectors' own IDs in another order: it would give {} the vectors of {}; leave out {} to keep \
+                 their own",
+                quoted(listed),
+                quoted(own),
+                option(self.role, "ids")
+            ))
+            .in_file(path)),
+            _ => Ok(()),
         }
     }
 }

@@ -1,34 +1,50 @@
-//! Vectors from npy, npz, Parquet and Arrow files.
+//! Vectors from arrays, sets of arrays and tables.
+//!
+//! `arrays` cuts arrays into objects, `bundles` finds the arrays in npz and safetensors files, and `tables` reads a
+//! column. Each object then goes to the `sink`, which takes its ID from `ids` and stores it in the `destination`.
 
-mod archives;
 mod arrays;
+mod bundles;
+mod cells;
+mod destination;
 mod ids;
+mod lengths;
 mod sink;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
-use mvr_data::internal::progress;
+use destination::Destination;
+use mvr_data::internal::text::listed;
+use mvr_data::internal::{progress, spelling};
 use mvr_data::{DataReader, Error, PackageSource, Result, TableRole};
+use sink::TableSink;
 
-use super::collection::require_present;
-use super::{ImportOptions, JudgmentSink};
+use super::judgments::JudgmentSources;
+use super::topics::TopicNumbers;
+use super::{ImportOptions, require_present, warn_of_mixed_splits};
+use crate::notes::Notes;
+use crate::output::refuse_inside;
 use crate::source::Source;
-use crate::source::npy::{Archive, Array};
-use crate::source::paths::{files_in, in_order};
+use crate::source::arrays::Array;
+use crate::source::lists::counts_in;
+use crate::source::paths::{data_files_in, extension, in_order};
 use crate::{QrelsFile, Report};
-use sink::{Destination, TableSink};
 
 /// The files of one table of vectors. Numbered files go in numeric order.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct VectorFiles {
-    /// npy, npz, Parquet or Arrow files, or a folder of them.
+    /// npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON files, or a folder of them.
     pub paths: Vec<PathBuf>,
-    /// For npy: how many vectors each object has, as npy, JSON or text.
+    /// For arrays: how many vectors each object has, as npy, JSON or text.
     pub lengths: Vec<PathBuf>,
-    /// For padded npy: which vectors are kept.
+    /// For flat arrays: the row at which each object starts, and then the number of rows.
+    pub offsets: Vec<PathBuf>,
+    /// For padded arrays: which vectors are kept.
     pub masks: Vec<PathBuf>,
     /// The objects' IDs, as text with one a line, JSON or npy.
     pub ids: Option<PathBuf>,
@@ -48,7 +64,7 @@ pub struct VectorSet {
     pub judgments_from: Option<PathBuf>,
     /// The same for a package that is already open. It is used if `judgments_from` is not set.
     pub judgments_from_opened: Option<DataReader>,
-    /// The dtype to store; by default that of the files.
+    /// The dtype to store; by default that of the files, and float32 for JSON.
     pub dtype: Option<DataType>,
     /// The manifest's `vector.scoring`; `chamfer` by default.
     pub scoring_scheme: Option<String>,
@@ -60,72 +76,147 @@ pub struct VectorSet {
 
 /// Imports vectors as an Embedded package.
 pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<Report> {
-    let (out, mut warnings) = (out.as_ref(), Vec::new());
-    for files in [&set.base, &set.query] {
-        require_present(files.paths.iter().chain(&files.lengths).chain(&files.masks).chain(&files.ids))?;
+    let out = out.as_ref();
+    let notes = Notes::new(options.dry_run);
+    let tables = [(TableRole::base(), &set.base), (TableRole::query(), &set.query)];
+    for (role, files) in tables {
+        files.check(role)?;
     }
     require_present(set.qrels.iter().map(|file| &file.path))?;
     let judged = match &set.judgments_from {
         Some(path) => Some(path.to_reader()?),
         None => set.judgments_from_opened.clone(),
     };
-    judged.iter().try_for_each(|source| crate::output::refuse_inside(source, out))?;
-    let mut destination = Destination::new(out, set, options, judged.as_ref())?;
-    for (role, files) in TableRole::OBJECTS.into_iter().zip([&set.base, &set.query]) {
-        progress::begin("importing", "objects", None);
-        let mut sink = TableSink::new(&mut destination, role, files)?;
-        read(files, &mut sink, &mut warnings)?;
-        sink.finish(&mut warnings)?;
+    if let Some(source) = &judged {
+        refuse_inside(source, out)?;
+        source.checked_shards(TableRole::ground_truth())?;
     }
-    let package = destination.into_package(&mut warnings)?;
-    let mut judgments = JudgmentSink::new(&package, options.strict);
-    judged.iter().try_for_each(|source| judgments.add_package(source))?;
-    set.qrels.iter().try_for_each(|file| judgments.add_file(file, &mut warnings))?;
-    judgments.finish(&mut warnings)?;
-    Report::publish(&package, out, &warnings)
+    let mut qrels = Vec::new();
+    for file in &set.qrels {
+        qrels.extend(file.inputs(&notes)?);
+    }
+    let judgments = JudgmentSources::new(judged.as_ref(), qrels, options, &notes)?;
+    let topics = TopicNumbers::new(options.topic_numbers);
+
+    let mut destination = Destination::new(out, set, options, judged.as_ref(), &notes)?;
+    for (role, files) in tables {
+        progress::begin("importing", "objects", None);
+        let mut sink = TableSink::new(&mut destination, role, files, &topics)?;
+        files.read(&mut sink)?;
+        sink.finish()?;
+    }
+    let package = destination.finish()?;
+    judgments.import(package.as_ref(), &topics)?;
+    match package {
+        Some(package) => Report::publish(&package, out, &notes.warnings()),
+        None => Ok(Report::of_dry_run(out, &notes)),
+    }
 }
 
-fn read(files: &VectorFiles, sink: &mut TableSink<'_, '_>, warnings: &mut Vec<String>) -> Result<()> {
-    let (role, is_cut) = (sink.role, !files.lengths.is_empty() || !files.masks.is_empty());
-    if !files.lengths.is_empty() && !files.masks.is_empty() {
-        return Err(Error::invalid(format!("give --{role}-lengths or --{role}-mask, not both")));
+/// The option for one of a table's lists, such as `--base-lengths`.
+fn option(role: TableRole, list: &str) -> String {
+    spelling::option(&format!("{role}-{list}"))
+}
+
+/// A file of vectors. One in a folder has an ID: its path there, without the extension.
+struct VectorFile {
+    id: Option<String>,
+    path: PathBuf,
+}
+
+impl VectorFiles {
+    /// The lists that cut arrays into objects, by their options' names.
+    fn cuts(&self) -> impl Iterator<Item = &'static str> {
+        let lists = [("lengths", &self.lengths), ("offsets", &self.offsets), ("mask", &self.masks)];
+        lists.into_iter().filter(|(_, paths)| !paths.is_empty()).map(|(name, _)| name)
     }
-    if files.paths.is_empty() && (is_cut || files.ids.is_some() || role == TableRole::base()) {
-        return Err(Error::invalid(format!("no file of vectors is given with --{role}")));
-    }
-    let mut named = Vec::new();
-    for path in in_order(&files.paths) {
-        match path.is_dir() {
-            true => named.extend(files_in(&path, warnings)?.into_iter().map(|(id, path)| (Some(id), path))),
-            false => named.push((None, path)),
+
+    fn check(&self, role: TableRole) -> Result<()> {
+        require_present(
+            [&self.paths, &self.lengths, &self.offsets, &self.masks].into_iter().flatten().chain(&self.ids),
+        )?;
+        if let [first, second, ..] = self.cuts().collect::<Vec<_>>()[..] {
+            return Err(Error::invalid(format!("give {} or {}, not both", option(role, first), option(role, second))));
         }
+        if self.paths.is_empty() && (self.cuts().next().is_some() || self.ids.is_some() || role == TableRole::base()) {
+            return Err(Error::invalid(format!("no file of vectors is given with {}", spelling::option(role.name()))));
+        }
+        Ok(())
     }
-    if is_cut {
-        let open = |path: &PathBuf| match Source::open(path)? {
-            Source::Npy(file) => Array::map(&file, path),
-            other => Err(other.unfit(path, "npy, since lengths or a mask are given")),
-        };
-        let all = |paths: &[PathBuf]| paths.iter().map(open).collect::<Result<Vec<_>>>();
-        let arrays = all(&named.into_iter().map(|(_, path)| path).collect::<Vec<_>>())?;
-        return match files.masks.is_empty() {
-            true => arrays::read_with_length_files(&arrays, &in_order(&files.lengths), sink),
-            false => arrays::read_masked(&arrays, &all(&in_order(&files.masks))?, sink),
-        };
-    }
-    let is_object_each = sink.ids.given_count() == Some(named.len());
-    for (id, path) in &named {
-        match Source::open(path)? {
-            Source::Npy(file) => {
-                let array = Array::map(&file, path)?;
-                match array.shape.len() == 2 && (id.is_some() || is_object_each) {
-                    true => arrays::read_one(&array, id.as_deref(), sink)?,
-                    false => arrays::read_padded(&array, sink)?,
-                }
+
+    fn list(&self, notes: &Notes) -> Result<Vec<VectorFile>> {
+        let mut files = Vec::new();
+        for path in in_order(&self.paths) {
+            if path.is_dir() {
+                let in_folder = data_files_in(&path, notes)?.into_iter();
+                files.extend(in_folder.map(|file| VectorFile { id: Some(file.id), path: file.path }));
+            } else {
+                files.push(VectorFile { id: None, path });
             }
-            Source::Npz(file) => archives::read(&mut Archive::open(file, path)?, path, sink)?,
-            Source::Columnar(mut table) => tables::read(&mut table, path, sink)?,
-            other => return Err(other.unfit(path, "npy, npz, Parquet or Arrow")),
         }
+        Ok(files)
     }
-    Ok(())
+
+    fn read(&self, sink: &mut TableSink<'_, '_>) -> Result<()> {
+        let mut files = self.list(sink.notes)?;
+        let is_object_each = sink.ids.listed_count() == Some(files.len());
+        sink.has_id_for_each_file = is_object_each;
+        if !is_object_each {
+            // In a folder of npy files, a name is an object's ID.
+            let shards = files.iter().filter(|file| file.id.is_none() || extension(&file.path) != "npy");
+            warn_of_mixed_splits(sink.role, shards.map(|file| file.path.as_path()), sink.notes);
+        }
+        if let Some(cut) = self.cuts().next() {
+            return self.read_cut_arrays(&files, cut, sink);
+        }
+        // Files that are named by the listed IDs go in the list's order.
+        // Files 0 to n - 1 could be named by position instead, so they stay, and a conflict is refused at the end.
+        let position_of = |file: &VectorFile| sink.ids.position_in_list(file.id.as_deref()?);
+        let is_counted = files.iter().zip(0..).all(|(file, at): (_, usize)| file.id == Some(at.to_string()));
+        if !is_counted && files.iter().all(|file| position_of(file).is_some()) {
+            files.sort_by_key(position_of);
+        }
+        for VectorFile { id, path } in &files {
+            match Source::open(path)? {
+                Source::Array(array) => {
+                    sink.show_array(&array);
+                    if array.shape.len() == 2 && (id.is_some() || is_object_each) {
+                        arrays::read_one(&array, id.as_deref(), sink)?;
+                    } else {
+                        arrays::read_padded(&array, sink)?;
+                    }
+                }
+                Source::ArrayWithLengths { vectors, lengths } => {
+                    sink.show_array(&vectors);
+                    sink.notes.show_choice(|| "lengths: from the file's own header".into());
+                    arrays::read_with_lengths(&[vectors], &counts_in(&lengths)?, sink)?;
+                }
+                Source::Bundle(mut bundle) => bundles::read(&mut bundle, path, id.as_deref(), sink)?,
+                table => tables::read(table, path, sink)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads arrays that the list `cut` divides into objects.
+    fn read_cut_arrays(&self, files: &[VectorFile], cut: &str, sink: &mut TableSink<'_, '_>) -> Result<()> {
+        let forms = format!("a plain array, since {} is given", option(sink.role, cut));
+        let open = |path: &PathBuf| Array::only_one_in(Source::open(path)?, path, &forms);
+        let arrays = files.iter().map(|file| open(&file.path)).collect::<Result<Vec<_>>>()?;
+        let lists = in_order(&[&self.lengths[..], &self.offsets, &self.masks].concat());
+        for array in &arrays {
+            sink.show_array(array);
+        }
+        sink.notes.show_choice(|| format!("{cut}: {}", listed(lists.iter().map(|path| path.to_string_lossy()))));
+        if !self.masks.is_empty() {
+            return arrays::read_masked(&arrays, &lists.iter().map(open).collect::<Result<Vec<_>>>()?, sink);
+        }
+        let lengths = if self.offsets.is_empty() {
+            lengths::from_length_files(&arrays, &lists, sink.role)?
+        } else {
+            lengths::from_offset_files(&arrays, &lists, sink.role, sink.ids.listed_count())?
+        };
+        sink.ids.expect(lengths.len())?;
+        arrays::read_with_lengths(&arrays, &lengths, sink)
+    }
 }

@@ -1,160 +1,163 @@
-//! Takes one object's vectors at a time. The first decides the package's dimension and dtype.
+//! Takes one table's objects, one at a time.
 
+use std::borrow::Cow;
 use std::path::Path;
 
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::Staging;
-use mvr_data::internal::text::quoted;
-use mvr_data::{
-    DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Result, RuleCode, TableRole, Vectors,
-};
+use arrow_schema::DataType;
+use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{Error, Matrix, Result, RuleCode, TableRole, VectorDtypes};
 
+use super::destination::Destination;
 use super::ids::Ids;
-use super::{VectorFiles, VectorSet};
-use crate::derive::with_provenance;
-use crate::import::{ImportOptions, numbered_warning};
+use super::{VectorFiles, option};
+use crate::import::topics::TopicNumbers;
+use crate::import::{warn_of_numbered_ids, warn_of_padded_ids};
+use crate::notes::Notes;
 use crate::report::Tally;
+use crate::source::arrays::Array;
 use crate::source::record::Place;
 
-pub(super) struct Destination<'a> {
-    out: &'a Path,
-    set: &'a VectorSet,
-    options: &'a ImportOptions,
-    judged: Option<&'a DataReader>,
-    package: Option<DatasetPackage>,
-    /// The types of value met so far.
-    numbers: Vec<Number>,
-}
-
-impl<'a> Destination<'a> {
-    pub(super) fn new(
-        out: &'a Path,
-        set: &'a VectorSet,
-        options: &'a ImportOptions,
-        judged: Option<&'a DataReader>,
-    ) -> Result<Self> {
-        // A taken name is refused before any large file is read.
-        Staging::new(out)?;
-        let given = options.given_manifest(PackageKind::Embedded)?;
-        if let Some(config) = given.as_ref().and_then(Manifest::vector_config)
-            && (set.dtype.as_ref().is_some_and(|dtype| *dtype != config.dtype)
-                || set.scoring_scheme.as_ref().is_some_and(|scoring| *scoring != config.scoring))
-        {
-            return Err(Error::invalid(
-                "--dtype or --scoring-scheme contradicts the manifest, which is never rewritten",
-            ));
-        }
-        let package = given.map(|manifest| DatasetPackage::create(out, manifest, options.writer.with_validate(true)));
-        Ok(Self { out, set, options, judged, package: package.transpose()?, numbers: Vec::new() })
-    }
-
-    fn create(&self, first: Matrix<'_>) -> Result<DatasetPackage> {
-        let (dtype, scoring) = (self.set.dtype.clone().unwrap_or(first.number().dtype()), &self.set.scoring_scheme);
-        let name = self.options.data_name(self.out);
-        let mut manifest =
-            Manifest::embedded(&name, first.dimension(), &dtype, scoring.as_deref().unwrap_or("chamfer"))?;
-        if let Some(digest) = self.judged.map(DataReader::stored_digest).transpose()?.flatten() {
-            manifest = with_provenance(&manifest, &[digest], None)?;
-        }
-        DatasetPackage::create(self.out, manifest, self.options.writer.with_validate(true))
-    }
-
-    fn package_for(&mut self, matrix: Matrix<'_>) -> Result<&DatasetPackage> {
-        let package = self.package.take().map_or_else(|| self.create(matrix), Ok)?;
-        let package = self.package.insert(package);
-        let (number, is_chosen) = (matrix.number(), self.set.dtype.is_some() || self.options.manifest.is_some());
-        if !self.numbers.contains(&number) {
-            let stored = package.manifest().vector_config().map_or(Ok(number), |config| Number::of(&config.dtype))?;
-            let (found, name) = (number.name(), stored.name());
-            if number == Number::U16 && stored.is_float() {
-                let advice = "if they are the bits of float16 values, say so with --uint16-as-float16";
-                return Err(Error::invalid(format!("holds uint16 values, and the package holds {name}; {advice}")));
-            }
-            if !is_chosen && number.dtype() != stored.dtype() {
-                return Err(Error::invalid(format!(
-                    "holds {found} values, and earlier files hold {name}; choose with --dtype"
-                )));
-            }
-            self.numbers.push(number);
-        }
-        Ok(package)
-    }
-
-    pub(super) fn into_package(self, warnings: &mut Vec<String>) -> Result<DatasetPackage> {
-        if self.numbers.contains(&Number::U16) {
-            warnings
-                .push("uint16 values are stored as integers; --uint16-as-float16 reads them as float16 bits".into());
-        }
-        if self.numbers.contains(&Number::BF16) {
-            warnings.push("values of NumPy's type <V2 are read as bfloat16".into());
-        }
-        self.package.ok_or_else(|| Error::invalid("the files hold no vector"))
-    }
-}
+/// The values of an object that a preview shows.
+const SHOWN_VALUES: usize = 4;
 
 pub(super) struct TableSink<'d, 'a> {
     destination: &'d mut Destination<'a>,
+    topics: &'d TopicNumbers,
+    pub(super) notes: &'a Notes,
     pub(super) role: TableRole,
     pub(super) ids: Ids,
-    empty: Tally,
-    with_zeros: Tally,
+    /// Whether the list has as many IDs as there are files, so that a flat matrix is one object.
+    pub(super) has_id_for_each_file: bool,
+    /// Whether a padded array was taken whole, so that lengths or a mask could have been given.
+    pub(super) has_uncut_array: bool,
+    /// Whether an npy file's raw pairs of bytes were taken for bfloat16.
+    has_guessed_bfloat16: bool,
+    empty_objects: Tally,
+    objects_with_zeros: Tally,
 }
 
 impl<'d, 'a> TableSink<'d, 'a> {
-    pub(super) fn new(destination: &'d mut Destination<'a>, role: TableRole, files: &VectorFiles) -> Result<Self> {
+    pub(super) fn new(
+        destination: &'d mut Destination<'a>,
+        role: TableRole,
+        files: &VectorFiles,
+        topics: &'d TopicNumbers,
+    ) -> Result<Self> {
+        let notes = destination.notes;
         let ids = Ids::new(files.ids.as_deref(), role)?;
-        Ok(Self { destination, role, ids, empty: Tally::default(), with_zeros: Tally::default() })
+        if let (Some(path), Some(count)) = (&files.ids, ids.listed_count()) {
+            notes.show_file(path, format!("{role} IDs"), format!("a list of {count}"));
+        }
+        Ok(Self {
+            destination,
+            topics,
+            notes,
+            role,
+            ids,
+            has_id_for_each_file: false,
+            has_uncut_array: false,
+            has_guessed_bfloat16: false,
+            empty_objects: Tally::default(),
+            objects_with_zeros: Tally::default(),
+        })
+    }
+
+    /// The dtype to store, if that is decided yet.
+    pub(super) fn dtype(&self) -> Option<&DataType> {
+        self.destination.dtype()
+    }
+
+    pub(super) fn show_array(&self, array: &Array) {
+        self.notes.show_file(&array.path, self.role, array.describe());
+    }
+
+    /// The type that an array's values are read as.
+    pub(super) fn number_in(&mut self, array: &Array) -> Result<Number> {
+        let number = array.number()?;
+        self.has_guessed_bfloat16 |= number == Number::BF16 && array.form == "npy";
+        Ok(number)
     }
 
     /// Views values that were read from a file.
     pub(super) fn matrix<'m>(&self, bytes: &'m [u8], number: Number, dimension: usize) -> Matrix<'m> {
-        let as_bits = number == Number::U16 && self.destination.set.uint16_as_float16;
-        Matrix::from_parts(bytes, if as_bits { Number::F16 } else { number }, dimension)
+        if number == Number::U16 && self.destination.set.uint16_as_float16 {
+            self.destination.has_read_bits.set(true);
+            return Matrix::from_parts(bytes, Number::F16, dimension);
+        }
+        Matrix::from_parts(bytes, number, dimension)
     }
 
-    /// Adds the next object. `own` is the ID that its file gives it.
-    pub(super) fn add(&mut self, own: Option<&str>, matrix: Matrix<'_>, path: &Path, place: Place) -> Result<()> {
-        let added = self.ids.next(own, path, place).and_then(|id| id.map_or(Ok(()), |id| self.append(&id, matrix)));
-        added.map_err(|error| place.blame(path, error))?;
+    /// Adds the next object. `own_id` is the ID that its file gives it.
+    pub(super) fn add(&mut self, own_id: Option<&str>, matrix: Matrix<'_>, path: &Path, place: Place) -> Result<()> {
+        let blame = |error| place.blame(path, error);
+        if let Some(id) = self.ids.next(own_id, path, place).map_err(blame)? {
+            self.append(&id, matrix).map_err(blame)?;
+        }
         progress::advance(1)
     }
 
     fn append(&mut self, id: &str, all: Matrix<'_>) -> Result<()> {
-        let nonzero = || (0..all.rows()).map(|row| !all.slice(row..row + 1).is_all_zero()).collect::<Vec<_>>();
-        let kept = if self.destination.set.drop_zero_vectors { all.select(&nonzero()) } else { all.bytes().into() };
+        let id = self.topics.stored_id(self.role, id)?;
+        let kept = if self.destination.set.drop_zero_vectors {
+            let is_nonzero: Vec<_> = (0..all.rows()).map(|row| !all.slice(row..row + 1).is_all_zero()).collect();
+            all.select(&is_nonzero)
+        } else {
+            Cow::Borrowed(all.bytes())
+        };
         let matrix = Matrix::from_parts(&kept, all.number(), all.dimension());
-        if matrix.rows() == 0 && self.destination.options.strict {
-            let message = format!("object {} has no vector; without --strict it is left out", quoted(id));
-            return Err(Error::refused(RuleCode::VectorsEmpty, message));
-        }
         if matrix.rows() == 0 {
-            self.empty.add(id);
-        } else if !self
-            .destination
-            .package_for(matrix)?
-            .table(self.role)
-            .append_vectors(&[id], Vectors::Each(&[matrix]))?
-            .is_empty()
-        {
-            self.with_zeros.add(id);
+            if self.destination.options.strict {
+                let message = format!(
+                    "object {} has no vector; without {} it is left out",
+                    quoted(id),
+                    spelling::switch("strict")
+                );
+                return Err(Error::refused(RuleCode::VectorsEmpty, message));
+            }
+            self.empty_objects.add(id);
+            return Ok(());
         }
+        if self.destination.append(self.role, id, matrix)? {
+            self.objects_with_zeros.add(id);
+        }
+        self.notes.show_record(|| self.describe(id, matrix));
         Ok(())
     }
 
-    pub(super) fn finish(self, warnings: &mut Vec<String>) -> Result<()> {
-        let role = self.role;
-        self.ids.expect(self.ids.objects)?;
-        warnings.extend(self.ids.numbered.then(|| numbered_warning(role, &format!("--{role}-ids gives them"))));
-        let padded = self.ids.padded.describe("ID");
-        warnings.extend(padded.map(|ids| format!("{role} has white space around {ids}, and it is part of the ID")));
-        warnings.extend(self.empty.describe("empty object").map(|objects| format!("{objects} left out of {role}")));
-        warnings.extend(self.with_zeros.describe("object").map(|objects| {
-            format!(
+    fn describe(&self, id: &str, matrix: Matrix<'_>) -> String {
+        let mut values = Vec::new();
+        widen(matrix.slice(0..1).bytes(), matrix.number(), &mut values);
+        let shown: Vec<_> = values.iter().take(SHOWN_VALUES).map(|value| format!("{value:.4}")).collect();
+        let dtype = self.dtype().and_then(|dtype| VectorDtypes::name(dtype).ok()).unwrap_or_default();
+        let shape = format!("{} of dimension {}", counted(matrix.rows(), "vector"), matrix.dimension());
+        format!("{}: {shape} as {dtype}, starting {}", quoted(id), shown.join(", "))
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        let Self { role, notes, .. } = self;
+        self.ids.finish()?;
+        if self.ids.are_numbered {
+            warn_of_numbered_ids(role, &format!("{} gives them", option(role, "ids")), notes);
+        }
+        warn_of_padded_ids(role, &self.ids.padded, notes);
+        if self.has_guessed_bfloat16 {
+            notes.warn(format!("{role} has values of NumPy's type <V2, which are read as bfloat16"));
+        }
+        if let Some(objects) = self.empty_objects.describe("empty object") {
+            notes.warn(format!("{objects} left out of {role}"));
+        }
+        if let Some(objects) = self.objects_with_zeros.describe("object") {
+            let mut cure = spelling::switch("drop-zero-vectors");
+            if self.has_uncut_array {
+                cure = format!("{}, {} or {cure}", option(role, "lengths"), option(role, "mask"));
+            }
+            notes.warn(format!(
                 "{role} has all-zero vectors in {objects}. They are kept, and change MaxSim scores; if they are \
-                 padding, give --{role}-lengths, --{role}-mask or --drop-zero-vectors"
-            )
-        }));
+                 padding, give {cure}"
+            ));
+        }
         Ok(())
     }
 }

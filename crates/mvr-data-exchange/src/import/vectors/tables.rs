@@ -1,80 +1,147 @@
-//! Parquet and Arrow files with a column of nested lists.
+//! Tables with a column of vectors.
 
 use std::path::Path;
 
-use arrow_array::{Array, RecordBatch};
-use arrow_schema::DataType;
-use mvr_data::internal::arrow::{NestedVectors, text_column};
+use mvr_data::internal::arrow::text_column;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result};
 
+use super::cells::{Nesting, RowVectors, parse_vectors};
+use super::option;
 use super::sink::TableSink;
+use crate::notes::Notes;
+use crate::source::Source;
+use crate::source::cells::{Cell, Dialect};
 use crate::source::columnar::Columnar;
-use crate::source::names;
-use crate::source::record::Place;
+use crate::source::delimited::Layout;
+use crate::source::json::{FirstObject, JsonStream};
+use crate::source::lines::Lines;
+use crate::source::names::{self, PlanCache, Usual};
+use crate::source::record::{Field, Place, Value, Visit};
+use crate::source::table::{Table, TableKind, visit_by_id};
 
-fn item(data_type: &DataType) -> Option<&DataType> {
-    use DataType::{FixedSizeList, LargeList, LargeListView, List, ListView};
-    match data_type {
-        List(item) | LargeList(item) | FixedSizeList(item, _) | ListView(item) | LargeListView(item) => {
-            Some(item.data_type())
-        }
-        _ => None,
+const VECTORS: Usual = &[&[
+    "vectors",
+    "vector",
+    "embeddings",
+    "embedding",
+    "emb",
+    "embs",
+    "multivector",
+    "multivectors",
+    "tokenembeddings",
+]];
+const FORMS: &str = "npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON";
+
+struct VectorTable;
+
+impl TableKind for VectorTable {
+    fn forms(&self) -> &'static str {
+        FORMS
+    }
+
+    fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
+        let dialects = [&[Dialect::Tabs][..], &Dialect::CSV].concat();
+        let is_header = |cells: &[Cell<'_>]| cells.iter().any(|cell| names::is_usual(VECTORS, cell));
+        let no_header = || Error::invalid(format!("is text with no column named vectors, and must be {FORMS}"));
+        Layout::find_header(lines, &dialects, is_header, notes)?.ok_or_else(no_header).in_file(lines.path())
+    }
+
+    fn is_dictionary(&self, first: &FirstObject, _: &Path) -> bool {
+        !first.holds_plain_value && !first.keys.iter().any(|key| names::is_usual(VECTORS, key))
+    }
+
+    fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
+        visit_by_id(json, "vectors", visit)
     }
 }
 
-pub(super) fn read(table: &mut Columnar, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
+/// The positions of the columns that are used.
+struct Plan {
+    id: Option<usize>,
+    vectors: usize,
+}
+
+impl Plan {
+    /// `holds_vectors` tells from a column's type or value whether it could be the vectors.
+    fn new(columns: &[&str], holds_vectors: impl Fn(usize) -> bool, sink: &TableSink<'_, '_>) -> Result<Self> {
+        let mut candidates: Vec<_> = (0..columns.len()).filter(|&at| holds_vectors(at)).collect();
+        let count = candidates.len();
+        if count > 1 {
+            candidates.retain(|&at| names::is_usual(VECTORS, columns[at]));
+        }
+        let [vectors] = candidates[..] else {
+            let message = format!("must have one column of lists of vectors, or one named vectors, and has {count}");
+            return Err(Error::invalid(format!("{message}. The columns are {}", listed(columns))));
+        };
+        let advice = format!("give the IDs with {}", option(sink.role, "ids"));
+        let id = match names::find(names::ids(sink.role), columns, "the ID", &advice) {
+            // Beside a list, the table's own IDs are only compared with it.
+            Err(_) if sink.ids.listed_count().is_some() => None,
+            found => found?,
+        };
+        sink.notes.show_choice(|| names::describe_choices(columns, &[(id.as_slice(), "ID"), (&[vectors], "vectors")]));
+        Ok(Self { id, vectors })
+    }
+}
+
+pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
+    let notes = sink.notes;
+    let table = Table::open(source, path, &VectorTable, notes)?;
+    notes.show_file(path, sink.role, table.form());
+    if let Table::Columnar(mut table) = table {
+        return read_typed(&mut table, path, sink);
+    }
+    let mut plans = PlanCache::new();
+    table.visit(&VectorTable, notes, &mut |place, fields| {
+        let holds_vectors = |at: usize| is_written_vectors(&fields[at]);
+        let plan = plans.get(fields, |columns| Plan::new(columns, holds_vectors, sink))?;
+        let (name, value) = &fields[plan.vectors];
+        let vectors =
+            parse_vectors(value, sink.dtype()).map_err(|error| error.within(format!("column {}", quoted(name))))?;
+        let id = plan.id.map(|at| fields[at].1.as_id(&fields[at].0).map(String::from)).transpose();
+        add_row(id, &vectors, path, place, sink)
+    })
+}
+
+fn add_row(
+    id: Result<Option<String>>,
+    vectors: &RowVectors,
+    path: &Path,
+    place: Place,
+    sink: &mut TableSink<'_, '_>,
+) -> Result<()> {
+    // A list of IDs is the cure for a column that cannot serve.
+    let id = if sink.ids.listed_count().is_some() { id.unwrap_or(None) } else { id? };
+    sink.add(id.as_deref(), sink.matrix(&vectors.values, vectors.number, vectors.dimension), path, place)
+}
+
+fn is_written_vectors((name, value): &Field<'_>) -> bool {
+    let (Value::Json(text) | Value::Text(text)) = value else { return false };
+    let is_nested = text.strip_prefix('[').is_some_and(|inside| inside.trim_start().starts_with('['));
+    is_nested || (names::is_usual(VECTORS, name) && text.starts_with('['))
+}
+
+fn read_typed(table: &mut Columnar, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let schema = table.schema();
     let columns: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
-    let is_nested = |&at: &usize| item(schema.field(at).data_type()).and_then(item).is_some_and(DataType::is_numeric);
-    let vectors = match (0..columns.len()).filter(is_nested).collect::<Vec<_>>()[..] {
-        [only] => only,
-        ref found => {
-            let (count, columns) = (found.len(), listed(&columns));
-            let message =
-                format!("must have one column of lists of vectors, and has {count}. The columns are {columns}");
-            return Err(Error::invalid(message).in_file(path));
-        }
-    };
-    let ids = match sink.ids.given_count() {
-        Some(_) => None,
-        None => {
-            let advice = format!("give the IDs with --{}-ids", sink.role);
-            names::find(names::ids(sink.role), &columns, "the ID", &advice).in_file(path)?
-        }
-    };
+    let plan = Plan::new(&columns, |at| Nesting::of(schema.field(at)).is_some(), sink).in_file(path)?;
+    let nesting = Nesting::of(schema.field(plan.vectors)).unwrap_or(Nesting::ListOfLists);
+    let in_column = |at: usize, error: Error| error.within(format!("column {}", quoted(columns[at])));
     let mut rows = 0;
     while let Some(batch) = table.next_batch()? {
         for row in 0..batch.num_rows() {
             rows += 1;
             let place = Place::Row(rows);
-            read_row(&batch.slice(row, 1), ids, vectors, path, place, sink)
-                .map_err(|error| place.blame(path, error))?;
+            let cell = |at: usize| batch.column(at).slice(row, 1);
+            let vectors = nesting.vectors_in(&cell(plan.vectors)).map_err(|error| in_column(plan.vectors, error));
+            let id_in =
+                |at| text_column(&cell(at)).map(|ids| ids.value(0).to_owned()).map_err(|error| in_column(at, error));
+            let added =
+                vectors.and_then(|vectors| add_row(plan.id.map(id_in).transpose(), &vectors, path, place, sink));
+            added.map_err(|error| place.blame(path, error))?;
         }
     }
     Ok(())
-}
-
-fn read_row(
-    row: &RecordBatch,
-    ids: Option<usize>,
-    vectors: usize,
-    path: &Path,
-    place: Place,
-    sink: &mut TableSink<'_, '_>,
-) -> Result<()> {
-    let column =
-        |at: usize| move |error: Error| error.within(format!("column {}", quoted(row.schema_ref().field(at).name())));
-    let id = ids.map(|at| text_column(row.column(at)).map_err(column(at))).transpose()?;
-    let nested = NestedVectors::of(row.column(vectors)).map_err(column(vectors))?;
-    let dimension = nested.dimensions.first().copied().unwrap_or(1);
-    if let Some(other) = nested.dimensions.iter().find(|&&other| other != dimension || other == 0) {
-        return Err(Error::invalid(format!("has vectors of dimension {dimension} and {other}")));
-    }
-    let matrix = match &nested.values {
-        Some((number, values)) => sink.matrix(values, *number, dimension),
-        None => mvr_data::Matrix::new::<f32>(&[], 1)?,
-    };
-    sink.add(id.as_ref().filter(|id| !id.is_empty()).map(|id| id.value(0)), matrix, path, place)
 }

@@ -1,0 +1,208 @@
+//! Whether a folder holds the shards of a table, or a file for each object.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use mvr_data::internal::format::media::{media_type_of, modality_of};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{Error, ErrorKind, Result};
+use strum::EnumString;
+
+use super::ObjectSource;
+use super::plan::Plan;
+use crate::notes::Notes;
+use crate::report::Tally;
+use crate::source::paths::{FolderFile, extension, files_in, is_housekeeping, is_named_as_table};
+use crate::source::record::Value;
+use crate::source::table::{Table, stop_reading};
+use crate::source::{Input, Source};
+
+/// How a folder of objects is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_reading)]
+#[non_exhaustive]
+pub enum FolderAs {
+    /// Each file is a table, and each of its records an object.
+    Tables,
+    /// Each file is a component of the object whose ID is its path without the extension.
+    Files,
+}
+
+fn unknown_reading(name: &str) -> Error {
+    Error::invalid(format!("{} is no way to read a folder; use tables or files", quoted(name)))
+}
+
+pub(super) enum FolderContent {
+    Tables(Vec<Input>),
+    Files(Vec<FolderFile>),
+}
+
+/// What one file looks like from its first records.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Look {
+    /// Records with a text.
+    Table,
+    /// Records with a text, that could as well be one document: a lone record without an ID, or lines with tabs.
+    TableOrDocument,
+    Empty,
+    Other,
+}
+
+fn both_readings() -> String {
+    let tables = spelling::option_with("folder-as", "tables");
+    let files = spelling::option_with("folder-as", "files");
+    format!("{tables} makes an object of each record, and {files} one of each file")
+}
+
+impl FolderContent {
+    pub(super) fn of(folder: &Path, source: &ObjectSource<'_>, notes: &Notes) -> Result<Self> {
+        let files = files_in(folder, notes)?;
+        if source.folder_as == Some(FolderAs::Files) {
+            return Ok(Self::Files(files));
+        }
+        if files.iter().all(|file| is_named_as_table(&file.path)) {
+            return Ok(Self::tables(&files));
+        }
+        let data: Vec<_> = files.iter().filter(|file| !is_housekeeping(&file.path)).collect();
+        let survey = Survey::of(&data, source)?;
+        if source.folder_as == Some(FolderAs::Tables) {
+            return Ok(survey.into_tables(folder, &data, notes));
+        }
+
+        // A table beside a picture or a text of the same name describes that one.
+        let other_ids: HashSet<_> = survey.others.iter().map(|file| &file.id).collect();
+        let tables: Vec<_> = survey.tables.iter().filter(|file| !other_ids.contains(&file.id)).collect();
+        let Some(example) = tables.first() else {
+            let named_as_tables = data.iter().filter(|file| is_named_as_table(&file.path));
+            warn_of_tables_as_files(named_as_tables, notes);
+            return Ok(Self::Files(files));
+        };
+        if survey.others.len() > tables.len() {
+            warn_of_tables_as_files(tables.into_iter(), notes);
+            return Ok(Self::Files(files));
+        }
+        let doubt = match survey.others.first() {
+            None if survey.has_sure_table => return Ok(Self::tables(survey.tables)),
+            None => format!("each file, such as {}, could be a table or one document", example.path.display()),
+            Some(other) => format!(
+                "holds {}, such as {}, and {}, such as {}",
+                counted(tables.len(), "table"),
+                example.path.display(),
+                counted(survey.others.len(), "other file"),
+                other.path.display()
+            ),
+        };
+        Err(Error::invalid(format!("{doubt}; {}", both_readings())).in_file(folder))
+    }
+
+    fn tables<'a>(files: impl IntoIterator<Item = &'a FolderFile>) -> Self {
+        Self::Tables(files.into_iter().map(|file| Input::file(&file.path)).collect())
+    }
+}
+
+fn warn_of_tables_as_files<'a>(tables: impl Iterator<Item = &'a &'a FolderFile>, notes: &Notes) {
+    let mut tally = Tally::default();
+    tables.for_each(|file| tally.add(&file.path.to_string_lossy()));
+    if let Some(tables) = tally.describe("table") {
+        notes.warn(format!("{tables} became one object each; {}", both_readings()));
+    }
+}
+
+/// A folder's files, sorted into tables and others. Empty ones are neither.
+struct Survey<'a> {
+    tables: Vec<&'a FolderFile>,
+    others: Vec<&'a FolderFile>,
+    has_sure_table: bool,
+}
+
+impl<'a> Survey<'a> {
+    fn of(files: &[&'a FolderFile], source: &ObjectSource<'_>) -> Result<Self> {
+        let mut looks = Vec::with_capacity(files.len());
+        // For each extension, the tables less the other files.
+        let mut balances = HashMap::<String, i64>::new();
+        for file in files {
+            progress::check_cancelled()?;
+            let look = look_at(&file.path, source)?;
+            *balances.entry(extension(&file.path)).or_default() += match look {
+                Look::Table | Look::TableOrDocument => 1,
+                Look::Empty => 0,
+                Look::Other => -1,
+            };
+            looks.push(look);
+        }
+        let mut survey = Self { tables: Vec::new(), others: Vec::new(), has_sure_table: looks.contains(&Look::Table) };
+        for (&file, look) in files.iter().zip(looks) {
+            match look {
+                Look::Empty => {}
+                // Among tables of its own extension it is a damaged one, and reading it says what is wrong.
+                Look::Other if balances[&extension(&file.path)] <= 0 => survey.others.push(file),
+                _ => survey.tables.push(file),
+            }
+        }
+        Ok(survey)
+    }
+
+    /// The user says that these are tables. Only files of another extension than any table's are left out.
+    fn into_tables(self, folder: &Path, files: &[&FolderFile], notes: &Notes) -> FolderContent {
+        let extensions: HashSet<_> = self.tables.iter().map(|file| extension(&file.path)).collect();
+        let has_named_tables = files.iter().any(|file| is_named_as_table(&file.path));
+        let is_kept = |path: &Path| {
+            is_named_as_table(path)
+                || extensions.contains(&extension(path))
+                || (extensions.is_empty() && !has_named_tables)
+        };
+        let mut skipped = Tally::default();
+        for file in files.iter().filter(|file| !is_kept(&file.path)) {
+            skipped.add(&file.path.to_string_lossy());
+        }
+        if let Some(files) = skipped.describe("file") {
+            notes.warn(format!("{}: skipped {files} without records", folder.display()));
+        }
+        FolderContent::tables(files.iter().copied().filter(|file| is_kept(&file.path)))
+    }
+}
+
+fn look_at(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
+    // Media are known by name, which saves opening each of a million pictures.
+    if matches!(modality_of(media_type_of(&[], path)), "image" | "audio" | "video" | "document") {
+        return Ok(Look::Other);
+    }
+    match look_at_records(path, source) {
+        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(Look::Other),
+        look => look,
+    }
+}
+
+fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
+    let unheard = Notes::default();
+    let table = Table::open(Source::open(path)?, path, source, &unheard)?;
+    let is_tagged = matches!(table, Table::Tagged(_));
+    let is_unmarked = matches!(table, Table::Delimited(..) | Table::JsonDictionary(_)) && !is_named_as_table(path);
+    match table {
+        // A text may hold tabs.
+        Table::Delimited(..) if is_unmarked && !extension(path).is_empty() => return Ok(Look::Other),
+        Table::Empty if extension(path) == "txt" => return Ok(Look::Other),
+        _ => {}
+    }
+    let mut records = 0;
+    let mut has_id = false;
+    let mut has_content = false;
+    table.visit(source, &unheard, &mut |_, fields| {
+        let columns: Vec<_> = fields.iter().map(|(name, _)| &**name).collect();
+        // Columns that are ambiguous are still those of a table.
+        let plan = Plan::new(source, &columns, is_tagged).ok();
+        has_id |= plan.as_ref().is_none_or(|plan| plan.id.is_some());
+        has_content |=
+            plan.map_or_else(|| Plan::has_usual_text(source.role, &columns), |plan| plan.has_content(is_tagged));
+        has_content |= fields.iter().any(|(_, value)| matches!(value, Value::Media(_)));
+        records += 1;
+        if records == 2 { stop_reading() } else { Ok(()) }
+    })?;
+    Ok(match records {
+        0 => Look::Empty,
+        _ if !has_content || (is_tagged && !has_id) => Look::Other,
+        _ if is_unmarked || (records == 1 && !has_id && !is_named_as_table(path)) => Look::TableOrDocument,
+        _ => Look::Table,
+    })
+}

@@ -1,0 +1,87 @@
+//! Files as components: those of a folder, and those that a table names.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::media::PLAIN_TEXT;
+use mvr_data::internal::limits;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, Result};
+
+use super::sink::Objects;
+use crate::notes::Notes;
+use crate::source::lines::{decoded, not_utf8};
+use crate::source::paths::FolderFile;
+use crate::source::record::Place;
+
+/// Makes an object of the `files` that share an ID. They are sorted by it.
+pub(super) fn read_files(folder: &Path, files: &[FolderFile], objects: &mut Objects<'_>, notes: &Notes) -> Result<()> {
+    notes.show_file(folder, objects.role, "a folder of files");
+    notes.show_choice(|| "ID: the path without its extension; a component for each file with that ID".into());
+    for object in files.chunk_by(|left, right| left.id == right.id) {
+        for FolderFile { path, .. } in object {
+            let extension = path.extension().map_or("file".into(), |ending| ending.to_string_lossy().to_lowercase());
+            match extension.as_str() {
+                "txt" => objects.sink.add_bytes("text", "text", PLAIN_TEXT, read_text(path).in_file(path)?.as_bytes()),
+                component_id => objects.sink.add_file(component_id, path)?,
+            }
+        }
+        objects.end_object(&object[0].id, &object[0].path, Place::Whole)?;
+        if notes.has_shown_enough() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let limit = limits::LINE_BYTES;
+    let mut bytes = Vec::new();
+    decoded(File::open(path)?).take(limit.value()?.saturating_add(1)).read_to_end(&mut bytes)?;
+    limit.check(bytes.len() as u64, "the length in bytes of a text")?;
+    String::from_utf8(bytes).map_err(|error| {
+        let (sound, _) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+        if error.as_bytes().contains(&0) {
+            return Error::invalid("is named .txt, but is a binary file; rename it");
+        }
+        not_utf8().at_line(path, sound.iter().filter(|&&byte| byte == b'\n').count() as u64 + 1)
+    })
+}
+
+/// The folder of a table that names files. A table may come from a stranger, so no name may lead out of it.
+pub(super) struct MediaFolder(PathBuf);
+
+impl MediaFolder {
+    pub(super) fn of_table(table: &Path) -> Result<Self> {
+        let absolute = std::path::absolute(table).in_file(table)?;
+        let folder = absolute.parent().unwrap_or(&absolute);
+        Ok(Self(folder.canonicalize().in_file(folder)?))
+    }
+
+    pub(super) fn resolve(&self, name: &str) -> Result<PathBuf> {
+        let refuse = |cause: &str| Err(Error::invalid(format!("the file {} {cause}", quoted(name))));
+        let leaves = "is outside the table's folder; paths are relative to the table, and must stay below it";
+        // Checked before the path is looked at, so that the answer says nothing of what is out there.
+        let depth = Path::new(name).components().try_fold(0usize, |depth, part| match part {
+            Component::Normal(_) => Some(depth + 1),
+            Component::CurDir => Some(depth),
+            Component::ParentDir => depth.checked_sub(1),
+            Component::RootDir | Component::Prefix(_) => None,
+        });
+        if depth.is_none() {
+            return refuse(leaves);
+        }
+        let path = self.0.join(name);
+        let target =
+            path.canonicalize().map_err(|error| Error::from(error).within(format!("the file {}", quoted(name))))?;
+        if !target.starts_with(&self.0) {
+            return refuse(leaves);
+        }
+        if !target.is_file() {
+            return refuse("is not a regular file");
+        }
+        Ok(path)
+    }
+}

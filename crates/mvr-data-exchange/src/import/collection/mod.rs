@@ -1,0 +1,197 @@
+//! Corpora, queries and judgments in any of the usual layouts.
+//!
+//! Each path is a table or a folder (`folder`). A table's form is told by `layout`, its columns by `plan`, and `rows`
+//! makes an object of each row. Objects go to a sink: the `writer`, or in a dry run the preview.
+
+mod folder;
+mod layout;
+mod media;
+mod plan;
+mod rows;
+mod sink;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use folder::FolderAs;
+use folder::FolderContent;
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{DatasetPackage, Error, Manifest, PackageKind, Result, TableRole};
+use rows::ObjectRows;
+use sink::{ObjectSink, Objects, PreviewSink};
+
+use super::judgments::JudgmentSources;
+use super::topics::TopicNumbers;
+use super::{ImportOptions, require_present, warn_of_mixed_splits};
+use crate::notes::Notes;
+use crate::qrels::QrelsInput;
+use crate::source::Input;
+use crate::source::paths::in_order;
+use crate::{QrelsFile, Report};
+
+/// Past this many files, copying and verifying a package is slow.
+const MANY_LOOSE_FILES: u64 = 100_000;
+
+/// The files of one table of objects. Columns without a header are named `1`, `2`, ….
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ObjectFiles {
+    /// JSON, TSV, CSV, TREC, Parquet or Arrow files, or folders. Numbered files go in numeric order.
+    pub paths: Vec<PathBuf>,
+    /// The column of IDs, if its name is unusual.
+    pub id_column: Option<String>,
+    /// The columns of text, if their names are unusual. Several are joined by one space.
+    pub text_columns: Vec<String>,
+    /// The column of titles, if its name is unusual.
+    pub title_column: Option<String>,
+    /// Columns that hold paths of media, relative to the table's file. Each file becomes a component.
+    pub file_columns: Vec<String>,
+}
+
+/// The files of a collection.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Collection {
+    /// The objects that are searched.
+    pub corpus: ObjectFiles,
+    /// The queries.
+    pub queries: ObjectFiles,
+    /// The judgments.
+    pub qrels: Vec<QrelsFile>,
+    /// How a folder is read. By default its files decide.
+    pub folder_as: Option<FolderAs>,
+}
+
+/// Where one table's objects come from, and what the user said about them.
+pub(super) struct ObjectSource<'a> {
+    pub(super) role: TableRole,
+    pub(super) inputs: Vec<Input>,
+    pub(super) files: &'a ObjectFiles,
+    pub(super) folder_as: Option<FolderAs>,
+    /// In BEIR's layout the names `_id` and `text` are meant, and every record has an ID.
+    pub(super) is_beir: bool,
+}
+
+/// Imports a collection as a Raw package.
+pub fn import_collection(out: impl AsRef<Path>, collection: &Collection, options: &ImportOptions) -> Result<Report> {
+    let Collection { corpus, queries, qrels, folder_as } = collection;
+    if corpus.paths.is_empty() {
+        return Err(Error::invalid("no corpus file is given"));
+    }
+    require_present(corpus.paths.iter().chain(&queries.paths).chain(qrels.iter().map(|file| &file.path)))?;
+    let notes = Notes::new(options.dry_run);
+    if folder_as.is_some() && !corpus.paths.iter().chain(&queries.paths).any(|path| path.is_dir()) {
+        notes.warn_unused("folder-as", "neither the corpus nor the queries are a folder");
+    }
+    let mut qrels_inputs = Vec::new();
+    for file in qrels {
+        qrels_inputs.extend(file.inputs(&notes)?);
+    }
+    let tables = [(TableRole::base(), corpus), (TableRole::query(), queries)].map(|(role, files)| ObjectSource {
+        role,
+        inputs: in_order(&files.paths).into_iter().map(Input::file).collect(),
+        files,
+        folder_as: *folder_as,
+        is_beir: false,
+    });
+    import(out.as_ref(), &tables, qrels_inputs, options, &notes)
+}
+
+pub(super) fn import(
+    out: &Path,
+    tables: &[ObjectSource<'_>; 2],
+    qrels: Vec<QrelsInput>,
+    options: &ImportOptions,
+    notes: &Notes,
+) -> Result<Report> {
+    let manifest = match options.given_manifest(PackageKind::Raw)? {
+        Some(manifest) => manifest,
+        None => options.described(Manifest::raw(&options.data_name(out))?)?,
+    };
+    let judgments = JudgmentSources::new(None, qrels, options, notes)?;
+    let topics = TopicNumbers::new(options.topic_numbers);
+    if options.dry_run {
+        for table in tables {
+            table.read(&mut PreviewSink::new(notes), &topics, notes)?;
+        }
+        judgments.import(None, &topics)?;
+        return Ok(Report::of_dry_run(out, notes));
+    }
+
+    let package = DatasetPackage::create(out, manifest, options.writer.with_validate(true))?;
+    for table in tables {
+        progress::begin("importing", "objects", None);
+        writer::write_objects(&package, table.role, |sink| table.read(sink, &topics, notes))?;
+    }
+    judgments.import(Some(&package), &topics)?;
+    let loose_files = package.loose_payloads()?;
+    if loose_files > MANY_LOOSE_FILES {
+        let option = spelling::switch("pack-payloads");
+        notes.warn(format!("the payloads are {loose_files} files; {option} keeps them in a few"));
+    }
+    Report::publish(&package, out, &notes.warnings())
+}
+
+impl ObjectSource<'_> {
+    /// The option that names the column of `what`, such as `id`, for this table.
+    fn option_name(&self, what: &str) -> String {
+        let prefix = if self.role == TableRole::query() { "query-" } else { "" };
+        format!("{prefix}{what}-column")
+    }
+
+    /// That option as the user would write it.
+    fn option(&self, what: &str) -> String {
+        let option = spelling::option(&self.option_name(what));
+        if self.is_beir { format!("{} and {option}", spelling::command("import collection")) } else { option }
+    }
+
+    /// The columns that the user named, each with what it is for.
+    fn named_columns(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let ids = self.files.id_column.iter().map(|name| ("id", name));
+        let texts = self.files.text_columns.iter().map(|name| ("text", name));
+        let titles = self.files.title_column.iter().map(|name| ("title", name));
+        let files = self.files.file_columns.iter().map(|name| ("file", name));
+        ids.chain(texts).chain(titles).chain(files)
+    }
+
+    fn read(&self, sink: &mut dyn ObjectSink, topics: &TopicNumbers, notes: &Notes) -> Result<()> {
+        let mut objects = Objects::new(self.role, sink, topics);
+        let mut rows = ObjectRows::new(self, notes);
+        let mut tables = Vec::new();
+        for input in &self.inputs {
+            let content = if input.is_folder() {
+                FolderContent::of(&input.path, self, notes)?
+            } else {
+                FolderContent::Tables(vec![input.clone()])
+            };
+            match content {
+                FolderContent::Tables(inputs) => {
+                    inputs.iter().try_for_each(|table| rows.read(table, &mut objects))?;
+                    tables.extend(inputs);
+                }
+                FolderContent::Files(files) => media::read_files(&input.path, &files, &mut objects, notes)?,
+            }
+        }
+        if tables.is_empty() {
+            let mut unused: Vec<_> = self.named_columns().map(|(what, _)| self.option_name(what)).collect();
+            unused.dedup();
+            let reason =
+                if self.inputs.is_empty() { "no file is given" } else { "each file is an object, with no columns" };
+            unused.iter().for_each(|option| notes.warn_unused(option, reason));
+        }
+        warn_of_mixed_splits(self.role, tables.iter().map(|table| table.path.as_path()), notes);
+        rows.finish();
+        match self.inputs.first().filter(|_| objects.finish(notes) == 0) {
+            Some(input) if self.role == TableRole::base() => {
+                Err(Error::invalid("holds no object").in_file(&input.path))
+            }
+            Some(input) => {
+                notes.warn(format!("{} holds no query", input.path.display()));
+                Ok(())
+            }
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Which of a record's columns are its ID, title, text, files and metadata.
+
+use mvr_data::{Result, TableRole};
+
+use super::ObjectSource;
+use crate::source::names::{self, Usual};
+
+/// The tags of a headline on the TREC disks: WSJ, AP, FBIS, the patents and others.
+const HEADLINE_TAGS: Usual = &[&["title", "headline", "hl", "head", "ti", "ttl", "doctitle"]];
+/// The tags of a story's lead and body, all of which are its text.
+const BODY_TAGS: Usual =
+    &[&["lp", "leadpara", "summary", "abstract", "text", "body", "content", "contents", "supplem"]];
+
+/// Positions among the columns.
+pub(super) struct Plan {
+    pub(super) id: Option<usize>,
+    pub(super) titles: Vec<usize>,
+    pub(super) texts: Vec<usize>,
+    pub(super) files: Vec<usize>,
+    /// Media where they hold bytes, and otherwise metadata.
+    pub(super) others: Vec<usize>,
+}
+
+impl Plan {
+    /// `is_tagged` says that the columns are the tags of a TREC record.
+    pub(super) fn new(source: &ObjectSource<'_>, columns: &[&str], is_tagged: bool) -> Result<Self> {
+        let given = source.files;
+        // Tags come and go from one TREC document to the next, and so do JSON's optional titles and files.
+        let optional = |name: &String| names::named(name, columns);
+        let required = |name: &String| optional(name).ok_or_else(|| names::no_column(name, columns));
+        let mut plan = Self {
+            id: given.id_column.as_ref().map(required).transpose()?,
+            titles: given.title_column.iter().filter_map(optional).collect(),
+            texts: if is_tagged {
+                given.text_columns.iter().filter_map(optional).collect()
+            } else {
+                given.text_columns.iter().map(required).collect::<Result<_>>()?
+            },
+            files: given.file_columns.iter().filter_map(optional).collect(),
+            others: Vec::new(),
+        };
+        let is_story = is_tagged && source.role == TableRole::base();
+
+        if plan.id.is_none() {
+            plan.id = plan.find_free(source, columns, names::ids(source.role), "id")?;
+        }
+        if given.text_columns.is_empty() {
+            if is_story {
+                plan.texts = plan.all_free(columns, BODY_TAGS);
+            } else if source.is_beir {
+                plan.texts.extend(names::named("text", columns));
+            }
+            if plan.texts.is_empty() {
+                plan.texts = Vec::from_iter(plan.find_free(source, columns, names::texts(source.role), "text")?);
+            }
+        }
+        if given.title_column.is_none() {
+            plan.titles = if is_story {
+                plan.all_free(columns, HEADLINE_TAGS)
+            } else {
+                // A title that is the text is not stored twice, and no lesser name takes its place.
+                let advice = format!("choose one with {}", source.option("title"));
+                Vec::from_iter(
+                    names::find(names::TITLES, columns, "the title", &advice)?.filter(|&at| plan.is_free(at)),
+                )
+            };
+        }
+        plan.others = (0..columns.len()).filter(|&at| plan.is_free(at)).collect();
+        Ok(plan)
+    }
+
+    fn is_free(&self, at: usize) -> bool {
+        self.id != Some(at) && ![&self.titles, &self.texts, &self.files].iter().any(|taken| taken.contains(&at))
+    }
+
+    /// The one column with a usual name for `what` that is not taken yet.
+    fn find_free(
+        &self,
+        source: &ObjectSource<'_>,
+        columns: &[&str],
+        usual: Usual,
+        what: &str,
+    ) -> Result<Option<usize>> {
+        let free: Vec<_> = (0..columns.len()).map(|at| if self.is_free(at) { columns[at] } else { "" }).collect();
+        names::find(usual, &free, &format!("the {what}"), &format!("choose one with {}", source.option(what)))
+    }
+
+    fn all_free(&self, columns: &[&str], usual: Usual) -> Vec<usize> {
+        (0..columns.len()).filter(|&at| self.is_free(at) && names::is_usual(usual, columns[at])).collect()
+    }
+
+    pub(super) fn has_usual_text(role: TableRole, columns: &[&str]) -> bool {
+        columns.iter().any(|name| names::is_usual(names::texts(role), name))
+    }
+
+    /// Whether such a record is a document. A story may be a headline alone, but a `title` in JSON proves nothing.
+    pub(super) fn has_content(&self, is_tagged: bool) -> bool {
+        !self.texts.is_empty() || !self.files.is_empty() || (is_tagged && self.id.is_some())
+    }
+
+    pub(super) fn describe(&self, columns: &[&str]) -> String {
+        let choices = [
+            (self.id.as_slice(), "ID"),
+            (&self.titles, "title"),
+            (&self.texts, "text"),
+            (&self.files, "files"),
+            (&self.others, "metadata or media"),
+        ];
+        let numbering = if self.id.is_none() { "ID: the row's number; " } else { "" };
+        format!("{numbering}{}", names::describe_choices(columns, &choices))
+    }
+}

@@ -1,0 +1,253 @@
+//! From a table's rows to objects.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::path::Path;
+
+use mvr_data::internal::format::media::PLAIN_TEXT;
+use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::{Error, Result, TableRole};
+
+use super::ObjectSource;
+use super::media::MediaFolder;
+use super::plan::Plan;
+use super::sink::{ObjectSink, Objects};
+use crate::import::warn_of_numbered_ids;
+use crate::notes::Notes;
+use crate::report::Tally;
+use crate::source::Input;
+use crate::source::json::{self, canonical_object};
+use crate::source::names::{self, PlanCache};
+use crate::source::record::{Field, Place, Value};
+use crate::source::table::{Table, stop_reading};
+
+/// Reads all the tables of one role.
+pub(super) struct ObjectRows<'a> {
+    source: &'a ObjectSource<'a>,
+    notes: &'a Notes,
+    rows: u64,
+    /// The columns of the first row, if that had no ID.
+    columns_without_id: Option<String>,
+    /// Whether any object has a text that is not empty, or media.
+    has_content: bool,
+    /// Whether any row had a column of text.
+    has_text_column: bool,
+    /// TREC documents with words in no tag that is known to hold text.
+    stories_without_text: Tally,
+}
+
+/// One file's part of that work.
+struct FileState<'a> {
+    path: &'a Path,
+    is_tagged: bool,
+    media_folder: Option<MediaFolder>,
+    plans: PlanCache<Plan>,
+    /// The columns of any of its rows that the user named.
+    found_columns: HashSet<&'a String>,
+    first_columns: String,
+}
+
+fn column_names<'a>(fields: &'a [Field<'_>]) -> impl Iterator<Item = &'a str> {
+    fields.iter().map(|(name, _)| &**name)
+}
+
+/// The texts of these columns that are not empty, joined by one space.
+fn joined<'a>(fields: &'a [Field<'_>], columns: &[usize]) -> Result<Cow<'a, str>> {
+    let mut joined = Cow::Borrowed("");
+    for (name, value) in columns.iter().map(|&at| &fields[at]) {
+        match value.as_text(name)? {
+            "" => {}
+            text if joined.is_empty() => joined = text.into(),
+            text => joined.to_mut().extend([" ", text]),
+        }
+    }
+    Ok(joined)
+}
+
+impl<'a> ObjectRows<'a> {
+    pub(super) fn new(source: &'a ObjectSource<'a>, notes: &'a Notes) -> Self {
+        Self {
+            source,
+            notes,
+            rows: 0,
+            columns_without_id: None,
+            has_content: false,
+            has_text_column: false,
+            stories_without_text: Tally::default(),
+        }
+    }
+
+    pub(super) fn read(&mut self, input: &Input, objects: &mut Objects<'_>) -> Result<()> {
+        let source = self.source;
+        let notes = self.notes;
+        let path = &input.path;
+        input.read(|content| {
+            let table = Table::open(content, path, source, notes)?;
+            notes.show_file(path, source.role, table.form());
+            let mut file = FileState {
+                path,
+                is_tagged: matches!(table, Table::Tagged(_)),
+                media_folder: if source.files.file_columns.is_empty() {
+                    None
+                } else {
+                    Some(MediaFolder::of_table(path)?)
+                },
+                plans: PlanCache::new(),
+                found_columns: HashSet::new(),
+                first_columns: String::new(),
+            };
+            table.visit(source, notes, &mut |place, fields| {
+                self.add_row(&mut file, place, fields, objects)?;
+                // Where rows are numbered, the next file's first ID depends on all of these.
+                let is_done = notes.has_shown_enough() && self.columns_without_id.is_none();
+                if is_done && source.named_columns().all(|(_, name)| file.found_columns.contains(name)) {
+                    return stop_reading();
+                }
+                Ok(())
+            })?;
+            match source.named_columns().find(|(_, name)| !file.found_columns.contains(name)) {
+                Some((what, name)) if !file.first_columns.is_empty() && !file.is_tagged => {
+                    let message = format!("there is no column {} for {}", quoted(name), source.option(what));
+                    Err(Error::invalid(format!("{message}; the columns are {}", file.first_columns)).in_file(path))
+                }
+                Some((what, name)) if !file.first_columns.is_empty() => {
+                    notes.warn_unused(
+                        &source.option_name(what),
+                        format!("{} has no tag {}", path.display(), quoted(name)),
+                    );
+                    Ok(())
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    fn add_row<'f>(
+        &mut self,
+        file: &mut FileState<'f>,
+        place: Place,
+        fields: &[Field<'_>],
+        objects: &mut Objects<'_>,
+    ) -> Result<()>
+    where
+        'a: 'f,
+    {
+        let source = self.source;
+        let plan = file.plans.get(fields, |columns| {
+            let plan = Plan::new(source, columns, file.is_tagged)?;
+            self.notes.show_choice(|| plan.describe(columns));
+            let named = source.named_columns().map(|(_, name)| name);
+            file.found_columns.extend(named.filter(|name| names::named(name, columns).is_some()));
+            if file.first_columns.is_empty() {
+                file.first_columns = listed(columns);
+            }
+            Ok(plan)
+        })?;
+        let id = self.id_of(plan, fields)?;
+        let title = joined(fields, &plan.titles)?;
+        let text = joined(fields, &plan.texts)?;
+        let others = plan.others.iter().map(|&at| &fields[at]).filter(|(_, value)| !value.is_empty());
+        let is_media = |(_, value): &&Field<'_>| matches!(value, Value::Media(_));
+        let metadata: Vec<_> = others.clone().filter(|field| !is_media(field)).cloned().collect();
+        let has_media =
+            others.clone().any(|field| is_media(&field)) || plan.files.iter().any(|&at| !fields[at].1.is_empty());
+
+        // With a title alone nothing is overlooked, but another field could be the text.
+        let may_overlook_text = plan.texts.is_empty() && !has_media && (title.is_empty() || !metadata.is_empty());
+        if may_overlook_text && file.is_tagged && source.role == TableRole::base() {
+            self.stories_without_text.add(&id);
+        } else if may_overlook_text && source.files.file_columns.is_empty() {
+            return Err(self.no_column("text", fields));
+        }
+        self.has_content |= has_media || !text.is_empty();
+        self.has_text_column |= !plan.texts.is_empty() || !plan.files.is_empty();
+
+        let sink = &mut *objects.sink;
+        if !title.is_empty() {
+            sink.add_bytes("title", "text", PLAIN_TEXT, title.as_bytes());
+        }
+        if !text.is_empty() || !has_media {
+            sink.add_bytes("text", "text", PLAIN_TEXT, text.as_bytes());
+        }
+        for (_, value) in others {
+            if let Value::Media(parts) = value {
+                parts
+                    .iter()
+                    .for_each(|part| sink.add_bytes(&part.component_id, part.modality, part.media_type, part.bytes));
+            }
+        }
+        if let Some(folder) = &file.media_folder {
+            plan.files.iter().try_for_each(|&at| add_files(&fields[at], folder, sink))?;
+        }
+        if !metadata.is_empty() {
+            sink.add_bytes("metadata", "metadata", "application/json", canonical_object(metadata)?.as_bytes());
+        }
+        objects.end_object(&id, file.path, place)
+    }
+
+    /// A row's ID; or its number, if the first row had none.
+    fn id_of<'r>(&mut self, plan: &Plan, fields: &'r [Field<'_>]) -> Result<Cow<'r, str>> {
+        let number = self.rows;
+        self.rows += 1;
+        if number == 0 && plan.id.is_none() && !self.source.is_beir {
+            self.columns_without_id = Some(listed(column_names(fields)));
+        }
+        match (plan.id, &self.columns_without_id) {
+            (Some(at), None) => Ok(fields[at].1.as_id(&fields[at].0)?.into()),
+            (None, Some(_)) => Ok(number.to_string().into()),
+            (None, None) => Err(self.no_column("id", fields)),
+            (Some(_), Some(_)) => Err(Error::invalid("has an ID, and the rows before it have none")),
+        }
+    }
+
+    fn no_column(&self, what: &str, fields: &[Field<'_>]) -> Error {
+        let option = self.source.option(what);
+        let or_files = if what == "text" {
+            format!(", or one of paths with {}", self.source.option("file"))
+        } else {
+            String::new()
+        };
+        let columns = listed(column_names(fields));
+        Error::invalid(format!(
+            "no column holds the {what}; name one with {option}{or_files}. The columns are {columns}"
+        ))
+    }
+
+    pub(super) fn finish(self) {
+        let Self { source, notes, .. } = self;
+        if let Some(columns) = &self.columns_without_id {
+            warn_of_numbered_ids(
+                source.role,
+                &format!("{} takes them from one of {columns}", source.option("id")),
+                notes,
+            );
+        }
+        if let Some(documents) = self.stories_without_text.describe("document") {
+            let advice = format!("their other tags are metadata, and {} makes one the text", source.option("text"));
+            notes.warn(format!("no usual tag of text is in {documents}; {advice}"));
+        }
+        if self.has_text_column && !self.has_content {
+            notes.warn(format!(
+                "the text is empty in all {} read for {}; {} names another column, and {} one of paths to media",
+                counted(self.rows, "row"),
+                source.role,
+                source.option("text"),
+                source.option("file")
+            ));
+        }
+    }
+}
+
+/// Adds the file that a cell names, or each of a list as `column.0`, `column.1` and so on.
+fn add_files((column, value): &Field<'_>, folder: &MediaFolder, sink: &mut dyn ObjectSink) -> Result<()> {
+    match value {
+        _ if value.is_empty() => Ok(()),
+        Value::Json(list) if list.starts_with('[') => {
+            for (position, item) in json::items(list)?.iter().enumerate() {
+                sink.add_file(&format!("{column}.{position}"), &folder.resolve(item.as_text(column)?)?)?;
+            }
+            Ok(())
+        }
+        _ => sink.add_file(column, &folder.resolve(value.as_text(column)?)?),
+    }
+}

@@ -1,0 +1,171 @@
+//! Carries Raw objects from the thread that parses and hashes them to one that writes them.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+
+use mvr_data::internal::checksum::sha256_each;
+use mvr_data::internal::format::names::Digest;
+use mvr_data::internal::progress;
+use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole};
+
+use super::sink::ObjectSink;
+use crate::import::repeated_id;
+use crate::source::record::{Origins, Place};
+
+const CHUNK_BYTES: usize = 1 << 20;
+/// How far the reader may run ahead of the writer.
+const WAITING_CHUNKS: usize = 8;
+
+/// Objects laid end to end, so that none costs an allocation.
+#[derive(Default)]
+struct Chunk {
+    /// The file that the first object is from.
+    path: PathBuf,
+    names: String,
+    bytes: Vec<u8>,
+    components: Vec<ChunkComponent>,
+    /// One for each component.
+    digests: Vec<Digest>,
+    objects: Vec<ChunkObject>,
+}
+
+struct ChunkComponent {
+    /// Its ID, modality and media type, in [`Chunk::names`].
+    names: [Range<usize>; 3],
+    bytes: Range<usize>,
+    /// Set if its bytes are still in a file.
+    file: Option<Box<Path>>,
+}
+
+struct ChunkObject {
+    id: Range<usize>,
+    components_end: usize,
+    place: Place,
+    /// Set where it is not the chunk's.
+    path: Option<Box<Path>>,
+}
+
+impl Chunk {
+    fn clear(&mut self) {
+        self.names.clear();
+        self.bytes.clear();
+        self.components.clear();
+        self.objects.clear();
+    }
+
+    fn push_name(&mut self, name: &str) -> Range<usize> {
+        self.names.push_str(name);
+        self.names.len() - name.len()..self.names.len()
+    }
+
+    fn component(&self, number: usize) -> Result<NewComponent<'_>> {
+        let component = &self.components[number];
+        let [id, modality, media_type] = component.names.clone().map(|range| &self.names[range]);
+        if let Some(file) = &component.file {
+            return NewComponent::file(id, file);
+        }
+        let bytes = &self.bytes[component.bytes.clone()];
+        Ok(NewComponent::hashed(id, media_type, bytes, &self.digests[number]).with_modality(modality))
+    }
+}
+
+struct ChunkSink {
+    chunk: Chunk,
+    full_chunks: SyncSender<Chunk>,
+    /// Chunks come back, since fresh memory costs a page fault for every few objects.
+    written_chunks: Receiver<Chunk>,
+}
+
+impl ChunkSink {
+    fn send(&mut self) -> Result<()> {
+        let mut chunk = std::mem::replace(&mut self.chunk, self.written_chunks.try_recv().unwrap_or_default());
+        let payloads: Vec<_> = chunk.components.iter().map(|component| &chunk.bytes[component.bytes.clone()]).collect();
+        chunk.digests = sha256_each(&payloads);
+        self.full_chunks.send(chunk).map_err(|_| Error::new(ErrorKind::Io, "the writer has stopped"))
+    }
+}
+
+impl ObjectSink for ChunkSink {
+    fn add_bytes(&mut self, component_id: &str, modality: &str, media_type: &str, bytes: &[u8]) {
+        let names = [component_id, modality, media_type].map(|name| self.chunk.push_name(name));
+        let start = self.chunk.bytes.len();
+        self.chunk.bytes.extend_from_slice(bytes);
+        self.chunk.components.push(ChunkComponent { names, bytes: start..start + bytes.len(), file: None });
+    }
+
+    fn add_file(&mut self, component_id: &str, path: &Path) -> Result<()> {
+        let names = [self.chunk.push_name(component_id), 0..0, 0..0];
+        self.chunk.components.push(ChunkComponent { names, bytes: 0..0, file: Some(path.into()) });
+        Ok(())
+    }
+
+    fn end_object(&mut self, id: &str, path: &Path, place: Place) -> Result<()> {
+        let chunk = &mut self.chunk;
+        if chunk.objects.is_empty() {
+            chunk.path = path.into();
+        }
+        let id = chunk.push_name(id);
+        let own_path = (chunk.path.as_os_str() != path.as_os_str()).then(|| path.into());
+        chunk.objects.push(ChunkObject { id, components_end: chunk.components.len(), place, path: own_path });
+        if chunk.bytes.len() + chunk.names.len() >= CHUNK_BYTES { self.send() } else { Ok(()) }
+    }
+}
+
+/// Writes the objects that `read` gives to a table.
+pub(super) fn write_objects(
+    package: &DatasetPackage,
+    role: TableRole,
+    read: impl FnOnce(&mut dyn ObjectSink) -> Result<()>,
+) -> Result<()> {
+    let (full_chunks, chunks_to_write) = sync_channel(WAITING_CHUNKS);
+    let (give_back, written_chunks) = channel();
+    let progress = progress::current();
+    std::thread::scope(|scope| {
+        let write = || progress.watch(|| write_chunks(package, role, chunks_to_write, give_back));
+        let writer = std::thread::Builder::new().spawn_scoped(scope, write)?;
+        let mut sink = ChunkSink { chunk: Chunk::default(), full_chunks, written_chunks };
+        let was_read = read(&mut sink);
+        let was_sent = sink.send();
+        drop(sink);
+        // The writer's error is about an earlier row, and is why reading stopped.
+        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        was_read.and(was_sent)
+    })
+}
+
+fn write_chunks(
+    package: &DatasetPackage,
+    role: TableRole,
+    chunks: Receiver<Chunk>,
+    give_back: Sender<Chunk>,
+) -> Result<()> {
+    let table = package.table(role);
+    let mut origins = Origins::default();
+    for mut chunk in chunks {
+        let mut components = Vec::new();
+        let mut start = 0;
+        for object in &chunk.objects {
+            let id = &chunk.names[object.id.clone()];
+            let path = object.path.as_deref().unwrap_or(&chunk.path);
+            components.clear();
+            for number in start..object.components_end {
+                components.push(chunk.component(number)?);
+            }
+            start = object.components_end;
+            if let Err(mut error) = table.append_object(id, &components) {
+                if error.code() == Some(RuleCode::IdDuplicate)
+                    && let Some(row) = package.written_row(role, id.as_bytes())?
+                {
+                    error = repeated_id(id, &origins.describe(row));
+                }
+                return Err(object.place.blame(path, error));
+            }
+            origins.push(path, object.place);
+            progress::advance(1)?;
+        }
+        chunk.clear();
+        let _the_reader_has_ended = give_back.send(chunk);
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! What every import takes, and the manifest that follows from it.
+
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::spelling;
+use mvr_data::{Error, Manifest, PackageKind, Result, WriterOptions};
+
+use crate::QrelsOptions;
+
+/// What every import takes.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// The collection's name; by default that of the new folder.
+    pub data_name: Option<String>,
+    /// The collection's version; by default `1`.
+    pub data_version: Option<String>,
+    /// What the collection is.
+    pub description: Option<String>,
+    /// The collection's licence.
+    pub license: Option<String>,
+    /// Where the collection came from.
+    pub source: Option<String>,
+    /// A manifest to copy byte for byte, in place of a generated one.
+    pub manifest: Option<PathBuf>,
+    /// Refuse, where otherwise a judgment is set aside or an empty object is left out.
+    pub strict: bool,
+    /// Write nothing, and give the report a `preview` of how each file is read.
+    pub dry_run: bool,
+    /// The columns and labels of the files of judgments.
+    pub qrels: QrelsOptions,
+    /// Reduce query IDs to their number, in queries and judgments: `051` and `MB051` become `51`.
+    pub topic_numbers: bool,
+    /// Compression, shard size and packed payloads.
+    pub writer: WriterOptions,
+}
+
+pub(crate) fn name_of(out: &Path) -> String {
+    out.file_name().unwrap_or(out.as_os_str()).to_string_lossy().into_owned()
+}
+
+impl ImportOptions {
+    pub(super) fn data_name(&self, out: &Path) -> String {
+        self.data_name.clone().unwrap_or_else(|| name_of(out))
+    }
+
+    /// The manifest's keys that are set here, with their values.
+    fn given_keys(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let keys = [
+            ("data_name", &self.data_name),
+            ("data_version", &self.data_version),
+            ("description", &self.description),
+            ("license", &self.license),
+            ("source", &self.source),
+        ];
+        keys.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?)))
+    }
+
+    /// A generated manifest, with the keys that are set here.
+    pub(super) fn described(&self, manifest: Manifest) -> Result<Manifest> {
+        self.given_keys().try_fold(manifest, |manifest, (key, value)| manifest.with_key(key, value))
+    }
+
+    /// The user's manifest, if there is one. It is never rewritten, so nothing may contradict it.
+    pub(super) fn given_manifest(&self, kind: PackageKind) -> Result<Option<Manifest>> {
+        let Some(path) = &self.manifest else { return Ok(None) };
+        let manifest = Manifest::from_file(path)?;
+        if manifest.package_kind() != kind {
+            return Err(Error::invalid(format!("its kind must be {kind} for this import")).in_file(path));
+        }
+        for (key, value) in self.given_keys() {
+            if manifest.key(key).is_none_or(|own| own != value) {
+                let option = spelling::option(&key.replace('_', "-"));
+                let message = format!("has another {key} than {option}, and is never rewritten; edit it instead");
+                return Err(Error::invalid(message).in_file(path));
+            }
+        }
+        Ok(Some(manifest))
+    }
+}

@@ -1,0 +1,226 @@
+//! npz and safetensors files: one array an object, or one array of all with its lengths, offsets or mask.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use mvr_data::internal::text::{listed, numeric_order, quoted};
+use mvr_data::{Error, Result};
+
+use super::arrays::{read_masked, read_one, read_padded, read_with_lengths};
+use super::lengths::{check_lengths, from_offsets};
+use super::option;
+use super::sink::TableSink;
+use crate::source::arrays::Bundle;
+use crate::source::lists::counts_in;
+use crate::source::names::describe_choices;
+
+/// Keys that say what an array is, and so are no object's ID.
+const VECTOR_KEYS: [&str; 7] = ["embeddings", "embedding", "embs", "emb", "vectors", "vecs", "values"];
+/// Before a number, these say that it is a position: `arr_0`, `emb_12`.
+const POSITION_STEMS: [&str; 6] = ["arr", "emb", "embedding", "embeddings", "vec", "vector"];
+
+/// What each array of a bundle is, by its position among the keys.
+struct Members {
+    vectors: Vec<usize>,
+    ids: Option<usize>,
+    lengths: Option<usize>,
+    offsets: Option<usize>,
+    mask: Option<usize>,
+}
+
+impl Members {
+    fn of(bundle: &mut Bundle) -> Self {
+        let find = |names: &[&str]| bundle.keys.iter().position(|key| names.contains(&key.to_lowercase().as_str()));
+        let ids = find(&["ids", "doc_ids", "query_ids"]);
+        let lengths = find(&["lengths", "doclens", "lens"]);
+        let offsets = find(&["offsets", "indptr"]);
+        let mask = find(&["mask", "masks", "attention_mask"]);
+        let count = find(&["n", "count"]).filter(|&at| bundle.array(at).is_ok_and(|array| array.shape.len() < 2));
+        let is_list = |at: &usize| [ids, lengths, offsets, mask, count].contains(&Some(*at));
+        Self { vectors: (0..bundle.keys.len()).filter(|at| !is_list(at)).collect(), ids, lengths, offsets, mask }
+    }
+
+    fn describe(&self, keys: &[String]) -> String {
+        let keys: Vec<_> = keys.iter().map(String::as_str).collect();
+        let choices = [
+            (&self.vectors[..], "vectors"),
+            (self.ids.as_slice(), "IDs"),
+            (self.lengths.as_slice(), "lengths"),
+            (self.offsets.as_slice(), "offsets"),
+            (self.mask.as_slice(), "mask"),
+        ];
+        describe_choices(&keys, &choices)
+    }
+}
+
+/// `file_id` is the file's own name, if it lies in a folder.
+pub(super) fn read(
+    bundle: &mut Bundle,
+    path: &Path,
+    file_id: Option<&str>,
+    sink: &mut TableSink<'_, '_>,
+) -> Result<()> {
+    let members = Members::of(bundle);
+    sink.notes.show_file(path, sink.role, bundle.form());
+    sink.notes.show_choice(|| members.describe(&bundle.keys));
+
+    let mut saved_ids = Vec::new();
+    if let Some(at) = members.ids {
+        let read = bundle.array(at).and_then(|array| {
+            array.visit_ids(|_, id| {
+                saved_ids.push(id.to_owned());
+                Ok(())
+            })
+        });
+        // A list of IDs is the cure for saved ones that cannot be read, such as pickled ones.
+        match read {
+            Err(error) if sink.ids.listed_count().is_none() => return Err(error),
+            Err(_) => saved_ids.clear(),
+            Ok(()) => {}
+        }
+    }
+    let objects_before = sink.ids.objects;
+    let saved_count = saved_ids.len();
+    let has_cut = members.lengths.or(members.offsets).or(members.mask).is_some();
+    match members.vectors[..] {
+        [only] if has_cut || is_all_objects(bundle, only)? => {
+            sink.ids.saved_beside = saved_ids.into();
+            read_single_array(bundle, only, &members, file_id, sink)?;
+        }
+        _ if has_cut => {
+            let keys = listed(&bundle.keys);
+            let message =
+                format!("holds lengths, offsets or a mask, so it must hold one array of vectors; its keys are {keys}");
+            return Err(Error::invalid(message).in_file(path));
+        }
+        _ => read_array_each(bundle, path, members.vectors, saved_ids, sink)?,
+    }
+    let objects = sink.ids.objects - objects_before;
+    if saved_count > 0 && saved_count != objects {
+        return Err(Error::invalid(format!("holds {saved_count} IDs and {objects} objects")).in_file(path));
+    }
+    Ok(())
+}
+
+/// Whether a bundle's only array is not the object that its key names.
+fn is_all_objects(bundle: &mut Bundle, at: usize) -> Result<bool> {
+    Ok(VECTOR_KEYS.contains(&bundle.keys[at].to_lowercase().as_str()) || bundle.array(at)?.shape.len() == 3)
+}
+
+fn read_single_array(
+    bundle: &mut Bundle,
+    at: usize,
+    members: &Members,
+    file_id: Option<&str>,
+    sink: &mut TableSink<'_, '_>,
+) -> Result<()> {
+    let arrays = [bundle.array(at)?];
+    if let Some(at) = members.lengths {
+        let list = bundle.array(at)?;
+        let lengths = counts_in(&list)?;
+        check_lengths(&arrays, &lengths, &list.path, "save them under the key \"offsets\"")?;
+        return read_with_lengths(&arrays, &lengths, sink);
+    }
+    let saved_count = Some(sink.ids.saved_beside.len()).filter(|&count| count > 0);
+    if let Some(at) = members.offsets {
+        let list = bundle.array(at)?;
+        let objects = saved_count.or(sink.ids.listed_count());
+        return read_with_lengths(&arrays, &from_offsets(&arrays, &counts_in(&list)?, &list.path, objects)?, sink);
+    }
+    if let Some(at) = members.mask {
+        return read_masked(&arrays, &[bundle.array(at)?], sink);
+    }
+    let is_one_object = file_id.is_some() || saved_count == Some(1) || sink.has_id_for_each_file;
+    if arrays[0].shape.len() == 2 && is_one_object {
+        return read_one(&arrays[0], file_id, sink);
+    }
+    read_padded(&arrays[0], sink)
+}
+
+/// What the keys of one array an object say about order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Keys {
+    /// `0` to `n - 1`, which could be positions or IDs.
+    Counted,
+    /// `arr_0`, as NumPy names arrays that have no name.
+    Anonymous,
+    /// `emb_12`, or any one stem with `0` to `n - 1`.
+    Positions,
+    /// One stem with any numbers, such as `d7`.
+    Series,
+    Names,
+}
+
+impl Keys {
+    fn of(keys: &[&str]) -> Self {
+        let stem_of = |key| str::trim_end_matches(key, |c: char| c.is_ascii_digit());
+        let stem = keys.first().map_or("", |key| stem_of(key));
+        if !keys.iter().all(|key| stem_of(key) == stem && *key != stem) {
+            return Self::Names;
+        }
+        let counts_from_zero = keys.iter().all(|key| key[stem.len()..].parse().is_ok_and(|at: usize| at < keys.len()));
+        match stem {
+            "" if counts_from_zero => Self::Counted,
+            "" => Self::Names,
+            "arr_" => Self::Anonymous,
+            _ if counts_from_zero || POSITION_STEMS.contains(&stem.trim_end_matches(['_', '-'])) => Self::Positions,
+            _ => Self::Series,
+        }
+    }
+}
+
+/// Reads one array for each object, and gives each the right ID.
+fn read_array_each(
+    bundle: &mut Bundle,
+    path: &Path,
+    mut arrays: Vec<usize>,
+    saved_ids: Vec<String>,
+    sink: &mut TableSink<'_, '_>,
+) -> Result<()> {
+    let keys = bundle.keys.clone();
+    let kind = Keys::of(&arrays.iter().map(|&at| keys[at].as_str()).collect::<Vec<_>>());
+    let has_given_list = sink.ids.listed_count().is_some();
+    let saved_positions: HashMap<_, _> = saved_ids.iter().map(String::as_str).zip(0..).collect();
+    let position_of = |at: &usize| {
+        if has_given_list { sink.ids.position_in_list(&keys[*at]) } else { saved_positions.get(&*keys[*at]).copied() }
+    };
+    let listed_keys = arrays.iter().filter_map(position_of).count();
+    let by_number = |at: &usize| numeric_order(&keys[*at]);
+
+    let keys_are_the_ids = listed_keys == arrays.len();
+    let is_clear = match kind {
+        Keys::Counted if keys_are_the_ids => arrays.is_sorted_by_key(position_of),
+        _ if keys_are_the_ids || arrays.len() < 2 || (!has_given_list && saved_ids.is_empty()) => true,
+        Keys::Counted | Keys::Anonymous | Keys::Positions => true,
+        // Some keys are listed, so the others are more likely mistyped than all meant to be renamed.
+        _ if listed_keys > 0 => false,
+        Keys::Series => arrays.is_sorted_by_key(by_number),
+        Keys::Names => bundle.keeps_saved_order(),
+    };
+    if !is_clear {
+        return Err(unknown_order(path, &keys[arrays[0]], sink));
+    }
+    if keys_are_the_ids {
+        arrays.sort_by_key(position_of);
+    } else {
+        if kind != Keys::Names {
+            arrays.sort_by_cached_key(by_number);
+        }
+        sink.ids.saved_beside = saved_ids.into();
+    }
+    for at in arrays {
+        let own_id = Some(keys[at].as_str()).filter(|_| kind != Keys::Anonymous || keys_are_the_ids);
+        read_one(&bundle.array(at)?, own_id, sink)?;
+    }
+    Ok(())
+}
+
+fn unknown_order(path: &Path, key: &str, sink: &TableSink<'_, '_>) -> Error {
+    let message = format!(
+        "it is not clear in which order its arrays, such as {}, take the listed IDs; leave out {} or the array of IDs \
+         to take the keys as IDs, or save the arrays as arr_0, arr_1, … in the list's order",
+        quoted(key),
+        option(sink.role, "ids")
+    );
+    Error::invalid(message).in_file(path)
+}

@@ -1,0 +1,134 @@
+//! The package that vectors go into. The first object decides its dimension and dtype.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use arrow_schema::DataType;
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::spelling;
+use mvr_data::internal::storage::Staging;
+use mvr_data::{DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Result, TableRole, Vectors};
+
+use super::VectorSet;
+use crate::derive::with_provenance;
+use crate::import::ImportOptions;
+use crate::notes::Notes;
+
+pub(super) struct Destination<'a> {
+    out: &'a Path,
+    pub(super) set: &'a VectorSet,
+    pub(super) options: &'a ImportOptions,
+    judged: Option<&'a DataReader>,
+    pub(super) notes: &'a Notes,
+    /// The user's, or else made for the first object.
+    manifest: Option<Manifest>,
+    /// Never made in a dry run.
+    package: Option<DatasetPackage>,
+    /// The types of value met so far.
+    numbers: Vec<Number>,
+    /// Whether any uint16 values were read as float16 bits.
+    pub(super) has_read_bits: Cell<bool>,
+}
+
+impl<'a> Destination<'a> {
+    pub(super) fn new(
+        out: &'a Path,
+        set: &'a VectorSet,
+        options: &'a ImportOptions,
+        judged: Option<&'a DataReader>,
+        notes: &'a Notes,
+    ) -> Result<Self> {
+        if !options.dry_run {
+            // A taken name is refused before any large file is read.
+            Staging::new(out)?;
+        }
+        if options.writer.pack_payloads {
+            notes.warn_unused("pack-payloads", "an Embedded package has no payloads");
+        }
+        let manifest = options.given_manifest(PackageKind::Embedded)?;
+        if let Some(config) = manifest.as_ref().and_then(Manifest::vector_config)
+            && (set.dtype.as_ref().is_some_and(|dtype| *dtype != config.dtype)
+                || set.scoring_scheme.as_ref().is_some_and(|scoring| *scoring != config.scoring))
+        {
+            let options = format!("{} or {}", spelling::option("dtype"), spelling::option("scoring-scheme"));
+            return Err(Error::invalid(format!("{options} contradicts the manifest, which is never rewritten")));
+        }
+        let has_read_bits = Cell::new(false);
+        Ok(Self { out, set, options, judged, notes, manifest, package: None, numbers: Vec::new(), has_read_bits })
+    }
+
+    /// The dtype to store, once the user or the first object has decided it.
+    pub(super) fn dtype(&self) -> Option<&DataType> {
+        self.manifest.as_ref().and_then(Manifest::vector_config).map(|config| &config.dtype).or(self.set.dtype.as_ref())
+    }
+
+    fn manifest_for(&self, first: Matrix<'_>) -> Result<Manifest> {
+        let dtype = self.set.dtype.clone().unwrap_or(first.number().dtype());
+        let scoring = self.set.scoring_scheme.as_deref().unwrap_or("chamfer");
+        let manifest = Manifest::embedded(&self.options.data_name(self.out), first.dimension(), &dtype, scoring)?;
+        let manifest = self.options.described(manifest)?;
+        match self.judged.map(DataReader::stored_digest).transpose()?.flatten() {
+            Some(digest) => with_provenance(&manifest, &[digest], None),
+            None => Ok(manifest),
+        }
+    }
+
+    /// Refuses a type of value that would be stored as something else without the user's word.
+    fn check_number(&mut self, number: Number) -> Result<()> {
+        if self.numbers.contains(&number) {
+            return Ok(());
+        }
+        let stored = self.dtype().map_or(Ok(number), Number::of)?;
+        if number == Number::U16 && stored.is_float() {
+            return Err(Error::invalid(format!(
+                "holds uint16 values, and the package holds {}; if they are the bits of float16 values, say so with {}",
+                stored.name(),
+                spelling::switch("uint16-as-float16")
+            )));
+        }
+        let is_chosen = self.set.dtype.is_some() || self.options.manifest.is_some();
+        if !is_chosen && number.dtype() != stored.dtype() {
+            let found = format!("holds {} values, and earlier files hold {}", number.name(), stored.name());
+            return Err(Error::invalid(format!("{found}; choose with {}", spelling::option("dtype"))));
+        }
+        self.numbers.push(number);
+        Ok(())
+    }
+
+    /// Stores one object, except in a dry run. True if it has vectors of all zeros.
+    pub(super) fn append(&mut self, role: TableRole, id: &str, matrix: Matrix<'_>) -> Result<bool> {
+        if self.manifest.is_none() {
+            self.manifest = Some(self.manifest_for(matrix)?);
+        }
+        self.check_number(matrix.number())?;
+        match self.package()? {
+            // That is the writer's only warning.
+            Some(package) => Ok(!package.table(role).append_vectors(&[id], Vectors::Each(&[matrix]))?.is_empty()),
+            None => Ok(matrix.value_faults().zero_vectors > 0),
+        }
+    }
+
+    fn package(&mut self) -> Result<Option<&DatasetPackage>> {
+        if let (None, Some(manifest), false) = (&self.package, &self.manifest, self.options.dry_run) {
+            self.package =
+                Some(DatasetPackage::create(self.out, manifest.clone(), self.options.writer.with_validate(true))?);
+        }
+        Ok(self.package.as_ref())
+    }
+
+    /// The package with all its objects, or `None` in a dry run.
+    pub(super) fn finish(mut self) -> Result<Option<DatasetPackage>> {
+        if self.manifest.is_none() {
+            return Err(Error::invalid("the files hold no vector"));
+        }
+        if self.numbers.contains(&Number::U16) {
+            let option = spelling::switch("uint16-as-float16");
+            self.notes.warn(format!("uint16 values are stored as integers; {option} reads them as float16 bits"));
+        }
+        if self.set.uint16_as_float16 && !self.has_read_bits.get() {
+            self.notes.warn_unused("uint16-as-float16", "no file holds uint16 values");
+        }
+        self.package()?;
+        Ok(self.package)
+    }
+}

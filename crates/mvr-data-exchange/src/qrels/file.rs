@@ -1,0 +1,130 @@
+//! Which files hold the judgments, which split each is, and one pass over a file.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use mvr_data::Result;
+use mvr_data::internal::format::rows::Judgment;
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::{counted, quoted};
+
+use super::QrelsOptions;
+use super::columns::JudgmentRows;
+use super::labels::Labels;
+use super::layout::QrelsTable;
+use crate::notes::Notes;
+use crate::source::Input;
+use crate::source::paths::{data_files_in, split_in_name, warn_of_mixed_splits};
+use crate::source::record::Place;
+use crate::source::roles::{ColumnRole, ColumnRoles};
+use crate::source::table::Table;
+
+/// Takes each judgment of a file. Its errors get the row's place.
+pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;
+
+/// A file of judgments in any form of table, or a folder of such files.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct QrelsFile {
+    /// The split of its rows. By default that is in the file's own column or, in a folder, its name; or else `test`.
+    pub split: Option<String>,
+    /// The file or folder.
+    pub path: PathBuf,
+}
+
+/// One file of judgments, and what is known of its split.
+pub(crate) struct QrelsInput {
+    pub(crate) input: Input,
+    /// What the user said. A row of another split is an error.
+    pub(crate) given_split: Option<String>,
+    /// What its name in a folder says. A row's own split overrules it.
+    pub(crate) named_split: Option<&'static str>,
+}
+
+impl QrelsFile {
+    /// Reads `FILE` or `SPLIT=FILE`. A path that exists, such as `split=dev/qrels.parquet`, is a path.
+    pub fn parse(argument: impl AsRef<OsStr>) -> Self {
+        let path = Path::new(argument.as_ref());
+        let bytes = argument.as_ref().as_bytes();
+        if !path.exists()
+            && let Some(at) = bytes.iter().position(|&byte| byte == b'=')
+            && let Ok(split) = std::str::from_utf8(&bytes[..at])
+            && !split.is_empty()
+            && !split.contains('/')
+        {
+            return Self { split: Some(split.into()), path: OsStr::from_bytes(&bytes[at + 1..]).into() };
+        }
+        Self { split: None, path: path.into() }
+    }
+
+    /// The file itself, or the files in the folder.
+    pub(crate) fn inputs(&self, notes: &Notes) -> Result<Vec<QrelsInput>> {
+        let input = |path: &Path, named_split| QrelsInput {
+            input: Input::file(path),
+            given_split: self.split.clone(),
+            named_split,
+        };
+        if !self.path.is_dir() {
+            return Ok(vec![input(&self.path, None)]);
+        }
+        let files = data_files_in(&self.path, notes)?;
+        if let Some(split) = &self.split {
+            let paths: Vec<_> = files.iter().map(|file| file.path.as_path()).collect();
+            let advice = "give the folder without a split to keep them apart";
+            warn_of_mixed_splits(&paths, &format!("the split {}", quoted(split)), advice, notes);
+        }
+        let relative = |path: &Path| path.strip_prefix(&self.path).unwrap_or(path).display().to_string();
+        Ok(files.iter().map(|file| input(&file.path, split_in_name(&relative(&file.path)))).collect())
+    }
+}
+
+/// Reads files of judgments under one set of options.
+pub(crate) struct QrelsReader<'a> {
+    roles: Option<ColumnRoles>,
+    labels: Labels<'a>,
+    notes: &'a Notes,
+}
+
+impl<'a> QrelsReader<'a> {
+    pub(crate) fn new(options: &'a QrelsOptions, notes: &'a Notes) -> Result<Self> {
+        let parse = |text| ColumnRoles::parse(text, "qrels-columns", &[ColumnRole::Label, ColumnRole::Pool]);
+        let roles = options.columns.as_deref().map(parse).transpose()?;
+        Ok(Self { roles, labels: Labels::new(&options.labels), notes })
+    }
+
+    pub(crate) fn visit(&self, file: &QrelsInput, visit: VisitJudgment<'_>) -> Result<()> {
+        let path = &file.input.path;
+        let mut count = 0u64;
+        let mut has_label_above_zero = false;
+        let mut counting = |place: Place, judgment: Judgment<'_>| {
+            count += 1;
+            has_label_above_zero |= judgment.relevance != 0;
+            visit(place, judgment)
+        };
+        let kind = QrelsTable { roles: self.roles.as_ref(), labels: &self.labels };
+        let mut rows = JudgmentRows::new(file, &kind, self.notes, &mut counting);
+        file.input.read(|source| {
+            let table = Table::open(source, path, &kind, self.notes)?;
+            self.notes.show_file(path, "judgments", table.form());
+            table.visit(&kind, self.notes, &mut |place, fields| rows.take(place, fields))
+        })?;
+        if count == 0 {
+            self.notes.warn(format!("{} holds no judgment", path.display()));
+        } else if !has_label_above_zero && !self.notes.is_dry_run() {
+            self.notes.warn(format!(
+                "{}: the labels of all {} are 0, so the columns are probably not what they seem; {} says what they are",
+                path.display(),
+                counted(count, "judgment"),
+                spelling::option("qrels-columns")
+            ));
+        }
+        Ok(())
+    }
+
+    /// Called after the last file.
+    pub(crate) fn finish(&self) {
+        if self.labels.was_given_in_vain() && !self.notes.is_dry_run() {
+            self.notes.warn_unused("labels", "no judgment has any of those labels");
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Labels as files write them: numbers, or words that the user has mapped.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, Result};
+
+/// Reads `WORD=N,WORD=N`, as `--labels` takes it.
+pub fn parse_labels(text: &str) -> Result<BTreeMap<String, i16>> {
+    let mut labels = BTreeMap::new();
+    for entry in text.split(',') {
+        let malformed = || Error::invalid(format!("{} is not of the form WORD=NUMBER", quoted(entry)));
+        let (word, number) = entry.rsplit_once('=').ok_or_else(malformed)?;
+        let number = whole_number(number.trim()).ok_or_else(malformed)?;
+        if labels.insert(word.trim().to_owned(), number).is_some() {
+            return Err(Error::invalid(format!("the label {} is given twice", quoted(word))));
+        }
+    }
+    Ok(labels)
+}
+
+/// `2`, `2.0` or `2e0`. Nothing is rounded or wrapped.
+fn whole_number(text: &str) -> Option<i16> {
+    if let Ok(label) = text.parse() {
+        return Some(label);
+    }
+    let value = text.parse::<f64>().ok().filter(|value| value.fract() == 0.0)?;
+    let mantissa = text.split(['e', 'E']).next().unwrap_or_default().replace(['.', '-', '+'], "");
+    let significant_digits = mantissa.trim_matches('0').len();
+    // Parsing rounds `1.00000000000000001` to 1, and `1e-999` to 0.
+    let was_rounded = significant_digits > 5 || (value == 0.0 && significant_digits > 0);
+    if was_rounded { None } else { i16::try_from(value as i64).ok() }
+}
+
+pub(super) struct Labels<'a> {
+    words: &'a BTreeMap<String, i16>,
+    was_used: Cell<bool>,
+}
+
+impl<'a> Labels<'a> {
+    pub(super) fn new(words: &'a BTreeMap<String, i16>) -> Self {
+        Self { words, was_used: Cell::new(false) }
+    }
+
+    /// The number that the user gave a word, in any letter case.
+    pub(super) fn of_word(&self, text: &str) -> Option<i16> {
+        let in_another_case = || self.words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text));
+        self.words.get_key_value(text).or_else(in_another_case).map(|(_, label)| *label)
+    }
+
+    pub(super) fn read(&self, text: &str) -> Result<i16> {
+        let text = text.trim();
+        if let Some(label) = self.of_word(text) {
+            self.was_used.set(true);
+            return Ok(label);
+        }
+        whole_number(text).ok_or_else(|| {
+            Error::invalid(format!(
+                "the label {} is not a whole number from -32768 to 32767; {} gives a label its number, and {} says \
+                 which column is the label",
+                quoted(text),
+                spelling::either("--labels WORD=N", "labels={word: n}"),
+                spelling::option("qrels-columns")
+            ))
+        })
+    }
+
+    pub(super) fn was_given_in_vain(&self) -> bool {
+        !self.words.is_empty() && !self.was_used.get()
+    }
+}

@@ -1,0 +1,127 @@
+//! Runs as the field's tools write them.
+
+use std::sync::Arc;
+
+use arrow_array::Float32Array;
+use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
+use mvr_data::{Result, Table};
+
+use super::{RunOptions, read_run_with};
+use crate::fixtures::raw_package;
+use crate::import::fixtures::*;
+use crate::retrieval::{EvalJob, RunInput, Truth};
+
+/// Each query's objects, best first.
+const RANKING: [&str; 3] = ["1 b", "1 a", "2 c"];
+
+fn ranking(run: &Table) -> Vec<String> {
+    let mut rows = Vec::new();
+    for batch in &run.batches {
+        let [queries, objects] = [0, 1].map(|at| batch.column(at).as_string::<i32>());
+        let scores = batch.column(2).as_primitive::<Float64Type>();
+        rows.extend((0..batch.num_rows()).map(|row| (queries.value(row), scores.value(row), objects.value(row))));
+    }
+    rows.sort_by(|left, right| left.0.cmp(right.0).then(right.1.total_cmp(&left.1)).then(left.2.cmp(right.2)));
+    rows.iter().map(|(query, _, object)| format!("{query} {object}")).collect()
+}
+
+fn read_with(content: impl AsRef<[u8]>, options: &RunOptions) -> Result<(Vec<String>, Vec<String>)> {
+    read_run_with(Scratch::new().write("run", content), options).map(|(run, warnings)| (ranking(&run), warnings))
+}
+
+fn read(content: impl AsRef<[u8]>, columns: Option<&str>) -> Result<(Vec<String>, Vec<String>)> {
+    read_with(content, &RunOptions { columns: columns.map(Into::into), ..RunOptions::default() })
+}
+
+#[test]
+fn every_form_gives_the_same_ranking_without_a_warning() {
+    let forms = [
+        "1 Q0 b 1 2.5 x\n1 Q0 a 2 1.5 x\n2 Q0 c 1 9 x\n",
+        "1\tQ0 b\t0 2.5\tx and more\n1 Q0 a 0 1.5 x\n2 Q0 c 0 9 x\n",
+        "1 Q0 b - 2.5\n1 Q0 a - 1.5\n2 Q0 c - 9\n",
+        "1\tb\t1\t2.5\n1\ta\t2\t1.5\n2\tc\t1\t9\n",
+        "1\tb\t1\n1\ta\t2\n2\tc\t1\n",
+        "1\ta\t1.5\n1\tb\t2.5\n2\tc\t9\n",
+        ",qid,docid,docno,rank,score,query\n0,1,7,b,0,2.5,why\n1,1,8,a,1,1.5,why\n2,2,9,c,0,9,how\n",
+        "query_id,doc_id,_distance\n1,a,0.9\n1,b,0.1\n2,c,0.5\n",
+        r#"{"1": {"a": 1.5, "b": 2.5}, "2": {"c": 9}}"#,
+        r#"{"1": ["b", "a"], "2": [["c", 9]]}"#,
+        r#"{"mteb_model_meta": {"name": "m"}, "default": {"dev": {"1": {"a": 1.5, "b": 2.5}, "2": {"c": 9}}}}"#,
+    ];
+    for content in forms {
+        let (ranking, warnings) = read(content, None).unwrap();
+        assert_eq!(ranking, RANKING, "{content}");
+        assert_eq!(warnings, [""; 0], "{content}");
+    }
+    let scores = Arc::new(Float32Array::from(vec![1.5, 2.5, 9.0]));
+    let ranx =
+        parquet_of([("q_id", strings(&["1", "1", "2"])), ("doc_id", strings(&["a", "b", "c"])), ("score", scores)]);
+    assert_eq!(read(ranx, None).unwrap().0, RANKING);
+}
+
+#[test]
+fn an_id_may_hold_a_space_only_between_tabs() {
+    assert_eq!(read("1\tQ0\tcover\t1\t2\tx\n1\tQ0\tPage 12\t2\t1\tx\n", None).unwrap().0, ["1 cover", "1 Page 12"]);
+    assert_refused(read("1 Q0 Page 12 1 9.5 x\n", None), &["line 1", "an ID holds a space"]);
+}
+
+#[test]
+fn a_doubtful_layout_names_the_option_and_the_option_settles_it() {
+    let cases = [
+        ("1\tb\t7\n1\ta\t3\n2\tc\t5\n", "query,object,score"),
+        ("1\ta\t7\n1\tb\t3\n2\tc\t5\n", "query,object,rank"),
+        ("1 b 2.5 1\n1 a 1.5 2\n2 c 9.5 1\n", "query,object,score,rank"),
+        ("hit,qid,l2\nb,1,0.1\na,1,0.9\nc,2,0.5\n", "object,query,distance"),
+    ];
+    for (content, roles) in cases {
+        assert_refused(read(content, None), &["--run-columns"]);
+        assert_eq!(read(content, Some(roles)).unwrap().0, RANKING, "{content}");
+    }
+    assert_refused(read("1 0 a 1\n1 0 b 0\n", None), &["like judgments"]);
+}
+
+#[test]
+fn only_candidates_may_lack_an_order() {
+    assert_refused(read("1\ta\n", Some("query,object")), &["a score, a distance or a rank"]);
+    assert_eq!(read_with("1\ta\n", &RunOptions { is_unordered: true, ..RunOptions::default() }).unwrap().0, ["1 a"]);
+}
+
+#[test]
+fn several_splits_are_never_joined() {
+    let content = r#"{"default": {"dev": {"1": {"a": 1}}, "test": {"2": {"c": 1}}}}"#;
+    assert_refused(read(content, None), &["default/dev", "default/test", "--split"]);
+    let split = |name: &str| read_with(content, &RunOptions { split: Some(name.into()), ..RunOptions::default() });
+    assert_eq!(split("test").unwrap().0, ["2 c"]);
+    assert_refused(split("train"), &["nothing of \"train\""]);
+}
+
+#[test]
+fn distances_in_place_of_scores_get_a_warning_whose_advice_works() {
+    let content = "1 Q0 b 1 0.1 x\n1 Q0 a 2 0.9 x\n2 Q0 c 1 0.5 x\n";
+    assert_warned(&read(content, None).unwrap().1, &["ranks contradict", "1 query (\"1\") of 2", "--run-columns"]);
+    let (ranking, warnings) = read(content, Some("query,-,object,rank,distance,-")).unwrap();
+    assert_eq!(ranking, RANKING);
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn objects_that_the_package_lacks_get_a_warning() {
+    let scratch = Scratch::new();
+    let package = raw_package(&scratch.path(""), "");
+    let warnings_for = |run: &str| {
+        let job = EvalJob {
+            truth: Truth::Path(package.clone()),
+            run: RunInput::File(scratch.write("run", run)),
+            split: Some("test".into()),
+            run_columns: None,
+            qrels: Default::default(),
+            options: Default::default(),
+        };
+        job.run().unwrap().warnings
+    };
+    assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 e 2 1 x\n"), [""; 0]);
+    assert_warned(&warnings_for("q Q0 a 1 2 x\nq Q0 4 2 1 x\n"), &["lacks 1 ID (\"4\")", "row numbers"]);
+    std::fs::remove_dir_all(package.join("base")).unwrap();
+    assert_eq!(warnings_for("q Q0 4 1 1 x\n"), [""; 0]);
+}

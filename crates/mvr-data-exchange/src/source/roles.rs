@@ -1,0 +1,98 @@
+//! What each column of a file of judgments or of a run means, as the user says it: `query,object,label,-`.
+
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::{Error, Result};
+use strum::{Display, EnumString};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub(crate) enum ColumnRole {
+    Query,
+    Object,
+    Label,
+    Pool,
+    Rank,
+    Score,
+    Distance,
+    #[strum(serialize = "-")]
+    Skipped,
+}
+
+impl ColumnRole {
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Label | Self::Rank | Self::Score | Self::Distance)
+    }
+}
+
+/// A role for each column, in order.
+#[derive(Debug, Clone)]
+pub(crate) struct ColumnRoles {
+    pub(crate) roles: Vec<ColumnRole>,
+    /// The option that gave them.
+    option: &'static str,
+}
+
+impl ColumnRoles {
+    /// `allowed` are the roles that may stand beside `query`, `object` and `-`.
+    pub(crate) fn parse(text: &str, option: &'static str, allowed: &[ColumnRole]) -> Result<Self> {
+        let required = [ColumnRole::Query, ColumnRole::Object];
+        let known: Vec<_> = required.iter().chain(allowed).chain(&[ColumnRole::Skipped]).copied().collect();
+        let refuse = |cause: String| Err(Error::invalid(format!("{} {cause}", spelling::option(option))));
+        let mut roles = Vec::new();
+        for name in text.split(',').map(str::trim) {
+            let Some(role) = name.parse().ok().filter(|role| known.contains(role)) else {
+                return refuse(format!(
+                    "has {}; the roles are {}",
+                    quoted(name),
+                    listed(known.iter().map(ToString::to_string))
+                ));
+            };
+            if role != ColumnRole::Skipped && roles.contains(&role) {
+                return refuse(format!("has {role} twice"));
+            }
+            roles.push(role);
+        }
+        if !required.iter().all(|role| roles.contains(role)) {
+            return refuse("must have query and object".into());
+        }
+        if roles.contains(&ColumnRole::Score) && roles.contains(&ColumnRole::Distance) {
+            return refuse("has both score and distance; skip one with -".into());
+        }
+        Ok(Self { roles, option })
+    }
+
+    pub(crate) fn wrong_count(&self, columns: &[impl AsRef<str>]) -> Error {
+        Error::invalid(format!(
+            "has {} ({}), and {} names {}; give - for each column to skip",
+            counted(columns.len(), "column"),
+            listed(columns),
+            spelling::option(self.option),
+            self.roles.len()
+        ))
+    }
+}
+
+/// The roles tied to the names of one file's columns, since the records of JSON may order their fields differently.
+pub(crate) struct NamedRoles<'a> {
+    given: &'a ColumnRoles,
+    /// The columns of the file's first row.
+    names: Option<Vec<String>>,
+}
+
+impl<'a> NamedRoles<'a> {
+    pub(crate) fn new(given: &'a ColumnRoles) -> Self {
+        Self { given, names: None }
+    }
+
+    /// The position among `columns` of the one that has `role`, if the user gave that role.
+    pub(crate) fn find(&mut self, role: ColumnRole, columns: &[&str]) -> Result<Option<usize>> {
+        if self.names.is_none() && columns.len() != self.given.roles.len() {
+            return Err(self.given.wrong_count(columns));
+        }
+        let names = self.names.get_or_insert_with(|| columns.iter().map(|&name| name.to_owned()).collect());
+        let Some(position) = self.given.roles.iter().position(|given| *given == role) else { return Ok(None) };
+        let name = &names[position];
+        columns.iter().position(|column| column == name).map(Some).ok_or_else(|| super::names::no_column(name, columns))
+    }
+}
