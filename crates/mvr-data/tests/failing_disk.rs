@@ -20,18 +20,20 @@ fn fill(package: &DatasetPackage) -> [Result<Vec<String>>; 3] {
 fn after_any_failed_write_or_sync_finish_refuses() {
     writes::observe(|step, path| {
         let is_staged = step != Step::Rename && path.to_string_lossy().contains(".staging-");
-        match is_staged && STEPS_TO_FAILURE.fetch_sub(1, SeqCst) == 0 {
-            true => Err(io::Error::from_raw_os_error(5)),
-            false => Ok(()),
+        if is_staged && STEPS_TO_FAILURE.fetch_sub(1, SeqCst) == 0 {
+            return Err(io::Error::from_raw_os_error(5));
         }
+        Ok(())
     });
     for steps in 0.. {
         let folder = tempfile::tempdir().unwrap();
-        let (root, options) = (folder.path().join("package"), WriterOptions::default().with_shard_bytes(1 << 20));
+        let root = folder.path().join("package");
+        let options = WriterOptions::default().with_shard_bytes(1 << 20);
         let manifest = Manifest::embedded("faults", 1, &DataType::Float32, "chamfer").unwrap();
         let package = DatasetPackage::create(&root, manifest, options).unwrap();
         STEPS_TO_FAILURE.store(steps, SeqCst);
-        let (_ignored, finished) = (fill(&package), package.finish());
+        let _ignored = fill(&package);
+        let finished = package.finish();
         if STEPS_TO_FAILURE.swap(-1, SeqCst) >= 0 {
             assert!(finished.is_ok() && steps > 15);
             break;

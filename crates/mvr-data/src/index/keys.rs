@@ -108,3 +108,81 @@ impl KeyIndex {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::{HashMap, HashSet};
+
+    use super::*;
+
+    /// Among this many keys, about 29 pairs share a 32-bit hash. The chance that none does is under 1e-12.
+    const MANY: usize = 500_000;
+
+    fn index_of(keys: &[&str]) -> KeyIndex {
+        let mut index = KeyIndex::default();
+        for key in keys {
+            assert_eq!(index.insert(key.as_bytes()).unwrap(), None, "{key:?}");
+        }
+        index
+    }
+
+    #[test]
+    fn prefixes_and_the_empty_key_are_keys_of_their_own() {
+        let keys = ["ab", "", "a", "abc", "b", "é", "1", "01"];
+        let index = index_of(&keys);
+        for (number, key) in keys.into_iter().enumerate() {
+            assert_eq!(index.find(key.as_bytes()), Some(number));
+            assert_eq!(index.text(number), key);
+        }
+        // The first three occur in the concatenated keys.
+        for absent in ["aba", "bc", "c", "A", "a "] {
+            assert_eq!(index.find(absent.as_bytes()), None, "{absent:?}");
+        }
+    }
+
+    #[test]
+    fn a_repeated_key_keeps_its_first_number() {
+        let mut index = index_of(&["a", "b"]);
+        assert_eq!(index.insert(b"b").unwrap(), Some(1));
+        assert_eq!(index.intern(b"a").unwrap(), 0);
+        assert_eq!(index.intern(b"c").unwrap(), 2);
+        assert_eq!(index.next_number(), 3);
+    }
+
+    #[test]
+    fn a_removed_key_comes_back_under_a_new_number() {
+        let mut index = index_of(&["a", "b", "c", "d"]);
+        index.remove(1..3);
+        assert_eq!(index.find(b"b"), None);
+        assert_eq!(Vec::from_iter(index.numbers()), [0, 3]);
+
+        assert_eq!(index.insert(b"b").unwrap(), None);
+        // Removing the old number again must leave the new entry alone.
+        index.remove(1..2);
+        assert_eq!(index.find(b"b"), Some(4));
+        assert_eq!(Vec::from_iter(index.numbers()), [0, 3, 4]);
+    }
+
+    #[test]
+    fn it_agrees_with_a_hash_map_when_hashes_collide() {
+        let key = |number: usize| format!("doc-{number:07}").into_bytes();
+        let mut index = KeyIndex::default();
+        let mut expected = HashMap::new();
+        for number in 0..MANY {
+            assert_eq!(index.insert(&key(number)).unwrap(), None);
+            expected.insert(key(number), number);
+        }
+        let hashes: HashSet<_> = index.slots.iter().map(|slot| slot.hash).collect();
+        assert!(hashes.len() < MANY, "no two hashes collide");
+
+        let removed = MANY / 4..MANY / 2;
+        index.remove(removed.clone());
+        expected.retain(|_, number| !removed.contains(number));
+        // The second half was never inserted, and some of it collides with the first.
+        for number in 0..2 * MANY {
+            let key = key(number);
+            assert_eq!(index.find(&key), expected.get(&key).copied());
+        }
+        assert!(index.numbers().eq((0..removed.start).chain(removed.end..MANY)));
+    }
+}

@@ -112,3 +112,123 @@ impl DataReader {
         Ok(table)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use arrow_array::builder::{FixedSizeListBuilder, Int32Builder, ListBuilder};
+    use arrow_array::{ArrayRef, StringArray};
+    use arrow_schema::DataType;
+
+    use super::*;
+    use crate::format::rows::VectorColumn;
+    use crate::storage::{MemoryStorage, PackageFiles};
+    use crate::{Compression, DatasetPackage, Manifest, PackageSource, WriterOptions};
+
+    const BASE: TableRole = TableRole::base();
+    /// The rows of each batch of each shard.
+    const SHARDS: [&[Range<usize>]; 4] = [&[0..1, 1..4], &[], &[4..6, 6..7, 7..11], &[11..12, 12..13]];
+    const ROWS: usize = 13;
+
+    /// IDs are in neither numeric nor byte order, and `1` is a prefix of others.
+    fn id(row: usize) -> String {
+        (row * 5 % ROWS).to_string()
+    }
+
+    /// One to three vectors of dimension 1, which no other row has.
+    fn values(row: usize) -> Vec<i32> {
+        (0..=row % 3).map(|vector| (row * 10 + vector) as i32).collect()
+    }
+
+    fn batch(rows: Range<usize>) -> RecordBatch {
+        let mut vectors = ListBuilder::new(FixedSizeListBuilder::new(Int32Builder::new(), 1));
+        for row in rows.clone() {
+            for value in values(row) {
+                vectors.values().values().append_value(value);
+                vectors.values().append(true);
+            }
+            vectors.append(true);
+        }
+        let ids: ArrayRef = Arc::new(StringArray::from_iter_values(rows.map(id)));
+        RecordBatch::try_from_iter([("object_id", ids), ("vectors", Arc::new(vectors.finish()))]).unwrap()
+    }
+
+    fn write(root: &Path, options: WriterOptions, shards: &[&[Range<usize>]]) {
+        let manifest = Manifest::embedded("lookup", 1, &DataType::Int32, "chamfer").unwrap();
+        let package = DatasetPackage::create(root, manifest, options).unwrap();
+        for batches in shards {
+            let appender = package.base_table().make_batched_writer().unwrap();
+            for rows in *batches {
+                appender.append_batch(&batch(rows.clone())).unwrap();
+            }
+        }
+        package.finish().unwrap();
+    }
+
+    /// Calls `check` with a fresh reader of the same table: plain and compressed, local and in memory.
+    fn for_each_reader(check: impl Fn(&DataReader)) {
+        for compression in [Compression::None, Compression::Zstd] {
+            let folder = tempfile::tempdir().unwrap();
+            let root = folder.path().join("package");
+            write(&root, WriterOptions::default().with_compression(compression), &SHARDS);
+            check(&DataReader::open(&root).unwrap());
+            check(&(&PackageFiles::new(MemoryStorage::copy_of(&root).unwrap())).to_reader().unwrap());
+        }
+    }
+
+    #[test]
+    fn a_row_is_found_by_number_without_the_id_index() {
+        for_each_reader(|reader| {
+            assert_eq!(reader.table_info(BASE).shards.len(), SHARDS.len());
+            assert_eq!(reader.row_count(BASE).unwrap(), ROWS);
+            // The second pass finds each batch in the cache.
+            for row in (0..ROWS).rev().chain(0..ROWS) {
+                assert_eq!(reader.vectors_at(BASE, row).unwrap().as_slice::<i32>().unwrap(), values(row));
+            }
+            assert_eq!(reader.vectors_at(BASE, ROWS).unwrap_err().kind(), ErrorKind::InvalidInput);
+            assert!(!reader.is_indexed(BASE));
+        });
+    }
+
+    #[test]
+    fn an_id_is_found_in_any_shard_and_batch() {
+        for_each_reader(|reader| {
+            for row in 0..ROWS {
+                assert_eq!(reader.row_of(BASE, &id(row)).unwrap(), row);
+            }
+            assert!(reader.is_indexed(BASE));
+            for absent in ["", "01", "13"] {
+                assert_eq!(reader.row_of(BASE, absent).unwrap_err().kind(), ErrorKind::UnknownId);
+            }
+            assert_eq!(reader.row_of(TableRole::query(), "1").unwrap_err().kind(), ErrorKind::UnknownId);
+            assert_eq!(reader.row_of(TableRole::ground_truth(), "1").unwrap_err().kind(), ErrorKind::WrongType);
+        });
+    }
+
+    #[test]
+    fn take_returns_rows_in_the_order_of_the_ids() {
+        for_each_reader(|reader| {
+            let rows = [12, 0, 6, 3, 0];
+            let table = reader.take(BASE, rows.map(id)).unwrap();
+            assert_eq!(table.num_rows(), rows.len());
+            let vectors = VectorColumn::of(&table.batches[0]).unwrap();
+            for (position, row) in rows.into_iter().enumerate() {
+                assert_eq!(object_ids(&table.batches[0]).value(position), id(row));
+                assert_eq!(vectors.buffer(position).typed_data::<i32>(), values(row));
+            }
+        });
+    }
+
+    #[test]
+    fn an_id_in_two_shards_is_an_error_that_names_the_second() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("package");
+        write(&root, WriterOptions::default().with_validate(false), &[&[0..2, 2..3], &[3..4, 1..2]]);
+        let error = DataReader::open(&root).unwrap().row_of(BASE, &id(0)).unwrap_err();
+        assert_eq!(error.code(), Some(RuleCode::IdDuplicate));
+        assert!(error.path().unwrap().ends_with("base/part-00001.arrow"), "{error}");
+    }
+}

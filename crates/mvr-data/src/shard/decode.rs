@@ -125,3 +125,86 @@ fn check_header(header: &[u8], body: &Buffer) -> Result<BatchSize> {
     }
     Ok(BatchSize { rows: batch.length() as usize, expanded_bytes })
 }
+
+#[cfg(test)]
+mod tests {
+    use arrow_array::{ArrayRef, UInt8Array};
+    use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
+    use arrow_ipc::{CompressionType, MetadataVersion};
+
+    use super::*;
+    use crate::error::ErrorKind;
+    use crate::storage::MemoryStorage;
+
+    const ROWS: usize = 400_000;
+
+    /// Each byte has four random bits, so that Zstandard halves the column.
+    fn noisy_batch() -> RecordBatch {
+        let mut state = 1u64;
+        let values = (0..ROWS).map(|_| {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 60) as u8
+        });
+        let column: ArrayRef = Arc::new(UInt8Array::from_iter_values(values));
+        RecordBatch::try_from_iter([("values", column)]).unwrap()
+    }
+
+    fn encode(batch: &RecordBatch, options: IpcWriteOptions) -> Vec<u8> {
+        let mut writer = FileWriter::try_new_with_options(Vec::new(), &batch.schema(), options).unwrap();
+        writer.write(batch).unwrap();
+        writer.into_inner().unwrap()
+    }
+
+    fn decode(file: &[u8], schema: &SchemaRef) -> Result<RecordBatch> {
+        let mut storage = MemoryStorage::default();
+        storage.insert("shard.arrow", file);
+        Shard::open(&PackageFiles::new(storage), "shard.arrow", schema)?.batch(0)
+    }
+
+    #[test]
+    fn metadata_v4_reads_with_either_framing_and_under_a_v5_footer() {
+        let batch = noisy_batch();
+        let encode_as = |version, legacy| encode(&batch, IpcWriteOptions::try_new(8, legacy, version).unwrap());
+        let v4 = encode_as(MetadataVersion::V4, false);
+        let v5 = encode_as(MetadataVersion::V5, false);
+        assert_eq!(v4.len(), v5.len());
+        let tail_start = v5.len() - 10;
+        let footer_start = tail_start - u32::from_le_bytes(*v5[tail_start..].first_chunk().unwrap()) as usize;
+        // PyArrow writes this mixture.
+        let mixed = [&v4[..footer_start], &v5[footer_start..]].concat();
+        assert!(mixed != v4 && mixed != v5);
+
+        for file in [v4, encode_as(MetadataVersion::V4, true), mixed] {
+            assert!(decode(&file, &batch.schema()).unwrap() == batch);
+        }
+    }
+
+    /// Decodes a Zstandard shard whose column of about 200 kB claims to expand to `declared` bytes.
+    fn decode_declaring(declared: u64) -> Error {
+        const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+        let batch = noisy_batch();
+        let options = IpcWriteOptions::default().try_with_compression(Some(CompressionType::ZSTD)).unwrap();
+        let mut file = encode(&batch, options);
+        assert!(decode(&file, &batch.schema()).unwrap() == batch);
+
+        let buffer_start = [&(ROWS as u64).to_le_bytes()[..], &ZSTD_MAGIC].concat();
+        let position = file.windows(buffer_start.len()).position(|bytes| bytes == buffer_start).unwrap();
+        file[position..position + 8].copy_from_slice(&declared.to_le_bytes());
+        decode(&file, &batch.schema()).unwrap_err()
+    }
+
+    #[test]
+    fn a_batch_past_the_limit_is_not_called_corrupt() {
+        let error = decode_declaring(2 << 30);
+        assert_eq!(error.code(), None, "{error}");
+        assert_eq!(error.kind(), ErrorKind::InvalidInput);
+        assert!(error.message().contains("set MVR_DATA_MAX_BATCH_BYTES"), "{error}");
+    }
+
+    #[test]
+    fn a_size_that_no_codec_can_reach_is_corrupt() {
+        let error = decode_declaring(1 << 40);
+        assert_eq!(error.code(), Some(RuleCode::ShardCorrupt), "{error}");
+        assert_eq!(error.kind(), ErrorKind::Damaged);
+    }
+}

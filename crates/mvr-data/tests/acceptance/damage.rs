@@ -1,63 +1,102 @@
 //! Each kind of shard, cut at every length and altered at every byte.
+//!
+//! Every case runs in memory, which is quicker than rewriting a file. A sample of them runs on a mapped file too.
 
 use std::fs;
-use std::path::Path;
 
-use mvr_data::{Checksum, DatasetPackage, Result, TableRole, ValidateOptions, validate};
+use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::{Checksum, DatasetPackage, PackageSource, Result, TableRole, ValidateOptions, validate};
 
-use crate::frozen_package;
+use crate::local_copy;
 
-fn read_everything(root: &Path) -> Result<()> {
-    let package = DatasetPackage::open(root)?;
-    for role in [TableRole::base(), TableRole::query(), TableRole::ground_truth()] {
+/// One position in this many is in the sample. It is odd, so that the sample reaches each byte of aligned words.
+const LOCAL_STRIDE: usize = 37;
+
+fn read_everything(files: &PackageFiles) -> Result<()> {
+    let package = DatasetPackage::from(files.to_reader()?);
+    for role in TableRole::all() {
         package.table(role).read_table()?;
     }
     let base = package.base_table();
-    base.ids()?.iter().try_for_each(|id| match package.manifest().vector_config() {
-        Some(_) => base.vectors(id).map(drop),
-        None => base.components(id)?.iter().try_for_each(|component| component.read().map(drop)),
-    })
+    for id in base.ids()? {
+        if package.manifest().vector_config().is_some() {
+            base.vectors(&id)?;
+            continue;
+        }
+        for component in base.components(&id)? {
+            component.read()?;
+        }
+    }
+    Ok(())
 }
 
 fn check(package: &str, file: &str) {
-    let (folder, source) = (tempfile::tempdir().unwrap(), frozen_package(package));
-    let (root, whole) = (folder.path(), fs::read(source.join(file)).unwrap());
-    for entry in walkdir::WalkDir::new(&source).min_depth(1).into_iter().map(Result::unwrap) {
-        let copy = root.join(entry.path().strip_prefix(&source).unwrap());
-        if entry.file_type().is_dir() { fs::create_dir(copy) } else { fs::copy(entry.path(), copy).map(drop) }.unwrap();
-    }
-    let read_with = |bytes: &[u8]| {
-        fs::remove_file(root.join(file)).and_then(|()| fs::write(root.join(file), bytes)).unwrap();
-        read_everything(root)
-    };
-    read_with(&whole).unwrap();
-    for length in 0..whole.len() {
-        assert!(read_with(&whole[..length]).unwrap_err().to_string().contains(file));
-    }
-    for (at, change) in (0..whole.len()).flat_map(|at| [(at, 0x01), (at, 0xff)]) {
-        let mut bytes = whole.clone();
-        bytes[at] ^= change;
-        if let Err(error) = read_with(&bytes) {
-            // A URI that was altered fails later, when its payload is asked for.
-            assert!(error.code().is_some(), "{error}");
-            assert!(error.path().is_some_and(|path| path.contains(file) || package.starts_with("raw")), "{error}");
+    let folder = local_copy(package);
+    let path = folder.path().join(file);
+    let intact = fs::read(&path).unwrap();
+    let memory = MemoryStorage::copy_of(folder.path()).unwrap();
+    let storages_with = |bytes: &[u8], position: usize| {
+        let mut memory = memory.clone();
+        memory.insert(file, bytes);
+        let mut storages = vec![PackageFiles::new(memory)];
+        if position.is_multiple_of(LOCAL_STRIDE) {
+            fs::remove_file(&path).unwrap();
+            fs::write(&path, bytes).unwrap();
+            storages.push(PackageFiles::local(folder.path()).unwrap());
         }
-        // Some changes still decode, and only the checksum finds them.
-        assert!(Checksum::verify(root).unwrap_err().to_string().contains(file));
-        assert!(!validate(root, &ValidateOptions::default().with_detail(true)).unwrap().valid);
+        storages
+    };
+
+    for files in storages_with(&intact, 0) {
+        read_everything(&files).unwrap();
+    }
+    for length in 0..intact.len() {
+        for files in storages_with(&intact[..length], length) {
+            assert!(read_everything(&files).unwrap_err().to_string().contains(file));
+        }
+    }
+    for (position, change) in (0..intact.len()).flat_map(|position| [(position, 0x01), (position, 0xff)]) {
+        let mut bytes = intact.clone();
+        bytes[position] ^= change;
+        for files in storages_with(&bytes, position) {
+            if let Err(error) = read_everything(&files) {
+                // A URI that was altered fails later, when its payload is asked for.
+                assert!(error.code().is_some(), "{error}");
+                assert!(error.path().is_some_and(|path| path.contains(file) || package.starts_with("raw")), "{error}");
+            }
+            // Some changes still decode, and only the checksum finds them.
+            assert!(Checksum::verify(&files).unwrap_err().to_string().contains(file));
+            assert!(!validate(&files, &ValidateOptions::default().with_detail(true)).unwrap().valid);
+        }
     }
 }
 
 #[test]
-fn vectors_plain_and_compressed() {
-    for package in ["embedded-plain", "embedded-lz4", "embedded-zstd"] {
-        check(package, "base/part-00000.arrow");
-    }
+fn plain_vectors() {
+    check("embedded-plain", "base/part-00000.arrow");
 }
 
 #[test]
-fn components_judgments_and_packs() {
-    for file in ["base/part-00000.arrow", "ground_truth/part-00000.arrow", "assets/packs/part-00000.arrow"] {
-        check("raw-packed", file);
-    }
+fn lz4_vectors() {
+    check("embedded-lz4", "base/part-00000.arrow");
+}
+
+#[test]
+fn zstd_vectors() {
+    check("embedded-zstd", "base/part-00000.arrow");
+}
+
+#[test]
+fn components() {
+    check("raw-packed", "base/part-00000.arrow");
+}
+
+#[test]
+fn judgments() {
+    check("raw-packed", "ground_truth/part-00000.arrow");
+}
+
+#[test]
+fn packs() {
+    check("raw-packed", "assets/packs/part-00000.arrow");
 }

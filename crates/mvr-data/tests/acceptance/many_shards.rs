@@ -5,11 +5,13 @@ use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors, WriterOptions};
 
 #[test]
 fn a_package_of_100_001_shards_reads_in_order() {
-    let (folder, ids) = (tempfile::tempdir().unwrap(), Vec::from_iter((0..100_001).map(|at: i32| at.to_string())));
+    let folder = tempfile::tempdir().unwrap();
+    let values = Vec::from_iter(0..100_001);
+    let ids = Vec::from_iter(values.iter().map(i32::to_string));
     let manifest = Manifest::embedded("many", 1, &DataType::Int32, "chamfer").unwrap();
     let options = WriterOptions::default().with_shard_bytes(1);
     let package = DatasetPackage::create(folder.path().join("many"), manifest, options).unwrap();
-    let (base, values) = (package.base_table(), Vec::from_iter(0..100_001));
+    let base = package.base_table();
     base.append_vectors(&ids, Vectors::Padded(Matrix::new::<i32>(&values, 1).unwrap())).unwrap();
     package.finish().unwrap();
 
@@ -18,7 +20,9 @@ fn a_package_of_100_001_shards_reads_in_order() {
     assert_eq!(held.batches.len(), 100_001);
     assert_eq!(base.ids().unwrap(), ids);
     assert_eq!(base.vectors("100000").unwrap().as_slice::<i32>().unwrap(), [100_000]);
-    if let (Ok(maps), Ok(files)) = (std::fs::read_to_string("/proc/self/maps"), std::fs::read_dir("/proc/self/fd")) {
+    if let Ok(maps) = std::fs::read_to_string("/proc/self/maps")
+        && let Ok(files) = std::fs::read_dir("/proc/self/fd")
+    {
         assert!(maps.lines().count() < 65_530 && files.count() < 1024);
     }
 }

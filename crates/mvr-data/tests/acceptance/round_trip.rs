@@ -29,8 +29,10 @@ fn texts(values: impl IntoIterator<Item = impl AsRef<str>>) -> ArrayRef {
 }
 
 fn objects(package: &DatasetPackage, ids: &[String], lengths: &[usize], noise: &[u8]) -> RecordBatch {
-    let (schema, count) = (package.base_table().schema(), lengths.iter().sum::<usize>());
-    let (outer, lengths) = (item(schema.field(1).data_type()), lengths.iter().copied());
+    let schema = package.base_table().schema();
+    let count = lengths.iter().sum::<usize>();
+    let outer = item(schema.field(1).data_type());
+    let lengths = lengths.iter().copied();
     let lists: ArrayRef = match (package.manifest().vector_config(), outer.data_type().clone()) {
         (Some(config), vector) => {
             let values = count * config.dimension;
@@ -87,8 +89,9 @@ proptest! {
         let (ids, lengths): (Vec<_>, Vec<_>) = std::collections::BTreeMap::from_iter(rows).into_iter().unzip();
         let mut cuts: Vec<_> = cuts.iter().map(|(at, ends_shard)| (at.index(ids.len() + 1), *ends_shard)).collect();
         cuts.sort_unstable();
-        let (objects, judged) = (objects(&package, &ids, &lengths, &noise), package.ground_truth_table().schema());
-        let tables = [(TableRole::base(), &objects), (TableRole::query(), &objects), (TableRole::ground_truth(), &judgments(judged, &ids, &noise))];
+        let objects = objects(&package, &ids, &lengths, &noise);
+        let judgments = judgments(package.ground_truth_table().schema(), &ids, &noise);
+        let tables = [(TableRole::base(), &objects), (TableRole::query(), &objects), (TableRole::ground_truth(), &judgments)];
         for (role, all) in tables {
             let mut appender = package.table(role).make_batched_writer().unwrap();
             for pair in cuts.windows(2) {
@@ -100,7 +103,9 @@ proptest! {
         }
         package.finish().unwrap();
 
-        let (reader, first, end) = (DataReader::open(&root).unwrap(), cuts[0].0, cuts[cuts.len() - 1].0);
+        let reader = DataReader::open(&root).unwrap();
+        let first = cuts[0].0;
+        let end = cuts[cuts.len() - 1].0;
         for (role, all) in tables {
             let open = |shard: &String| arrow_ipc::reader::FileReader::try_new(std::fs::File::open(root.join(shard)).unwrap(), None).unwrap();
             let arrows = reader.table_info(role).shards.iter().flat_map(open).map(Result::unwrap).collect();
