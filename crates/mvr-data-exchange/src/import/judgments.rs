@@ -85,9 +85,13 @@ impl<'a> JudgmentSources<'a> {
     fn warn_of_unnamed_split(&self, path: &Path) {
         let default = JudgmentOptions::default().split_type;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        // A file such as `dev/qrels.tsv` is named by its folder, which counts only beside other files.
-        let folder = path.parent().and_then(Path::file_name).filter(|_| self.files.len() > 1).unwrap_or_default();
-        let named = split_in_name(&name).or_else(|| split_in_name(&folder.to_string_lossy()));
+        let named = if self.files.len() > 1 {
+            let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+            split_in_name(&name).or_else(|| split_in_name(&folder.to_string_lossy()))
+        } else {
+            // A lone file is mixed with nothing, so only a plain name counts: `qrels.dev.tsv`, not `dev-subset.txt`.
+            name.split('.').find(|word| ["train", "dev", "validation"].contains(word))
+        };
         if let Some(split) = named.filter(|&split| split != default) {
             let cure = spelling::either(format!("--qrels {split}=FILE"), format!("qrels={{\"{split}\": file}}"));
             self.notes.warn(format!("{} is stored as the split \"{default}\"; {cure} names its split", path.display()));

@@ -14,7 +14,7 @@ const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
     let mut number = 2u128;
     while found < N {
         let mut divisor = 2;
-        while number % divisor != 0 {
+        while !number.is_multiple_of(divisor) {
             divisor += 1;
         }
         if divisor == number {
