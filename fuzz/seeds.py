@@ -1,8 +1,14 @@
 """Writes each fuzz target's first inputs into FOLDER/TARGET."""
 
+import bz2
+import gzip
 import io
+import json
+import lzma
+import struct
 import sys
 import tarfile
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,7 +19,7 @@ import pyarrow.parquet as pq
 
 FROZEN = Path(__file__).parents[1] / "tests" / "frozen"
 # The first byte of an input, which src/lib.rs turns into a file name.
-PLAIN, CSV, JSON, JSONL, TSV = (bytes([choice]) for choice in range(5))
+PLAIN, CSV, JSON, JSONL, TSV, FVECS, BIN = (bytes([choice]) for choice in range(7))
 
 TEXTS = {
     "collection": [
@@ -25,6 +31,9 @@ TEXTS = {
         TSV + b'0\t"open\n1\ttwo\n',
         PLAIN + b"<DOC>\n<DOCNO> a </DOCNO>\n<TITLE>t</TITLE><TEXT>x &amp; <p>y</p></TEXT>\n</DOC>\n",
         PLAIN + b"<top>\n<num> Number: 1\n<title> x\n<desc> Description:\ny\n</top>\n",
+        PLAIN + b"<DOC>\n<DOCNO>a</DOCNO>\n<HL>h</HL><!-- c --><LP>l</LP><TEXT>&hyph;<F P=1>x</F></TEXT>\n</DOC>\n",
+        PLAIN + b"1:1:first topic\n2:4:second\n",
+        *(TSV + compress(b"id\ttext\na\tx\n") for compress in (gzip.compress, bz2.compress, lzma.compress)),
     ],
     "qrels": [
         PLAIN + b"# note\nq 0 a 1\nq 4.5 b -2\n",
@@ -32,9 +41,27 @@ TEXTS = {
         CSV + b'qid,docid,label\n"q",a,2\n',
         JSON + b'{"q": {"a": 1, "b": 0}}',
         JSONL + b'{"qid": 1, "answer_pids": [1, 2]}\n',
+        JSON + b'{"q": ["a", "b"], "r": [["a", 2]]}',
+        JSON + b'[{"query_id": "q", "doc_id": "a", "relevance": 1, "split": "dev"}]',
     ],
-    "run": [PLAIN + b"q Q0 a 1 1.5 tag\nq Q0 b 2 -1e3 tag\n", JSON + b'{"q": {"a": 1.5}}', TSV + b"q\ta\t1\t0.5\n"],
-    "vectors": [JSON + b"[32, 32.0, 32, 32]", PLAIN + b"a\nb\nc\nd\n"],
+    "run": [
+        PLAIN + b"q Q0 a 1 1.5 tag\nq Q0 b 2 -1e3 tag\n",
+        JSON + b'{"q": {"a": 1.5}}',
+        JSON + b'{"mteb_model_meta": {}, "default": {"test": {"q": {"a": 1.5}}}}',
+        TSV + b"q\ta\t1\t0.5\n",
+        TSV + b"q\ta\t1\nq\tb\t2\n",
+        CSV + b",qid,docno,rank,distance\n0,q,a,0,0.5\n",
+    ],
+    "vectors": [
+        JSON + b"[32, 32.0, 32, 32]",
+        PLAIN + b"0\n32\n64\n96\n128\n",
+        PLAIN + b"a\nb\nc\nd\n",
+        JSONL + b'{"id": "a", "vectors": [[1, 2.5], [3, -4e0]]}\n',
+        JSON + b'{"a": [[1, 2]], "b": [[3, 4]]}',
+        FVECS + struct.pack("<i2f", 2, 1, 2) * 3,
+        BIN + struct.pack("<2I6f", 3, 2, *range(6)),
+        BIN + struct.pack("<5I6f", 2, 2, 3, 1, 2, *range(6)),
+    ],
 }
 
 
@@ -49,6 +76,22 @@ def save_tar(file: io.BytesIO, package: Path) -> None:
         archive.add(package, package.name)
 
 
+def save_beir_zip(file: io.BytesIO, compression: int) -> None:
+    with zipfile.ZipFile(file, "w", compression) as archive:
+        archive.writestr("set/corpus.jsonl", '{"_id": "a", "text": "x"}')
+        archive.writestr("set/queries.jsonl", '{"_id": "q", "text": "y"}')
+        archive.writestr("set/qrels/test.tsv", "query-id\tcorpus-id\tscore\nq\ta\t1\n")
+
+
+def safetensors() -> bytes:
+    tensors = {
+        "vectors": {"dtype": "F16", "shape": [3, 2], "data_offsets": [0, 12]},
+        "offsets": {"dtype": "U8", "shape": [3], "data_offsets": [12, 15]},
+    }
+    header = json.dumps(tensors).encode()
+    return struct.pack("<Q", len(header)) + header + struct.pack("<6e3B", *range(6), 0, 1, 3)
+
+
 def save_arrow(file: io.BytesIO, table: pa.Table, new_writer: Any, compression: Any) -> None:
     with new_writer(file, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
         writer.write_table(table)
@@ -57,7 +100,9 @@ def save_arrow(file: io.BytesIO, table: pa.Table, new_writer: Any, compression: 
 def tables() -> Iterator[bytes]:
     ids = pa.array(["a", "b"])
     corpus = pa.table({"id": ids.dictionary_encode(), "text": ids, "image": [{"bytes": b"GIF89a", "path": "a"}] * 2})
-    for table in (corpus, pa.table({"id": ids, "vectors": [[[1.0, 2.0]], [[3.0, 4.0], [5.0, 6.0]]]})):
+    lists = pa.table({"id": ids, "vectors": [[[1.0, 2.0]], [[3.0, 4.0], [5.0, 6.0]]]})
+    tensors = pa.table({"id": ids, "vectors": pa.FixedShapeTensorArray.from_numpy_ndarray(np.ones((2, 3, 2), "f4"))})
+    for table in (corpus, lists, tensors):
         yield saved(save_arrow, table, pa.ipc.new_file, None)
         yield saved(save_arrow, table, pa.ipc.new_stream, "zstd")
         yield saved(lambda file, rows: pq.write_table(rows, file), table)
@@ -67,6 +112,7 @@ def arrays() -> Iterator[bytes]:
     padded = np.arange(12, dtype="<f2").reshape(2, 3, 2)
     for array in (padded, np.asfortranarray(padded, ">f4"), np.full(4, 32.0), np.array(list("abcd"))):
         yield PLAIN + saved(np.save, array)
+    yield PLAIN + safetensors()
     yield PLAIN + saved(np.savez, a=padded[0], b=padded[1])
     yield PLAIN + saved(np.savez_compressed, vectors=padded, mask=np.ones((2, 3), bool), ids=np.array(["a", "b"]))
 
@@ -75,6 +121,7 @@ def main(folder: Path) -> None:
     frozen = {"shard": "*/*/*.arrow", "manifest": "*/manifest.json", "checksums": "*/*.sha256"}
     seeds = TEXTS | {name: [path.read_bytes() for path in FROZEN.glob(pattern)] for name, pattern in frozen.items()}
     seeds["archive"] = [saved(save_tar, FROZEN / "raw-packed")]
+    seeds["beir"] = [saved(save_beir_zip, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)]
     seeds["tables"] = list(tables())
     seeds["vectors"] += arrays()
     for target, inputs in seeds.items():

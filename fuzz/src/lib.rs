@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::{Result, ValidateOptions, validate};
-use mvr_data_exchange::{Collection, ImportOptions, Report, VectorSet, import_collection, import_vectors};
+use mvr_data_exchange::{Collection, ImportOptions, Report, VectorFiles, VectorSet, import_collection, import_vectors};
 use tempfile::TempDir;
 
 /// An input's first byte chooses its file's name. `seeds.py` has the same list.
-const NAMES: [&str; 5] = ["input", "input.csv", "input.json", "input.jsonl", "input.tsv"];
+const NAMES: [&str; 7] = ["input", "input.csv", "input.json", "input.jsonl", "input.tsv", "input.fvecs", "input.bin"];
 
 /// A folder for one input.
 pub struct Scratch(TempDir);
@@ -49,11 +49,10 @@ impl Scratch {
         self.publishes_whole_or_nothing(|out| import_collection(out, &collection, &ImportOptions::default()));
     }
 
-    pub fn import_vectors(&self, file: &Path, lengths: Option<&Path>, ids: Option<&Path>) {
+    pub fn import_vectors(&self, file: &Path, add_lists: impl FnOnce(&mut VectorFiles)) {
         let mut set = VectorSet::default();
         set.base.paths = vec![file.into()];
-        set.base.lengths.extend(lengths.map(Into::into));
-        set.base.ids = ids.map(Into::into);
+        add_lists(&mut set.base);
         self.publishes_whole_or_nothing(|out| import_vectors(out, &set, &ImportOptions::default()));
     }
 }

@@ -5,5 +5,5 @@ libfuzzer_sys::fuzz_target!(init: mvr_data_fuzz::allow_caught_panics_of_librarie
     let scratch = mvr_data_fuzz::Scratch::default();
     let file = scratch.write("input", input);
     scratch.import_corpus(&file);
-    scratch.import_vectors(&file, None, None);
+    scratch.import_vectors(&file, |_| {});
 });
