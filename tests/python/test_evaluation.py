@@ -106,7 +106,7 @@ def test_the_denominator_is_printed_and_explained(tmp_path):
         ("1 Q0 a 1 2 x\n1 Q0 a 2 1 x\n", '"a" twice'),
         ("1 Q0 a 1 nan x\n", 'line 1: the score "nan"'),
         ("1 Q0 a b 1 1 x\n", 'line 1: the rank "b"'),
-        ("1 a 1\n", "3 columns"),
+        ("1 a 7\n1 b 5\n", "could be a rank.*run_columns="),
     ],
 )
 def test_bad_runs_are_refused(tmp_path, run, message):
@@ -118,3 +118,11 @@ def test_bad_runs_are_refused(tmp_path, run, message):
 def test_any_object_tied_at_rank_k_of_an_exact_run_counts(found, recall):
     exact, run = {"q": {"a": 3, "b": 2, "c": 2, "d": 1}}, {"q": dict.fromkeys(found, 1.0)}
     assert mvr_data.evaluate(exact, run, "recall@2", exact=True).measures == {"recall@2": recall}
+
+
+def test_run_columns_turn_distances_into_scores(tmp_path):
+    run = written(tmp_path / "run", "1 Q0 near 1 0.1 x\n1 Q0 far 2 0.9 x\n")
+    with pytest.warns(UserWarning, match="ranks contradict.*run_columns="):
+        assert mvr_data.evaluate({"1": {"near": 1}}, run, "RR").measures == {"mrr": 0.5}
+    evaluation = mvr_data.evaluate({"1": {"near": 1}}, run, "mrr", run_columns="query,-,object,rank,distance,-")
+    assert evaluation.measures == {"mrr": 1}

@@ -98,7 +98,6 @@ def test_a_lost_last_shard_stops_every_command_that_reads_a_whole_package(tmp_pa
         lambda: mvr_data.merge(out, [source]),
         lambda: mvr_data.pack(source, out, validate=False),
         lambda: mvr_data.search(source),
-        lambda: mvr_data.evaluate(source, {"q": {"a": 1}}, split="test"),
     ):
         with pytest.raises(ValueError, match=r"part-00001.*file-missing"):
             call()

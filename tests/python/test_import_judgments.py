@@ -61,7 +61,7 @@ def test_a_round_becomes_the_pool(imported):
 
 def test_rows_that_break_the_rules_are_set_aside_and_still_count(imported):
     content = "7 0 1 1\n7 0 absent 1\n007 0 1 -2\n"
-    with pytest.raises(ValueError, match=r"line 2.*absent.*--strict"):
+    with pytest.raises(ValueError, match=r"line 2.*absent.*strict=True"):
         imported(content, strict=True)
     with pytest.warns(UserWarning, match="2 judgments set aside") as caught:
         root = imported(content)
@@ -109,3 +109,9 @@ def test_the_command_takes_several_splits(tmp_path, out):
         "import", "collection", out, "--corpus", texts, "--queries", texts, "--qrels", f"dev={dev}", "--qrels", test
     )
     assert [(row["split_type"], row["relevance"]) for row in rows(out, "ground_truth")] == [("dev", 1), ("test", 2)]
+
+
+@pytest.mark.parametrize("roles", ["object,-,query,label", ["object", "-", "query", "label"]])
+def test_roles_and_labels_reach_the_reader(imported, roles):
+    out = imported("1,x,7,good\ndoc#4,y,007,bad\n", qrels_columns=roles, labels={"good": 2, "bad": 0})
+    assert mvr_data.DatasetPackage.open(out).ground_truth_table.qrels() == {"7": {"1": 2}, "007": {"doc#4": 0}}

@@ -108,12 +108,12 @@ def test_flags_override_the_usual_names(imported):
         ("c.tsv", "1\ta\r2\tb\r", "carriage return"),
         ("c.csv", 'id,text\n1,"open\n2,b\n', "line 2: a quote opens a cell"),
         ("c.csv", 'id,text\n1,"open\n2,"b"\n', "line 2: a quoted cell goes on"),
-        ("c.csv", "id,docid,text\n1,2,a\n", r"could be the id.*--id-column.*\"text\""),
-        ("c.csv", "id,words\n1,a\n", r"--text-column.*\"words\""),
+        ("c.csv", "id,docid,text\n1,2,a\n", r"could be the id.*id_column=.*\"text\""),
+        ("c.csv", "id,words\n1,a\n", r"text_column=.*\"words\""),
         ("c.jsonl", '{"id": "1", "text": "a"}\n{"id": "2", "te', "line 2"),
         ("c.jsonl", '{"id": 7.0, "text": "a"}', "7.0"),
         ("c.jsonl", '{"id": "", "text": "a"}', "empty"),
-        ("c.json", '[{"id": "1", "text": "a"}]', "JSON array"),
+        ("c.json", '[{"id": "1", "text": "a"}, {"id": "2", "te', "c.json, line 1"),
         ("c.jsonl.gz", gzip.compress(JSON_LINES.encode())[:-12], r"c\.jsonl\.gz"),
         ("c.xml", "<doc><docno>1</docno><text>a</text>\n<doc>", "line 1: <doc> is never closed"),
         ("c.tsv", "", "holds no object"),
@@ -175,3 +175,12 @@ def test_a_beir_folder_gives_one_digest_in_any_locale_and_with_any_threads(tmp_p
     assert mvr_data.Checksum.verify(tmp_path / "two") == report.digest
     assert labels_in(report.path) == [("q", "007", 2), ("q", "d1", 1)]
     assert [row["split_type"] for row in rows(report.path, "ground_truth")] == ["dev", "test"]
+
+
+def test_a_dry_run_returns_the_commands_preview_and_writes_nothing(tmp_path, out):
+    corpus = written(tmp_path / "c.csv", "id,name,text\n1,Tides,They follow the moon.\n")
+    report = mvr_data.import_collection(out, corpus, title_column="name", dry_run=True)
+    assert "They follow the moon." in report.preview
+    printed = command("import", "collection", out, "--corpus", corpus, "--title-column", "name", "--dry-run").stdout
+    assert report.preview.strip() in printed
+    assert not list(out.parent.iterdir())

@@ -54,7 +54,7 @@ def test_a_mask_removes_padding(out, padded):
 
 
 def test_padding_without_either_is_kept_unless_it_is_dropped(tmp_path, out):
-    with pytest.warns(UserWarning, match="--drop-zero-vectors"):
+    with pytest.warns(UserWarning, match="drop_zero_vectors=True"):
         assert imported(out, saved("x.npy", LEFT))["a"] == LEFT[0].tolist()
     assert imported(tmp_path / "dropped", "x.npy", drop_zero_vectors=True) == as_lists(OBJECTS)
 
@@ -112,7 +112,7 @@ def test_bfloat16_is_widened(out):
 
 def test_float16_bits_are_never_guessed(out):
     bits = saved("x.npy", FLAT.astype(np.float16).view(np.uint16))
-    with pytest.raises(ValueError, match="--uint16-as-float16"):
+    with pytest.raises(ValueError, match="uint16_as_float16=True"):
         imported(out, bits, base_lengths="lengths.npy", dtype="float16")
     assert imported(out, bits, base_lengths="lengths.npy", uint16_as_float16=True) == as_lists(OBJECTS)
 
@@ -144,7 +144,7 @@ class Trap:
 
 def test_nothing_is_ever_unpickled(out):
     np.savez("x.npz", ids=np.array([Trap()] * 3), **{f"emb_{at}": value for at, value in enumerate(OBJECTS.values())})
-    with pytest.raises(ValueError, match=r"pickled.*--base-ids"):
+    with pytest.raises(ValueError, match=r"pickled.*base_ids="):
         imported(out, "x.npz", base_ids=None)
     with pytest.raises(ValueError, match="pickle"):
         imported(out, written(Path("x.pkl"), pickle.dumps(Trap())))

@@ -52,7 +52,8 @@ pub(crate) fn find(usual: Usual, columns: &[&str], what: &str, advice: &str) -> 
             [] => {}
             [only] => return Ok(Some(only)),
             _ => {
-                let (rivals, all) = (listed(found.iter().map(|&at| columns[at])), listed(columns));
+                let rivals = listed(found.iter().map(|&at| columns[at]));
+                let all = listed(columns);
                 return Err(Error::invalid(format!(
                     "any of {rivals} could be {what}; {advice}. The columns are {all}"
                 )));

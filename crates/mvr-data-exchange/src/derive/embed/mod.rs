@@ -55,7 +55,8 @@ impl Default for EmbedOptions {
 /// use mvr_data_exchange::{EmbedOptions, embed};
 ///
 /// let folder = tempfile::tempdir()?;
-/// let (raw, out) = (folder.path().join("raw"), folder.path().join("embedded"));
+/// let raw = folder.path().join("raw");
+/// let out = folder.path().join("embedded");
 /// let package = DatasetPackage::create(&raw, Manifest::raw("notes")?, Default::default())?;
 /// package.base_table().append_object("a", &[NewComponent::text("text", "low tide")])?;
 /// package.finish()?;
