@@ -1,7 +1,7 @@
 //! From a row with named columns to its judgments.
 
 use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::internal::text::{counted, listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
 
 use super::QrelsInput;
@@ -30,7 +30,9 @@ pub(super) const OBJECT_LISTS: Usual = &[&[
 ]];
 /// With such a list a row is a query, so its own ID is the query's, and `query` is the query's text.
 pub(super) const ROW_IDS: Usual = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
-const LABELS: Usual = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
+pub(super) const LABELS: Usual = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
+/// Beside a list of objects, a list with a label for each.
+const LABEL_LISTS: Usual = &[&["relevances", "rels", "labels", "scores", "grades", "judgments", "relevancescores"]];
 const ROUNDS: Usual = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
 
 /// The position of each column that is used.
@@ -46,12 +48,13 @@ struct Plan {
 }
 
 fn no_column(what: &str, columns: &[&str]) -> Error {
-    Error::invalid(format!("no column holds {what}; {}. The columns are {}", advice(), listed(columns)))
+    Error::invalid(format!("no column holds {what}; {}. The columns are {}", advice(columns), listed(columns)))
 }
 
 impl Plan {
     fn by_names(columns: &[&str]) -> Result<Self> {
-        let find = |usual, what| names::find(usual, columns, what, &advice());
+        let advice = advice(columns);
+        let find = |usual, what| names::find(usual, columns, what, &advice);
         let single = find(OBJECTS, "the object's ID")?;
         let list = find(OBJECT_LISTS, "the objects' IDs")?;
         // A list wins over a column such as `passage`, which then holds a text, but not over one such as `doc_id`.
@@ -65,7 +68,10 @@ impl Plan {
         let plan = Self {
             query: query.ok_or_else(|| no_column("the query's ID", columns))?,
             object: list.or(single).ok_or_else(|| no_column("the object's ID", columns))?,
-            label: find(LABELS, "the label")?,
+            label: match find(LABELS, "the label")? {
+                None if list.is_some() => find(LABEL_LISTS, "the labels")?,
+                label => label,
+            },
             round: find(ROUNDS, "the pool")?,
             pool: find(&[&["poolid"]], "the pool")?,
             split: find(&[&["splittype"], &["split"]], "the split")?,
@@ -155,20 +161,43 @@ impl<'a> JudgmentRows<'a> {
         let shared = Judgment {
             query_id: fields[plan.query].1.as_id(&fields[plan.query].0)?,
             object_id: "",
-            relevance: plan.label.map_or(Ok(1), |at| self.labels.read(text(at)?))?,
+            relevance: 1,
             split_type,
             judgment_source: filled(plan.source)?.unwrap_or(defaults.judgment_source),
             pool_id: filled(plan.pool)?.or(round).unwrap_or(defaults.pool_id),
         };
         let (name, objects) = &fields[plan.object];
-        let mut judge = |object: &Value<'_>| (self.visit)(place, Judgment { object_id: object.as_id(name)?, ..shared });
-        match objects {
-            Value::Json(list) if list.starts_with('[') => json::items(list)?.iter().try_for_each(judge),
-            Value::Null if names::is_usual(OBJECT_LISTS, name) => Ok(()),
-            Value::Text(list) if names::is_usual(OBJECT_LISTS, name) && list.starts_with('[') => {
-                Err(Error::invalid(format!("{name} is a list written as text; give the file as JSON Lines or Parquet")))
+        let (label_name, label) = plan.label.map(|at| (&*fields[at].0, &fields[at].1)).unzip();
+        let mut judge = |object: &Value<'_>, label: Option<&Value<'_>>| {
+            let relevance = match label.zip(label_name) {
+                Some((label, name)) => self.labels.read(label.as_text(name)?)?,
+                None => shared.relevance,
+            };
+            (self.visit)(place, Judgment { object_id: object.as_id(name)?, relevance, ..shared })
+        };
+        let Some(objects) = listed_objects(name, objects)? else { return judge(objects, label) };
+        match label {
+            Some(Value::Json(list)) if list.starts_with('[') => {
+                let labels = json::items(list)?;
+                if labels.len() != objects.len() {
+                    let counts = format!("{} and {}", counted(objects.len(), "object"), counted(labels.len(), "label"));
+                    return Err(Error::invalid(format!("lists {counts}")));
+                }
+                objects.iter().zip(&labels).try_for_each(|(object, label)| judge(object, Some(label)))
             }
-            one => judge(one),
+            _ => objects.iter().try_for_each(|object| judge(object, label)),
         }
+    }
+}
+
+/// The objects in a cell of the column `name`, or `None` if the cell is one ID.
+fn listed_objects<'a>(name: &str, cell: &'a Value<'_>) -> Result<Option<Vec<Value<'a>>>> {
+    match cell {
+        Value::Json(list) if list.starts_with('[') => json::items(list).map(Some),
+        Value::Null if names::is_usual(OBJECT_LISTS, name) => Ok(Some(Vec::new())),
+        Value::Text(list) if list.starts_with('[') && names::is_usual(OBJECT_LISTS, name) => {
+            Err(Error::invalid(format!("{name} is a list written as text; give the file as JSON Lines or Parquet")))
+        }
+        _ => Ok(None),
     }
 }

@@ -20,6 +20,8 @@ use crate::source::record::Place;
 use crate::source::roles::{ColumnRole, ColumnRoles};
 use crate::source::table::Table;
 
+const HIGHEST_USUAL_LABEL: i16 = 100;
+
 /// Takes each judgment of a file. Its errors get the row's place.
 pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;
 
@@ -96,15 +98,19 @@ impl<'a> QrelsReader<'a> {
         let path = &file.input.path;
         let mut count = 0u64;
         let mut has_label_above_zero = false;
+        let mut highest_label = 0;
         let mut counting = |place: Place, judgment: Judgment<'_>| {
             count += 1;
             has_label_above_zero |= judgment.relevance != 0;
+            highest_label = highest_label.max(judgment.relevance);
             visit(place, judgment)
         };
         let kind = QrelsTable { roles: self.roles.as_ref(), labels: &self.labels };
         let mut rows = JudgmentRows::new(file, &kind, self.notes, &mut counting);
+        let mut are_columns_guessed = false;
         file.input.read(|source| {
             let table = Table::open(source, path, &kind, self.notes)?;
+            are_columns_guessed = self.roles.is_none() && table.lacks_header();
             self.notes.show_file(path, "judgments", table.form());
             table.visit(&kind, self.notes, &mut |place, fields| rows.take(place, fields))
         })?;
@@ -115,6 +121,13 @@ impl<'a> QrelsReader<'a> {
                 "{}: the labels of all {} are 0, so the columns are probably not what they seem; {} says what they are",
                 path.display(),
                 counted(count, "judgment"),
+                spelling::option("qrels-columns")
+            ));
+        } else if are_columns_guessed && highest_label > HIGHEST_USUAL_LABEL {
+            self.notes.warn(format!(
+                "{}: the labels go up to {highest_label}, so they may be IDs, as in training triples; {} says what the \
+                 columns are",
+                path.display(),
                 spelling::option("qrels-columns")
             ));
         }

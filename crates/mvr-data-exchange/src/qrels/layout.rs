@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use mvr_data::Result;
-use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
 
-use super::columns::{OBJECT_LISTS, ROW_IDS};
+use super::columns::{LABELS, OBJECT_LISTS, ROW_IDS};
 use super::labels::Labels;
 use crate::notes::Notes;
 use crate::source::cells::{Cell, Dialect};
@@ -16,7 +15,7 @@ use crate::source::json::{FirstObject, JsonStream};
 use crate::source::lines::Lines;
 use crate::source::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
 use crate::source::record::Visit;
-use crate::source::roles::ColumnRoles;
+use crate::source::roles::{self, ColumnRole, ColumnRoles};
 use crate::source::table::TableKind;
 
 pub(super) struct QrelsTable<'a> {
@@ -70,16 +69,14 @@ impl PairColumns for QrelsTable<'_> {
         Ok(Layout::by_position(dialect, columns))
     }
 
-    fn advice(&self) -> String {
-        advice()
+    fn advice(&self, first_row: &[Cell<'_>]) -> String {
+        advice(first_row)
     }
 }
 
-pub(super) fn advice() -> String {
-    format!(
-        "give each column's role in order, as in {}",
-        spelling::option_with("qrels-columns", "query,object,label,-")
-    )
+pub(super) fn advice(first_row: &[impl AsRef<str>]) -> String {
+    let wanted = [(ColumnRole::Query, QUERIES), (ColumnRole::Object, OBJECTS), (ColumnRole::Label, LABELS)];
+    roles::advice("qrels-columns", &wanted, first_row)
 }
 
 impl TableKind for QrelsTable<'_> {

@@ -105,3 +105,25 @@ fn the_files_of_a_folder_are_the_splits_that_they_are_named_for() {
     assert_eq!([queries("train"), queries("dev")], [["1"], ["2"]]);
     assert_refused(read_qrels(scratch.path("r"), None), &["several splits"]);
 }
+
+#[test]
+fn a_list_of_labels_goes_with_a_list_of_ids() {
+    let rows = |labels: &str| {
+        let first = format!(r#"{{"qid": 7, "relevant_docs": ["a", "b#4"], "scores": {labels}}}"#);
+        first + "\n" + r#"{"qid": "007", "relevant_docs": ["a"], "scores": [1]}"#
+    };
+    assert_eq!(read(rows("[2, 1]"), None, "").unwrap().0, expected(2));
+    assert_refused(read(rows("[2]"), None, ""), &["line 1", "2 objects and 1 label"]);
+}
+
+#[test]
+fn the_example_in_a_refusal_fits_the_file() {
+    assert_refused(read("7 0 a 2 9\n", None, ""), &["--qrels-columns query,-,object,label,-"]);
+    assert_refused(read("product,query_id,grade\na,7,2\n", None, ""), &["--qrels-columns object,query,label."]);
+}
+
+#[test]
+fn training_triples_get_a_word() {
+    assert_warned(&read("7\t120\t4031\n", None, "").unwrap().1, &["4031", "triples", "--qrels-columns"]);
+    assert_eq!(read("7\t120\t4031\n", Some("query,object,-"), "").unwrap().1, [""; 0]);
+}

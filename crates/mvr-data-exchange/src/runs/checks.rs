@@ -63,6 +63,31 @@ pub(crate) fn warn_of_contradicting_ranks(run: &Table, path: &Path, notes: &Note
     }
 }
 
+/// Results are written best first, so a column without a name that only rises within each query holds distances.
+pub(super) fn warn_of_rising_scores(run: &Table, path: &Path, notes: &Notes) {
+    const FEWEST_RISES: usize = 2;
+    let mut rises = 0;
+    for batch in &run.batches {
+        // Where there are ranks, they are the better witness.
+        let has_ranks = batch.column_by_name("rank").is_some_and(|ranks| ranks.null_count() < ranks.len());
+        let queries = batch.column_by_name("query_id").and_then(|column| text_column(column).ok());
+        let (false, Some(queries), Some(scores)) = (has_ranks, queries, numbers(batch, "score")) else { return };
+        for row in (1..scores.len()).filter(|&row| queries.value(row) == queries.value(row - 1)) {
+            if scores[row] < scores[row - 1] {
+                return;
+            }
+            rises += usize::from(scores[row] > scores[row - 1]);
+        }
+    }
+    if rises >= FEWEST_RISES {
+        notes.warn(format!(
+            "{}: each query's scores rise from row to row, and the highest counts as best. If lower is better, give {}",
+            path.display(),
+            spelling::option_with("run-columns", "query,object,distance")
+        ));
+    }
+}
+
 /// An index that returns row numbers gives a run that scores near zero, with no other sign.
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.

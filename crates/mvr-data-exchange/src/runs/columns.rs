@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::builder::{ArrayBuilder, Float64Builder, StringBuilder};
 use arrow_array::{ArrayRef, RecordBatch};
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
@@ -17,7 +18,7 @@ const BATCH_ROWS: usize = 1 << 16;
 /// Far below what 32-bit offsets can hold.
 const BATCH_ID_BYTES: usize = 64 << 20;
 
-const SCORES: Usual = &[&["score"], &["similarity", "sim", "relevancescore"]];
+pub(super) const SCORES: Usual = &[&["score"], &["similarity", "sim", "relevancescore"]];
 const DISTANCES: Usual = &[&["distance", "dist"]];
 const RANKS: Usual = &[&["rank"]];
 
@@ -41,7 +42,7 @@ struct Plan {
 
 impl Plan {
     fn new(columns: &[&str], mut roles: Option<&mut NamedRoles<'_>>, is_unordered: bool) -> Result<Self> {
-        let advice = advice("query,object,score");
+        let advice = advice(columns);
         let mut find = |role: ColumnRole, usual| match &mut roles {
             Some(roles) => roles.find(role, columns),
             None => names::find(usual, columns, &format!("the {role}"), &advice),
@@ -66,7 +67,8 @@ impl Plan {
 fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
     let text = value.as_text(name)?.trim();
     text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| {
-        Error::invalid(format!("the {what} {} is not a number; {}", quoted(text), advice("query,object,-,score")))
+        let option = spelling::option("run-columns");
+        Error::invalid(format!("the {what} {} is not a number; {option} gives each column's role", quoted(text)))
     })
 }
 
@@ -110,8 +112,8 @@ impl<'a> RunBuilder<'a> {
         if plan.tag_before_extras.is_some_and(|at| number(&fields[at], "").is_ok()) {
             return Err(Error::invalid(format!(
                 "has a number where the run's name must be, as when an ID holds a space; separate the columns by tabs, \
-                 or {}",
-                advice("query,-,object,rank,score,-,-")
+                 or give each column's role with {}",
+                spelling::option("run-columns")
             )));
         }
         self.queries.append_value(id(plan.query)?);

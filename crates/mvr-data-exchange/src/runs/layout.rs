@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use mvr_data::Result;
-use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
 
 use super::RunOptions;
+use super::columns::SCORES;
 use crate::notes::Notes;
 use crate::source::cells::{Cell, Dialect};
 use crate::source::delimited::{Layout, width};
@@ -15,7 +15,7 @@ use crate::source::json::{FirstObject, JsonStream};
 use crate::source::lines::Lines;
 use crate::source::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
 use crate::source::record::Visit;
-use crate::source::roles::ColumnRoles;
+use crate::source::roles::{self, ColumnRole, ColumnRoles};
 use crate::source::table::TableKind;
 
 /// The name of TREC's last column. No file has it, so it also marks a row as read in TREC's form.
@@ -27,8 +27,9 @@ pub(super) struct RunTable<'a> {
     pub(super) options: &'a RunOptions,
 }
 
-pub(super) fn advice(example: &str) -> String {
-    format!("give each column's role in order, as in {}", spelling::option_with("run-columns", example))
+pub(super) fn advice(first_row: &[impl AsRef<str>]) -> String {
+    let wanted = [(ColumnRole::Query, QUERIES), (ColumnRole::Object, OBJECTS), (ColumnRole::Score, SCORES)];
+    roles::advice("run-columns", &wanted, first_row)
 }
 
 fn holds_integers(rows: &[Vec<Cell<'_>>], column: usize) -> bool {
@@ -91,8 +92,8 @@ impl PairColumns for RunTable<'_> {
         Ok(Layout::by_position(dialect, columns))
     }
 
-    fn advice(&self) -> String {
-        advice("query,object,rank,score")
+    fn advice(&self, first_row: &[Cell<'_>]) -> String {
+        advice(first_row)
     }
 }
 

@@ -10,7 +10,7 @@ mod writer;
 use std::path::Path;
 
 pub(crate) use checks::warn_of_absent_objects;
-use checks::warn_of_contradicting_ranks;
+use checks::{warn_of_contradicting_ranks, warn_of_rising_scores};
 use columns::RunBuilder;
 use layout::RunTable;
 use mvr_data::{Result, Table};
@@ -67,7 +67,9 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
     let allowed = [ColumnRole::Rank, ColumnRole::Score, ColumnRole::Distance];
     let roles = options.columns.as_deref().map(|text| ColumnRoles::parse(text, "run-columns", &allowed)).transpose()?;
     let kind = RunTable { roles: roles.as_ref(), options };
-    let (run, has_own_columns) = match table::Table::open(source, path, &kind, notes)? {
+    let table = table::Table::open(source, path, &kind, notes)?;
+    let are_columns_guessed = roles.is_none() && table.lacks_header();
+    let (run, has_own_columns) = match table {
         // As `search` writes it. It is taken as it is, with any other columns.
         table::Table::Columnar(mut table) if roles.is_none() && has_run_columns(&table) => {
             let batches = std::iter::from_fn(|| table.next_batch().transpose()).collect::<Result<_>>()?;
@@ -81,6 +83,9 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
     };
     if !options.is_unordered {
         warn_of_contradicting_ranks(&run, path, notes);
+        if are_columns_guessed {
+            warn_of_rising_scores(&run, path, notes);
+        }
     }
     if has_own_columns { Ok(run) } else { without_ranks(&run) }
 }

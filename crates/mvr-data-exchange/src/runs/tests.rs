@@ -47,6 +47,7 @@ fn every_form_gives_the_same_ranking_without_a_warning() {
         "query_id,doc_id,_distance\n1,a,0.9\n1,b,0.1\n2,c,0.5\n",
         r#"{"1": {"a": 1.5, "b": 2.5}, "2": {"c": 9}}"#,
         r#"{"1": ["b", "a"], "2": [["c", 9]]}"#,
+        r#"{"1": [{"id": "a", "score": 1.5}, {"id": "b", "score": 2.5}], "2": [{"score": 9, "doc_id": "c"}]}"#,
         r#"{"mteb_model_meta": {"name": "m"}, "default": {"dev": {"1": {"a": 1.5, "b": 2.5}, "2": {"c": 9}}}}"#,
     ];
     for content in forms {
@@ -124,4 +125,19 @@ fn objects_that_the_package_lacks_get_a_warning() {
     assert_warned(&warnings_for("q Q0 a 1 2 x\nq Q0 4 2 1 x\n"), &["lacks 1 ID (\"4\")", "row numbers"]);
     std::fs::remove_dir_all(package.join("base")).unwrap();
     assert_eq!(warnings_for("q Q0 4 1 1 x\n"), [""; 0]);
+}
+
+#[test]
+fn scores_that_only_rise_get_a_warning_whose_advice_works() {
+    let content = "1 b 0.1\n1 a 0.5\n1 c 0.9\n2 c 0.2\n";
+    assert_warned(&read(content, None).unwrap().1, &["rise", "--run-columns query,object,distance"]);
+    let (ranking, warnings) = read(content, Some("query,object,distance")).unwrap();
+    assert_eq!(ranking, ["1 b", "1 a", "1 c", "2 c"]);
+    assert_eq!(warnings, [""; 0]);
+    assert_eq!(read(format!("{content}2 a 0.1\n"), None).unwrap().1, [""; 0]);
+}
+
+#[test]
+fn a_row_with_a_number_for_an_id_is_no_header() {
+    assert_refused(read("1 1 0.5 mine\n", Some("query,object,-,score")), &["line 1", "\"mine\" is not a number"]);
 }

@@ -129,7 +129,8 @@ impl CsvReader {
         });
         if rest.is_none() {
             let message = "a quoted cell goes on after its closing quote; write a quote inside a cell twice";
-            return Err(Error::invalid(message));
+            let for_spark = if raw.contains("\\\"") { ", as Spark does with the option escape='\"'" } else { "" };
+            return Err(Error::invalid(format!("{message}{for_spark}")));
         }
         Ok(cells)
     }

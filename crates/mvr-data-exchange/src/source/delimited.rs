@@ -124,9 +124,11 @@ impl Layout {
         if let Some(rows) = doubts.comments_like_rows.describe("row") {
             notes.warn(format!("{path}: skipped {rows}, since # starts a comment"));
         }
+        let advice = "in TSV a quote is text, so if these are CSV quoting, name the file .csv";
         if let Some(cells) = doubts.quoted_cells.describe("cell") {
-            let advice = "in TSV a quote is text, so if these are CSV quoting, name the file .csv";
             notes.warn(format!("{path} has doubled quotes in {cells}; {advice}"));
+        } else if doubts.rows_with_quotes > 1 && !doubts.has_row_without_quotes && !self.unquotes_cells {
+            notes.warn(format!("{path} has quotes around a cell in every row; {advice}"));
         }
         visited
     }
@@ -165,6 +167,11 @@ impl Layout {
     }
 
     fn handle_quoting(&self, cells: &mut [Cell<'_>], place: Place, doubts: &mut Doubts) {
+        if cells.iter().any(|cell| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"')) {
+            doubts.rows_with_quotes += 1;
+        } else {
+            doubts.has_row_without_quotes = true;
+        }
         for cell in cells {
             match without_csv_quoting(cell) {
                 Some(text) if self.unquotes_cells => *cell = text.into(),
@@ -191,7 +198,10 @@ impl Layout {
     fn ragged(&self, cells: usize) -> Error {
         let model = if self.header_line > 0 { "the header" } else { "the first row" };
         let cause = match self.dialect {
-            Dialect::Tabs => "columns are separated by tabs, and a text cannot hold a tab or a line end",
+            Dialect::Tabs => {
+                "columns are separated by tabs, and a text cannot hold a tab or a line end; if such texts are in \
+                 quotes, as pandas writes them, name the file .csv"
+            }
             Dialect::Blanks | Dialect::TabsOrBlanks(_) => "columns are separated by spaces or tabs",
             Dialect::Colons(_) => "columns are separated by colons",
             Dialect::Quoted(_) => "a cell that holds the separator must be in quotes",
@@ -205,4 +215,6 @@ impl Layout {
 struct Doubts {
     comments_like_rows: Tally,
     quoted_cells: Tally,
+    rows_with_quotes: u64,
+    has_row_without_quotes: bool,
 }

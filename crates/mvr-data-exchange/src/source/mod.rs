@@ -20,8 +20,8 @@ pub(crate) mod paths;
 pub(crate) mod record;
 pub(crate) mod roles;
 pub(crate) mod table;
-mod trec;
-mod values;
+pub(crate) mod trec;
+pub(crate) mod values;
 
 pub(crate) use file::Source;
 pub(crate) use input::Input;

@@ -19,7 +19,8 @@ const QUERY_IDS: Usual = &[
     &["docno"],
     &["docid", "number"],
 ];
-const BASE_TEXTS: Usual = &[&["text", "contents", "content", "passage", "body", "abstract"], &["document", "html"]];
+const BASE_TEXTS: Usual =
+    &[&["text", "contents", "content", "passage", "body", "abstract"], &["document", "html"], &["segment"]];
 const QUERY_TEXTS: Usual = &[&["text", "query", "contents", "content", "querytext"], &["question"], &["title"]];
 
 pub(crate) const TITLES: Usual = &[&["title"], &["headline"]];
@@ -45,9 +46,21 @@ pub(crate) fn is_usual(usual: Usual, name: &str) -> bool {
 
 /// The one column with a usual name. `advice` says what to do if there are several.
 pub(crate) fn find(usual: Usual, columns: &[&str], what: &str, advice: &str) -> Result<Option<usize>> {
+    find_among(usual, columns, |_| true, what, advice)
+}
+
+/// The same among the columns whose positions `is_free` accepts.
+pub(crate) fn find_among(
+    usual: Usual,
+    columns: &[&str],
+    is_free: impl Fn(usize) -> bool,
+    what: &str,
+    advice: &str,
+) -> Result<Option<usize>> {
     let plain: Vec<_> = columns.iter().map(|name| plain(name)).collect();
     for group in usual {
-        let found: Vec<_> = (0..columns.len()).filter(|&at| group.contains(&plain[at].as_str())).collect();
+        let found: Vec<_> =
+            (0..columns.len()).filter(|&at| is_free(at) && group.contains(&plain[at].as_str())).collect();
         match found[..] {
             [] => {}
             [only] => return Ok(Some(only)),

@@ -20,6 +20,8 @@ pub(crate) const OBJECTS: Usual = &[
 ];
 /// The names of columns that hold a number.
 const NUMBERS: Usual = &[&["relevance", "rel", "label", "grade", "judgment", "rank", "score", "distance"]];
+/// Those of them in which more is better.
+const VALUES: Usual = &[&["relevance", "rel", "label", "score"]];
 
 pub(crate) fn has_usual_name(usual: Usual, names: &[impl AsRef<str>]) -> bool {
     names.iter().any(|name| names::is_usual(usual, name.as_ref()))
@@ -93,7 +95,7 @@ pub(crate) trait PairColumns {
     fn guess_columns(&self, rows: &[Vec<Cell<'_>>], dialect: Dialect) -> Result<Layout, String>;
 
     /// How to say what the columns are.
-    fn advice(&self) -> String;
+    fn advice(&self, first_row: &[Cell<'_>]) -> String;
 
     fn pair_layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         let dialects = [&[Dialect::Tabs][..], &Dialect::CSV, &[Dialect::Blanks]].concat();
@@ -125,7 +127,7 @@ pub(crate) trait PairColumns {
                 self.guess_columns(&rows, guessed)
             };
             let explain =
-                |cause| Error::invalid(format!("{cause}; {}. The first row is {}", self.advice(), listed(first)));
+                |cause| Error::invalid(format!("{cause}; {}. The first row is {}", self.advice(first), listed(first)));
             return guess.map_err(|cause| refuse(explain(cause)));
         };
 
@@ -143,7 +145,8 @@ pub(crate) trait PairColumns {
             let is_repeated = sample.rows(dialect).iter().skip(1).any(|row| row.contains(cell));
             !self.is_value(cell) && cell.contains(char::is_alphabetic) && !is_repeated
         };
-        let is_header = if numbers.is_empty() { has_usual_name } else { numbers.iter().all(is_name) };
+        let has_number = with_role().any(|(_, cell)| cell.trim().parse::<f64>().is_ok());
+        let is_header = if numbers.is_empty() { has_usual_name } else { !has_number && numbers.iter().all(is_name) };
         if !is_header {
             return Ok(Layout::by_position(dialect, &numbered(count)));
         }
@@ -158,7 +161,8 @@ fn looks_like_header(cells: &[impl AsRef<str>]) -> bool {
     [QUERIES, OBJECTS, NUMBERS].into_iter().any(|usual| has_usual_name(usual, cells))
 }
 
-/// Gives `{query: {object: value}}`, `{query: [[object, value], …]}` or `{query: [object, …]}` as rows.
+/// Gives `{query: {object: value}}` as rows. A query may have a list instead, of objects alone, of `[object, value]`, or
+/// of records as PyLate gives them: `{"id": object, "score": value}`.
 pub(crate) struct PairDictionary<'a> {
     /// The name of the column of values.
     pub(crate) value_name: &'static str,
@@ -238,6 +242,17 @@ impl Walk<'_, '_> {
             let [object, value] =
                 pair.map_err(|_| Error::invalid("a list in a query's list must be [object, value]"))?;
             return self.row(place, object, self.form.value_name, value);
+        }
+        if text.starts_with('{') {
+            let fields = json::fields(text)?;
+            let field = |usual| fields.iter().find(|(name, _)| names::is_usual(usual, name)).map(|(_, value)| value);
+            let (Some(object), Some(value)) = (field(OBJECTS).or(field(&[&["id"]])), field(VALUES)) else {
+                return Err(Error::invalid(format!(
+                    "a record in a query's list must have id and {}",
+                    self.form.value_name
+                )));
+            };
+            return self.row(place, object.clone(), self.form.value_name, value.clone());
         }
         let (name, value) = (self.form.listed_value)(position);
         self.row(place, json::parse_value(text)?, name, Value::Text(value.to_string().into()))

@@ -31,17 +31,32 @@ pub(crate) fn is_named_as_table(path: &Path) -> bool {
     ["parquet", "arrow", "jsonl", "tsv", "csv"].contains(&extension(path).as_str())
 }
 
-/// Whether a file describes its folder or marks it, and holds none of its data: a README, Spark's `_SUCCESS`, or the
-/// state that `datasets` saves.
-pub(crate) fn is_housekeeping(path: &Path) -> bool {
-    const NOTICES: [&str; 8] = ["readme", "license", "licence", "copying", "notice", "changelog", "citation", "md5sum"];
-    const STATE: [&str; 4] = ["state.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
+/// Whether a file is one that Spark or Hadoop leaves in a folder of tables.
+pub(crate) fn marks_tables(path: &Path) -> bool {
     const MARKS: [&str; 5] = ["_success", "_metadata", "_common_metadata", "_committed_", "_started_"];
+    let name = uncompressed_name(path).to_lowercase();
+    extension(path).is_empty() && MARKS.iter().any(|mark| name.starts_with(mark))
+}
+
+/// Whether a file's name says that it holds queries or judgments.
+pub(crate) fn is_named_for_queries(path: &Path) -> bool {
+    let name = uncompressed_name(path).to_lowercase();
+    name.split(|c: char| !c.is_alphabetic()).any(|word| ["queries", "questions", "topics", "qrels"].contains(&word))
+}
+
+/// Whether a file describes its folder or marks it, and holds none of its data: a README, Spark's `_SUCCESS`, or the
+/// state and caches that `datasets` saves.
+pub(crate) fn is_housekeeping(path: &Path) -> bool {
+    // TREC's disks list their changes in `readchg` and `readfrcg`.
+    const NOTICES: [&str; 10] =
+        ["readme", "readchg", "readfrcg", "license", "licence", "copying", "notice", "changelog", "citation", "md5sum"];
+    const STATE: [&str; 4] = ["state.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json"];
     let name = uncompressed_name(path).to_lowercase();
     let extension = extension(path);
     let is_prose = ["", "md", "txt", "rst", "cff", "html", "pdf"].contains(&extension.as_str());
     (is_prose && NOTICES.iter().any(|notice| name.starts_with(notice)))
-        || (extension.is_empty() && MARKS.iter().any(|mark| name.starts_with(mark)))
+        || marks_tables(path)
+        || (name.starts_with("cache-") && extension == "arrow" && path.with_file_name("state.json").exists())
         || STATE.contains(&name.as_str())
         || ["crc", "md5", "sha256", "dtd", "lock"].contains(&extension.as_str())
 }

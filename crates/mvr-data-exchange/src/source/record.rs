@@ -107,6 +107,10 @@ impl Value<'_> {
             Self::Null => Ok(""),
             Self::Text(text) => Ok(text),
             Self::Json(json) if !json.starts_with(['[', '{']) => Ok(json),
+            Self::Json(json) if json[1..].trim_start().starts_with("\"0\":") => Err(Error::invalid(format!(
+                "{} holds a whole column; with pandas, save a record a row: to_json(orient=\"records\")",
+                quoted(name)
+            ))),
             _ => Err(Error::invalid(format!("{} holds a list, an object or bytes, and must hold text", quoted(name)))),
         }
     }

@@ -5,6 +5,8 @@ use mvr_data::internal::text::{counted, listed, quoted};
 use mvr_data::{Error, Result};
 use strum::{Display, EnumString};
 
+use super::names::{self, Usual};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub(crate) enum ColumnRole {
@@ -23,6 +25,29 @@ impl ColumnRole {
     pub(crate) fn is_number(self) -> bool {
         matches!(self, Self::Label | Self::Rank | Self::Score | Self::Distance)
     }
+}
+
+/// Advises `option`, with an example that fits a table whose header or first row is `cells`.
+///
+/// Each `wanted` role goes to the column that has a usual name for it, or else to the first one left.
+pub(crate) fn advice(option: &str, wanted: &[(ColumnRole, Usual)], cells: &[impl AsRef<str>]) -> String {
+    let mut roles = vec![None; cells.len()];
+    // TREC's second column.
+    if cells.len() > wanted.len() && ["Q0", "0"].contains(&cells[1].as_ref()) {
+        roles[1] = Some(ColumnRole::Skipped);
+    }
+    let mut unnamed = Vec::new();
+    for &(role, usual) in wanted {
+        match cells.iter().position(|cell| names::is_usual(usual, cell.as_ref())) {
+            Some(at) => roles[at] = Some(role),
+            None => unnamed.push(role),
+        }
+    }
+    let mut unnamed = unnamed.into_iter();
+    let filled = roles.into_iter().map(|role| role.or_else(|| unnamed.next()).unwrap_or(ColumnRole::Skipped));
+    let example: Vec<_> = filled.map(|role| role.to_string()).collect();
+    let example = if example.len() < 2 { "query,object".to_owned() } else { example.join(",") };
+    format!("give each column's role in order, as in {}", spelling::option_with(option, &example))
 }
 
 /// A role for each column, in order.
@@ -93,6 +118,6 @@ impl<'a> NamedRoles<'a> {
         let names = self.names.get_or_insert_with(|| columns.iter().map(|&name| name.to_owned()).collect());
         let Some(position) = self.given.roles.iter().position(|given| *given == role) else { return Ok(None) };
         let name = &names[position];
-        columns.iter().position(|column| column == name).map(Some).ok_or_else(|| super::names::no_column(name, columns))
+        columns.iter().position(|column| column == name).map(Some).ok_or_else(|| names::no_column(name, columns))
     }
 }

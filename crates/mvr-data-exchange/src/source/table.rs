@@ -124,6 +124,11 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Whether its columns are known only by their positions.
+    pub(crate) fn lacks_header(&self) -> bool {
+        matches!(self, Self::Delimited(_, layout) if layout.header_line == 0)
+    }
+
     /// Calls `visit` with each row.
     pub(crate) fn visit(self, kind: &dyn TableKind, notes: &Notes, visit: Visit<'_>) -> Result<()> {
         let visited = match self {

@@ -10,6 +10,43 @@ const RECORDS: [&str; 3] = ["doc", "top", "topic"];
 /// Topics repeat a field's name before its value.
 const LABELS: [(&str, &str); 4] =
     [("num", "Number:"), ("title", "Topic:"), ("desc", "Description:"), ("narr", "Narrative:")];
+/// HTML's tags that lay out a text, and so are no fields of a document that has no `<TEXT>`.
+const MARKUP: [&str; 28] = [
+    "a",
+    "b",
+    "blockquote",
+    "br",
+    "center",
+    "div",
+    "em",
+    "font",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "hr",
+    "i",
+    "li",
+    "ol",
+    "p",
+    "pre",
+    "span",
+    "strong",
+    "sub",
+    "sup",
+    "table",
+    "td",
+    "th",
+    "tr",
+    "u",
+    "ul",
+];
+/// HTML's tags whose content no reader of the page sees.
+const UNSEEN: [&str; 2] = ["script", "style"];
+
+pub(crate) fn is_markup(tag: &str) -> bool {
+    MARKUP.iter().any(|markup| markup.eq_ignore_ascii_case(tag))
+}
 
 #[derive(Debug, PartialEq)]
 enum Token {
@@ -22,12 +59,24 @@ enum Token {
     Text(String),
 }
 
+impl Token {
+    fn opens(&self, tag: &str) -> bool {
+        matches!(self, Self::Open { name, .. } if name == tag)
+    }
+
+    fn closes(&self, tag: &str) -> bool {
+        matches!(self, Self::Close(name) if name == tag)
+    }
+}
+
 /// Whether a file with this first line is tagged text. An ID such as `<dbpedia:Paris>` is not a tag.
 pub(crate) fn begins(line: &str) -> bool {
     line.starts_with("<?xml")
         || line.starts_with("<!")
         || tag(line).is_some_and(|(token, rest)| match token {
-            Token::Open { name, .. } => RECORDS.contains(&name.as_str()) || rest.trim().is_empty(),
+            Token::Open { name, .. } => {
+                RECORDS.contains(&name.as_str()) || rest.trim().is_empty() || rest.trim_start().starts_with("<top")
+            }
             _ => false,
         })
 }
@@ -101,16 +150,24 @@ impl Record {
         let mut end_field = |name: Option<&String>, text: &mut String| {
             self.add_field(&mut fields, name.map(String::as_str), std::mem::take(text).trim());
         };
-        for (at, token) in self.tokens.iter().enumerate() {
+        let has_loose_body = self.name == "doc" && !self.tokens.iter().any(|token| token.opens("text"));
+        let mut tokens = self.tokens.iter().enumerate();
+        while let Some((at, token)) = tokens.next() {
+            let is_closed_later = |tag: &String| last_close.get(tag).is_some_and(|&close| close > at);
             match token {
                 Token::Text(more) => text.push_str(more),
+                Token::Open { name: tag, .. }
+                    if has_closing_tag && UNSEEN.contains(&&**tag) && is_closed_later(tag) =>
+                {
+                    tokens.find(|(_, token)| token.closes(tag));
+                }
                 Token::Close(closing) if Some(closing) == name => {
                     end_field(name.take(), &mut text);
                     has_closing_tag = false;
                 }
-                Token::Open { name: next, .. } if !has_closing_tag => {
+                Token::Open { name: next, .. } if !(has_closing_tag || has_loose_body && is_markup(next)) => {
                     end_field(name.replace(next), &mut text);
-                    has_closing_tag = last_close.get(next).is_some_and(|&close| close > at);
+                    has_closing_tag = is_closed_later(next);
                 }
                 // A tag inside a field separates words.
                 _ if !text.ends_with(char::is_whitespace) => text.push(' '),
@@ -132,10 +189,9 @@ impl Record {
 
     /// FBIS keeps a story's title deep in its `<HEADER>`.
     fn title_in_header(&self) -> Option<&str> {
-        let opens = |token: &Token, tag: &str| matches!(token, Token::Open { name, .. } if name == tag);
-        let from_header = self.tokens.iter().skip_while(|token| !opens(token, "header"));
-        let header = from_header.take_while(|token| !matches!(token, Token::Close(name) if name == "header"));
-        match header.skip_while(|token| !opens(token, "ti")).nth(1)? {
+        let from_header = self.tokens.iter().skip_while(|token| !token.opens("header"));
+        let header = from_header.take_while(|token| !token.closes("header"));
+        match header.skip_while(|token| !token.opens("ti")).nth(1)? {
             Token::Text(title) => Some(title),
             _ => None,
         }

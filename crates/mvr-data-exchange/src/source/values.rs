@@ -77,7 +77,7 @@ fn media<'a>(name: Cow<'a, str>, array: &'a dyn Array, row: usize) -> Result<Opt
     Ok(Some(Media { component_id: child_text("component_id").map_or(name, Into::into), media_type, modality, bytes }))
 }
 
-pub(super) fn value<'a>(name: &'a str, array: &'a dyn Array, row: usize) -> Result<Value<'a>> {
+pub(crate) fn value<'a>(name: &'a str, array: &'a dyn Array, row: usize) -> Result<Value<'a>> {
     let Some((array, row)) = cell(array, row) else { return Ok(Value::Null) };
     if let Some(text) = text(array, row) {
         return Ok(Value::Text(text.into()));

@@ -13,7 +13,7 @@ use super::ObjectSource;
 use super::plan::Plan;
 use crate::notes::Notes;
 use crate::report::Tally;
-use crate::source::paths::{FolderFile, extension, files_in, is_housekeeping, is_named_as_table};
+use crate::source::paths::{FolderFile, extension, files_in, is_housekeeping, is_named_as_table, marks_tables};
 use crate::source::record::Value;
 use crate::source::table::{Table, stop_reading};
 use crate::source::{Input, Source};
@@ -45,6 +45,8 @@ enum Look {
     Table,
     /// Records with a text, that could as well be one document: a lone record without an ID, or lines with tabs.
     TableOrDocument,
+    /// Several records with IDs that are not known to be objects: they have no usual text, or the file is named as a text.
+    UnsureRecords,
     Empty,
     Other,
 }
@@ -65,7 +67,15 @@ impl FolderContent {
             return Ok(Self::tables(&files));
         }
         let data: Vec<_> = files.iter().filter(|file| !is_housekeeping(&file.path)).collect();
+        let is_marked = files.iter().any(|file| marks_tables(&file.path));
+        if is_marked && data.iter().all(|file| is_named_as_table(&file.path)) {
+            return Ok(Self::tables(data));
+        }
         let survey = Survey::of(&data, source)?;
+        // The files beside a table of paths are what it names.
+        if !source.files.file_columns.is_empty() && !survey.tables.is_empty() {
+            return Ok(Self::tables(survey.tables));
+        }
         if source.folder_as == Some(FolderAs::Tables) {
             return Ok(survey.into_tables(folder, &data, notes));
         }
@@ -74,8 +84,8 @@ impl FolderContent {
         let other_ids: HashSet<_> = survey.others.iter().map(|file| &file.id).collect();
         let tables: Vec<_> = survey.tables.iter().filter(|file| !other_ids.contains(&file.id)).collect();
         let Some(example) = tables.first() else {
-            let named_as_tables = data.iter().filter(|file| is_named_as_table(&file.path));
-            warn_of_tables_as_files(named_as_tables, notes);
+            let are_all_records = survey.unsure_records == data.len();
+            warn_of_tables_as_files(data.iter().filter(|file| are_all_records || is_named_as_table(&file.path)), notes);
             return Ok(Self::Files(files));
         };
         if survey.others.len() > tables.len() {
@@ -114,6 +124,8 @@ struct Survey<'a> {
     tables: Vec<&'a FolderFile>,
     others: Vec<&'a FolderFile>,
     has_sure_table: bool,
+    /// How many files look like [`Look::UnsureRecords`].
+    unsure_records: usize,
 }
 
 impl<'a> Survey<'a> {
@@ -127,16 +139,21 @@ impl<'a> Survey<'a> {
             *balances.entry(extension(&file.path)).or_default() += match look {
                 Look::Table | Look::TableOrDocument => 1,
                 Look::Empty => 0,
-                Look::Other => -1,
+                Look::UnsureRecords | Look::Other => -1,
             };
             looks.push(look);
         }
-        let mut survey = Self { tables: Vec::new(), others: Vec::new(), has_sure_table: looks.contains(&Look::Table) };
+        let mut survey = Self {
+            tables: Vec::new(),
+            others: Vec::new(),
+            has_sure_table: looks.contains(&Look::Table),
+            unsure_records: looks.iter().filter(|&&look| look == Look::UnsureRecords).count(),
+        };
         for (&file, look) in files.iter().zip(looks) {
             match look {
                 Look::Empty => {}
                 // Among tables of its own extension it is a damaged one, and reading it says what is wrong.
-                Look::Other if balances[&extension(&file.path)] <= 0 => survey.others.push(file),
+                Look::UnsureRecords | Look::Other if balances[&extension(&file.path)] <= 0 => survey.others.push(file),
                 _ => survey.tables.push(file),
             }
         }
@@ -179,11 +196,10 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
     let table = Table::open(Source::open(path)?, path, source, &unheard)?;
     let is_tagged = matches!(table, Table::Tagged(_));
     let is_unmarked = matches!(table, Table::Delimited(..) | Table::JsonDictionary(_)) && !is_named_as_table(path);
-    match table {
-        // A text may hold tabs.
-        Table::Delimited(..) if is_unmarked && !extension(path).is_empty() => return Ok(Look::Other),
-        Table::Empty if extension(path) == "txt" => return Ok(Look::Other),
-        _ => {}
+    // A text may hold tabs.
+    let is_named_as_text = matches!(table, Table::Delimited(..)) && is_unmarked && !extension(path).is_empty();
+    if matches!(table, Table::Empty) && extension(path) == "txt" {
+        return Ok(Look::Other);
     }
     let mut records = 0;
     let mut has_id = false;
@@ -200,8 +216,9 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
         if records == 2 { stop_reading() } else { Ok(()) }
     })?;
     Ok(match records {
-        0 => Look::Empty,
-        _ if !has_content || (is_tagged && !has_id) => Look::Other,
+        0 if !is_named_as_text => Look::Empty,
+        2 if has_id && (is_named_as_text || !has_content) => Look::UnsureRecords,
+        _ if is_named_as_text || !has_content || (is_tagged && !has_id) => Look::Other,
         _ if is_unmarked || (records == 1 && !has_id && !is_named_as_table(path)) => Look::TableOrDocument,
         _ => Look::Table,
     })

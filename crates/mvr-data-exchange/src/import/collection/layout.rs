@@ -97,6 +97,13 @@ impl ObjectSource<'_> {
             Error::invalid(format!("{cause}; {advice}. The first row is {}", listed(&rows[0])))
                 .at_line(lines.path(), sample[0].number)
         })?;
+        if seems_to_have_header(&rows) {
+            notes.warn(format!(
+                "{}: the first row, {}, became an object; if it is a header, give the columns by these names",
+                lines.path().display(),
+                listed(&rows[0])
+            ));
+        }
         if columns == ["id", "text", "title"] {
             notes.warn(format!(
                 "{}: three columns without a header are read as ID, text and title; {} and {} take other positions",
@@ -127,10 +134,15 @@ impl ObjectSource<'_> {
 fn dialect_of(sample: &[SampledLine], is_csv: bool) -> Dialect {
     let texts = || sample.iter().map(|line| line.text.as_str());
     // TREC's Million Query topics are `1:text`, and one year's are `1:priority:text`.
+    // The Web track's are `wt09-1:text`.
+    let is_number = |cell: &Cell<'_>| cell.trim().ends_with(|c: char| c.is_ascii_digit()) && !cell.trim().contains(' ');
     let starts_with_numbers = |count: usize| {
         texts().all(|line| {
             let cells = Dialect::Colons(count + 1).split(line);
-            cells.len() > count && cells[..count].iter().all(|cell| is_position(cell)) && !line.contains('\t')
+            cells.len() > count
+                && is_number(&cells[0])
+                && cells[1..count].iter().all(|cell| is_position(cell))
+                && !line.contains('\t')
         })
     };
     if is_csv {
@@ -147,17 +159,19 @@ fn dialect_of(sample: &[SampledLine], is_csv: bool) -> Dialect {
     }
 }
 
+fn seems_to_have_header(rows: &[Vec<Cell<'_>>]) -> bool {
+    let next_id_has_digit = rows.get(1).and_then(|row| row.first()).is_some_and(|id| has_digit(id));
+    matches!(&rows[0][..], [id, text, ..] if next_id_has_digit && !has_digit(id) && text.split_whitespace().count() < 2)
+}
+
 /// The names of `count` columns without a header, or why they cannot be told.
 fn guess_columns(rows: &[Vec<Cell<'_>>], count: usize, dialect: Dialect) -> Result<&'static [&'static str], String> {
     let first = &rows[0];
     let has_sentences =
         |column: usize| rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.split_whitespace().count() > 2);
-    let next_id_has_digit = rows.get(1).and_then(|row| row.first()).is_some_and(|id| has_digit(id));
     match count {
         0 | 1 => Err("has no tab between an ID and a text, and is no JSON, TREC or usual header".into()),
-        _ if next_id_has_digit && !has_digit(&first[0]) && first[1].split_whitespace().count() < 2 => {
-            Err("seems to be a title, or a header with unusual names".into())
-        }
+        _ if seems_to_have_header(rows) => Err("seems to be a title, or a header with unusual names".into()),
         2 if has_sentences(0) && !has_sentences(1) => Err("seems to have the texts before the IDs".into()),
         2 => Ok(&["id", "text"]),
         3 if dialect == Dialect::Colons(3) => Ok(&["id", "priority", "text"]),

@@ -27,8 +27,9 @@ use super::topics::TopicNumbers;
 use super::{ImportOptions, require_present, warn_of_mixed_splits};
 use crate::notes::Notes;
 use crate::qrels::QrelsInput;
+use crate::report::Tally;
 use crate::source::Input;
-use crate::source::paths::in_order;
+use crate::source::paths::{in_order, is_named_for_queries};
 use crate::{QrelsFile, Report};
 
 /// Past this many files, copying and verifying a package is slow.
@@ -182,6 +183,9 @@ impl ObjectSource<'_> {
             unused.iter().for_each(|option| notes.warn_unused(option, reason));
         }
         warn_of_mixed_splits(self.role, tables.iter().map(|table| table.path.as_path()), notes);
+        if self.role == TableRole::base() {
+            warn_of_queries_in_corpus(&tables, notes);
+        }
         rows.finish();
         match self.inputs.first().filter(|_| objects.finish(notes) == 0) {
             Some(input) if self.role == TableRole::base() => {
@@ -193,5 +197,19 @@ impl ObjectSource<'_> {
             }
             None => Ok(()),
         }
+    }
+}
+
+fn warn_of_queries_in_corpus(tables: &[Input], notes: &Notes) {
+    let mut strays = Tally::default();
+    for table in tables.iter().filter(|table| is_named_for_queries(&table.path)) {
+        strays.add(&table.path.to_string_lossy());
+    }
+    // A corpus may consist of questions.
+    if let Some(files) = strays.describe("file").filter(|_| strays.count < tables.len()) {
+        let (corpus, queries) = (spelling::option("corpus"), spelling::option("queries"));
+        notes.warn(format!(
+            "{files} went into base too; name the corpus's own files with {corpus}, and queries with {queries}"
+        ));
     }
 }

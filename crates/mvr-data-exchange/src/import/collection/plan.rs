@@ -4,6 +4,7 @@ use mvr_data::{Result, TableRole};
 
 use super::ObjectSource;
 use crate::source::names::{self, Usual};
+use crate::source::trec;
 
 /// The tags of a headline on the TREC disks: WSJ, AP, FBIS, the patents and others.
 const HEADLINE_TAGS: Usual = &[&["title", "headline", "hl", "head", "ti", "ttl", "doctitle"]];
@@ -32,7 +33,12 @@ impl Plan {
             id: given.id_column.as_ref().map(required).transpose()?,
             titles: given.title_column.iter().filter_map(optional).collect(),
             texts: if is_tagged {
-                given.text_columns.iter().filter_map(optional).collect()
+                // The words in a tag such as `<p>` are part of the text that lies outside any field.
+                let in_markup = |name: &String| names::named("text", columns).filter(|_| trec::is_markup(name));
+                let mut texts: Vec<_> =
+                    given.text_columns.iter().filter_map(|name| optional(name).or_else(|| in_markup(name))).collect();
+                texts.dedup();
+                texts
             } else {
                 given.text_columns.iter().map(required).collect::<Result<_>>()?
             },
@@ -81,12 +87,18 @@ impl Plan {
         usual: Usual,
         what: &str,
     ) -> Result<Option<usize>> {
-        let free: Vec<_> = (0..columns.len()).map(|at| if self.is_free(at) { columns[at] } else { "" }).collect();
-        names::find(usual, &free, &format!("the {what}"), &format!("choose one with {}", source.option(what)))
+        let advice = format!("choose one with {}", source.option(what));
+        names::find_among(usual, columns, |at| self.is_free(at), &format!("the {what}"), &advice)
     }
 
     fn all_free(&self, columns: &[&str], usual: Usual) -> Vec<usize> {
         (0..columns.len()).filter(|&at| self.is_free(at) && names::is_usual(usual, columns[at])).collect()
+    }
+
+    /// A query's `question` that was passed over for a column such as `text`, which may hold its context.
+    pub(super) fn passed_over_question<'c>(&self, source: &ObjectSource<'_>, columns: &[&'c str]) -> Option<&'c str> {
+        let is_guess = source.role == TableRole::query() && source.files.text_columns.is_empty() && !source.is_beir;
+        self.others.iter().map(|&at| columns[at]).find(|name| is_guess && names::plain(name) == "question")
     }
 
     pub(super) fn has_usual_text(role: TableRole, columns: &[&str]) -> bool {

@@ -34,6 +34,8 @@ pub(super) struct ObjectRows<'a> {
     has_text_column: bool,
     /// TREC documents with words in no tag that is known to hold text.
     stories_without_text: Tally,
+    /// A column that could as well have been the text.
+    other_text_column: Option<String>,
 }
 
 /// One file's part of that work.
@@ -51,14 +53,25 @@ fn column_names<'a>(fields: &'a [Field<'_>]) -> impl Iterator<Item = &'a str> {
     fields.iter().map(|(name, _)| &**name)
 }
 
+/// A cell's text. That of a list of sentences, as in SciFact, is all of them.
+fn text_in<'a>(name: &str, value: &'a Value<'_>) -> Result<Cow<'a, str>> {
+    if let Value::Json(list) = value
+        && let Ok(sentences) = json::parse::<Vec<String>>(list)
+    {
+        return Ok(sentences.join(" ").into());
+    }
+    value.as_text(name).map(Into::into)
+}
+
 /// The texts of these columns that are not empty, joined by one space.
 fn joined<'a>(fields: &'a [Field<'_>], columns: &[usize]) -> Result<Cow<'a, str>> {
     let mut joined = Cow::Borrowed("");
     for (name, value) in columns.iter().map(|&at| &fields[at]) {
-        match value.as_text(name)? {
-            "" => {}
-            text if joined.is_empty() => joined = text.into(),
-            text => joined.to_mut().extend([" ", text]),
+        let text = text_in(name, value)?;
+        if joined.is_empty() {
+            joined = text;
+        } else if !text.is_empty() {
+            joined.to_mut().extend([" ", &text]);
         }
     }
     Ok(joined)
@@ -74,6 +87,7 @@ impl<'a> ObjectRows<'a> {
             has_content: false,
             has_text_column: false,
             stories_without_text: Tally::default(),
+            other_text_column: None,
         }
     }
 
@@ -136,6 +150,9 @@ impl<'a> ObjectRows<'a> {
         let plan = file.plans.get(fields, |columns| {
             let plan = Plan::new(source, columns, file.is_tagged)?;
             self.notes.show_choice(|| plan.describe(columns));
+            if let Some(name) = plan.passed_over_question(source, columns) {
+                self.other_text_column = Some(name.into());
+            }
             let named = source.named_columns().map(|(_, name)| name);
             file.found_columns.extend(named.filter(|name| names::named(name, columns).is_some()));
             if file.first_columns.is_empty() {
@@ -225,6 +242,10 @@ impl<'a> ObjectRows<'a> {
         if let Some(documents) = self.stories_without_text.describe("document") {
             let advice = format!("their other tags are metadata, and {} makes one the text", source.option("text"));
             notes.warn(format!("no usual tag of text is in {documents}; {advice}"));
+        }
+        if let Some(name) = &self.other_text_column {
+            let option = source.option("text");
+            notes.warn(format!("the queries' column {} is metadata; {option} makes it the text", quoted(name)));
         }
         if self.has_text_column && !self.has_content {
             notes.warn(format!(

@@ -61,6 +61,7 @@ fn every_form_of_text_gives_the_same_objects() {
         ("c.json", &format!("[{FIRST},{SECOND}]")),
         ("c", "{\n \"id\": \"d1\",\n \"text\": \"low tide\"\n}\n{\"id\": \"007\",\n \"text\": \"Ebbe ü\"}"),
         ("c.json", r#"{"d1": "low tide", "007": "Ebbe ü"}"#),
+        ("c.json", r#"[{"id": "d1", "abstract": ["low", "tide"]}, {"id": "007", "segment": "Ebbe ü"}]"#),
         ("c.json", r#"{"d1": {"title": "low", "text": "tide"}, "007": {"_id": "007", "text": "Ebbe ü"}}"#),
         ("c.txt", "<DOC>\n<DOCNO> d1 </DOCNO>\n<TEXT>\nlow tide\n</TEXT>\n</DOC>\n<DOC id=\"007\">Ebbe &uuml;</DOC>"),
     ];
@@ -74,6 +75,11 @@ fn csv_has_quoting_and_tsv_has_none() {
     assert_eq!(objects_of("c.csv", "id,text\n1,\"a, \"\"b\"\"\nc\"\n2,d\n"), ["1=a, \"b\"\nc", "2=d"]);
     assert_eq!(objects_of("c.tsv", "1\t\"open\n2\t\"shut\" and more\n"), ["1=\"open", "2=\"shut\" and more"]);
     assert_refused(import_file("c.csv", "id,text\n1,\"open\n2,\"b\"\n").1, &["line 2", "goes on after its closing"]);
+    assert_refused(import_file("c.csv", "id,text\n1,\"a \\\"b\\\" c\"\n").1, &["line 2", "Spark"]);
+    assert_refused(import_file("c.tsv", "id\ttext\n1\t\"a\nb\"\n").1, &["line 3", "name the file .csv"]);
+    let all_quoted = "id\ttext\n1\t\"a\"\n2\t\"b\"\n";
+    assert_warned(&import_file("c.tsv", all_quoted).1.unwrap().warnings, &["every row", "name the file .csv"]);
+    assert_eq!(objects_of("c.csv", all_quoted), ["1=a", "2=b"]);
     assert_refused(import_file("c.csv", "id,text\n1,a,b\n").1, &["line 2", "has 3 columns"]);
 }
 
@@ -128,6 +134,7 @@ fn broken_json_is_refused_with_its_place() {
     assert_refused(import_file("c.json", format!("[{FIRST}]{SECOND}")).1, &["more follows"]);
     assert_refused(import_file("c.json", format!("[{FIRST},{{\"id\": 2, \"text\": tru}}]")).1, &["row 2"]);
     assert_refused(import_file("c.jsonl", r#"{"id": "a", "title": NaN, "text": "x"}"#).1, &["line 1", "NaN"]);
+    assert_refused(import_file("c.json", r#"{"id":{"0":"a"},"text":{"0":"x"}}"#).1, &["orient=\"records\""]);
     // One record with unusual names is no dictionary of two objects.
     assert_refused(import_file("c.json", r#"{"key": "a", "words": "x"}"#).1, &["--text-column"]);
 }
@@ -140,6 +147,8 @@ fn a_story_has_its_headline_and_lead_and_no_other_tags() {
             "Dam fails At dawn. None hurt.",
         ),
         ("<1ST_LINE>r a PM</1ST_LINE>\n<HEAD>Dam fails</HEAD>\n<TEXT>None hurt.</TEXT>", "Dam fails None hurt."),
+        ("<P>The <b>old</b> dam fails.</P>\n<DATE>May</DATE>", "The old  dam fails."),
+        ("<html><script>if (a<b) go();</script><body>Dam fails</body></html>", "Dam fails"),
         ("<DOCID> 9 </DOCID>\n<HEADLINE><P>Dam fails</P></HEADLINE>\n<DATE>May</DATE>", "Dam fails"),
         (
             "<HEADER><H2>Reports</H2><H3> <TI> Dam fails </TI></H3></HEADER>\n<TEXT>None hurt.</TEXT>",
@@ -157,6 +166,7 @@ fn topics_are_read_in_the_older_layouts() {
         "<top>\n<num> Number: 4\n<title> Topic: dams: a list\n<desc> Description:\nWhich?\n</top>\n",
         "<DOC>\n<DOCNO> 4 </DOCNO>\ndams: a list\n</DOC>\n",
         "<?xml version=\"1.0\"?>\n<!DOCTYPE t [\n<!ELEMENT topic (query)>\n]>\n<t><topic number=\"4\"><query>dams: a list</query></topic></t>",
+        "<topics><topic number=\"4\"><query>dams: a list</query></topic></topics>",
         "4:dams: a list\n",
         "4:2:dams: a list\n",
     ];
@@ -330,4 +340,45 @@ fn a_beir_zip_gives_the_digest_of_its_folder() {
     let from_zip = import_beir(scratch.write("b.zip", zip_of(&files)), scratch.out(), &options).unwrap();
     assert_eq!(from_folder.rows[&TableRole::ground_truth()], 2);
     assert_eq!(from_zip.digest, from_folder.digest);
+}
+
+#[test]
+fn records_that_become_one_object_a_file_get_a_word() {
+    let unusual = "{\"docid\": \"a\", \"words\": \"x\"}\n{\"docid\": \"b\", \"words\": \"y\"}\n";
+    for file in [("0.json", unusual), ("0.txt", "1\tlow tide\n2\thigh tide\n")] {
+        assert_warned(&import_folder(&[file], None).1.unwrap().warnings, &[file.0, "--folder-as tables"]);
+    }
+    assert_eq!(ids_of_folder(&[("0.txt", "1\tlow tide\n2\thigh tide\n")], Some(FolderAs::Tables)), ["1", "2"]);
+    assert_eq!(import_folder(&[("a.txt", "Abstract\nLow tide.\nHigh tide.\n")], None).1.unwrap().warnings, [""; 0]);
+    assert_refused(import_folder(&[("0.csv", "id,text\n1,\"a\"b\n"), ("_SUCCESS", "")], None).1, &["0.csv", "line 2"]);
+}
+
+#[test]
+fn queries_in_the_corpus_folder_get_a_word() {
+    let (_scratch, report) = import_folder(&[("corpus.jsonl", FIRST), ("queries.jsonl", SECOND)], None);
+    assert_warned(&report.unwrap().warnings, &["queries.jsonl", "--queries"]);
+    assert_eq!(import_folder(&[("questions.jsonl", FIRST)], None).1.unwrap().warnings, [""; 0]);
+}
+
+#[test]
+fn a_question_or_header_that_is_passed_over_gets_a_word() {
+    let scratch = Scratch::new();
+    scratch.write("c.tsv", "key\twords\n1\tlow tide\n");
+    let report = scratch.import("c.tsv", |all, _| {
+        all.corpus.text_columns = vec!["2".into()];
+        all.queries.paths = vec![scratch.write("q.jsonl", r#"{"id": 1, "question": "why", "text": "context"}"#)];
+    });
+    let warnings = report.unwrap().warnings;
+    assert_warned(&warnings, &["\"question\"", "--query-text-column"]);
+    assert_warned(&warnings, &["\"key\", \"words\"", "header"]);
+}
+
+#[test]
+fn a_folder_with_a_table_of_paths_is_that_table() {
+    let scratch = Scratch::new();
+    scratch.write("c/metadata.csv", "id,file_name\nx,a.gif\n");
+    scratch.write("c/a.gif", "GIF89a");
+    let report = scratch.import("c", |all, _| all.corpus.file_columns = vec!["file_name".into()]).unwrap();
+    assert_eq!(report.warnings, [""; 0]);
+    assert_eq!(DatasetPackage::open(report.path).unwrap().base_table().ids().unwrap(), ["x"]);
 }

@@ -12,16 +12,27 @@ use super::option;
 use super::sink::TableSink;
 use crate::source::arrays::Bundle;
 use crate::source::lists::counts_in;
-use crate::source::names::describe_choices;
+use crate::source::names::{describe_choices, plain};
 
 /// Keys that say what an array is, and so are no object's ID.
 const VECTOR_KEYS: [&str; 7] = ["embeddings", "embedding", "embs", "emb", "vectors", "vecs", "values"];
+/// Before one of those, these say which vectors: `doc_embs`.
+const VECTOR_PREFIXES: [&str; 10] =
+    ["", "doc", "docs", "document", "passage", "corpus", "base", "query", "queries", "token"];
+/// What a tokenizer gives beside its mask.
+const TOKEN_KEYS: [&str; 3] = ["input_ids", "token_ids", "token_type_ids"];
 /// Before a number, these say that it is a position: `arr_0`, `emb_12`.
 const POSITION_STEMS: [&str; 6] = ["arr", "emb", "embedding", "embeddings", "vec", "vector"];
+
+fn names_all_vectors(key: &str) -> bool {
+    let key = plain(key);
+    VECTOR_KEYS.iter().filter_map(|word| key.strip_suffix(word)).any(|prefix| VECTOR_PREFIXES.contains(&prefix))
+}
 
 /// What each array of a bundle is, by its position among the keys.
 struct Members {
     vectors: Vec<usize>,
+    tokens: Vec<usize>,
     ids: Option<usize>,
     lengths: Option<usize>,
     offsets: Option<usize>,
@@ -31,13 +42,16 @@ struct Members {
 impl Members {
     fn of(bundle: &mut Bundle) -> Self {
         let find = |names: &[&str]| bundle.keys.iter().position(|key| names.contains(&key.to_lowercase().as_str()));
-        let ids = find(&["ids", "doc_ids", "query_ids"]);
+        let ids = find(&["ids", "doc_ids", "query_ids"]).or_else(|| find(&["pids", "qids", "docids", "passage_ids"]));
         let lengths = find(&["lengths", "doclens", "lens"]);
         let offsets = find(&["offsets", "indptr"]);
         let mask = find(&["mask", "masks", "attention_mask"]);
+        let has_cut = lengths.or(offsets).or(mask).is_some();
         let count = find(&["n", "count"]).filter(|&at| bundle.array(at).is_ok_and(|array| array.shape.len() < 2));
         let is_list = |at: &usize| [ids, lengths, offsets, mask, count].contains(&Some(*at));
-        Self { vectors: (0..bundle.keys.len()).filter(|at| !is_list(at)).collect(), ids, lengths, offsets, mask }
+        let is_tokens = |at: &usize| has_cut && TOKEN_KEYS.contains(&bundle.keys[*at].as_str());
+        let (tokens, vectors) = (0..bundle.keys.len()).filter(|at| !is_list(at)).partition(is_tokens);
+        Self { vectors, tokens, ids, lengths, offsets, mask }
     }
 
     fn describe(&self, keys: &[String]) -> String {
@@ -63,6 +77,11 @@ pub(super) fn read(
     let members = Members::of(bundle);
     sink.notes.show_file(path, sink.role, bundle.form());
     sink.notes.show_choice(|| members.describe(&bundle.keys));
+
+    if !members.tokens.is_empty() {
+        let keys = listed(members.tokens.iter().map(|&at| &bundle.keys[at]));
+        sink.notes.warn(format!("{}: left out {keys}, since tokens are not stored", path.display()));
+    }
 
     let mut saved_ids = Vec::new();
     if let Some(at) = members.ids {
@@ -93,6 +112,12 @@ pub(super) fn read(
                 format!("holds lengths, offsets or a mask, so it must hold one array of vectors; its keys are {keys}");
             return Err(Error::invalid(message).in_file(path));
         }
+        [_, _, ..] if members.vectors.iter().all(|&at| names_all_vectors(&bundle.keys[at])) => {
+            let keys = listed(&bundle.keys);
+            let message =
+                format!("its keys {keys} name sets of vectors, not objects; save each set in a file of its own");
+            return Err(Error::invalid(message).in_file(path));
+        }
         _ => read_array_each(bundle, path, members.vectors, saved_ids, sink)?,
     }
     let objects = sink.ids.objects - objects_before;
@@ -104,7 +129,7 @@ pub(super) fn read(
 
 /// Whether a bundle's only array is not the object that its key names.
 fn is_all_objects(bundle: &mut Bundle, at: usize) -> Result<bool> {
-    Ok(VECTOR_KEYS.contains(&bundle.keys[at].to_lowercase().as_str()) || bundle.array(at)?.shape.len() == 3)
+    Ok(names_all_vectors(&bundle.keys[at]) || bundle.array(at)?.shape.len() == 3)
 }
 
 fn read_single_array(
@@ -133,6 +158,11 @@ fn read_single_array(
     let is_one_object = file_id.is_some() || saved_count == Some(1) || sink.has_id_for_each_file;
     if arrays[0].shape.len() == 2 && is_one_object {
         return read_one(&arrays[0], file_id, sink);
+    }
+    // A list in another file can cut only an array that is alone in its own.
+    if arrays[0].shape.len() == 2 && bundle.keys.len() > 1 {
+        return Err(arrays[0]
+            .error("is a flat matrix; save each object's number of vectors beside it, under the key \"lengths\""));
     }
     read_padded(&arrays[0], sink)
 }

@@ -1,6 +1,7 @@
 //! The ID of each object in turn: from a list, from the file of vectors, or its number.
 
-use std::collections::VecDeque;
+use std::cell::OnceCell;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::index::KeyIndex;
@@ -9,6 +10,7 @@ use mvr_data::{Error, Result, TableRole};
 
 use super::option;
 use crate::import::repeated_id;
+use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::lists::visit_ids;
 use crate::source::record::{Origins, Place};
@@ -17,6 +19,8 @@ pub(super) struct Ids {
     role: TableRole,
     /// The list's IDs; or, without a list, those met so far.
     keys: KeyIndex,
+    /// The position of each listed ID that is a file's name, by its stem. `None` where several share the stem.
+    stems: OnceCell<HashMap<String, Option<usize>>>,
     origins: Origins,
     list: Option<PathBuf>,
     /// The IDs that an archive lists for its objects still to come.
@@ -31,11 +35,21 @@ pub(super) struct Ids {
     has_unlisted_number: bool,
 }
 
+/// A file's name without its folder and extension: `page_3` for `scans/page_3.png`.
+fn stem(id: &str) -> &str {
+    let name = id.rsplit('/').next().unwrap_or(id);
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if extension.len() <= 4 && extension.starts_with(char::is_alphabetic) => stem,
+        _ => name,
+    }
+}
+
 impl Ids {
     pub(super) fn new(list: Option<&Path>, role: TableRole) -> Result<Self> {
         let mut ids = Self {
             role,
             keys: KeyIndex::default(),
+            stems: OnceCell::new(),
             origins: Origins::default(),
             list: list.map(Into::into),
             saved_beside: VecDeque::new(),
@@ -67,8 +81,41 @@ impl Ids {
         self.list.as_ref().map(|_| self.origins.len())
     }
 
+    fn listed(&self) -> impl Iterator<Item = &str> {
+        (0..self.listed_count().unwrap_or(0)).map(|position| self.keys.text(position))
+    }
+
+    /// Where the list has the object whose own ID is `id`. The list's `page_3.png` means the array `page_3`.
     pub(super) fn position_in_list(&self, id: &str) -> Option<usize> {
-        self.list.as_ref().and_then(|_| self.keys.find(id.as_bytes()))
+        self.list.as_ref()?;
+        let by_stem = || *self.stems.get_or_init(|| self.index_stems()).get(stem(id))?;
+        self.keys.find(id.as_bytes()).or_else(|| self.keys.find(stem(id).as_bytes())).or_else(by_stem)
+    }
+
+    fn index_stems(&self) -> HashMap<String, Option<usize>> {
+        let mut stems = HashMap::new();
+        for (position, id) in self.listed().enumerate().filter(|(_, id)| stem(id) != *id) {
+            stems.entry(stem(id).to_owned()).and_modify(|shared| *shared = None).or_insert(Some(position));
+        }
+        stems
+    }
+
+    /// Warns of a list whose every line holds more than an ID.
+    pub(super) fn warn_of_odd_list(&self, notes: &Notes) {
+        let (Some(path), Some(first)) = (&self.list, self.listed().next()) else { return };
+        let is_float = |id: &str| id.contains('.') && id.parse::<f64>().is_ok_and(|number| number.fract() == 0.0);
+        let advice = if self.listed().all(is_float) {
+            "if they are whole numbers, save them as integers"
+        } else if self.listed().all(|id| id.contains(',')) {
+            "if the lines are rows of CSV, save the column of IDs alone"
+        } else {
+            return;
+        };
+        notes.warn(format!(
+            "{}: the IDs are kept as they are written, such as {}; {advice}",
+            path.display(),
+            quoted(first)
+        ));
     }
 
     /// Requires the list, if there is one, to be of `objects` IDs.
@@ -108,10 +155,12 @@ impl Ids {
     fn listed_id(&mut self, row: usize, own: Option<&str>) -> Option<String> {
         let listed = (row < self.origins.len()).then(|| self.keys.text(row).to_owned())?;
         if let Some(own) = own.filter(|own| *own != listed) {
-            if self.keys.find(own.as_bytes()).is_some() {
-                self.first_conflict.get_or_insert_with(|| (own.into(), listed.clone()));
-            } else {
-                self.has_unlisted_number |= own.bytes().all(|byte| byte.is_ascii_digit());
+            match self.position_in_list(own) {
+                Some(position) if position == row => {}
+                Some(_) => {
+                    self.first_conflict.get_or_insert_with(|| (own.into(), listed.clone()));
+                }
+                None => self.has_unlisted_number |= own.bytes().all(|byte| byte.is_ascii_digit()),
             }
         }
         Some(listed)

@@ -1,14 +1,17 @@
 //! Vectors from arrays, sets of arrays and tables.
 //!
-//! `arrays` cuts arrays into objects, `bundles` finds the arrays in npz and safetensors files, and `tables` reads a
-//! column. Each object then goes to the `sink`, which takes its ID from `ids` and stores it in the `destination`.
+//! Each `file` goes to one of three readers: `arrays` cuts arrays into objects, `bundles` finds the arrays in npz and
+//! safetensors files, and `tables` reads a column. Each object then goes to the `sink`, which takes its ID from `ids`
+//! and stores it in the `destination`.
 
 mod arrays;
 mod bundles;
 mod cells;
 mod destination;
+mod file;
 mod ids;
 mod lengths;
+mod padding;
 mod sink;
 mod tables;
 #[cfg(test)]
@@ -18,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
 use destination::Destination;
+use file::VectorFile;
 use mvr_data::internal::text::listed;
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{DataReader, Error, PackageSource, Result, TableRole};
@@ -30,7 +34,6 @@ use crate::notes::Notes;
 use crate::output::refuse_inside;
 use crate::source::Source;
 use crate::source::arrays::Array;
-use crate::source::lists::counts_in;
 use crate::source::paths::{data_files_in, extension, in_order};
 use crate::{QrelsFile, Report};
 
@@ -118,12 +121,6 @@ fn option(role: TableRole, list: &str) -> String {
     spelling::option(&format!("{role}-{list}"))
 }
 
-/// A file of vectors. One in a folder has an ID: its path there, without the extension.
-struct VectorFile {
-    id: Option<String>,
-    path: PathBuf,
-}
-
 impl VectorFiles {
     /// The lists that cut arrays into objects, by their options' names.
     fn cuts(&self) -> impl Iterator<Item = &'static str> {
@@ -176,24 +173,19 @@ impl VectorFiles {
         if !is_counted && files.iter().all(|file| position_of(file).is_some()) {
             files.sort_by_key(position_of);
         }
-        for VectorFile { id, path } in &files {
-            match Source::open(path)? {
-                Source::Array(array) => {
-                    sink.show_array(&array);
-                    if array.shape.len() == 2 && (id.is_some() || is_object_each) {
-                        arrays::read_one(&array, id.as_deref(), sink)?;
-                    } else {
-                        arrays::read_padded(&array, sink)?;
-                    }
-                }
-                Source::ArrayWithLengths { vectors, lengths } => {
-                    sink.show_array(&vectors);
-                    sink.notes.show_choice(|| "lengths: from the file's own header".into());
-                    arrays::read_with_lengths(&[vectors], &counts_in(&lengths)?, sink)?;
-                }
-                Source::Bundle(mut bundle) => bundles::read(&mut bundle, path, id.as_deref(), sink)?,
-                table => tables::read(table, path, sink)?,
-            }
+        for file in &files {
+            file.read(sink).map_err(|error| file.explain(error, sink.role))?;
+        }
+        let became_an_object_each = sink.ids.objects == files.len() && !is_object_each;
+        if became_an_object_each
+            && let Some(file) = files.first()
+            && files.iter().all(VectorFile::is_named_as_shard)
+        {
+            sink.notes.warn(format!(
+                "each file, such as {}, became one object; if each holds several, give {}",
+                file.path.display(),
+                option(sink.role, "lengths")
+            ));
         }
         Ok(())
     }

@@ -50,6 +50,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         if let (Some(path), Some(count)) = (&files.ids, ids.listed_count()) {
             notes.show_file(path, format!("{role} IDs"), format!("a list of {count}"));
         }
+        ids.warn_of_odd_list(notes);
         Ok(Self {
             destination,
             topics,

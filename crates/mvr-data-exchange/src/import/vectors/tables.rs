@@ -9,6 +9,7 @@ use mvr_data::{Error, Result};
 
 use super::cells::{Nesting, RowVectors, parse_vectors};
 use super::option;
+use super::padding::{self, Padding};
 use super::sink::TableSink;
 use crate::notes::Notes;
 use crate::source::Source;
@@ -20,6 +21,7 @@ use crate::source::lines::Lines;
 use crate::source::names::{self, PlanCache, Usual};
 use crate::source::record::{Field, Place, Value, Visit};
 use crate::source::table::{Table, TableKind, visit_by_id};
+use crate::source::values;
 
 const VECTORS: Usual = &[&[
     "vectors",
@@ -61,6 +63,7 @@ impl TableKind for VectorTable {
 struct Plan {
     id: Option<usize>,
     vectors: usize,
+    padding: Option<usize>,
 }
 
 impl Plan {
@@ -72,7 +75,10 @@ impl Plan {
             candidates.retain(|&at| names::is_usual(VECTORS, columns[at]));
         }
         let [vectors] = candidates[..] else {
-            let message = format!("must have one column of lists of vectors, or one named vectors, and has {count}");
+            let message = format!(
+                "must have one column of lists of vectors, or of tensors whose axes are (vectors, dimension) in that \
+                 order, and has {count}; of several, name one vectors"
+            );
             return Err(Error::invalid(format!("{message}. The columns are {}", listed(columns))));
         };
         let advice = format!("give the IDs with {}", option(sink.role, "ids"));
@@ -81,8 +87,10 @@ impl Plan {
             Err(_) if sink.ids.listed_count().is_some() => None,
             found => found?,
         };
-        sink.notes.show_choice(|| names::describe_choices(columns, &[(id.as_slice(), "ID"), (&[vectors], "vectors")]));
-        Ok(Self { id, vectors })
+        let padding = padding::find_column(columns).filter(|&at| at != vectors);
+        let choices = [(id.as_slice(), "ID"), (&[vectors], "vectors"), (padding.as_slice(), "checked for padding")];
+        sink.notes.show_choice(|| names::describe_choices(columns, &choices));
+        Ok(Self { id, vectors, padding })
     }
 }
 
@@ -90,16 +98,28 @@ pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>
     let notes = sink.notes;
     let table = Table::open(source, path, &VectorTable, notes)?;
     notes.show_file(path, sink.role, table.form());
-    if let Table::Columnar(mut table) = table {
-        return read_typed(&mut table, path, sink);
+    let mut padding = Padding::default();
+    match table {
+        Table::Columnar(mut table) => read_typed(&mut table, path, &mut padding, sink)?,
+        table => read_written(table, path, &mut padding, sink)?,
     }
+    padding.finish(path, notes);
+    Ok(())
+}
+
+/// Reads a table whose vectors are written out as JSON.
+fn read_written(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
+    let notes = sink.notes;
     let mut plans = PlanCache::new();
     table.visit(&VectorTable, notes, &mut |place, fields| {
         let holds_vectors = |at: usize| is_written_vectors(&fields[at]);
         let plan = plans.get(fields, |columns| Plan::new(columns, holds_vectors, sink))?;
         let (name, value) = &fields[plan.vectors];
-        let vectors =
+        let mut vectors =
             parse_vectors(value, sink.dtype()).map_err(|error| error.within(format!("column {}", quoted(name))))?;
+        if let Some(at) = plan.padding {
+            padding.remove(&fields[at].0, &fields[at].1, &mut vectors);
+        }
         let id = plan.id.map(|at| fields[at].1.as_id(&fields[at].0).map(String::from)).transpose();
         add_row(id, &vectors, path, place, sink)
     })
@@ -123,7 +143,7 @@ fn is_written_vectors((name, value): &Field<'_>) -> bool {
     is_nested || (names::is_usual(VECTORS, name) && text.starts_with('['))
 }
 
-fn read_typed(table: &mut Columnar, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
+fn read_typed(table: &mut Columnar, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let schema = table.schema();
     let columns: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
     let plan = Plan::new(&columns, |at| Nesting::of(schema.field(at)).is_some(), sink).in_file(path)?;
@@ -135,12 +155,18 @@ fn read_typed(table: &mut Columnar, path: &Path, sink: &mut TableSink<'_, '_>) -
             rows += 1;
             let place = Place::Row(rows);
             let cell = |at: usize| batch.column(at).slice(row, 1);
-            let vectors = nesting.vectors_in(&cell(plan.vectors)).map_err(|error| in_column(plan.vectors, error));
+            let blame = |error| place.blame(path, error);
+            let mut vectors =
+                nesting.vectors_in(&cell(plan.vectors)).map_err(|error| blame(in_column(plan.vectors, error)))?;
+            // A column that cannot be read as a mask or a length is something else of that name.
+            if let Some(at) = plan.padding
+                && let Ok(value) = values::value(columns[at], batch.column(at), row)
+            {
+                padding.remove(columns[at], &value, &mut vectors);
+            }
             let id_in =
                 |at| text_column(&cell(at)).map(|ids| ids.value(0).to_owned()).map_err(|error| in_column(at, error));
-            let added =
-                vectors.and_then(|vectors| add_row(plan.id.map(id_in).transpose(), &vectors, path, place, sink));
-            added.map_err(|error| place.blame(path, error))?;
+            add_row(plan.id.map(id_in).transpose(), &vectors, path, place, sink).map_err(blame)?;
         }
     }
     Ok(())

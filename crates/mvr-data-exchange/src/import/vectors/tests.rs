@@ -234,3 +234,73 @@ fn a_dry_run_shows_objects_as_they_would_be_stored() {
     }
     assert_eq!(scratch.path("").read_dir().unwrap().count(), 2);
 }
+
+/// The objects of a folder or file, and the warnings.
+fn import_with_warnings(scratch: &Scratch, name: &str, list: List<'_>) -> (Vec<String>, Vec<String>) {
+    let report = import_path(scratch, scratch.path(name), list, &ImportOptions::default()).unwrap();
+    let warnings = report.warnings.clone();
+    (objects_in(report), warnings)
+}
+
+#[test]
+fn a_listed_file_name_means_the_array_of_its_stem() {
+    let matched = ["scans/b.png=[2.0, 2.0]", "a.jpg=[1.0, 1.0]"];
+    assert_eq!(import("v.npz", npz_of(&["a", "b"]), List::Ids("scans/b.png\na.jpg")).unwrap(), matched);
+    assert_eq!(
+        import("v.npz", npz_of(&["a.png", "b.png"]), List::Ids("b\na")).unwrap(),
+        ["b=[2.0, 2.0]", "a=[1.0, 1.0]"]
+    );
+    let scratch = Scratch::new();
+    scratch.write("v/a.npy", one_vector(1.0));
+    scratch.write("v/b.npy", one_vector(2.0));
+    assert_eq!(import_with_warnings(&scratch, "v", List::Ids("scans/b.png\na.jpg")).0, matched);
+    let table = "{\"id\": \"a\", \"vectors\": [[1, 1]]}\n{\"id\": \"b\", \"vectors\": [[2, 2]]}\n";
+    assert_refused(import("v.jsonl", table, List::Ids("b.png\na.png")), &["another order"]);
+    assert_eq!(import("v.jsonl", table, List::Ids("a.png\nb.png")).unwrap().len(), 2);
+}
+
+#[test]
+fn a_list_of_floats_or_of_csv_rows_gets_a_word() {
+    let scratch = Scratch::new();
+    scratch.write("v.npz", npz_of(&["arr_0", "arr_1"]));
+    let warnings = |ids| import_with_warnings(&scratch, "v.npz", List::Ids(ids)).1;
+    assert_warned(&warnings("1.000e+01\n7.0"), &["1.000e+01", "integers"]);
+    assert_warned(&warnings("0,a\n1,b"), &["0,a", "CSV"]);
+    assert_eq!(warnings("2301.01000\n2301.07000"), [""; 0]);
+}
+
+#[test]
+fn a_tables_mask_removes_padding_and_its_length_gets_a_word() {
+    let scratch = Scratch::new();
+    let import_row = |column: &str| {
+        scratch.write("v.jsonl", format!(r#"{{"id": "a", "vectors": [[9, 9], [1, 2]], {column}}}"#));
+        import_with_warnings(&scratch, "v.jsonl", List::None)
+    };
+    for mask in [r#""attention_mask": [0, 1]"#, r#""mask": [false, true]"#] {
+        assert_eq!(import_row(mask), (vec!["a=[1.0, 2.0]".to_owned()], Vec::new()));
+    }
+    // The vectors were trimmed already.
+    assert_eq!(import_row(r#""mask": [1, 1, 0]"#), (vec!["a=[9.0, 9.0, 1.0, 2.0]".to_owned()], Vec::new()));
+    assert_warned(&import_row(r#""length": 1"#).1, &["\"length\"", "attention_mask"]);
+}
+
+#[test]
+fn a_set_of_vectors_is_never_taken_for_one_object_in_silence() {
+    assert_refused(import("v.npz", npz_of(&["doc_embs"]), List::None), &["flat matrix", "--base-lengths"]);
+    assert_refused(import("v.npz", npz_of(&["doc_embeddings", "query_embeddings"]), List::None), &["sets of vectors"]);
+    let flat = npy("<f4", "3, 2", &bytes_of(&VALUES));
+    let ids = npy("|S1", "2,", b"01");
+    let lengths = npy("<i8", "2,", &bytes_of(&[1i64, 2]));
+    let members: [(_, &[u8]); 4] =
+        [("embeddings.npy", &flat), ("pids.npy", &ids), ("doclens.npy", &lengths), ("input_ids.npy", &lengths)];
+    assert_refused(import("v.npz", zip_of(&members[..2]), List::None), &["under the key \"lengths\""]);
+    assert_eq!(import("v.npz", zip_of(&members), List::None).unwrap(), NUMBERED);
+
+    let scratch = Scratch::new();
+    scratch.write("v/embeddings_0.npy", &flat);
+    assert_warned(&import_with_warnings(&scratch, "v", List::None).1, &["became one object", "--base-lengths"]);
+    assert_eq!(import_with_warnings(&scratch, "v", List::Lengths("1\n2")).0, NUMBERED);
+    scratch.write("v/doclens.0.json", "[1, 2]");
+    let report = import_path(&scratch, scratch.path("v"), List::None, &ImportOptions::default());
+    assert_refused(report, &["doclens.0.json", "--base-lengths"]);
+}

@@ -1,0 +1,73 @@
+//! Columns that tell a table's real vectors from its padding.
+
+use std::path::Path;
+
+use mvr_data::Matrix;
+use mvr_data::internal::numbers::mask_from;
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::quoted;
+
+use super::cells::RowVectors;
+use crate::notes::Notes;
+use crate::source::json;
+use crate::source::names::{self, Usual};
+use crate::source::record::Value;
+
+const MASKS: Usual = &[&["attentionmask", "mask"]];
+/// These could count characters, or vectors on either side of the padding, so they are only compared.
+const LENGTHS: Usual = &[&["length", "len", "doclen", "seqlen", "numvectors", "numtokens", "ntokens"]];
+
+/// The position of the column that says most about padding.
+pub(super) fn find_column(columns: &[&str]) -> Option<usize> {
+    let find = |usual| columns.iter().position(|name| names::is_usual(usual, name));
+    find(MASKS).or_else(|| find(LENGTHS))
+}
+
+/// One file's use of that column.
+#[derive(Default)]
+pub(super) struct Padding {
+    /// The column's name, if it ever had fewer vectors than a row holds and could not be applied.
+    unheeded_column: Option<String>,
+}
+
+/// A cell's entries, if it is a list of 0 and 1 or of booleans.
+fn mask_in(cell: &Value<'_>) -> Option<Vec<bool>> {
+    let as_number = |item: &Value<'_>| match item.as_text("").ok()? {
+        "true" => Some(1.0),
+        "false" => Some(0.0),
+        number => number.parse().ok(),
+    };
+    let (Value::Json(list) | Value::Text(list)) = cell else { return None };
+    let numbers: Option<Vec<f64>> = json::items(list).ok()?.iter().map(as_number).collect();
+    mask_from(&numbers?).ok()
+}
+
+impl Padding {
+    /// Removes a row's padding, if its `cell` in the column `name` is a mask with an entry for each vector.
+    pub(super) fn remove(&mut self, name: &str, cell: &Value<'_>, vectors: &mut RowVectors) {
+        let all = Matrix::from_parts(&vectors.values, vectors.number, vectors.dimension);
+        let real_vectors = match mask_in(cell) {
+            Some(mask) if mask.len() == all.rows() => {
+                vectors.values = all.select(&mask).into_owned().into();
+                return;
+            }
+            Some(mask) => Some(mask.into_iter().filter(|&is_kept| is_kept).count()),
+            None => cell.as_text(name).ok().and_then(|length| length.parse().ok()),
+        };
+        if real_vectors.is_some_and(|real| real < all.rows()) {
+            self.unheeded_column.get_or_insert_with(|| name.to_owned());
+        }
+    }
+
+    pub(super) fn finish(self, path: &Path, notes: &Notes) {
+        if let Some(name) = self.unheeded_column {
+            notes.warn(format!(
+                "{}: some rows hold more vectors than their {} says, and it is not applied; to remove padding, add a \
+                 column attention_mask with an entry for each vector, or give {}",
+                path.display(),
+                quoted(&name),
+                spelling::switch("drop-zero-vectors")
+            ));
+        }
+    }
+}
