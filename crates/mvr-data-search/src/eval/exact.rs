@@ -23,10 +23,17 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
     let exact = rankings(exact, "the exact run")?;
     let run = rankings(run, "the run")?;
+    // The collection has at least the objects that either run names. They matter only up to the measure's depth.
+    let mut known_objects = HashSet::new();
+    for hit in exact.values().chain(run.values()).flatten() {
+        if known_objects.len() < deepest {
+            known_objects.insert(&hit.object_id);
+        }
+    }
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
     let mut evaluation = over_queries(&exact, "the exact run", &run, options.complete, |exact, hits| {
-        if exact.len() < deepest.min(hits.len()) {
+        if exact.len() < known_objects.len() {
             shallow += 1;
         }
         if depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)) {
@@ -111,6 +118,14 @@ mod tests {
     }
 
     #[test]
+    fn two_shallow_runs_get_that_warning_unless_they_may_hold_the_whole_collection() {
+        let warnings =
+            |rows: &[_]| evaluate_exact(&run_of(rows), &run_of(rows), &EvalOptions::default()).unwrap().warnings;
+        assert!(warnings(&[("q1", "a", 1.0), ("q2", "b", 1.0)])[0].contains("fewer than 10 results for 2 queries"));
+        assert!(warnings(&[("q1", "a", 1.0), ("q2", "a", 1.0)]).is_empty());
+    }
+
+    #[test]
     fn an_exact_run_that_stops_at_k_warns_only_if_a_tie_could_matter() {
         let warnings = |found: &[&str]| evaluate_order(&TIED[..2], found, "recall@2").unwrap().warnings;
         assert!(warnings(&["a", "c"])[0].contains("too shallow to show ties for 1 query"));
@@ -123,7 +138,7 @@ mod tests {
     fn hidden_ties_make_one_warning_that_counts_queries() {
         let exact = run_of(&[("q1", "a", 1.0), ("q2", "a", 1.0), ("q3", "a", 1.0)]);
         let run = run_of(&[("q1", "b", 1.0), ("q2", "a", 1.0), ("q3", "b", 1.0)]);
-        let measures = vec!["recall@1".parse().unwrap(), "recall@5".parse().unwrap()];
+        let measures = vec!["recall@1".parse().unwrap()];
         let warnings = evaluate_exact(&exact, &run, &EvalOptions { measures, ..Default::default() }).unwrap().warnings;
         assert_eq!(warnings.len(), 1);
         assert!(warnings[0].contains("2 queries") && warnings[0].ends_with("with a larger k"));

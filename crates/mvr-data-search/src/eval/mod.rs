@@ -2,6 +2,7 @@
 
 mod exact;
 mod measure;
+mod near_miss;
 
 use std::collections::BTreeMap;
 
@@ -63,10 +64,15 @@ pub fn evaluate(qrels: &Qrels, run: &Table, options: &EvalOptions) -> Result<Eva
         return Err(Error::invalid("the least relevant label cannot be negative"));
     }
     let measures = options.measures_or(&["ndcg@10", "recall@100", "mrr@10", "map"])?;
-    over_queries(qrels, "the judgments", &rankings(run, "the run")?, options.complete, |labels, hits| {
+    let mut near_miss = None;
+    let run = rankings(run, "the run")?;
+    let mut evaluation = over_queries(qrels, "the judgments", &run, options.complete, |labels, hits| {
+        near_miss = near_miss.take().or_else(|| near_miss::find(labels, hits));
         let ranking = LabelledRanking::new(labels, hits, options.min_relevance);
         measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
-    })
+    })?;
+    evaluation.warnings.extend(near_miss);
+    Ok(evaluation)
 }
 
 /// Calls `score` with each query's truth and hits, and averages the values. `name` is what messages call `truths`.
@@ -167,6 +173,17 @@ mod tests {
         );
         assert_eq!(measures[&"map".parse().unwrap()], 0.5);
         assert!(evaluate(&qrels, &run, &EvalOptions { min_relevance: -1, ..strict }).is_err());
+    }
+
+    #[test]
+    fn an_id_that_misses_its_judgment_by_spelling_gets_a_warning() {
+        for (judged, found) in [("a", " a"), ("a ", "a"), ("10", "10.0")] {
+            let (mean, evaluation) = mrr(&[("q", judged)], &[("q", found, 1.0)], false).unwrap();
+            assert_eq!(mean, 0.0);
+            assert!(evaluation.warnings[0].contains(&format!("{found:?} and the judged {judged:?}")));
+        }
+        let both = [("q", "10", 2.0), ("q", "10.0", 1.0)];
+        assert!(mrr(&[("q", "10")], &both, false).unwrap().1.warnings.is_empty());
     }
 
     #[test]
