@@ -81,7 +81,7 @@ impl RowFinder {
         let expected_batches = batches.len().clamp(1, CACHED_BATCHES as usize);
         let cache = Cache {
             batches: quick_cache::unsync::Cache::with_weighter(expected_batches, CACHED_BYTES, BatchWeight),
-            shards: vec![Weak::new(); shards.len()],
+            shards: shards.iter().map(|_| Weak::new()).collect(),
         };
         Ok(Self { files: files.clone(), schema, shards, batches, cache: Mutex::new(cache) })
     }
