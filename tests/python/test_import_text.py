@@ -113,7 +113,7 @@ def test_flags_override_the_usual_names(imported):
         ("c.jsonl", '{"id": "1", "text": "a"}\n{"id": "2", "te', "line 2"),
         ("c.jsonl", '{"id": 7.0, "text": "a"}', "7.0"),
         ("c.jsonl", '{"id": "", "text": "a"}', "empty"),
-        ("c.json", '[{"id": "1", "text": "a"}, {"id": "2", "te', "c.json, line 1"),
+        ("c.json", '[{"id": "1", "text": "a"}, {"id": "2", "te', "c.json: row 2"),
         ("c.jsonl.gz", gzip.compress(JSON_LINES.encode())[:-12], r"c\.jsonl\.gz"),
         ("c.xml", "<doc><docno>1</docno><text>a</text>\n<doc>", "line 1: <doc> is never closed"),
         ("c.tsv", "", "holds no object"),

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use crate::arrow::{to_stream, to_table};
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, warn};
 use crate::manifest::{Manifest, describe};
 use crate::source::Package;
 use crate::supervise::supervised;
@@ -139,7 +139,9 @@ impl Checksum {
     /// Seals the files as they are now, and returns the digest.
     #[staticmethod]
     fn refresh(py: Python<'_>, root: Package) -> PyResult<String> {
-        supervised(py, || mvr_data::Checksum::refresh(root.to_files()?.root()))
+        let (digest, warnings) = supervised(py, || mvr_data::Checksum::refresh_with_warnings(root.to_files()?.root()))?;
+        warn(py, warnings)?;
+        Ok(digest)
     }
 
     /// The digest, in hex, of the files as they are now.

@@ -10,7 +10,7 @@ use crate::errors::OrRaise;
 use crate::package::DatasetPackage;
 use crate::reader::DataReader;
 
-/// A path, or a package that Python has opened. That is handed over as it is, and never opened again.
+/// A path, or a package that Python has opened. That is handed over as it is.
 pub(crate) enum Package {
     Path(PathBuf),
     Opened(mvr_data::DataReader),

@@ -139,6 +139,7 @@ impl EvalJob {
         };
         let truth = match self.truth {
             Truth::Path(path) if is_package(&path) => Truth::Package(path.to_reader()?),
+            Truth::Package(package) => Truth::Package(package.to_reader()?),
             other => other,
         };
         if !matches!(truth, Truth::Path(_)) {

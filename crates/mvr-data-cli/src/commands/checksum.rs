@@ -23,12 +23,12 @@ pub(super) struct Checksum {
 
 impl Checksum {
     pub(super) fn run(self) -> Result<Outcome> {
-        let digest = if self.refresh {
-            mvr_data::Checksum::refresh(&self.package)?
+        let (digest, warnings) = if self.refresh {
+            mvr_data::Checksum::refresh_with_warnings(&self.package)?
         } else {
-            mvr_data::Checksum::verify(&self.package)?
+            (mvr_data::Checksum::verify(&self.package)?, Vec::new())
         };
-        let mut outcome = Outcome::default();
+        let mut outcome = Outcome { warnings, ..Outcome::default() };
         outcome.line(digest);
         Ok(outcome)
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::internal::show::{ObjectView, view_object};
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, Result, TableRole};
+use mvr_data::{PackageSource, Result, TableRole};
 
 use crate::outcome::Outcome;
 
@@ -32,7 +32,7 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self) -> Result<Outcome> {
-        let view = view_object(&DataReader::open(&self.package)?, self.role, self.id.as_deref())?;
+        let view = view_object(&self.package.to_reader()?, self.role, self.id.as_deref())?;
         let mut outcome = Outcome::default();
         outcome.line(format!("{} {}", view.role, view.object_id));
         for part in &view.parts {

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crate::checksum::{HashedFiles, Tree, verify};
+use crate::checksum::{HashedFiles, Tree, listed_shards, verify};
 use crate::error::Result;
 use crate::format::names::{Digest, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
 use crate::progress;
 use crate::read::{PackageSource, missing_manifest};
 use crate::storage::{PackageFiles, Staging, writes};
+use crate::text::{counted, listed};
 
 /// Verifies and writes a package's checksums. A checksum finds damage; it does not prove who published.
 ///
@@ -40,10 +41,25 @@ impl Checksum {
 
     /// Seals a local folder's files as they are now, and returns the digest. A per-file list is rewritten.
     pub fn refresh(root: impl AsRef<Path>) -> Result<String> {
-        let files = PackageFiles::local(root.as_ref())?;
+        Self::refresh_with_warnings(root.as_ref()).map(|(digest, _warnings)| digest)
+    }
+
+    /// The same, with a warning if the old list had shards that are gone. Afterwards nothing shows that loss.
+    #[doc(hidden)]
+    pub fn refresh_with_warnings(root: &Path) -> Result<(String, Vec<String>)> {
+        let files = PackageFiles::local(root)?;
         if files.metadata(MANIFEST)?.is_none() {
             return Err(missing_manifest(&files));
         }
+        // A list that cannot be read is one of the things that a refresh mends.
+        let mut lost = listed_shards(&files).unwrap_or_default();
+        lost.retain(|shard| matches!(files.metadata(shard), Ok(None)));
+        let mut warnings = Vec::new();
+        if !lost.is_empty() {
+            let count = counted(lost.len(), "shard");
+            warnings.push(format!("the package is now sealed without {count} that it had: {}", listed(&lost)));
+        }
+
         // Staged inside the package, whose parent may be read-only. This also clears what a killed refresh left.
         let staging = Staging::replacing(&files.root().join(PACKAGE_DIGEST))?;
         let mut paths = Tree::covered_files(&files)?;
@@ -63,6 +79,6 @@ impl Checksum {
         publish(PACKAGE_DIGEST)?;
         drop(staging);
         writes::sync(files.root())?;
-        Ok(hex::encode(digest))
+        Ok((hex::encode(digest), warnings))
     }
 }

@@ -75,7 +75,7 @@ impl PackageSource for &DatasetPackage {
     }
 
     fn to_reader(&self) -> Result<DataReader> {
-        self.reader().cloned()
+        self.reader()?.to_reader()
     }
 }
 

@@ -6,6 +6,7 @@ use super::DataReader;
 use crate::error::{Error, Result};
 use crate::format::TableRole;
 use crate::format::rows::{Judgment, judgments};
+use crate::spelling;
 use crate::text::{listed, quoted};
 
 /// Labels by query ID, then by object ID.
@@ -31,7 +32,9 @@ pub fn choose_split<'a>(splits: &'a BTreeSet<String>, wanted: Option<&str>) -> R
             Some(split) => return Ok(Some(split)),
             None => format!("there is no split {}; the splits are: {}", quoted(name), listed(splits)),
         },
-        None if splits.len() > 1 => format!("there are several splits, so choose one of {}", listed(splits)),
+        None if splits.len() > 1 => {
+            format!("there are several splits, so choose one of {} with {}", listed(splits), spelling::option("split"))
+        }
         None => return Ok(splits.first().map(String::as_str)),
     };
     Err(Error::invalid(message))

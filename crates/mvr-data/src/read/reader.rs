@@ -10,7 +10,7 @@ use super::payloads::PackIndex;
 use super::row_finder::RowFinder;
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
-use crate::format::names::{PACKS, SET_ASIDE};
+use crate::format::names::{Digest, PACKS, SET_ASIDE};
 use crate::format::{GroundTruthSchema, Manifest, TableRole};
 use crate::index::KeyIndex;
 use crate::shard::Shard;
@@ -54,6 +54,8 @@ pub struct DataReader(pub(super) Arc<Opened>);
 pub(super) struct Opened {
     files: PackageFiles,
     manifest: Manifest,
+    /// What the package was sealed with when it was opened.
+    digest: Option<Digest>,
     tables: [OpenedTable; 3],
     /// The Arrow files in `checksums.sha256`. They are read on first use, since loose payloads make that list long.
     listed_shards: OnceLock<Vec<String>>,
@@ -85,6 +87,11 @@ pub(super) fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result
     Ok(cell.get_or_init(|| value))
 }
 
+/// Reading needs no digest, so a fault in that file is left to verification.
+fn readable_digest(files: &PackageFiles) -> Option<Digest> {
+    checksum::stored_digest(files).ok().flatten()
+}
+
 impl DataReader {
     /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
@@ -97,13 +104,23 @@ impl DataReader {
 
     /// As [`Self::open`] in any storage, except that a fault in a table's folder waits until that table is read.
     pub(super) fn from_files(files: PackageFiles) -> Result<Self> {
+        let digest = readable_digest(&files);
         let manifest = Manifest::read(&files)?;
         let tables = [
             OpenedTable::list(&files, TableRole::base())?,
             OpenedTable::list(&files, TableRole::query())?,
             OpenedTable::list(&files, TableRole::ground_truth())?,
         ];
-        Ok(Self(Arc::new(Opened { files, manifest, tables, listed_shards: OnceLock::new(), packs: OnceLock::new() })))
+        let opened = Opened { files, manifest, digest, tables, listed_shards: OnceLock::new(), packs: OnceLock::new() };
+        Ok(Self(Arc::new(opened)))
+    }
+
+    /// This reader; or a new one if another package has taken this one's place, so that no job mixes the two.
+    pub(super) fn current(&self) -> Result<Self> {
+        if readable_digest(self.files()) == self.0.digest {
+            return Ok(self.clone());
+        }
+        Self::from_files(self.files().clone())
     }
 
     /// The package's folder, absolute and without links.

@@ -7,7 +7,8 @@ use crate::error::Result;
 use crate::storage::PackageFiles;
 
 /// A package to read: the path of its folder, or a [`DataReader`] or [`DatasetPackage`](crate::DatasetPackage) that
-/// is already open. An opened package is used as it is, with the indexes that it has built.
+/// is already open. An opened package is used as it is, with the indexes that it has built, unless another
+/// package has since been written in its place.
 ///
 /// It cannot be implemented outside this library.
 pub trait PackageSource {
@@ -41,7 +42,7 @@ impl PackageSource for DataReader {
     }
 
     fn to_reader(&self) -> Result<DataReader> {
-        Ok(self.clone())
+        self.current()
     }
 }
 

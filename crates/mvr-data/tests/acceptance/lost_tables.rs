@@ -4,7 +4,7 @@ use std::fmt::Debug;
 use std::fs;
 
 use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
-use mvr_data::{DatasetPackage, ErrorKind, PackageSource, Qrels, Result, RuleCode, TableRole, inspect};
+use mvr_data::{Checksum, DatasetPackage, ErrorKind, PackageSource, Qrels, Result, RuleCode, TableRole, inspect};
 
 use crate::{in_memory, local_copy};
 
@@ -124,4 +124,23 @@ fn a_malformed_line_of_the_list_neither_stops_reading_nor_hides_a_loss() {
     for files in [PackageFiles::local(root).unwrap(), in_memory(root)] {
         check_base_is_lost(&open(&files), BASE_SHARDS[1]);
     }
+}
+
+#[test]
+fn a_refresh_names_the_shards_that_it_forgets() {
+    let folder = local_copy("embedded-plain");
+    let warnings = || Checksum::refresh_with_warnings(folder.path()).unwrap().1;
+    assert!(warnings().is_empty());
+    fs::remove_file(folder.path().join(BASE_SHARDS[1])).unwrap();
+    assert!(warnings()[0].contains(BASE_SHARDS[1]));
+}
+
+#[test]
+fn a_job_reads_the_package_that_has_replaced_an_opened_one() {
+    let folder = local_copy("embedded-plain");
+    let package = DatasetPackage::open(folder.path()).unwrap();
+    assert_eq!(package.base_table().len().unwrap(), 3);
+    fs::remove_file(folder.path().join(BASE_SHARDS[1])).unwrap();
+    Checksum::refresh(folder.path()).unwrap();
+    assert_eq!((&package).to_reader().unwrap().checked_shards(TableRole::base()).unwrap(), BASE_SHARDS[..1]);
 }

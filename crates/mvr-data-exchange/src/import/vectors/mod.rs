@@ -88,7 +88,7 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
     require_present(set.qrels.iter().map(|file| &file.path))?;
     let judged = match &set.judgments_from {
         Some(path) => Some(path.to_reader()?),
-        None => set.judgments_from_opened.clone(),
+        None => set.judgments_from_opened.as_ref().map(PackageSource::to_reader).transpose()?,
     };
     if let Some(source) = &judged {
         refuse_inside(source, out)?;
