@@ -1,7 +1,7 @@
 //! Judgments in each text form.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: mvr_data_fuzz::allow_caught_panics_of_libraries(), |input: &[u8]| {
     let scratch = mvr_data_fuzz::Scratch::default();
     if let Err(error) = mvr_data_exchange::read_qrels(scratch.named_file(input), None) {
         assert!(!error.to_string().contains(['\0', '\x1b']));

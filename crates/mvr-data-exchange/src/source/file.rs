@@ -5,7 +5,8 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::errors::InFile;
+use mimetype_detector::MimeType;
+use mvr_data::internal::errors::{InFile, guard_decoder};
 use mvr_data::internal::limits;
 use mvr_data::internal::storage::map_file;
 use mvr_data::{Error, Result};
@@ -59,7 +60,7 @@ impl<'a> Content<'a> {
         if is_text(&self.start) {
             return Ok(self);
         }
-        let decoder: Box<dyn Read + 'a> = match mimetype_detector::detect(&self.start).extension() {
+        let decoder: Box<dyn Read + 'a> = match file_type(&self.start).map_or("", MimeType::extension) {
             ".gz" => Box::new(flate2::read::MultiGzDecoder::new(self.into_stream())),
             ".bz2" => Box::new(bzip2::read::MultiBzDecoder::new(self.into_stream())),
             ".xz" => Box::new(liblzma::read::XzDecoder::new_multi_decoder(self.into_stream())),
@@ -94,13 +95,19 @@ fn is_text(start: &[u8]) -> bool {
     has_utf16_mark || (!first_line.contains(&0) && (is_utf8 || !has_control_bytes) && !start.starts_with(b"%PDF-"))
 }
 
+/// The type of a file that begins so. The detector panics on some damaged headers.
+fn file_type(start: &[u8]) -> Option<&'static MimeType> {
+    guard_decoder(|| Ok(mimetype_detector::detect(start))).ok()
+}
+
 /// Names a kind of file that is not read.
 fn describe_binary(start: &[u8]) -> String {
-    let kind = mimetype_detector::detect(start);
-    if kind.extension().is_empty() || kind.mime().starts_with("text/") {
-        return "a binary file of unknown type".into();
+    match file_type(start).filter(|kind| !kind.extension().is_empty() && !kind.mime().starts_with("text/")) {
+        Some(kind) => {
+            format!("of the type {} ({})", kind.name(), kind.extension().trim_start_matches('.').to_uppercase())
+        }
+        None => "a binary file of unknown type".into(),
     }
-    format!("of the type {} ({})", kind.name(), kind.extension().trim_start_matches('.').to_uppercase())
 }
 
 impl Source<'static> {

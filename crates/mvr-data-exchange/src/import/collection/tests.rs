@@ -119,6 +119,8 @@ fn a_binary_file_is_named_and_never_called_text() {
         (b"%PDF-1.4\n1 0 obj\n".to_vec(), "PDF"),
         (b"\x80\x04\x95\x05\0\0\0\0\0\0\0]\x94.".to_vec(), "pickle"),
         (b"\x13\x02\xf7\x91\x03\x00\x07\xa9".to_vec(), "binary file"),
+        // Windows Media, with a header that declares no size.
+        ([b"\x30\x26\xb2\x75\x8e\x66\xcf\x11\xa6\xd9\0\xaa\0\x62\xce\x6c", &[0; 32][..]].concat(), "binary file"),
     ];
     for (bytes, kind) in files {
         let message = import_file("c", bytes).1.unwrap_err().message().to_owned();
