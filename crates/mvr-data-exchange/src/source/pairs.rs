@@ -161,8 +161,8 @@ fn looks_like_header(cells: &[impl AsRef<str>]) -> bool {
     [QUERIES, OBJECTS, NUMBERS].into_iter().any(|usual| has_usual_name(usual, cells))
 }
 
-/// Gives `{query: {object: value}}` as rows. A query may have a list instead, of objects alone, of `[object, value]`, or
-/// of records as PyLate gives them: `{"id": object, "score": value}`.
+/// Gives `{query: {object: value}}` as rows. A query may have a list instead, of objects alone, of `[object, value]`,
+/// or of records as PyLate gives them: `{"id": object, "score": value}`.
 pub(crate) struct PairDictionary<'a> {
     /// The name of the column of values.
     pub(crate) value_name: &'static str,

@@ -45,7 +45,7 @@ enum Look {
     Table,
     /// Records with a text, that could as well be one document: a lone record without an ID, or lines with tabs.
     TableOrDocument,
-    /// Several records with IDs that are not known to be objects: they have no usual text, or the file is named as a text.
+    /// Several records with IDs, but with no usual text, or in a file that is named as a text.
     UnsureRecords,
     Empty,
     Other,
