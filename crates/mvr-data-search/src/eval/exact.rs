@@ -26,9 +26,10 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
     // The collection has at least the objects that either run names. They matter only up to the measure's depth.
     let mut known_objects = HashSet::new();
     for hit in exact.values().chain(run.values()).flatten() {
-        if known_objects.len() < deepest {
-            known_objects.insert(&hit.object_id);
+        if known_objects.len() == deepest {
+            break;
         }
+        known_objects.insert(&hit.object_id);
     }
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
@@ -138,10 +139,18 @@ mod tests {
     fn hidden_ties_make_one_warning_that_counts_queries() {
         let exact = run_of(&[("q1", "a", 1.0), ("q2", "a", 1.0), ("q3", "a", 1.0)]);
         let run = run_of(&[("q1", "b", 1.0), ("q2", "a", 1.0), ("q3", "b", 1.0)]);
-        let measures = vec!["recall@1".parse().unwrap()];
-        let warnings = evaluate_exact(&exact, &run, &EvalOptions { measures, ..Default::default() }).unwrap().warnings;
+        let warnings_for = |names: &[&str]| {
+            let measures = names.iter().map(|name| name.parse().unwrap()).collect();
+            evaluate_exact(&exact, &run, &EvalOptions { measures, ..Default::default() }).unwrap().warnings
+        };
+        let warnings = warnings_for(&["recall@1"]);
         assert_eq!(warnings.len(), 1);
         assert!(warnings[0].contains("2 queries") && warnings[0].ends_with("with a larger k"));
+
+        // A deeper measure adds its own warning, and leaves that one as it is.
+        let with_deeper = warnings_for(&["recall@1", "recall@5"]);
+        assert!(with_deeper[0].contains("fewer than 5 results for 3 queries"));
+        assert_eq!(with_deeper[1..], warnings);
     }
 
     #[test]
