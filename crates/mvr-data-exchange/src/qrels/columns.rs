@@ -167,10 +167,11 @@ impl<'a> JudgmentRows<'a> {
             pool_id: filled(plan.pool)?.or(round).unwrap_or(defaults.pool_id),
         };
         let (name, objects) = &fields[plan.object];
-        let (label_name, label) = plan.label.map(|at| (&*fields[at].0, &fields[at].1)).unzip();
+        let label_name = plan.label.map_or("", |at| &fields[at].0);
+        let label = plan.label.map(|at| &fields[at].1);
         let mut judge = |object: &Value<'_>, label: Option<&Value<'_>>| {
-            let relevance = match label.zip(label_name) {
-                Some((label, name)) => self.labels.read(label.as_text(name)?)?,
+            let relevance = match label {
+                Some(label) => self.labels.read(label.as_text(label_name)?)?,
                 None => shared.relevance,
             };
             (self.visit)(place, Judgment { object_id: object.as_id(name)?, relevance, ..shared })

@@ -97,11 +97,11 @@ impl<'a> QrelsReader<'a> {
     pub(crate) fn visit(&self, file: &QrelsInput, visit: VisitJudgment<'_>) -> Result<()> {
         let path = &file.input.path;
         let mut count = 0u64;
-        let mut has_label_above_zero = false;
+        let mut has_nonzero_label = false;
         let mut highest_label = 0;
         let mut counting = |place: Place, judgment: Judgment<'_>| {
             count += 1;
-            has_label_above_zero |= judgment.relevance != 0;
+            has_nonzero_label |= judgment.relevance != 0;
             highest_label = highest_label.max(judgment.relevance);
             visit(place, judgment)
         };
@@ -116,7 +116,7 @@ impl<'a> QrelsReader<'a> {
         })?;
         if count == 0 {
             self.notes.warn(format!("{} holds no judgment", path.display()));
-        } else if !has_label_above_zero && !self.notes.is_dry_run() {
+        } else if !has_nonzero_label && !self.notes.is_dry_run() {
             self.notes.warn(format!(
                 "{}: the labels of all {} are 0, so the columns are probably not what they seem; {} says what they are",
                 path.display(),

@@ -68,10 +68,12 @@ pub(super) fn warn_of_rising_scores(run: &Table, path: &Path, notes: &Notes) {
     const FEWEST_RISES: usize = 2;
     let mut rises = 0;
     for batch in &run.batches {
-        // Where there are ranks, they are the better witness.
-        let has_ranks = batch.column_by_name("rank").is_some_and(|ranks| ranks.null_count() < ranks.len());
-        let queries = batch.column_by_name("query_id").and_then(|column| text_column(column).ok());
-        let (false, Some(queries), Some(scores)) = (has_ranks, queries, numbers(batch, "score")) else { return };
+        // A run with ranks is checked against those instead.
+        if batch.column_by_name("rank").is_some_and(|ranks| ranks.null_count() < ranks.len()) {
+            return;
+        }
+        let Some(Ok(queries)) = batch.column_by_name("query_id").map(|column| text_column(column)) else { return };
+        let Some(scores) = numbers(batch, "score") else { return };
         for row in (1..scores.len()).filter(|&row| queries.value(row) == queries.value(row - 1)) {
             if scores[row] < scores[row - 1] {
                 return;
@@ -81,7 +83,8 @@ pub(super) fn warn_of_rising_scores(run: &Table, path: &Path, notes: &Notes) {
     }
     if rises >= FEWEST_RISES {
         notes.warn(format!(
-            "{}: each query's scores rise from row to row, and the highest counts as best. If lower is better, give {}",
+            "{}: each query's scores rise from row to row, and the highest counts as best. If lower is better, give \
+             that column the role distance, as in {}",
             path.display(),
             spelling::option_with("run-columns", "query,object,distance")
         ));

@@ -20,7 +20,7 @@ pub(crate) const OBJECTS: Usual = &[
 ];
 /// The names of columns that hold a number.
 const NUMBERS: Usual = &[&["relevance", "rel", "label", "grade", "judgment", "rank", "score", "distance"]];
-/// Those of them in which more is better.
+/// The field of a listed record that holds its label or score.
 const VALUES: Usual = &[&["relevance", "rel", "label", "score"]];
 
 pub(crate) fn has_usual_name(usual: Usual, names: &[impl AsRef<str>]) -> bool {
@@ -246,12 +246,10 @@ impl Walk<'_, '_> {
         if text.starts_with('{') {
             let fields = json::fields(text)?;
             let field = |usual| fields.iter().find(|(name, _)| names::is_usual(usual, name)).map(|(_, value)| value);
-            let (Some(object), Some(value)) = (field(OBJECTS).or(field(&[&["id"]])), field(VALUES)) else {
-                return Err(Error::invalid(format!(
-                    "a record in a query's list must have id and {}",
-                    self.form.value_name
-                )));
-            };
+            let incomplete =
+                || Error::invalid(format!("a record in a query's list must have id and {}", self.form.value_name));
+            let object = field(OBJECTS).or(field(&[&["id"]])).ok_or_else(incomplete)?;
+            let value = field(VALUES).ok_or_else(incomplete)?;
             return self.row(place, object.clone(), self.form.value_name, value.clone());
         }
         let (name, value) = (self.form.listed_value)(position);

@@ -108,7 +108,7 @@ impl Value<'_> {
             Self::Text(text) => Ok(text),
             Self::Json(json) if !json.starts_with(['[', '{']) => Ok(json),
             Self::Json(json) if json[1..].trim_start().starts_with("\"0\":") => Err(Error::invalid(format!(
-                "{} holds a whole column; with pandas, save a record a row: to_json(orient=\"records\")",
+                "{} holds a whole column; with pandas, save the table by to_json(orient=\"records\")",
                 quoted(name)
             ))),
             _ => Err(Error::invalid(format!("{} holds a list, an object or bytes, and must hold text", quoted(name)))),

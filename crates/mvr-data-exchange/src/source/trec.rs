@@ -154,18 +154,18 @@ impl Record {
         let mut tokens = self.tokens.iter().enumerate();
         while let Some((at, token)) = tokens.next() {
             let is_closed_later = |tag: &String| last_close.get(tag).is_some_and(|&close| close > at);
+            let is_skipped = |tag: &String| has_closing_tag && UNSEEN.contains(&tag.as_str()) && is_closed_later(tag);
+            let is_inside_text = |tag: &String| has_closing_tag || (has_loose_body && is_markup(tag));
             match token {
                 Token::Text(more) => text.push_str(more),
-                Token::Open { name: tag, .. }
-                    if has_closing_tag && UNSEEN.contains(&&**tag) && is_closed_later(tag) =>
-                {
+                Token::Open { name: tag, .. } if is_skipped(tag) => {
                     tokens.find(|(_, token)| token.closes(tag));
                 }
                 Token::Close(closing) if Some(closing) == name => {
                     end_field(name.take(), &mut text);
                     has_closing_tag = false;
                 }
-                Token::Open { name: next, .. } if !(has_closing_tag || has_loose_body && is_markup(next)) => {
+                Token::Open { name: next, .. } if !is_inside_text(next) => {
                     end_field(name.replace(next), &mut text);
                     has_closing_tag = is_closed_later(next);
                 }

@@ -64,14 +64,16 @@ pub fn evaluate(qrels: &Qrels, run: &Table, options: &EvalOptions) -> Result<Eva
         return Err(Error::invalid("the least relevant label cannot be negative"));
     }
     let measures = options.measures_or(&["ndcg@10", "recall@100", "mrr@10", "map"])?;
-    let mut near_miss = None;
+    let mut spelling_warning = None;
     let run = rankings(run, "the run")?;
     let mut evaluation = over_queries(qrels, "the judgments", &run, options.complete, |labels, hits| {
-        near_miss = near_miss.take().or_else(|| near_miss::find(labels, hits));
+        if spelling_warning.is_none() {
+            spelling_warning = near_miss::find(labels, hits);
+        }
         let ranking = LabelledRanking::new(labels, hits, options.min_relevance);
         measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
     })?;
-    evaluation.warnings.extend(near_miss);
+    evaluation.warnings.extend(spelling_warning);
     Ok(evaluation)
 }
 

@@ -99,7 +99,7 @@ impl ObjectSource<'_> {
         })?;
         if seems_to_have_header(&rows) {
             notes.warn(format!(
-                "{}: the first row, {}, became an object; if it is a header, give the columns by these names",
+                "{}: the first row, {}, became an object; if it is a header, choose the columns by name, not by number",
                 lines.path().display(),
                 listed(&rows[0])
             ));
@@ -135,12 +135,13 @@ fn dialect_of(sample: &[SampledLine], is_csv: bool) -> Dialect {
     let texts = || sample.iter().map(|line| line.text.as_str());
     // TREC's Million Query topics are `1:text`, and one year's are `1:priority:text`.
     // The Web track's are `wt09-1:text`.
-    let is_number = |cell: &Cell<'_>| cell.trim().ends_with(|c: char| c.is_ascii_digit()) && !cell.trim().contains(' ');
-    let starts_with_numbers = |count: usize| {
+    let is_topic_id =
+        |cell: &Cell<'_>| cell.trim().ends_with(|c: char| c.is_ascii_digit()) && !cell.trim().contains(' ');
+    let starts_with_ids = |count: usize| {
         texts().all(|line| {
             let cells = Dialect::Colons(count + 1).split(line);
             cells.len() > count
-                && is_number(&cells[0])
+                && is_topic_id(&cells[0])
                 && cells[1..count].iter().all(|cell| is_position(cell))
                 && !line.contains('\t')
         })
@@ -150,9 +151,9 @@ fn dialect_of(sample: &[SampledLine], is_csv: bool) -> Dialect {
         Dialect::CSV.into_iter().rev().max_by_key(cell_count).unwrap_or(Dialect::Tabs)
     } else if Dialect::is_quoted_tsv(texts()) {
         Dialect::Quoted(b'\t')
-    } else if starts_with_numbers(2) {
+    } else if starts_with_ids(2) {
         Dialect::Colons(3)
-    } else if starts_with_numbers(1) {
+    } else if starts_with_ids(1) {
         Dialect::Colons(2)
     } else {
         Dialect::Tabs

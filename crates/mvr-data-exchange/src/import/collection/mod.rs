@@ -207,7 +207,8 @@ fn warn_of_queries_in_corpus(tables: &[Input], notes: &Notes) {
     }
     // A corpus may consist of questions.
     if let Some(files) = strays.describe("file").filter(|_| strays.count < tables.len()) {
-        let (corpus, queries) = (spelling::option("corpus"), spelling::option("queries"));
+        let corpus = spelling::option("corpus");
+        let queries = spelling::option("queries");
         notes.warn(format!(
             "{files} went into base too; name the corpus's own files with {corpus}, and queries with {queries}"
         ));

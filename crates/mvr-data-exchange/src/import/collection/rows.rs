@@ -56,6 +56,7 @@ fn column_names<'a>(fields: &'a [Field<'_>]) -> impl Iterator<Item = &'a str> {
 /// A cell's text. That of a list of sentences, as in SciFact, is all of them.
 fn text_in<'a>(name: &str, value: &'a Value<'_>) -> Result<Cow<'a, str>> {
     if let Value::Json(list) = value
+        && list.starts_with('[')
         && let Ok(sentences) = json::parse::<Vec<String>>(list)
     {
         return Ok(sentences.join(" ").into());

@@ -24,7 +24,8 @@ const TOKEN_KEYS: [&str; 3] = ["input_ids", "token_ids", "token_type_ids"];
 /// Before a number, these say that it is a position: `arr_0`, `emb_12`.
 const POSITION_STEMS: [&str; 6] = ["arr", "emb", "embedding", "embeddings", "vec", "vector"];
 
-fn names_all_vectors(key: &str) -> bool {
+/// Whether a key, such as `doc_embs`, names a set of vectors rather than an object.
+fn names_a_set(key: &str) -> bool {
     let key = plain(key);
     VECTOR_KEYS.iter().filter_map(|word| key.strip_suffix(word)).any(|prefix| VECTOR_PREFIXES.contains(&prefix))
 }
@@ -46,12 +47,23 @@ impl Members {
         let lengths = find(&["lengths", "doclens", "lens"]);
         let offsets = find(&["offsets", "indptr"]);
         let mask = find(&["mask", "masks", "attention_mask"]);
-        let has_cut = lengths.or(offsets).or(mask).is_some();
         let count = find(&["n", "count"]).filter(|&at| bundle.array(at).is_ok_and(|array| array.shape.len() < 2));
         let is_list = |at: &usize| [ids, lengths, offsets, mask, count].contains(&Some(*at));
-        let is_tokens = |at: &usize| has_cut && TOKEN_KEYS.contains(&bundle.keys[*at].as_str());
-        let (tokens, vectors) = (0..bundle.keys.len()).filter(|at| !is_list(at)).partition(is_tokens);
-        Self { vectors, tokens, ids, lengths, offsets, mask }
+        let mut members = Self { vectors: Vec::new(), tokens: Vec::new(), ids, lengths, offsets, mask };
+        for at in (0..bundle.keys.len()).filter(|at| !is_list(at)) {
+            // Where each array is an object, any key may be an ID.
+            if members.has_cut() && TOKEN_KEYS.contains(&bundle.keys[at].as_str()) {
+                members.tokens.push(at);
+            } else {
+                members.vectors.push(at);
+            }
+        }
+        members
+    }
+
+    /// Whether a list cuts one array into objects.
+    fn has_cut(&self) -> bool {
+        self.lengths.or(self.offsets).or(self.mask).is_some()
     }
 
     fn describe(&self, keys: &[String]) -> String {
@@ -100,19 +112,18 @@ pub(super) fn read(
     }
     let objects_before = sink.ids.objects;
     let saved_count = saved_ids.len();
-    let has_cut = members.lengths.or(members.offsets).or(members.mask).is_some();
     match members.vectors[..] {
-        [only] if has_cut || is_all_objects(bundle, only)? => {
+        [only] if members.has_cut() || is_all_objects(bundle, only)? => {
             sink.ids.saved_beside = saved_ids.into();
             read_single_array(bundle, only, &members, file_id, sink)?;
         }
-        _ if has_cut => {
+        _ if members.has_cut() => {
             let keys = listed(&bundle.keys);
             let message =
                 format!("holds lengths, offsets or a mask, so it must hold one array of vectors; its keys are {keys}");
             return Err(Error::invalid(message).in_file(path));
         }
-        [_, _, ..] if members.vectors.iter().all(|&at| names_all_vectors(&bundle.keys[at])) => {
+        [_, _, ..] if members.vectors.iter().all(|&at| names_a_set(&bundle.keys[at])) => {
             let keys = listed(&bundle.keys);
             let message =
                 format!("its keys {keys} name sets of vectors, not objects; save each set in a file of its own");
@@ -129,7 +140,7 @@ pub(super) fn read(
 
 /// Whether a bundle's only array is not the object that its key names.
 fn is_all_objects(bundle: &mut Bundle, at: usize) -> Result<bool> {
-    Ok(names_all_vectors(&bundle.keys[at]) || bundle.array(at)?.shape.len() == 3)
+    Ok(names_a_set(&bundle.keys[at]) || bundle.array(at)?.shape.len() == 3)
 }
 
 fn read_single_array(

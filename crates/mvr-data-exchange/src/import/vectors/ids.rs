@@ -102,7 +102,8 @@ impl Ids {
 
     /// Warns of a list whose every line holds more than an ID.
     pub(super) fn warn_of_odd_list(&self, notes: &Notes) {
-        let (Some(path), Some(first)) = (&self.list, self.listed().next()) else { return };
+        let Some(path) = &self.list else { return };
+        let Some(first) = self.listed().next() else { return };
         let is_float = |id: &str| id.contains('.') && id.parse::<f64>().is_ok_and(|number| number.fract() == 0.0);
         let advice = if self.listed().all(is_float) {
             "if they are whole numbers, save them as integers"

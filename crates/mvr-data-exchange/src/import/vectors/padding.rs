@@ -26,7 +26,7 @@ pub(super) fn find_column(columns: &[&str]) -> Option<usize> {
 /// One file's use of that column.
 #[derive(Default)]
 pub(super) struct Padding {
-    /// The column's name, if it ever had fewer vectors than a row holds and could not be applied.
+    /// The column's name, if it shows padding in a row and does not say which vectors that is.
     unheeded_column: Option<String>,
 }
 

@@ -77,7 +77,7 @@ impl Plan {
         let [vectors] = candidates[..] else {
             let message = format!(
                 "must have one column of lists of vectors, or of tensors whose axes are (vectors, dimension) in that \
-                 order, and has {count}; of several, name one vectors"
+                 order, and has {count}; if there are several, name the right one \"vectors\""
             );
             return Err(Error::invalid(format!("{message}. The columns are {}", listed(columns))));
         };
