@@ -27,14 +27,24 @@ def to_numpy(value: Any) -> NDArray[Any]:
     if np.ma.is_masked(value):
         raise TypeError("a masked array's mask would be lost; pass its data, and the mask as mask=")
     array = np.asarray(value)
+    if array.dtype == object and array.ndim == 1 and len(array) and isinstance(array[0], np.ndarray):
+        # PyArrow, and so pandas and Ray, give a list of vectors as an array of arrays.
+        array = np.stack(list(array))
     dtype = np.dtype(np.float32) if array.dtype.name == "bfloat16" else array.dtype.newbyteorder("=")
     return np.asarray(array, dtype, order="C")
+
+
+def _each_to_numpy(values: Iterable[Any]) -> list[NDArray[Any]]:
+    if isinstance(values, (list, tuple)) or hasattr(values, "ndim"):
+        return [to_numpy(value) for value in values]
+    # A generator may yield one buffer again and again, so each is copied before the next is asked for.
+    return [to_numpy(value).copy() for value in values]
 
 
 def matrices(values: Any) -> list[NDArray[Any]]:
     if not isinstance(values, Iterable) or isinstance(values, (str, bytes, Mapping)):
         raise TypeError(f"expected a 2-D array for each object, not a {type(values).__name__}")
-    arrays = [to_numpy(value) for value in values]
+    arrays = _each_to_numpy(values)
     for position, array in enumerate(arrays):
         if array.ndim != 2:
             raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
@@ -47,7 +57,7 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
     is_one_array = getattr(vectors, "ndim", 1) > 1
     if not is_one_array and lengths is None and mask is None:
         return Shaped(matrices(vectors))
-    array = to_numpy(vectors) if is_one_array else np.stack([to_numpy(value) for value in vectors])
+    array = to_numpy(vectors) if is_one_array else np.stack(_each_to_numpy(vectors))
     if array.ndim != 3 and (array.ndim != 2 or lengths is None):
         raise ValueError(
             f"the vectors have shape {array.shape}; give a list of 2-D arrays, a 2-D array with lengths, or a 3-D array"

@@ -1,4 +1,4 @@
-"""Any Arrow source as PyArrow batches."""
+"""Arrow data on its way to and from the extension."""
 
 from __future__ import annotations
 
@@ -47,3 +47,33 @@ def _checked(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         yield batch
     if is_empty:
         yield pa.RecordBatch.from_pylist([], schema)
+
+
+def export_batch(batch: pa.RecordBatch) -> Any:
+    return batch.__arrow_c_array__()
+
+
+class _Stream:
+    """A stream's capsule, in the form that PyArrow takes."""
+
+    def __init__(self, capsule: Any) -> None:
+        self._capsule = capsule
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self._capsule
+
+
+def import_reader(capsule: Any) -> pa.RecordBatchReader:
+    return pa.RecordBatchReader.from_stream(_Stream(capsule))
+
+
+def import_table(capsule: Any) -> pa.Table:
+    return import_reader(capsule).read_all()
+
+
+def import_batch(capsule: Any) -> pa.RecordBatch:
+    return import_reader(capsule).read_next_batch()
+
+
+def import_schema(capsule: Any) -> pa.Schema:
+    return import_reader(capsule).schema

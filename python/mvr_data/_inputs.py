@@ -75,8 +75,9 @@ def qrels_files(qrels: QrelsFiles | None) -> list[QrelsFile]:
     return [QrelsFile(None, path) for path in path_list(qrels)]
 
 
-def memoryview_to_bytes(content: Any) -> Any:
-    return content.tobytes() if isinstance(content, memoryview) else content
+def frozen_bytes(content: Any) -> Any:
+    """Copies a buffer that its owner could fill again. Anything else is returned as it is."""
+    return bytes(content) if isinstance(content, (memoryview, bytearray)) else content
 
 
 def component_list(components: Any) -> list[tuple[Any, ...]]:
@@ -95,10 +96,10 @@ def _component(given: Any) -> tuple[Any, ...]:
         return given.component_id, given.read(), given.modality, given.media_type
     if not isinstance(given, Mapping) or not _REQUIRED_COMPONENT_KEYS <= given.keys() <= set(_COMPONENT_KEYS):
         raise TypeError("a component is a dictionary of component_id, content and optionally modality and media_type")
-    name, content, modality, media_type = (memoryview_to_bytes(given.get(key)) for key in _COMPONENT_KEYS)
+    name, content, modality, media_type = (frozen_bytes(given.get(key)) for key in _COMPONENT_KEYS)
     if isinstance(content, str):
         return name, content.encode(), modality, media_type or "text/plain"
-    if not isinstance(content, (bytes, bytearray, os.PathLike)):
+    if not isinstance(content, (bytes, os.PathLike)):
         raise TypeError(f"component {name!r} must be a str, bytes or a Path, not {type(content).__name__}")
     return name, content, modality, media_type
 

@@ -33,7 +33,8 @@ class Request(NamedTuple):
 def query_arrays(queries: Iterable[Any] | None) -> list[Any] | None:
     from ._arrays import matrices
 
-    return None if queries is None else matrices(queries)
+    # Copied, since other threads run during a search and could change an array after it was checked.
+    return None if queries is None else [array.copy() for array in matrices(queries)]
 
 
 def run_input(run: Run | None) -> Any:

@@ -2,20 +2,36 @@
 
 use std::sync::Arc;
 
-use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
-use arrow_pyarrow::{FromPyArrow, IntoPyArrow};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchIterator};
+use arrow_pyarrow::FromPyArrow;
+use arrow_schema::SchemaRef;
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{Error, Result, Table};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
 
+use crate::call::{builtin, call, call_python};
 use crate::errors::OrRaise;
 use crate::supervise::Caller;
-use crate::values::call_python;
+
+/// Gives PyArrow the batches through [`call_python`], since it lets go of the GIL as it imports them.
+fn export<'py>(py: Python<'py>, table: Table, function: &str) -> PyResult<Bound<'py, PyAny>> {
+    let batches = RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema);
+    let stream = PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")?;
+    call_python(py, "_arrow", function, (stream,))
+}
 
 pub(crate) fn to_table(py: Python<'_>, table: Table) -> PyResult<Bound<'_, PyAny>> {
-    let batches = RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema);
-    (Box::new(batches) as Box<dyn RecordBatchReader + Send>).into_pyarrow(py)?.call_method0("read_all")
+    export(py, table, "import_table")
+}
+
+pub(crate) fn to_batch(py: Python<'_>, batch: RecordBatch) -> PyResult<Bound<'_, PyAny>> {
+    export(py, batch.into(), "import_batch")
+}
+
+pub(crate) fn to_schema(py: Python<'_>, schema: SchemaRef) -> PyResult<Bound<'_, PyAny>> {
+    export(py, Table { schema, batches: Vec::new() }, "import_schema")
 }
 
 pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyResult<Bound<'_, PyCapsule>> {
@@ -38,9 +54,9 @@ impl Batches {
     pub(crate) fn pull(self, caller: &Caller) -> impl Iterator<Item = Result<RecordBatch>> {
         std::iter::from_fn(move || {
             let batches = self.0.clone();
-            let next = caller.run(move |py| match batches.bind(py).clone().next() {
-                Some(batch) => import_batch(&batch?).map(Some),
-                None => Ok(None),
+            let next = caller.run(move |py| {
+                let batch = call(&builtin(py, "next")?, (batches.bind(py), py.None()))?;
+                if batch.is_none() { Ok(None) } else { import_batch(&batch).map(Some) }
             });
             next.transpose()
         })
@@ -53,8 +69,21 @@ impl Batches {
     }
 }
 
+/// A batch that PyArrow has exported already, so that importing it runs no Python code.
+#[pyclass(frozen, module = "mvr_data._native")]
+struct ExportedBatch(Py<PyAny>);
+
+#[pymethods]
+impl ExportedBatch {
+    fn __arrow_c_array__(&self) -> &Py<PyAny> {
+        &self.0
+    }
+}
+
 fn import_batch(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
-    let invalid =
-        |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(batch.py())));
-    guard_decoder(|| RecordBatch::from_pyarrow_bound(batch).map_err(invalid)).or_raise()
+    let py = batch.py();
+    let invalid = |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(py)));
+    let capsules = call_python(py, "_arrow", "export_batch", (batch,))?;
+    let exported = Bound::new(py, ExportedBatch(capsules.unbind()))?;
+    guard_decoder(|| RecordBatch::from_pyarrow_bound(&exported).map_err(invalid)).or_raise()
 }

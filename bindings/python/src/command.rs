@@ -6,8 +6,8 @@ use mvr_data::{Error, Result};
 use mvr_data_cli::Encoder;
 use pyo3::prelude::*;
 
+use crate::call::call_python;
 use crate::embed::call_encoder;
-use crate::values::call_python;
 
 fn load_model(name: &str) -> Result<Encoder> {
     let load = |py: Python<'_>| call_python(py, "_models", "pylate_encoder", (name,)).map(Bound::unbind);

@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mvr_data::internal::threads::locked;
+use mvr_data::internal::storage::ClaimToken;
+use mvr_data::internal::threads::{ProcessBound, locked};
 use mvr_data::{Error, PackageSource, Result};
+use mvr_data_exchange::internal::EmbedJob as Job;
 use pyo3::prelude::*;
 
 use crate::embed::{EmbedArgs, encoder};
@@ -17,33 +19,36 @@ use crate::supervise::{supervised, supervised_with_caller};
 use crate::values::Count;
 use crate::vocabulary::Role;
 
-/// The driver's side of an embedding. It holds the lock on the saved work until it is closed.
+/// The driver's side of an embedding. It holds the claim on the saved work until it is closed.
 #[pyclass(frozen, module = "mvr_data._native")]
-pub(crate) struct EmbedJob(Mutex<Option<mvr_data_exchange::internal::EmbedJob>>);
+pub(crate) struct EmbedJob(ProcessBound<Mutex<Option<Job>>>);
 
 impl EmbedJob {
-    fn with_job<T>(&self, work: impl FnOnce(&mvr_data_exchange::internal::EmbedJob) -> Result<T>) -> Result<T> {
-        work(locked(&self.0).as_ref().ok_or_else(|| Error::invalid("the job is closed"))?)
+    fn with_job<T>(&self, work: impl FnOnce(&mut Job) -> Result<T>) -> Result<T> {
+        let closed = || Error::invalid("the job is closed");
+        work(locked(self.0.get().ok_or_else(closed)?).as_mut().ok_or_else(closed)?)
     }
 }
 
-/// The source, the folder of saved work, and each task's role, first row and end.
-type Tasks = (DataReader, PathBuf, Vec<(&'static str, usize, usize)>);
+/// The folder of saved work, and the signature of the job that has claimed it.
+type Claim = (PathBuf, String);
+/// The source, the claim, and each task's role, first row and end.
+type Tasks = (DataReader, Claim, Vec<(&'static str, usize, usize)>);
 
 #[pymethods]
 impl EmbedJob {
     #[new]
     fn new(py: Python<'_>, raw: Package, out: PathBuf, args: EmbedArgs, task_rows: Count) -> PyResult<Self> {
-        let start =
-            || mvr_data_exchange::internal::EmbedJob::start(raw.to_reader()?, &out, &args.options(), Some(task_rows.0));
-        Ok(Self(Mutex::new(Some(supervised(py, start)?))))
+        let start = || Job::start(raw.to_reader()?, &out, &args.options(), Some(task_rows.0));
+        Ok(Self(ProcessBound::new(Mutex::new(Some(supervised(py, start)?)))))
     }
 
     fn tasks(&self, py: Python<'_>) -> PyResult<Tasks> {
         supervised(py, || {
             self.with_job(|job| {
                 let ranges = job.ranges()?.into_iter().map(|(role, rows)| (role.name(), rows.start, rows.end));
-                Ok((DataReader(job.source().clone()), job.folder().into(), ranges.collect()))
+                let ClaimToken { folder, signature } = job.claim().clone();
+                Ok((DataReader(job.source().clone()), (folder, signature), ranges.collect()))
             })
         })
     }
@@ -53,11 +58,17 @@ impl EmbedJob {
     }
 
     fn commit(&self, py: Python<'_>, warnings: Vec<String>) -> PyResult<Report> {
-        supervised(py, || self.with_job(|job| job.commit(&warnings))).map(Report::from)
+        let commit = |job: &mut Job| {
+            job.discard_damaged_parts()?;
+            job.commit(&warnings)
+        };
+        supervised(py, || self.with_job(commit)).map(Report::from)
     }
 
     fn close(&self, py: Python<'_>) {
-        py.detach(|| drop(locked(&self.0).take()));
+        if let Some(job) = self.0.get() {
+            py.detach(|| drop(locked(job).take()));
+        }
     }
 }
 
@@ -66,17 +77,18 @@ impl EmbedJob {
 pub(crate) fn embed_range(
     py: Python<'_>,
     source: &DataReader,
-    folder: PathBuf,
+    claim: Claim,
     args: EmbedArgs,
     task: (Role, usize, usize),
     encode: Py<PyAny>,
 ) -> PyResult<Vec<String>> {
     let options = args.options();
     let (Role(role), start, end) = task;
+    let (folder, signature) = claim;
     supervised_with_caller(py, |caller| {
         mvr_data_exchange::internal::embed_range(
             &source.0,
-            &folder,
+            &ClaimToken { folder, signature },
             &options,
             role,
             start..end,

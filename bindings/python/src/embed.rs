@@ -8,11 +8,12 @@ use mvr_data_exchange::{EmbedOptions, Encoded};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
+use crate::call::{call, call_python};
 use crate::exchange::Report;
 use crate::objects::RawObject;
 use crate::source::Package;
 use crate::supervise::{Caller, supervised_with_caller};
-use crate::values::{Count, Dtype, WriterArgs, call_python};
+use crate::values::{Count, Dtype, WriterArgs};
 use crate::vocabulary::TableRole;
 
 /// A `mvr_data._arguments.EmbedArgs`.
@@ -42,7 +43,7 @@ pub(crate) fn call_encoder(
     objects: Vec<mvr_data::RawObject>,
     role: mvr_data::TableRole,
 ) -> PyResult<Vec<Array>> {
-    let encoded = encode.call1((objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
+    let encoded = call(encode, (objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
     call_python(encode.py(), "_arrays", "matrices", (encoded,))?.extract()
 }
 

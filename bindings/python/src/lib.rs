@@ -2,6 +2,7 @@
 
 mod arrays;
 mod arrow;
+mod call;
 mod command;
 mod distributed;
 mod embed;

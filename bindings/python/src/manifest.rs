@@ -8,8 +8,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use crate::call::call_python;
 use crate::errors::OrRaise;
-use crate::values::{Count, Dtype, call_python, to_json_value};
+use crate::values::{Count, Dtype, to_json_value};
 use crate::vocabulary::Role;
 
 /// What a package says about itself.

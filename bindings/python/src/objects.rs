@@ -4,8 +4,8 @@ use mvr_data::internal::text::{listed, quoted};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::call::call_python;
 use crate::errors::OrRaise;
-use crate::values::call_python;
 
 /// One part of a Raw object.
 #[pyclass(frozen, module = "mvr_data")]

@@ -8,17 +8,18 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
+use crate::call::call_python;
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, ManifestOrPath, describe};
 use crate::supervise::supervised;
 use crate::table::DataTable;
-use crate::values::{WriterArgs, call_python};
+use crate::values::WriterArgs;
 use crate::vocabulary::Role;
 
 /// A package, opened for reading or created for writing. An opened one can be pickled and used after a fork.
 ///
 /// A new one is written in a hidden folder, and its root does not exist until finish(). As a context manager it
-/// finishes on success and discards everything on an exception.
+/// finishes on success and discards everything on an exception. A forked child cannot write it: see create_part().
 #[pyclass(frozen, weakref, module = "mvr_data")]
 pub(crate) struct DatasetPackage(pub(crate) mvr_data::DatasetPackage);
 
@@ -55,13 +56,22 @@ impl DatasetPackage {
         py.detach(|| mvr_data::DatasetPackage::create_part(root, name, manifest.0, options)).map(Self).or_raise()
     }
 
-    /// Publishes the parts as one package, in the order of their names, with numbers in numeric order.
+    /// Verifies the parts and publishes them as one package, in the order of their names, with numbers in numeric order.
     ///
-    /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
+    /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is. With
+    /// `verify=False` the vectors are not read, and a damaged part gives a package that fails its checksum.
     #[staticmethod]
-    fn commit_parts(py: Python<'_>, root: PathBuf, names: &Bound<'_, PyAny>) -> PyResult<Self> {
+    #[pyo3(signature = (root, names, *, verify=true))]
+    fn commit_parts(py: Python<'_>, root: PathBuf, names: &Bound<'_, PyAny>, verify: bool) -> PyResult<Self> {
         let names: Vec<String> = call_python(py, "_inputs", "id_list", (names,))?.extract()?;
-        supervised(py, || mvr_data::DatasetPackage::commit_parts(root, &names)).map(Self)
+        let commit = || {
+            if verify {
+                mvr_data::DatasetPackage::commit_parts(root, &names)
+            } else {
+                mvr_data::DatasetPackage::commit_parts_without_verifying(root, &names)
+            }
+        };
+        supervised(py, commit).map(Self)
     }
 
     /// Where the package is, or will be.
@@ -99,7 +109,7 @@ impl DatasetPackage {
 
     /// Stores bytes, or the file at a path, in a new Raw package, once however often they are given. Returns the URI.
     fn add_payload(&self, py: Python<'_>, payload: &Bound<'_, PyAny>) -> PyResult<String> {
-        let payload = call_python(py, "_inputs", "memoryview_to_bytes", (payload,))?;
+        let payload = call_python(py, "_inputs", "frozen_bytes", (payload,))?;
         if let Ok(bytes) = payload.extract::<PyBackedBytes>() {
             return py.detach(|| self.0.add_payload(&bytes)).or_raise();
         }

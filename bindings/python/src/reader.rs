@@ -1,23 +1,22 @@
 //! `DataReader`, `BatchReader` and `Checksum`.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
-use arrow_pyarrow::ToPyArrow;
 use arrow_schema::SchemaRef;
 use mvr_data::PackageSource;
 use mvr_data::internal::text::{listed, quoted};
-use mvr_data::internal::threads::locked;
+use mvr_data::internal::threads::{Process, locked};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
-use crate::arrow::{to_stream, to_table};
+use crate::arrow::{to_batch, to_schema, to_stream, to_table};
+use crate::call::call_python;
 use crate::errors::{OrRaise, warn};
 use crate::manifest::{Manifest, describe};
 use crate::source::Package;
 use crate::supervise::supervised;
-use crate::values::call_python;
 use crate::vocabulary::Role;
 
 /// Reads a package's tables without copying them. It can be shared between threads, and pickled.
@@ -45,13 +44,13 @@ impl DataReader {
     /// A table's schema and shards.
     fn table_info<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
         let info = self.0.table_info(role.0);
-        call_python(py, "_records", "TableInfo", (info.schema.to_pyarrow(py)?, &info.shards))
+        call_python(py, "_records", "TableInfo", (to_schema(py, info.schema.clone())?, &info.shards))
     }
 
     /// Starts a pass over a table, as a pyarrow.RecordBatchReader. It and its batches outlive this reader.
     fn get_batched_scanner<'py>(&self, py: Python<'py>, role: Role) -> PyResult<Bound<'py, PyAny>> {
-        let scanner = BatchReader::from(py.detach(|| self.0.get_batched_scanner(role.0)).or_raise()?);
-        py.import("pyarrow")?.getattr("RecordBatchReader")?.call_method1("from_stream", (scanner,))
+        let scanner = py.detach(|| self.0.get_batched_scanner(role.0)).or_raise()?;
+        call_python(py, "_arrow", "import_reader", (to_stream(py, scanner)?,))
     }
 
     /// A whole table, as a pyarrow.Table over the mapped shards.
@@ -73,11 +72,23 @@ impl DataReader {
 pub(crate) struct BatchReader {
     schema: SchemaRef,
     scanner: Mutex<Option<mvr_data::BatchReader>>,
+    process: Process,
+}
+
+impl BatchReader {
+    fn lock_scanner(&self) -> PyResult<MutexGuard<'_, Option<mvr_data::BatchReader>>> {
+        if self.process.is_current() {
+            return Ok(locked(&self.scanner));
+        }
+        // The thread that held the lock at the fork does not exist here, so waiting would never end.
+        let advice = "another thread was using this reader when the process was forked; make a new one";
+        self.scanner.try_lock().map_err(|_| PyValueError::new_err(advice))
+    }
 }
 
 impl From<mvr_data::BatchReader> for BatchReader {
     fn from(scanner: mvr_data::BatchReader) -> Self {
-        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)) }
+        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)), process: Process::current() }
     }
 }
 
@@ -90,7 +101,7 @@ impl BatchReader {
     /// The table's canonical schema.
     #[getter]
     fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.schema.to_pyarrow(py)
+        to_schema(py, self.schema.clone())
     }
 
     fn __iter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
@@ -98,9 +109,9 @@ impl BatchReader {
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let batch = py.detach(|| locked(&self.scanner).as_mut().map(mvr_data::BatchReader::next_batch));
-        match batch.ok_or_else(handed_over)?.or_raise()? {
-            Some(batch) => batch.to_pyarrow(py).map(Some),
+        let batch = py.detach(|| self.lock_scanner()?.as_mut().ok_or_else(handed_over)?.next_batch().or_raise())?;
+        match batch {
+            Some(batch) => to_batch(py, batch).map(Some),
             None => Ok(None),
         }
     }
@@ -116,7 +127,7 @@ impl BatchReader {
         py: Python<'py>,
         #[allow(unused_variables, reason = "the protocol lets a producer decline")] requested_schema: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
-        to_stream(py, py.detach(|| locked(&self.scanner).take()).ok_or_else(handed_over)?)
+        to_stream(py, py.detach(|| self.lock_scanner()?.take().ok_or_else(handed_over))?)
     }
 
     fn __repr__(&self) -> String {

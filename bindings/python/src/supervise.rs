@@ -1,20 +1,25 @@
 //! Runs a long call on another thread. The calling thread takes signals, shows progress and runs the user's code.
 
-use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use mvr_data::internal::errors::catch_bugs;
 use mvr_data::internal::progress;
+use mvr_data::internal::threads::Process;
 use mvr_data::{Error, ErrorKind, Progress, Result};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 
+use crate::call::{call, call_python};
 use crate::errors::OrRaise;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How long work runs before progress is shown.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
-type Request = Box<dyn FnOnce(Python<'_>) + Send>;
+/// Python code for the calling thread. It fails only in a child that this code has forked.
+type Request = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 
 /// Runs Python code on the thread that made the call, where thread-local state such as `torch.no_grad` applies and
 /// Ctrl-C arrives.
@@ -27,10 +32,27 @@ impl Caller {
     ) -> Result<T> {
         progress::check_cancelled()?;
         let (reply, answer) = channel();
-        // If the request cannot be sent, `reply` is dropped and `recv` fails below.
-        let _ = self.0.send(Box::new(move |py| drop(reply.send(code(py)))));
-        answer.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))?.map_err(Error::external)
+        let process = Process::current();
+        let request = move |py: Python<'_>| {
+            let result = code(py);
+            if !process.is_current() {
+                std::mem::forget(reply);
+                return result.map(drop);
+            }
+            let _the_worker_is_waiting = reply.send(result.map_err(|exception| carried(py, exception)));
+            Ok(())
+        };
+        // If the request is dropped instead of run, so is `reply`, and `recv` fails below.
+        let _ = self.0.send(Box::new(request));
+        answer.recv().map_err(|_| Error::new(ErrorKind::Cancelled, "cancelled"))?
     }
+}
+
+/// An exception as an error, from which it is raised again unchanged.
+fn carried(py: Python<'_>, exception: PyErr) -> Error {
+    let is_interruption = exception.is_instance_of::<PyKeyboardInterrupt>(py);
+    let error = Error::external(exception);
+    if is_interruption { error.with_kind(ErrorKind::Cancelled) } else { error }
 }
 
 /// Runs `work` on another thread without the GIL, with progress and Ctrl-C.
@@ -39,6 +61,7 @@ pub(crate) fn supervised<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<
 }
 
 /// As [`supervised`], for work that calls back into Python.
+#[allow(unsafe_code)]
 pub(crate) fn supervised_with_caller<T: Send>(
     py: Python<'_>,
     work: impl FnOnce(&Caller) -> Result<T> + Send,
@@ -47,28 +70,24 @@ pub(crate) fn supervised_with_caller<T: Send>(
         Supervisor { progress: Progress::new(), start: Instant::now(), line: None, interruption: None };
     let progress = supervisor.progress.clone();
     let (sender, requests) = channel();
-    let ticking = &mut supervisor;
-    let result = py.detach(move || {
-        std::thread::scope(|scope| {
-            let work = move || progress.watch(|| catch_bugs(|| work(&Caller(sender))));
-            let worker = std::thread::Builder::new().spawn_scoped(scope, work)?;
-            let mut last_tick = Instant::now();
-            loop {
-                match requests.recv_timeout(TICK) {
-                    Ok(request) => Python::attach(request),
-                    Err(RecvTimeoutError::Timeout) => {}
-                    Err(RecvTimeoutError::Disconnected) => break,
-                }
-                if last_tick.elapsed() >= TICK {
-                    Python::try_attach(|py| ticking.tick(py));
-                    last_tick = Instant::now();
-                }
-            }
-            worker.join().unwrap_or_else(|_| Err(Error::new(ErrorKind::Internal, "the work ended without a result")))
-        })
+    let work = move || progress.watch(|| catch_bugs(|| work(&Caller(sender))));
+    let process = Process::current();
+    let result = py.detach(|| {
+        // A scoped thread will not do: in a child that the user's code has forked, the scope would wait for good.
+        // SAFETY: the thread is joined below, before anything that it borrows is gone, since `serve` does not unwind.
+        // A forked child skips that, but has no such thread.
+        let worker = unsafe { Builder::new().spawn_unchecked(work) }?;
+        let served = catch_bugs(|| supervisor.serve(requests, process));
+        if !process.is_current() {
+            std::mem::forget(worker);
+            let advice = "a child that is forked during this call must exit, and cannot go on with it";
+            return Err(served.err().unwrap_or_else(|| Error::invalid(advice)));
+        }
+        let result = worker.join().map_err(|_| Error::new(ErrorKind::Internal, "the work ended without a result"));
+        served.and(result)?
     });
     if let Some(line) = supervisor.line {
-        line.call_method0(py, "clear")?;
+        call(&line.bind(py).getattr("clear")?, ())?;
     }
     match supervisor.interruption {
         Some(interruption) => Err(interruption),
@@ -85,6 +104,28 @@ struct Supervisor {
 }
 
 impl Supervisor {
+    /// Runs requests and shows progress until the work ends, or this turns out to be a forked child.
+    ///
+    /// An interpreter that is exiting cannot be attached to. A request is then dropped, which cancels the work.
+    fn serve(&mut self, requests: Receiver<Request>, process: Process) -> Result<()> {
+        let mut last_tick = Instant::now();
+        while process.is_current() {
+            match requests.recv_timeout(TICK) {
+                Ok(request) => {
+                    let served = Python::try_attach(|py| request(py).map_err(Error::external));
+                    served.transpose()?;
+                }
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            if last_tick.elapsed() >= TICK {
+                Python::try_attach(|py| self.tick(py));
+                last_tick = Instant::now();
+            }
+        }
+        Ok(())
+    }
+
     fn tick(&mut self, py: Python<'_>) {
         if let Err(interruption) = py.check_signals().and_then(|()| self.show(py)) {
             self.progress.cancel();
@@ -99,8 +140,8 @@ impl Supervisor {
         let Some(stage) = self.progress.stage() else { return Ok(()) };
         let line = match &self.line {
             Some(line) => line,
-            None => self.line.insert(py.import("mvr_data._progress")?.call_method0("ProgressLine")?.unbind()),
+            None => self.line.insert(call_python(py, "_progress", "ProgressLine", ())?.unbind()),
         };
-        line.call_method1(py, "show", (stage.name, stage.unit, stage.done, stage.total)).map(drop)
+        call(&line.bind(py).getattr("show")?, (stage.name, stage.unit, stage.done, stage.total)).map(drop)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use arrow_pyarrow::ToPyArrow;
 use mvr_data::internal::numbers::{length_from, mask_from, mask_size};
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Error, JudgmentOptions, NewComponent, Qrels, Result, Vectors};
@@ -11,13 +10,13 @@ use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use pyo3::types::PyCapsule;
 
 use crate::arrays::{Array, read_only_view};
-use crate::arrow::{Batches, to_table};
+use crate::arrow::{Batches, to_schema, to_table};
+use crate::call::call_python;
 use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
 use crate::package::DatasetPackage;
 use crate::reader::BatchReader;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::call_python;
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
@@ -100,7 +99,7 @@ impl DataTable {
     /// The canonical schema.
     #[getter]
     fn schema<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.table.schema().to_pyarrow(py)
+        to_schema(py, self.table.schema())
     }
 
     /// Starts a pass over the table.
@@ -164,6 +163,8 @@ impl DataTable {
     ///
     /// `vectors` is a 2-D array for each object; or one flat matrix with `lengths`; or a padded 3-D array with a
     /// `mask` or `lengths`. Arrays may be NumPy's or torch's, bfloat16 included.
+    ///
+    /// After Ctrl-C all the objects are added or none, or else finish() refuses.
     #[pyo3(signature = (ids, vectors, lengths=None, mask=None))]
     fn append_vectors(
         &self,
@@ -261,12 +262,9 @@ pub(crate) struct BatchAppender {
 impl BatchAppender {
     /// Brings a batch to the table's schema, checks it and writes it. A refused batch writes nothing.
     ///
-    /// A table or stream is taken one batch after another.
+    /// A table or stream is taken one batch after another. If Ctrl-C stops that halfway, finish() refuses.
     fn append_batch(&self, py: Python<'_>, batch: Batches) -> PyResult<()> {
-        let warnings = supervised_with_caller(py, |caller| {
-            batch.pull(caller).map(|batch| self.appender.append_batch(&batch?)).collect::<Result<Vec<_>>>()
-        })?;
-        warn(py, warnings.into_iter().flatten().take(1).collect())
+        warn(py, supervised_with_caller(py, |caller| self.appender.append_batches(batch.pull(caller)))?)
     }
 
     /// Ends the shard. Closing again does nothing.

@@ -3,26 +3,16 @@
 use arrow_pyarrow::FromPyArrow;
 use arrow_schema::DataType;
 use mvr_data::{VectorDtypes, WriterOptions};
-use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use crate::call::{call, call_python, import};
 use crate::errors::OrRaise;
-
-/// Calls `mvr_data.<module>.<function>`.
-pub(crate) fn call_python<'py>(
-    py: Python<'py>,
-    module: &str,
-    function: &str,
-    arguments: impl PyCallArgs<'py>,
-) -> PyResult<Bound<'py, PyAny>> {
-    py.import(format!("mvr_data.{module}"))?.call_method1(function, arguments)
-}
 
 /// Converts to dictionaries, lists and numbers, in the shape of the command's JSON.
 pub(crate) fn to_json_value<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
     let text = serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))?;
-    py.import("json")?.call_method1("loads", (text,))
+    call(&import(py, "json")?.getattr("loads")?, (text,))
 }
 
 /// A name, or a PyArrow or NumPy type.

@@ -1,21 +1,34 @@
 //! `mvrdata` on a disk that fails on request, for the fault tests.
 //!
 //! It prints each step that changes the disk. `FAULT` is `once`, `full` or `kill`, and `FAULT_AT` the step's number.
+//! With `FAULT=nfs`, a folder cannot be removed while this process has a file in it open or mapped.
 
-use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::{fs, io};
 
 use mvr_data::internal::storage::writes::{self, Step};
 use mvr_data::{Matrix, Result};
 use mvr_data_cli::Encoder;
 
 const EIO: i32 = 5;
+const EBUSY: i32 = 16;
 const ENOSPC: i32 = 28;
+
+fn has_open_file_in(folder: &Path) -> io::Result<bool> {
+    let is_mapped = fs::read_to_string("/proc/self/maps")?.contains(&format!("{}/", folder.display()));
+    let mut open_files = fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.path().read_link().ok());
+    Ok(is_mapped || open_files.any(|file| file.starts_with(folder)))
+}
 
 fn before(step: Step, path: &Path) -> io::Result<()> {
     static STEPS: AtomicUsize = AtomicUsize::new(0);
+    if step == Step::RemoveFolder {
+        // Not counted, since a command may succeed though it cannot clear up.
+        let is_refused = std::env::var("FAULT").as_deref() == Ok("nfs") && has_open_file_in(path)?;
+        return if is_refused { Err(io::Error::from_raw_os_error(EBUSY)) } else { Ok(()) };
+    }
     let number = STEPS.fetch_add(1, SeqCst);
     println!("step\t{step:?}\t{}", path.display());
     let first = std::env::var("FAULT_AT").ok().and_then(|text| text.parse().ok()).unwrap_or(usize::MAX);

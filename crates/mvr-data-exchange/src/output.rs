@@ -1,6 +1,6 @@
 //! Files that are written outside a package.
 
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 use std::path::Path;
 
 use arrow_array::RecordBatch;
@@ -18,7 +18,7 @@ pub(crate) type TextFile = BufWriter<NewFile>;
 pub(crate) fn write_with(path: &Path, write: impl FnOnce(&mut TextFile) -> Result<()>) -> Result<()> {
     let mut file = BufWriter::with_capacity(1 << 20, NewFile::create(path)?);
     write(&mut file)?;
-    Ok(file.flush()?)
+    NewFile::close_buffered(file)
 }
 
 /// Refuses an output path inside the source package, since anything added there breaks its checksum.
@@ -77,9 +77,10 @@ impl ParquetFile {
         Ok(())
     }
 
-    pub(crate) fn close(self) -> Result<()> {
-        self.0.close().map_err(unwritable)?;
-        Ok(())
+    pub(crate) fn close(mut self) -> Result<()> {
+        // Not `into_inner`, which turns a failed write into text and loses its error number.
+        self.0.finish().map_err(unwritable)?;
+        self.0.inner_mut().close()
     }
 }
 

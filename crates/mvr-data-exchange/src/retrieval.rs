@@ -79,13 +79,16 @@ impl SearchJob<'_> {
             notes.warn_unused("run-columns", "no candidates are given");
         }
         let search = Search::new(&self.package, self.queries, &self.options)?;
+        if let Some(writer) = &writer {
+            writer.check_queries(&search.query_ids())?;
+        }
         let mut found = match scope {
             Scope::All => search.scan_all()?,
             Scope::Shards(shards) => search.scan(&shards)?,
             Scope::Merge(partial_runs) => search.merge(partial_runs)?,
         };
         if let Some(writer) = writer {
-            writer.write(&found.run)?;
+            writer.write_or_rescue(&found.run)?;
         }
         found.warnings.splice(0..0, notes.warnings());
         Ok(found)

@@ -7,7 +7,7 @@ pub mod arrow {
 
 /// Hashing, and the walk over a package's files.
 pub mod checksum {
-    pub use crate::checksum::{Hasher, Tree, sha256, sha256_each};
+    pub use crate::checksum::{Hasher, Tree, sha256, sha256_each, verify_each};
 }
 
 /// Naming an error's file, and turning panics into errors.
@@ -63,8 +63,8 @@ pub mod spelling {
 /// Reading a package from any storage, and writing files safely.
 pub mod storage {
     pub use crate::storage::{
-        Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging, Storage,
-        StreamOpener, map_file, sibling_name, writes,
+        Claim, ClaimToken, Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging,
+        Storage, StreamOpener, map_file, sibling_name, writes,
     };
 }
 
@@ -73,8 +73,9 @@ pub mod text {
     pub use crate::text::{counted, listed, numeric_order, printable, quoted};
 }
 
-/// Threads and locks.
+/// Threads, locks and forks.
 pub mod threads {
+    pub use crate::fork::{PerProcess, Process, ProcessBound};
     pub use crate::lock::locked;
     pub use crate::parallel::on_all_cores;
 }

@@ -9,6 +9,7 @@ compile_error!("MVR-Data needs a little-endian Unix system");
 
 mod checksum;
 mod error;
+mod fork;
 mod format;
 mod index;
 mod inspect;

@@ -19,7 +19,8 @@ fn fill(package: &DatasetPackage) -> [Result<Vec<String>>; 3] {
 #[test]
 fn after_any_failed_write_or_sync_finish_refuses() {
     writes::observe(|step, path| {
-        let is_staged = step != Step::Rename && path.to_string_lossy().contains(".staging-");
+        let is_staged =
+            !matches!(step, Step::Rename | Step::RemoveFolder) && path.to_string_lossy().contains(".staging-");
         if is_staged && STEPS_TO_FAILURE.fetch_sub(1, SeqCst) == 0 {
             return Err(io::Error::from_raw_os_error(5));
         }

@@ -27,15 +27,15 @@ def _instantiate(encoder: Any) -> Any:
 class _Embedder:
     """Vectors go straight to the shared folder; only warnings travel back."""
 
-    def __init__(self, source: _native.DataReader, folder: Path, args: EmbedArgs, encoder: Any) -> None:
+    def __init__(self, source: _native.DataReader, claim: tuple[Path, str], args: EmbedArgs, encoder: Any) -> None:
         self._source = source
-        self._folder = folder
+        self._claim = claim
         self._args = args
         self._encode = _instantiate(encoder)
 
     def __call__(self, task: dict[str, Any]) -> dict[str, str]:
         rows = (task["role"], task["start"], task["end"])
-        warnings = _native.embed_range(self._source, self._folder, self._args, rows, self._encode)
+        warnings = _native.embed_range(self._source, self._claim, self._args, rows, self._encode)
         return {"warning": "".join(warnings)}
 
 
@@ -70,7 +70,7 @@ def embed(
     args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
     resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}
     with contextlib.closing(_native.EmbedJob(raw, Path(out).absolute(), args, task_size)) as job:
-        source, folder, tasks = job.tasks()
+        source, claim, tasks = job.tasks()
 
         def encode_remotely(objects: list[_native.RawObject], role: _native.TableRole) -> Any:
             ids = [item.object_id for item in objects]
@@ -87,7 +87,7 @@ def embed(
         pool = ray.data.ActorPoolStrategy(min_size=min_actors, max_size=max_actors, max_tasks_in_flight_per_actor=1)
         done = ray.data.from_items(rows, override_num_blocks=len(rows)).map(
             _Embedder,
-            fn_constructor_args=(source, folder, args, encode),
+            fn_constructor_args=(source, claim, args, encode),
             compute=pool,
             **resources,
         )

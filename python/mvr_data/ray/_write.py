@@ -30,7 +30,7 @@ def _append(table: _native.DataTable, block: Block) -> None:
         for row in rows.to_pylist():
             table.append_object(row["object_id"], row["components"])
     elif "vectors" in rows.column_names and isinstance(rows["vectors"].type, pa.ExtensionType):
-        # Ray keeps NumPy arrays in tensor types of its own.
+        # Ray keeps NumPy arrays in tensor types of its own, or pickled.
         table.append_vectors(rows["object_id"], accessor.to_numpy("vectors"))
     else:
         table.write_table(rows)

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::show::{ObjectView, view_object};
+use mvr_data::internal::numbers::widen;
+use mvr_data::internal::show::view_object;
 use mvr_data::internal::text::counted;
-use mvr_data::{PackageSource, Result, TableRole};
+use mvr_data::{Matrix, PackageSource, Result, TableRole};
 
 use crate::outcome::Outcome;
 
 const SHOWN_VECTORS: usize = 5;
 const SHOWN_VALUES: usize = 6;
-const EXCERPT_CHARS: usize = 100;
 
 /// Print an object and, for a query, the objects that were judged for it
 #[derive(clap::Args)]
@@ -37,42 +37,39 @@ impl Show {
         outcome.line(format!("{} {}", view.role, view.object_id));
         for part in &view.parts {
             let component = &part.component;
-            let size = counted(part.bytes, "byte");
+            let size = counted(part.bytes.len(), "byte");
             outcome
                 .line(format!("{} ({}, {}, {size})", component.component_id, component.modality, component.media_type));
-            let content = part.text.as_ref().unwrap_or(&component.payload_uri);
-            for line in content.lines() {
-                outcome.line(format!("  {line}"));
+            let content = if part.is_text { &part.bytes } else { component.payload_uri.as_bytes() };
+            for line in String::from_utf8_lossy(content).lines() {
+                outcome.text.push_str("  ");
+                outcome.line(line);
             }
         }
-        add_vectors(&mut outcome, &view);
+        if let Some(vectors) = &view.vectors {
+            add_vectors(&mut outcome, vectors.as_matrix());
+        }
         if view.role == TableRole::query() {
             outcome.line(counted(view.judged.len(), "judgment"));
         }
         for judged in &view.judged {
-            let content = judged.content.as_deref().unwrap_or("(not in the package)");
-            let excerpt = excerpt(content);
+            let excerpt = judged.excerpt.as_deref().unwrap_or("(not in the package)");
             outcome.line(format!("  {:>2}  {}  {}  {excerpt}", judged.relevance, judged.split_type, judged.object_id));
         }
         Ok(outcome)
     }
 }
 
-fn excerpt(content: &str) -> String {
-    match content.char_indices().nth(EXCERPT_CHARS) {
-        Some((end, _)) => format!("{}…", &content[..end]),
-        None => content.into(),
+fn add_vectors(outcome: &mut Outcome, vectors: Matrix<'_>) {
+    outcome.line(format!("{} of dimension {}", counted(vectors.rows(), "vector"), vectors.dimension()));
+    let shown_bytes = vectors.dimension().min(SHOWN_VALUES) * vectors.number().width();
+    for row in 0..vectors.rows().min(SHOWN_VECTORS) {
+        let mut values: Vec<f64> = Vec::new();
+        widen(&vectors.slice(row..row + 1).bytes()[..shown_bytes], vectors.number(), &mut values);
+        let line: String = values.iter().map(|value| format!(" {value:9.4}")).collect();
+        outcome.line(line + if vectors.dimension() > SHOWN_VALUES { " …" } else { "" });
     }
-}
-
-fn add_vectors(outcome: &mut Outcome, view: &ObjectView) {
-    let Some(first) = view.vectors.first() else { return };
-    outcome.line(format!("{} of dimension {}", counted(view.vectors.len(), "vector"), first.len()));
-    for vector in view.vectors.iter().take(SHOWN_VECTORS) {
-        let values: String = vector.iter().take(SHOWN_VALUES).map(|value| format!(" {value:9.4}")).collect();
-        outcome.line(values + if vector.len() > SHOWN_VALUES { " …" } else { "" });
-    }
-    if view.vectors.len() > SHOWN_VECTORS {
+    if vectors.rows() > SHOWN_VECTORS {
         outcome.line("  …");
     }
 }

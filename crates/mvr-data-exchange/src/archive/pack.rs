@@ -10,6 +10,7 @@ use mvr_data::internal::progress;
 use mvr_data::internal::storage::{PackageFiles, Staging};
 use mvr_data::{Error, ErrorKind, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
 
+use super::unpack::{charged_bytes, unpacked_limit};
 use crate::Report;
 use crate::output::{TextFile, refuse_inside, write_with};
 
@@ -55,14 +56,25 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     if reader.stored_digest()?.is_some() {
         paths.push(PACKAGE_DIGEST.into());
     }
-    write_with(staging.path(), |file| write_members(reader.files(), &paths, file, options.compression_level))?;
-    let warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
+    let mut unpacked_bytes = 0;
+    write_with(staging.path(), |file| {
+        unpacked_bytes = write_members(reader.files(), &paths, file, options.compression_level)?;
+        Ok(())
+    })?;
+    let mut warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
+    let limit = unpacked_limit(staging.path().metadata().in_file(archive)?.len());
+    if unpacked_bytes > limit.value()? {
+        let variable = limit.variable();
+        warnings.push(format!("the archive expands so far that unpacking it needs {variable}={unpacked_bytes}"));
+    }
     let report = Report::of(&reader, archive, &warnings)?;
     staging.publish()?;
     Ok(report)
 }
 
-fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<()> {
+/// Returns the size that `unpack` will hold against its limit.
+fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<u64> {
+    let mut unpacked_bytes = 0;
     let mut encoder = zstd::Encoder::new(file, level)?;
     encoder.include_checksum(true)?;
     let mut builder = tar::Builder::new(encoder);
@@ -70,6 +82,7 @@ fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, 
     for name in paths {
         let content = files.stream(name)?;
         let size = content.length;
+        unpacked_bytes += charged_bytes(name, size);
         let mut header = tar::Header::new_gnu();
         header.set_size(size);
         header.set_mode(0o644);
@@ -80,7 +93,7 @@ fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, 
         builder.append_data(&mut header, &**name, ProgressReader(content.take(size))).in_file(files.full_name(name))?;
     }
     builder.into_inner()?.finish()?;
-    Ok(())
+    Ok(unpacked_bytes)
 }
 
 /// Reports the bytes that are read as progress, and fails when the work is cancelled.

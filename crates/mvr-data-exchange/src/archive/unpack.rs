@@ -2,12 +2,13 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::{MANIFEST, is_sealable};
 use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::limits::Limit;
 use mvr_data::internal::storage::writes::{self, NewFile};
 use mvr_data::internal::storage::{PackageFiles, Staging};
 use mvr_data::internal::text::quoted;
@@ -23,6 +24,18 @@ const LARGEST_RATIO: u64 = 200;
 const HEADER_BYTES: u64 = 1 << 20;
 /// What a file or folder takes on disk, however small it is.
 const BLOCK_BYTES: u64 = 4096;
+
+/// The limit on what an archive of this size may unpack to.
+pub(super) fn unpacked_limit(archive_bytes: u64) -> Limit {
+    limits::UNPACKED_BYTES.at_least(archive_bytes.saturating_mul(LARGEST_RATIO))
+}
+
+/// What a member counts towards that limit.
+pub(super) fn charged_bytes(name: &str, size: u64) -> u64 {
+    // A deep path may create many folders, so each level past the third is charged a block.
+    let extra_folders = name.matches('/').count().saturating_sub(3) as u64;
+    size.max(BLOCK_BYTES).saturating_add(extra_folders * BLOCK_BYTES)
+}
 
 /// Unpacks a `.tar.zst` archive into a new folder, once its checksum holds.
 pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report> {
@@ -82,7 +95,7 @@ fn unreadable(error: io::Error) -> Error {
 fn extract(file: File, folder: &Path) -> Result<()> {
     let size = file.metadata()?.len();
     progress::begin("unpacking", "bytes", Some(size));
-    let limit = limits::UNPACKED_BYTES.at_least(size.saturating_mul(LARGEST_RATIO));
+    let limit = unpacked_limit(size);
     let budget = Cell::new(HEADER_BYTES);
     let decoder = zstd::Decoder::new(ProgressReader(file))?;
     let mut archive = tar::Archive::new(BudgetedReader { inner: decoder, budget: &budget });
@@ -92,9 +105,7 @@ fn extract(file: File, folder: &Path) -> Result<()> {
         let mut entry = entry.map_err(unreadable)?;
         progress::check_cancelled()?;
         let name = member_name(&entry)?;
-        // A deep path may create many folders, so each level past the third is charged a block.
-        let extra_folders = name.as_deref().map_or(0, |name| name.matches('/').count().saturating_sub(3)) as u64;
-        total = total.saturating_add(entry.size().max(BLOCK_BYTES)).saturating_add(extra_folders * BLOCK_BYTES);
+        total = total.saturating_add(charged_bytes(name.as_deref().unwrap_or_default(), entry.size()));
         limit.check(total, "its unpacked size in bytes")?;
         if let Some(name) = name {
             let refuse = |cause: &str| Error::invalid(format!("the member {} {cause}", quoted(&name)));
@@ -111,7 +122,7 @@ fn extract(file: File, folder: &Path) -> Result<()> {
             if io::copy(&mut entry, &mut copy).map_err(unreadable)? != entry.size() {
                 return Err(refuse("is cut short"));
             }
-            copy.flush()?;
+            NewFile::close_buffered(copy)?;
         }
         budget.set(HEADER_BYTES);
     }

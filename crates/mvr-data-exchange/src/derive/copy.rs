@@ -1,7 +1,5 @@
 //! Passes over a package's objects, and copies them and its other contents.
 
-use std::io::Write;
-
 use mvr_data::internal::checksum::Tree;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names;
@@ -86,7 +84,7 @@ pub(super) fn copy_own_files(source: &DataReader, package: &DatasetPackage) -> R
             }
             let mut copy = NewFile::create(&target)?;
             std::io::copy(&mut source.files().stream(&name)?, &mut copy).in_file(source.files().full_name(&name))?;
-            Ok(copy.flush()?)
+            copy.close()
         })?;
     }
     Ok(())

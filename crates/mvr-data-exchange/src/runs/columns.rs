@@ -9,6 +9,7 @@ use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
 use super::layout::{RunTable, TREC_TAG, advice};
+use super::repeats::SeenPairs;
 use crate::source::names::{self, PlanCache, Usual};
 use crate::source::pairs::{OBJECTS, QUERIES};
 use crate::source::record::Field;
@@ -76,6 +77,7 @@ pub(super) struct RunBuilder<'a> {
     roles: Option<NamedRoles<'a>>,
     is_unordered: bool,
     plans: PlanCache<Plan>,
+    seen: SeenPairs,
     queries: StringBuilder,
     objects: StringBuilder,
     scores: Float64Builder,
@@ -89,6 +91,7 @@ impl<'a> RunBuilder<'a> {
             roles: kind.roles.map(NamedRoles::new),
             is_unordered: kind.options.is_unordered,
             plans: PlanCache::new(),
+            seen: SeenPairs::default(),
             queries: StringBuilder::new(),
             objects: StringBuilder::new(),
             scores: Float64Builder::new(),
@@ -116,8 +119,11 @@ impl<'a> RunBuilder<'a> {
                 spelling::option("run-columns")
             )));
         }
-        self.queries.append_value(id(plan.query)?);
-        self.objects.append_value(id(plan.object)?);
+        let query = id(plan.query)?;
+        let object = id(plan.object)?;
+        self.seen.add(query, object)?;
+        self.queries.append_value(query);
+        self.objects.append_value(object);
         self.scores.append_value(score);
         self.ranks.append_option(rank);
         let id_bytes = self.queries.values_slice().len() + self.objects.values_slice().len();

@@ -3,6 +3,7 @@
 mod checks;
 mod columns;
 mod layout;
+mod repeats;
 #[cfg(test)]
 mod tests;
 mod writer;
@@ -13,7 +14,9 @@ pub(crate) use checks::warn_of_absent_objects;
 use checks::{warn_of_contradicting_ranks, warn_of_rising_scores};
 use columns::RunBuilder;
 use layout::RunTable;
+use mvr_data::internal::errors::InFile;
 use mvr_data::{Result, Table};
+use repeats::SeenPairs;
 pub use writer::RunWriter;
 
 use crate::notes::Notes;
@@ -71,9 +74,8 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
     let are_columns_guessed = roles.is_none() && table.lacks_header();
     let (run, has_own_columns) = match table {
         // As `search` writes it. It is taken as it is, with any other columns.
-        table::Table::Columnar(mut table) if roles.is_none() && has_run_columns(&table) => {
-            let batches = std::iter::from_fn(|| table.next_batch().transpose()).collect::<Result<_>>()?;
-            (Table { schema: table.schema(), batches }, true)
+        table::Table::Columnar(table) if roles.is_none() && has_run_columns(&table) => {
+            (read_as_it_is(table).in_file(path)?, true)
         }
         table => {
             let mut builder = RunBuilder::new(&kind);
@@ -88,6 +90,16 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
         }
     }
     if has_own_columns { Ok(run) } else { without_ranks(&run) }
+}
+
+fn read_as_it_is(mut table: Columnar) -> Result<Table> {
+    let mut run = Table { schema: table.schema(), batches: Vec::new() };
+    let mut seen = SeenPairs::default();
+    while let Some(batch) = table.next_batch()? {
+        seen.add_batch(&batch)?;
+        run.batches.push(batch);
+    }
+    Ok(run)
 }
 
 fn has_run_columns(table: &Columnar) -> bool {

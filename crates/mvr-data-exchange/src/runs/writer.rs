@@ -1,14 +1,14 @@
 //! Writes a search's result as TREC text or Parquet.
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::storage::Staging;
-use mvr_data::{DataReader, Error, Result, Table};
+use mvr_data::{DataReader, Error, ErrorKind, Result, Table};
 
 use crate::output::{ParquetFile, refuse_inside, trec_word, write_with};
 use crate::source::paths::extension;
@@ -27,25 +27,77 @@ impl RunWriter {
         Staging::new(path.as_ref()).map(Self)
     }
 
+    /// Refuses queries whose IDs the file cannot hold, so that this shows before a long search too.
+    pub(crate) fn check_queries(&self, ids: &[&str]) -> Result<()> {
+        if !self.is_parquet() {
+            for id in ids {
+                trec_word("query", id, true).in_file(self.0.target())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_parquet(&self) -> bool {
+        extension(self.0.target()) == "parquet"
+    }
+
     /// Publishes the table that a search gave.
     pub fn write(self, run: &Table) -> Result<()> {
+        self.fill(run)?;
+        self.0.publish()
+    }
+
+    /// [`Self::write`] for a caller that would lose the run. If it fails, the error says where the run is instead.
+    pub(crate) fn write_or_rescue(mut self, run: &Table) -> Result<()> {
+        let Err(error) = self.fill(run).and_then(|()| self.0.try_publish()) else { return Ok(()) };
+        if error.kind() == ErrorKind::Cancelled || self.0.is_renamed() {
+            return Err(error);
+        }
+        let target = self.0.target().to_owned();
+        // Frees the space that the failed file takes.
+        drop(self);
+        // Only an ID that TREC cannot hold says nothing against the target's own folder.
+        let beside_target = target.parent().filter(|_| error.kind() == ErrorKind::InvalidInput);
+        let folders = beside_target.map(Path::to_owned).into_iter().chain([std::env::temp_dir()]);
+        match folders.into_iter().find_map(|folder| rescue(run, &target, &folder).ok()) {
+            Some(path) => Err(error.followed_by(format!("the finished run is saved as {}", path.display()))),
+            None => Err(error),
+        }
+    }
+
+    fn fill(&self, run: &Table) -> Result<()> {
         let path = self.0.path();
         let target = self.0.target();
-        if extension(target) == "parquet" {
+        if self.is_parquet() {
             let mut file = ParquetFile::create(path, run.schema.clone())?;
             run.batches.iter().try_for_each(|batch| file.write(batch))?;
-            file.close()?;
+            file.close()
         } else if target.extension().is_some_and(|extension| extension == "gz") {
             write_with(path, |file| {
                 let mut zipped = flate2::write::GzEncoder::new(file, Default::default());
                 write_trec(run, &mut zipped).in_file(target)?;
                 Ok(zipped.try_finish()?)
-            })?;
+            })
         } else {
-            write_with(path, |file| write_trec(run, file).in_file(target))?;
+            write_with(path, |file| write_trec(run, file).in_file(target))
         }
-        self.0.publish()
     }
+}
+
+/// Writes the run into `folder` as Parquet, which holds any ID, under a free name that starts like the target's.
+fn rescue(run: &Table, target: &Path, folder: &Path) -> Result<PathBuf> {
+    let start: String = target.file_name().unwrap_or_default().to_string_lossy().chars().take(50).collect();
+    let mut path = folder.join(format!("{start}.parquet"));
+    for number in 2.. {
+        match Staging::new(&path).and_then(|staging| RunWriter(staging).write(run)) {
+            Ok(()) => break,
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                path = folder.join(format!("{start}.{number}.parquet"));
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(path)
 }
 
 fn write_trec(run: &Table, out: &mut impl Write) -> Result<()> {

@@ -6,6 +6,7 @@ use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
 use mvr_data::{Error, Result};
 
 use super::lines::Lines;
+use super::record::{MOST_COLUMNS, check_column_count};
 
 pub(crate) type Cell<'a> = Cow<'a, str>;
 
@@ -27,13 +28,15 @@ impl Dialect {
     pub(crate) const CSV: [Self; 4] = [Self::Quoted(b','), Self::Quoted(b';'), Self::Quoted(b'\t'), Self::Quoted(b'|')];
 
     /// The cells of a row that is one line, or none if its quotes are broken.
+    ///
+    /// It stops at one more than [`MOST_COLUMNS`]. Such a row is refused when it is visited.
     pub(crate) fn split(self, line: &str) -> Vec<Cell<'_>> {
         match self {
-            Self::Tabs => line.split('\t').map(Cell::from).collect(),
-            Self::Blanks => line.split_ascii_whitespace().map(Cell::from).collect(),
+            Self::Tabs => collect_cells(line.split('\t')),
+            Self::Blanks => collect_cells(line.split_ascii_whitespace()),
             Self::TabsOrBlanks(count) => {
                 let cells = line.split('\t').map(str::trim_ascii).filter(|cell| !cell.is_empty());
-                if cells.clone().count() >= count { cells.map(Cell::from).collect() } else { Self::Blanks.split(line) }
+                if cells.clone().count() >= count { collect_cells(cells) } else { Self::Blanks.split(line) }
             }
             Self::Colons(count) => line.splitn(count, ':').map(Cell::from).collect(),
             Self::Quoted(separator) => split_csv(line, separator).unwrap_or_default(),
@@ -59,6 +62,10 @@ impl Dialect {
     pub(crate) fn is_quoted_tsv<'a>(lines: impl IntoIterator<Item = &'a str>) -> bool {
         lines.into_iter().all(|line| line.starts_with('"') && line.contains("\"\t"))
     }
+}
+
+fn collect_cells<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<Cell<'a>> {
+    cells.take(MOST_COLUMNS + 1).map(Cell::from).collect()
 }
 
 /// The text of a cell that a CSV writer quoted because it holds quotes: `"a ""b"""` is `a "b"`.
@@ -97,7 +104,7 @@ impl CsvReader {
         Self { separator, parser: ReaderBuilder::new().delimiter(separator).terminator(Terminator::Any(b'\n')).build() }
     }
 
-    /// Adds a line to the cells so far. True once the row has ended.
+    /// Adds a line to the cells so far. True once the row has ended, or has too many cells.
     fn feed(&mut self, line: &str, cells: &mut Vec<Vec<u8>>) -> bool {
         let mut input = line.as_bytes();
         let mut output = [0; 1024];
@@ -109,6 +116,7 @@ impl CsvReader {
             }
             match result {
                 ReadFieldResult::Field { record_end: true } => return true,
+                ReadFieldResult::Field { .. } if cells.len() > MOST_COLUMNS => return true,
                 ReadFieldResult::Field { record_end: false } => cells.push(Vec::new()),
                 _ => {}
             }
@@ -144,7 +152,7 @@ impl CsvReader {
             let start = raw.len();
             raw.extend([lines.line(), "\n"]);
             if self.feed(&raw[start..], &mut cells) {
-                break self.checked(cells, &raw);
+                break check_column_count(cells.len()).and_then(|()| self.checked(cells, &raw));
             }
             if let Err(error) = lines.check_length(raw.len()) {
                 break Err(error.within("a quote may not be closed"));

@@ -5,7 +5,7 @@ use mvr_data::{Error, Result};
 
 use super::cells::{Cell, CsvReader, Dialect, remove_spacing, without_csv_quoting};
 use super::lines::Lines;
-use super::record::{Field, Place, Value, Visit};
+use super::record::{Field, Place, Value, Visit, check_column_count};
 use crate::notes::Notes;
 use crate::report::Tally;
 
@@ -140,6 +140,7 @@ impl Layout {
         let mut is_spaced = None;
         while lines.advance_to_text()? {
             if lines.number() <= self.header_line {
+                check_column_count(self.dialect.split(lines.line()).len()).map_err(|error| lines.error(error))?;
                 is_spaced = Some(self.dialect.is_spaced(lines.line()));
                 continue;
             }
@@ -182,6 +183,7 @@ impl Layout {
     }
 
     fn visit_row(&self, cells: Vec<Cell<'_>>, place: Place, visit: Visit<'_>) -> Result<()> {
+        check_column_count(cells.len())?;
         let width = width(&cells);
         if width == 0 || self.is_header_again(&cells) {
             return Ok(());

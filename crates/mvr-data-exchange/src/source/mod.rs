@@ -16,6 +16,7 @@ pub(crate) mod lists;
 pub(crate) mod names;
 pub(crate) mod pairs;
 mod parquet;
+mod parquet_batch_size;
 pub(crate) mod paths;
 pub(crate) mod record;
 pub(crate) mod roles;

@@ -5,26 +5,35 @@ use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex};
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
 use bytes::Bytes;
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::internal::threads::locked;
 use mvr_data::{Error, Result};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
-/// Rows are read about this many bytes at a time.
-const BATCH_BYTES: i64 = 16 << 20;
-const MOST_BATCH_ROWS: i64 = 1024;
+use super::parquet_batch_size::batch_rows;
 
-pub(super) fn batches(file: impl ChunkReader + 'static) -> Result<Box<dyn RecordBatchReader + Send>> {
+pub(super) fn batches(file: impl ChunkReader + Clone + 'static) -> Result<Box<dyn RecordBatchReader + Send>> {
     let unreadable = |error| Error::invalid(format!("cannot be read as Parquet: {error}"));
-    let builder = guard_decoder(|| ParquetRecordBatchReaderBuilder::try_new(file).map_err(unreadable))?;
-    let groups = builder.metadata().row_groups().iter();
-    let row_bytes = groups.map(|group| group.total_byte_size() / group.num_rows().max(1)).max().unwrap_or(1);
-    let batch_rows = (BATCH_BYTES / row_bytes.max(1)).clamp(1, MOST_BATCH_ROWS) as usize;
-    Ok(Box::new(guard_decoder(|| builder.with_batch_size(batch_rows).build().map_err(unreadable))?))
+    let metadata = guard_decoder(|| ArrowReaderMetadata::load(&file, Default::default()).map_err(unreadable))?;
+    let schema = metadata.schema().clone();
+    // Each row group has a reader of its own, since the size of its rows decides how many make a batch.
+    let groups = 0..metadata.metadata().num_row_groups();
+    let open_group = move |group: usize| {
+        let batch_rows = batch_rows(&file, metadata.metadata().row_group(group))?;
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone());
+        builder.with_row_groups(vec![group]).with_batch_size(batch_rows).build()
+    };
+    let batches = groups.flat_map(move |group| -> Box<dyn Iterator<Item = _> + Send> {
+        match open_group(group) {
+            Ok(batches) => Box::new(batches),
+            Err(error) => Box::new(std::iter::once(Err(error.into()))),
+        }
+    });
+    Ok(Box::new(RecordBatchIterator::new(batches, schema)))
 }
 
 /// The system's error number for a read that failed. The Parquet reader turns errors into text, and would lose it.

@@ -7,6 +7,16 @@ use std::path::{Path, PathBuf};
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
+/// The most cells or keys in one row. Each costs tens of bytes, so a long line of separators would take gigabytes.
+pub(crate) const MOST_COLUMNS: usize = 100_000;
+
+pub(crate) fn check_column_count(count: usize) -> Result<()> {
+    if count > MOST_COLUMNS {
+        return Err(Error::invalid(format!("has more than {MOST_COLUMNS} columns, which is the limit")));
+    }
+    Ok(())
+}
+
 /// Where in its file a row is, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Place {

@@ -10,7 +10,7 @@ use super::delimited::{Layout, numbered};
 use super::json::{self, FirstObject, JsonStream};
 use super::lines::{Lines, Text};
 use super::paths::extension;
-use super::record::{Field, Place, Value, Visit};
+use super::record::{Field, Place, Value, Visit, check_column_count};
 use super::{Source, trec};
 use crate::notes::Notes;
 
@@ -181,6 +181,7 @@ fn visit_json_records(json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()>
 fn record_fields(text: &str, is_in_array: bool) -> Result<Vec<Field<'_>>> {
     if is_in_array && text.starts_with('[') {
         let cells = json::items(text)?;
+        check_column_count(cells.len())?;
         return Ok(numbered(cells.len()).into_iter().map(Into::into).zip(cells).collect());
     }
     if is_in_array && text.starts_with('"') {

@@ -204,7 +204,8 @@ impl<'a> Search<'a> {
         self.found(top_ks)
     }
 
-    fn query_ids(&self) -> Vec<&str> {
+    /// The IDs of the queries that are searched with.
+    pub fn query_ids(&self) -> Vec<&str> {
         self.queries.iter().map(|query| &*query.id).collect()
     }
 

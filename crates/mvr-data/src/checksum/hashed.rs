@@ -64,7 +64,7 @@ impl<'a> HashedFiles<'a> {
             hasher.update(line.as_bytes());
             file.write_all(line.as_bytes())?;
         }
-        file.flush()?;
+        NewFile::close_buffered(file)?;
         Ok(hasher.finish())
     }
 

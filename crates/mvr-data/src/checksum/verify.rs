@@ -1,6 +1,10 @@
 //! Compares a package's files with what was sealed.
 
-use super::{HashedFiles, Tree, stored_digest};
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::files::hash_files;
+use super::{HashedFiles, Tree, listed_shards, stored_digest};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use crate::spelling;
@@ -18,6 +22,26 @@ pub(crate) fn unsealed(files: &PackageFiles) -> Error {
 /// Hashes every file, and returns the package digest if all are as they were sealed.
 pub(crate) fn verify(files: &PackageFiles) -> Result<Digest> {
     verify_knowing(files, |_| None)
+}
+
+/// Verifies the packages `names` in one folder, and gives a verdict on each.
+///
+/// Their shards are hashed together. A part often has only one, which alone would keep just one core busy.
+pub fn verify_each(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<Result<Digest>>> {
+    let siblings = PackageFiles::local(folder)?;
+    let open = |name: &str| PackageFiles::local(&folder.join(name));
+    let mut shards: Vec<Box<str>> = Vec::new();
+    for name in names.iter().map(AsRef::as_ref) {
+        // Any trouble here comes up again in the package's verdict.
+        let listed = open(name).and_then(|files| listed_shards(&files)).unwrap_or_default();
+        shards.extend(listed.iter().map(|shard| format!("{name}/{shard}").into()));
+    }
+    shards.retain(|shard| siblings.has_file(shard).unwrap_or(false));
+    let digests = hash_files(&siblings, &shards, |_| None)?;
+    let digests: HashMap<_, _> = shards.into_iter().zip(digests).collect();
+
+    let verdict = |name: &str| verify_knowing(&open(name)?, |path| digests.get(&*format!("{name}/{path}")).copied());
+    Ok(names.iter().map(|name| verdict(name.as_ref())).collect())
 }
 
 /// [`verify`] for a caller that has already hashed some of the files.

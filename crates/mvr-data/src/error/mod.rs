@@ -156,6 +156,12 @@ impl Error {
         self
     }
 
+    /// Puts advice after the message.
+    pub fn followed_by(mut self, advice: impl Display) -> Self {
+        self.0.message = format!("{}; {advice}", self.0.message);
+        self
+    }
+
     /// The failure of a reader that decodes or decompresses. Unless the system reported it, the data is at fault.
     pub fn from_decoder(error: io::Error) -> Self {
         let error = Self::from(error);

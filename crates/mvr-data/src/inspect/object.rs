@@ -2,11 +2,16 @@
 
 use std::cmp::Reverse;
 
+use arrow_buffer::Buffer;
+
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{PackageKind, TableRole};
-use crate::numbers::widen;
-use crate::read::{Component, DataReader};
-use crate::text::quoted;
+use crate::read::{Component, DataReader, ObjectVectors};
+use crate::text::{counted, quoted};
+
+const EXCERPT_CHARS: usize = 100;
+/// Enough for one character more than an excerpt shows, however wide they are.
+const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
 
 /// An object as `show` presents it.
 #[derive(Debug)]
@@ -15,18 +20,18 @@ pub struct ObjectView {
     pub role: TableRole,
     pub object_id: String,
     pub parts: Vec<PartView>,
-    pub vectors: Vec<Vec<f64>>,
+    pub vectors: Option<ObjectVectors>,
     /// The highest labels first.
     pub judged: Vec<JudgedObject>,
 }
 
-/// A component, with its text if it is text.
+/// A component with its bytes.
 #[derive(Debug)]
 #[allow(missing_docs)]
 pub struct PartView {
     pub component: Component,
-    pub bytes: usize,
-    pub text: Option<String>,
+    pub bytes: Buffer,
+    pub is_text: bool,
 }
 
 /// One judgment for a query.
@@ -36,8 +41,8 @@ pub struct JudgedObject {
     pub object_id: String,
     pub relevance: i16,
     pub split_type: String,
-    /// What the object holds, or `None` if it is not in the package.
-    pub content: Option<String>,
+    /// The start of what the object holds, or `None` if it is not in the package.
+    pub excerpt: Option<String>,
 }
 
 /// Finds an object: by default the first, and in `base` before `query`.
@@ -62,15 +67,11 @@ pub fn view_object(reader: &DataReader, role: Option<TableRole>, id: Option<&str
 }
 
 fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Result<ObjectView> {
-    let mut view =
-        ObjectView { role, object_id: id.into(), parts: Vec::new(), vectors: Vec::new(), judged: Vec::new() };
+    let mut view = ObjectView { role, object_id: id.into(), parts: Vec::new(), vectors: None, judged: Vec::new() };
     if reader.manifest().package_kind() == PackageKind::Raw {
         view.parts = parts(reader, role, row)?;
     } else {
-        let vectors = reader.vectors_at(role, row)?;
-        let mut values = Vec::new();
-        widen(vectors.as_matrix().bytes(), vectors.as_matrix().number(), &mut values);
-        view.vectors = values.chunks(vectors.dimension()).map(Vec::from).collect();
+        view.vectors = Some(reader.vectors_at(role, row)?);
     }
     if role == TableRole::query() {
         reader.visit_judgments(|judgment| {
@@ -79,7 +80,7 @@ fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Resul
                     object_id: judgment.object_id.into(),
                     relevance: judgment.relevance,
                     split_type: judgment.split_type.into(),
-                    content: describe_content(reader, judgment.object_id)?,
+                    excerpt: excerpt(reader, judgment.object_id)?,
                 });
             }
             Ok(())
@@ -93,19 +94,26 @@ fn parts(reader: &DataReader, role: TableRole, row: usize) -> Result<Vec<PartVie
     let view = |component: Component| {
         let bytes = component.read()?;
         let is_text = component.modality == "text" || component.media_type == "application/json";
-        let text = is_text.then(|| String::from_utf8_lossy(&bytes).into_owned());
-        Ok(PartView { component, bytes: bytes.len(), text })
+        Ok(PartView { component, bytes, is_text })
     };
     reader.object_at(role, row)?.components.into_iter().map(view).collect()
 }
 
-/// What a `base` object holds, as one string, or `None` if there is no such object.
-fn describe_content(reader: &DataReader, id: &str) -> Result<Option<String>> {
+/// The start of what a `base` object holds, or `None` if there is no such object.
+fn excerpt(reader: &DataReader, id: &str) -> Result<Option<String>> {
     let base = TableRole::base();
     let Some(row) = reader.id_index(base)?.find(id.as_bytes()) else { return Ok(None) };
     if reader.manifest().package_kind() == PackageKind::Embedded {
-        return Ok(Some(crate::text::counted(reader.vectors_at(base, row)?.rows(), "vector")));
+        return Ok(Some(counted(reader.vectors_at(base, row)?.rows(), "vector")));
     }
-    let shown = parts(reader, base, row)?.into_iter().filter(|part| part.component.modality != "metadata");
-    Ok(Some(shown.map(|part| part.text.unwrap_or(part.component.media_type)).collect::<Vec<_>>().join(" ")))
+    let mut starts = Vec::new();
+    for part in parts(reader, base, row)?.into_iter().filter(|part| part.component.modality != "metadata") {
+        let start = &part.bytes[..part.bytes.len().min(EXCERPT_BYTES)];
+        starts.push(if part.is_text { String::from_utf8_lossy(start).into_owned() } else { part.component.media_type });
+    }
+    let mut excerpt = starts.join(" ");
+    if let Some((end, _)) = excerpt.char_indices().nth(EXCERPT_CHARS) {
+        excerpt.replace_range(end.., "…");
+    }
+    Ok(Some(excerpt))
 }

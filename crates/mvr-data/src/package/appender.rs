@@ -5,9 +5,8 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 
 use super::state::State;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::format::TableRole;
-use crate::lock::locked;
 use crate::write::{AppenderId, normalise};
 
 /// Writes one shard. It is closed by [`Self::close`], by dropping it, or by the package's `finish`.
@@ -34,9 +33,33 @@ impl BatchAppender {
         self.state.write(|writer| writer.append_batch(self.appender_id, &batch))
     }
 
+    /// Appends one batch after another, and returns the first warning.
+    ///
+    /// After a cancellation the caller cannot know how many were written, so the package can no longer be finished.
+    #[doc(hidden)]
+    pub fn append_batches(&self, batches: impl Iterator<Item = Result<RecordBatch>>) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for (written, batch) in batches.enumerate() {
+            match batch.and_then(|batch| self.append_batch(&batch)) {
+                Ok(more) => warnings.extend(more),
+                Err(error) if written > 0 && error.kind() == ErrorKind::Cancelled => {
+                    if let Some(writer) = self.state.lock_writer()?.as_mut() {
+                        writer.poison("append_batch was interrupted after some of its batches");
+                    }
+                    return Err(error);
+                }
+                Err(error) => return Err(error),
+            }
+            warnings.truncate(1);
+        }
+        Ok(warnings)
+    }
+
     /// Ends the shard. Closing again does nothing.
     pub fn close(&self) -> Result<()> {
-        if let Some(writer) = locked(&self.state.writer).as_mut() {
+        if !self.state.is_published()
+            && let Some(writer) = self.state.lock_writer()?.as_mut()
+        {
             writer.check_usable()?;
             writer.close_shard(self.appender_id)?;
         }
@@ -48,7 +71,9 @@ impl Drop for BatchAppender {
     fn drop(&mut self) {
         if !self.provisional {
             let _reported_by_finish = self.close();
-        } else if let Some(writer) = locked(&self.state.writer).as_mut() {
+        } else if let Ok(mut slot) = self.state.lock_writer()
+            && let Some(writer) = slot.as_mut()
+        {
             writer.abandon_shard(self.appender_id);
         }
     }

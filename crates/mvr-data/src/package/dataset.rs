@@ -1,7 +1,7 @@
 //! A package that is opened or being written.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 
@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 use crate::format::names::payload_uri;
 use crate::format::rows::Judgment;
 use crate::format::{Manifest, TableRole};
-use crate::lock::locked;
 use crate::read::{DataReader, PackageSource};
 use crate::storage::{PackageFiles, Staging};
 use crate::write::{Content, Payload, Writer, WriterOptions};
@@ -41,7 +40,8 @@ impl<P: AsRef<Path>> From<P> for ManifestSource {
 /// A package, opened for reading or created for writing.
 ///
 /// A new one is written in a hidden sibling folder, and its root does not exist until [`Self::finish`].
-/// Dropping it before then removes everything. After that it can be read.
+/// Dropping it before then removes everything. After that it can be read. Only the process that created it can write
+/// it: a forked child is refused, and changes nothing.
 ///
 /// ```
 /// use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors, arrow_schema::DataType};
@@ -63,9 +63,7 @@ pub struct DatasetPackage(Arc<State>);
 
 impl From<DataReader> for DatasetPackage {
     fn from(reader: DataReader) -> Self {
-        let root = reader.root_path().into();
-        let manifest = reader.manifest().clone();
-        Self(Arc::new(State { root, manifest, reader: reader.into(), writer: Mutex::new(None) }))
+        Self(Arc::new(State::opened(reader)))
     }
 }
 
@@ -100,8 +98,7 @@ impl DatasetPackage {
             ManifestOrPath::Path(path) => Manifest::from_file(path)?,
         };
         let writer = Writer::create(staging()?, manifest.clone(), options)?;
-        let root = writer.staging.target().into();
-        Ok(Self(Arc::new(State { root, manifest, reader: OnceLock::new(), writer: Mutex::new(Some(writer)) })))
+        Ok(Self(Arc::new(State::unfinished(writer, manifest))))
     }
 
     /// Where the package is, or will be.
@@ -166,17 +163,21 @@ impl DatasetPackage {
     ///
     /// If a rule fails, the staged data stays: add what is missing and call again. After success it does nothing.
     pub fn finish(&self) -> Result<()> {
-        let mut slot = locked(&self.0.writer);
+        if self.is_published() {
+            return Ok(());
+        }
+        let mut slot = self.0.lock_writer()?;
         match slot.as_mut() {
             Some(writer) => {
                 writer.check_usable()?;
                 writer.finish()?;
             }
+            // Another thread has finished it meanwhile.
             None if self.is_published() => return Ok(()),
             None => return Err(Error::invalid("was discarded before it was finished").in_file(&self.0.root)),
         }
         let reader = DataReader::open(&self.0.root)?;
-        self.0.reader.get_or_init(|| reader);
+        self.0.reader.get_or_init(|| Box::new(reader));
         *slot = None;
         Ok(())
     }
@@ -185,12 +186,14 @@ impl DatasetPackage {
 #[doc(hidden)]
 impl DatasetPackage {
     pub fn is_published(&self) -> bool {
-        self.0.reader.get().is_some()
+        self.0.is_published()
     }
 
-    /// Removes an unfinished package's files.
+    /// Removes an unfinished package's files. In a forked child it does nothing.
     pub fn discard(&self) {
-        locked(&self.0.writer).take();
+        if let Ok(mut slot) = self.0.lock_writer() {
+            *slot = None;
+        }
     }
 
     /// The number of a row that was written, by its ID or, for a judgment, its key.

@@ -2,6 +2,7 @@
 
 mod appender;
 mod checksum;
+mod commit;
 mod dataset;
 mod parts;
 mod state;

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::commit::commit;
 use super::{DatasetPackage, ManifestSource};
 use crate::checksum;
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::names::is_sealable;
-use crate::progress::{self, Progress};
-use crate::read::DataReader;
+use crate::progress::Progress;
 use crate::storage::{PackageFiles, Staging, sibling_name, writes};
-use crate::text::{listed, numeric_order, quoted};
+use crate::text::quoted;
 use crate::write::WriterOptions;
 
 /// The hidden sibling in which the parts wait. The root itself must not exist.
-fn parts_folder(root: &Path) -> Result<PathBuf> {
+pub(super) fn parts_folder(root: &Path) -> Result<PathBuf> {
     let absolute = std::path::absolute(root).in_file(root)?;
     if absolute.symlink_metadata().is_ok() {
         return Err(writes::already_exists(root));
@@ -22,7 +22,7 @@ fn parts_folder(root: &Path) -> Result<PathBuf> {
     Ok(absolute.with_file_name(sibling_name(&absolute, "parts")))
 }
 
-fn checked_name(name: &str) -> Result<&str> {
+pub(super) fn checked_name(name: &str) -> Result<&str> {
     if !is_sealable(name) || name.contains('/') || name.starts_with('.') {
         return Err(Error::invalid(format!("{} cannot name a part; use a plain file name", quoted(name))));
     }
@@ -64,37 +64,16 @@ impl DatasetPackage {
         Self::create_part_at(&folder.join(name), manifest, options)
     }
 
-    /// Publishes the parts as one package, in the order of their names, with numbers in numeric order.
+    /// Verifies the parts and publishes them as one package, in the order of their names, with numbers in numeric order.
     ///
     /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
     pub fn commit_parts(root: impl AsRef<Path>, names: &[impl AsRef<str>]) -> Result<Self> {
-        let root = root.as_ref();
-        let folder = parts_folder(root)?;
-        let names = names.iter().map(|name| checked_name(name.as_ref())).collect::<Result<BTreeSet<_>>>()?;
-        check_present(&folder, &names).in_file(root)?;
-        let mut names = Vec::from_iter(names);
-        names.sort_by_cached_key(|name| numeric_order(name));
-        let mut parts = Vec::new();
-        let mut is_packed = false;
-        for name in &names {
-            let part = DataReader::open(folder.join(name))?;
-            part.require_complete()?;
-            is_packed |= part.has_packs()?;
-            parts.push(part);
-        }
-        let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
-        if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
-            return Err(Error::invalid(format!("its manifest is not that of part {}", quoted(names[0])))
-                .in_file(other.root_path()));
-        }
-        let package = Self::create(root, manifest.clone(), WriterOptions::default().with_pack_payloads(is_packed))?;
-        for part in &parts {
-            progress::check_cancelled()?;
-            package.adopt_part(part)?;
-        }
-        package.finish()?;
-        let _the_package_is_published = writes::remove_folder(&folder);
-        Ok(package)
+        commit(root.as_ref(), names, true)
+    }
+
+    /// [`Self::commit_parts`] without reading the vectors. If a part was damaged, the package fails its checksum.
+    pub fn commit_parts_without_verifying(root: impl AsRef<Path>, names: &[impl AsRef<str>]) -> Result<Self> {
+        commit(root.as_ref(), names, false)
     }
 
     #[doc(hidden)]
@@ -124,31 +103,11 @@ fn is_same_part(earlier: &Path, staged: &Path) -> Result<bool> {
 }
 
 /// The names in the folder of parts. There are none if no part was ever started.
-fn names_in(folder: &Path) -> Result<BTreeSet<String>> {
+pub(super) fn names_in(folder: &Path) -> Result<BTreeSet<String>> {
     let entries = match PackageFiles::local(folder) {
         Ok(files) => files.list(Path::new(""))?,
         Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
         Err(error) => return Err(error),
     };
     Ok(entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()).collect())
-}
-
-fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
-    let found = names_in(folder)?;
-    let missing: Vec<_> = names.iter().filter(|name| !found.contains(**name)).collect();
-    if !missing.is_empty() {
-        let message =
-            format!("these parts are missing or unfinished: {}; write them and commit again", listed(missing));
-        return Err(Error::new(ErrorKind::Incomplete, message));
-    }
-    let unnamed: Vec<_> =
-        found.iter().filter(|name| !name.starts_with('.') && !names.contains(name.as_str())).collect();
-    if !unnamed.is_empty() {
-        let unnamed = listed(unnamed);
-        let folder = folder.display();
-        return Err(Error::invalid(format!(
-            "there are more parts: {unnamed}; name them too, or remove them from {folder}"
-        )));
-    }
-    Ok(())
 }

@@ -1,9 +1,12 @@
 //! What a package, its tables and its appenders share.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, MutexGuard};
+
+use once_cell::race::OnceBox;
 
 use crate::error::{Error, Result};
+use crate::fork::ProcessBound;
 use crate::format::Manifest;
 use crate::lock::locked;
 use crate::read::DataReader;
@@ -13,19 +16,50 @@ pub(super) struct State {
     pub(super) root: PathBuf,
     pub(super) manifest: Manifest,
     /// Set once the package is published.
-    pub(super) reader: OnceLock<DataReader>,
-    pub(super) writer: Mutex<Option<Writer>>,
+    pub(super) reader: OnceBox<DataReader>,
+    /// Empty once the package is published or discarded.
+    writer: ProcessBound<Mutex<Option<Writer>>>,
 }
 
 impl State {
+    pub(super) fn opened(reader: DataReader) -> Self {
+        Self {
+            root: reader.root_path().into(),
+            manifest: reader.manifest().clone(),
+            reader: OnceBox::with_value(Box::new(reader)),
+            writer: ProcessBound::new(Mutex::new(None)),
+        }
+    }
+
+    pub(super) fn unfinished(writer: Writer, manifest: Manifest) -> Self {
+        Self {
+            root: writer.staging.target().into(),
+            manifest,
+            reader: OnceBox::new(),
+            writer: ProcessBound::new(Mutex::new(Some(writer))),
+        }
+    }
+
+    pub(super) fn is_published(&self) -> bool {
+        self.reader.get().is_some()
+    }
+
     pub(super) fn reader(&self) -> Result<&DataReader> {
         self.reader
             .get()
             .ok_or_else(|| Error::invalid("cannot be read before finish() has published it").in_file(&self.root))
     }
 
+    /// Locks the writer. A forked child is refused, since the parent would never learn of its rows.
+    pub(super) fn lock_writer(&self) -> Result<MutexGuard<'_, Option<Writer>>> {
+        let advice = "is being written by the process that this one was forked from; give each process its own \
+                      create_part(), and join them with commit_parts()";
+        self.writer.get().map(locked).ok_or_else(|| Error::invalid(advice).in_file(&self.root))
+    }
+
     pub(super) fn write<T>(&self, work: impl FnOnce(&mut Writer) -> Result<T>) -> Result<T> {
-        if let Some(writer) = locked(&self.writer).as_mut()
+        if !self.is_published()
+            && let Some(writer) = self.lock_writer()?.as_mut()
             && !writer.staging.is_renamed()
         {
             writer.check_usable()?;

@@ -148,6 +148,8 @@ impl DataTable {
     }
 
     /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
+    ///
+    /// A cancelled call adds all or none, or else makes `finish` refuse.
     pub fn append_vectors(&self, ids: &[impl AsRef<str>], vectors: Vectors<'_>) -> Result<Vec<String>> {
         self.state.write(|writer| writer.append_vectors(self.role, ids, vectors))
     }

@@ -1,8 +1,12 @@
 //! Objects by ID.
 
-use arrow_array::RecordBatch;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::{RecordBatch, UInt64Array};
 
 use super::reader::get_or_build;
+use super::row_finder::DecodedBatch;
 use super::{DataReader, ObjectVectors, RawObject, Table};
 use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::rows::{object_ids, row_bytes};
@@ -79,8 +83,7 @@ impl DataReader {
         self.require_kind(PackageKind::Embedded)?;
         require_object_table(role)?;
         let (decoded, position) = self.row_finder(role)?.find(row)?;
-        let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
-        Ok(ObjectVectors::of(column, position))
+        ObjectVectors::of(&decoded, position)
     }
 
     pub fn object_at(&self, role: TableRole, row: usize) -> Result<RawObject> {
@@ -92,32 +95,55 @@ impl DataReader {
 
     pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
         require_object_table(role)?;
-        let rows = self.row_finder(role)?;
         let mut table = Table { schema: self.manifest().table_schema(role), batches: Vec::new() };
-        let mut taken: Vec<RecordBatch> = Vec::new();
+        let mut pending = Vec::new();
         let mut bytes = 0;
-        let mut ids = ids.into_iter().peekable();
-        while let Some(id) = ids.next() {
-            progress::check_cancelled()?;
-            let (decoded, position) = rows.find(self.row_of(role, id.as_ref())?)?;
-            // A copy, since a slice would keep a whole decompressed batch alive.
-            let index = arrow_array::UInt64Array::from(vec![position as u64]);
-            taken.push(arrow_select::take::take_record_batch(&decoded.batch, &index)?);
-            bytes += row_bytes(&decoded.batch, position);
-            if bytes >= TAKEN_BATCH_BYTES || ids.peek().is_none() {
-                table.batches.push(arrow_select::concat::concat_batches(&table.schema, &std::mem::take(&mut taken))?);
+        let mut rows = self.copy_rows(role, ids)?.into_iter().peekable();
+        while let Some(row) = rows.next() {
+            bytes += row_bytes(&row, 0);
+            pending.push(row);
+            if bytes >= TAKEN_BATCH_BYTES || rows.peek().is_none() {
+                table.batches.push(arrow_select::concat::concat_batches(&table.schema, &std::mem::take(&mut pending))?);
                 bytes = 0;
             }
         }
         Ok(table)
     }
+
+    /// A batch of one row for each ID. The table is read in row order, so that no batch is decoded twice.
+    fn copy_rows(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<RecordBatch>> {
+        let finder = self.row_finder(role)?;
+        let rows = ids.into_iter().map(|id| self.row_of(role, id.as_ref())).collect::<Result<Vec<_>>>()?;
+        let mut reading_order: Vec<_> = (0..rows.len()).collect();
+        reading_order.sort_unstable_by_key(|&place| rows[place]);
+
+        let mut copies = vec![None; rows.len()];
+        // The batch in hand and its rows. It is held here, since the cache may decline to keep a large one.
+        let mut held: Option<(Arc<DecodedBatch>, Range<usize>)> = None;
+        for place in reading_order {
+            progress::check_cancelled()?;
+            let row = rows[place];
+            held.take_if(|(_, held_rows)| !held_rows.contains(&row));
+            let (decoded, held_rows) = match &held {
+                Some(batch) => batch,
+                None => {
+                    let (decoded, position) = finder.find(row)?;
+                    let first_row = row - position;
+                    let end_row = first_row + decoded.batch.num_rows();
+                    held.insert((decoded, first_row..end_row))
+                }
+            };
+            // A copy, since a slice would keep a whole decompressed batch alive.
+            let index = UInt64Array::from(vec![(row - held_rows.start) as u64]);
+            copies[place] = Some(arrow_select::take::take_record_batch(&decoded.batch, &index)?);
+        }
+        Ok(copies.into_iter().flatten().collect())
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::ops::Range;
     use std::path::Path;
-    use std::sync::Arc;
 
     use arrow_array::builder::{FixedSizeListBuilder, Int32Builder, ListBuilder};
     use arrow_array::{ArrayRef, StringArray};

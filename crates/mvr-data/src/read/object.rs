@@ -7,12 +7,13 @@ use arrow_buffer::Buffer;
 use arrow_schema::DataType;
 
 use super::DataReader;
+use super::row_finder::DecodedBatch;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::rows::{VectorColumn, components, object_ids};
+use crate::format::rows::{components, object_ids};
 use crate::numbers::{Element, Matrix, Number};
 use crate::text::quoted;
 
-/// An object's vectors: a view of the mapped shard, which it keeps alive.
+/// An object's vectors: a view of the mapped shard, which it keeps alive, or their own copy if that is compressed.
 #[derive(Debug, Clone)]
 pub struct ObjectVectors {
     values: Buffer,
@@ -21,9 +22,10 @@ pub struct ObjectVectors {
 }
 
 impl ObjectVectors {
-    pub(super) fn of(column: &VectorColumn, row: usize) -> Self {
+    pub(super) fn of(decoded: &DecodedBatch, row: usize) -> Result<Self> {
+        let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
         let matrix = column.matrix(row);
-        Self { values: column.buffer(row), number: matrix.number(), dimension: matrix.dimension() }
+        Ok(Self { values: decoded.to_kept(column.buffer(row)), number: matrix.number(), dimension: matrix.dimension() })
     }
 
     /// The number of vectors.

@@ -67,7 +67,8 @@ impl DataReader {
         };
         let (decoded, position) = packs.rows.find(row)?;
         let data = decoded.batch.column(1).as_binary::<i64>();
-        Ok(data.values().slice_with_length(data.offsets()[position] as usize, data.value_length(position) as usize))
+        let start = data.offsets()[position] as usize;
+        Ok(decoded.to_kept(data.values().slice_with_length(start, data.value_length(position) as usize)))
     }
 
     fn pack_index(&self) -> Result<&PackIndex> {

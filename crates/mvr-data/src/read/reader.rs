@@ -1,9 +1,10 @@
 //! An opened package.
 
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use arrow_schema::SchemaRef;
+use once_cell::race::OnceBox;
 
 use super::layout::Listing;
 use super::payloads::PackIndex;
@@ -11,9 +12,9 @@ use super::row_finder::RowFinder;
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, PACKS, SET_ASIDE};
-use crate::format::{GroundTruthSchema, Manifest, TableRole};
+use crate::format::{GroundTruthSchema, Manifest, TableRole, pack_schema};
 use crate::index::KeyIndex;
-use crate::shard::Shard;
+use crate::shard::{Compression, Shard};
 use crate::storage::PackageFiles;
 use crate::{checksum, progress};
 
@@ -58,33 +59,29 @@ pub(super) struct Opened {
     digest: Option<Digest>,
     tables: [OpenedTable; 3],
     /// The Arrow files in `checksums.sha256`. They are read on first use, since loose payloads make that list long.
-    listed_shards: OnceLock<Vec<String>>,
-    pub(super) packs: OnceLock<PackIndex>,
+    listed_shards: OnceBox<Vec<String>>,
+    pub(super) packs: OnceBox<PackIndex>,
 }
 
 /// A table's folder as it was found, and what has been worked out about the table since.
 #[derive(Debug)]
 pub(super) struct OpenedTable {
     listing: Listing,
-    info: OnceLock<TableInfo>,
-    rows: OnceLock<RowFinder>,
-    pub(super) ids: OnceLock<KeyIndex>,
+    info: OnceBox<TableInfo>,
+    rows: OnceBox<RowFinder>,
+    pub(super) ids: OnceBox<KeyIndex>,
 }
 
 impl OpenedTable {
     fn list(files: &PackageFiles, role: TableRole) -> Result<Self> {
         let listing = list_shards(files, role.name())?;
-        Ok(Self { listing, info: OnceLock::new(), rows: OnceLock::new(), ids: OnceLock::new() })
+        Ok(Self { listing, info: OnceBox::new(), rows: OnceBox::new(), ids: OnceBox::new() })
     }
 }
 
-/// Fills `cell` once it succeeds. No lock is held meanwhile, so a fork cannot inherit a stuck one.
-pub(super) fn get_or_build<T>(cell: &OnceLock<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
-    if let Some(value) = cell.get() {
-        return Ok(value);
-    }
-    let value = build()?;
-    Ok(cell.get_or_init(|| value))
+/// Fills `cell` once it succeeds. It takes no lock, so a fork cannot inherit a stuck one.
+pub(super) fn get_or_build<T>(cell: &OnceBox<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_try_init(|| build().map(Box::new))
 }
 
 /// Reading needs no digest, so a fault in that file is left to verification.
@@ -111,16 +108,18 @@ impl DataReader {
             OpenedTable::list(&files, TableRole::query())?,
             OpenedTable::list(&files, TableRole::ground_truth())?,
         ];
-        let opened = Opened { files, manifest, digest, tables, listed_shards: OnceLock::new(), packs: OnceLock::new() };
+        let opened = Opened { files, manifest, digest, tables, listed_shards: OnceBox::new(), packs: OnceBox::new() };
         Ok(Self(Arc::new(opened)))
     }
 
     /// This reader; or a new one if another package has taken this one's place, so that no job mixes the two.
     pub(super) fn current(&self) -> Result<Self> {
-        if readable_digest(self.files()) == self.0.digest {
-            return Ok(self.clone());
-        }
-        Self::from_files(self.files().clone())
+        if self.was_replaced() { Self::from_files(self.files().clone()) } else { Ok(self.clone()) }
+    }
+
+    /// Whether another package has taken this one's place since it was opened.
+    pub(crate) fn was_replaced(&self) -> bool {
+        readable_digest(self.files()) != self.0.digest
     }
 
     /// The package's folder, absolute and without links.
@@ -136,12 +135,11 @@ impl DataReader {
     /// A table's schema and shards.
     pub fn table_info(&self, role: TableRole) -> &TableInfo {
         let table = self.opened_table(role);
-        if let Some(info) = table.info.get() {
-            return info;
-        }
-        // If the list cannot be read, reading the table reports that.
-        let shards = table.listing.expected_shards(role.name(), self.listed_shards().unwrap_or_default());
-        table.info.get_or_init(|| TableInfo { schema: self.manifest().table_schema(role), shards })
+        table.info.get_or_init(|| {
+            // If the list cannot be read, reading the table reports that.
+            let shards = table.listing.expected_shards(role.name(), self.listed_shards().unwrap_or_default());
+            Box::new(TableInfo { schema: self.manifest().table_schema(role), shards })
+        })
     }
 
     /// Starts a pass over a table.
@@ -194,6 +192,16 @@ impl DataReader {
     /// The packs of payloads, provided that none is lost.
     pub(super) fn pack_shards(&self) -> Result<Vec<String>> {
         self.complete_shards(PACKS, &list_shards(self.files(), PACKS)?)
+    }
+
+    /// How the packs of payloads are compressed, if there are any.
+    pub(crate) fn pack_compression(&self) -> Result<Option<Compression>> {
+        let Some(first) = self.pack_shards()?.into_iter().next() else { return Ok(None) };
+        let pack = Shard::open(self.files(), &first, &pack_schema())?;
+        if pack.batch_count() == 0 {
+            return Ok(None);
+        }
+        Ok(Some(pack.batch_size(0)?.compression))
     }
 
     /// Finds a table's rows by number. The first call reads the batches' headers.

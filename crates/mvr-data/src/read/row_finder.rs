@@ -1,12 +1,14 @@
 //! From the number of a row in a table to its batch.
 
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use arrow_array::RecordBatch;
+use arrow_buffer::Buffer;
 use arrow_schema::SchemaRef;
 use quick_cache::Weighter;
 
 use crate::error::{Error, InFile, Result, RuleCode};
+use crate::fork::PerProcess;
 use crate::format::rows::VectorColumn;
 use crate::lock::locked;
 use crate::progress;
@@ -25,7 +27,7 @@ pub(super) struct RowFinder {
     shards: Vec<String>,
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
-    cache: Mutex<Cache>,
+    cache: PerProcess<Mutex<Cache>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +46,14 @@ pub(super) struct DecodedBatch {
     expanded_bytes: u64,
     /// Keeps the shard open for its other batches.
     _shard: Arc<Shard>,
+}
+
+impl DecodedBatch {
+    /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed batch would keep all of it in memory.
+    pub(super) fn to_kept(&self, slice: Buffer) -> Buffer {
+        let is_small_share = (slice.len() as u64) < self.expanded_bytes / 2;
+        if is_small_share { Buffer::from_slice_ref(slice.as_slice()) } else { slice }
+    }
 }
 
 #[derive(Debug)]
@@ -78,12 +88,17 @@ impl RowFinder {
                 batches.push(BatchLocation { end_row, rows, shard: shard_number, index_in_shard });
             }
         }
-        let expected_batches = batches.len().clamp(1, CACHED_BATCHES as usize);
-        let cache = Cache {
-            batches: quick_cache::unsync::Cache::with_weighter(expected_batches, CACHED_BYTES, BatchWeight),
-            shards: shards.iter().map(|_| Weak::new()).collect(),
-        };
-        Ok(Self { files: files.clone(), schema, shards, batches, cache: Mutex::new(cache) })
+        Ok(Self { files: files.clone(), schema, shards, batches, cache: PerProcess::default() })
+    }
+
+    fn cache(&self) -> MutexGuard<'_, Cache> {
+        locked(self.cache.get_or_init(|| {
+            let expected_batches = self.batches.len().clamp(1, CACHED_BATCHES as usize);
+            Mutex::new(Cache {
+                batches: quick_cache::unsync::Cache::with_weighter(expected_batches, CACHED_BYTES, BatchWeight),
+                shards: self.shards.iter().map(|_| Weak::new()).collect(),
+            })
+        }))
     }
 
     pub(super) fn row_count(&self) -> usize {
@@ -113,7 +128,7 @@ impl RowFinder {
     fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
         let location = self.batches[number];
         let open_shard = {
-            let cache = locked(&self.cache);
+            let cache = self.cache();
             if let Some(decoded) = cache.batches.get(&number) {
                 return Ok(decoded.clone());
             }
@@ -127,7 +142,7 @@ impl RowFinder {
         let batch = shard.batch(location.index_in_shard)?;
         let vectors = VectorColumn::if_embedded(&batch)?;
 
-        let mut cache = locked(&self.cache);
+        let mut cache = self.cache();
         cache.shards[location.shard] = Arc::downgrade(&shard);
         let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, _shard: shard });
         cache.batches.insert(number, decoded.clone());

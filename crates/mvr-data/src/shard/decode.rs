@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
-use arrow_ipc::Block;
 use arrow_ipc::reader::FileDecoder;
+use arrow_ipc::{Block, CompressionType};
 use arrow_schema::SchemaRef;
 
+use super::Compression;
 use super::ipc::{Footer, block_range, corrupt, expanded_size, file_decoder, read_message};
 use crate::error::{Error, InFile, Result, RuleCode, guard_decoder};
 use crate::format::schema_difference;
@@ -31,6 +32,8 @@ pub struct BatchSize {
     pub rows: usize,
     /// The memory that decompressing it takes; none for a plain batch.
     pub expanded_bytes: u64,
+    /// Its codec.
+    pub compression: Compression,
 }
 
 impl Shard {
@@ -123,14 +126,19 @@ fn check_header(header: &[u8], body: &Buffer) -> Result<BatchSize> {
     if !possible_lengths.contains(&batch.length()) {
         return Err(corrupt("it has more rows than data"));
     }
-    Ok(BatchSize { rows: batch.length() as usize, expanded_bytes })
+    let compression = match batch.compression().map(|compression| compression.codec()) {
+        None => Compression::None,
+        Some(CompressionType::LZ4_FRAME) => Compression::Lz4,
+        Some(_) => Compression::Zstd,
+    };
+    Ok(BatchSize { rows: batch.length() as usize, expanded_bytes, compression })
 }
 
 #[cfg(test)]
 mod tests {
     use arrow_array::{ArrayRef, UInt8Array};
+    use arrow_ipc::MetadataVersion;
     use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
-    use arrow_ipc::{CompressionType, MetadataVersion};
 
     use super::*;
     use crate::error::ErrorKind;

@@ -3,19 +3,24 @@
 //! Reading goes through the [`Storage`] trait, so the layers above do not know where a package lies. Writing is always
 //! local: [`Staging`] gives a hidden folder, [`writes`] fills it, and one rename publishes it.
 
+mod claim;
+mod folder_lock;
 mod input;
 mod local;
 mod map;
 mod memory;
+mod owner;
 mod package_files;
 mod staging;
 mod traits;
 pub mod writes;
 
+pub use claim::{Claim, ClaimToken};
 pub(crate) use input::read_file_start;
 pub use map::map_file;
 pub use memory::MemoryStorage;
 pub use package_files::PackageFiles;
+use staging::short_hash;
 pub use staging::{Staging, sibling_name};
 pub(crate) use traits::unsafe_link;
 pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener};

@@ -1,19 +1,19 @@
 //! A hidden sibling folder in which a file or folder is made, to be published by one rename.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use ring::digest::{SHA256, digest};
 
+use super::folder_lock::{FolderLock, LockState};
+use super::owner::{Liveness, Owner};
 use super::writes;
 use crate::error::{ErrorKind, InFile, Result};
+use crate::fork::Process;
 use crate::progress;
 
-const LOCK: &str = "lock";
-
-/// Removes itself when dropped. Its lock tells other writers that its owner is alive.
+/// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
 #[derive(Debug)]
 pub struct Staging {
     target: PathBuf,
@@ -22,10 +22,10 @@ pub struct Staging {
     folder: PathBuf,
     /// The file or folder within `folder` that is renamed to `target`.
     staged: PathBuf,
-    _lock: File,
-    owner_pid: u32,
+    /// Emptied only by `drop`.
+    lock: Option<FolderLock>,
+    process: Process,
     renamed: bool,
-    /// After the lock, so that it drops once the staging folder is gone.
     parents: NewParents,
 }
 
@@ -54,8 +54,12 @@ impl Drop for NewParents {
 pub fn sibling_name(target: &Path, purpose: &str) -> String {
     let name = target.file_name().unwrap_or_default();
     let start: String = name.to_string_lossy().chars().take(32).collect();
-    let hash = digest(&SHA256, name.as_encoded_bytes());
-    format!(".{start}.{}.{purpose}", hex::encode(&hash.as_ref()[..4]))
+    format!(".{start}.{}.{purpose}", short_hash(name.as_encoded_bytes()))
+}
+
+/// Eight hex digits that stand for `bytes` in a file name.
+pub(super) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(&digest(&SHA256, bytes.as_ref()).as_ref()[..4])
 }
 
 impl Staging {
@@ -88,40 +92,26 @@ impl Staging {
         let parent = parent.canonicalize().in_file(parent)?;
         let target = parent.join(name);
         let prefix = sibling_name(&absolute, "staging-");
-        remove_abandoned(&parent, &prefix);
+        let owner = Owner::current(&parent);
+        remove_abandoned(&parent, &prefix, &owner);
         match (target.symlink_metadata(), replaces) {
             (Ok(_), Replaces::Nothing) => return Err(writes::already_exists(given)),
             (Ok(found), Replaces::File) if found.is_dir() => return Err(writes::already_exists(given)),
             (Err(error), _) if error.kind() != io::ErrorKind::NotFound => return Err(error).in_file(given),
             _ => {}
         }
-        loop {
-            let folder = writes::create_unique_folder(&parent, &prefix)?;
-            // Another writer may take a folder for abandoned in the moment before it is locked.
-            let lock = match open_lock(&folder) {
-                Ok(lock) if !matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && is_lock_of(&lock, &folder) => {
-                    lock
-                }
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    let _best_effort = fs::remove_dir(&folder);
-                    return Err(error).in_file(&folder);
-                }
-                _ => continue,
-            };
-            let staged = folder.join("new");
-            let owner_pid = std::process::id();
-            return Ok(Self {
-                target,
-                replaces,
-                prefix,
-                folder,
-                staged,
-                _lock: lock,
-                owner_pid,
-                renamed: false,
-                parents,
-            });
-        }
+        let (folder, lock) = create_locked_folder(&parent, &format!("{prefix}{owner}-"))?;
+        Ok(Self {
+            target,
+            replaces,
+            prefix,
+            staged: folder.join("new"),
+            folder,
+            lock: Some(lock),
+            process: Process::current(),
+            renamed: false,
+            parents,
+        })
     }
 
     /// Where the file or folder is to be made.
@@ -146,11 +136,17 @@ impl Staging {
 
     /// Syncs what was made, renames it into place and syncs the parent.
     pub fn publish(mut self) -> Result<()> {
+        self.try_publish()
+    }
+
+    /// [`Self::publish`] for a caller that needs [`Self::is_renamed`] after a failure.
+    pub fn try_publish(&mut self) -> Result<()> {
         writes::sync_tree(&self.staged)?;
         self.commit()
     }
 
-    pub(crate) fn is_renamed(&self) -> bool {
+    /// Whether the target is in place.
+    pub fn is_renamed(&self) -> bool {
         self.renamed
     }
 
@@ -193,34 +189,71 @@ impl Staging {
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        // A forked child holds a copy of this value, and its parent still needs the folder.
-        if self.owner_pid == std::process::id() {
-            let _left_for_the_next_writer = fs::remove_dir_all(&self.folder);
+        let Some(lock) = self.lock.take() else { return };
+        if self.process.is_current() {
+            let _left_for_the_next_writer = lock.remove_folder();
+        } else {
+            // A forked child holds a copy of this value, and its parent still needs the folders and the lock.
+            std::mem::forget(lock);
+            self.parents.0.clear();
         }
     }
 }
 
-fn open_lock(folder: &Path) -> io::Result<File> {
-    use std::os::unix::fs::OpenOptionsExt;
-    let no_links = rustix::fs::OFlags::NOFOLLOW.bits() as i32;
-    File::options().read(true).write(true).create(true).truncate(false).custom_flags(no_links).open(folder.join(LOCK))
-}
-
-/// Whether the open `lock` is still the lock file of `folder`.
-fn is_lock_of(lock: &File, folder: &Path) -> bool {
-    matches!((lock.metadata(), folder.join(LOCK).metadata()), (Ok(held), Ok(named)) if held.ino() == named.ino())
-}
-
-/// Where the file system has no locks, nothing is known to be abandoned, and nothing is removed.
-fn remove_abandoned(parent: &Path, prefix: &str) {
-    for entry in parent.read_dir().into_iter().flatten().flatten() {
-        let is_staging = entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes());
-        if is_staging
-            && entry.file_type().is_ok_and(|found| found.is_dir())
-            && let Ok(lock) = open_lock(&entry.path())
-            && lock.try_lock().is_ok()
-        {
-            let _not_ours_to_remove = fs::remove_dir_all(entry.path());
+fn create_locked_folder(parent: &Path, prefix: &str) -> Result<(PathBuf, FolderLock)> {
+    loop {
+        let folder = writes::create_unique_folder(parent, prefix)?;
+        match FolderLock::try_take(&folder) {
+            Ok(lock) if lock.state != LockState::HeldElsewhere && lock.is_in_place() => return Ok((folder, lock)),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                let _best_effort = fs::remove_dir(&folder);
+                return Err(error);
+            }
+            // Another writer tried the lock, or removed the folder, in the moment before it was locked.
+            Ok(lock) => drop(lock.remove_folder()),
+            Err(_) => {}
         }
+    }
+}
+
+/// Removes the staging folders whose owners are known to be dead.
+fn remove_abandoned(parent: &Path, prefix: &str, this_process: &Owner) {
+    for entry in parent.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let Some(signature) = name.to_str().and_then(|name| name.strip_prefix(prefix)) else { continue };
+        if !entry.file_type().is_ok_and(|found| found.is_dir()) {
+            continue;
+        }
+        let Ok(lock) = FolderLock::try_take(&entry.path()) else { continue };
+        let is_abandoned = match Owner::parse(signature) {
+            Some(owner) => owner.liveness(this_process, lock.state) == Liveness::Dead,
+            // The first release does not sign its folders.
+            None => lock.state == LockState::Taken,
+        };
+        if is_abandoned {
+            let _not_ours_to_remove = lock.remove_folder();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether a writer for the same target removes an unlocked staging folder whose name ends in `signature`.
+    fn is_removed(signature: impl Fn(Owner) -> String) -> bool {
+        let parent = tempfile::tempdir().unwrap();
+        let target = parent.path().join("out");
+        let name = sibling_name(&target, "staging-") + &signature(Owner::current(parent.path()));
+        fs::create_dir(parent.path().join(&name)).unwrap();
+        Staging::new(&target).unwrap();
+        !parent.path().join(name).exists()
+    }
+
+    #[test]
+    fn only_a_folder_whose_owner_is_known_to_be_dead_is_removed() {
+        assert!(is_removed(|owner| format!("{}-a1B2c3", owner.ended())));
+        assert!(is_removed(|_| "a1B2c3".into()));
+        assert!(!is_removed(|owner| format!("{}-a1B2c3", owner.on_another_node())));
     }
 }

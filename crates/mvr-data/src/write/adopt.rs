@@ -43,6 +43,9 @@ impl Writer {
                 })?;
             }
         }
+        if part.was_replaced() {
+            return Err(Error::invalid("was written again while it was being committed; commit again").in_file(root));
+        }
         Ok(())
     }
 

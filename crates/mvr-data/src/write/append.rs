@@ -6,7 +6,7 @@ use arrow_buffer::MutableBuffer;
 
 use super::normalise::wrong_dimension;
 use super::{NewComponent, Payload, Vectors, Writer};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole};
@@ -15,6 +15,10 @@ use crate::progress;
 use crate::storage::writes;
 use crate::text::quoted;
 use crate::validate::{check_components, check_vectors};
+
+/// Once its rows are checked, a call of up to this size is completed in spite of a cancellation. That takes a moment,
+/// and keeps the writer usable.
+const LARGEST_UNINTERRUPTED_BYTES: usize = 512 << 20;
 
 fn wrong_table(message: &str) -> Error {
     Error::new(ErrorKind::WrongType, message)
@@ -39,7 +43,8 @@ impl Writer {
         let dimension = config.dimension;
         let dtype = Number::of(&config.dtype)?;
         let mut converted = MutableBuffer::new(0);
-        let (mut unwritten, warnings) = self.check_rows(role, |writer, findings| {
+        let mut bytes = 0;
+        let (_, warnings) = self.check_rows(role, |writer, findings| {
             vectors.visit(ids, |id, matrix| {
                 // A binding of its own, whose lifetime can be as short as the borrow of `converted`.
                 let mut matrix = matrix;
@@ -53,6 +58,8 @@ impl Writer {
                     convert(matrix, dtype, &mut converted).map_err(in_object)?;
                     matrix = Matrix::from_parts(&converted, dtype, dimension);
                 }
+                writer.batch_limit.check_vectors(id, matrix).map_err(in_object)?;
+                bytes += matrix.bytes().len();
                 if writer.options.validate {
                     writer.ledger.enter_id(role, id, findings)?;
                     check_vectors(id, matrix, findings);
@@ -61,15 +68,28 @@ impl Writer {
             })
         })?;
         let written = vectors.visit(ids, |id, matrix| {
-            progress::check_cancelled()?;
-            self.builders[role.index()].push_vectors(id, matrix, dtype)?;
-            unwritten.next();
-            self.flush_if_full(role)
+            if bytes > LARGEST_UNINTERRUPTED_BYTES {
+                progress::check_cancelled()?;
+            }
+            self.store_vectors(role, id, matrix, dtype)
         });
-        // After a cancellation, the objects not reached can be given again.
-        self.ledger.remove(role, unwritten);
+        if let Err(error) = &written {
+            self.poison(format!("append_vectors stopped after some of its objects ({error})"));
+        }
         written?;
         Ok(warnings)
+    }
+
+    /// Copies vectors that have been checked.
+    fn store_vectors(&mut self, role: TableRole, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<()> {
+        let stored = self.builders[role.index()].push_vectors(id, vectors, dtype)?;
+        // In Python and C++, another thread can change the caller's array after it was checked.
+        if self.options.validate && stored.value_faults().first_not_finite.is_some() {
+            let message =
+                format!("object {} changed while it was written, and now holds NaN or an infinity", quoted(id));
+            return Err(Error::refused(RuleCode::VectorsNotFinite, message));
+        }
+        self.flush_if_full(role)
     }
 
     pub(crate) fn check_takes_payloads(&self) -> Result<()> {

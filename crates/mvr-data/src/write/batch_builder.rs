@@ -40,12 +40,14 @@ impl BatchBuilder {
         }
     }
 
-    pub(super) fn push_vectors(&mut self, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<()> {
+    /// Returns the vectors as they are stored.
+    pub(super) fn push_vectors(&mut self, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<Matrix<'_>> {
+        let start = self.values.len();
         convert(vectors, dtype, &mut self.values)?;
         self.push_id(id);
         self.lengths.push(vectors.rows());
         self.bytes += vectors.rows() * vectors.dimension() * dtype.width();
-        Ok(())
+        Ok(Matrix::from_parts(&self.values[start..], dtype, vectors.dimension()))
     }
 
     pub(super) fn push_components<'a>(&mut self, id: &str, parts: impl ExactSizeIterator<Item = ComponentRow<'a>>) {

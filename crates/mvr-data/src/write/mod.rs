@@ -21,9 +21,10 @@
 //!
 //! - After a broken rule, a cancellation or a refused rename, the staged data stays, and `finish` can be called again.
 //! - A failed write or sync, or a panic during one, poisons the writer: the staged files cannot be trusted, so every
-//!   later call is refused. See [`Writer::poison_on_failure`].
+//!   later call is refused. See [`Writer::poison_on_failure`]. So does a call that stops with only some of its rows written.
+//! - A forked child can neither reach nor drop the writer (`package/state.rs`).
 //! - Dropping the writer closes its files, stops its threads and then removes the staging folder. If the process is
-//!   killed, the next writer for the same target finds the folder unlocked and removes it.
+//!   killed, the next writer for the same target removes the folder, provided that it can tell (`storage/owner.rs`).
 
 mod adopt;
 mod append;

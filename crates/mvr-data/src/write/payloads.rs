@@ -20,6 +20,7 @@ use crate::format::names::{Digest, PACKS, payload_uri};
 use crate::format::pack_schema;
 use crate::index::DigestIndex;
 use crate::progress;
+use crate::shard::BatchLimit;
 use crate::storage::writes::{self, NewFile};
 
 /// A larger payload never passes through memory whole, so it stays loose even in a packed package.
@@ -62,6 +63,7 @@ impl<'a> Payload<'a> {
             out.write_all(&piece)?;
             next_piece(&mut piece)?;
         }
+        out.close()?;
         Ok(Self { digest: hasher.finish(), body: Body::ScratchFile(copy) })
     }
 }
@@ -69,6 +71,7 @@ impl<'a> Payload<'a> {
 pub(super) struct PayloadStore {
     root: PathBuf,
     options: WriterOptions,
+    batch_limit: BatchLimit,
     stored: DigestIndex,
     /// Whether the folder for loose payloads exists, by the digest's first byte.
     has_folder: [bool; 256],
@@ -81,10 +84,11 @@ pub(super) struct PayloadStore {
 }
 
 impl PayloadStore {
-    pub(super) fn new(root: &Path, options: WriterOptions) -> Self {
+    pub(super) fn new(root: &Path, options: WriterOptions, batch_limit: BatchLimit) -> Self {
         Self {
             root: root.into(),
             options,
+            batch_limit,
             stored: DigestIndex::default(),
             has_folder: [false; 256],
             loose_files: 0,
@@ -105,7 +109,7 @@ impl PayloadStore {
             Body::ScratchFile(copy) if self.has(digest) => return writes::remove_file(copy),
             Body::InMemory(_) if self.has(digest) => return Ok(()),
             Body::ScratchFile(copy) => writes::rename(copy, &self.loose_path(digest)?)?,
-            Body::InMemory(bytes) if !self.options.pack_payloads || bytes.len() > LARGEST_IN_MEMORY => {
+            Body::InMemory(bytes) if !self.is_for_a_pack(bytes) => {
                 writes::write_file(&self.loose_path(digest)?, bytes)?;
             }
             Body::InMemory(bytes) => {
@@ -118,6 +122,10 @@ impl PayloadStore {
             }
         }
         self.stored.push(*digest)
+    }
+
+    fn is_for_a_pack(&self, payload: &[u8]) -> bool {
+        self.options.pack_payloads && payload.len() <= LARGEST_IN_MEMORY && self.batch_limit.fits_payload(payload)
     }
 
     fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {

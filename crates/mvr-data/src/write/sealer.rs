@@ -38,8 +38,6 @@ struct BackgroundThread<T> {
     paths: Sender<PathBuf>,
     stop: Progress,
     thread: JoinHandle<T>,
-    /// A forked child has the handle but not the thread.
-    owner_pid: u32,
 }
 
 impl<T: Send + 'static> BackgroundThread<T> {
@@ -48,19 +46,13 @@ impl<T: Send + 'static> BackgroundThread<T> {
         let stop = Progress::new();
         let watcher = stop.clone();
         let thread = std::thread::Builder::new().spawn(move || watcher.watch(|| work(queue)))?;
-        Ok(Self { paths, stop, thread, owner_pid: std::process::id() })
+        Ok(Self { paths, stop, thread })
     }
 
     fn stop(self) -> Result<T> {
-        let lost =
-            || Error::new(ErrorKind::Io, "a writer cannot be used after a fork, or after one of its threads failed");
-        if self.owner_pid != std::process::id() {
-            std::mem::forget(self);
-            return Err(lost());
-        }
         self.stop.cancel();
         drop(self.paths);
-        self.thread.join().map_err(|_| lost())
+        self.thread.join().map_err(|_| Error::new(ErrorKind::Io, "one of the writer's threads has failed"))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
 use crate::format::{Manifest, TableRole};
-use crate::shard::Compression;
+use crate::shard::{BatchLimit, Compression};
 use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, RowRange};
 
@@ -28,11 +28,12 @@ pub(crate) struct Writer {
     pub(super) set_aside_rows: BatchBuilder,
     pub(super) set_aside_file: Option<OpenShard>,
     pub(super) payloads: PayloadStore,
+    pub(super) batch_limit: BatchLimit,
     pub(crate) ledger: Ledger,
     pub(super) sealer: Sealer,
     /// Numbers scratch files and appenders.
     last_number: u64,
-    /// What went wrong on disk. The staged files can no longer be trusted.
+    /// What went wrong. The staged files can no longer be trusted.
     failure: Option<String>,
     /// Last, so that it is removed after every file is closed and every thread has stopped.
     pub(crate) staging: Staging,
@@ -54,6 +55,7 @@ impl Writer {
         if options.shard_bytes == 0 {
             return Err(Error::invalid("a shard's size must be at least 1 byte"));
         }
+        let batch_limit = BatchLimit::new(options.compression)?;
         writes::create_folder(staging.path())?;
         writes::write_file(&staging.path().join(MANIFEST), manifest.as_bytes())?;
         let folder =
@@ -64,7 +66,8 @@ impl Writer {
             appenders: BTreeMap::new(),
             set_aside_rows: BatchBuilder::default(),
             set_aside_file: None,
-            payloads: PayloadStore::new(staging.path(), options),
+            payloads: PayloadStore::new(staging.path(), options, batch_limit),
+            batch_limit,
             ledger: Ledger::default(),
             sealer: Sealer::new(PackageFiles::local(staging.path())?),
             last_number: 0,
@@ -81,6 +84,11 @@ impl Writer {
             return Err(Error::new(ErrorKind::Io, message));
         }
         Ok(())
+    }
+
+    /// Refuses every later call, because the staged rows are not those that the caller was told of.
+    pub(crate) fn poison(&mut self, cause: impl ToString) {
+        self.failure.get_or_insert_with(|| cause.to_string());
     }
 
     /// Runs a step that changes the staged files. If it fails, or panics, every later call is refused.
@@ -153,6 +161,7 @@ impl Writer {
     /// Checks and writes a batch that has the canonical schema. Returns warnings.
     pub(crate) fn append_batch(&mut self, appender_id: AppenderId, batch: &RecordBatch) -> Result<Vec<String>> {
         let role = self.appenders.get(&appender_id).ok_or_else(|| Error::invalid("the appender is closed"))?.role;
+        self.batch_limit.check_rows(batch)?;
         let (rows, warnings) = self.check_rows(role, |Self { ledger, payloads, options, .. }, findings| {
             if options.validate {
                 ledger.enter_batch(role, batch, |digest| payloads.has(digest), findings)?;

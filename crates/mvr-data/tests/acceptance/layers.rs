@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 /// A module may use only those before it. ARCHITECTURE.md gives the same order.
-const LAYERS: [&str; 18] = [
-    "lock", "text", "spelling", "error", "limits", "progress", "parallel", "numbers", "format", "index", "storage",
-    "shard", "checksum", "read", "validate", "inspect", "write", "package",
+const LAYERS: [&str; 19] = [
+    "lock", "fork", "text", "spelling", "error", "limits", "progress", "parallel", "numbers", "format", "index",
+    "storage", "shard", "checksum", "read", "validate", "inspect", "write", "package",
 ];
 
 /// A file's code without its comments and its tests, which come last.

@@ -8,6 +8,7 @@ mod layers;
 mod lost_tables;
 mod many_shards;
 mod round_trip;
+mod shuffled_take;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,37 +1,36 @@
 //! One embedding from start to commit, and the folder that lets it resume.
 
-use std::fs::{File, TryLockError};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::spelling;
-use mvr_data::internal::storage::{Staging, sibling_name, writes};
-use mvr_data::{DataReader, DatasetPackage, Error, ErrorKind, Manifest, PackageKind, Result, TableRole, VectorDtypes};
-use serde_json::{Value, json};
+use mvr_data::internal::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
+use mvr_data::internal::text::listed;
+use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Result, TableRole};
 
-use super::saved::{SavedParts, part_path};
+use super::saved::{SavedParts, part_path, require_claim};
+use super::settings::Settings;
 use super::{EmbedOptions, Encoder, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, with_provenance};
 
-const SETTINGS: &str = "settings.json";
-
-/// Holds the lock on the saved work. Any process may embed its [`Self::ranges`].
+/// Holds the claim on the saved work. Any process may embed its [`Self::ranges`].
 pub struct EmbedJob {
     source: Verified,
     out: PathBuf,
-    folder: PathBuf,
     options: EmbedOptions,
     task_rows: Option<usize>,
-    _lock: File,
+    /// The saved parts that were found damaged, and removed.
+    discarded: Vec<String>,
+    claim: Claim,
     /// Keeps the output's new parent folders, and removes them if they stay empty.
     _staging: Staging,
 }
 
 impl EmbedJob {
-    /// Verifies the source, locks the saved work, and checks that it was made with the same settings.
+    /// Verifies the source, claims the saved work, checks that it was made with the same settings, and verifies it.
     ///
     /// `task_rows` cuts the tables into ranges, for several processes.
     pub fn start(raw: DataReader, out: &Path, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
@@ -42,72 +41,58 @@ impl EmbedJob {
         let source = Verified::new(raw, out)?;
         let staging = Staging::new(out)?;
         let folder = staging.target().with_file_name(sibling_name(staging.target(), "resume"));
-        writes::create_folder(&folder)?;
-        let lock = File::create(folder.join("lock")).in_file(&folder)?;
-        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
-            return Err(Error::invalid("is being embedded by another process").in_file(out));
-        }
+        let claim = Claim::take(&folder)?;
+        let claim = claim.ok_or_else(|| Error::invalid("is being embedded by another process").in_file(out))?;
         // Whole batches, so that the encoder sees the same ones as in a single process.
         let task_rows = task_rows.map(|rows| rows.next_multiple_of(options.batch_size));
-        let job = Self {
+        let mut job = Self {
             source,
             out: out.into(),
-            folder,
             options: options.clone(),
             task_rows,
-            _lock: lock,
+            discarded: Vec::new(),
+            claim,
             _staging: staging,
         };
+        // The job that had the claim until a moment ago may have published.
+        if out.symlink_metadata().is_ok() {
+            return Err(writes::already_exists(out));
+        }
         job.check_settings()?;
+        job.discard_damaged_parts()?;
         Ok(job)
     }
 
     /// Compares the settings with the saved work's, or records them if the job starts afresh.
     fn check_settings(&self) -> Result<()> {
-        let EmbedOptions { dtype, batch_size, model, restart, writer } = &self.options;
-        let dtype = match dtype {
-            Some(dtype) => Some(VectorDtypes::name(dtype)?),
-            None => None,
-        };
-        let settings = json!({
-            "source": self.source.digest,
-            "model": model,
-            "dtype": dtype,
-            "batch size": batch_size,
-            "compression": writer.compression,
-            "shard size": writer.shard_bytes,
-            "task size": self.task_rows,
-        });
-        let path = self.folder.join(SETTINGS);
-        if *restart || SavedParts::list(&self.folder)?.first().is_none() {
-            for entry in self.folder.read_dir().in_file(&self.folder)? {
-                let entry = entry.in_file(&self.folder)?.path();
-                if entry.is_dir() {
-                    writes::remove_folder(&entry)?;
-                }
-            }
-            writes::remove_file(&path)?;
-            writes::write_file(&path, format!("{settings:#}\n").as_bytes())?;
-            return writes::sync(&path);
+        let settings = Settings::new(&self.source.digest, &self.options, self.task_rows)?;
+        if self.options.restart || SavedParts::list(self.folder())?.first().is_none() {
+            remove_subfolders(self.folder())?;
+            return settings.write(self.folder());
         }
-        let earlier = read_settings(&path, &settings)?;
-        for (key, value) in settings.as_object().into_iter().flatten() {
-            if earlier[key] != *value {
-                return Err(self.refusal(&format!("the {key} {}, not {value}", earlier[key])));
-            }
+        match settings.difference_from_saved(self.folder())? {
+            Some(difference) => Err(self.refusal(&difference)),
+            None => Ok(()),
         }
+    }
+
+    /// Verifies the saved parts. The rows of a damaged one are then to be embedded again.
+    pub fn discard_damaged_parts(&mut self) -> Result<()> {
+        require_claim(self.claim())?;
+        let damaged = SavedParts::list(self.folder())?.discard_damaged(self.folder())?;
+        self.discarded.extend(damaged);
         Ok(())
     }
 
     fn refusal(&self, difference: &str) -> Error {
         let restart = spelling::switch("restart");
-        let advice = format!("to start afresh, pass {restart} or remove {}", self.folder.display());
+        let advice = format!("to start afresh, pass {restart} or remove {}", self.folder().display());
         Error::invalid(format!("cannot be resumed: the saved work has {difference}; {advice}")).in_file(&self.out)
     }
 
     /// Refuses an encoder whose vectors differ from the saved ones.
     pub fn check_encoder(&self, encode: Encoder<'_>) -> Result<()> {
-        if !probe::is_same_encoder(self.source(), &self.folder, encode)? {
+        if !probe::is_same_encoder(self.source(), self.folder(), encode)? {
             return Err(self.refusal("other vectors than this encoder gives, as from another model"));
         }
         Ok(())
@@ -118,9 +103,13 @@ impl EmbedJob {
         &self.source.reader
     }
 
-    /// The folder of saved work.
-    pub fn folder(&self) -> &Path {
-        &self.folder
+    /// What lets a process save work for this job.
+    pub fn claim(&self) -> &ClaimToken {
+        self.claim.token()
+    }
+
+    fn folder(&self) -> &Path {
+        &self.claim().folder
     }
 
     /// The rows of each task, in order.
@@ -134,18 +123,28 @@ impl EmbedJob {
         Ok(ranges)
     }
 
+    /// Whether every row is in a saved part.
+    pub(super) fn is_complete(&self) -> Result<bool> {
+        Ok(self.first_gap_in(&SavedParts::list(self.folder())?)?.is_none())
+    }
+
+    fn first_gap_in(&self, saved: &SavedParts) -> Result<Option<(TableRole, Range<usize>)>> {
+        Ok(self.ranges()?.iter().find_map(|(role, rows)| Some((*role, saved.first_gap(*role, rows)?.rows))))
+    }
+
     /// Publishes the saved parts as one package, without reading their vectors.
-    pub fn commit(&self, warnings: &[String]) -> Result<Report> {
-        let saved = SavedParts::list(&self.folder)?;
+    ///
+    /// [`Self::discard_damaged_parts`] comes just before, since a part may have waited for days.
+    pub fn commit(&mut self, warnings: &[String]) -> Result<Report> {
+        let saved = SavedParts::list(self.folder())?;
+        if let Some((role, rows)) = self.first_gap_in(&saved)? {
+            let rows = format!("rows {} to {} of {role}", rows.start, rows.end - 1);
+            let message = format!("the saved vectors of {rows} are damaged or gone; the same call embeds them again");
+            return Err(Error::invalid(message).in_file(&self.out));
+        }
         let mut parts = Vec::new();
         for (role, rows) in self.ranges()? {
-            let chain = saved.chain(role, &rows);
-            let end = chain.last().map_or(rows.start, |part| part.end);
-            if end != rows.end {
-                return Err(Error::invalid(format!("rows {end} to {} of {role} are not embedded yet", rows.end - 1))
-                    .in_file(&self.out));
-            }
-            parts.extend(chain.iter().map(|rows| part_path(&self.folder, role, rows)));
+            parts.extend(saved.chain(role, &rows).iter().map(|rows| part_path(self.folder(), role, rows)));
         }
         let Some(first_part) = parts.first() else {
             return Err(Error::invalid("holds no object to embed").in_file(self.source().root_path()));
@@ -159,36 +158,34 @@ impl EmbedJob {
             package.adopt_part(&DataReader::open(part)?)?;
         }
         copy_judgments(self.source(), &package)?;
-        let report = Report::publish(&package, &self.out, &warnings[..warnings.len().min(1)])?;
-        // The package is published, so a failure to clean up is no error.
-        let _ = writes::remove_folder(&self.folder);
+        require_claim(self.claim())?;
+        let mut warnings = Vec::from_iter(warnings.first().cloned());
+        if !self.discarded.is_empty() {
+            warnings.push(format!("saved work was damaged, and was embedded again: {}", listed(&self.discarded)));
+        }
+        let report = Report::publish(&package, &self.out, &warnings)?;
+        self.claim.remove_folder();
         Ok(report)
     }
 }
 
-/// The settings that the saved work was made with. Trouble with this one file is no reason to discard that work.
-fn read_settings(path: &Path, current: &Value) -> Result<Value> {
-    let advice =
-        format!("the saved vectors are untouched. If this call is the one that saved them, write {current} there");
-    let bytes = match std::fs::read(path).in_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Err(Error::new(ErrorKind::NotFound, format!("is absent, but {advice}")).in_file(path));
+/// Removes all parts. An earlier owner may still publish one that it has staged, so it goes on until none is left.
+fn remove_subfolders(folder: &Path) -> Result<()> {
+    loop {
+        let entries = folder.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>).in_file(folder)?;
+        let subfolders: Vec<_> = entries.iter().map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        if subfolders.is_empty() {
+            return Ok(());
         }
-        read => read?,
-    };
-    match serde_json::from_slice::<Value>(&bytes) {
-        Ok(earlier) if current.as_object().into_iter().flatten().all(|(key, _)| earlier.get(key).is_some()) => {
-            Ok(earlier)
-        }
-        _ => Err(Error::invalid(format!("is damaged, but {advice}")).in_file(path)),
+        subfolders.iter().try_for_each(|subfolder| writes::remove_folder(subfolder))?;
     }
 }
 
 impl Drop for EmbedJob {
     fn drop(&mut self) {
-        if SavedParts::list(&self.folder).is_ok_and(|saved| saved.first().is_none()) {
-            // There is nothing to resume, and a folder that stays behind does no harm.
-            let _ = writes::remove_folder(&self.folder);
+        let has_nothing_to_resume = SavedParts::list(self.folder()).is_ok_and(|saved| saved.first().is_none());
+        if has_nothing_to_resume {
+            self.claim.remove_folder();
         }
     }
 }

@@ -7,6 +7,7 @@ mod job;
 mod probe;
 mod range;
 mod saved;
+mod settings;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,9 @@ use mvr_data::{PackageSource, RawObject, Result, TableRole, WriterOptions};
 pub use range::embed_range;
 
 use crate::Report;
+
+/// A second pass embeds what was damaged during the first. A disk that damages that too is not worth a third.
+const MOST_PASSES: usize = 2;
 
 /// Gives one matrix for each object of a batch.
 type Encoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
@@ -48,7 +52,8 @@ impl Default for EmbedOptions {
 
 /// Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
 ///
-/// If it fails, is cancelled or is killed, the same call goes on where it stopped.
+/// If it fails, is cancelled or is killed, the same call goes on where it stopped. Saved work is verified, and only
+/// what is damaged or missing is encoded again.
 ///
 /// ```
 /// use mvr_data::{PackageSource, DatasetPackage, Manifest, Matrix, NewComponent};
@@ -76,15 +81,21 @@ pub fn embed(
     options: &EmbedOptions,
     mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
 ) -> Result<Report> {
-    let job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
-    let mut warnings = Vec::new();
+    let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
     if options.model.is_none() {
         job.check_encoder(&mut encode)?;
     }
-    let ranges = job.ranges()?;
-    progress::begin("embedding", "objects", Some(ranges.iter().map(|(_, rows)| rows.len() as u64).sum()));
-    for (role, rows) in ranges {
-        warnings.extend(embed_range(job.source(), job.folder(), options, role, rows, &mut encode)?);
+    let mut warnings = Vec::new();
+    for _ in 0..MOST_PASSES {
+        let ranges = job.ranges()?;
+        progress::begin("embedding", "objects", Some(ranges.iter().map(|(_, rows)| rows.len() as u64).sum()));
+        for (role, rows) in ranges {
+            warnings.extend(embed_range(job.source(), job.claim(), options, role, rows, &mut encode)?);
+        }
+        job.discard_damaged_parts()?;
+        if job.is_complete()? {
+            break;
+        }
     }
     job.commit(&warnings)
 }

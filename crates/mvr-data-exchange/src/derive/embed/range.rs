@@ -1,15 +1,17 @@
 //! Embeds a range of rows. The current shard stays in memory, so shards end at the same rows however often it is saved.
 
 use std::ops::Range;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::progress;
-use mvr_data::internal::storage::writes;
-use mvr_data::{Checksum, DataReader, DatasetPackage, Manifest, Progress, RawObject, Result, TableRole, Vectors};
+use mvr_data::internal::storage::{ClaimToken, writes};
+use mvr_data::internal::threads::Process;
+use mvr_data::{
+    Checksum, DataReader, DatasetPackage, Error, Manifest, Progress, RawObject, Result, TableRole, Vectors,
+};
 
-use super::saved::{SavedParts, part_path};
+use super::saved::{SavedParts, part_path, require_claim};
 use super::{EmbedOptions, Encoded, Encoder};
 use crate::derive::visit_embedded;
 
@@ -18,7 +20,9 @@ const SAVE_EVERY: Duration = Duration::from_secs(45);
 
 /// The part that is being filled. It becomes one shard.
 struct OpenPart<'a> {
-    folder: &'a Path,
+    claim: &'a ClaimToken,
+    /// The encoder may fork, and only this process saves.
+    process: Process,
     options: &'a EmbedOptions,
     role: TableRole,
     buffer: Encoded,
@@ -28,18 +32,36 @@ struct OpenPart<'a> {
     warning: Option<String>,
 }
 
-/// Embeds those of `rows` that are not yet saved in `folder`. Gives warnings.
+/// Embeds those of `rows` that are not yet saved in the claimed folder. Gives warnings.
 pub fn embed_range(
     source: &DataReader,
-    folder: &Path,
+    claim: &ClaimToken,
     options: &EmbedOptions,
     role: TableRole,
     rows: Range<usize>,
     encode: Encoder<'_>,
 ) -> Result<Vec<String>> {
-    let mut part = OpenPart::resume(folder, options, role, &rows)?;
-    progress::advance((part.end() - rows.start) as u64)?;
-    let encoded = visit_batches(source, role, part.end()..rows.end, options.batch_size, |objects| {
+    let mut warnings = Vec::new();
+    let mut unchecked = rows;
+    while let Some(gap) = SavedParts::list(&claim.folder)?.first_gap(role, &unchecked) {
+        progress::advance((gap.rows.start - unchecked.start) as u64)?;
+        let part = OpenPart::resume(claim, options, role, gap.part_before)?;
+        warnings.extend(fill_gap(source, part, gap.rows.clone(), encode)?);
+        unchecked.start = gap.rows.end;
+    }
+    progress::advance(unchecked.len() as u64)?;
+    Ok(warnings)
+}
+
+/// Embeds `rows`, which follow those that `part` holds. Gives the first warning.
+fn fill_gap(
+    source: &DataReader,
+    mut part: OpenPart<'_>,
+    rows: Range<usize>,
+    encode: Encoder<'_>,
+) -> Result<Option<String>> {
+    let role = part.role;
+    let encoded = visit_batches(source, role, rows, part.options.batch_size, |objects| {
         let ids = objects.iter().map(|object| object.object_id.clone());
         part.buffer.add_batch(ids, |buffer| encode(objects, role, buffer))?;
         if part.is_full() || part.saved_at.elapsed() >= SAVE_EVERY {
@@ -51,7 +73,7 @@ pub fn embed_range(
     let saved = part.save();
     encoded?;
     saved?;
-    Ok(part.warning.into_iter().collect())
+    Ok(part.warning)
 }
 
 /// Calls `visit` with `rows` of a Raw table, `size` objects at a time. Shards before them are not decoded.
@@ -88,8 +110,9 @@ pub(super) fn visit_batches(
 }
 
 impl<'a> OpenPart<'a> {
-    /// Loads the last saved part of `rows`, unless it completes them.
-    fn resume(folder: &'a Path, options: &'a EmbedOptions, role: TableRole, rows: &Range<usize>) -> Result<Self> {
+    /// Loads the saved part that holds the rows `saved`, unless they are none.
+    fn resume(claim: &'a ClaimToken, options: &'a EmbedOptions, role: TableRole, saved: Range<usize>) -> Result<Self> {
+        let folder = &claim.folder;
         let all = SavedParts::list(folder)?;
         let mut buffer = Encoded::default();
         if let Some(dtype) = &options.dtype {
@@ -101,8 +124,6 @@ impl<'a> OpenPart<'a> {
             buffer.dimension = Some(config.dimension);
             buffer.number = Some(Number::of(&config.dtype)?);
         }
-        let last = all.chain(role, rows).pop().unwrap_or(rows.start..rows.start);
-        let saved = if last.end == rows.end { last.end..last.end } else { last };
         if !saved.is_empty() {
             let path = part_path(folder, role, &saved);
             Progress::new().watch(|| {
@@ -112,7 +133,16 @@ impl<'a> OpenPart<'a> {
                 })
             })?;
         }
-        let mut part = Self { folder, options, role, buffer, saved, saved_at: Instant::now(), warning: None };
+        let mut part = Self {
+            claim,
+            process: Process::current(),
+            options,
+            role,
+            buffer,
+            saved,
+            saved_at: Instant::now(),
+            warning: None,
+        };
         part.save()?;
         Ok(part)
     }
@@ -127,13 +157,16 @@ impl<'a> OpenPart<'a> {
 
     /// Writes the buffer to disk, and empties it if it is a whole shard.
     fn save(&mut self) -> Result<()> {
+        if !self.process.is_current() {
+            return Err(Error::invalid("a child that the encoder has forked cannot go on with the embedding"));
+        }
         let rows = self.saved.start..self.end();
         if rows != self.saved {
             // Under its own progress handle, since a cancelled call must still save its work.
             Progress::new().watch(|| self.write(&rows))?;
             if !self.saved.is_empty() {
                 // The shorter part is replaced. If it cannot be removed now, it goes with the whole folder.
-                let _ = writes::remove_folder(&part_path(self.folder, self.role, &self.saved));
+                let _ = writes::remove_folder(&part_path(&self.claim.folder, self.role, &self.saved));
             }
             self.saved = rows;
             self.saved_at = Instant::now();
@@ -149,12 +182,14 @@ impl<'a> OpenPart<'a> {
         let all = self.buffer.matrix();
         let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
         let options = self.options.writer.with_shard_bytes(u64::MAX);
-        let part = DatasetPackage::create_part_at(&part_path(self.folder, self.role, rows), manifest, options)?;
+        let part = DatasetPackage::create_part_at(&part_path(&self.claim.folder, self.role, rows), manifest, options)?;
         let warnings =
             part.table(self.role).append_vectors(&self.buffer.ids, Vectors::Flat(all, &self.buffer.lengths))?;
         if self.warning.is_none() {
             self.warning = warnings.into_iter().next();
         }
+        // Checked after the part is staged: a job that takes over from now on finds it there, and can remove it.
+        require_claim(self.claim)?;
         part.finish()
     }
 }

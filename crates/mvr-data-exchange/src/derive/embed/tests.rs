@@ -137,3 +137,56 @@ fn an_encoder_must_give_one_usable_matrix_for_each_object() {
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
 }
+
+/// Options under which each batch is saved as a part of its own.
+fn small_shards() -> EmbedOptions {
+    EmbedOptions { writer: WriterOptions::default().with_shard_bytes(1), ..options() }
+}
+
+#[test]
+fn a_part_that_is_damaged_while_the_job_runs_is_encoded_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let raw = raw_package(folder.path(), "");
+    let out = folder.path().join("out");
+    let saved = out.with_file_name(sibling_name(&out, "resume"));
+    let mut seen = String::new();
+    let report = embed(&raw, &out, &small_shards(), |objects, role, encoded| {
+        seen.extend(objects.iter().map(|object| object.object_id.as_str()));
+        if role == TableRole::query() {
+            fs::write(saved.join("base-2-4/base/part-00000.arrow"), "cut short")?;
+        }
+        encode(objects, role, encoded)
+    });
+    let report = report.unwrap();
+    assert_eq!(seen, "abcdeqcd");
+    assert_eq!(report.warnings, [r#"saved work was damaged, and was embedded again: "base-2-4""#]);
+    assert_eq!(report.digest.unwrap(), complete(&raw, &folder.path().join("whole"), &small_shards()).unwrap().0);
+}
+
+#[test]
+fn a_job_stops_saving_once_another_node_has_taken_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let raw = raw_package(folder.path(), "");
+    let out = folder.path().join("out");
+    let saved = out.with_file_name(sibling_name(&out, "resume"));
+    let result = embed(&raw, &out, &small_shards(), |objects, role, encoded| {
+        if objects[0].object_id == "c" {
+            fs::write(saved.join("owner"), "another job")?;
+        }
+        encode(objects, role, encoded)
+    });
+    assert!(result.unwrap_err().message().contains("taken over"));
+    assert!(saved.join("base-0-2").exists() && !saved.join("base-2-4").exists());
+    assert_eq!(fs::read(saved.join("owner")).unwrap(), b"another job");
+}
+
+#[test]
+fn trouble_with_the_lock_file_names_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let raw = raw_package(folder.path(), "");
+    let out = folder.path().join("out");
+    let lock = interrupt(&raw, &out, &options()).join("lock");
+    fs::remove_file(&lock).unwrap();
+    fs::create_dir(&lock).unwrap();
+    assert!(complete(&raw, &out, &options()).unwrap_err().path().unwrap().ends_with(".resume/lock"));
+}

@@ -9,17 +9,17 @@ use std::fmt;
 pub(crate) use canonical::canonical_object;
 use mvr_data::{Error, Result};
 use serde::Deserialize;
-use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 pub(crate) use stream::JsonStream;
 
-use super::record::{Field, Value};
+use super::record::{Field, MOST_COLUMNS, Value, check_column_count};
 
 /// A string that is borrowed unless it holds an escape.
 #[derive(Deserialize)]
 struct JsonString<'a>(#[serde(borrow)] Cow<'a, str>);
 
-/// An object's entries in order, repeated keys too.
+/// A record's entries in order, repeated keys too.
 pub(crate) struct Entries<'a>(pub(crate) Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Entries<'de> {
@@ -38,6 +38,37 @@ impl<'de> Visitor<'de> for Entries<'de> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((JsonString(key), value)) = map.next_entry()? {
             self.0.push((key, value));
+            check_column_count(self.0.len()).map_err(de::Error::custom)?;
+        }
+        Ok(self)
+    }
+}
+
+/// An array's items. Past [`MOST_ITEMS`] it is refused before they take much memory.
+struct Items<'a>(Vec<&'a RawValue>);
+
+/// A list is a row's cells, a mask, or one query's objects.
+const MOST_ITEMS: usize = 10 * MOST_COLUMNS;
+
+impl<'de> Deserialize<'de> for Items<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Items(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Items<'de> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
+        while let Some(item) = items.next_element()? {
+            if self.0.len() == MOST_ITEMS {
+                return Err(de::Error::custom(format!("a list has more than {MOST_ITEMS} items, which is the limit")));
+            }
+            self.0.push(item);
         }
         Ok(self)
     }
@@ -114,7 +145,8 @@ pub(crate) fn parse_value(text: &str) -> Result<Value<'_>> {
 
 /// The items of a JSON array.
 pub(crate) fn items(array: &str) -> Result<Vec<Value<'_>>> {
-    parse::<Vec<&RawValue>>(array)?.into_iter().map(value).collect()
+    let Items(items) = parse(array)?;
+    items.into_iter().map(value).collect()
 }
 
 /// The entries of a JSON object.

@@ -1,0 +1,111 @@
+//! Joins sealed parts into one package.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::DatasetPackage;
+use super::parts::{checked_name, names_in, parts_folder};
+use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::read::DataReader;
+use crate::storage::writes;
+use crate::text::{listed, numeric_order, quoted};
+use crate::write::WriterOptions;
+use crate::{checksum, progress};
+
+pub(super) fn commit(root: &Path, names: &[impl AsRef<str>], verify: bool) -> Result<DatasetPackage> {
+    let folder = parts_folder(root)?;
+    let names = names.iter().map(|name| checked_name(name.as_ref())).collect::<Result<BTreeSet<_>>>()?;
+    let package = match stage_parts(root, &folder, names, verify) {
+        // The winner of a race removes the parts, so the loser may have failed in any way.
+        Err(error) if error.kind() != ErrorKind::Cancelled && root.symlink_metadata().is_ok() => {
+            let message = "already exists: another process published it while this commit was running";
+            return Err(Error::new(ErrorKind::AlreadyExists, message).in_file(root));
+        }
+        staged => staged?,
+    };
+    package.finish()?;
+    let _the_package_is_published = writes::remove_folder(&folder);
+    Ok(package)
+}
+
+/// An unfinished package with the rows of all the parts. The parts are closed again, or NFS could not remove them.
+fn stage_parts(root: &Path, folder: &Path, names: BTreeSet<&str>, verify: bool) -> Result<DatasetPackage> {
+    check_present(folder, &names).in_file(root)?;
+    let mut names = Vec::from_iter(names);
+    names.sort_by_cached_key(|name| numeric_order(name));
+    let parts = open_parts(folder, &names)?;
+    let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
+    if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
+        let message = format!("its manifest is not that of part {}", quoted(names[0]));
+        return Err(Error::invalid(message).in_file(other.root_path()));
+    }
+    if verify {
+        require_sound(folder, &names)?;
+    }
+    let package = DatasetPackage::create(root, manifest.clone(), storage_of(&parts)?)?;
+    for part in &parts {
+        progress::check_cancelled()?;
+        package.adopt_part(part)?;
+    }
+    Ok(package)
+}
+
+fn open_parts(folder: &Path, names: &[&str]) -> Result<Vec<DataReader>> {
+    let mut parts = Vec::new();
+    for name in names {
+        let part = DataReader::open(folder.join(name))?;
+        part.require_complete()?;
+        parts.push(part);
+    }
+    Ok(parts)
+}
+
+/// Fails with the first damaged part's fault, and names all that must be written again.
+fn require_sound(folder: &Path, names: &[&str]) -> Result<()> {
+    let mut damaged = Vec::new();
+    let mut first_fault = None;
+    for (name, verdict) in names.iter().zip(checksum::verify_each(folder, names)?) {
+        match verdict {
+            Ok(_) => {}
+            Err(fault) if fault.code().is_some() => {
+                damaged.push(name);
+                first_fault.get_or_insert(fault);
+            }
+            Err(error) => return Err(error),
+        }
+    }
+    match first_fault {
+        Some(fault) => Err(fault.followed_by(format!("write these parts again: {}", listed(damaged)))),
+        None => Ok(()),
+    }
+}
+
+/// Shards are taken over as they are. Payloads are stored anew, so that each is there once, as the parts stored them.
+fn storage_of(parts: &[DataReader]) -> Result<WriterOptions> {
+    for part in parts {
+        if let Some(compression) = part.pack_compression()? {
+            return Ok(WriterOptions::default().with_pack_payloads(true).with_compression(compression));
+        }
+    }
+    Ok(WriterOptions::default())
+}
+
+fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
+    let found = names_in(folder)?;
+    let missing: Vec<_> = names.iter().filter(|name| !found.contains(**name)).collect();
+    if !missing.is_empty() {
+        let message =
+            format!("these parts are missing or unfinished: {}; write them and commit again", listed(missing));
+        return Err(Error::new(ErrorKind::Incomplete, message));
+    }
+    let unnamed: Vec<_> =
+        found.iter().filter(|name| !name.starts_with('.') && !names.contains(name.as_str())).collect();
+    if !unnamed.is_empty() {
+        let unnamed = listed(unnamed);
+        let folder = folder.display();
+        return Err(Error::invalid(format!(
+            "there are more parts: {unnamed}; name them too, or remove them from {folder}"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! New files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IntoInnerError, Write};
+use std::os::fd::IntoRawFd;
+use std::path::{Path, PathBuf};
+
+use super::{Step, step};
+use crate::error::{InFile, Result};
+
+/// A new file. Its errors name it. It is whole only once [`Self::close`] has succeeded.
+#[derive(Debug)]
+pub struct NewFile {
+    /// Empty once it is closed.
+    file: Option<File>,
+    path: PathBuf,
+}
+
+impl NewFile {
+    /// Creates a file that must not exist yet.
+    pub fn create(path: &Path) -> Result<Self> {
+        let file = step(Step::Create, path, || File::create_new(path)).in_file(path)?;
+        Ok(Self { file: Some(file), path: path.into() })
+    }
+
+    /// NFS and object stores report a failed write only now, and dropping the file would lose that error.
+    pub fn close(&mut self) -> Result<()> {
+        let Some(file) = self.file.take() else { return Ok(()) };
+        step(Step::Close, &self.path, || close(file)).in_file(&self.path)
+    }
+
+    /// Writes what `buffered` still holds, and closes its file.
+    pub fn close_buffered(buffered: BufWriter<Self>) -> Result<()> {
+        buffered.into_inner().map_err(IntoInnerError::into_error)?.close()
+    }
+}
+
+#[allow(unsafe_code)]
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: `file` gives up its descriptor, so nothing uses or closes that again.
+    match unsafe { libc::close(file.into_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+impl Write for NewFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let file = self.file.as_mut().ok_or_else(|| io::Error::from_raw_os_error(libc::EBADF))?;
+        match step(Step::Write, &self.path, || file.write(bytes)) {
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => Err(error).in_file(&self.path)?,
+            written => written,
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Writes a whole new file, without syncing it.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    let mut file = NewFile::create(path)?;
+    file.write_all(bytes)?;
+    file.close()
+}
+
+/// Gives a file a second name, or copies it where the file system has no hard links.
+pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
+    // File systems refuse a link with many different errors. If it was any other trouble, the copy meets it too.
+    let is_linked = step(Step::Create, to, || Ok(fs::hard_link(from, to).is_ok())).in_file(to)?;
+    if is_linked {
+        return Ok(());
+    }
+    // Not `fs::copy`, which also sets permissions. Object stores refuse that.
+    let mut original = File::open(from).in_file(from)?;
+    let mut copy = BufWriter::with_capacity(1 << 20, NewFile::create(to)?);
+    io::copy(&mut original, &mut copy).in_file(from)?;
+    NewFile::close_buffered(copy)
+}
