@@ -131,3 +131,19 @@ def sentences(count):
     return {
         f"d{at}": " ".join(f"w{zlib.crc32(b'%d %d' % (at, n)) % 50}" for n in range(1 + at % 7)) for at in range(count)
     }
+
+
+def run_python(program, *arguments, code=0, **options):
+    """Runs a program in an interpreter of its own, in which it can import this module. A hang fails the test."""
+    call = [sys.executable, "-c", program, *map(str, arguments)]
+    done = subprocess.run(call, cwd=CHECKOUT / "tests", capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def flip_a_bit(shard):
+    """Changes a value of the shard's vectors, so that it still decodes."""
+    values = pa.ipc.open_file(shard).get_batch(0)["vectors"].values.values.buffers()[1].to_pybytes()
+    content = bytearray(shard.read_bytes())
+    content[content.index(values)] ^= 1
+    shard.write_bytes(content)

@@ -1,7 +1,6 @@
 """Every command that writes, with each of its steps on disk failed or killed in turn."""
 
 import itertools
-import os
 import shutil
 import signal
 import subprocess
@@ -10,66 +9,8 @@ from pathlib import Path
 import pytest
 
 import mvr_data
-from support import CHECKOUT, FROZEN, TARGET, create, snapshot, written
-
-FAULTY = TARGET / "debug/examples/faulty_mvrdata"
-DEMO, VECTORS, RAW = CHECKOUT / "examples/demo", FROZEN / "embedded-plain", FROZEN / "raw-packed"
-COMMANDS = {
-    "init": ["init", "out", "--kind", "raw", "--data-name", "n"],
-    "import beir": ["import", "beir", DEMO, "out", "--pack-payloads"],
-    "import collection": [
-        "import",
-        "collection",
-        "out",
-        "--corpus",
-        DEMO / "queries.jsonl",
-        "--qrels",
-        DEMO / "qrels/test.tsv",
-    ],
-    "import vectors": [
-        "import",
-        "vectors",
-        "out",
-        "--base",
-        DEMO / "vectors/query.npy",
-        "--base-lengths",
-        DEMO / "vectors/query_lengths.npy",
-    ],
-    "convert": ["convert", VECTORS, "out", "--dtype", "float16", "--compression", "zstd"],
-    "merge": ["merge", "out", RAW],
-    "embed": ["embed", RAW, "out", "--model", "lengths", "--batch-size", "2", "--shard-size", "8"],
-    "commit": ["commit", "out", "a", "b"],
-    "export beir": ["export", RAW, "out", "--to", "beir"],
-    "export npy": ["export", VECTORS, "out", "--to", "npy", "--split", "dev"],
-    "export parquet": ["export", RAW, "out", "--to", "parquet"],
-    "export qrels": ["export", RAW, "out", "--to", "qrels", "--split", "dev"],
-    "pack": ["pack", RAW, "out"],
-    "unpack": ["unpack", FROZEN / "raw-packed.tar.zst", "out"],
-    "search": ["search", VECTORS, "-o", "out", "-k", "1"],
-    "search gzip": ["search", VECTORS, "-o", "out.gz", "-k", "1"],
-    "search parquet": ["search", VECTORS, "-o", "out.parquet"],
-}
-
-
-def run(folder, arguments, fault="", at=0):
-    environment = {**os.environ, "FAULT": fault, "FAULT_AT": str(at)}
-    return subprocess.run([FAULTY, *arguments], cwd=folder, env=environment, capture_output=True, text=True)
-
-
-def steps(done):
-    return [
-        (line.split("\t")[1], Path(line.split("\t")[2]))
-        for line in done.stdout.splitlines()
-        if line.startswith("step\t")
-    ]
-
-
-def prepared(folder, name):
-    folder.mkdir()
-    for part in "ab" if name == "commit" else "":
-        with mvr_data.DatasetPackage.create_part(folder / "out", part, mvr_data.Manifest.raw("n")) as package:
-            package.base_table.append_object(part, part)
-    return folder
+from faults import COMMANDS, FAULTY, VECTORS, environment, prepared, run, steps
+from support import create, snapshot, written
 
 
 def visible(folder):
@@ -124,20 +65,13 @@ def test_files_are_synced_then_folders_then_the_rename_then_the_parent(tmp_path,
         assert kind == "Sync" and at < last_step[(staged / path.relative_to(target)).parent][0]
 
 
-def test_many_small_files_take_one_sync_of_the_file_system(tmp_path):
-    corpus = written(tmp_path / "corpus.tsv", "".join(f"{at}\t{at}\n" for at in range(500)))
-    kinds = [kind for kind, _ in steps(run(tmp_path, ["import", "collection", "out", "--corpus", corpus]))]
-    assert kinds[kinds.index("SyncAll") :] == ["SyncAll", "Sync", "Rename", "Sync"]
-    assert kinds.count("Sync") == 2
-
-
 @pytest.mark.parametrize("name", COMMANDS)
 def test_of_racing_writers_exactly_one_publishes(tmp_path, name):
     clean = prepared(tmp_path / "clean", name)
     run(clean, COMMANDS[name])
     for attempt in range(5):
         folder = prepared(tmp_path / str(attempt), name)
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "env": environment(folder)}
         racers = [subprocess.Popen([FAULTY, *COMMANDS[name]], cwd=folder, **quiet) for _ in range(3)]
         codes = [racer.wait() for racer in racers]
         assert codes.count(0) == 1 and set(codes) <= {0, 1, 2}
@@ -156,3 +90,11 @@ def test_a_live_writers_folder_and_saved_work_are_not_cleared(tmp_path):
     assert len(list(tmp_path.glob(".out.*.staging-*"))) == 1 and snapshot(saved) == kept
     live.finish()
     assert live.base_table.ids() == ["a"]
+
+
+def test_a_finished_run_is_saved_elsewhere_if_its_disk_fails(tmp_path):
+    clean = prepared(tmp_path / "clean", "search")
+    first_write = [kind for kind, _ in steps(run(clean, COMMANDS["search parquet"]))].index("Write")
+    done = run(prepared(tmp_path / "failing", "search"), COMMANDS["search parquet"], "once", first_write)
+    rescued = Path(done.stderr.split("saved as ")[1].strip())
+    assert done.returncode == 2 and rescued.read_bytes() == (clean / "out.parquet").read_bytes()

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import mvr_data
 from mvr_data import DatasetPackage
-from support import command, contents_in, labels_in, package_digest, vectors_in
+from support import command, contents_in, flip_a_bit, labels_in, package_digest, snapshot, vectors_in
 
 MANIFEST = mvr_data.Manifest.embedded("parts", 1, "float32")
 WRITER = """
@@ -65,11 +67,30 @@ def test_the_rules_hold_across_parts(out):
     assert (list(vectors_in(out)), labels_in(out)) == (["a", "b"], [("q", "a", 1)])
 
 
-def test_the_commit_trusts_each_parts_own_hashes(out):
+def test_a_damaged_part_stops_the_commit_until_it_is_written_again(out):
+    for name in "abc":
+        write(out, name, name)
+    for shard in out.parent.glob(".*.parts/[bc]/base/*"):
+        flip_a_bit(shard)
+    before = snapshot(out.parent)
+    refusal = command("commit", out, *"abc", code=1).stderr
+    assert "part-00000.arrow has changed" in refusal and 'write these parts again: "b", "c"' in refusal
+    assert snapshot(out.parent) == before
+    for name in "bc":
+        write(out, name, name)
+    DatasetPackage.commit_parts(out, list("abc"))
+    assert vectors_in(out) == {name: [[1]] for name in "abc"}
+
+
+@pytest.mark.parametrize("front_end", ["command", "python"])
+def test_a_commit_that_does_not_verify_trusts_each_parts_own_hashes(out, front_end):
     write(out, "one", "a")
     (shard,) = out.parent.glob(".*.parts/one/base/*")
-    shard.write_bytes(shard.read_bytes().replace(b"\x00\x00\x80\x3f", b"\x00\x00\x00\x40"))
-    DatasetPackage.commit_parts(out, ["one"])
+    flip_a_bit(shard)
+    if front_end == "command":
+        command("commit", out, "one", "--no-verify")
+    else:
+        DatasetPackage.commit_parts(out, ["one"], verify=False)
     # Had the commit read the vectors again, it would have sealed the damage in.
     with pytest.raises(ValueError, match=r"part-00000\.arrow has changed"):
         mvr_data.Checksum.verify(out)
@@ -84,3 +105,35 @@ def test_raw_parts_share_their_payloads(out, pack_payloads):
     DatasetPackage.commit_parts(out, ["a", "b"])
     assert contents_in(out) == {name: {"title": name.encode(), "text": b"same"} for name in "ab"}
     assert mvr_data.validate(out, detail=True).valid
+
+
+@pytest.mark.parametrize(("compression", "magic"), [("zstd", b"\x28\xb5\x2f\xfd"), ("lz4", b"\x04\x22\x4d\x18")])
+def test_packs_keep_the_parts_compression(out, compression, magic):
+    options = mvr_data.WriterOptions(compression, pack_payloads=True)
+    for name in "ab":
+        with DatasetPackage.create_part(out, name, mvr_data.Manifest.raw("parts"), options) as part:
+            part.base_table.append_object(name, name * 100_000)
+    DatasetPackage.commit_parts(out, ["a", "b"])
+    pack = (out / "assets/packs/part-00000.arrow").read_bytes()
+    assert magic in pack and len(pack) < 10_000
+    assert contents_in(out) == {name: {"text": name.encode() * 100_000} for name in "ab"}
+
+
+def test_the_loser_of_a_race_learns_that_the_package_exists(tmp_path):
+    def commit(out, names, delay):
+        time.sleep(delay)
+        try:
+            DatasetPackage.commit_parts(out, names)
+        except FileExistsError as error:
+            return "already exists" in str(error)
+        return "won"
+
+    names = [str(number) for number in range(30)]
+    for attempt in range(10):
+        out = tmp_path / str(attempt)
+        for name in names:
+            write(out, name, name)
+        # The later ones are still reading the parts when the winner removes them.
+        with ThreadPoolExecutor(4) as pool:
+            outcomes = [pool.submit(commit, out, names, at / 200) for at in range(4)]
+        assert sorted(str(outcome.result()) for outcome in outcomes) == ["True"] * 3 + ["won"]

@@ -129,3 +129,20 @@ def test_an_unknown_scoring_needs_a_metric(out):
 def test_bad_queries_are_refused(out, query, message):
     with pytest.raises(ValueError, match=message):
         mvr_data.search(embedded(out, {"a": [[1]]}), queries=[query])
+
+
+def test_a_query_id_that_trec_cannot_hold_is_refused_before_any_object_is_read(tmp_path, out):
+    package = embedded(tmp_path / "package", {"a": [[1, 0]]}, {"two words": [[1, 0]]})
+    (package / "base/part-00000.arrow").write_bytes(b"not read")
+    assert 'query "two words" holds white space' in command("search", package, "-o", out, code=2).stderr
+    assert not list(out.parent.iterdir())
+
+
+def test_a_finished_run_that_trec_cannot_hold_is_saved_as_parquet(tmp_path, out):
+    package = embedded(tmp_path / "package", {"a": [[2, 0]], "two words": [[1, 0]]}, {"q": [[1, 0]]})
+    for saved in ("out.parquet", "out.2.parquet"):
+        message = command("search", package, "-o", out, code=2).stderr
+        assert 'object "two words"' in message and f"saved as {out.with_name(saved)}" in message
+        assert pq.read_table(out.with_name(saved))["object_id"].to_pylist() == ["a", "two words"]
+    # An ID that is not among the results does no harm.
+    command("search", package, "-o", out, "-k", 1)

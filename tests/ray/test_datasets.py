@@ -65,3 +65,24 @@ def test_a_broken_rule_publishes_nothing(out, value, message):
     with pytest.raises(ValueError, match=message):
         mvr_data.ray.write(out, MANIFEST, ray.data.from_arrow(blocks))
     assert not list(out.parent.iterdir())
+
+
+@pytest.mark.parametrize("batch_format", ["numpy", "pandas", "pyarrow"])
+def test_rows_that_passed_through_map_batches_are_written_unchanged(tmp_path, out, batch_format):
+    def passed_through(source, role, **options):
+        return mvr_data.ray.read(source, role, **options).map_batches(lambda batch: batch, batch_format=batch_format)
+
+    roles = ("base", "query", "ground_truth")
+    source = embedded(tmp_path / "source", random_objects(50), random_objects(2, most=1), {"d0": {"d7": 2}})
+    mvr_data.ray.write(out, MANIFEST, *(passed_through(source, role) for role in roles))
+    assert [rows(out, role) for role in roles] == [rows(source, role) for role in roles]
+
+    source = FROZEN / "raw-packed"
+    mvr_data.ray.write(tmp_path / "raw", source / "manifest.json", passed_through(source, "base", payloads=True))
+    assert contents_in(tmp_path / "raw") == contents_in(source)
+
+
+def test_rows_that_passed_through_map_are_written_unchanged(tmp_path, out):
+    source = embedded(tmp_path / "source", random_objects(50))
+    mvr_data.ray.write(out, MANIFEST, mvr_data.ray.read(source, "base").map(lambda row: row))
+    assert rows(out, "base") == rows(source, "base")
