@@ -6,7 +6,7 @@ RELEASE := $(CARGO_TARGET_DIR)/release
 BIN := $(CURDIR)/.venv/bin
 CPP_SOURCES = $(wildcard tests/cpp/*.cpp tests/cpp/*.c examples/cpp/*.cpp)
 CPP_HEADERS = $(wildcard include/mvr_data/*.hpp include/mvr_data/detail/*.hpp tests/cpp/*.hpp)
-# Ray may look for cloud metadata services, so it gets a network that has only loopback.
+# Ray and the clouds' clients may look for metadata services, so they get a network that has only loopback.
 LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" "$$@"'
 RUST_API := tests/reference/rust-api
 FUZZ_SECONDS ?= 600
@@ -14,7 +14,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray fuzz
+.PHONY: test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -70,6 +70,9 @@ test-models: .venv/models.installed wheel
 test-ray: .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/ray
 
+test-remote: .venv/test.installed wheel
+	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/remote
+
 test-reference: .venv/test.installed wheel rust-api reference
 	"$(BIN)/pytest" tests/reference
 
@@ -96,7 +99,7 @@ rust-api:
 	RUSTDOC="$(CURDIR)/$(RUST_API)/rustdoc" RUSTDOCFLAGS="-Z unstable-options --output-format json" \
 	  cargo doc $(CARGO_FLAGS) --no-deps --lib
 	cargo run --manifest-path $(RUST_API)/Cargo.toml --locked -- \
-	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_search,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
+	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_remote mvr_data_search,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
 
 header:
 	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
@@ -109,6 +112,9 @@ bench-scale:
 
 bench-ray: .venv/bench.installed .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py distributed
+
+bench-remote: .venv/bench.installed wheel
+	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py remote
 
 fuzz: .venv/build.installed
 	sh fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -4,21 +4,19 @@ from __future__ import annotations
 
 import contextlib
 import os
-import socket
 import sys
 import tempfile
 from collections.abc import Iterator
 from typing import Any
+
+from loopback import require_loopback_only
 
 
 @contextlib.contextmanager
 def two_nodes() -> Iterator[str]:
     """Two nodes of one core each, whose workers can import what this process can. Gives their address."""
     # Ray may look for cloud metadata services.
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        raise RuntimeError(
-            "Ray is run only in a network that has just loopback: use `make test-ray` or `make bench-ray`"
-        )
+    require_loopback_only("`make test-ray` or `make bench-ray`")
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
     import ray.cluster_utils
     import ray.data

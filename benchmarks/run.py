@@ -11,15 +11,16 @@ import importing
 import reading
 import scale
 import searching
+import sharing
 
 JOBS = [searching.search, hashing.verify, hashing.publish, reading.scan, reading.lookup, importing.passages]
-ON_REQUEST = [scale.scale, distributing.distributed]
+ON_REQUEST = [scale.scale, distributing.distributed, sharing.remote]
 
 
 def main() -> None:
     by_name = {job.__name__: job for job in JOBS + ON_REQUEST}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"some of: {', '.join(by_name)}; by default all but the last two")
+    parser.add_argument("jobs", nargs="*", help=f"some of: {', '.join(by_name)}; by default all but the last three")
     parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB, or 12 GB for scale")
     arguments = parser.parse_args()
     if unknown := set(arguments.jobs) - set(by_name):

@@ -147,3 +147,15 @@ def flip_a_bit(shard):
     content = bytearray(shard.read_bytes())
     content[content.index(values)] ^= 1
     shard.write_bytes(content)
+
+
+def files_in(root):
+    """{relative path: bytes}."""
+    return {path.relative_to(root).as_posix(): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def collection(root, count=120, seed=0, shard_bytes=8000):
+    """An Embedded package in several shards, with queries and judgments."""
+    queries = random_objects(3, prefix="q", seed=seed + 1)
+    qrels = {name: {f"d{number}": 1} for number, name in enumerate(queries)}
+    return embedded(root, random_objects(count, seed=seed), queries, qrels, shard_bytes=shard_bytes)

@@ -1,10 +1,12 @@
-"""Package, verify, read and search multi-vector retrieval data in Apache Arrow.
+"""Package, verify, share, read and search multi-vector retrieval data in Apache Arrow.
 
-Start with DatasetPackage. The functions mirror the mvrdata commands, and take a package as a path or opened.
+Start with DatasetPackage. The functions mirror the mvrdata commands, and take a package as a path, as an address
+such as "hf://datasets/OWNER/NAME", or opened.
 """
 
-from ._commands import convert, embed, export, inspect, merge, pack, unpack, validate
+from ._commands import convert, embed, export, index, inspect, merge, pack, unpack, validate
 from ._imports import import_beir, import_collection, import_vectors
+from ._named_imports import import_hub, import_ir_datasets
 from ._native import (
     BatchAppender,
     BatchReader,
@@ -22,12 +24,24 @@ from ._native import (
     VectorDtypes,
     __version__,
 )
-from ._records import Evaluation, Issue, PackageKind, Report, TableInfo, ValidationReport, VectorConfig, WriterOptions
+from ._records import (
+    CacheUsage,
+    Evaluation,
+    Issue,
+    PackageKind,
+    Report,
+    TableInfo,
+    ValidationReport,
+    VectorConfig,
+    WriterOptions,
+)
 from ._retrieval import evaluate, search
+from ._sharing import cache, pull, push
 
 __all__ = [
     "BatchAppender",
     "BatchReader",
+    "CacheUsage",
     "Checksum",
     "Component",
     "DataReader",
@@ -49,16 +63,22 @@ __all__ = [
     "VectorDtypes",
     "WriterOptions",
     "__version__",
+    "cache",
     "convert",
     "embed",
     "evaluate",
     "export",
     "import_beir",
     "import_collection",
+    "import_hub",
+    "import_ir_datasets",
     "import_vectors",
+    "index",
     "inspect",
     "merge",
     "pack",
+    "pull",
+    "push",
     "search",
     "unpack",
     "validate",

@@ -26,6 +26,14 @@ def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
     return _native.inspect(package, stats)
 
 
+def index(package: Package) -> Report:
+    """Verifies a local package, stores where each ID is, and seals it again under a new digest.
+
+    A lookup then reads no other ID, and from a server it fetches a single batch.
+    """
+    return reported(_native.index(package))
+
+
 def pack(package: Package, archive: StrPath, compression_level: int = 3, validate: bool = True) -> Report:
     """Puts a package into one .tar.zst archive. The same package always gives the same bytes."""
     return reported(_native.pack(package, archive, compression_level, validate))

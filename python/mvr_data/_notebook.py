@@ -29,6 +29,10 @@ def _table(rows: Iterable[tuple[str, str]]) -> str:
     return "<table>" + "".join(f"<tr><th>{_text(name)}</th><td>{cell}</td></tr>" for name, cell in rows) + "</table>"
 
 
+def _counts(rows: int | None, shards: int) -> str:
+    return f"shards: {shards:,}" if rows is None else f"rows: {rows:,}; shards: {shards:,}"
+
+
 def package_html(package: _native.DatasetPackage) -> str:
     summary = _native.inspect(package, False)
     manifest = package.manifest()
@@ -41,7 +45,7 @@ def package_html(package: _native.DatasetPackage) -> str:
         "license": manifest.license(),
         "source": manifest.source(),
         "vector": vector and "{dimension} x {dtype}, scoring {scoring}".format(**vector),
-        **{role: "rows: {rows:,}; shards: {shards:,}".format(**table) for role, table in summary["tables"].items()},
+        **{role: _counts(table["rows"], table["shards"]) for role, table in summary["tables"].items()},
         "digest": summary["digest"],
     }
     return _table((name, _text(value)) for name, value in facts.items() if value)

@@ -66,11 +66,12 @@ class Report:
     Attributes:
         path: The new package, folder or file.
         digest: That of the package that was written or, for an export or archive, read.
-        rows: The rows of each of that package's tables, by role.
+        rows: The rows of each of that package's tables, by role. Objects on a server are counted only with an index.
         set_aside: Its judgments that are kept apart from ground_truth.
         largest_error: The largest change to any value, after a conversion to another dtype.
         warnings: What was also given through the warnings module.
         preview: After a dry run, how each file is read. Nothing was written, so `rows` is empty.
+        address: After a push, the address that stands for exactly this package.
     """
 
     path: Path
@@ -80,6 +81,17 @@ class Report:
     largest_error: float | None
     warnings: list[str]
     preview: str | None = None
+    address: str | None = None
+
+
+@dataclass(frozen=True)
+class CacheUsage:
+    """The cache of fetched files: its folder, its files, their bytes, and the most bytes that it keeps."""
+
+    path: Path
+    files: int
+    bytes: int
+    limit: int
 
 
 @dataclass(frozen=True)

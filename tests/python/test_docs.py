@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import jsonschema
 import numpy as np
@@ -11,16 +12,25 @@ import mvr_data
 from samples import PAGES, blocks, run_demo, run_page
 from support import CHECKOUT, written
 
+SHARING = "Needs a server."
 VECTORS = CHECKOUT / "examples" / "demo" / "vectors"
 SCHEMA = json.loads((CHECKOUT / "docs" / "manifest.schema.json").read_text())
 RAW, EMBEDDED = (json.loads((CHECKOUT / f"examples/manifests/{kind}.json").read_text()) for kind in ("raw", "embedded"))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, ("sh", "python"))], ids=lambda page: page.name)
-def test_samples_run(tmp_path, page):
+def test_samples_run(tmp_path, page, cache):
     if page != PAGES[0]:
         run_demo(tmp_path)
     assert run_page(page, tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, ("sh",), SHARING)], ids=lambda page: page.name)
+def test_samples_of_sharing_run_against_a_mock(tmp_path, page, hub):
+    shutil.copytree(run_demo(tmp_path) / "colbert", tmp_path / "colbert")
+    if page == PAGES[0]:
+        shutil.copy(tmp_path / "demo-output/exact.trec", tmp_path)
+    assert run_page(page, tmp_path, mark=SHARING)
 
 
 def test_links_lead_somewhere():

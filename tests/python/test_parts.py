@@ -137,3 +137,32 @@ def test_the_loser_of_a_race_learns_that_the_package_exists(tmp_path):
         with ThreadPoolExecutor(4) as pool:
             outcomes = [pool.submit(commit, out, names, at / 200) for at in range(4)]
         assert sorted(str(outcome.result()) for outcome in outcomes) == ["True"] * 3 + ["won"]
+
+
+def test_a_commit_waits_for_a_running_part_unless_that_is_a_second_run(out):
+    write(out, "0", "a")
+    late = DatasetPackage.create_part(out, "1", MANIFEST)
+    with pytest.raises(ValueError, match="still being written"):
+        DatasetPackage.commit_parts(out, ["0"])
+    late.finish()
+
+    second_run = DatasetPackage.create_part(out, "1", MANIFEST)
+    DatasetPackage.commit_parts(out, ["0", "1"])
+    with pytest.raises(OSError, match="committed or removed while this one was being written"):
+        second_run.finish()
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_each_part_that_has_lost_files_is_named_with_the_cure(out, verify):
+    lost = {
+        "0": ["base/part-00000.arrow"],
+        "1": ["manifest.json"],
+        "2": ["package.sha256", "checksums.sha256"],
+        "3": [],
+    }
+    for name, paths in lost.items():
+        write(out, name, f"d{name}")
+        for path in paths:
+            next(out.parent.glob(f"*.parts/{name}/{path}")).unlink()
+    with pytest.raises(ValueError, match=r'write these parts again: "0", "1", "2" \['):
+        DatasetPackage.commit_parts(out, list(lost), verify=verify)

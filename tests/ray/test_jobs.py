@@ -11,7 +11,8 @@ import ray
 import mvr_data
 import mvr_data.ray
 from harness import unmapped_megabytes
-from support import ROLES, embedded, hashed_words, random_objects, raw, rows, sentences
+from servers.web import WebServer
+from support import ROLES, collection, embedded, hashed_words, random_objects, raw, rows, sentences
 
 
 @pytest.fixture
@@ -109,3 +110,14 @@ def test_the_drivers_memory_does_not_grow_with_the_vectors(tmp_path, source):
     # A gigabyte of vectors against half a megabyte.
     small = peak(3)
     assert peak(6500) < small + 50
+
+
+def test_workers_read_search_and_embed_by_address(tmp_path, source, out):
+    package = collection(tmp_path / "vectors")
+    with WebServer(tmp_path) as web:
+        assert mvr_data.ray.search(f"{web.url}/vectors", 10) == mvr_data.search(package, 10)
+        ids = [row["object_id"] for row in mvr_data.ray.read(f"{web.url}/vectors", "base").iter_rows()]
+        assert sorted(ids) == sorted(row["object_id"] for row in rows(package, "base"))
+        mvr_data.ray.embed(f"{web.url}/raw", out, hashed_words, task_size=128)
+    mvr_data.embed(source, tmp_path / "local", hashed_words)
+    assert tables(out) == tables(tmp_path / "local")

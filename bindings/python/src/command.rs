@@ -1,13 +1,15 @@
-//! The `mvrdata` command, with models.
+//! The `mvrdata` command, with models and `ir_datasets`.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use mvr_data::{Error, Result};
-use mvr_data_cli::Encoder;
+use mvr_data_cli::{Encoder, PythonLibraries};
 use pyo3::prelude::*;
 
 use crate::call::call_python;
 use crate::embed::call_encoder;
+use crate::import::dump_dataset;
 
 fn load_model(name: &str) -> Result<Encoder> {
     let load = |py: Python<'_>| call_python(py, "_models", "pylate_encoder", (name,)).map(Bound::unbind);
@@ -23,5 +25,10 @@ fn load_model(name: &str) -> Result<Encoder> {
 
 #[pyfunction]
 pub(crate) fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| mvr_data_cli::run(arguments, Some(&load_model)))
+    let dump = |id: &str, folder: &Path, most| {
+        Python::attach(|py| dump_dataset(py, id, folder, most)).map_err(Error::external)
+    };
+    py.detach(|| {
+        mvr_data_cli::run_with(arguments, PythonLibraries { load_model: Some(&load_model), dump_dataset: Some(&dump) })
+    })
 }

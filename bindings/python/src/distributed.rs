@@ -109,9 +109,9 @@ pub(crate) fn as_dataset(reader: &DataReader) -> DatasetPackage {
     DatasetPackage(reader.0.clone().into())
 }
 
-/// A table's shards, each with its size in bytes. It is an error if one is lost.
+/// A table's shards, each with its size in bytes if that is known. It is an error if one is lost.
 #[pyfunction]
-pub(crate) fn shard_sizes(py: Python<'_>, reader: &DataReader, role: Role) -> PyResult<Vec<(String, u64)>> {
+pub(crate) fn shard_sizes(py: Python<'_>, reader: &DataReader, role: Role) -> PyResult<Vec<(String, Option<u64>)>> {
     let with_size = |shard: String| {
         let size = reader.0.files().length_hint(&shard);
         (shard, size)

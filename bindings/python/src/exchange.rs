@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use mvr_data::ValidateOptions;
+use mvr_data::{PackageSource, ValidateOptions};
 use mvr_data_exchange as exchange;
 use pyo3::prelude::*;
 
@@ -22,13 +22,14 @@ pub(crate) struct Report {
     largest_error: Option<f64>,
     warnings: Vec<String>,
     preview: Option<String>,
+    address: Option<String>,
 }
 
 impl From<exchange::Report> for Report {
     fn from(report: exchange::Report) -> Self {
-        let exchange::Report { path, digest, rows, set_aside, largest_error, warnings, preview, .. } = report;
+        let exchange::Report { path, digest, rows, set_aside, largest_error, warnings, preview, address, .. } = report;
         let rows = rows.into_iter().map(|(role, rows)| (role.name(), rows)).collect();
-        Self { path, digest, rows, set_aside, largest_error, warnings, preview }
+        Self { path, digest, rows, set_aside, largest_error, warnings, preview, address }
     }
 }
 
@@ -81,19 +82,25 @@ pub(crate) fn unpack(py: Python<'_>, archive: PathBuf, out: PathBuf) -> PyResult
 }
 
 #[pyfunction]
+pub(crate) fn index(py: Python<'_>, package: Package) -> PyResult<Report> {
+    supervised(py, || exchange::index(package.into_path())).map(Report::from)
+}
+
+#[pyfunction]
 pub(crate) fn validate(
     py: Python<'_>,
     package: Package,
     detail: bool,
     against: Option<Package>,
 ) -> PyResult<Bound<'_, PyAny>> {
-    let options = ValidateOptions::default().with_detail(detail);
-    let options = match against {
-        Some(Package::Path(path)) => options.with_against(Some(path)),
-        Some(Package::Opened(reader)) => options.with_against_opened(reader),
-        None => options,
-    };
-    to_json_value(py, &supervised(py, || mvr_data::validate(package, &options))?)
+    let report = supervised(py, || {
+        let mut options = ValidateOptions::default().with_detail(detail);
+        if let Some(other) = against {
+            options = options.with_against_opened(other.to_reader()?);
+        }
+        mvr_data::validate(package, &options)
+    })?;
+    to_json_value(py, &report)
 }
 
 #[pyfunction]

@@ -3,15 +3,17 @@
 //! Each struct here is read, by attribute name, from the named tuple of the same name in `_arguments.py`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use mvr_data::PackageSource;
 use mvr_data_exchange as exchange;
 use pyo3::prelude::*;
 
+use crate::call::call_python;
 use crate::errors::OrRaise;
 use crate::exchange::Report;
 use crate::source::Package;
-use crate::supervise::supervised;
+use crate::supervise::{supervised, supervised_with_caller};
 use crate::values::{Dtype, WriterArgs};
 
 /// The options that all imports share.
@@ -158,22 +160,22 @@ pub(crate) struct VectorSet {
     uint16_as_float16: bool,
 }
 
-impl From<VectorSet> for exchange::VectorSet {
-    fn from(given: VectorSet) -> Self {
+impl TryFrom<VectorSet> for exchange::VectorSet {
+    type Error = mvr_data::Error;
+
+    fn try_from(given: VectorSet) -> mvr_data::Result<Self> {
         let mut set = Self::default();
         set.base = given.base.into();
         set.query = given.query.into();
         set.qrels = given.qrels.into_iter().map(Into::into).collect();
-        match given.judgments_from {
-            Some(Package::Path(path)) => set.judgments_from = Some(path),
-            Some(Package::Opened(reader)) => set.judgments_from_opened = Some(reader),
-            None => {}
+        if let Some(package) = given.judgments_from {
+            set.judgments_from_opened = Some(package.to_reader()?);
         }
         set.dtype = given.dtype.map(|dtype| dtype.0);
         set.scoring_scheme = given.scoring_scheme;
         set.drop_zero_vectors = given.drop_zero_vectors;
         set.uint16_as_float16 = given.uint16_as_float16;
-        set
+        Ok(set)
     }
 }
 
@@ -194,5 +196,37 @@ pub(crate) fn import_collection(
 
 #[pyfunction]
 pub(crate) fn import_vectors(py: Python<'_>, out: PathBuf, vectors: VectorSet, args: ImportArgs) -> PyResult<Report> {
-    supervised(py, || exchange::import_vectors(out, &vectors.into(), &args.options())).map(Report::from)
+    supervised(py, || exchange::import_vectors(out, &vectors.try_into()?, &args.options())).map(Report::from)
+}
+
+#[pyfunction]
+pub(crate) fn import_hub(
+    py: Python<'_>,
+    repo: &str,
+    out: PathBuf,
+    subset: Option<String>,
+    revision: Option<String>,
+    args: ImportArgs,
+) -> PyResult<Report> {
+    let mut hub_options = mvr_data_remote::HubOptions::default();
+    hub_options.subset = subset;
+    hub_options.revision = revision;
+    supervised(py, || mvr_data_remote::import_hub(repo, out, &hub_options, &args.options())).map(Report::from)
+}
+
+/// Has `ir_datasets` write a dataset's records into `folder`.
+pub(crate) fn dump_dataset(py: Python<'_>, id: &str, folder: &Path, most: Option<usize>) -> PyResult<Vec<String>> {
+    call_python(py, "_ir_datasets", "dump", (id, folder, most))?.extract()
+}
+
+#[pyfunction]
+pub(crate) fn import_ir_datasets(py: Python<'_>, id: &str, out: PathBuf, args: ImportArgs) -> PyResult<Report> {
+    let report = supervised_with_caller(py, |caller| {
+        exchange::internal::import_ir_datasets(id, &out, &args.options(), &|id, folder, most| {
+            let id = id.to_owned();
+            let folder = folder.to_owned();
+            caller.run(move |py| dump_dataset(py, &id, &folder, most))
+        })
+    })?;
+    Ok(report.into())
 }

@@ -14,6 +14,7 @@ mod objects;
 mod package;
 mod reader;
 mod search;
+mod sharing;
 mod source;
 mod supervise;
 mod table;
@@ -44,9 +45,9 @@ mod _native {
     #[pymodule_export]
     use crate::embed::embed;
     #[pymodule_export]
-    use crate::exchange::{convert, export, inspect, merge, pack, unpack, validate};
+    use crate::exchange::{convert, export, index, inspect, merge, pack, unpack, validate};
     #[pymodule_export]
-    use crate::import::{import_beir, import_collection, import_vectors, parse_labels};
+    use crate::import::{import_beir, import_collection, import_hub, import_ir_datasets, import_vectors, parse_labels};
     #[pymodule_export]
     use crate::manifest::Manifest;
     #[pymodule_export]
@@ -57,6 +58,8 @@ mod _native {
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
     use crate::search::{evaluate, peak_flops, read_candidates, search};
+    #[pymodule_export]
+    use crate::sharing::{cache, pull, push};
     #[pymodule_export]
     use crate::table::{BatchAppender, DataTable};
     #[pymodule_export]

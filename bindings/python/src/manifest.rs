@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use arrow_pyarrow::ToPyArrow;
+use mvr_data::internal::storage::split_scheme;
 use mvr_data::internal::text::quoted;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -10,6 +11,7 @@ use pyo3::types::PyDict;
 
 use crate::call::call_python;
 use crate::errors::OrRaise;
+use crate::source::open_reader;
 use crate::values::{Count, Dtype, to_json_value};
 use crate::vocabulary::Role;
 
@@ -55,9 +57,12 @@ fn with_optional_keys(
 
 #[pymethods]
 impl Manifest {
-    /// Reads the manifest of the package at `root`.
+    /// Reads the manifest of the package at `root`, which is a folder or an address.
     #[staticmethod]
-    fn load(root: PathBuf) -> PyResult<Self> {
+    fn load(py: Python<'_>, root: PathBuf) -> PyResult<Self> {
+        if split_scheme(&root).is_some() {
+            return Ok(Self(open_reader(py, root)?.manifest().clone()));
+        }
         mvr_data::Manifest::load(root).map(Self).or_raise()
     }
 

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call::call_python;
-use crate::errors::OrRaise;
+use crate::source::reading;
 
 /// One part of a Raw object.
 #[pyclass(frozen, module = "mvr_data")]
@@ -39,7 +39,7 @@ impl Component {
 
     /// Its bytes.
     fn read<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &py.detach(|| self.0.read()).or_raise()?))
+        Ok(PyBytes::new(py, &reading(py, self.0.reader(), || self.0.read())?))
     }
 
     fn __repr__(&self) -> String {
@@ -75,7 +75,8 @@ impl RawObject {
     /// Its components of modality "text", in order, joined by one space.
     #[getter]
     fn text(&self, py: Python<'_>) -> PyResult<String> {
-        py.detach(|| self.0.text()).or_raise()
+        let Some(first) = self.0.components.first() else { return Ok(String::new()) };
+        reading(py, first.reader(), || self.0.text())
     }
 
     fn __repr__(&self) -> String {

@@ -1,5 +1,6 @@
 //! `DatasetPackage`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use mvr_data::TableRole;
@@ -11,6 +12,7 @@ use pyo3::types::PyBytes;
 use crate::call::call_python;
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, ManifestOrPath, describe};
+use crate::source::{name_to_reopen, open_reader, reading};
 use crate::supervise::supervised;
 use crate::table::DataTable;
 use crate::values::WriterArgs;
@@ -26,9 +28,11 @@ pub(crate) struct DatasetPackage(pub(crate) mvr_data::DatasetPackage);
 #[pymethods]
 impl DatasetPackage {
     /// Opens a published package. It opens no shard and checks no checksum.
+    ///
+    /// `root` may be an address. Its files are then fetched when they are read, and each is checked.
     #[staticmethod]
     fn open(py: Python<'_>, root: PathBuf) -> PyResult<Self> {
-        py.detach(|| mvr_data::DatasetPackage::open(root)).map(Self).or_raise()
+        Ok(Self(open_reader(py, root)?.into()))
     }
 
     /// Starts a package at `root`, where nothing may be. `manifest` is a Manifest or the path of a manifest file.
@@ -119,7 +123,7 @@ impl DatasetPackage {
 
     /// A payload's bytes, whether it is loose or packed.
     fn read_payload<'py>(&self, py: Python<'py>, uri: &str) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &py.detach(|| self.0.read_payload(uri)).or_raise()?))
+        Ok(PyBytes::new(py, &reading(py, self.0.reader().or_raise()?, || self.0.read_payload(uri))?))
     }
 
     /// Closes open appenders, checks the rules between tables, seals, syncs and publishes.
@@ -148,12 +152,12 @@ impl DatasetPackage {
         Ok(())
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&Path,))> {
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (OsString,))> {
         if !self.0.is_published() {
             let advice = "an unfinished package cannot be pickled; give each process its own create_part()";
             return Err(pyo3::exceptions::PyTypeError::new_err(advice));
         }
-        Ok((py.get_type::<Self>().getattr("open")?, (self.root_path(),)))
+        Ok((py.get_type::<Self>().getattr("open")?, (name_to_reopen(self.0.reader().or_raise()?),)))
     }
 
     fn __repr__(&self) -> String {

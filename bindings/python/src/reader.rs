@@ -1,10 +1,10 @@
 //! `DataReader`, `BatchReader` and `Checksum`.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use arrow_schema::SchemaRef;
-use mvr_data::PackageSource;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::internal::threads::{Process, locked};
 use pyo3::exceptions::PyValueError;
@@ -15,7 +15,7 @@ use crate::arrow::{to_batch, to_schema, to_stream, to_table};
 use crate::call::call_python;
 use crate::errors::{OrRaise, warn};
 use crate::manifest::{Manifest, describe};
-use crate::source::Package;
+use crate::source::{Package, name_to_reopen, open_reader};
 use crate::supervise::supervised;
 use crate::vocabulary::Role;
 
@@ -26,12 +26,14 @@ pub(crate) struct DataReader(pub(crate) mvr_data::DataReader);
 #[pymethods]
 impl DataReader {
     /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
+    ///
+    /// `root` may be an address. Its files are then fetched when they are read, and each is checked.
     #[staticmethod]
     fn open(py: Python<'_>, root: PathBuf) -> PyResult<Self> {
-        py.detach(|| mvr_data::DataReader::open(root)).map(Self).or_raise()
+        open_reader(py, root).map(Self)
     }
 
-    /// The package's folder, absolute and without links.
+    /// The package's folder, absolute and without links; or its address.
     fn root_path(&self) -> &Path {
         self.0.root_path()
     }
@@ -58,8 +60,8 @@ impl DataReader {
         to_table(py, supervised(py, || self.0.read_table(role.0))?)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&Path,))> {
-        Ok((py.get_type::<Self>().getattr("open")?, (self.root_path(),)))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (OsString,))> {
+        Ok((py.get_type::<Self>().getattr("open")?, (name_to_reopen(&self.0),)))
     }
 
     fn __repr__(&self) -> String {
@@ -73,6 +75,8 @@ pub(crate) struct BatchReader {
     schema: SchemaRef,
     scanner: Mutex<Option<mvr_data::BatchReader>>,
     process: Process,
+    /// Whether a batch may take so long that it needs Ctrl-C.
+    is_remote: bool,
 }
 
 impl BatchReader {
@@ -88,7 +92,8 @@ impl BatchReader {
 
 impl From<mvr_data::BatchReader> for BatchReader {
     fn from(scanner: mvr_data::BatchReader) -> Self {
-        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)), process: Process::current() }
+        let is_remote = scanner.is_remote();
+        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)), process: Process::current(), is_remote }
     }
 }
 
@@ -109,7 +114,8 @@ impl BatchReader {
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        let batch = py.detach(|| self.lock_scanner()?.as_mut().ok_or_else(handed_over)?.next_batch().or_raise())?;
+        let next_batch = || self.lock_scanner()?.as_mut().ok_or_else(handed_over)?.next_batch().or_raise();
+        let batch = if self.is_remote { supervised(py, || Ok(next_batch()))?? } else { py.detach(next_batch)? };
         match batch {
             Some(batch) => to_batch(py, batch).map(Some),
             None => Ok(None),
@@ -144,13 +150,15 @@ impl Checksum {
     /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
     #[staticmethod]
     fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
-        supervised(py, || mvr_data::Checksum::verify(root))
+        let (digest, warnings) = supervised(py, || mvr_data::Checksum::verify_with_warnings(root))?;
+        warn(py, warnings)?;
+        Ok(digest)
     }
 
     /// Seals the files as they are now, and returns the digest.
     #[staticmethod]
     fn refresh(py: Python<'_>, root: Package) -> PyResult<String> {
-        let (digest, warnings) = supervised(py, || mvr_data::Checksum::refresh_with_warnings(root.to_files()?.root()))?;
+        let (digest, warnings) = supervised(py, || mvr_data::Checksum::refresh_with_warnings(&root.into_path()))?;
         warn(py, warnings)?;
         Ok(digest)
     }

@@ -119,7 +119,7 @@ impl TruthArgs {
             return Ok(Truth::ExactRun(run.into_input(caller)?));
         }
         Ok(match self.package_or_file {
-            Some(Package::Path(path)) => Truth::Path(path),
+            Some(Package::Named(location)) => location.into_truth()?,
             Some(Package::Opened(reader)) => Truth::Package(reader),
             None => Truth::Qrels(self.qrels.unwrap_or_default()),
         })

@@ -1,18 +1,21 @@
 //! A package as an argument.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mvr_data::internal::storage::PackageFiles;
+use mvr_data::internal::storage::{PackageFiles, split_scheme};
 use mvr_data::{PackageSource, Result};
+use mvr_data_remote::internal::Location;
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;
 use crate::package::DatasetPackage;
 use crate::reader::DataReader;
+use crate::supervise::supervised;
 
-/// A path, or a package that Python has opened. That is handed over as it is.
+/// A path, an address, or a package that Python has opened. That is handed over as it is.
 pub(crate) enum Package {
-    Path(PathBuf),
+    Named(Location),
     Opened(mvr_data::DataReader),
 }
 
@@ -26,22 +29,52 @@ impl<'py> FromPyObject<'_, 'py> for Package {
         if let Ok(reader) = value.cast::<DataReader>() {
             return Ok(Self::Opened(reader.get().0.clone()));
         }
-        value.extract().map(Self::Path)
+        Ok(Self::Named(value.extract::<PathBuf>()?.into()))
+    }
+}
+
+impl Package {
+    /// For a job that starts from the package's name.
+    pub(crate) fn into_path(self) -> PathBuf {
+        match self {
+            Self::Named(location) => location.as_path().into(),
+            Self::Opened(reader) => name_to_reopen(&reader).into(),
+        }
     }
 }
 
 impl PackageSource for Package {
     fn to_files(&self) -> Result<PackageFiles> {
         match self {
-            Self::Path(path) => path.to_files(),
+            Self::Named(location) => location.to_files(),
             Self::Opened(reader) => reader.to_files(),
         }
     }
 
     fn to_reader(&self) -> Result<mvr_data::DataReader> {
         match self {
-            Self::Path(path) => path.to_reader(),
+            Self::Named(location) => location.to_reader(),
             Self::Opened(reader) => reader.to_reader(),
         }
     }
+}
+
+/// Opens a folder or an address. Only an address can take so long that it needs Ctrl-C.
+pub(crate) fn open_reader(py: Python<'_>, root: PathBuf) -> PyResult<mvr_data::DataReader> {
+    let open = || mvr_data_remote::open(&root);
+    if split_scheme(&root).is_some() { supervised(py, open) } else { py.detach(open).or_raise() }
+}
+
+/// What opens the same package in another process: its folder, or its address with the revision and the digest.
+pub(crate) fn name_to_reopen(reader: &mvr_data::DataReader) -> OsString {
+    reader.files().pinned_address().map_or_else(|| reader.root_path().into(), OsString::from)
+}
+
+/// Runs a short read without the GIL. One that may wait for a server also gets progress and Ctrl-C.
+pub(crate) fn reading<T: Send>(
+    py: Python<'_>,
+    reader: &mvr_data::DataReader,
+    read: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    if reader.files().is_remote() { supervised(py, read) } else { py.detach(read).or_raise() }
 }

@@ -16,11 +16,13 @@ use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
 use crate::package::DatasetPackage;
 use crate::reader::BatchReader;
+use crate::source::reading;
 use crate::supervise::{supervised, supervised_with_caller};
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
-/// It is an Arrow stream, so PyArrow, Polars and DuckDB take it as it is. The first lookup by ID builds an index.
+/// It is an Arrow stream, so PyArrow, Polars and DuckDB take it as it is. The first lookup by ID reads all
+/// the IDs, unless the package stores an index.
 #[pyclass(frozen, module = "mvr_data")]
 pub(crate) struct DataTable {
     pub(crate) table: mvr_data::DataTable,
@@ -83,14 +85,18 @@ impl Shaped {
 }
 
 impl DataTable {
-    /// The table, with its ID index built. Building it is slow enough to need progress and Ctrl-C; lookups are not.
-    fn indexed(&self, py: Python<'_>) -> PyResult<&mvr_data::DataTable> {
+    /// Runs a lookup by ID. The first is slow enough to need progress and Ctrl-C, and so is any from a server.
+    fn look_up<T: Send>(
+        &self,
+        py: Python<'_>,
+        lookup: impl FnOnce(&mvr_data::DataTable) -> Result<T> + Send,
+    ) -> PyResult<T> {
         let reader = self.table.reader().or_raise()?;
         let role = self.table.role();
         if !reader.is_indexed(role) {
-            supervised(py, || reader.id_index(role).map(drop))?;
+            warn(py, Vec::from_iter(supervised(py, || reader.prepare_lookups(role))?))?;
         }
-        Ok(&self.table)
+        if reader.files().is_remote() { supervised(py, || lookup(&self.table)) } else { lookup(&self.table).or_raise() }
     }
 }
 
@@ -119,12 +125,12 @@ impl DataTable {
 
     /// An object's vectors, as a read-only (n, dimension) view that outlives the package. KeyError if it is absent.
     fn vectors<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        read_only_view(py, self.indexed(py)?.vectors(id).or_raise()?)
+        read_only_view(py, self.look_up(py, |table| table.vectors(id))?)
     }
 
     /// A Raw object. KeyError if it is absent.
     fn object(&self, py: Python<'_>, id: &str) -> PyResult<RawObject> {
-        self.indexed(py)?.object(id).map(RawObject).or_raise()
+        self.look_up(py, |table| table.object(id)).map(RawObject)
     }
 
     /// A Raw object's components. KeyError if it is absent.
@@ -219,11 +225,11 @@ impl DataTable {
     }
 
     fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
-        py.detach(|| self.table.len()).or_raise()
+        reading(py, self.table.reader().or_raise()?, || self.table.len())
     }
 
     fn __contains__(&self, py: Python<'_>, id: &str) -> PyResult<bool> {
-        self.indexed(py)?.contains(id).or_raise()
+        self.look_up(py, |table| table.contains(id))
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -245,7 +251,8 @@ impl DataTable {
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        let rows = self.__len__(py).map(|rows| format!(", {}", counted(rows, "row"))).unwrap_or_default();
+        let known_rows = py.detach(|| self.table.reader()?.known_row_count(self.table.role()));
+        let rows = known_rows.ok().flatten().map(|rows| format!(", {}", counted(rows, "row"))).unwrap_or_default();
         format!("<DataTable {} of {}{rows}>", self.table.role(), quoted(self.package.get().0.manifest().data_name()))
     }
 }

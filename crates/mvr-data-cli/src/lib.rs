@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod outcome;
+mod python;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -16,8 +17,9 @@ use mvr_data::internal::errors::{catch_bugs, record_panics};
 use mvr_data::internal::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
+pub use python::PythonLibraries;
 
-/// The manual's Rust samples are compiled here, since this crate depends on all three libraries.
+/// The manual's Rust samples are compiled here, since this crate depends on all the libraries.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../../README.md"), include_str!("../../../docs/rust.md"))]
 struct Samples;
@@ -29,6 +31,11 @@ const INTERNAL_ERROR: u8 = 70;
 
 /// Runs a command line, whose first argument is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLoader<'_>>) -> u8 {
+    run_with(arguments, PythonLibraries { load_model: models, dump_dataset: None })
+}
+
+/// [`run`] with all that Python offers.
+pub fn run_with(arguments: impl IntoIterator<Item = OsString>, python: PythonLibraries<'_>) -> u8 {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -40,7 +47,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLo
     record_panics();
     // Inside Python, messages otherwise name arguments.
     let earlier_spelling = Spelling::Flags.apply();
-    let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(models)));
+    let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(python)));
     earlier_spelling.apply();
     match (result, signal) {
         (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),

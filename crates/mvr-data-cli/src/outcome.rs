@@ -56,7 +56,8 @@ impl From<Report> for Outcome {
             return outcome;
         }
         let nouns = TableRole::all().into_iter().zip(["object", "query", "judgment"]);
-        let mut counts: Vec<_> = nouns.map(|(role, noun)| counted(report.rows[&role], noun)).collect();
+        let mut counts: Vec<_> =
+            nouns.filter_map(|(role, noun)| Some(counted(*report.rows.get(&role)?, noun))).collect();
         if report.set_aside > 0 {
             counts.push(format!("{} set aside", report.set_aside));
         }
@@ -67,6 +68,9 @@ impl From<Report> for Outcome {
         }
         if let Some(digest) = report.digest {
             outcome.line(format!("package digest {digest}"));
+        }
+        if let Some(address) = report.address {
+            outcome.line(address);
         }
         outcome
     }

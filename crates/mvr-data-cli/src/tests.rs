@@ -70,7 +70,7 @@ impl Folder {
                 None => word.into(),
             });
         }
-        Cli::try_parse_from(arguments).unwrap().execute(None)
+        Cli::try_parse_from(arguments).unwrap().execute(Default::default())
     }
 
     /// The standard output of a command that must succeed.

@@ -23,6 +23,7 @@ mod export;
 #[cfg(test)]
 mod fixtures;
 mod import;
+mod index;
 mod notes;
 mod output;
 mod qrels;
@@ -38,6 +39,7 @@ pub use import::{
     Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
     import_vectors,
 };
+pub use index::index;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels, read_qrels_with};
 pub use report::Report;
 pub use runs::{RunOptions, RunWriter, read_run, read_run_with};
@@ -46,6 +48,9 @@ pub use runs::{RunOptions, RunWriter, read_run, read_run_with};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::derive::{EmbedJob, embed_range};
+    pub use crate::import::{DumpDataset, import_ir_datasets};
+    pub use crate::output::refuse_inside;
     pub use crate::qrels::parse_labels;
+    pub use crate::report::calling_folder;
     pub use crate::retrieval::{EvalJob, RunInput, Scope, SearchJob, Truth};
 }

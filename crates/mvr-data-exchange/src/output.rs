@@ -22,7 +22,7 @@ pub(crate) fn write_with(path: &Path, write: impl FnOnce(&mut TextFile) -> Resul
 }
 
 /// Refuses an output path inside the source package, since anything added there breaks its checksum.
-pub(crate) fn refuse_inside(source: &DataReader, out: &Path) -> Result<()> {
+pub fn refuse_inside(source: &DataReader, out: &Path) -> Result<()> {
     let absolute = std::path::absolute(out)?;
     let existing = absolute.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
     if existing.is_some_and(|folder| folder.starts_with(source.root_path())) {

@@ -16,7 +16,8 @@ pub struct Report {
     pub path: PathBuf,
     /// The digest of the package that was written or, for an export or archive, read.
     pub digest: Option<String>,
-    /// The rows of each of that package's tables. An export of judgments leaves out a table that is damaged.
+    /// The rows of each of that package's tables. An export of judgments leaves out a table that is damaged, and the
+    /// objects of a package on a server are counted only if it has an index.
     pub rows: BTreeMap<TableRole, usize>,
     /// Its judgments that are kept apart from `ground_truth`.
     pub set_aside: usize,
@@ -26,11 +27,14 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// After a dry run: how each file is read, and its first records. Nothing was written, so `rows` is empty.
     pub preview: Option<String>,
+    /// After a push: the address that stands for exactly this package.
+    pub address: Option<String>,
 }
 
 impl Report {
     /// Describes the package of `reader`, for the output at `path`.
-    pub(crate) fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
+    #[doc(hidden)]
+    pub fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
         Self::of_tables(reader, &TableRole::all(), path, warnings)
     }
 
@@ -45,7 +49,9 @@ impl Report {
         Progress::new().watch(|| {
             let mut rows = BTreeMap::new();
             for &role in roles {
-                rows.insert(role, reader.row_count(role)?);
+                if let Some(count) = reader.known_row_count(role)? {
+                    rows.insert(role, count);
+                }
             }
             Ok(Self {
                 path: path.into(),
@@ -55,6 +61,7 @@ impl Report {
                 largest_error: None,
                 warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
                 preview: None,
+                address: None,
             })
         })
     }
@@ -68,6 +75,7 @@ impl Report {
             largest_error: None,
             warnings: notes.warnings(),
             preview: notes.preview(),
+            address: None,
         }
     }
 
@@ -77,6 +85,16 @@ impl Report {
         package.finish()?;
         Self::of(package.reader()?, path, warnings)
     }
+}
+
+/// Calls a temporary `folder` by the `name` that users know, wherever an import's report or error mentions it.
+pub fn calling_folder(folder: &Path, name: &str, imported: Result<Report>) -> Result<Report> {
+    let folder = folder.display().to_string();
+    let rename = |text: &str| text.replace(&folder, name);
+    let mut report = imported.map_err(|error| error.reworded(rename))?;
+    report.warnings = report.warnings.iter().map(|warning| rename(warning)).collect();
+    report.preview = report.preview.as_deref().map(rename);
+    Ok(report)
 }
 
 /// Counts cases of one kind and keeps a few examples, for a single warning.

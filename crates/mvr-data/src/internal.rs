@@ -7,7 +7,10 @@ pub mod arrow {
 
 /// Hashing, and the walk over a package's files.
 pub mod checksum {
-    pub use crate::checksum::{Hasher, Tree, sha256, sha256_each, verify_each};
+    pub use crate::checksum::{
+        FileList, Hasher, Tree, VerifiedFiles, hash_files, parse_stored_digest, sha256, sha256_each, verify_each,
+        verify_listed,
+    };
 }
 
 /// Naming an error's file, and turning panics into errors.
@@ -20,9 +23,10 @@ pub mod format {
     pub use crate::format::{media, names, rows};
 }
 
-/// A compact set of IDs.
+/// A compact set of IDs, and the index that a package can store.
 pub mod index {
     pub use crate::index::KeyIndex;
+    pub use crate::package::add_index;
 }
 
 /// Collecting judgments.
@@ -32,7 +36,9 @@ pub mod judgments {
 
 /// Bounds on input.
 pub mod limits {
-    pub use crate::limits::{BATCH_BYTES, LINE_BYTES, Limit, UNPACKED_BYTES};
+    pub use crate::limits::{
+        BATCH_BYTES, CACHE_BYTES, DOWNLOAD_BYTES, LINE_BYTES, LIST_BYTES, Limit, MANIFEST_BYTES, UNPACKED_BYTES,
+    };
 }
 
 /// Vectors as plain numbers.
@@ -64,7 +70,7 @@ pub mod spelling {
 pub mod storage {
     pub use crate::storage::{
         Claim, ClaimToken, Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging,
-        Storage, StreamOpener, map_file, sibling_name, writes,
+        Storage, StreamOpener, map_file, sibling_name, split_scheme, writes,
     };
 }
 

@@ -18,6 +18,12 @@ pub const LINE_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_LINE_BYTES", defau
 pub const BATCH_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_BATCH_BYTES", default: 1 << 30 };
 /// The bytes that an archive expands to.
 pub const UNPACKED_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_UNPACKED_BYTES", default: 4 << 30 };
+/// The bytes of a `checksums.sha256` that is fetched from a server.
+pub const LIST_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_LIST_BYTES", default: 256 << 20 };
+/// The bytes of any other file that is fetched.
+pub const DOWNLOAD_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_DOWNLOAD_BYTES", default: 1 << 30 };
+/// The bytes that the cache of fetched files keeps.
+pub const CACHE_BYTES: Limit = Limit { variable: "MVR_DATA_CACHE_BYTES", default: 20 << 30 };
 
 impl Limit {
     /// The same limit with a default of at least `floor`.

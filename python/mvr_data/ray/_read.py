@@ -12,6 +12,7 @@ from ray.data.block import BlockMetadata
 from ray.data.datasource import Datasource, ReadTask
 
 from .. import _native
+from .._imports import SHARD_SIZE
 
 if TYPE_CHECKING:
     from .._types import Package, Role
@@ -46,7 +47,8 @@ class _ShardSource(Datasource):
         self._role = role
         self._schema = _WITH_PAYLOADS if payloads else info.schema
         self._read = _blocks_with_payloads if payloads else _blocks
-        self.sizes = dict(_native.shard_sizes(reader, role))
+        # A server does not say how large a shard is before it is fetched.
+        self.sizes = {shard: size or SHARD_SIZE for shard, size in _native.shard_sizes(reader, role)}
 
     def get_name(self) -> str:
         return "MVRData"

@@ -1,8 +1,7 @@
 //! `mvrdata checksum`.
 
-use std::path::PathBuf;
-
 use mvr_data::Result;
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -13,9 +12,9 @@ Examples:
   mvrdata checksum scifact
   mvrdata checksum scifact --refresh")]
 pub(super) struct Checksum {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// Seal the files as they are now, after a deliberate change
     #[arg(short, long)]
     refresh: bool,
@@ -24,9 +23,9 @@ pub(super) struct Checksum {
 impl Checksum {
     pub(super) fn run(self) -> Result<Outcome> {
         let (digest, warnings) = if self.refresh {
-            mvr_data::Checksum::refresh_with_warnings(&self.package)?
+            mvr_data::Checksum::refresh_with_warnings(self.package.as_path())?
         } else {
-            (mvr_data::Checksum::verify(&self.package)?, Vec::new())
+            mvr_data::Checksum::verify_with_warnings(self.package)?
         };
         let mut outcome = Outcome { warnings, ..Outcome::default() };
         outcome.line(digest);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use mvr_data::Result;
 use mvr_data::arrow_schema::DataType;
 use mvr_data_exchange::{ConvertOptions, convert};
+use mvr_data_remote::internal::Location;
 
 use crate::arguments::{RawWriterFlags, parse_dtype};
 use crate::outcome::Outcome;
@@ -16,9 +17,9 @@ Examples:
   mvrdata convert scifact-colbert scifact-half --dtype float16
   mvrdata convert msmarco msmarco-small --sample 100000 --seed 1 --pack-payloads")]
 pub(super) struct Convert {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// The new package. Nothing may be there
     out: PathBuf,
     /// Another float dtype. The largest error is reported

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::{Error, RawObject, Result, TableRole};
+use mvr_data::{RawObject, Result, TableRole};
 use mvr_data_exchange::{EmbedOptions, Encoded, embed};
+use mvr_data_remote::internal::Location;
 
 use crate::arguments::{WriterFlags, parse_dtype};
 use crate::outcome::Outcome;
+use crate::python::{PythonLibraries, needs_python};
 
 /// Encodes a batch of objects.
 pub type Encoder = Box<dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>>;
@@ -20,9 +22,9 @@ pub type ModelLoader<'a> = &'a dyn Fn(&str) -> Result<Encoder>;
 Example:
   mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --dtype float16")]
 pub(super) struct Embed {
-    /// The Raw package
+    /// The Raw package: a folder or an address
     #[arg(value_name = "RAW_PKG")]
-    raw: PathBuf,
+    raw: Location,
     /// The new package. Nothing may be there
     out: PathBuf,
     /// A model that PyLate loads, by name or path
@@ -42,9 +44,8 @@ pub(super) struct Embed {
 }
 
 impl Embed {
-    pub(super) fn run(self, models: Option<ModelLoader<'_>>) -> Result<Outcome> {
-        let advice = "models run in Python: in the MVR-Data checkout run `pip install '.[pylate]'`, and use the mvrdata that it installs";
-        let load_model = models.ok_or_else(|| Error::invalid(advice))?;
+    pub(super) fn run(self, python: PythonLibraries<'_>) -> Result<Outcome> {
+        let load_model = python.load_model.ok_or_else(|| needs_python("models run", "pylate"))?;
         let mut encode = load_model(&self.model)?;
         let mut options = EmbedOptions::default();
         options.model = Some(self.model);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use mvr_data::internal::text::printable;
 use mvr_data::{Error, Result};
 use mvr_data_exchange::internal::{EvalJob, RunInput, Truth};
+use mvr_data_remote::internal::Location;
 use mvr_data_search::{EvalOptions, Evaluation, Measure};
 
 use crate::arguments::QrelsColumnFlags;
@@ -18,7 +19,7 @@ Examples:
   mvrdata eval qrels.dl19.txt run.trec.gz --min-relevance 2 --per-query
   mvrdata eval --exact exact.trec approximate.trec -m recall@10")]
 pub(super) struct Eval {
-    /// A package or a qrels file, then the run. With --exact, the run alone
+    /// A package, its address or a qrels file, then the run. With --exact, the run alone
     #[arg(value_names = ["PKG_OR_QRELS", "RUN"], required = true, num_args = 1..=2)]
     paths: Vec<PathBuf>,
     /// Measure recall of this exact run's results
@@ -59,7 +60,7 @@ impl Eval {
         options.complete = self.complete;
         let (truth, run) = match (self.exact, &self.paths[..]) {
             (Some(exact), [run]) => (Truth::ExactRun(RunInput::File(exact)), run),
-            (None, [judgments, run]) => (Truth::Path(judgments.clone()), run),
+            (None, [judgments, run]) => (Location::from(judgments.clone()).into_truth()?, run),
             _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
         };
         let job = EvalJob {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::{ExportFormat, export};
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -14,9 +15,9 @@ Examples:
   mvrdata export scifact-colbert arrays/ --to npy
   mvrdata export scifact-raw qrels.txt --to qrels --split test")]
 pub(super) struct Export {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// The new folder, or for qrels the new file
     out: PathBuf,
     /// beir, npy, parquet or qrels
@@ -29,9 +30,9 @@ pub(super) struct Export {
 
 impl Export {
     pub(super) fn run(self) -> Result<Outcome> {
-        let report = export(&self.package, &self.out, self.to, self.split.as_deref())?;
+        let report = export(self.package.clone(), &self.out, self.to, self.split.as_deref())?;
         let mut outcome = Outcome { warnings: report.warnings, ..Outcome::default() };
-        outcome.wrote(&report.path, &format!("an export of {}", self.package.display()));
+        outcome.wrote(&report.path, &format!("an export of {}", self.package));
         Ok(outcome)
     }
 }

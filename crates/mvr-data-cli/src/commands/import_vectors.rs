@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::Result;
 use mvr_data::arrow_schema::DataType;
+use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::{VectorSet, import_vectors};
+use mvr_data_remote::internal::Location;
 
 use crate::arguments::{ImportFlags, QrelsFlags, parse_dtype};
 use crate::outcome::Outcome;
@@ -52,7 +53,7 @@ pub(super) struct ImportVectors {
     judgments: QrelsFlags,
     /// Copy this package's judgments
     #[arg(long, value_name = "PKG")]
-    judgments_from: Option<PathBuf>,
+    judgments_from: Option<Location>,
     /// The dtype to store [default: the files']
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
@@ -83,7 +84,9 @@ impl ImportVectors {
         set.query.masks = self.query_mask;
         set.query.ids = self.query_ids;
         set.qrels = self.judgments.files();
-        set.judgments_from = self.judgments_from;
+        if let Some(package) = self.judgments_from {
+            set.judgments_from_opened = Some(package.to_reader()?);
+        }
         set.dtype = self.dtype;
         set.scoring_scheme = self.scoring_scheme;
         set.drop_zero_vectors = self.drop_zero_vectors;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::path::PathBuf;
 
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, Distribution, Result, VectorDtypes, inspect};
+use mvr_data::{Distribution, Result, VectorDtypes, inspect};
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -17,9 +17,9 @@ const BAR_WIDTH: u64 = 40;
 Example:
   mvrdata inspect scifact --stats")]
 pub(super) struct Inspect {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// Read the rows too: vectors per object, modalities, labels and splits
     #[arg(long)]
     stats: bool,
@@ -30,13 +30,14 @@ pub(super) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self) -> Result<Outcome> {
-        let reader = DataReader::open(&self.package)?;
+        let reader = mvr_data_remote::open(self.package.as_path())?;
         let summary = inspect(&reader, self.stats)?;
         let manifest = reader.manifest();
+        let warnings = Vec::from_iter(reader.index_warning()?);
         if self.json {
-            return Outcome::json(&summary);
+            return Ok(Outcome { warnings, ..Outcome::json(&summary)? });
         }
-        let mut outcome = Outcome::default();
+        let mut outcome = Outcome { warnings, ..Outcome::default() };
         outcome.line(format!("{}, version {} ({})", summary.data_name, summary.data_version, summary.kind));
         for (key, text) in
             [("description", manifest.description()), ("license", manifest.license()), ("source", manifest.source())]

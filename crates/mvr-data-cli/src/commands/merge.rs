@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::merge;
+use mvr_data_remote::internal::Location;
 
 use crate::arguments::RawWriterFlags;
 use crate::outcome::Outcome;
@@ -16,9 +17,9 @@ Example:
 pub(super) struct Merge {
     /// The new package. Nothing may be there
     out: PathBuf,
-    /// The packages, in order
+    /// The packages, in order: folders or addresses
     #[arg(value_name = "PKG", required = true)]
-    packages: Vec<PathBuf>,
+    packages: Vec<Location>,
     #[command(flatten)]
     writer: RawWriterFlags,
 }

@@ -1,5 +1,6 @@
 //! A module for each command: its arguments and its display.
 
+mod cache;
 mod checksum;
 mod commit;
 mod completions;
@@ -9,11 +10,16 @@ mod eval;
 mod export;
 mod import_beir;
 mod import_collection;
+mod import_hub;
+mod import_ir_datasets;
 mod import_vectors;
+mod index;
 mod init;
 mod inspect;
 mod merge;
 mod pack;
+mod pull;
+mod push;
 mod search;
 mod show;
 mod unpack;
@@ -24,8 +30,9 @@ pub use embed::{Encoder, ModelLoader};
 use mvr_data::Result;
 
 use crate::outcome::Outcome;
+use crate::python::PythonLibraries;
 
-/// Package, verify, search and score multi-vector retrieval data
+/// Package, verify, share, search and score multi-vector retrieval data
 #[derive(Parser)]
 #[command(
     name = "mvrdata",
@@ -38,6 +45,7 @@ Examples:
   mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0
   mvrdata search scifact-colbert -o exact.trec
   mvrdata eval scifact-colbert exact.trec --split test
+  mvrdata push scifact-colbert hf://datasets/lab/scifact-colbert
 
 Exit codes: 0 done; 1 a package failed validation or its checksum; 2 bad arguments, bad input or a system error;
 70 a bug in mvrdata."
@@ -66,6 +74,10 @@ enum Command {
     Commit(commit::Commit),
     Pack(pack::Pack),
     Unpack(unpack::Unpack),
+    Index(index::Index),
+    Push(push::Push),
+    Pull(pull::Pull),
+    Cache(cache::Cache),
     Completions(completions::Completions),
 }
 
@@ -74,22 +86,26 @@ enum Import {
     Beir(import_beir::ImportBeir),
     Collection(import_collection::ImportCollection),
     Vectors(import_vectors::ImportVectors),
+    Hub(import_hub::ImportHub),
+    IrDatasets(import_ir_datasets::ImportIrDatasets),
 }
 
 impl Cli {
-    pub(crate) fn execute(self, models: Option<ModelLoader<'_>>) -> Result<Outcome> {
+    pub(crate) fn execute(self, python: PythonLibraries<'_>) -> Result<Outcome> {
         match self.command {
             Command::Init(command) => command.run(),
             Command::Import(import) => match *import {
                 Import::Beir(command) => command.run(),
                 Import::Collection(command) => command.run(),
                 Import::Vectors(command) => command.run(),
+                Import::Hub(command) => command.run(),
+                Import::IrDatasets(command) => command.run(python),
             },
             Command::Inspect(command) => command.run(),
             Command::Show(command) => command.run(),
             Command::Validate(command) => command.run(),
             Command::Checksum(command) => command.run(),
-            Command::Embed(command) => command.run(models),
+            Command::Embed(command) => command.run(python),
             Command::Search(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Export(command) => command.run(),
@@ -98,6 +114,10 @@ impl Cli {
             Command::Commit(command) => command.run(),
             Command::Pack(command) => command.run(),
             Command::Unpack(command) => command.run(),
+            Command::Index(command) => command.run(),
+            Command::Push(command) => command.run(),
+            Command::Pull(command) => command.run(),
+            Command::Cache(command) => command.run(),
             Command::Completions(command) => command.run(),
         }
     }

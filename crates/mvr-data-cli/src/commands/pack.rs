@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::{PackOptions, pack};
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -13,9 +14,9 @@ use crate::outcome::Outcome;
 Example:
   mvrdata pack scifact scifact.tar.zst")]
 pub(super) struct Pack {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// The new archive, ending in .tar.zst
     archive: PathBuf,
     /// Zstandard's level

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use mvr_data::internal::text::counted;
 use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::internal::{RunInput, Scope, SearchJob};
+use mvr_data_remote::internal::Location;
 use mvr_data_search::{Metric, SearchOptions};
 
 use crate::outcome::Outcome;
@@ -16,9 +17,9 @@ Examples:
   mvrdata search scifact-colbert -o exact.trec -k 1000
   mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec")]
 pub(super) struct Search {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// The new run: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in .gz
     #[arg(short, long, value_name = "RUN")]
     output: PathBuf,

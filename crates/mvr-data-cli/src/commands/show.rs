@@ -1,11 +1,10 @@
 //! `mvrdata show`.
 
-use std::path::PathBuf;
-
 use mvr_data::internal::numbers::widen;
 use mvr_data::internal::show::view_object;
 use mvr_data::internal::text::counted;
 use mvr_data::{Matrix, PackageSource, Result, TableRole};
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -19,9 +18,9 @@ Examples:
   mvrdata show scifact 4983
   mvrdata show scifact 1 --role query")]
 pub(super) struct Show {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// The object's ID [default: the first]
     #[arg(allow_negative_numbers = true)]
     id: Option<String>,
@@ -32,8 +31,9 @@ pub(super) struct Show {
 
 impl Show {
     pub(super) fn run(self) -> Result<Outcome> {
-        let view = view_object(&self.package.to_reader()?, self.role, self.id.as_deref())?;
-        let mut outcome = Outcome::default();
+        let reader = self.package.to_reader()?;
+        let view = view_object(&reader, self.role, self.id.as_deref())?;
+        let mut outcome = Outcome { warnings: Vec::from_iter(reader.index_warning()?), ..Outcome::default() };
         outcome.line(format!("{} {}", view.role, view.object_id));
         for part in &view.parts {
             let component = &part.component;

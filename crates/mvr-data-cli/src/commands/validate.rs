@@ -1,8 +1,7 @@
 //! `mvrdata validate`.
 
-use std::path::PathBuf;
-
-use mvr_data::{Result, ValidateOptions, validate};
+use mvr_data::{PackageSource, Result, ValidateOptions, validate};
+use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
@@ -13,15 +12,15 @@ Examples:
   mvrdata validate scifact --detail
   mvrdata validate scifact-colbert --against scifact-raw")]
 pub(super) struct Validate {
-    /// The package
+    /// The package: a folder or an address
     #[arg(value_name = "PKG")]
-    package: PathBuf,
+    package: Location,
     /// Hash every file and payload too
     #[arg(short, long)]
     detail: bool,
     /// Require the same IDs as in this package
     #[arg(long, value_name = "OTHER_PKG")]
-    against: Option<PathBuf>,
+    against: Option<Location>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -29,8 +28,11 @@ pub(super) struct Validate {
 
 impl Validate {
     pub(super) fn run(self) -> Result<Outcome> {
-        let options = ValidateOptions::default().with_detail(self.detail).with_against(self.against);
-        let report = validate(&self.package, &options)?;
+        let mut options = ValidateOptions::default().with_detail(self.detail);
+        if let Some(other) = self.against {
+            options = options.with_against_opened(other.to_reader()?);
+        }
+        let report = validate(self.package.clone(), &options)?;
         let failed = !report.valid;
         if self.json {
             return Ok(Outcome { failed, ..Outcome::json(&report)? });
@@ -46,7 +48,7 @@ impl Validate {
         } else {
             "valid; --detail checks the checksums too"
         };
-        outcome.line(format!("{}: {verdict}", self.package.display()));
+        outcome.line(format!("{}: {verdict}", self.package));
         Ok(outcome)
     }
 }

@@ -49,7 +49,9 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
             return Err(Error::new(ErrorKind::Damaged, format!("is not valid: {}", errors.join("; "))).in_file(root));
         }
     }
-    let Tree { files: mut paths, links, misnamed } = Tree::walk(reader.files())?;
+    let tree = Tree::of_package(reader.files())?;
+    let mut warnings = Vec::from_iter(tree.unlisted_warning());
+    let Tree { files: mut paths, links, misnamed, .. } = tree;
     if let Some(name) = misnamed.first() {
         return Err(Error::broken(RuleCode::FileName, "has a name that no checksum can cover").in_file(root.join(name)));
     }
@@ -61,7 +63,7 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
         unpacked_bytes = write_members(reader.files(), &paths, file, options.compression_level)?;
         Ok(())
     })?;
-    let mut warnings: Vec<_> = links.iter().map(|link| format!("{link} is a symbolic link, and is left out")).collect();
+    warnings.extend(links.iter().map(|link| format!("{link} is a symbolic link, and is left out")));
     let limit = unpacked_limit(staging.path().metadata().in_file(archive)?.len());
     if unpacked_bytes > limit.value()? {
         let variable = limit.variable();
@@ -79,7 +81,8 @@ fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, 
     encoder.include_checksum(true)?;
     let mut builder = tar::Builder::new(encoder);
     progress::begin("packing", "bytes", None);
-    for name in paths {
+    for (position, name) in paths.iter().enumerate() {
+        files.read_ahead(&mut paths[position..].iter().map(AsRef::as_ref));
         let content = files.stream(name)?;
         let size = content.length;
         unpacked_bytes += charged_bytes(name, size);

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
+use mvr_data::internal::checksum::Tree;
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{MANIFEST, is_sealable};
+use mvr_data::internal::format::names::{MANIFEST, is_finder_file, is_sealable};
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::limits::Limit;
 use mvr_data::internal::storage::writes::{self, NewFile};
@@ -48,8 +49,7 @@ pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report
     extract(file, &extracted).in_file(archive)?;
     writes::rename(&package_root(&extracted)?, staging.path())?;
     let files = PackageFiles::local(staging.path())?;
-    let checked = Checksum::verify(&files).and_then(|_| Report::of(&(&files).to_reader()?, out, &[]));
-    let report = checked.map_err(|error| {
+    let report = clean_and_verify(&files, out).map_err(|error| {
         let Some(code) = error.code() else { return error };
         let member = files.path_in(&error);
         Error::broken(code, format!("{member} {}", error.message()).trim_start()).in_file(archive)
@@ -58,10 +58,24 @@ pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report
     Ok(report)
 }
 
+/// Removes the files that copying added before the archive was made, and verifies the rest.
+fn clean_and_verify(files: &PackageFiles, out: &Path) -> Result<Report> {
+    let tree = Tree::of_package(files)?;
+    for unlisted in &tree.unlisted {
+        writes::remove_file(&files.full_name(unlisted))?;
+        // Only files make folders here, so an empty one held nothing but unlisted files.
+        let folders = Path::new(&**unlisted).ancestors().skip(1).filter(|folder| *folder != Path::new(""));
+        let _holds_something = folders.map(|folder| files.root().join(folder)).try_for_each(std::fs::remove_dir);
+    }
+    Checksum::verify(files)?;
+    Report::of(&files.to_reader()?, out, &Vec::from_iter(tree.unlisted_warning()))
+}
+
 /// The archive's only top-level folder if that holds the manifest, as after `tar -cf ARCHIVE FOLDER`. Otherwise
 /// `extracted` itself.
 fn package_root(extracted: &Path) -> Result<PathBuf> {
-    let entries = extracted.read_dir()?.take(2).collect::<io::Result<Vec<_>>>()?;
+    let mut entries = extracted.read_dir()?.collect::<io::Result<Vec<_>>>()?;
+    entries.retain(|entry| !is_finder_file(&entry.file_name().to_string_lossy()));
     Ok(match &entries[..] {
         [only] if only.path().join(MANIFEST).is_file() => only.path(),
         _ => extracted.into(),

@@ -15,11 +15,12 @@ pub(crate) fn visit_raw(
     step: &'static str,
     mut visit: impl FnMut(RawObject) -> Result<()>,
 ) -> Result<()> {
-    progress::begin(step, "objects", Some(reader.row_count(role)? as u64));
+    reader.begin_pass(role, step, "objects")?;
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
         for row in 0..batch.num_rows() {
             progress::advance(1)?;
+            reader.read_payloads_ahead(&batch, row..batch.num_rows());
             visit(RawObject::of(reader, &batch, row))?;
         }
     }
@@ -33,7 +34,7 @@ pub(crate) fn visit_embedded(
     step: &'static str,
     mut visit: impl FnMut(&str, Matrix<'_>) -> Result<()>,
 ) -> Result<()> {
-    progress::begin(step, "objects", Some(reader.row_count(role)? as u64));
+    reader.begin_pass(role, step, "objects")?;
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
         let vectors = VectorColumn::of(&batch)?;

@@ -23,7 +23,12 @@ impl Verified {
         refuse_inside(&reader, out)?;
         // A taken name is refused before the long work.
         mvr_data::internal::storage::Staging::new(out)?;
-        Ok(Self { digest: Checksum::verify(&reader)?, reader })
+        // Files from a server are checked as they are read, so verifying first would fetch each twice.
+        let digest = match reader.stored_digest()? {
+            Some(digest) if reader.files().is_remote() => digest,
+            _ => Checksum::verify(&reader)?,
+        };
+        Ok(Self { reader, digest })
     }
 }
 

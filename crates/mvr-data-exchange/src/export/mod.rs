@@ -9,7 +9,9 @@ mod tests;
 
 use std::path::Path;
 
+use mvr_data::internal::checksum::verify_listed;
 use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names::{holds_data, holds_judgments};
 use mvr_data::internal::judgments::choose_split;
 use mvr_data::internal::storage::{Staging, writes};
 use mvr_data::internal::text::quoted;
@@ -60,6 +62,8 @@ pub fn export(
         splits = chosen.into_iter().collect();
     }
     let staging = Staging::new(out)?;
+    // An export has no checksum by which damage could show later.
+    verify_listed(reader.files(), if format == ExportFormat::Qrels { holds_judgments } else { holds_data })?;
     let path = staging.path();
     if format != ExportFormat::Qrels {
         writes::create_folder(path)?;
@@ -75,7 +79,7 @@ pub fn export(
     written.in_file(reader.root_path())?;
     warnings.dedup();
     // An export of judgments goes ahead without the objects, so the report leaves out a table that is lost.
-    let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.row_count(role).is_ok()).collect();
+    let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.known_row_count(role).is_ok()).collect();
     let report = Report::of_tables(&reader, &countable, out, &warnings)?;
     staging.publish()?;
     Ok(report)

@@ -34,7 +34,7 @@ pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String
 }
 
 fn write_objects(reader: &DataReader, role: TableRole, path: &Path) -> Result<()> {
-    progress::begin("exporting", "objects", Some(reader.row_count(role)? as u64));
+    reader.begin_pass(role, "exporting", "objects")?;
     let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
     let to_output =
         |rows: RecordBatch, payloads: &[Buffer]| if is_raw { with_payloads(&rows, payloads) } else { Ok(rows) };

@@ -4,6 +4,7 @@ mod beir;
 mod collection;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod ir_datasets;
 mod judgments;
 mod options;
 mod topics;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 pub use beir::import_beir;
 pub use collection::{Collection, FolderAs, ObjectFiles, import_collection};
+pub use ir_datasets::{DumpDataset, import_ir_datasets};
 pub(crate) use judgments::JudgmentSink;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::text::quoted;

@@ -95,6 +95,10 @@ pub(super) fn warn_of_rising_scores(run: &Table, path: &Path, notes: &Notes) {
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
 pub(crate) fn warn_of_absent_objects(run: &Table, package: &DataReader, notes: &Notes) -> Result<()> {
+    // A warning is not worth fetching every object from a server.
+    if package.files().is_remote() {
+        return Ok(());
+    }
     let mut listed = KeyIndex::default();
     for batch in &run.batches {
         let Some(Ok(objects)) = batch.column_by_name("object_id").map(|column| text_column(column)) else {

@@ -71,7 +71,7 @@ impl<'a> Scan<'a> {
         let padding = if candidates.is_some() { PANEL_VECTORS } else { 1 };
         let bytes = |query: usize| self.queries[query].rows().next_multiple_of(padding) * dimension * size_of::<T>();
         let passes = split_by_size(0..self.queries.len(), PASS_BYTES, bytes);
-        progress::begin("searching", "bytes", Some(self.shard_bytes() * passes.len() as u64));
+        progress::begin("searching", "bytes", self.shard_bytes().map(|bytes| bytes * passes.len() as u64));
         for queries in passes {
             let block = |queries: Range<usize>| {
                 (queries.start, QueryBlock::new(&self.queries[queries], dimension, metric, Arch::new()))
@@ -93,7 +93,7 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    fn shard_bytes(&self) -> u64 {
+    fn shard_bytes(&self) -> Option<u64> {
         self.shards.iter().map(|shard| self.search.package.files().length_hint(shard)).sum()
     }
 

@@ -45,12 +45,14 @@ impl<'a> Queue<'a> {
             }
         }
         // Sizes make the better bar, but asking a small payload for its size costs as much as hashing it.
-        let counts_files = wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
+        let counts_files = files.is_remote() || wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
         Self { files, paths, wanted, taken: AtomicUsize::new(0), digests: Mutex::new(digests), counts_files }
     }
 
     fn take(&self) -> Option<usize> {
-        self.wanted.get(self.taken.fetch_add(1, Relaxed)).copied()
+        let upcoming = self.wanted.get(self.taken.fetch_add(1, Relaxed)..)?;
+        self.files.read_ahead(&mut upcoming.iter().map(|&number| &*self.paths[number]));
+        upcoming.first().copied()
     }
 
     fn count_bytes(&self, bytes: u64) -> Result<()> {
@@ -63,7 +65,8 @@ impl<'a> Queue<'a> {
             progress::begin("hashing", "files", Some(self.wanted.len() as u64));
             return self.wanted.len();
         }
-        let sizes: Vec<_> = self.wanted.iter().map(|&number| self.files.length_hint(&self.paths[number])).collect();
+        let size_of = |&number: &usize| self.files.length_hint(&self.paths[number]).unwrap_or(0);
+        let sizes: Vec<_> = self.wanted.iter().map(size_of).collect();
         let total = sizes.iter().sum::<u64>();
         progress::begin("hashing", "bytes", Some(total));
         // A manifest or another file far below the mean would leave its lane idle.
@@ -125,13 +128,15 @@ impl Messages for ThreadHasher<'_> {
 }
 
 /// Hashes each file once, on all cores, except those whose digest is `known`.
-pub(crate) fn hash_files(
+pub fn hash_files(
     files: &PackageFiles,
     paths: &[Box<str>],
     known: impl Fn(&str) -> Option<Digest>,
 ) -> Result<Vec<Digest>> {
     let queue = Queue::new(files, paths, known);
-    let all_lanes = queue.begin().min(MOST_OPEN_FILES);
+    let worthwhile_lanes = queue.begin();
+    // Lanes would hold many fetched files at once, past the bound of their cache.
+    let all_lanes = worthwhile_lanes.min(if files.is_remote() { 1 } else { MOST_OPEN_FILES });
     let work = |thread: rayon::BroadcastContext<'_>| queue.work(all_lanes.div_ceil(thread.num_threads()));
     on_all_cores(|| rayon::broadcast(work).into_iter().collect::<Result<()>>())?;
     Ok(queue.into_digests())

@@ -111,7 +111,8 @@ impl<'a> HashedFiles<'a> {
     }
 }
 
-fn digest_of<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> Digest {
+/// The package digest of these files, which are sorted by path.
+pub(crate) fn digest_of<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> Digest {
     let mut hasher = Hasher::default();
     hasher.update(DOMAIN);
     for (path, digest) in files {

@@ -18,7 +18,7 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 }
 
 /// A link is neither followed nor counted, so it is no checksum file.
-fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
+pub(super) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
     match found {
         Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => Ok(None),
         other => other,
@@ -28,8 +28,13 @@ fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
 /// The digest in `package.sha256`, if the package has that file.
 pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
     let Some(text) = unless_linked(files.read_start(PACKAGE_DIGEST, 128))? else { return Ok(None) };
+    parse_stored_digest(&text).map(Some).in_file(files.full_name(PACKAGE_DIGEST))
+}
+
+/// Reads the text of a `package.sha256`.
+pub fn parse_stored_digest(text: &[u8]) -> Result<Digest> {
     let malformed = || Error::broken(RuleCode::ChecksumInvalid, "must hold 64 lower-case hex digits and a line end");
-    parse_digest(without_line_end(&text)).map(Some).ok_or_else(malformed).in_file(files.full_name(PACKAGE_DIGEST))
+    parse_digest(without_line_end(text)).ok_or_else(malformed)
 }
 
 /// Calls `visit` for each line of `checksums.sha256`. False if the package has no such file.
@@ -40,7 +45,7 @@ pub(crate) fn visit_list(files: &PackageFiles, visit: impl FnMut(&str, Digest)) 
 }
 
 /// Parses a per-file list. `path` is only for messages.
-fn parse_list(mut text: impl BufRead, path: &Path, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+pub(super) fn parse_list(mut text: impl BufRead, path: &Path, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
     let mut line = Vec::new();
     for number in 1.. {
         progress::check_cancelled()?;
@@ -71,11 +76,17 @@ fn is_arrow_file(path: &str) -> bool {
 }
 
 /// The Arrow files that `checksums.sha256` lists. A lost last shard leaves no gap, so only the list can show it.
-///
-/// This serves readers, which verify nothing: a line that does not parse is passed over.
 pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
     let mut shards = Vec::new();
-    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(shards) };
+    visit_listed_shards(files, |shard, _| shards.push(shard.to_owned()))?;
+    Ok(shards)
+}
+
+/// Calls `visit` with each of those files and its digest.
+///
+/// This serves readers, which verify nothing: a line that does not parse is passed over.
+pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(()) };
     let mut text = BufReader::with_capacity(64 << 10, file);
     let mut line = Vec::new();
     let path = files.full_name(FILE_LIST);
@@ -84,14 +95,14 @@ pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
         // Nearly all lines of a long list are payloads, which this passes over without parsing them.
         let entry = without_line_end(&line);
         if entry.ends_with(b".arrow")
-            && let Some((shard, _)) = parse_line(entry)
+            && let Some((shard, digest)) = parse_line(entry)
             && is_arrow_file(shard)
         {
-            shards.push(shard.to_owned());
+            visit(shard, digest);
         }
         line.clear();
     }
-    Ok(shards)
+    Ok(())
 }
 
 pub(crate) fn lost_shard(files: &PackageFiles, path: &str) -> Error {

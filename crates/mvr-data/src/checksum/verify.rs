@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::files::hash_files;
-use super::{HashedFiles, Tree, listed_shards, stored_digest};
+use super::{FileList, HashedFiles, Tree, listed_shards, stored_digest, visit_list};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use crate::spelling;
@@ -46,15 +46,66 @@ pub fn verify_each(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<Resul
 
 /// [`verify`] for a caller that has already hashed some of the files.
 pub(crate) fn verify_knowing(files: &PackageFiles, known: impl Fn(&str) -> Option<Digest>) -> Result<Digest> {
+    Ok(verify_tree(files, &Tree::of_package(files)?, known)?.package_digest())
+}
+
+/// Verifies the listed files that a job is about to copy from. Files that were added since the sealing do no harm.
+pub fn verify_listed(files: &PackageFiles, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
+    // Files from a server are checked as they are read.
+    if files.is_remote() {
+        return Ok(());
+    }
+    let mut paths = Vec::new();
+    let mut sealed_digests = Vec::new();
+    visit_list(files, |path, digest| {
+        // Reading reports one that is lost.
+        if is_wanted(path) && files.has_file(path).unwrap_or(false) {
+            paths.push(path.into());
+            sealed_digests.push(digest);
+        }
+    })?;
+    let digests = hash_files(files, &paths, |_| None)?;
+    let Some(changed) = digests.iter().zip(&sealed_digests).position(|(found, sealed)| found != sealed) else {
+        return Ok(());
+    };
+    let mismatch = Error::broken(RuleCode::ChecksumMismatch, "has changed since the package was sealed");
+    Err(mismatch.in_file(files.full_name(&paths[changed])))
+}
+
+/// A package whose files are all as they were sealed.
+#[derive(Debug)]
+pub struct VerifiedFiles {
+    /// The files that the digest covers.
+    pub list: FileList,
+    /// What copying has added, if anything, as a warning.
+    pub warning: Option<String>,
+}
+
+impl VerifiedFiles {
+    /// Hashes every file, and compares it with what was sealed.
+    pub fn of(files: &PackageFiles) -> Result<Self> {
+        let tree = Tree::of_package(files)?;
+        let hashed = verify_tree(files, &tree, |_| None)?;
+        let entries = hashed.iter().map(|(path, digest)| (path.into(), *digest)).collect();
+        Ok(Self { list: FileList::of_entries(entries), warning: tree.unlisted_warning() })
+    }
+}
+
+/// Verifies the files that a walk has found.
+pub(crate) fn verify_tree<'a>(
+    files: &PackageFiles,
+    tree: &'a Tree,
+    known: impl Fn(&str) -> Option<Digest>,
+) -> Result<HashedFiles<'a>> {
     let stored = stored_digest(files)?;
-    let paths = Tree::covered_files(files)?;
-    if stored.is_none() && !paths.iter().any(|path| &**path == FILE_LIST) {
+    tree.check_names(files)?;
+    if stored.is_none() && !tree.has_file(FILE_LIST) {
         return Err(unsealed(files));
     }
-    let hashed = HashedFiles::new(files, &paths, known)?;
+    let hashed = HashedFiles::new(files, &tree.files, known)?;
     let mismatches = hashed.mismatches(files, stored)?;
     if mismatches.is_empty() {
-        return Ok(hashed.package_digest());
+        return Ok(hashed);
     }
     let describe = |error: &Error| format!("{} {}", files.path_in(error), error.message());
     let mut causes: Vec<_> = mismatches.iter().take(NAMED_FILES).map(describe).collect();

@@ -19,6 +19,8 @@ pub struct Tree {
     pub links: Vec<String>,
     /// Regular files whose names cannot be sealed.
     pub misnamed: Vec<String>,
+    /// Regular files that copying has added, and that the digest does not cover.
+    pub unlisted: Vec<Box<str>>,
 }
 
 pub(crate) fn bad_name(path: &Path) -> Error {
@@ -27,7 +29,7 @@ pub(crate) fn bad_name(path: &Path) -> Error {
 }
 
 impl Tree {
-    /// Lists the whole package, on all cores.
+    /// Lists the whole folder, on all cores. It takes every file for a part of the package.
     pub fn walk(files: &PackageFiles) -> Result<Self> {
         progress::begin("listing", "files", None);
         let mut tree = Self::default();
@@ -72,10 +74,16 @@ impl Tree {
 
     /// The covered files, provided that every name can be sealed.
     pub fn covered_files(files: &PackageFiles) -> Result<Vec<Box<str>>> {
-        let tree = Self::walk(files)?;
-        match tree.misnamed.first() {
+        let tree = Self::of_package(files)?;
+        tree.check_names(files)?;
+        Ok(tree.files)
+    }
+
+    /// Fails if a name cannot be sealed.
+    pub fn check_names(&self, files: &PackageFiles) -> Result<()> {
+        match self.misnamed.first() {
             Some(path) => Err(bad_name(&files.full_name(path))),
-            None => Ok(tree.files),
+            None => Ok(()),
         }
     }
 

@@ -85,13 +85,24 @@ pub enum RuleCode {
     JudgmentsSetAside,
     /// Warning: a symbolic link is in the package, and no checksum covers it.
     LinkIgnored,
+    /// Warning: a copy has files that the Hub, git or a Mac added. They are no part of the package.
+    FilesUnlisted,
+    /// Warning: the index describes other shards than the package has, so it is not used.
+    IndexStale,
+    /// The index disagrees with the shards that it describes.
+    IndexInvalid,
 }
 
 impl RuleCode {
     /// Whether breaking this rule makes a package invalid.
     pub fn severity(self) -> Severity {
         match self {
-            Self::QueryUnjudged | Self::VectorsZero | Self::JudgmentsSetAside | Self::LinkIgnored => Severity::Warning,
+            Self::QueryUnjudged
+            | Self::VectorsZero
+            | Self::JudgmentsSetAside
+            | Self::LinkIgnored
+            | Self::FilesUnlisted
+            | Self::IndexStale => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -133,6 +133,25 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_message(mut self, message: &str) -> Self {
+        self.0.message = message.into();
+        self
+    }
+
+    /// A refusal for lack of permission, which Python raises as a `PermissionError`.
+    pub fn denied(message: impl Display) -> Self {
+        let mut error = Self::new(ErrorKind::Io, message);
+        error.0.source = Some(Arc::new(io::Error::from_raw_os_error(libc::EACCES)));
+        error
+    }
+
+    /// Changes the file's name and the message, as for a download that users know by its address.
+    pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
+        self.0.path = self.0.path.as_deref().map(&reword);
+        self.0.message = reword(&self.0.message);
+        self
+    }
+
     /// Names the file, unless a more precise caller already has.
     pub fn in_file(mut self, path: impl AsRef<Path>) -> Self {
         if self.0.kind != ErrorKind::Cancelled {
@@ -172,7 +191,7 @@ impl Error {
     }
 
     /// A copy, for a fault that is reported more than once.
-    pub(crate) fn duplicate(&self) -> Self {
+    pub fn duplicate(&self) -> Self {
         Self(self.0.clone())
     }
 }

@@ -1,6 +1,7 @@
 //! Definitions of the format. Nothing here opens a file.
 
 mod dtype;
+pub(crate) mod index;
 mod manifest;
 mod manifest_keys;
 pub mod media;

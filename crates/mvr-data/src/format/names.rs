@@ -15,6 +15,8 @@ pub const PACKS: &str = "assets/packs";
 pub const LOOSE: &str = "assets/sha256";
 /// Judgments that break the row rules.
 pub const SET_ASIDE: &str = "extras/set_aside_judgments.arrow";
+/// The page that the Hugging Face Hub shows as a dataset's card.
+pub const CARD: &str = "README.md";
 
 /// The path of a shard, relative to the root.
 pub fn shard_path(folder: &str, index: u64) -> String {
@@ -69,9 +71,33 @@ pub fn is_in_shard_folder(path: &str) -> bool {
     super::TableRole::all().iter().any(|role| is_within(path, role.name())) || is_within(path, PACKS)
 }
 
+/// Whether the file at `path` holds judgments.
+pub fn holds_judgments(path: &str) -> bool {
+    path == SET_ASIDE || is_within(path, super::TableRole::ground_truth().name())
+}
+
+/// Whether the file at `path` holds rows or a payload.
+pub fn holds_data(path: &str) -> bool {
+    path == SET_ASIDE || is_in_shard_folder(path) || is_within(path, LOOSE)
+}
+
 /// Whether the format gives this path a meaning, as opposed to a publisher's own file.
 pub fn is_reserved(path: &str) -> bool {
-    [MANIFEST, PACKAGE_DIGEST, FILE_LIST, SET_ASIDE].contains(&path)
-        || is_in_shard_folder(path)
-        || is_within(path, LOOSE)
+    [MANIFEST, PACKAGE_DIGEST, FILE_LIST].contains(&path) || holds_data(path) || super::index::is_index_file(path)
+}
+
+/// Whether a Mac adds files of this name to the folders that it shows or copies.
+pub fn is_finder_file(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name == ".DS_Store" || name.starts_with("._")
+}
+
+/// Whether a path lies in a folder where git or the Hub's client keeps its own records.
+pub fn is_in_client_folder(path: &str) -> bool {
+    is_within(path, ".git") || is_within(path, ".cache/huggingface")
+}
+
+/// Whether copying a package through the Hub, git or a Mac may add a file at this path.
+pub fn is_added_by_copying(path: &str) -> bool {
+    matches!(path, CARD | ".gitattributes") || is_in_client_folder(path) || is_finder_file(path)
 }

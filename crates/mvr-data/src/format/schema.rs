@@ -8,7 +8,7 @@ use super::VectorDtypes;
 use crate::error::{Error, Result};
 use crate::text::listed;
 
-fn required(name: &str, data_type: DataType) -> Field {
+pub(super) fn required(name: &str, data_type: DataType) -> Field {
     Field::new(name, data_type, false)
 }
 

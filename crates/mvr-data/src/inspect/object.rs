@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use arrow_buffer::Buffer;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{PackageKind, TableRole};
-use crate::read::{Component, DataReader, ObjectVectors};
+use crate::format::TableRole;
+use crate::read::{Component, DataReader, FoundObject, ObjectVectors, RawObject};
 use crate::text::{counted, quoted};
 
 const EXCERPT_CHARS: usize = 100;
@@ -52,13 +52,12 @@ pub fn view_object(reader: &DataReader, role: Option<TableRole>, id: Option<&str
         None => TableRole::OBJECTS.to_vec(),
     };
     for &role in &roles {
-        let ids = reader.id_index(role)?;
         let found = match id {
-            Some(id) => ids.find(id.as_bytes()),
-            None => ids.numbers().next(),
+            Some(id) => reader.find_object(role, id)?,
+            None => reader.first_object(role)?,
         };
-        if let Some(row) = found {
-            return view_row(reader, role, row, ids.text(row));
+        if let Some(object) = found {
+            return view_of(reader, role, object);
         }
     }
     let place = roles.iter().map(|role| role.name()).collect::<Vec<_>>().join(" or ");
@@ -66,16 +65,18 @@ pub fn view_object(reader: &DataReader, role: Option<TableRole>, id: Option<&str
     Err(Error::new(ErrorKind::UnknownId, format!("there is no object{named} in {place}")).in_file(reader.root_path()))
 }
 
-fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Result<ObjectView> {
-    let mut view = ObjectView { role, object_id: id.into(), parts: Vec::new(), vectors: None, judged: Vec::new() };
-    if reader.manifest().package_kind() == PackageKind::Raw {
-        view.parts = parts(reader, role, row)?;
-    } else {
-        view.vectors = Some(reader.vectors_at(role, row)?);
-    }
+fn view_of(reader: &DataReader, role: TableRole, object: FoundObject) -> Result<ObjectView> {
+    let mut view = match object {
+        FoundObject::Raw(RawObject { object_id, components }) => {
+            ObjectView { role, object_id, parts: parts(components)?, vectors: None, judged: Vec::new() }
+        }
+        FoundObject::Embedded(object_id, vectors) => {
+            ObjectView { role, object_id, parts: Vec::new(), vectors: Some(vectors), judged: Vec::new() }
+        }
+    };
     if role == TableRole::query() {
         reader.visit_judgments(|judgment| {
-            if judgment.query_id == id {
+            if judgment.query_id == view.object_id {
                 view.judged.push(JudgedObject {
                     object_id: judgment.object_id.into(),
                     relevance: judgment.relevance,
@@ -90,24 +91,27 @@ fn view_row(reader: &DataReader, role: TableRole, row: usize, id: &str) -> Resul
     Ok(view)
 }
 
-fn parts(reader: &DataReader, role: TableRole, row: usize) -> Result<Vec<PartView>> {
+fn parts(components: Vec<Component>) -> Result<Vec<PartView>> {
     let view = |component: Component| {
         let bytes = component.read()?;
         let is_text = component.modality == "text" || component.media_type == "application/json";
         Ok(PartView { component, bytes, is_text })
     };
-    reader.object_at(role, row)?.components.into_iter().map(view).collect()
+    components.into_iter().map(view).collect()
 }
 
 /// The start of what a `base` object holds, or `None` if there is no such object.
 fn excerpt(reader: &DataReader, id: &str) -> Result<Option<String>> {
-    let base = TableRole::base();
-    let Some(row) = reader.id_index(base)?.find(id.as_bytes()) else { return Ok(None) };
-    if reader.manifest().package_kind() == PackageKind::Embedded {
-        return Ok(Some(counted(reader.vectors_at(base, row)?.rows(), "vector")));
+    if reader.needs_whole_table()? {
+        return Ok(Some("(not fetched, since the package has no index)".into()));
     }
+    let components = match reader.find_object(TableRole::base(), id)? {
+        None => return Ok(None),
+        Some(FoundObject::Embedded(_, vectors)) => return Ok(Some(counted(vectors.rows(), "vector"))),
+        Some(FoundObject::Raw(object)) => object.components,
+    };
     let mut starts = Vec::new();
-    for part in parts(reader, base, row)?.into_iter().filter(|part| part.component.modality != "metadata") {
+    for part in parts(components)?.into_iter().filter(|part| part.component.modality != "metadata") {
         let start = &part.bytes[..part.bytes.len().min(EXCERPT_BYTES)];
         starts.push(if part.is_text { String::from_utf8_lossy(start).into_owned() } else { part.component.media_type });
     }

@@ -41,7 +41,7 @@ fn is_zero(count: &usize) -> bool {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct TableSummary {
-    /// Its rows. A local package always knows them; other storage may not, without fetching the table.
+    /// Its rows. Those of `base` and `query` are unknown for a package on a server that has no index.
     pub rows: Option<usize>,
     /// Its files.
     pub shards: usize,
@@ -96,7 +96,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
     let mut tables = BTreeMap::new();
     for role in TableRole::all() {
         let mut table = TableSummary {
-            rows: Some(reader.row_count(role)?),
+            rows: reader.known_row_count(role)?,
             shards: reader.table_info(role).shards.len(),
             vectors: None,
             modalities: BTreeMap::new(),
@@ -120,7 +120,8 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
 }
 
 fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Result<()> {
-    progress::begin("counting", "rows", Some(reader.row_count(role)? as u64));
+    reader.begin_pass(role, "counting", "rows")?;
+    let mut row_count = 0;
     let mut lengths = BTreeMap::new();
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;
@@ -140,8 +141,10 @@ fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> 
                 *lengths.entry(column.matrix(row).rows()).or_default() += 1;
             }
         }
+        row_count += batch.num_rows();
         progress::advance(batch.num_rows() as u64)?;
     }
+    table.rows = Some(row_count);
     table.vectors = distribution(&lengths);
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::DatasetPackage;
 use super::parts::{checked_name, names_in, parts_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::read::DataReader;
-use crate::storage::writes;
+use crate::storage::{Staging, writes};
 use crate::text::{listed, numeric_order, quoted};
 use crate::write::WriterOptions;
 use crate::{checksum, progress};
@@ -33,14 +33,14 @@ fn stage_parts(root: &Path, folder: &Path, names: BTreeSet<&str>, verify: bool) 
     check_present(folder, &names).in_file(root)?;
     let mut names = Vec::from_iter(names);
     names.sort_by_cached_key(|name| numeric_order(name));
-    let parts = open_parts(folder, &names)?;
+    if verify {
+        require_sound(&names, checksum::verify_each(folder, &names)?)?;
+    }
+    let parts = require_sound(&names, names.iter().map(|name| open_part(&folder.join(name))))?;
     let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
     if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
         let message = format!("its manifest is not that of part {}", quoted(names[0]));
         return Err(Error::invalid(message).in_file(other.root_path()));
-    }
-    if verify {
-        require_sound(folder, &names)?;
     }
     let package = DatasetPackage::create(root, manifest.clone(), storage_of(&parts)?)?;
     for part in &parts {
@@ -50,23 +50,23 @@ fn stage_parts(root: &Path, folder: &Path, names: BTreeSet<&str>, verify: bool) 
     Ok(package)
 }
 
-fn open_parts(folder: &Path, names: &[&str]) -> Result<Vec<DataReader>> {
-    let mut parts = Vec::new();
-    for name in names {
-        let part = DataReader::open(folder.join(name))?;
-        part.require_complete()?;
-        parts.push(part);
+fn open_part(path: &Path) -> Result<DataReader> {
+    let part = DataReader::open(path)?;
+    part.require_complete()?;
+    if part.stored_digest()?.is_none() {
+        return Err(checksum::unsealed(part.files()));
     }
-    Ok(parts)
+    Ok(part)
 }
 
-/// Fails with the first damaged part's fault, and names all that must be written again.
-fn require_sound(folder: &Path, names: &[&str]) -> Result<()> {
+/// What each part's check gave. It fails with the first damaged part's fault, and names all that must be written again.
+fn require_sound<T>(names: &[&str], verdicts: impl IntoIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    let mut sound = Vec::new();
     let mut damaged = Vec::new();
     let mut first_fault = None;
-    for (name, verdict) in names.iter().zip(checksum::verify_each(folder, names)?) {
+    for (name, verdict) in names.iter().zip(verdicts) {
         match verdict {
-            Ok(_) => {}
+            Ok(value) => sound.push(value),
             Err(fault) if fault.code().is_some() => {
                 damaged.push(name);
                 first_fault.get_or_insert(fault);
@@ -74,10 +74,12 @@ fn require_sound(folder: &Path, names: &[&str]) -> Result<()> {
             Err(error) => return Err(error),
         }
     }
-    match first_fault {
-        Some(fault) => Err(fault.followed_by(format!("write these parts again: {}", listed(damaged)))),
-        None => Ok(()),
+    let Some(mut fault) = first_fault else { return Ok(sound) };
+    if fault.kind() == ErrorKind::Incomplete {
+        // The usual advice, to copy it again or to seal it as it is, is for a whole package.
+        fault = fault.with_message("is absent");
     }
+    Err(fault.followed_by(format!("write these parts again: {}", listed(damaged))))
 }
 
 /// Shards are taken over as they are. Payloads are stored anew, so that each is there once, as the parts stored them.
@@ -106,6 +108,16 @@ fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
         return Err(Error::invalid(format!(
             "there are more parts: {unnamed}; name them too, or remove them from {folder}"
         )));
+    }
+    // A named part may be running a second time, which changes nothing. Any other would be lost.
+    let named_stagings: Vec<_> = names.iter().map(|name| Staging::prefix_for(Path::new(name))).collect();
+    let is_of_named_part = |entry: &str| named_stagings.iter().any(|prefix| entry.starts_with(prefix));
+    if let Some(running) =
+        found.iter().find(|entry| !is_of_named_part(entry) && Staging::is_in_use(&folder.join(entry)))
+    {
+        let running = folder.join(running);
+        let message = format!("a part that is not named is still being written, in {}; wait for it", running.display());
+        return Err(Error::invalid(message));
     }
     Ok(())
 }

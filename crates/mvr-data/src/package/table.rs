@@ -15,7 +15,8 @@ use crate::write::{JudgmentOptions, NewComponent, Vectors};
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
-/// The first lookup by ID builds an index of the table's IDs. Calls that write return their warnings.
+/// The first lookup by ID reads all the table's IDs, unless the package stores an index.
+/// Calls that write return their warnings.
 #[derive(Debug, Clone)]
 pub struct DataTable {
     state: Arc<State>,
@@ -64,7 +65,7 @@ impl DataTable {
 
     /// Whether an object has this ID.
     pub fn contains(&self, id: &str) -> Result<bool> {
-        Ok(self.reader()?.id_index(self.role)?.find(id.as_bytes()).is_some())
+        Ok(self.reader()?.find_row(self.role, id)?.is_some())
     }
 
     /// The objects' IDs, in row order.
@@ -79,7 +80,7 @@ impl DataTable {
 
     /// An object's vectors, without a copy.
     pub fn vectors(&self, id: &str) -> Result<ObjectVectors> {
-        self.vectors_at(self.reader()?.row_of(self.role, id)?)
+        self.reader()?.vectors(self.role, id)
     }
 
     /// The vectors in a row, counted from 0 across shards.
@@ -89,7 +90,7 @@ impl DataTable {
 
     /// A Raw object.
     pub fn object(&self, id: &str) -> Result<RawObject> {
-        self.reader()?.object_at(self.role, self.reader()?.row_of(self.role, id)?)
+        self.reader()?.object(self.role, id)
     }
 
     /// A Raw object's components.

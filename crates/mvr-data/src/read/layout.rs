@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use crate::checksum::visit_list;
 use crate::error::{Error, Result, RuleCode};
-use crate::format::names::{shard_index, shard_path};
+use crate::format::names::{is_finder_file, shard_index, shard_path};
 use crate::storage::{EntryKind, PackageFiles};
 
 /// A folder's shards in numeric order, and the rules of the layout that it breaks.
@@ -52,12 +53,18 @@ pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing>
 
     let mut indices = Vec::new();
     let mut strays = Vec::new();
+    let mut finder_files = Vec::new();
     for entry in files.list(Path::new(folder))? {
-        match entry.name.to_str().and_then(shard_index) {
+        let name = entry.name.to_str().unwrap_or_default();
+        match shard_index(name) {
             Some(index) if matches!(entry.kind, EntryKind::File | EntryKind::Link) => indices.push(index),
+            None if entry.kind == EntryKind::File && is_finder_file(name) => {
+                finder_files.push(format!("{folder}/{name}"));
+            }
             _ => strays.push(full_name.join(entry.name)),
         }
     }
+    strays.extend(listed_among(files, finder_files)?.iter().map(|path| files.full_name(path)));
     indices.sort_unstable();
     strays.sort_unstable();
 
@@ -74,4 +81,23 @@ pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing>
         expected = index.saturating_add(1);
     }
     Ok(Listing { shards: indices.into_iter().map(|index| shard_path(folder, index)).collect(), faults })
+}
+
+/// Those of `paths` that `checksums.sha256` lists, which makes them a part of the package.
+fn listed_among(files: &PackageFiles, mut paths: Vec<String>) -> Result<Vec<String>> {
+    let mut listed = Vec::new();
+    if paths.is_empty() {
+        return Ok(listed);
+    }
+    paths.sort_unstable();
+    let visited = visit_list(files, |path, _| {
+        if paths.binary_search_by(|found| found.as_str().cmp(path)).is_ok() {
+            listed.push(path.to_owned());
+        }
+    });
+    match visited {
+        // A malformed list is for verification to report.
+        Err(error) if error.code().is_none() => Err(error),
+        _ => Ok(listed),
+    }
 }

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, UInt64Array};
 
 use super::reader::get_or_build;
-use super::row_finder::DecodedBatch;
-use super::{DataReader, ObjectVectors, RawObject, Table};
-use crate::error::{Error, ErrorKind, Result, RuleCode};
+use super::row_finder::{DecodedBatch, RowFinder};
+use super::stored_index::StoredKeys;
+use super::survey::repeated_id;
+use super::{DataReader, ObjectVectors, RawObject, Table, invalid_index};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::index::{KeyedTable, key_at};
 use crate::format::rows::{object_ids, row_bytes};
 use crate::format::{PackageKind, TableRole};
 use crate::index::KeyIndex;
@@ -25,11 +28,117 @@ fn require_object_table(role: TableRole) -> Result<()> {
     Ok(())
 }
 
+fn unknown_id(role: TableRole, id: &str) -> Error {
+    Error::new(ErrorKind::UnknownId, format!("{role} has no object {}", quoted(id)))
+}
+
+/// An object of either kind of package.
+#[derive(Debug)]
+pub(crate) enum FoundObject {
+    Raw(RawObject),
+    Embedded(String, ObjectVectors),
+}
+
+impl DataReader {
+    fn stored_keys(&self, role: TableRole) -> Result<Option<&StoredKeys>> {
+        require_object_table(role)?;
+        let load = || {
+            // A lookup in a table that has lost a shard is an error, with or without an index.
+            self.row_finder(role)?;
+            self.load_stored_keys(KeyedTable::Objects(role))
+        };
+        Ok(get_or_build(&self.opened_table(role).stored_keys, load)?.as_ref())
+    }
+
+    /// The row of an ID. If a stored index gave it, whoever reads that row calls [`Self::require_key`].
+    pub(crate) fn find_row(&self, role: TableRole, id: &str) -> Result<Option<usize>> {
+        match self.stored_keys(role)? {
+            Some(keys) => keys.find(id.as_bytes()),
+            None => Ok(self.id_index(role)?.find(id.as_bytes())),
+        }
+    }
+
+    /// Requires a row to have the key under which it was found, so that a wrong index never gives a wrong row.
+    pub(super) fn require_key(&self, table: KeyedTable, batch: &RecordBatch, row: usize, key: &[u8]) -> Result<()> {
+        if key_at(batch, row) != key {
+            return Err(invalid_index(self.files(), &table.keys_file()));
+        }
+        Ok(())
+    }
+
+    /// The batch that holds an object, and its position there.
+    fn locate(&self, role: TableRole, id: &str) -> Result<(Arc<DecodedBatch>, usize)> {
+        let row = self.row_of(role, id)?;
+        let (decoded, position) = self.row_finder(role)?.find(row)?;
+        self.require_key(KeyedTable::Objects(role), &decoded.batch, position, id.as_bytes())?;
+        Ok((decoded, position))
+    }
+
+    pub(crate) fn vectors(&self, role: TableRole, id: &str) -> Result<ObjectVectors> {
+        self.require_kind(PackageKind::Embedded)?;
+        let (decoded, position) = self.locate(role, id)?;
+        ObjectVectors::of(&decoded, position)
+    }
+
+    pub(crate) fn object(&self, role: TableRole, id: &str) -> Result<RawObject> {
+        self.require_kind(PackageKind::Raw)?;
+        let (decoded, position) = self.locate(role, id)?;
+        Ok(RawObject::of(self, &decoded.batch, position))
+    }
+
+    fn found_object(&self, decoded: &DecodedBatch, position: usize) -> Result<FoundObject> {
+        if self.manifest().package_kind() == PackageKind::Raw {
+            return Ok(FoundObject::Raw(RawObject::of(self, &decoded.batch, position)));
+        }
+        let id = object_ids(&decoded.batch).value(position);
+        Ok(FoundObject::Embedded(id.into(), ObjectVectors::of(decoded, position)?))
+    }
+
+    pub(crate) fn find_object(&self, role: TableRole, id: &str) -> Result<Option<FoundObject>> {
+        match self.locate(role, id) {
+            Ok((decoded, position)) => self.found_object(&decoded, position).map(Some),
+            Err(error) if error.kind() == ErrorKind::UnknownId => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// A table's first object. No later shard is read.
+    pub(crate) fn first_object(&self, role: TableRole) -> Result<Option<FoundObject>> {
+        require_object_table(role)?;
+        let first_in = |rows: &RowFinder| {
+            if rows.row_count() == 0 {
+                return Ok(None);
+            }
+            let (decoded, position) = rows.find(0)?;
+            self.found_object(&decoded, position).map(Some)
+        };
+        if self.has_index()? {
+            return first_in(self.row_finder(role)?);
+        }
+        for shard in self.checked_shards(role)? {
+            let rows = RowFinder::build(self.files(), vec![shard], self.manifest().table_schema(role))?;
+            if let Some(object) = first_in(&rows)? {
+                return Ok(Some(object));
+            }
+        }
+        Ok(None)
+    }
+}
+
 #[doc(hidden)]
 impl DataReader {
-    /// Whether a lookup will be quick, because its index is built.
+    /// Whether a lookup will be quick, because an index is built or loaded.
     pub fn is_indexed(&self, role: TableRole) -> bool {
-        self.opened_table(role).ids.get().is_some()
+        let table = self.opened_table(role);
+        table.ids.get().is_some() || table.stored_keys.get().is_some_and(Option::is_some)
+    }
+
+    /// Does the slow work of a table's first lookup. Returns a warning if a stored index could not spare it.
+    pub fn prepare_lookups(&self, role: TableRole) -> Result<Option<String>> {
+        if self.stored_keys(role)?.is_none() {
+            self.id_index(role)?;
+        }
+        self.index_warning()
     }
 
     /// A table's IDs, numbered by row. The first call reads them all.
@@ -43,8 +152,7 @@ impl DataReader {
             rows.visit_keys(|keys| {
                 for id in object_ids(keys).iter().flatten() {
                     if ids.insert(id.as_bytes())?.is_some() {
-                        let message = format!("the ID {} occurs twice", quoted(id));
-                        return Err(Error::broken(RuleCode::IdDuplicate, message));
+                        return Err(repeated_id(id));
                     }
                 }
                 Ok(())
@@ -66,8 +174,7 @@ impl DataReader {
     }
 
     pub fn row_of(&self, role: TableRole, id: &str) -> Result<usize> {
-        let unknown = || Error::new(ErrorKind::UnknownId, format!("{role} has no object {}", quoted(id)));
-        self.id_index(role)?.find(id.as_bytes()).ok_or_else(unknown)
+        self.find_row(role, id)?.ok_or_else(|| unknown_id(role, id))
     }
 
     pub fn require_kind(&self, kind: PackageKind) -> Result<()> {
@@ -113,7 +220,8 @@ impl DataReader {
     /// A batch of one row for each ID. The table is read in row order, so that no batch is decoded twice.
     fn copy_rows(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<RecordBatch>> {
         let finder = self.row_finder(role)?;
-        let rows = ids.into_iter().map(|id| self.row_of(role, id.as_ref())).collect::<Result<Vec<_>>>()?;
+        let ids: Vec<_> = ids.into_iter().collect();
+        let rows = ids.iter().map(|id| self.row_of(role, id.as_ref())).collect::<Result<Vec<_>>>()?;
         let mut reading_order: Vec<_> = (0..rows.len()).collect();
         reading_order.sort_unstable_by_key(|&place| rows[place]);
 
@@ -133,8 +241,10 @@ impl DataReader {
                     held.insert((decoded, first_row..end_row))
                 }
             };
+            let position = row - held_rows.start;
+            self.require_key(KeyedTable::Objects(role), &decoded.batch, position, ids[place].as_ref().as_bytes())?;
             // A copy, since a slice would keep a whole decompressed batch alive.
-            let index = UInt64Array::from(vec![(row - held_rows.start) as u64]);
+            let index = UInt64Array::from(vec![position as u64]);
             copies[place] = Some(arrow_select::take::take_record_batch(&decoded.batch, &index)?);
         }
         Ok(copies.into_iter().flatten().collect())
@@ -152,7 +262,7 @@ mod tests {
     use super::*;
     use crate::format::rows::VectorColumn;
     use crate::storage::{MemoryStorage, PackageFiles};
-    use crate::{Compression, DatasetPackage, Manifest, PackageSource, WriterOptions};
+    use crate::{Compression, DatasetPackage, Manifest, PackageSource, RuleCode, WriterOptions};
 
     const BASE: TableRole = TableRole::base();
     /// The rows of each batch of each shard.

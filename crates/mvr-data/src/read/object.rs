@@ -75,6 +75,11 @@ pub struct Component {
 }
 
 impl Component {
+    #[doc(hidden)]
+    pub fn reader(&self) -> &DataReader {
+        &self.reader
+    }
+
     /// The component's bytes.
     pub fn read(&self) -> Result<Buffer> {
         self.reader.read_payload(&self.payload_uri)

@@ -9,8 +9,10 @@ use once_cell::race::OnceBox;
 use super::layout::Listing;
 use super::payloads::PackIndex;
 use super::row_finder::RowFinder;
+use super::stored_index::{IndexState, StoredKeys};
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
+use crate::format::index::KeyedTable;
 use crate::format::names::{Digest, PACKS, SET_ASIDE};
 use crate::format::{GroundTruthSchema, Manifest, TableRole, pack_schema};
 use crate::index::KeyIndex;
@@ -61,6 +63,7 @@ pub(super) struct Opened {
     /// The Arrow files in `checksums.sha256`. They are read on first use, since loose payloads make that list long.
     listed_shards: OnceBox<Vec<String>>,
     pub(super) packs: OnceBox<PackIndex>,
+    pub(super) index_state: OnceBox<IndexState>,
 }
 
 /// A table's folder as it was found, and what has been worked out about the table since.
@@ -70,12 +73,19 @@ pub(super) struct OpenedTable {
     info: OnceBox<TableInfo>,
     rows: OnceBox<RowFinder>,
     pub(super) ids: OnceBox<KeyIndex>,
+    pub(super) stored_keys: OnceBox<Option<StoredKeys>>,
 }
 
 impl OpenedTable {
     fn list(files: &PackageFiles, role: TableRole) -> Result<Self> {
         let listing = list_shards(files, role.name())?;
-        Ok(Self { listing, info: OnceBox::new(), rows: OnceBox::new(), ids: OnceBox::new() })
+        Ok(Self {
+            listing,
+            info: OnceBox::new(),
+            rows: OnceBox::new(),
+            ids: OnceBox::new(),
+            stored_keys: OnceBox::new(),
+        })
     }
 }
 
@@ -92,7 +102,13 @@ fn readable_digest(files: &PackageFiles) -> Option<Digest> {
 impl DataReader {
     /// Loads the manifest and lists the tables' folders. It opens no shard and checks no checksum.
     pub fn open(root: impl AsRef<Path>) -> Result<Self> {
-        let reader = Self::from_files(PackageFiles::local(root.as_ref())?)?;
+        Self::open_files(PackageFiles::local(root.as_ref())?)
+    }
+
+    /// [`Self::open`] in any storage.
+    #[doc(hidden)]
+    pub fn open_files(files: PackageFiles) -> Result<Self> {
+        let reader = Self::from_files(files)?;
         for table in &reader.0.tables {
             table.listing.check()?;
         }
@@ -108,7 +124,15 @@ impl DataReader {
             OpenedTable::list(&files, TableRole::query())?,
             OpenedTable::list(&files, TableRole::ground_truth())?,
         ];
-        let opened = Opened { files, manifest, digest, tables, listed_shards: OnceBox::new(), packs: OnceBox::new() };
+        let opened = Opened {
+            files,
+            manifest,
+            digest,
+            tables,
+            listed_shards: OnceBox::new(),
+            packs: OnceBox::new(),
+            index_state: OnceBox::new(),
+        };
         Ok(Self(Arc::new(opened)))
     }
 
@@ -122,7 +146,7 @@ impl DataReader {
         readable_digest(self.files()) != self.0.digest
     }
 
-    /// The package's folder, absolute and without links.
+    /// The package's folder, absolute and without links; or its address, if it is on a server.
     pub fn root_path(&self) -> &Path {
         self.0.files.root()
     }
@@ -194,6 +218,31 @@ impl DataReader {
         self.complete_shards(PACKS, &list_shards(self.files(), PACKS)?)
     }
 
+    /// The shards of a table with keys, provided that none is lost.
+    pub(crate) fn keyed_shards(&self, table: KeyedTable) -> Result<Vec<String>> {
+        match table {
+            KeyedTable::Objects(role) => self.checked_shards(role),
+            KeyedTable::Packs => self.pack_shards(),
+        }
+    }
+
+    /// The shards that such a table has or should have.
+    pub(super) fn expected_shards(&self, table: KeyedTable) -> Result<Vec<String>> {
+        Ok(match table {
+            KeyedTable::Objects(role) => self.table_info(role).shards.clone(),
+            KeyedTable::Packs => list_shards(self.files(), PACKS)?.expected_shards(PACKS, self.listed_shards()?),
+        })
+    }
+
+    /// Opens shards one after another.
+    pub(super) fn open_in_turn(&self, shards: Vec<String>, schema: SchemaRef) -> impl Iterator<Item = Result<Shard>> {
+        (0..shards.len()).map(move |position| {
+            progress::check_cancelled()?;
+            self.files().read_ahead(&mut shards[position..].iter().map(String::as_str));
+            Shard::open(self.files(), &shards[position], &schema)
+        })
+    }
+
     /// How the packs of payloads are compressed, if there are any.
     pub(crate) fn pack_compression(&self) -> Result<Option<Compression>> {
         let Some(first) = self.pack_shards()?.into_iter().next() else { return Ok(None) };
@@ -204,10 +253,13 @@ impl DataReader {
         Ok(Some(pack.batch_size(0)?.compression))
     }
 
-    /// Finds a table's rows by number. The first call reads the batches' headers.
+    /// Finds a table's rows by number. The first call reads the index, or else the batches' headers.
     pub(super) fn row_finder(&self, role: TableRole) -> Result<&RowFinder> {
         get_or_build(&self.opened_table(role).rows, || {
-            RowFinder::build(self.files(), self.checked_shards(role)?, self.manifest().table_schema(role))
+            if role == TableRole::ground_truth() {
+                return RowFinder::build(self.files(), self.checked_shards(role)?, GroundTruthSchema::make());
+            }
+            self.build_row_finder(KeyedTable::Objects(role))
         })
     }
 }
@@ -259,25 +311,36 @@ impl DataReader {
 
     /// Opens a table's shards in turn.
     pub fn shards(&self, role: TableRole) -> Result<impl Iterator<Item = Result<Shard>>> {
-        Ok(self.open_in_turn(role, self.checked_shards(role)?))
+        Ok(self.open_in_turn(self.checked_shards(role)?, self.manifest().table_schema(role)))
     }
 
     /// Opens some of the shards that [`Self::checked_shards`] gave, in turn.
     pub fn open_shards(&self, role: TableRole, shards: &[String]) -> Result<impl Iterator<Item = Result<Shard>>> {
         self.require_present(shards)?;
-        Ok(self.open_in_turn(role, shards.to_vec()))
-    }
-
-    fn open_in_turn(&self, role: TableRole, shards: Vec<String>) -> impl Iterator<Item = Result<Shard>> {
-        let schema = self.manifest().table_schema(role);
-        shards.into_iter().map(move |path| {
-            progress::check_cancelled()?;
-            Shard::open(self.files(), &path, &schema)
-        })
+        Ok(self.open_in_turn(shards.to_vec(), self.manifest().table_schema(role)))
     }
 
     /// A table's rows, from its batches' headers alone.
     pub fn row_count(&self, role: TableRole) -> Result<usize> {
         Ok(self.row_finder(role)?.row_count())
+    }
+
+    /// Whether a count or a lookup of objects would fetch their whole table, as from a server without an index.
+    pub fn needs_whole_table(&self) -> Result<bool> {
+        Ok(self.files().is_remote() && !self.has_index()?)
+    }
+
+    /// [`Self::row_count`], unless that would fetch a whole table of objects.
+    pub fn known_row_count(&self, role: TableRole) -> Result<Option<usize>> {
+        if role != TableRole::ground_truth() && self.needs_whole_table()? {
+            return Ok(None);
+        }
+        self.row_count(role).map(Some)
+    }
+
+    /// Starts a step of the watched work that passes over a table's rows.
+    pub fn begin_pass(&self, role: TableRole, step: &'static str, unit: &'static str) -> Result<()> {
+        progress::begin(step, unit, self.known_row_count(role)?.map(|rows| rows as u64));
+        Ok(())
     }
 }

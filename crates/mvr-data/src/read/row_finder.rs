@@ -9,6 +9,7 @@ use quick_cache::Weighter;
 
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::fork::PerProcess;
+use crate::format::index::StoredBatch;
 use crate::format::rows::VectorColumn;
 use crate::lock::locked;
 use crate::progress;
@@ -27,6 +28,8 @@ pub(super) struct RowFinder {
     shards: Vec<String>,
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
+    /// The same batches as an index describes them, if they are to be fetched one by one.
+    fetched_singly: Option<Vec<StoredBatch>>,
     cache: PerProcess<Mutex<Cache>>,
 }
 
@@ -44,6 +47,7 @@ pub(super) struct DecodedBatch {
     pub(super) batch: RecordBatch,
     pub(super) vectors: Option<VectorColumn>,
     expanded_bytes: u64,
+    fetched_bytes: u64,
     /// Keeps the shard open for its other batches.
     _shard: Arc<Shard>,
 }
@@ -70,7 +74,7 @@ struct BatchWeight;
 impl Weighter<usize, Arc<DecodedBatch>> for BatchWeight {
     /// The least weight bounds the number of batches. The greatest lets a batch of any size be kept.
     fn weight(&self, _: &usize, batch: &Arc<DecodedBatch>) -> u64 {
-        batch.expanded_bytes.clamp(CACHED_BYTES / CACHED_BATCHES, CACHED_BYTES / 4 * 3)
+        batch.expanded_bytes.max(batch.fetched_bytes).clamp(CACHED_BYTES / CACHED_BATCHES, CACHED_BYTES / 4 * 3)
     }
 }
 
@@ -81,6 +85,7 @@ impl RowFinder {
         let mut end_row = 0;
         for (shard_number, path) in shards.iter().enumerate() {
             progress::check_cancelled()?;
+            files.read_ahead(&mut shards[shard_number..].iter().map(String::as_str));
             let shard = Shard::open(files, path, &schema)?;
             for index_in_shard in 0..shard.batch_count() {
                 let rows = shard.batch_size(index_in_shard)?.rows;
@@ -88,7 +93,27 @@ impl RowFinder {
                 batches.push(BatchLocation { end_row, rows, shard: shard_number, index_in_shard });
             }
         }
-        Ok(Self { files: files.clone(), schema, shards, batches, cache: PerProcess::default() })
+        Ok(Self { files: files.clone(), schema, shards, batches, fetched_singly: None, cache: PerProcess::default() })
+    }
+
+    /// Takes the batches from an index, and opens no shard.
+    pub(super) fn of_index(
+        files: &PackageFiles,
+        shards: Vec<String>,
+        schema: SchemaRef,
+        stored: Vec<StoredBatch>,
+    ) -> Self {
+        let mut batches = Vec::with_capacity(stored.len());
+        let mut end_row = 0;
+        for of_one_shard in stored.chunk_by(|left, right| left.shard == right.shard) {
+            for (index_in_shard, batch) in of_one_shard.iter().enumerate() {
+                let rows = batch.rows as usize;
+                end_row += rows;
+                batches.push(BatchLocation { end_row, rows, shard: batch.shard as usize, index_in_shard });
+            }
+        }
+        let fetched_singly = files.is_remote().then_some(stored);
+        Self { files: files.clone(), schema, shards, batches, fetched_singly, cache: PerProcess::default() }
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -108,7 +133,9 @@ impl RowFinder {
     /// Calls `visit` with the first column of each batch, in row order.
     pub(super) fn visit_keys(&self, mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
         for locations in self.batches.chunk_by(|left, right| left.shard == right.shard) {
-            let shard = Shard::open(&self.files, &self.shards[locations[0].shard], &self.schema)?;
+            let upcoming = &self.shards[locations[0].shard..];
+            self.files.read_ahead(&mut upcoming.iter().map(String::as_str));
+            let shard = Shard::open(&self.files, &upcoming[0], &self.schema)?;
             for location in locations {
                 progress::check_cancelled()?;
                 location.expanded_bytes_in(&shard)?;
@@ -125,8 +152,9 @@ impl RowFinder {
         Ok((self.batch(number)?, row + location.rows - location.end_row))
     }
 
-    fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
-        let location = self.batches[number];
+    /// A batch by its position in the table.
+    pub(super) fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
+        let mut location = self.batches[number];
         let open_shard = {
             let cache = self.cache();
             if let Some(decoded) = cache.batches.get(&number) {
@@ -134,17 +162,24 @@ impl RowFinder {
             }
             cache.shards[location.shard].upgrade()
         };
-        let shard = match open_shard {
-            Some(shard) => shard,
-            None => Arc::new(Shard::open(&self.files, &self.shards[location.shard], &self.schema)?),
+        let path = &self.shards[location.shard];
+        let shard = match (&self.fetched_singly, open_shard) {
+            (Some(stored), _) => {
+                location.index_in_shard = 0;
+                Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number])?)
+            }
+            (None, Some(shard)) => shard,
+            (None, None) => Arc::new(Shard::open(&self.files, path, &self.schema)?),
         };
         let expanded_bytes = location.expanded_bytes_in(&shard)?;
         let batch = shard.batch(location.index_in_shard)?;
         let vectors = VectorColumn::if_embedded(&batch)?;
+        // A fetched batch stays on disk while it is mapped, even after the cache of fetched files has dropped it.
+        let fetched_bytes = if self.files.is_remote() { shard.stored_bytes(location.index_in_shard) } else { 0 };
 
         let mut cache = self.cache();
         cache.shards[location.shard] = Arc::downgrade(&shard);
-        let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, _shard: shard });
+        let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, fetched_bytes, _shard: shard });
         cache.batches.insert(number, decoded.clone());
         Ok(decoded)
     }

@@ -34,6 +34,11 @@ impl BatchReader {
         self.schema.clone()
     }
 
+    #[doc(hidden)]
+    pub fn is_remote(&self) -> bool {
+        self.files.is_remote()
+    }
+
     /// The next batch. An error is returned again on every later call, so that it can never pass for the end.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         loop {
@@ -47,6 +52,7 @@ impl BatchReader {
             }
             self.shard = None;
             let Some(path) = self.paths.get(self.next_shard) else { return Ok(None) };
+            self.files.read_ahead(&mut self.paths[self.next_shard..].iter().map(String::as_str));
             self.shard = Some(Shard::open(&self.files, path, &self.schema)?);
             self.next_shard += 1;
             self.next_batch = 0;

@@ -12,6 +12,7 @@ use arrow_schema::SchemaRef;
 use super::Compression;
 use super::ipc::{Footer, block_range, corrupt, expanded_size, file_decoder, read_message};
 use crate::error::{Error, InFile, Result, RuleCode, guard_decoder};
+use crate::format::index::StoredBatch;
 use crate::format::schema_difference;
 use crate::storage::{FileHandle, PackageFiles};
 
@@ -46,6 +47,19 @@ impl Shard {
             return Err(Error::broken(RuleCode::SchemaMismatch, difference).in_file(&path));
         }
         Ok(Self { path, file, schema: schema.clone(), blocks: footer.batches })
+    }
+
+    /// A shard of just one batch of the file at `path`, which an index describes. The rest of the file is not read.
+    pub(crate) fn of_batch(files: &PackageFiles, path: &str, schema: &SchemaRef, batch: &StoredBatch) -> Result<Self> {
+        let bytes = files.read_part(path, batch.range(), &batch.digest)?;
+        let block = Block::new(0, batch.header_bytes as i32, batch.body_bytes as i64);
+        Ok(Self { path: files.full_name(path), file: Arc::new(bytes), schema: schema.clone(), blocks: vec![block] })
+    }
+
+    /// Where a batch lies in the file, and its bytes there.
+    pub(crate) fn stored_batch(&self, index: usize) -> Result<(Block, Buffer)> {
+        let (bytes, _) = self.checked_block(index)?;
+        Ok((self.blocks[index], bytes))
     }
 
     /// The number of batches.

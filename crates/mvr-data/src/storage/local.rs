@@ -1,4 +1,4 @@
-//! A package in a local folder. Nothing here follows a link or blocks on a special file.
+//! A package in a local folder. Nothing here blocks on a special file, or follows a link except to a Hub cache's blob.
 
 use std::fs::{self, File, FileType};
 use std::io;
@@ -9,23 +9,35 @@ use std::sync::Arc;
 use rustix::fs::{CWD, Mode, OFlags};
 use rustix::io::Errno;
 
+use super::hub_cache::HubBlobs;
+use super::split_scheme;
 use super::traits::not_a_file;
 use super::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener, map_file, unsafe_link};
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, ErrorKind, InFile, Result};
 
 #[derive(Debug)]
 pub(super) struct LocalStorage {
     /// Absolute, and without links.
     root: PathBuf,
+    blobs: HubBlobs,
 }
 
 impl LocalStorage {
     pub(super) fn new(root: &Path) -> Result<Self> {
+        if let Some((scheme, _)) = split_scheme(root) {
+            // The address is not repeated, since it may hold a secret.
+            let message = format!("this needs a local folder, not an address ({scheme}://…); pull the package first");
+            return Err(Error::new(ErrorKind::NotFound, message));
+        }
         let canonical = root.canonicalize().in_file(root)?;
         if !canonical.metadata().in_file(root)?.is_dir() {
             return Err(Error::invalid("a package is a folder; unpack an archive first").in_file(root));
         }
-        Ok(Self { root: canonical })
+        Ok(Self { blobs: HubBlobs::of_package(&canonical), root: canonical })
+    }
+
+    pub(super) fn is_in_hub_cache(&self) -> bool {
+        !self.blobs.is_empty()
     }
 
     /// Opens `name` in `folder`, and returns its length too. `path` is the same file, for messages.
@@ -34,7 +46,11 @@ impl LocalStorage {
         let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let file = match rustix::fs::openat(folder, name, flags, Mode::empty()) {
             Ok(descriptor) => File::from(descriptor),
-            Err(Errno::LOOP) => return Err(unsafe_link(&self.root.join(path))),
+            Err(Errno::LOOP) => {
+                let link = self.root.join(path);
+                let blob = self.blobs.target_of(&link).ok_or_else(|| unsafe_link(&link))?;
+                File::from(rustix::fs::open(blob, flags, Mode::empty()).map_err(|errno| failed(errno.into()))?)
+            }
             Err(errno) => return Err(failed(errno.into())),
         };
         let metadata = file.metadata().map_err(failed)?;
@@ -69,7 +85,10 @@ impl Storage for LocalStorage {
         let mut entries = Vec::new();
         for entry in path.read_dir().in_file(&path)? {
             let entry = entry.in_file(&path)?;
-            let kind = entry.file_type().in_file(&path)?.into();
+            let mut kind = entry.file_type().in_file(&path)?.into();
+            if kind == EntryKind::Link && self.blobs.target_of(&entry.path()).is_some() {
+                kind = EntryKind::File;
+            }
             entries.push(Entry { name: entry.file_name(), kind });
         }
         Ok(entries)
@@ -81,15 +100,18 @@ impl Storage for LocalStorage {
         for part in path.split('/') {
             reached.push(part);
             match fs::symlink_metadata(&reached) {
-                Ok(metadata) if metadata.is_symlink() => return Err(unsafe_link(&reached)),
-                Ok(metadata) => found = Some(Metadata { kind: metadata.file_type().into(), length: metadata.len() }),
+                Ok(metadata) if metadata.is_symlink() => {
+                    let blob = self.blobs.target_of(&reached).ok_or_else(|| unsafe_link(&reached))?;
+                    found = Some(blob.metadata().in_file(&reached)?);
+                }
+                Ok(metadata) => found = Some(metadata),
                 Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                     return Ok(None);
                 }
                 Err(error) => return Err(error).in_file(&reached),
             }
         }
-        Ok(found)
+        Ok(found.map(|found| Metadata { kind: found.file_type().into(), length: Some(found.len()) }))
     }
 
     fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {

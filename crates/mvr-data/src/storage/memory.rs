@@ -64,7 +64,10 @@ impl Storage for MemoryStorage {
         if let Some(link) = Path::new(path).ancestors().find(is_link) {
             return Err(unsafe_link(&self.root().join(link)));
         }
-        Ok(self.entries.get(Path::new(path)).map(|(kind, bytes)| Metadata { kind: *kind, length: bytes.length() }))
+        Ok(self
+            .entries
+            .get(Path::new(path))
+            .map(|(kind, bytes)| Metadata { kind: *kind, length: Some(bytes.length()) }))
     }
 
     fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {

@@ -5,12 +5,14 @@
 
 mod claim;
 mod folder_lock;
+mod hub_cache;
 mod input;
 mod local;
 mod map;
 mod memory;
 mod owner;
 mod package_files;
+mod scheme;
 mod staging;
 mod traits;
 pub mod writes;
@@ -20,6 +22,7 @@ pub(crate) use input::read_file_start;
 pub use map::map_file;
 pub use memory::MemoryStorage;
 pub use package_files::PackageFiles;
+pub use scheme::split_scheme;
 use staging::short_hash;
 pub use staging::{Staging, sibling_name};
 pub(crate) use traits::unsafe_link;

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::local::LocalStorage;
 use super::{EntryKind, FileStream, Storage};
 use crate::error::{Error, InFile, Result};
+use crate::spelling;
 
 /// The files of one package, valid or not. Clones are cheap. It dereferences to the [`Storage`].
 #[derive(Debug, Clone)]
@@ -32,6 +33,16 @@ impl PackageFiles {
         LocalStorage::new(root).map(Self::new)
     }
 
+    /// The files in a local folder that is about to be sealed again.
+    pub(crate) fn local_to_change(root: &Path) -> Result<Self> {
+        let storage = LocalStorage::new(root)?;
+        if storage.is_in_hub_cache() {
+            let advice = format!("{} makes a copy that you can change", spelling::command("pull"));
+            return Err(Error::invalid(format!("is in the cache of the Hub's client; {advice}")).in_file(root));
+        }
+        Ok(Self::new(storage))
+    }
+
     /// How a message names the file at `path`.
     pub fn full_name(&self, path: &str) -> PathBuf {
         self.root().join(path)
@@ -48,9 +59,14 @@ impl PackageFiles {
         Ok(self.metadata(path)?.is_some_and(|found| found.kind == EntryKind::File))
     }
 
-    /// The length of the file at `path` for a progress bar, which is no reason to fail: 0 if it is not known.
-    pub fn length_hint(&self, path: &str) -> u64 {
-        self.metadata(path).ok().flatten().map_or(0, |found| found.length)
+    /// Whether the files are on a server, so that a job should read none that it can do without.
+    pub fn is_remote(&self) -> bool {
+        self.pinned_address().is_some()
+    }
+
+    /// The length of the file at `path`, if it is known. It is for progress bars, which are no reason to fail.
+    pub fn length_hint(&self, path: &str) -> Option<u64> {
+        self.metadata(path).ok()??.length
     }
 
     /// Opens the regular file at `path`, if there is one.
@@ -59,7 +75,7 @@ impl PackageFiles {
     }
 
     /// The first `most` bytes of the regular file at `path`, if there is one.
-    pub(crate) fn read_start(&self, path: &str, most: u64) -> Result<Option<Vec<u8>>> {
+    pub fn read_start(&self, path: &str, most: u64) -> Result<Option<Vec<u8>>> {
         let Some(file) = self.stream_if_present(path)? else { return Ok(None) };
         let mut bytes = Vec::new();
         file.take(most).read_to_end(&mut bytes).in_file(self.full_name(path))?;

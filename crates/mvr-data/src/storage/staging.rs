@@ -8,17 +8,16 @@ use ring::digest::{SHA256, digest};
 
 use super::folder_lock::{FolderLock, LockState};
 use super::owner::{Liveness, Owner};
-use super::writes;
-use crate::error::{ErrorKind, InFile, Result};
+use super::{split_scheme, writes};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::fork::Process;
-use crate::progress;
+use crate::{progress, spelling};
 
 /// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
 #[derive(Debug)]
 pub struct Staging {
     target: PathBuf,
     replaces: Replaces,
-    prefix: String,
     folder: PathBuf,
     /// The file or folder within `folder` that is renamed to `target`.
     staged: PathBuf,
@@ -83,6 +82,10 @@ impl Staging {
     }
 
     fn open(given: &Path, replaces: Replaces) -> Result<Self> {
+        if let Some((scheme, _)) = split_scheme(given) {
+            let advice = format!("write it to a local path, and upload a package with {}", spelling::command("push"));
+            return Err(Error::invalid(format!("the output cannot be an address ({scheme}://…); {advice}")));
+        }
         let absolute = std::path::absolute(given).in_file(given)?;
         let parent = absolute.parent().ok_or_else(|| writes::already_exists(given))?;
         let name = absolute.file_name().ok_or_else(|| writes::already_exists(given))?;
@@ -91,7 +94,7 @@ impl Staging {
         writes::create_folder(parent)?;
         let parent = parent.canonicalize().in_file(parent)?;
         let target = parent.join(name);
-        let prefix = sibling_name(&absolute, "staging-");
+        let prefix = Self::prefix_for(&absolute);
         let owner = Owner::current(&parent);
         remove_abandoned(&parent, &prefix, &owner);
         match (target.symlink_metadata(), replaces) {
@@ -104,7 +107,6 @@ impl Staging {
         Ok(Self {
             target,
             replaces,
-            prefix,
             staged: folder.join("new"),
             folder,
             lock: Some(lock),
@@ -129,13 +131,29 @@ impl Staging {
         self.folder.join(format!("scratch-{name}"))
     }
 
-    /// Whether a path, relative to the target's parent, is in a staging folder for the same target.
-    pub(crate) fn is_sibling_staging(&self, path: &str) -> bool {
-        path.starts_with(&self.prefix)
+    /// How the name of each staging folder for `target` starts.
+    pub(crate) fn prefix_for(target: &Path) -> String {
+        sibling_name(target, "staging-")
+    }
+
+    /// Whether `folder` is a staging folder whose writer is known to be running.
+    pub(crate) fn is_in_use(folder: &Path) -> bool {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let Some(owner) = name.rsplit_once(".staging-").and_then(|(_, signature)| Owner::parse(signature)) else {
+            return false;
+        };
+        let Ok(lock) = FolderLock::try_take(folder) else { return false };
+        owner.liveness(&Owner::current(folder), lock.state) == Liveness::Alive
     }
 
     /// Syncs what was made, renames it into place and syncs the parent.
     pub fn publish(mut self) -> Result<()> {
+        self.try_publish()
+    }
+
+    /// [`Self::publish`] for a folder that was made elsewhere beside the target. After a failure it is still there.
+    pub fn publish_from(&mut self, folder: &Path) -> Result<()> {
+        self.staged = folder.into();
         self.try_publish()
     }
 

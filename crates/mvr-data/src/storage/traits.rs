@@ -11,6 +11,7 @@ use std::sync::Arc;
 use arrow_buffer::Buffer;
 
 use crate::error::{Error, Result, RuleCode};
+use crate::format::names::Digest;
 
 /// Read access to the files of one package. Paths are relative to the package's root, with `/` between their parts.
 ///
@@ -39,6 +40,26 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
     fn stream_opener(&self) -> StreamOpener<'_> {
         Box::new(|path| self.stream(path))
     }
+
+    /// For a package on a server, the address that opens the same bytes again. It holds no secret.
+    ///
+    /// Such a storage checks each file against the package digest as it fetches it.
+    fn pinned_address(&self) -> Option<String> {
+        None
+    }
+
+    /// The bytes of a file in `range`, whose SHA-256 is `digest`. A server need not send the rest of the file.
+    fn read_part(&self, path: &str, range: Range<u64>, _digest: &Digest) -> Result<Buffer> {
+        let file = self.open(path)?;
+        if range.end > file.length() {
+            let message = "is shorter than the package's index says";
+            return Err(Error::broken(RuleCode::IndexInvalid, message).in_file(self.root().join(path)));
+        }
+        file.read_range(range)
+    }
+
+    /// Says which files the caller will open next, in order, so that the first few can be fetched meanwhile.
+    fn read_ahead(&self, _upcoming: &mut dyn Iterator<Item = &str>) {}
 }
 
 /// Opens one file after another.
@@ -105,8 +126,8 @@ pub enum EntryKind {
 pub struct Metadata {
     /// What it is.
     pub kind: EntryKind,
-    /// A file's length in bytes.
-    pub length: u64,
+    /// A file's length in bytes. A package on a server does not know it before the file is fetched.
+    pub length: Option<u64>,
 }
 
 pub(crate) fn unsafe_link(path: &Path) -> Error {

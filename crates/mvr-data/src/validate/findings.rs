@@ -83,6 +83,10 @@ impl Findings {
         }
     }
 
+    pub(super) fn has_errors(&self) -> bool {
+        self.groups.iter().any(|group| group.code.severity() == Severity::Error)
+    }
+
     /// For a writer: the first broken rule as its refusal, or else the warnings.
     pub(crate) fn refuse_errors(self) -> Result<Vec<String>> {
         match self.groups.iter().find(|group| group.code.severity() == Severity::Error) {

@@ -2,6 +2,7 @@
 
 mod against;
 mod findings;
+mod index;
 mod ledger;
 mod package;
 mod payloads;

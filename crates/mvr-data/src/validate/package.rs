@@ -6,10 +6,12 @@ use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
 use super::against::compare_ids;
+use super::index::check_index;
 use super::payloads::{Payloads, check_loose_digests};
 use super::{Findings, Ledger, ValidationReport};
 use crate::checksum::{self, HashedFiles, Tree};
 use crate::error::{Result, RuleCode};
+use crate::format::index::DESCRIPTION;
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, is_in_shard_folder, is_within};
 use crate::format::{GroundTruthSchema, Manifest, TableRole};
 use crate::progress;
@@ -82,7 +84,7 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
     let other = options.other_package()?;
     let mut findings = Findings::default();
     let manifest = findings.recover(files, Manifest::read(files))?;
-    let tree = Tree::walk(files)?;
+    let tree = Tree::of_package(files)?;
     check_names(files, &tree, &mut findings)?;
     let lost = check_checksums(files, &tree, options.detail, &mut findings)?;
     let payloads = Payloads::find(files, &tree, options.detail, &mut findings)?;
@@ -111,6 +113,9 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
     ledger.check_payloads(|_| false, &mut findings);
     ledger.check_judgments(fully_read, &mut findings)?;
     check_set_aside(files, &tree, &mut findings)?;
+    if tree.has_file(DESCRIPTION) && !findings.has_errors() {
+        check_index(files, options.detail, &mut findings)?;
+    }
     if let Some(other) = &other {
         for role in TableRole::OBJECTS.into_iter().filter(|role| fully_read[role.index()]) {
             compare_ids(&ledger, other, role, &mut findings)?;
@@ -134,6 +139,10 @@ fn check_names(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -> Re
             findings.set_path(path);
             findings.add(RuleCode::LinkIgnored, || "is a symbolic link, which no checksum covers".into());
         }
+    }
+    if let Some(message) = tree.describe_unlisted() {
+        findings.set_path(&tree.unlisted[0]);
+        findings.add_many(RuleCode::FilesUnlisted, tree.unlisted.len() as u64, || message);
     }
     Ok(())
 }
@@ -203,7 +212,8 @@ pub(super) fn visit_shards(
     for fault in listing.faults {
         findings.add_error(files, fault)?;
     }
-    for shard in &listing.shards {
+    for (position, shard) in listing.shards.iter().enumerate() {
+        files.read_ahead(&mut listing.shards[position..].iter().map(String::as_str));
         fully_read &= visit_shard(files, shard, schema, findings, &mut visit)?;
     }
     Ok(fully_read)

@@ -31,6 +31,7 @@ mod append;
 mod batch_builder;
 mod component;
 mod folder;
+mod index;
 mod normalise;
 mod options;
 mod payloads;
@@ -41,6 +42,7 @@ mod writer;
 
 pub(crate) use component::Content;
 pub use component::NewComponent;
+pub(crate) use index::write_table_index;
 pub(crate) use normalise::normalise;
 pub use normalise::{NestedVectors, flatten, text_column};
 pub use options::{JudgmentOptions, WriterOptions};

@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::names::{FILE_LIST, PACKAGE_DIGEST, PACKS, payload_digest};
+use crate::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest};
 use crate::format::{Manifest, TableRole};
 use crate::read::list_shards;
 use crate::storage::writes;
@@ -13,11 +13,21 @@ impl Writer {
     /// After a broken rule, a cancellation or a refused rename, it can be called again.
     pub(crate) fn finish(&mut self) -> Result<()> {
         if !self.staging.is_renamed() {
+            self.check_part_is_there()?;
             self.check_between_tables()?;
             self.close_all()?;
             self.poison_on_failure(Self::seal)?;
         }
         self.staging.commit()
+    }
+
+    fn check_part_is_there(&self) -> Result<()> {
+        if self.staging.is_part() && !self.sealer.files.has_file(MANIFEST)? {
+            let message =
+                "the parts were committed or removed while this one was being written, so it is in no package";
+            return Err(Error::new(ErrorKind::Io, message).in_file(self.staging.target()));
+        }
+        Ok(())
     }
 
     fn check_between_tables(&self) -> Result<()> {
@@ -57,7 +67,11 @@ impl Writer {
         for name in [FILE_LIST, PACKAGE_DIGEST] {
             writes::remove_file(&root.join(name))?;
         }
-        let paths = Tree::covered_files(&self.sealer.files)?;
+        let tree = Tree::walk(&self.sealer.files)?;
+        tree.check_names(&self.sealer.files)?;
+        let mut paths = tree.files;
+        // On some disks, a Mac adds one beside each file that is written.
+        paths.retain(|path| !(is_finder_file(path) && is_reserved(path)));
         self.check_layout(&paths)?;
         let known = |path: &str| payload_digest(path).or_else(|| self.sealer.digests.get(&root.join(path)).copied());
         HashedFiles::new(&self.sealer.files, &paths, known)?.seal(root, true)?;
@@ -70,7 +84,7 @@ impl Writer {
         let folders =
             TableRole::all().map(TableRole::name).into_iter().zip(&self.tables).chain([(PACKS, &self.payloads.packs)]);
         let loose_files = paths.iter().filter(|path| payload_digest(path).is_some()).count();
-        let mut intact = loose_files as u64 == self.payloads.loose_files;
+        let mut intact = loose_files as u64 == self.payloads.loose_files && self.sealer.has_same_lengths();
         for (name, folder) in folders {
             let listing = list_shards(&self.sealer.files, name)?;
             listing.check()?;

@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
 
 use crate::checksum::{files_at_once, hash_on_this_thread};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::names::Digest;
 use crate::progress::{self, Progress};
 use crate::storage::{PackageFiles, writes};
@@ -22,6 +22,8 @@ pub(super) struct Sealer {
     /// Started for the first large file.
     threads: Option<Threads>,
     pub(super) digests: HashMap<PathBuf, Digest>,
+    /// Each finished shard's length when it was closed.
+    lengths: Vec<(PathBuf, u64)>,
 }
 
 type FileDigests = Vec<(PathBuf, Digest)>;
@@ -80,11 +82,17 @@ fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
 
 impl Sealer {
     pub(super) fn new(files: PackageFiles) -> Self {
-        Self { files, threads: None, digests: HashMap::new() }
+        Self { files, threads: None, digests: HashMap::new(), lengths: Vec::new() }
+    }
+
+    /// False if a finished shard has been removed, cut short or extended since it was closed.
+    pub(super) fn has_same_lengths(&self) -> bool {
+        self.lengths.iter().all(|(path, length)| path.metadata().is_ok_and(|found| found.len() == *length))
     }
 
     /// Queues a closed file to be hashed and synced.
     pub(super) fn add(&mut self, path: &Path, bytes: u64) -> Result<()> {
+        self.lengths.push((path.into(), path.metadata().in_file(path)?.len()));
         if bytes < SMALLEST_BYTES {
             return Ok(());
         }

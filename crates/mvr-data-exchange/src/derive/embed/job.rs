@@ -70,7 +70,7 @@ impl EmbedJob {
             remove_subfolders(self.folder())?;
             return settings.write(self.folder());
         }
-        match settings.difference_from_saved(self.folder())? {
+        match settings.difference_from_saved(self.folder(), self.source().digest_before_index()?)? {
             Some(difference) => Err(self.refusal(&difference)),
             None => Ok(()),
         }

@@ -93,7 +93,10 @@ pub(super) fn visit_batches(
             let wanted = rows.start.max(first)..rows.end.min(end);
             if !wanted.is_empty() {
                 let batch = shard.batch(index)?;
-                for row in wanted {
+                for row in wanted.clone() {
+                    if objects.is_empty() {
+                        source.read_payloads_ahead(&batch, row - first..wanted.end - first);
+                    }
                     objects.push(RawObject::of(source, &batch, row - first));
                     if objects.len() == size || row + 1 == rows.end {
                         visit(&std::mem::take(&mut objects))?;

@@ -39,8 +39,17 @@ impl Settings {
     }
 
     /// The first way in which the saved work's settings differ from these.
-    pub(super) fn difference_from_saved(&self, folder: &Path) -> Result<Option<String>> {
-        let earlier = read_settings(&folder.join(SETTINGS), &self.0)?;
+    ///
+    /// `unindexed_source` is the digest that the source had before it was indexed. It stands for the same objects.
+    pub(super) fn difference_from_saved(
+        &self,
+        folder: &Path,
+        unindexed_source: Option<String>,
+    ) -> Result<Option<String>> {
+        let mut earlier = read_settings(&folder.join(SETTINGS), &self.0)?;
+        if unindexed_source.is_some_and(|digest| earlier["source"] == digest) {
+            earlier["source"] = self.0["source"].clone();
+        }
         let different = self.0.as_object().into_iter().flatten().find(|(key, value)| earlier[key] != **value);
         Ok(different.map(|(key, value)| format!("the {key} {}, not {value}", earlier[key])))
     }

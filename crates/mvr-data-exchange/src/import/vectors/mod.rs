@@ -22,6 +22,8 @@ use std::path::{Path, PathBuf};
 use arrow_schema::DataType;
 use destination::Destination;
 use file::VectorFile;
+use mvr_data::internal::checksum::verify_listed;
+use mvr_data::internal::format::names::holds_judgments;
 use mvr_data::internal::text::listed;
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{DataReader, Error, PackageSource, Result, TableRole};
@@ -93,6 +95,7 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
     if let Some(source) = &judged {
         refuse_inside(source, out)?;
         source.checked_shards(TableRole::ground_truth())?;
+        verify_listed(source.files(), holds_judgments)?;
     }
     let mut qrels = Vec::new();
     for file in &set.qrels {

@@ -76,3 +76,10 @@ pub fn remove_file(path: &Path) -> Result<()> {
 pub fn remove_folder(path: &Path) -> Result<()> {
     step(Step::RemoveFolder, path, || fs::remove_dir_all(path)).in_file(path)
 }
+
+/// The bytes that can still be written to the file system that holds `folder`, if it says.
+pub fn free_bytes(folder: &Path) -> Option<u64> {
+    let space = rustix::fs::statvfs(folder).ok()?;
+    // Some FUSE file systems report a size of zero.
+    (space.f_blocks > 0).then(|| space.f_bavail.saturating_mul(space.f_frsize))
+}

@@ -1,0 +1,36 @@
+//! `mvrdata cache`.
+
+use indicatif::HumanBytes;
+use mvr_data::Result;
+use mvr_data::internal::text::counted;
+use mvr_data_remote::{cache_usage, clear_cache};
+
+use crate::outcome::Outcome;
+
+/// Say what the cache of fetched files holds, or empty it
+#[derive(clap::Args)]
+#[command(after_help = "\
+MVR_DATA_CACHE names its folder, and MVR_DATA_CACHE_BYTES bounds it.
+
+Example:
+  mvrdata cache --clear")]
+pub(super) struct Cache {
+    /// Remove every cached file
+    #[arg(long)]
+    clear: bool,
+}
+
+impl Cache {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let usage = if self.clear { clear_cache()? } else { cache_usage()? };
+        let folder = usage.path.display();
+        let contents = format!("{}, {}", counted(usage.files, "file"), HumanBytes(usage.bytes));
+        let mut outcome = Outcome::default();
+        if self.clear {
+            outcome.line(format!("{folder}: removed {contents}"));
+        } else {
+            outcome.line(format!("{folder}: {contents} of at most {}", HumanBytes(usage.limit)));
+        }
+        Ok(outcome)
+    }
+}

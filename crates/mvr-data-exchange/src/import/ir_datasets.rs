@@ -1,0 +1,70 @@
+//! A collection from Python's `ir_datasets`. Python writes its records out, and they are imported as any others.
+
+use std::path::{Path, PathBuf};
+
+use mvr_data::Result;
+use mvr_data::internal::storage::{Staging, writes};
+use mvr_data::internal::text::printable;
+
+use super::{Collection, ImportOptions, import_collection};
+use crate::report::calling_folder;
+use crate::{QrelsFile, Report};
+
+/// The records of each kind that a dry run asks for.
+const PREVIEW_RECORDS: usize = 100;
+const SPLITS: [&str; 5] = ["train", "dev", "val", "validation", "test"];
+
+/// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder. Returns warnings.
+///
+/// Its arguments are the dataset's ID, the folder, and the most records to write of each kind.
+pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Vec<String>>;
+
+/// The split that an ID names, as `dev` in `msmarco-passage/dev/small`.
+fn split_in(id: &str) -> Option<String> {
+    id.split('/').skip(1).find(|part| SPLITS.contains(part)).map(String::from)
+}
+
+/// Imports the dataset `id`, such as `beir/scifact/test`, as a Raw package.
+pub fn import_ir_datasets(id: &str, out: &Path, options: &ImportOptions, dump: DumpDataset<'_>) -> Result<Report> {
+    let mut options = options.clone();
+    if options.manifest.is_none() {
+        options.source.get_or_insert_with(|| format!("ir_datasets:{id}"));
+    }
+    if options.dry_run {
+        return import_through(tempfile::tempdir()?.path(), id, out, &options, dump);
+    }
+    // Beside the target, since the folder of temporary files is often too small for a corpus.
+    let staging = Staging::new(out)?;
+    writes::create_folder(staging.path())?;
+    import_through(staging.path(), id, out, &options, dump)
+}
+
+fn import_through(
+    folder: &Path,
+    id: &str,
+    out: &Path,
+    options: &ImportOptions,
+    dump: DumpDataset<'_>,
+) -> Result<Report> {
+    let warnings = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
+    let if_written = |name: &str| Some(folder.join(name)).filter(|path: &PathBuf| path.exists());
+    let mut collection = Collection::default();
+    collection.corpus.paths = vec![folder.join("docs.jsonl")];
+    collection.queries.paths.extend(if_written("queries.jsonl"));
+    collection.qrels.extend(if_written("qrels.jsonl").map(|path| QrelsFile { split: split_in(id), path }));
+    let mut report = calling_folder(folder, id, import_collection(out, &collection, options))?;
+    report.warnings.splice(0..0, warnings.iter().map(|warning| printable(warning).into_owned()));
+    Ok(report)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_split_is_any_later_part_of_the_id() {
+        assert_eq!(split_in("msmarco-passage/dev/small").as_deref(), Some("dev"));
+        assert_eq!(split_in("beir/scifact/train").as_deref(), Some("train"));
+        assert_eq!(split_in("train/trec-dl-2019"), None);
+    }
+}

@@ -1,0 +1,99 @@
+//! A prefix in a bucket, on any cloud.
+
+use std::sync::{Arc, Mutex};
+
+use futures::{StreamExt, TryStreamExt};
+use http::StatusCode;
+use mvr_data::Result;
+use mvr_data::internal::threads::locked;
+use object_store::multipart::MultipartStore;
+use object_store::path::Path;
+use object_store::{GetOptions, GetRange, ObjectStore};
+
+use super::connector::{IsDownload, to_failure};
+use super::{azure, gcs, s3};
+use crate::address::{BucketFolder, joined};
+use crate::net::{Failure, Reply, Span, Transport, block_on};
+
+pub(crate) trait Store: ObjectStore + MultipartStore {}
+
+impl<S: ObjectStore + MultipartStore> Store for S {}
+
+/// Makes the store anew for another region.
+pub(super) type Relocate = Box<dyn Fn(&str) -> Result<Arc<dyn Store>> + Send + Sync>;
+
+pub(crate) struct Bucket {
+    store: Mutex<Arc<dyn Store>>,
+    pub(super) prefix: String,
+    advice_if_denied: String,
+    relocate: Option<Relocate>,
+}
+
+impl Bucket {
+    /// Looks for credentials where the vendor's own command does. Without any, requests are anonymous.
+    pub(crate) fn connect(folder: &BucketFolder) -> Result<Self> {
+        match folder.scheme {
+            "s3" => s3::connect(folder),
+            "gs" => gcs::connect(folder),
+            _ => azure::connect(folder),
+        }
+    }
+
+    /// `how_to_log_in` is given if no credentials were found.
+    pub(crate) fn new(store: Arc<dyn Store>, prefix: &str, how_to_log_in: Option<&str>) -> Self {
+        let advice_if_denied = match how_to_log_in {
+            Some(advice) => format!("no credentials were found, so {advice}"),
+            None => "check the address, and that your credentials are current and may use it".into(),
+        };
+        Self { store: Mutex::new(store), prefix: prefix.into(), advice_if_denied, relocate: None }
+    }
+
+    pub(super) fn with_relocation(self, relocate: Relocate) -> Self {
+        Self { relocate: Some(relocate), ..self }
+    }
+
+    /// Makes one request about the file at `path`. If S3 says that the bucket is in another region, it goes there.
+    pub(super) fn call<T>(
+        &self,
+        path: &str,
+        request: impl AsyncFn(&dyn Store, &Path) -> object_store::Result<T>,
+    ) -> Result<T, Failure> {
+        let key = Path::parse(joined(&self.prefix, path)).map_err(mvr_data::Error::invalid)?;
+        let attempt = || {
+            let store = locked(&self.store).clone();
+            block_on(async { request(&*store, &key).await.map_err(to_failure) })
+        };
+        let failure = match attempt() {
+            Err(failure) => failure,
+            done => return done,
+        };
+        let is_misdirected = [StatusCode::MOVED_PERMANENTLY, StatusCode::TEMPORARY_REDIRECT, StatusCode::BAD_REQUEST];
+        let refusal = failure.refusal().filter(|refusal| is_misdirected.contains(&refusal.status));
+        let region = refusal.and_then(|refusal| refusal.bucket_region.as_deref());
+        // The region becomes a part of the host's name.
+        let region = region.filter(|region| region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'));
+        let (Some(region), Some(relocate)) = (region, &self.relocate) else { return Err(failure) };
+        *locked(&self.store) = relocate(region)?;
+        attempt()
+    }
+}
+
+impl Transport for Bucket {
+    fn get(&self, path: &str, span: Span) -> Result<Reply, Failure> {
+        let range = match span {
+            Span { start: 0, end: None } => None,
+            Span { start, end: None } => Some(GetRange::Offset(start)),
+            Span { start, end: Some(end) } => Some(GetRange::Bounded(start..end)),
+        };
+        let mut options = GetOptions { range, ..GetOptions::default() };
+        options.extensions.insert(IsDownload);
+        let found = self.call(path, async |store, key| store.get_opts(key, options.clone()).await)?;
+        let range = found.range.clone();
+        let body = found.into_stream().map_err(to_failure).boxed();
+        Ok(Reply { start: range.start, length: Some(range.end - range.start), body })
+    }
+
+    fn advice_if_denied(&self) -> String {
+        self.advice_if_denied.clone()
+    }
+}

@@ -1,0 +1,12 @@
+//! Buckets on S3, Google Cloud Storage and Azure, through `object_store`.
+
+mod aws_credentials;
+mod azure;
+mod bucket;
+mod connector;
+mod gcs;
+mod push;
+mod s3;
+
+pub(crate) use bucket::Bucket;
+pub(crate) use push::push;

@@ -1,0 +1,250 @@
+//! Uploads a package to a bucket, which has no rename.
+//!
+//! `package.sha256` goes first, and only if none is there: it claims the prefix for one package, also against a race.
+//! `manifest.json` goes last, and nothing opens without it. A file appears whole or not at all, so in a claimed prefix
+//! one of the right size is finished.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt};
+use http::StatusCode;
+use mvr_data::internal::checksum::parse_stored_digest;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
+use mvr_data::internal::progress;
+use mvr_data::internal::text::listed;
+use mvr_data::{Error, ErrorKind, Progress, Result};
+use object_store::{ObjectStoreExt, PutMode};
+
+use super::Bucket;
+use crate::address::Address;
+use crate::net::{Failure, SizeLimit, Transport, retrying, until_intact};
+use crate::parallel::transfer_each;
+use crate::push::Upload;
+use crate::read::Server;
+
+/// A larger file goes up in parts, each of which is tried again alone. A shard of the default size is smaller.
+const LARGEST_WHOLE_FILE: usize = if cfg!(test) { 4 << 10 } else { 96 << 20 };
+const SMALLEST_PART: usize = LARGEST_WHOLE_FILE / 3;
+const MOST_PARTS: usize = 10_000;
+/// The listing stops this far past the package's own number of files. By then the prefix is known to hold others.
+const MOST_OTHER_FILES: usize = 1000;
+
+struct Destination<'a> {
+    bucket: Arc<Bucket>,
+    address: &'a Address,
+    upload: &'a Upload,
+}
+
+pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result<()> {
+    let destination = Destination { bucket: Arc::new(bucket), address, upload };
+    let sizes = destination.list().map_err(|failure| destination.explain(failure, &address.to_string()))?;
+    if !sizes.contains_key(PACKAGE_DIGEST) {
+        destination.claim(&sizes)?;
+    }
+    destination.require_own_claim(sizes.contains_key(MANIFEST))?;
+
+    let last = [FILE_LIST, MANIFEST];
+    let first: Vec<_> = upload.paths().filter(|path| *path != PACKAGE_DIGEST && !last.contains(path)).collect();
+    upload.begin_uploading(upload.paths());
+    let put_unless_finished = |path: &&str| {
+        let content = upload.content(path)?;
+        if sizes.get(*path) == Some(&(content.len() as u64)) {
+            return progress::advance(content.len() as u64);
+        }
+        destination.put(path, &content)
+    };
+    transfer_each(&first, put_unless_finished)?;
+    last.iter().try_for_each(put_unless_finished)
+}
+
+impl Destination<'_> {
+    fn explain(&self, failure: Failure, name: &str) -> Error {
+        failure.explain(name, &self.bucket.advice_if_denied())
+    }
+
+    fn explain_in(&self, path: &str) -> impl Fn(Failure) -> Error {
+        let name = self.address.file_name(path);
+        move |failure| self.explain(failure, &name)
+    }
+
+    fn occupied(&self, content: impl std::fmt::Display) -> Error {
+        let message = format!("holds {content}, and is never replaced; remove that or choose another prefix");
+        Error::new(ErrorKind::AlreadyExists, message).in_file(self.address.to_string())
+    }
+
+    /// The files below the prefix, with their sizes.
+    fn list(&self) -> Result<BTreeMap<String, u64>, Failure> {
+        let most = self.upload.paths().count() + MOST_OTHER_FILES;
+        let objects: Vec<_> = retrying(|| {
+            self.bucket.call("", async |store, prefix| store.list(Some(prefix)).take(most).try_collect().await)
+        })?;
+        let mut sizes = BTreeMap::new();
+        for object in objects {
+            let path = object.location.as_ref().strip_prefix(&self.bucket.prefix).unwrap_or_default();
+            sizes.insert(path.trim_start_matches('/').to_owned(), object.size);
+        }
+        // A web console marks a new folder with an empty file of its name.
+        sizes.remove("");
+        Ok(sizes)
+    }
+
+    /// Claims a prefix that holds nothing, unless another push has just done so.
+    fn claim(&self, sizes: &BTreeMap<String, u64>) -> Result<()> {
+        let is_in_the_way = |path: &&String| !is_added_by_copying(path) || self.upload.list.digest_of(path).is_some();
+        if sizes.keys().any(|path| is_in_the_way(&path)) {
+            return Err(
+                self.occupied(format!("other files, such as {}", listed(sizes.keys().filter(is_in_the_way).take(3))))
+            );
+        }
+        let content = self.upload.content(PACKAGE_DIGEST)?;
+        let created = retrying(|| {
+            self.bucket.call(PACKAGE_DIGEST, async |store, key| {
+                store.put_opts(key, content.clone().into(), PutMode::Create.into()).await
+            })
+        });
+        match created {
+            // An older server has no conditional writes.
+            Err(failure) if failure.has_status(StatusCode::NOT_IMPLEMENTED) => self.put(PACKAGE_DIGEST, &content),
+            Err(failure) if !failure.is_conflict() => Err(self.explain_in(PACKAGE_DIGEST)(failure)),
+            _ => Ok(()),
+        }
+    }
+
+    fn require_own_claim(&self, is_whole: bool) -> Result<()> {
+        let server = Server::through(self.address.clone(), self.bucket.clone());
+        let read_claim = || {
+            until_intact(|| {
+                let text = server.fetch_small(PACKAGE_DIGEST, SizeLimit::OneLine)?.unwrap_or_default();
+                parse_stored_digest(&text).in_file(self.address.file_name(PACKAGE_DIGEST))
+            })
+        };
+        // Twice, since one reply may have been changed on the way.
+        if read_claim()? == self.upload.digest() {
+            return Ok(());
+        }
+        let claimed = read_claim()?;
+        if claimed == self.upload.digest() {
+            return Ok(());
+        }
+        let what = if is_whole { "another package" } else { "an unfinished push of another package" };
+        Err(self.occupied(format!("{what}, with the digest {}", hex::encode(claimed))))
+    }
+
+    fn put(&self, path: &str, content: &Bytes) -> Result<()> {
+        if content.len() > LARGEST_WHOLE_FILE {
+            return self.put_in_parts(path, content);
+        }
+        retrying(|| self.bucket.call(path, async |store, key| store.put(key, content.clone().into()).await))
+            .map_err(self.explain_in(path))?;
+        // The last file publishes the package, and a late cancellation must not turn that into a failure.
+        let _noticed_before_the_next_file = progress::advance(content.len() as u64);
+        Ok(())
+    }
+
+    fn put_in_parts(&self, path: &str, content: &Bytes) -> Result<()> {
+        let bucket = &self.bucket;
+        let id = retrying(|| bucket.call(path, async |store, key| store.create_multipart(key).await));
+        let id = id.map_err(self.explain_in(path))?;
+        let part_bytes = content.len().div_ceil(MOST_PARTS).max(SMALLEST_PART);
+        let parts: Vec<_> = content.chunks(part_bytes).map(|part| content.slice_ref(part)).enumerate().collect();
+        let uploaded = transfer_each(&parts, |(number, part)| {
+            let put =
+                || bucket.call(path, async |store, key| store.put_part(key, &id, *number, part.clone().into()).await);
+            let receipt = retrying(put).map_err(self.explain_in(path))?;
+            progress::advance(part.len() as u64)?;
+            Ok(receipt)
+        });
+        let joined = uploaded.and_then(|receipts| {
+            let join =
+                || bucket.call(path, async |store, key| store.complete_multipart(key, &id, receipts.clone()).await);
+            match retrying(join) {
+                // If the reply was lost, the next try is told that there is no such upload.
+                Err(failure) if !self.has_size(path, content.len()) => Err(self.explain_in(path)(failure)),
+                _ => Ok(()),
+            }
+        });
+        if joined.is_err() {
+            // Parts cost money until they are removed, so this is done even if the work was cancelled.
+            let abort = || bucket.call(path, async |store, key| store.abort_multipart(key, &id).await);
+            let _left_to_the_buckets_own_rules = Progress::new().watch(abort);
+        }
+        joined
+    }
+
+    fn has_size(&self, path: &str, size: usize) -> bool {
+        let found = retrying(|| self.bucket.call(path, async |store, key| store.head(key).await));
+        found.is_ok_and(|found| found.size == size as u64)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use futures::executor::block_on;
+    use mvr_data::DataReader;
+    use object_store::memory::InMemory;
+
+    use super::*;
+    use crate::fixtures::{embedded_package, files_of};
+    use crate::pull::pull_from;
+    use crate::read::Cache;
+
+    fn address() -> Address {
+        Address::parse(Path::new("s3://bucket/toy")).unwrap().unwrap()
+    }
+
+    fn push_to(store: &Arc<InMemory>, root: &Path) -> Result<()> {
+        let upload = Upload::verify(DataReader::open(root)?, None, &mut Vec::new())?;
+        push(&upload, Bucket::new(store.clone(), "toy", None), &address())
+    }
+
+    fn pull(store: &Arc<InMemory>, out: &Path) -> Result<()> {
+        let server = Server::through(address(), Arc::new(Bucket::new(store.clone(), "toy", None)));
+        pull_from(server, &Cache::new(out.with_extension("cache"), 0), out).map(drop)
+    }
+
+    #[test]
+    fn a_package_comes_back_as_it_went_up_whole_or_in_parts() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = embedded_package(folder.path(), "toy", 500);
+        assert!(files_of(&root).values().any(|content| content.len() > LARGEST_WHOLE_FILE));
+        let store = Arc::new(InMemory::new());
+        push_to(&store, &root).unwrap();
+        pull(&store, &folder.path().join("copy")).unwrap();
+        assert!(files_of(&folder.path().join("copy")) == files_of(&root));
+    }
+
+    #[test]
+    fn an_unfinished_push_does_not_open_and_only_its_own_package_resumes_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = embedded_package(folder.path(), "toy", 500);
+        let store = Arc::new(InMemory::new());
+        push_to(&store, &root).unwrap();
+        let version_of_shard = || block_on(store.head(&"toy/base/part-00000.arrow".into())).unwrap().e_tag;
+        let first_version = version_of_shard();
+        block_on(store.delete(&"toy/manifest.json".into())).unwrap();
+        assert_eq!(pull(&store, &folder.path().join("copy")).unwrap_err().kind(), ErrorKind::Incomplete);
+
+        let refusal = push_to(&store, &embedded_package(folder.path(), "other", 3)).unwrap_err();
+        assert!(refusal.message().starts_with("holds an unfinished push of another package"), "{refusal}");
+        push_to(&store, &root).unwrap();
+        assert_eq!(version_of_shard(), first_version);
+        pull(&store, &folder.path().join("copy")).unwrap();
+    }
+
+    #[test]
+    fn a_prefix_with_other_files_is_refused_and_a_neighbour_is_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = embedded_package(folder.path(), "toy", 3);
+        for (existing, is_refused) in [("toy/notes.txt", true), ("toy/README.md", false), ("toy2/notes.txt", false)] {
+            let store = Arc::new(InMemory::new());
+            block_on(store.put(&existing.into(), "notes".into())).unwrap();
+            let refusal = push_to(&store, &root).err().map(|error| error.kind());
+            assert_eq!(refusal, is_refused.then_some(ErrorKind::AlreadyExists), "{existing}");
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The dataset card that a push writes. It is no part of the package.
+
+use mvr_data::internal::checksum::sha256;
+use mvr_data::internal::text::printable;
+use mvr_data::{DataReader, Result, TableRole, VectorDtypes, inspect};
+
+use crate::address::HubFolder;
+
+/// The last line has the digest of all before it, so that a card which someone has edited is known as theirs.
+const SIGNATURE: &str = "<!-- Written by mvrdata push. It is renewed at each push, unless you edit it. ";
+/// The Hub refuses a card whose licence it does not know. Any but these is given as `other`, and named in the text.
+const HUB_LICENSES: [&str; 20] = [
+    "apache-2.0",
+    "mit",
+    "bsd-2-clause",
+    "bsd-3-clause",
+    "cc0-1.0",
+    "cc-by-2.0",
+    "cc-by-3.0",
+    "cc-by-4.0",
+    "cc-by-sa-3.0",
+    "cc-by-sa-4.0",
+    "cc-by-nc-2.0",
+    "cc-by-nc-3.0",
+    "cc-by-nc-4.0",
+    "cc-by-nd-4.0",
+    "cc-by-nc-nd-4.0",
+    "cc-by-nc-sa-4.0",
+    "gpl-3.0",
+    "odbl",
+    "odc-by",
+    "pddl",
+];
+
+fn signed(body: &str) -> String {
+    format!("{body}{SIGNATURE}{} -->\n", hex::encode(&sha256(body.as_bytes())[..8]))
+}
+
+/// Whether a push wrote this card, and nobody has changed it since.
+pub(super) fn is_generated(card: &str) -> bool {
+    card.rfind(SIGNATURE).is_some_and(|end| signed(&card[..end]) == card)
+}
+
+/// Users' text as one line of Markdown that shows exactly that text.
+fn as_text(text: &str) -> String {
+    let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut escaped = String::new();
+    for character in printable(&one_line).chars() {
+        if "\\`*_[]()<>&|~#!$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// The YAML that the Hub and `datasets` read.
+fn metadata(reader: &DataReader) -> String {
+    let mut yaml = String::from("---\n");
+    if let Some(license) = reader.manifest().license() {
+        let known = HUB_LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(license.trim()));
+        yaml += &format!("license: {}\n", known.unwrap_or("other"));
+    }
+    yaml += "tags:\n- mvr-data\n- multi-vector\n- retrieval\n";
+    let mut roles = TableRole::all().to_vec();
+    roles.retain(|&role| !reader.table_info(role).shards.is_empty());
+    if !roles.is_empty() {
+        yaml += "configs:\n";
+    }
+    for role in roles {
+        yaml += &format!("- config_name: {role}\n  data_files: {role}/part-*.arrow\n");
+    }
+    yaml + "---\n"
+}
+
+fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<String>)>> {
+    let manifest = reader.manifest();
+    let summary = inspect(reader, false)?;
+    let rows = |role| summary.tables[&role].rows.map(|rows| rows.to_string());
+    let contents = match manifest.vector_config() {
+        Some(vector) => {
+            let dtype = VectorDtypes::name(&vector.dtype)?;
+            format!("Token vectors: {} x {dtype}, scoring {}", vector.dimension, as_text(&vector.scoring))
+        }
+        None => "Raw content".into(),
+    };
+    let model = manifest.extensions().and_then(|extensions| extensions.get("mvr-data")?.get("model")?.as_str());
+    Ok(vec![
+        ("Description", manifest.description().map(as_text)),
+        ("Contents", Some(contents)),
+        ("Model", model.map(as_text)),
+        ("Objects (`base`)", rows(TableRole::base())),
+        ("Queries (`query`)", rows(TableRole::query())),
+        ("Judgments (`ground_truth`)", rows(TableRole::ground_truth())),
+        (
+            "Judgments set aside",
+            Some(summary.set_aside_judgments).filter(|count| *count > 0).map(|count| count.to_string()),
+        ),
+        ("Version", Some(as_text(manifest.data_version()))),
+        ("Licence", manifest.license().map(as_text)),
+        ("Source", manifest.source().map(as_text)),
+        ("Package digest", Some(format!("`{digest}`"))),
+    ])
+}
+
+/// The card of the package with this digest, for a folder of a repository.
+pub(super) fn generate(reader: &DataReader, digest: &str, folder: &HubFolder) -> Result<String> {
+    let mut card = metadata(reader);
+    card += &format!("\n# {}\n\n", as_text(reader.manifest().data_name()));
+    card += "An MVR-Data package: multi-vector retrieval data in Apache Arrow, under checked IDs and one checksum.\n\n";
+    card += "| | |\n|---|---|\n";
+    for (name, value) in facts(reader, digest)? {
+        if let Some(value) = value {
+            card += &format!("| {name} | {value} |\n");
+        }
+    }
+    let address = format!("'{}'", folder.to_string().replace('\'', r"'\''"));
+    card += &format!(
+        "\nTo score a run against it, look at an object, or copy it, with every byte checked:\n\n\
+         ```sh\n\
+         mvrdata eval {address} run.trec\n\
+         mvrdata show {address}\n\
+         mvrdata pull {address} local-copy\n\
+         ```\n\n"
+    );
+    Ok(signed(&card))
+}
+
+#[cfg(test)]
+mod tests {
+    use mvr_data::{DatasetPackage, Manifest};
+
+    use super::*;
+
+    fn card_of(manifest: Manifest) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        let package = DatasetPackage::create(folder.path().join("toy"), manifest, Default::default()).unwrap();
+        package.finish().unwrap();
+        generate(package.reader().unwrap(), "0a1b", &HubFolder::parse("lab/toy").unwrap()).unwrap()
+    }
+
+    #[test]
+    fn any_edit_makes_a_card_the_users() {
+        let card = card_of(Manifest::raw("toy").unwrap());
+        assert!(is_generated(&card));
+        for edited in [card.replace("# toy", "# Toy"), format!("{card}Thanks.\n"), "# Mine\n".into()] {
+            assert!(!is_generated(&edited));
+        }
+    }
+
+    #[test]
+    fn the_manifests_text_stays_text() {
+        let hostile = "<img src=x>\n---\n[a](b) | c";
+        let card = card_of(Manifest::raw(hostile).unwrap().with_key("license", hostile).unwrap());
+        assert!(card.starts_with("---\nlicense: other\ntags:"), "{card}");
+        assert!(card.contains(r"| Licence | \<img src=x\> --- \[a\]\(b\) \| c |"), "{card}");
+        assert_eq!(card.lines().filter(|line| *line == "---").count(), 2);
+    }
+}

@@ -1,0 +1,119 @@
+//! Requests about one dataset repository.
+
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, Method};
+use mvr_data::{Error, ErrorKind, Result};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::settings;
+use crate::address::{HubFolder, is_commit, joined};
+use crate::net::{
+    Bearer, Failure, Http, Reply, Request, Span, Transport, below, block_on, collect, get_request, header, request,
+    retrying,
+};
+
+pub(super) const JSON: &str = "application/json";
+const LARGEST_REPLY: usize = 64 << 20;
+
+pub(crate) struct Hub {
+    pub(super) folder: HubFolder,
+    pub(super) endpoint: Url,
+    pub(super) http: Http,
+    pub(super) bearer: Option<Bearer>,
+    /// What the revision stood for at the first request. A branch may move on while a job reads it.
+    commit: OnceLock<String>,
+}
+
+impl Hub {
+    pub(crate) fn new(folder: &HubFolder) -> Result<Self> {
+        if settings::is_offline() {
+            let message = "this needs the network, and HF_HUB_OFFLINE is set; unset it, or pull the package beforehand";
+            return Err(Error::new(ErrorKind::Io, message).in_file(folder.to_string()));
+        }
+        let endpoint = Url::parse(&settings::endpoint()).ok().filter(|url| url.scheme().starts_with("http"));
+        let endpoint = endpoint.ok_or_else(|| Error::invalid("HF_ENDPOINT must be a URL that starts with https://"))?;
+        let bearer = settings::bearer(&endpoint)?;
+        Ok(Self { folder: folder.clone(), endpoint, http: Http::new()?, bearer, commit: OnceLock::new() })
+    }
+
+    /// Makes later reads come from this commit.
+    pub(super) fn stay_on(&self, commit: &str) {
+        self.commit.get_or_init(|| commit.into());
+    }
+
+    /// `/api/datasets/OWNER/NAME/ACTION/REVISION`.
+    pub(super) fn api_url(&self, action: &str, revision: &str) -> Url {
+        let repository = self.folder.repository.split('/');
+        below(&self.endpoint, ["api", "datasets"].into_iter().chain(repository).chain([action, revision]))
+    }
+
+    /// The error for a failure that concerns the whole repository.
+    pub(super) fn explain(&self, failure: Failure) -> Error {
+        failure.explain(&self.folder.to_string(), &self.advice_if_denied())
+    }
+
+    /// The error for a failure that concerns one file of the folder.
+    pub(super) fn explain_in(&self, path: &str, failure: Failure) -> Error {
+        failure.explain(&format!("{}/{path}", self.folder), &self.advice_if_denied())
+    }
+
+    /// Sends a request until it succeeds, and reads the reply as JSON.
+    pub(super) fn call<T: DeserializeOwned>(&self, request: &Request) -> Result<(T, HeaderMap), Failure> {
+        retrying(|| {
+            let (head, body) = self.http.follow(request.clone(), self.bearer.as_ref(), |_| {})?.into_parts();
+            let value = serde_json::from_slice(&block_on(collect(body, LARGEST_REPLY))?);
+            let unexpected = |_| Failure::Interrupted("the reply is not what the Hub would send".into());
+            Ok((value.map_err(unexpected)?, head.headers))
+        })
+    }
+
+    pub(super) fn post<T: DeserializeOwned>(
+        &self,
+        url: &Url,
+        media_type: &'static str,
+        body: String,
+    ) -> Result<T, Failure> {
+        Ok(self.call(&post_request(url.as_str(), media_type, body)?)?.0)
+    }
+}
+
+pub(super) fn post_request(url: &str, media_type: &'static str, body: String) -> Result<Request, Failure> {
+    let mut post = request(Method::POST, url, Bytes::from(body))?;
+    post.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    if media_type.ends_with("+json") {
+        post.headers_mut().insert(ACCEPT, HeaderValue::from_static(media_type));
+    }
+    Ok(post)
+}
+
+impl Transport for Hub {
+    fn get(&self, path: &str, span: Span) -> Result<Reply, Failure> {
+        let revision = self.commit.get().map_or(self.folder.revision(), String::as_str);
+        let path = joined(&self.folder.folder, path);
+        let segments = ["datasets"].into_iter().chain(self.folder.repository.split('/'));
+        let url = below(&self.endpoint, segments.chain(["resolve", revision]).chain(path.split('/')));
+        let note_commit = |headers: &HeaderMap| {
+            if let Some(commit) = header(headers, "x-repo-commit").filter(|commit| is_commit(commit)) {
+                self.stay_on(commit);
+            }
+        };
+        Reply::of_response(self.http.follow(get_request(&url, span)?, self.bearer.as_ref(), note_commit)?)
+    }
+
+    fn advice_if_denied(&self) -> String {
+        match self.bearer {
+            Some(_) => {
+                "your token must be current and have access, and a gated repository needs its terms accepted".into()
+            }
+            None => "if it needs a token, run `hf auth login` or set HF_TOKEN".into(),
+        }
+    }
+
+    fn commit(&self) -> Option<String> {
+        self.commit.get().cloned()
+    }
+}

@@ -1,0 +1,148 @@
+//! Uploads large files through Git LFS. They are invisible until a commit names them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use bytes::Bytes;
+use http::Method;
+use mvr_data::internal::progress;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, ErrorKind, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Hub;
+use super::client::post_request;
+use crate::net::{Failure, below, header, request, retrying};
+use crate::parallel::transfer_each;
+
+const LFS_JSON: &str = "application/vnd.git-lfs+json";
+/// The files that one request asks about. The addresses that it gets expire, so they are used soon.
+const BATCH_FILES: usize = 32;
+
+/// A file that goes through LFS.
+pub(super) struct LargeFile<'a> {
+    pub(super) path: &'a str,
+    /// Its SHA-256, in hex.
+    pub(super) oid: String,
+    pub(super) size: usize,
+}
+
+#[derive(Deserialize)]
+struct BatchReply {
+    objects: Vec<ObjectReply>,
+}
+
+#[derive(Deserialize)]
+struct ObjectReply {
+    oid: String,
+    /// Absent if the server has the file already.
+    actions: Option<Actions>,
+    error: Option<ObjectError>,
+}
+
+#[derive(Deserialize)]
+struct Actions {
+    upload: Option<Action>,
+    verify: Option<Action>,
+}
+
+#[derive(Deserialize)]
+struct Action {
+    href: String,
+    /// For an upload in parts: `chunk_size`, and each part's address under its number.
+    #[serde(default)]
+    header: HashMap<String, Value>,
+}
+
+#[derive(Deserialize)]
+struct ObjectError {
+    message: String,
+}
+
+fn unusable_reply(what: &str) -> Failure {
+    Error::new(ErrorKind::Io, format!("the server's answer for this upload {what}")).into()
+}
+
+impl Hub {
+    /// Uploads those of `files` that the Hub does not have yet. `content` gives a file's bytes.
+    pub(super) fn upload_large(
+        &self,
+        files: &[LargeFile<'_>],
+        content: impl Fn(&str) -> Result<Bytes> + Sync,
+    ) -> Result<()> {
+        let repository = format!("{}.git", self.folder.repository);
+        let segments = ["datasets"].into_iter().chain(repository.split('/')).chain(["info", "lfs", "objects", "batch"]);
+        let url = below(&self.endpoint, segments);
+        for batch in files.chunks(BATCH_FILES) {
+            let objects: Vec<_> = batch.iter().map(|file| json!({"oid": file.oid, "size": file.size})).collect();
+            let question = json!({
+                "operation": "upload",
+                "transfers": ["basic", "multipart"],
+                "hash_algo": "sha256",
+                "ref": {"name": self.folder.revision()},
+                "objects": objects,
+            });
+            let reply: BatchReply =
+                self.post(&url, LFS_JSON, question.to_string()).map_err(|failure| self.explain(failure))?;
+            transfer_each(batch, |file| {
+                let answer = reply.objects.iter().find(|object| object.oid == file.oid);
+                self.upload_one(file, answer, &content).map_err(|failure| self.explain_in(file.path, failure))
+            })?;
+        }
+        Ok(())
+    }
+
+    fn upload_one(
+        &self,
+        file: &LargeFile<'_>,
+        answer: Option<&ObjectReply>,
+        content: impl Fn(&str) -> Result<Bytes>,
+    ) -> Result<(), Failure> {
+        let answer = answer.ok_or_else(|| unusable_reply("is missing"))?;
+        if let Some(error) = &answer.error {
+            return Err(unusable_reply(&format!("is a refusal: {}", quoted(&error.message))));
+        }
+        let Some(Actions { upload: Some(upload), verify }) = &answer.actions else {
+            return Ok(progress::advance(file.size as u64)?);
+        };
+        let content = content(file.path)?;
+        if upload.header.contains_key("chunk_size") {
+            self.put_in_parts(upload, &file.oid, &content)?;
+        } else {
+            self.put(&upload.href, content)?;
+        }
+        if let Some(verify) = verify {
+            let post = post_request(&verify.href, LFS_JSON, json!({"oid": file.oid, "size": file.size}).to_string())?;
+            retrying(|| self.http.follow(post.clone(), self.bearer.as_ref(), |_| {}))?;
+        }
+        Ok(())
+    }
+
+    /// Returns the server's receipt. The address is signed, so it gets no token.
+    fn put(&self, href: &str, content: Bytes) -> Result<Option<String>, Failure> {
+        let size = content.len() as u64;
+        let put = request(Method::PUT, href, content)?;
+        let response = retrying(|| self.http.follow(put.clone(), None, |_| {}))?;
+        progress::advance(size)?;
+        Ok(header(response.headers(), "etag").map(String::from))
+    }
+
+    fn put_in_parts(&self, upload: &Action, oid: &str, content: &Bytes) -> Result<(), Failure> {
+        let chunk_size = &upload.header["chunk_size"];
+        let chunk_size = chunk_size.as_u64().or_else(|| chunk_size.as_str()?.parse().ok()).filter(|size| *size > 0);
+        let chunk_size = chunk_size.ok_or_else(|| unusable_reply("has no size for its parts"))? as usize;
+        let numbered = upload.header.iter().filter_map(|(name, href)| Some((name.parse().ok()?, href.as_str()?)));
+        let hrefs: BTreeMap<u32, &str> = numbered.collect();
+        if hrefs.len() != content.len().div_ceil(chunk_size) {
+            return Err(unusable_reply("has the wrong number of parts"));
+        }
+        let mut receipts = Vec::new();
+        for (href, part) in hrefs.values().zip(content.chunks(chunk_size)) {
+            let etag = self.put(href, content.slice_ref(part))?.ok_or_else(|| unusable_reply("has no receipt"))?;
+            receipts.push(json!({"partNumber": receipts.len() + 1, "etag": etag}));
+        }
+        let join = post_request(&upload.href, LFS_JSON, json!({"oid": oid, "parts": receipts}).to_string())?;
+        retrying(|| self.http.follow(join.clone(), None, |_| {}))?;
+        Ok(())
+    }
+}

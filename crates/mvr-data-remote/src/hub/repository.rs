@@ -1,0 +1,167 @@
+//! What a repository holds.
+
+use std::collections::BTreeMap;
+
+use mvr_data::internal::format::names::{CARD, is_sealable};
+use mvr_data::internal::limits;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, ErrorKind, Result, RuleCode};
+use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY};
+use serde::Deserialize;
+use url::Url;
+
+use super::Hub;
+use crate::address::is_commit;
+use crate::net::{Failure, SizeLimit, Span, download, get_request, header, until_intact};
+
+/// A listing that is longer than this has no end. The Hub sends a thousand files a page.
+const MOST_PAGES: usize = 1000;
+
+/// The commit that a revision stands for.
+#[derive(Debug, Deserialize)]
+pub(super) struct Head {
+    #[serde(rename = "sha")]
+    pub(super) commit: String,
+    #[serde(default, rename = "private")]
+    pub(super) is_private: bool,
+}
+
+/// A file or folder, as the Hub lists it.
+#[derive(Debug, Clone, Deserialize)]
+pub(super) struct TreeEntry {
+    #[serde(rename = "type")]
+    kind: String,
+    path: String,
+    #[serde(default)]
+    pub(super) size: u64,
+    /// Git's SHA-1 of the file, or of its pointer if it is large.
+    #[serde(default)]
+    oid: String,
+    lfs: Option<LargeFile>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+struct LargeFile {
+    /// Its SHA-256.
+    oid: String,
+}
+
+/// A repository's files, by their paths.
+pub(super) type Tree = BTreeMap<String, TreeEntry>;
+
+impl TreeEntry {
+    /// Equal for files with equal bytes.
+    pub(super) fn content_id(&self) -> &str {
+        self.lfs.as_ref().map_or(&self.oid, |large| &large.oid)
+    }
+
+    /// A hash that gives [`Self::content_id`] once it has been fed the file's bytes.
+    pub(super) fn hasher(&self) -> Context {
+        if self.lfs.is_some() {
+            return Context::new(&ring::digest::SHA256);
+        }
+        let mut hasher = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);
+        hasher.update(format!("blob {}\0", self.size).as_bytes());
+        hasher
+    }
+}
+
+/// The target of `rel="next"` in a `Link` header.
+fn next_page(link: &str) -> Option<&str> {
+    let mut links = link.split('<').filter_map(|link| link.split_once('>'));
+    links.find(|(_, relation)| relation.contains("next")).map(|(target, _)| target)
+}
+
+impl Hub {
+    pub(super) fn head(&self) -> Result<Head, Failure> {
+        let url = self.api_url("revision", self.folder.revision());
+        let (head, _): (Head, _) = self.call(&get_request(&url, Span::default())?)?;
+        if !is_commit(&head.commit) {
+            return Err(Error::new(ErrorKind::Io, "the server names no commit for this revision").into());
+        }
+        Ok(head)
+    }
+
+    /// All the repository's files at a commit.
+    pub(super) fn tree(&self, commit: &str) -> Result<Tree, Failure> {
+        let mut url = self.api_url("tree", commit);
+        url.set_query(Some("recursive=true"));
+        let mut tree = Tree::new();
+        for _ in 0..MOST_PAGES {
+            let (entries, headers): (Vec<TreeEntry>, _) = self.call(&get_request(&url, Span::default())?)?;
+            for entry in entries.into_iter().filter(|entry| entry.kind == "file") {
+                if !is_sealable(&entry.path) {
+                    let message =
+                        format!("the server lists {}, which is no path inside a repository", quoted(&entry.path));
+                    return Err(Error::invalid(message).into());
+                }
+                tree.insert(entry.path.clone(), entry);
+            }
+            let next: Option<Url> = header(&headers, "link").and_then(next_page).and_then(|next| url.join(next).ok());
+            let Some(next) = next else { return Ok(tree) };
+            url = next;
+        }
+        Err(Error::invalid(format!("the list of its files is past the limit of {MOST_PAGES} pages")).into())
+    }
+
+    /// Gives `sink` the bytes of the folder's file at `path`. It is an error if they are not those of `entry`.
+    pub(super) fn fetch_listed(
+        &self,
+        path: &str,
+        entry: &TreeEntry,
+        limit: SizeLimit<'_>,
+        sink: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut hasher = entry.hasher();
+        let mut hash_and_keep = |chunk: &[u8]| {
+            hasher.update(chunk);
+            sink(chunk)
+        };
+        download(self, path, Span::default(), limit, &mut hash_and_keep)
+            .map_err(|failure| self.explain_in(path, failure))?;
+        if hex::encode(hasher.finish()) != entry.content_id() {
+            let mismatch = Error::broken(RuleCode::ChecksumMismatch, "has other bytes than the Hub lists for it");
+            return Err(self.explain_in(path, mismatch.into()));
+        }
+        Ok(())
+    }
+
+    /// The checked bytes of a small file of the folder, if `tree` has it.
+    pub(super) fn read_listed(&self, tree: &Tree, path: &str) -> Result<Option<Vec<u8>>> {
+        let Some(entry) = tree.get(&crate::address::joined(&self.folder.folder, path)) else { return Ok(None) };
+        until_intact(|| {
+            let mut bytes = Vec::new();
+            self.fetch_listed(path, entry, SizeLimit::Stated(limits::LIST_BYTES), &mut |chunk| {
+                bytes.extend_from_slice(chunk);
+                Ok(())
+            })?;
+            Ok(Some(bytes))
+        })
+    }
+
+    /// The folder's `README.md`, if it has one.
+    pub(super) fn read_card(&self, tree: &Tree) -> Result<Option<String>> {
+        Ok(self.read_listed(tree, CARD)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_page_is_found_among_other_links() {
+        assert_eq!(next_page(r#"</first>; rel="prev", </tree?a=1,2>; rel="next""#), Some("/tree?a=1,2"));
+        assert_eq!(next_page(r#"</next>; rel="prev""#), None);
+    }
+
+    #[test]
+    fn a_small_file_is_hashed_as_git_does() {
+        // From `printf 'hello\n' | git hash-object --stdin`.
+        let listed = r#"{"type": "file", "path": "a", "size": 6, "oid": "ce013625030ba8dba906f756967f9e9ca394464a"}"#;
+        let entry: TreeEntry = serde_json::from_str(listed).unwrap();
+        let mut hasher = entry.hasher();
+        hasher.update(b"hello\n");
+        assert_eq!(hex::encode(hasher.finish()), entry.content_id());
+    }
+}

@@ -1,0 +1,202 @@
+//! One file, or a part of it, within a limit. A broken transfer goes on where it stopped.
+
+use std::path::Path;
+
+use futures::StreamExt;
+use mvr_data::internal::limits::{self, Limit};
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::writes::free_bytes;
+use mvr_data::{Error, ErrorKind, Result, RuleCode};
+
+use super::retry::Backoff;
+use super::{Failure, Reply, Span, Transport, block_on};
+
+/// The default limit for a file whose size the server declares. Without that, a reply may have no end.
+const LARGEST_DECLARED_FILE: u64 = 64 << 30;
+/// A try that brings this much has made headway, so the failures before it are forgiven.
+const HEADWAY_BYTES: u64 = 256 << 10;
+const FETCHING: &str = "fetching";
+
+/// How large a download may be. The list of a package's files gives no sizes.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum SizeLimit<'a> {
+    /// For `package.sha256`.
+    OneLine,
+    /// For a file that is read into memory.
+    Stated(Limit),
+    /// For a file that is written into this folder.
+    OnDisk(&'a Path),
+}
+
+impl SizeLimit<'_> {
+    fn check(self, bytes: u64, is_declared: bool) -> Result<()> {
+        let limit = match self {
+            Self::OneLine if bytes > 128 => {
+                let message = "is too long to be a digest; the address may lead to a web page";
+                return Err(Error::broken(RuleCode::ChecksumInvalid, message));
+            }
+            Self::OneLine => return Ok(()),
+            Self::Stated(limit) => limit,
+            Self::OnDisk(_) if is_declared => limits::DOWNLOAD_BYTES.at_least(LARGEST_DECLARED_FILE),
+            Self::OnDisk(_) => limits::DOWNLOAD_BYTES,
+        };
+        limit.check(bytes, "its size in bytes")
+    }
+
+    fn check_room(self, bytes: u64) -> Result<()> {
+        if let Self::OnDisk(folder) = self
+            && let Some(free) = free_bytes(folder).filter(|&free| free < bytes)
+        {
+            let message = format!("has {bytes} bytes, and only {free} are free in {}", folder.display());
+            return Err(Error::new(ErrorKind::Io, message));
+        }
+        Ok(())
+    }
+}
+
+/// Starts a step of the watched work that counts fetched bytes.
+pub(crate) fn begin_fetching() {
+    progress::begin(FETCHING, "bytes", None);
+}
+
+/// Counts fetched bytes as progress, unless the work is at a step that counts something else.
+pub(crate) fn count_fetched(bytes: u64) -> Result<()> {
+    match progress::current().stage() {
+        None => begin_fetching(),
+        Some(stage) if stage.name == FETCHING && stage.unit == "bytes" => {}
+        Some(_) => return progress::check_cancelled(),
+    }
+    progress::advance(bytes)
+}
+
+struct Download<'a> {
+    /// What is still to come.
+    wanted: Span,
+    limit: SizeLimit<'a>,
+    sink: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+    /// Whether the server has sent bytes from before those that were asked for.
+    ignores_ranges: bool,
+}
+
+/// Gives `sink` each byte of `span` once, in order. They are not yet checked, and may be fewer than were asked for.
+///
+/// Returns whether the server sends ranges, as far as this download shows.
+pub(crate) fn download(
+    transport: &dyn Transport,
+    path: &str,
+    span: Span,
+    limit: SizeLimit<'_>,
+    sink: &mut dyn FnMut(&[u8]) -> Result<()>,
+) -> Result<bool, Failure> {
+    let mut download = Download { wanted: span, limit, sink, ignores_ranges: false };
+    let mut backoff = Backoff::default();
+    loop {
+        let start = download.wanted.start;
+        let Err(failure) = transport.get(path, download.wanted).and_then(|reply| download.receive(reply)) else {
+            return Ok(!download.ignores_ranges);
+        };
+        if download.wanted.start - start >= HEADWAY_BYTES {
+            backoff = Backoff::default();
+        }
+        backoff.wait_after(failure)?;
+    }
+}
+
+impl Download<'_> {
+    fn receive(&mut self, mut reply: Reply) -> Result<(), Failure> {
+        if reply.start > self.wanted.start {
+            return Err(Failure::Interrupted("the server sent another part than was asked for".into()));
+        }
+        self.ignores_ranges |= reply.start < self.wanted.start;
+        let declared_end = reply.length.map(|length| reply.start.saturating_add(length));
+        let end = declared_end.unwrap_or(u64::MAX).min(self.wanted.end.unwrap_or(u64::MAX));
+        if declared_end.is_some() {
+            self.limit.check(end, true)?;
+            self.limit.check_room(end.saturating_sub(self.wanted.start))?;
+        }
+
+        let mut position = reply.start;
+        while let Some(chunk) = block_on(async { reply.body.next().await.transpose() })? {
+            let chunk_start = position;
+            position = position.saturating_add(chunk.len() as u64).min(end);
+            self.limit.check(position, declared_end.is_some())?;
+            if position > self.wanted.start {
+                (self.sink)(&chunk[(self.wanted.start - chunk_start) as usize..(position - chunk_start) as usize])?;
+                self.wanted.start = position;
+            }
+            count_fetched(chunk.len() as u64)?;
+            if position == end {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{FakeServer, Fault};
+
+    fn fetch(server: &FakeServer, span: Span, limit: SizeLimit<'_>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let mut sink = |chunk: &[u8]| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        };
+        download(server, "file", span, limit, &mut sink).map_err(|failure| failure.explain("file", ""))?;
+        Ok(bytes)
+    }
+
+    fn serving(length: usize) -> (FakeServer, Vec<u8>) {
+        let content: Vec<_> = (0..length).map(|position| (position % 251) as u8).collect();
+        let server = FakeServer::default();
+        server.put("file", &content);
+        (server, content)
+    }
+
+    const LIMIT: SizeLimit<'_> = SizeLimit::Stated(limits::LIST_BYTES);
+
+    #[test]
+    fn a_transfer_that_is_cut_again_and_again_moves_each_byte_once() {
+        let (server, content) = serving(6 << 20);
+        server.fail("file", Fault::CutAfter(300_000), usize::MAX);
+        assert!(fetch(&server, Span::default(), LIMIT).unwrap() == content);
+        assert_eq!(server.bytes_sent(), content.len());
+    }
+
+    #[test]
+    fn a_transfer_that_makes_no_headway_is_given_up() {
+        let (server, _) = serving(1000);
+        server.fail("file", Fault::CutAfter(1), usize::MAX);
+        assert_eq!(fetch(&server, Span::default(), LIMIT).unwrap_err().kind(), ErrorKind::Io);
+        assert_eq!(server.requests().len(), 9);
+    }
+
+    #[test]
+    fn a_range_is_cut_out_of_a_whole_file() {
+        let (server, content) = serving(100_000);
+        server.fail("file", Fault::IgnoresRange, usize::MAX);
+        let part = fetch(&server, Span { start: 9_999, end: Some(50_001) }, LIMIT).unwrap();
+        assert!(part == content[9_999..50_001]);
+    }
+
+    #[test]
+    fn a_reply_without_end_is_refused() {
+        let (server, _) = serving(10);
+        server.fail("file", Fault::Endless, usize::MAX);
+        let error = fetch(&server, Span::default(), SizeLimit::Stated(limits::MANIFEST_BYTES)).unwrap_err();
+        assert!(error.to_string().starts_with("file: its size in bytes is past the limit"), "{error}");
+    }
+
+    #[test]
+    fn a_declared_size_past_the_limit_is_refused_before_any_byte() {
+        let (server, _) = serving(10);
+        server.fail("file", Fault::Declares(1 << 40), usize::MAX);
+        let error = fetch(&server, Span::default(), SizeLimit::OnDisk(Path::new("."))).unwrap_err();
+        assert!(error.message().contains("MVR_DATA_MAX_DOWNLOAD_BYTES"), "{error}");
+        assert_eq!(server.bytes_sent(), 0);
+        let error = SizeLimit::OnDisk(Path::new(".")).check_room(u64::MAX).unwrap_err();
+        assert!(error.message().contains("are free"), "{error}");
+    }
+}

@@ -1,0 +1,158 @@
+//! Why a request failed, and what to tell the user.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::StatusCode;
+use mvr_data::{Error, ErrorKind};
+
+/// None of its texts holds a URL or a header, since those may hold a secret.
+#[derive(Debug, Clone)]
+pub(crate) enum Failure {
+    /// No connection to this host has ever been made.
+    Unreachable {
+        host: String,
+        cause: String,
+    },
+    /// The connection broke, or the reply makes no sense.
+    Interrupted(String),
+    /// Nothing moved for this long.
+    Stalled(Duration),
+    Refused(Box<Refusal>),
+    /// Anything that another try would not mend.
+    Other(Arc<Error>),
+}
+
+/// A reply that is no success.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Refusal {
+    pub(crate) status: StatusCode,
+    /// The server's name for the cause, such as `RepoNotFound`.
+    pub(crate) code: Option<String>,
+    /// The Hub's own words.
+    pub(crate) message: Option<String>,
+    /// How long the server asks us to wait.
+    pub(crate) wait: Option<Duration>,
+    /// Where S3 says that the bucket is.
+    pub(crate) bucket_region: Option<String>,
+    pub(crate) is_upload: bool,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Other(Arc::new(error))
+    }
+}
+
+impl Refusal {
+    fn has_code(&self, codes: &[&str]) -> bool {
+        self.code.as_deref().is_some_and(|code| codes.contains(&code))
+    }
+
+    /// What is missing, if it is more than one file.
+    fn missing_place(&self) -> Option<&'static str> {
+        if self.has_code(&["RepoNotFound"]) {
+            Some("there is no such repository, or it is private")
+        } else if self.has_code(&["RevisionNotFound"]) {
+            Some("the repository has no such branch, tag or commit")
+        } else if self.has_code(&["NoSuchBucket", "ContainerNotFound"]) {
+            Some("there is no such bucket")
+        } else {
+            None
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.status)?;
+        for detail in self.code.iter().chain(&self.message) {
+            write!(f, ", {detail}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Failure {
+    pub(crate) fn of_status(status: StatusCode) -> Self {
+        Self::Refused(Box::new(Refusal { status, ..Refusal::default() }))
+    }
+
+    pub(crate) fn refusal(&self) -> Option<&Refusal> {
+        match self {
+            Self::Refused(refusal) => Some(refusal),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn has_status(&self, status: StatusCode) -> bool {
+        self.refusal().is_some_and(|refusal| refusal.status == status)
+    }
+
+    /// Whether a write was refused because someone else had written first.
+    pub(crate) fn is_conflict(&self) -> bool {
+        self.has_status(StatusCode::CONFLICT) || self.has_status(StatusCode::PRECONDITION_FAILED)
+    }
+
+    /// Whether the server has the repository or bucket, but not this file.
+    pub(crate) fn is_absent_file(&self) -> bool {
+        self.has_status(StatusCode::NOT_FOUND) && self.refusal().and_then(Refusal::missing_place).is_none()
+    }
+
+    /// The error for a failure that concerns no file.
+    pub(crate) fn into_error(self) -> Error {
+        match self {
+            Self::Other(error) => error.duplicate(),
+            other => Error::new(ErrorKind::Io, other),
+        }
+    }
+
+    /// The error for the file or package that is called `name`.
+    pub(crate) fn explain(self, name: &str, advice_if_denied: &str) -> Error {
+        let network_error = |advice: &str| Error::new(ErrorKind::Io, format!("{self}; {advice}"));
+        let error = match &self {
+            Self::Unreachable { .. } => network_error(
+                "check the address, the network and any proxy. Without a network, only an address that ends in \
+                 #sha256=DIGEST opens, from the cache",
+            ),
+            Self::Interrupted(_) => network_error("that happened again and again, so try later"),
+            Self::Stalled(_) => network_error("try later, or raise MVR_DATA_TIMEOUT_SECONDS"),
+            Self::Refused(refusal) => explain_refusal(refusal, advice_if_denied),
+            Self::Other(error) => error.duplicate(),
+        };
+        error.in_file(name)
+    }
+}
+
+fn explain_refusal(refusal: &Refusal, advice_if_denied: &str) -> Error {
+    if let Some(missing) = refusal.missing_place() {
+        let error = Error::new(ErrorKind::NotFound, format!("{missing}; check the address"));
+        return if refusal.has_code(&["RepoNotFound"]) { error.followed_by(advice_if_denied) } else { error };
+    }
+    let answer = format!("the server answered {refusal}");
+    match refusal.status {
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+            Error::denied(format!("the server denied the request ({refusal}); {advice_if_denied}"))
+        }
+        StatusCode::NOT_FOUND => Error::new(ErrorKind::NotFound, format!("{answer}; check the address")),
+        status if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
+            Error::new(ErrorKind::Io, format!("{answer}; try later"))
+        }
+        _ => Error::new(ErrorKind::Io, answer),
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unreachable { host, cause } => write!(f, "cannot reach {host}: {cause}"),
+            Self::Interrupted(cause) => write!(f, "the transfer failed: {cause}"),
+            Self::Stalled(wait) => write!(f, "the transfer stalled for {} s", wait.as_secs_f32()),
+            Self::Refused(refusal) => write!(f, "the server answered {refusal}"),
+            Self::Other(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for Failure {}

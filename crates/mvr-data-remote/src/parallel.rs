@@ -1,0 +1,72 @@
+//! Several transfers at once.
+
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use mvr_data::Result;
+use mvr_data::internal::progress;
+use mvr_data::internal::threads::locked;
+
+/// Transfers wait for the network, so there are more of them than cores.
+const TRANSFERS: usize = 8;
+
+/// The result of `transfer` for each item, in order. After a failure, the transfers in hand finish and no more start.
+pub(crate) fn transfer_each<T: Sync, R: Send>(
+    items: &[T],
+    transfer: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let next = AtomicUsize::new(0);
+    let results = Mutex::new(Vec::new());
+    let work = || loop {
+        let position = next.fetch_add(1, Relaxed);
+        let Some(item) = items.get(position) else { return };
+        let result = progress::check_cancelled().and_then(|()| transfer(item));
+        if result.is_err() {
+            next.store(items.len(), Relaxed);
+        }
+        locked(&results).push((position, result));
+    };
+    let watcher = progress::current();
+    std::thread::scope(|scope| {
+        let others: Vec<_> = (1..TRANSFERS.min(items.len())).map(|_| scope.spawn(|| watcher.watch(work))).collect();
+        work();
+        for thread in others {
+            thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+        }
+    });
+    let mut results = std::mem::take(&mut *locked(&results));
+    results.sort_unstable_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Barrier;
+
+    use mvr_data::Error;
+
+    use super::*;
+
+    #[test]
+    fn transfers_run_together_and_keep_their_order() {
+        let all_started = Barrier::new(TRANSFERS);
+        let items: Vec<_> = (0..TRANSFERS * 2).collect();
+        let results = transfer_each(&items, |&item| {
+            all_started.wait();
+            Ok(item)
+        });
+        assert_eq!(results.unwrap(), items);
+    }
+
+    #[test]
+    fn no_transfer_starts_after_a_failure() {
+        let started = AtomicUsize::new(0);
+        let result = transfer_each(&[(); 1000], |()| -> Result<()> {
+            started.fetch_add(1, Relaxed);
+            Err(Error::invalid("failed"))
+        });
+        assert_eq!(result.unwrap_err().message(), "failed");
+        assert!(started.into_inner() <= TRANSFERS);
+    }
+}

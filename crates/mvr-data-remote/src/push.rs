@@ -1,0 +1,146 @@
+//! Uploads a package.
+
+use std::path::Path;
+
+use arrow_buffer::Buffer;
+use bytes::Bytes;
+use mvr_data::internal::checksum::{FileList, VerifiedFiles};
+use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{DataReader, Error, PackageSource, Result, RuleCode};
+use mvr_data_exchange::Report;
+
+use crate::address::{Address, Place};
+use crate::read::digest_line;
+use crate::{cloud, hub};
+
+/// Past this size, a package without an index is slow to look into from afar.
+const LARGE_PACKAGE_BYTES: u64 = 1 << 30;
+
+/// How a package is pushed.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct PushOptions {
+    /// On the Hub, make a new repository private, and refuse one that is public.
+    pub private: bool,
+}
+
+/// Verifies a package and uploads it to the Hub or a bucket. The report's `address` stands for exactly that package.
+///
+/// Readers see nothing until the upload is whole. In a bucket it never replaces another package; on the Hub it is one
+/// commit. If the call fails or is killed, the same call resumes it, and uploads no finished file again.
+pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &PushOptions) -> Result<Report> {
+    let forms = "a package is pushed to hf://datasets/OWNER/NAME, s3://BUCKET/PREFIX, gs://… or az://…";
+    let address = Address::parse(address.as_ref())?;
+    let mut address = address
+        .ok_or_else(|| Error::invalid(format!("{forms}; {} copies it to a local folder", spelling::command("pull"))))?;
+    let mut warnings = Vec::new();
+    let upload = match &mut address.place {
+        Place::Hub(folder) => {
+            let destination = hub::Destination::new(folder, options.private)?;
+            let upload = Upload::verify(package.to_reader()?, address.pin, &mut warnings)?;
+            folder.revision = Some(destination.push(&upload, &mut warnings)?);
+            upload
+        }
+        Place::Bucket(folder) => {
+            if options.private {
+                let option = spelling::switch("private");
+                return Err(Error::invalid(format!(
+                    "{option} is for the Hub; a bucket's own policy says who can read"
+                )));
+            }
+            let bucket = cloud::Bucket::connect(folder)?;
+            let upload = Upload::verify(package.to_reader()?, address.pin, &mut warnings)?;
+            cloud::push(&upload, bucket, &address)?;
+            upload
+        }
+        Place::Web(_) => return Err(Error::invalid(format!("a web server can only be read; {forms}"))),
+    };
+    let mut report = Report::of(&upload.reader, Path::new(&address.to_string()), &warnings)?;
+    report.address = Some(address.pinned_to(&upload.digest()));
+    Ok(report)
+}
+
+/// A verified package on its way up.
+pub(crate) struct Upload {
+    pub(crate) reader: DataReader,
+    pub(crate) list: FileList,
+}
+
+impl Upload {
+    pub(crate) fn verify(reader: DataReader, pin: Option<Digest>, warnings: &mut Vec<String>) -> Result<Self> {
+        reader.require_complete()?;
+        let files = reader.files();
+        let refresh = spelling::either("`mvrdata checksum --refresh`", "Checksum.refresh()");
+        let Some(list) = FileList::read(files)? else {
+            let message = format!(
+                "is absent, and an address needs it; make an empty file of that name, and {refresh} fills it in, \
+                 under a new digest"
+            );
+            return Err(Error::refused(RuleCode::ChecksumMissing, message).in_file(files.full_name(FILE_LIST)));
+        };
+        // Files from a server are checked as they are read.
+        if !files.is_remote() && VerifiedFiles::of(files)?.list.package_digest() != list.package_digest() {
+            let message = format!("is out of date, and an address needs it; {refresh} renews it, under a new digest");
+            return Err(Error::refused(RuleCode::ChecksumInvalid, message).in_file(files.full_name(FILE_LIST)));
+        }
+        if pin.is_some_and(|pin| pin != list.package_digest()) {
+            let message = "has another digest than the address is pinned to; leave out the #sha256=…";
+            return Err(Error::invalid(message).in_file(files.root()));
+        }
+        // What a reader will need must be there before anything is uploaded.
+        Report::of(&reader, files.root(), &[])?;
+
+        let upload = Self { reader, list };
+        warnings.extend(upload.index_advice()?);
+        Ok(upload)
+    }
+
+    fn index_advice(&self) -> Result<Option<String>> {
+        if let Some(warning) = self.reader.index_warning()? {
+            return Ok(Some(warning));
+        }
+        if self.reader.has_index()? || self.total_bytes(self.paths()).is_none_or(|bytes| bytes < LARGE_PACKAGE_BYTES) {
+            return Ok(None);
+        }
+        let index = spelling::command("index");
+        Ok(Some(format!(
+            "the package has no index, so a lookup by its address fetches a whole table; {index} adds one"
+        )))
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        self.list.package_digest()
+    }
+
+    /// Every file, `package.sha256` among them.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.list.iter().map(|(path, _)| path).chain([PACKAGE_DIGEST])
+    }
+
+    /// A file's bytes. They are mapped, not read.
+    pub(crate) fn content(&self, path: &str) -> Result<Bytes> {
+        if path == PACKAGE_DIGEST {
+            return Ok(digest_line(&self.digest()).into());
+        }
+        let file = self.reader.files().open(path)?;
+        Ok(Bytes::from_owner(Mapped(file.read_range(0..file.length())?)))
+    }
+
+    fn total_bytes<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Option<u64> {
+        paths.filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
+    }
+
+    /// Starts the step of the watched work in which these files go up.
+    pub(crate) fn begin_uploading<'a>(&self, paths: impl Iterator<Item = &'a str>) {
+        progress::begin("uploading", "bytes", self.total_bytes(paths));
+    }
+}
+
+struct Mapped(Buffer);
+
+impl AsRef<[u8]> for Mapped {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_slice()
+    }
+}

@@ -1,0 +1,224 @@
+//! Fetched files, each named by its digest. The least recently used go first.
+//!
+//! Processes share it without a lock. A file appears by a rename, and one that is removed stays readable to whoever has
+//! it open. Nothing is synced or trusted: a reader checks what it finds.
+
+use std::fs::{self, File, Permissions};
+use std::io::{Seek, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::time::SystemTime;
+
+use arrow_buffer::Buffer;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::names::{Digest, parse_digest};
+use mvr_data::internal::storage::{map_file, writes};
+use mvr_data::internal::{limits, progress};
+use mvr_data::{Error, Result};
+use tempfile::NamedTempFile;
+
+const FOLDER_VARIABLE: &str = "MVR_DATA_CACHE";
+/// The cache has a folder of its own, since the variable may name one that holds other things.
+const OWN_FOLDER: &str = "sha256";
+const UNFINISHED: &str = "fetching-";
+/// What a file takes on disk, however small it is.
+const BLOCK_BYTES: u64 = 4096;
+/// A process adds at most the limit over this before it counts again what all processes have added.
+const SHARES: u64 = 16;
+
+#[derive(Debug)]
+pub(crate) struct Cache {
+    root: PathBuf,
+    folder: PathBuf,
+    limit: u64,
+    /// The bytes that this process may add before it counts again.
+    allowance: AtomicI64,
+}
+
+struct CachedFile {
+    path: PathBuf,
+    bytes: u64,
+    last_use: SystemTime,
+}
+
+/// What the cache of fetched files holds.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct CacheUsage {
+    /// Its folder: `MVR_DATA_CACHE`, or `mvr-data` in the platform's cache folder.
+    pub path: PathBuf,
+    /// Its files.
+    pub files: usize,
+    /// Their bytes.
+    pub bytes: u64,
+    /// The most bytes that it keeps: `MVR_DATA_CACHE_BYTES`, or 20 GiB.
+    pub limit: u64,
+}
+
+/// Says what the cache holds.
+pub fn cache_usage() -> Result<CacheUsage> {
+    let cache = Cache::from_environment()?;
+    let files = cache.files()?;
+    let bytes = files.iter().map(|file| file.bytes).sum();
+    Ok(CacheUsage { path: cache.root, files: files.len(), bytes, limit: cache.limit })
+}
+
+/// Empties the cache, and says what it held. Jobs that are running fetch again what they need.
+pub fn clear_cache() -> Result<CacheUsage> {
+    let usage = cache_usage()?;
+    for file in Cache::from_environment()?.files()? {
+        writes::remove_file(&file.path)?;
+    }
+    Ok(usage)
+}
+
+fn unusable(error: Error) -> Error {
+    error.followed_by(format!("this is the cache of fetched files, which {FOLDER_VARIABLE} moves"))
+}
+
+impl Cache {
+    pub(crate) fn from_environment() -> Result<Self> {
+        let given = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
+        let root = given.or_else(|| Some(dirs::cache_dir()?.join("mvr-data")));
+        let root = root.ok_or_else(|| Error::invalid(format!("there is no home folder, so set {FOLDER_VARIABLE}")))?;
+        Ok(Self::new(std::path::absolute(root)?, limits::CACHE_BYTES.value()?))
+    }
+
+    pub(crate) fn new(root: PathBuf, limit: u64) -> Self {
+        Self { folder: root.join(OWN_FOLDER), root, limit, allowance: AtomicI64::new(0) }
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn path_of(&self, key: &Digest) -> PathBuf {
+        self.folder.join(hex::encode(key))
+    }
+
+    pub(super) fn has(&self, key: &Digest) -> bool {
+        self.path_of(key).exists()
+    }
+
+    /// The bytes under `key`, unchecked. A file that cannot be read counts as absent.
+    pub(crate) fn get(&self, key: &Digest) -> Option<Buffer> {
+        let file = File::open(self.path_of(key)).ok()?;
+        let _it_may_be_another_users = file.set_modified(SystemTime::now());
+        map_file(&file).ok()
+    }
+
+    pub(super) fn put(&self, key: &Digest, bytes: &[u8]) -> Result<Buffer> {
+        self.fill(key, |file| Ok(file.write_all(bytes)?))
+    }
+
+    /// Keeps what `write` writes, if it succeeds. The bytes are returned even if they do not fit the cache.
+    pub(super) fn fill(&self, key: &Digest, write: impl FnOnce(&mut NamedTempFile) -> Result<()>) -> Result<Buffer> {
+        fs::create_dir_all(&self.folder).in_file(&self.folder).map_err(unusable)?;
+        // As for any other file, the umask decides who can read it.
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(UNFINISHED).permissions(Permissions::from_mode(0o666));
+        let mut file = builder.tempfile_in(&self.folder).in_file(&self.folder).map_err(unusable)?;
+        write(&mut file)?;
+
+        file.rewind()?;
+        let bytes = map_file(file.as_file()).in_file(file.path())?;
+        let size = BLOCK_BYTES.max(bytes.len() as u64);
+        // The rename fails if another process has emptied the cache meanwhile.
+        if size <= self.limit && file.persist(self.path_of(key)).is_ok() {
+            let allowance_before = self.allowance.fetch_sub(size as i64, Relaxed);
+            if allowance_before < size as i64 {
+                self.trim()?;
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Removes the least recently used files if the cache is past its limit.
+    fn trim(&self) -> Result<()> {
+        let mut files = self.files()?;
+        let size_of = |file: &CachedFile| file.bytes.max(BLOCK_BYTES);
+        let mut total: u64 = files.iter().map(size_of).sum();
+        let share = self.limit / SHARES;
+        if total > self.limit {
+            files.sort_unstable_by_key(|file| std::cmp::Reverse(file.last_use));
+            while total > self.limit - share
+                && let Some(oldest) = files.pop()
+            {
+                if writes::remove_file(&oldest.path).is_ok() {
+                    total -= size_of(&oldest);
+                }
+            }
+        }
+        self.allowance.store(self.limit.saturating_sub(total).min(share) as i64, Relaxed);
+        Ok(())
+    }
+
+    /// The cache's own files, with those that are being fetched or that a killed process left.
+    fn files(&self) -> Result<Vec<CachedFile>> {
+        let mut files = Vec::new();
+        if !self.folder.exists() {
+            return Ok(files);
+        }
+        for entry in self.folder.read_dir().in_file(&self.folder).map_err(unusable)?.flatten() {
+            progress::check_cancelled()?;
+            let name = entry.file_name();
+            let name = name.as_encoded_bytes();
+            let is_ours = parse_digest(name).is_some() || name.starts_with(UNFINISHED.as_bytes());
+            // Another process may have removed it since it was listed.
+            if is_ours && let Ok(found) = entry.metadata() {
+                files.push(CachedFile { path: entry.path(), bytes: found.len(), last_use: found.modified()? });
+            }
+        }
+        Ok(files)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    const FILE_BYTES: usize = 10_000;
+
+    fn cache_of_three_files(folder: &Path) -> Cache {
+        Cache::new(folder.into(), FILE_BYTES as u64 * 7 / 2)
+    }
+
+    #[test]
+    fn the_least_recently_used_file_goes_and_stays_readable() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache_of_three_files(folder.path());
+        let mut open_files = Vec::new();
+        for number in 0..3 {
+            open_files.push(cache.put(&[number; 32], &[number; FILE_BYTES]).unwrap());
+            let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(number.into());
+            File::open(cache.path_of(&[number; 32])).unwrap().set_modified(long_ago).unwrap();
+        }
+        cache.get(&[0; 32]).unwrap();
+        cache.put(&[3; 32], &[3; FILE_BYTES]).unwrap();
+        assert_eq!([0, 1, 2, 3].map(|number| cache.has(&[number; 32])), [true, false, true, true]);
+        assert_eq!(open_files[1].as_slice(), [1; FILE_BYTES]);
+    }
+
+    #[test]
+    fn a_file_past_the_limit_is_read_but_not_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache_of_three_files(folder.path());
+        cache.put(&[0; 32], b"small").unwrap();
+        assert_eq!(cache.put(&[1; 32], &[1; 4 * FILE_BYTES]).unwrap().len(), 4 * FILE_BYTES);
+        assert_eq!(cache.files().unwrap().len(), 1);
+    }
+
+    #[test]
+    fn a_failed_write_leaves_nothing_and_a_strangers_file_is_never_touched() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache_of_three_files(folder.path());
+        assert!(cache.fill(&[0; 32], |_| Err(Error::invalid("damaged"))).is_err());
+        fs::write(cache.folder.join("notes.txt"), [0; 4 * FILE_BYTES]).unwrap();
+        cache.trim().unwrap();
+        let names: Vec<_> = cache.folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+        assert_eq!(names, ["notes.txt"]);
+    }
+}

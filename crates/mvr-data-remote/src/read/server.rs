@@ -1,0 +1,123 @@
+//! The server behind an address.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use mvr_data::internal::checksum::Hasher;
+use mvr_data::internal::format::names::{Digest, MANIFEST};
+use mvr_data::internal::limits;
+use mvr_data::internal::threads::{PerProcess, locked};
+use mvr_data::{Error, Result, RuleCode};
+
+use crate::address::{Address, Place};
+use crate::cloud::Bucket;
+use crate::hub::Hub;
+use crate::net::{Failure, SizeLimit, Span, Transport, download};
+use crate::web::WebServer;
+
+pub(crate) struct Server {
+    pub(crate) address: Address,
+    /// Made on first use, so that a package in the cache needs no network and no credentials.
+    transport: PerProcess<Mutex<Option<Arc<dyn Transport>>>>,
+    ignores_ranges: AtomicBool,
+}
+
+impl Server {
+    pub(crate) fn new(address: Address) -> Self {
+        Self { address, transport: PerProcess::default(), ignores_ranges: AtomicBool::new(false) }
+    }
+
+    /// A server that this process reaches through `transport`.
+    pub(crate) fn through(address: Address, transport: Arc<dyn Transport>) -> Self {
+        let server = Self::new(address);
+        server.transport.get_or_init(|| Mutex::new(Some(transport.clone())));
+        server
+    }
+
+    fn transport(&self) -> Result<Arc<dyn Transport>> {
+        let mut slot = locked(self.transport.get_or_init(Mutex::default));
+        if let Some(transport) = &*slot {
+            return Ok(transport.clone());
+        }
+        let transport: Arc<dyn Transport> = match &self.address.place {
+            Place::Hub(folder) => Arc::new(Hub::new(folder)?),
+            Place::Bucket(folder) => Arc::new(Bucket::connect(folder)?),
+            Place::Web(url) => Arc::new(WebServer::new(url)?),
+        };
+        Ok(slot.insert(transport).clone())
+    }
+
+    /// Puts the commit that the Hub has named into the address, so that other processes read the same revision.
+    pub(super) fn stay_on_commit(&mut self) -> Result<()> {
+        if let Some(commit) = self.transport()?.commit()
+            && let Place::Hub(folder) = &mut self.address.place
+        {
+            folder.revision = Some(commit);
+        }
+        Ok(())
+    }
+
+    /// Whether the server has answered a request for a part with the whole file.
+    pub(super) fn ignores_ranges(&self) -> bool {
+        self.ignores_ranges.load(Relaxed)
+    }
+
+    /// Gives `sink` a file's bytes, unchecked. False if the server does not have the file.
+    pub(crate) fn fetch(
+        &self,
+        path: &str,
+        span: Span,
+        limit: SizeLimit<'_>,
+        sink: &mut dyn FnMut(&[u8]) -> Result<()>,
+    ) -> Result<bool> {
+        let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
+        let explain = |failure: Failure| failure.explain(&self.address.file_name(path), &transport.advice_if_denied());
+        match download(&*transport, path, span, limit, sink) {
+            Ok(sends_ranges) => self.ignores_ranges.fetch_or(!sends_ranges, Relaxed),
+            Err(failure) if failure.is_absent_file() => return Ok(false),
+            Err(failure) => return Err(explain(failure)),
+        };
+        Ok(true)
+    }
+
+    /// A small file's bytes, unchecked, if the server has it.
+    pub(crate) fn fetch_small(&self, path: &str, limit: SizeLimit<'_>) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        let is_there = self.fetch(path, Span::default(), limit, &mut |chunk| {
+            bytes.extend_from_slice(chunk);
+            Ok(())
+        })?;
+        Ok(is_there.then_some(bytes))
+    }
+
+    /// Writes a listed file, or a part of it, to `file` in `folder`. It is an error if the bytes do not have `digest`.
+    pub(crate) fn fetch_checked(
+        &self,
+        path: &str,
+        part: Option<&Range<u64>>,
+        digest: &Digest,
+        file: &mut dyn std::io::Write,
+        folder: &Path,
+    ) -> Result<()> {
+        let span = part.map_or_else(Span::default, |part| Span { start: part.start, end: Some(part.end) });
+        let limit =
+            if path == MANIFEST { SizeLimit::Stated(limits::MANIFEST_BYTES) } else { SizeLimit::OnDisk(folder) };
+        let mut hasher = Hasher::default();
+        let is_there = self.fetch(path, span, limit, &mut |chunk| {
+            hasher.update(chunk);
+            Ok(file.write_all(chunk)?)
+        })?;
+        let error = if !is_there {
+            let message = "is listed in checksums.sha256, but is not on the server; its upload may be unfinished";
+            Error::broken(RuleCode::FileMissing, message)
+        } else if hasher.finish() != *digest {
+            let message = "has other bytes than the package digest vouches for; it is damaged, or has been replaced";
+            Error::broken(RuleCode::ChecksumMismatch, message)
+        } else {
+            return Ok(());
+        };
+        Err(error.in_file(self.address.file_name(path)))
+    }
+}

@@ -1,0 +1,186 @@
+//! A package on a server, as the core reads it.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use arrow_buffer::Buffer;
+use mvr_data::internal::checksum::sha256;
+use mvr_data::internal::format::names::{Digest, FILE_LIST, LOOSE, PACKAGE_DIGEST};
+use mvr_data::internal::storage::{Entry, EntryKind, FileHandle, Metadata, Storage};
+use mvr_data::internal::threads::{PerProcess, locked};
+use mvr_data::{Error, ErrorKind, Result, RuleCode};
+
+use super::fetches::{Fetch, Fetches};
+use super::{Cache, Seal, Server, digest_line};
+use crate::address::Address;
+use crate::net::until_intact;
+
+/// How many files a scan has on their way. Payloads are small, so their requests take longer than their bytes.
+const SHARDS_AHEAD: usize = 4;
+const PAYLOADS_AHEAD: usize = 16;
+
+/// Its listing is the package's `checksums.sha256`.
+pub(crate) struct RemoteStorage {
+    root: PathBuf,
+    pinned_address: String,
+    seal: Seal,
+    files: Arc<CheckedFiles>,
+    fetches: PerProcess<Fetches>,
+}
+
+/// Gives only bytes that have the digest asked for, from the cache or else from the server.
+struct CheckedFiles {
+    server: Server,
+    cache: Cache,
+    /// The cached files that this process has hashed.
+    checked: PerProcess<Mutex<HashSet<Digest>>>,
+}
+
+impl CheckedFiles {
+    fn checked(&self) -> MutexGuard<'_, HashSet<Digest>> {
+        locked(self.checked.get_or_init(Mutex::default))
+    }
+
+    fn is_ready(&self, digest: &Digest) -> bool {
+        self.checked().contains(digest) && self.cache.has(digest)
+    }
+
+    fn get(&self, path: &str, part: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
+        let is_checked = self.checked().contains(digest);
+        let bytes = match self.cache.get(digest) {
+            Some(cached) if is_checked || sha256(&cached) == *digest => cached,
+            _ => until_intact(|| {
+                self.cache.fill(digest, |file| self.server.fetch_checked(path, part, digest, file, self.cache.folder()))
+            })?,
+        };
+        self.checked().insert(*digest);
+        Ok(bytes)
+    }
+}
+
+/// The bytes in `range`, if the file has them and they have `digest`.
+fn checked_slice(file: &Buffer, range: &Range<u64>, digest: &Digest) -> Option<Buffer> {
+    if range.end > file.length() {
+        return None;
+    }
+    file.read_range(range.clone()).ok().filter(|part| sha256(part) == *digest)
+}
+
+impl RemoteStorage {
+    pub(crate) fn open(address: Address) -> Result<Self> {
+        Self::open_through(Server::new(address), Cache::from_environment()?)
+    }
+
+    pub(crate) fn open_through(mut server: Server, cache: Cache) -> Result<Self> {
+        let root = server.address.to_string().into();
+        let seal = Seal::fetch(&mut server, &cache)?;
+        let pinned_address = server.address.pinned_to(&seal.list.package_digest());
+        let files = Arc::new(CheckedFiles { server, cache, checked: PerProcess::default() });
+        Ok(Self { root, pinned_address, seal, files, fetches: PerProcess::default() })
+    }
+
+    fn fetches(&self) -> &Fetches {
+        self.fetches.get_or_init(Fetches::default)
+    }
+
+    fn digest_of(&self, path: &str) -> Result<&Digest> {
+        let unlisted = || Error::new(ErrorKind::NotFound, "is not in the package").in_file(self.root.join(path));
+        self.seal.list.digest_of(path).ok_or_else(unlisted)
+    }
+
+    fn start_fetch(&self, path: &str, digest: Digest) -> Result<Arc<Fetch>> {
+        let files = self.files.clone();
+        let path = path.to_owned();
+        self.fetches().start(digest, move || files.get(&path, None, &digest))
+    }
+
+    fn whole_file(&self, path: &str) -> Result<Buffer> {
+        match path {
+            FILE_LIST => return Ok(self.seal.text.clone()),
+            PACKAGE_DIGEST => return Ok(digest_line(&self.seal.list.package_digest()).into_bytes().into()),
+            _ => {}
+        }
+        let digest = self.digest_of(path)?;
+        if self.files.is_ready(digest) && !self.fetches().has(digest) {
+            return self.files.get(path, None, digest);
+        }
+        self.fetches().collect(&self.start_fetch(path, *digest)?)
+    }
+}
+
+impl Storage for RemoteStorage {
+    fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn list(&self, folder: &Path) -> Result<Vec<Entry>> {
+        let folder = folder.to_string_lossy();
+        let mut entries: Vec<Entry> = Vec::new();
+        for path in self.seal.list.below(&folder) {
+            let (name, kind) =
+                path.split_once('/').map_or((path, EntryKind::File), |(name, _)| (name, EntryKind::Folder));
+            // The paths are sorted, so those below one folder are together.
+            if entries.last().is_none_or(|last| last.name != name) {
+                entries.push(Entry { name: name.into(), kind });
+            }
+        }
+        if folder.is_empty() {
+            entries.push(Entry { name: PACKAGE_DIGEST.into(), kind: EntryKind::File });
+        }
+        Ok(entries)
+    }
+
+    fn metadata(&self, path: &str) -> Result<Option<Metadata>> {
+        let kind = if path == PACKAGE_DIGEST || self.seal.list.digest_of(path).is_some() {
+            EntryKind::File
+        } else if self.seal.list.has_folder(path) {
+            EntryKind::Folder
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Metadata { kind, length: None }))
+    }
+
+    fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {
+        Ok(Arc::new(self.whole_file(path)?))
+    }
+
+    fn pinned_address(&self) -> Option<String> {
+        Some(self.pinned_address.clone())
+    }
+
+    fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
+        let cache = &self.files.cache;
+        if let Some(part) = cache.get(self.digest_of(path)?).and_then(|file| checked_slice(&file, &range, digest)) {
+            return Ok(part);
+        }
+        if !self.files.server.ignores_ranges() || cache.has(digest) {
+            return self.files.get(path, Some(&range), digest);
+        }
+        checked_slice(&self.whole_file(path)?, &range, digest).ok_or_else(|| {
+            let message = "does not have the batch that the package's index describes";
+            Error::broken(RuleCode::IndexInvalid, message).in_file(self.root.join(path))
+        })
+    }
+
+    fn read_ahead(&self, upcoming: &mut dyn Iterator<Item = &str>) {
+        for (position, path) in upcoming.take(PAYLOADS_AHEAD).enumerate() {
+            if position >= SHARDS_AHEAD && !path.starts_with(LOOSE) {
+                return;
+            }
+            let wanted = self.seal.list.digest_of(path).filter(|_| path != FILE_LIST);
+            if let Some(digest) = wanted.filter(|digest| !self.files.is_ready(digest)) {
+                let _reported_when_the_file_is_opened = self.start_fetch(path, *digest);
+            }
+        }
+    }
+}
+
+impl fmt::Debug for RemoteStorage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RemoteStorage").field(&self.pinned_address).finish()
+    }
+}

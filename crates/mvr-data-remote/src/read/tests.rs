@@ -1,0 +1,213 @@
+//! Reading and pulling from a server in memory.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use http::StatusCode;
+use mvr_data::internal::storage::PackageFiles;
+use mvr_data::{
+    Checksum, DataReader, DatasetPackage, ErrorKind, Result, RuleCode, TableRole, ValidateOptions, inspect, validate,
+};
+
+use super::{Cache, RemoteStorage, Server};
+use crate::address::Address;
+use crate::fixtures::{FakeServer, Fault, embedded_package, files_of, vector_of};
+use crate::pull::pull_from;
+
+const OBJECTS: usize = 1000;
+const SHARD: &str = "base/part-00003.arrow";
+const ADDRESS: &str = "http://server/toy";
+
+struct Served {
+    folder: tempfile::TempDir,
+    root: PathBuf,
+    server: Arc<FakeServer>,
+    cache_bytes: u64,
+}
+
+impl Served {
+    fn new(is_indexed: bool) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = embedded_package(folder.path(), "toy", OBJECTS);
+        if is_indexed {
+            mvr_data_exchange::index(&root).unwrap();
+        }
+        Self { server: FakeServer::of_folder(&root), root, folder, cache_bytes: u64::MAX >> 1 }
+    }
+
+    fn at(&self, address: &str) -> Server {
+        Server::through(Address::parse(Path::new(address)).unwrap().unwrap(), self.server.clone())
+    }
+
+    fn cache(&self) -> Cache {
+        Cache::new(self.folder.path().join("cache"), self.cache_bytes)
+    }
+
+    fn open_at(&self, address: &str) -> Result<DataReader> {
+        DataReader::open_files(PackageFiles::new(RemoteStorage::open_through(self.at(address), self.cache())?))
+    }
+
+    fn open(&self) -> DataReader {
+        self.open_at(ADDRESS).unwrap()
+    }
+
+    fn pull(&self) -> Result<PathBuf> {
+        let out = self.folder.path().join("place/copy");
+        pull_from(self.at(ADDRESS), &self.cache(), &out).map(|report| report.path)
+    }
+
+    fn shards_asked_for(&self) -> Vec<String> {
+        self.server.requests().into_iter().filter(|path| path.starts_with("base/")).collect()
+    }
+
+    fn assert_reads_base(&self, reader: &DataReader) {
+        let local = DataReader::open(&self.root).unwrap();
+        assert!(reader.read_table(TableRole::base()).unwrap() == local.read_table(TableRole::base()).unwrap());
+    }
+}
+
+#[test]
+fn a_package_on_a_server_is_the_local_one() {
+    let served = Served::new(true);
+    let reader = served.open();
+    served.assert_reads_base(&reader);
+    assert_eq!(Checksum::verify(&reader).unwrap(), Checksum::verify(&served.root).unwrap());
+    assert_eq!(validate(&reader, &ValidateOptions::default().with_detail(true)).unwrap().issues, []);
+    let mut requests = served.server.requests();
+    assert_eq!(requests.len(), files_of(&served.root).len());
+    requests.dedup();
+    assert_eq!(requests.len(), files_of(&served.root).len(), "a file was fetched twice");
+}
+
+#[test]
+fn judgments_and_counts_need_no_vectors() {
+    for (is_indexed, rows) in [(false, None), (true, Some(OBJECTS))] {
+        let served = Served::new(is_indexed);
+        let reader = served.open();
+        assert_eq!(reader.qrels(None).unwrap()["q0"]["d0"], 1);
+        assert_eq!(inspect(&reader, false).unwrap().tables[&TableRole::base()].rows, rows);
+        assert_eq!(served.shards_asked_for(), [""; 0]);
+    }
+}
+
+#[test]
+fn a_lookup_with_an_index_fetches_one_batch() {
+    let served = Served::new(true);
+    let table = DatasetPackage::from(served.open()).base_table();
+    assert!(table.contains("d999").unwrap() && !table.contains("d1000").unwrap());
+    assert_eq!(served.shards_asked_for(), [""; 0]);
+    assert_eq!(table.vectors("d777").unwrap().as_slice::<f32>().unwrap(), vector_of(777));
+    assert_eq!(served.shards_asked_for().len(), 1);
+}
+
+#[test]
+fn every_object_is_found_with_or_without_an_index_or_ranges() {
+    for (is_indexed, sends_ranges) in [(false, true), (true, true), (true, false)] {
+        let served = Served::new(is_indexed);
+        for path in files_of(&served.root).keys().filter(|_| !sends_ranges) {
+            served.server.fail(path, Fault::IgnoresRange, usize::MAX);
+        }
+        let table = DatasetPackage::from(served.open()).base_table();
+        for number in 0..OBJECTS {
+            assert_eq!(table.vectors(&format!("d{number}")).unwrap().as_slice::<f32>().unwrap(), vector_of(number));
+        }
+    }
+}
+
+#[test]
+fn a_changed_byte_is_named() {
+    let served = Served::new(false);
+    served.server.fail(SHARD, Fault::FlipsLastBit, usize::MAX);
+    let error = served.open().read_table(TableRole::base()).unwrap_err();
+    assert_eq!(error.code(), Some(RuleCode::ChecksumMismatch));
+    assert_eq!(error.path(), Some("http://server/toy/base/part-00003.arrow"));
+}
+
+#[test]
+fn a_byte_that_is_changed_only_once_does_no_harm() {
+    let served = Served::new(false);
+    for path in [SHARD, "checksums.sha256", "package.sha256"] {
+        served.server.fail(path, Fault::FlipsLastBit, 1);
+    }
+    served.assert_reads_base(&served.open());
+}
+
+#[test]
+fn a_changed_byte_in_one_batch_is_named() {
+    let served = Served::new(true);
+    served.server.fail("base/part-00000.arrow", Fault::FlipsLastBit, usize::MAX);
+    let error = DatasetPackage::from(served.open()).base_table().vectors("d0").unwrap_err();
+    assert_eq!(error.code(), Some(RuleCode::ChecksumMismatch));
+    assert!(error.path().unwrap().ends_with("base/part-00000.arrow"), "{error}");
+}
+
+#[test]
+fn a_pin_means_those_bytes_and_needs_no_server_once_they_are_cached() {
+    let served = Served::new(false);
+    let wrong_pin = served.open_at(&format!("{ADDRESS}#sha256={}", "0".repeat(64))).unwrap_err();
+    assert_eq!(wrong_pin.code(), Some(RuleCode::ChecksumMismatch));
+
+    let reader = served.open();
+    served.assert_reads_base(&reader);
+    served.server.requests();
+    served.assert_reads_base(&served.open_at(&reader.files().pinned_address().unwrap()).unwrap());
+    assert_eq!(served.server.requests(), [""; 0]);
+}
+
+#[test]
+fn a_list_that_the_digest_does_not_vouch_for_is_refused() {
+    let served = Served::new(false);
+    let list = String::from_utf8(files_of(&served.root)["checksums.sha256"].clone()).unwrap();
+    let without_last_shard: String = list.split_inclusive('\n').filter(|line| !line.contains("query/")).collect();
+    served.server.put("checksums.sha256", without_last_shard.as_bytes());
+    assert_eq!(served.open_at(ADDRESS).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
+}
+
+#[test]
+fn a_damaged_cache_is_mended() {
+    let served = Served::new(false);
+    served.assert_reads_base(&served.open());
+    for (name, mut content) in files_of(served.cache().folder()) {
+        let middle = content.len() / 2;
+        content[middle] ^= 1;
+        std::fs::write(served.cache().folder().join(name), content).unwrap();
+    }
+    served.assert_reads_base(&served.open());
+}
+
+#[test]
+fn a_package_larger_than_the_cache_is_read_in_one_pass() {
+    let served = Served { cache_bytes: 20_000, ..Served::new(false) };
+    let reader = served.open();
+    served.assert_reads_base(&reader);
+    assert_eq!(served.shards_asked_for(), reader.table_info(TableRole::base()).shards);
+    let cached_bytes: usize = files_of(served.cache().folder()).values().map(Vec::len).sum();
+    assert!(cached_bytes <= 20_000, "{cached_bytes}");
+}
+
+#[test]
+fn a_pull_resumes_and_fetches_only_what_is_missing_or_damaged() {
+    let served = Served::new(false);
+    served.server.fail(SHARD, Fault::Status(StatusCode::SERVICE_UNAVAILABLE), usize::MAX);
+    let error = served.pull().unwrap_err();
+    assert!(error.message().contains("resumes"), "{error}");
+    let place = served.folder.path().join("place");
+    let kept: Vec<_> = files_of(&place).into_keys().filter(|path| path.contains("/files/base/")).collect();
+    std::fs::write(place.join(&kept[0]), "damaged").unwrap();
+
+    served.server.fail(SHARD, Fault::IgnoresRange, 0);
+    served.server.requests();
+    let copy = served.pull().unwrap();
+    let shard_count = served.open().table_info(TableRole::base()).shards.len();
+    assert_eq!(served.shards_asked_for().len(), shard_count - kept.len() + 1);
+    assert!(files_of(&copy) == files_of(&served.root));
+    assert_eq!(place.read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_pull_of_a_damaged_package_leaves_nothing() {
+    let served = Served::new(false);
+    served.server.fail(SHARD, Fault::FlipsLastBit, usize::MAX);
+    assert_eq!(served.pull().unwrap_err().kind(), ErrorKind::Damaged);
+    assert!(!served.folder.path().join("place").exists());
+}

@@ -1,0 +1,118 @@
+//! A hidden folder beside a target, in which downloads outlast a kill. A file gets its name once it is checked.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::format::names::LOOSE;
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::writes::{self, NewFile};
+use mvr_data::internal::storage::{Claim, Staging, sibling_name};
+use mvr_data::{Error, ErrorKind, Result};
+
+use crate::net::{begin_fetching, until_intact};
+use crate::parallel::transfer_each;
+
+/// With this many files, counting them makes a better bar than counting bytes, whose total is not known.
+const MANY_FILES: usize = 32;
+
+pub(crate) struct WorkFolder {
+    claim: Claim,
+    /// The finished files.
+    pub(crate) files: PathBuf,
+    unfinished: PathBuf,
+    /// Last, so that it removes the target's new parents after the work folder has gone.
+    staging: Staging,
+}
+
+impl WorkFolder {
+    /// Runs `work` in the folder for `out`, which `purpose` tells from other commands' folders.
+    ///
+    /// The folder stays if the work was stopped or the network failed, and there are finished files to keep.
+    pub(crate) fn with<T>(out: &Path, purpose: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let staging = Staging::new(out)?;
+        let folder = staging.target().with_file_name(sibling_name(staging.target(), purpose));
+        let claim = Claim::take(&folder)?;
+        let claim = claim.ok_or_else(|| Error::invalid("is being downloaded by another process").in_file(out))?;
+        let mut this = Self { claim, files: folder.join("files"), unfinished: folder.join("unfinished"), staging };
+        match work(&mut this) {
+            Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) && this.has_files() => {
+                let _removed_by_the_next_try = writes::remove_folder(&this.unfinished);
+                Err(error.followed_by(format!("the same call resumes from the files in {}", folder.display())))
+            }
+            result => {
+                this.claim.remove_folder();
+                result
+            }
+        }
+    }
+
+    fn has_files(&self) -> bool {
+        walkdir::WalkDir::new(&self.files).into_iter().flatten().any(|entry| entry.file_type().is_file())
+    }
+
+    /// Removes what an earlier try left, except for the `wanted` files. Returns those of them that are there.
+    pub(crate) fn keep_only(&self, wanted: &HashSet<&str>) -> Result<Vec<Box<str>>> {
+        writes::create_folder(&self.files)?;
+        let mut kept = Vec::new();
+        for entry in walkdir::WalkDir::new(&self.files).min_depth(1).contents_first(true) {
+            let entry = entry?;
+            let path = entry.path().strip_prefix(&self.files).ok().and_then(Path::to_str).unwrap_or_default();
+            if entry.path().is_dir() && !entry.path().is_symlink() {
+                let _holds_something = std::fs::remove_dir(entry.path());
+            } else if entry.file_type().is_file() && wanted.contains(path) {
+                kept.push(path.into());
+            } else {
+                writes::remove_file(entry.path())?;
+            }
+        }
+        kept.sort_unstable();
+        Ok(kept)
+    }
+
+    /// Fetches files in parallel. `fetch` writes one of them, and fails if it does not pass its checksum.
+    pub(crate) fn fetch_each(
+        &self,
+        paths: &[&str],
+        fetch: impl Fn(&str, &mut NewFile) -> Result<()> + Sync,
+    ) -> Result<()> {
+        if self.unfinished.exists() {
+            writes::remove_folder(&self.unfinished)?;
+        }
+        writes::create_folder(&self.unfinished)?;
+        let counts_files = paths.len() >= MANY_FILES;
+        if counts_files {
+            progress::begin("fetching", "files", Some(paths.len() as u64));
+        } else {
+            begin_fetching();
+        }
+        let numbered: Vec<_> = paths.iter().enumerate().collect();
+        transfer_each(&numbered, |&(number, path)| {
+            let unfinished = self.unfinished.join(number.to_string());
+            until_intact(|| {
+                writes::remove_file(&unfinished)?;
+                let mut file = NewFile::create(&unfinished)?;
+                fetch(path, &mut file)?;
+                file.close()
+            })?;
+            self.finish_file(&unfinished, path)?;
+            progress::advance(counts_files.into())
+        })?;
+        Ok(())
+    }
+
+    fn finish_file(&self, unfinished: &Path, path: &str) -> Result<()> {
+        let finished = self.files.join(path);
+        writes::create_folder(finished.parent().unwrap_or(&self.files))?;
+        writes::rename(unfinished, &finished)?;
+        // A shard goes to disk while others are on their way. Payloads are many, and are synced together at the end.
+        if path.starts_with(LOOSE) { Ok(()) } else { writes::sync(&finished) }
+    }
+
+    /// Syncs the finished files, and renames their folder to the target.
+    pub(crate) fn publish(&mut self) -> Result<()> {
+        if !self.claim.token().is_valid()? {
+            return Err(Error::invalid("another process has taken this download over").in_file(self.staging.target()));
+        }
+        self.staging.publish_from(&self.files)
+    }
+}

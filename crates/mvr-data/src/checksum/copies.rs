@@ -1,0 +1,76 @@
+//! Tells a package's own files from those that the Hub, git or a Mac added to a copy of it.
+
+use super::{FileList, HashedFiles, Tree, digest_of, stored_digest};
+use crate::error::{Result, RuleCode};
+use crate::format::names::{CARD, is_added_by_copying, is_in_client_folder};
+use crate::storage::PackageFiles;
+use crate::text::listed;
+
+impl Tree {
+    /// As [`Self::walk`], with the files that copying has added moved to [`Self::unlisted`].
+    pub fn of_package(files: &PackageFiles) -> Result<Self> {
+        let mut tree = Self::walk(files)?;
+        tree.links.retain(|link| !link.rsplit_once('/').is_some_and(|(folder, _)| is_in_client_folder(folder)));
+        tree.misnamed.retain(|path| !is_added_by_copying(path));
+        tree.unlisted = unlisted_files(files, &tree.files)?;
+        tree.files.retain(|path| tree.unlisted.binary_search(path).is_err());
+        Ok(tree)
+    }
+
+    /// Names the unlisted files, if there are any.
+    pub(crate) fn describe_unlisted(&self) -> Option<String> {
+        let mut names: Vec<_> = self.unlisted.iter().map(|path| shown_name(path)).collect();
+        names.dedup();
+        let cause = "no checksum covers what the Hub, git or a Mac adds to a copy, and it is no part of the package";
+        (!names.is_empty()).then(|| format!("{cause}: {}", listed(names)))
+    }
+
+    /// The same as a warning, with its code.
+    pub fn unlisted_warning(&self) -> Option<String> {
+        self.describe_unlisted().map(|message| format!("{message} [{}]", RuleCode::FilesUnlisted))
+    }
+}
+
+/// A client's folder stands for all the files in it.
+fn shown_name(path: &str) -> &str {
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
+    folders.find(|folder| is_in_client_folder(folder)).unwrap_or(path)
+}
+
+/// A malformed checksum file counts as absent here. Verification reports it.
+fn unless_malformed<T>(read: Result<Option<T>>) -> Result<Option<T>> {
+    match read {
+        Err(error) if error.code().is_some() => Ok(None),
+        other => other,
+    }
+}
+
+/// Those of the sorted `paths` that are no part of the package.
+fn unlisted_files(files: &PackageFiles, paths: &[Box<str>]) -> Result<Vec<Box<str>>> {
+    let mut added: Vec<_> = paths.iter().filter(|path| is_added_by_copying(path)).cloned().collect();
+    if added.is_empty() {
+        return Ok(added);
+    }
+    let list = unless_malformed(FileList::read(files))?;
+    if let Some(list) = &list {
+        added.retain(|path| list.digest_of(path).is_none());
+    }
+    let all_but_the_card: Vec<_> = added.iter().filter(|path| &***path != CARD).cloned().collect();
+    let Some(stored) = unless_malformed(stored_digest(files))? else {
+        // A folder that was never sealed is no copy, so its README is its own.
+        return Ok(if list.is_some() { added } else { all_but_the_card });
+    };
+    if added.is_empty() || list.is_some_and(|list| list.package_digest() == stored) {
+        return Ok(added);
+    }
+
+    // No list matches the digest, so only the digest itself can tell whether these files were sealed.
+    let hashed = HashedFiles::new(files, paths, |_| None)?;
+    for left_out in [Vec::new(), all_but_the_card] {
+        let is_kept = |path: &str| left_out.binary_search_by(|other| (**other).cmp(path)).is_err();
+        if digest_of(hashed.iter().filter(|(path, _)| is_kept(path))) == stored {
+            return Ok(left_out);
+        }
+    }
+    Ok(added)
+}

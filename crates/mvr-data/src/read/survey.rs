@@ -1,0 +1,86 @@
+//! One pass over a table's shards for what an index holds. The index is written from it, and checked against it.
+
+use rayon::prelude::*;
+
+use super::DataReader;
+use crate::checksum::sha256_each;
+use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::index::{KeyedTable, StoredBatch, key_at};
+use crate::index::KeyIndex;
+use crate::parallel::on_all_cores;
+use crate::progress;
+use crate::shard::Shard;
+use crate::text::quoted;
+
+/// The batches that one thread hashes side by side.
+const BATCHES_AT_ONCE: usize = 8;
+
+#[derive(Debug, Default)]
+pub(crate) struct Survey {
+    pub(crate) batches: Vec<StoredBatch>,
+    /// The distinct keys.
+    pub(crate) keys: KeyIndex,
+    /// The first row of each of `keys`. Packs may hold a payload twice.
+    pub(crate) rows: Vec<u32>,
+}
+
+fn too_many_rows<E>(_: E) -> Error {
+    Error::invalid("a table holds at most 2^32 rows")
+}
+
+impl Survey {
+    pub(crate) fn of(reader: &DataReader, table: KeyedTable) -> Result<Self> {
+        let shards = reader.keyed_shards(table)?;
+        progress::begin("indexing", "shards", Some(shards.len() as u64));
+        let mut survey = Self::default();
+        let mut next_row = 0;
+        on_all_cores(|| {
+            for (shard, number) in reader.open_in_turn(shards, table.schema(reader.manifest())).zip(0..) {
+                let shard = shard?;
+                survey.batches.extend(describe_batches(&shard, number)?);
+                survey.add_keys(&shard, table, &mut next_row).in_file(shard.path())?;
+                progress::advance(1)?;
+            }
+            Ok(())
+        })?;
+        Ok(survey)
+    }
+
+    fn add_keys(&mut self, shard: &Shard, table: KeyedTable, next_row: &mut usize) -> Result<()> {
+        for index in 0..shard.batch_count() {
+            let batch = shard.keys(index)?;
+            for key in (0..batch.num_rows()).map(|position| key_at(&batch, position)) {
+                if self.keys.insert(key)?.is_none() {
+                    self.rows.push(u32::try_from(*next_row).map_err(too_many_rows)?);
+                } else if table != KeyedTable::Packs {
+                    return Err(repeated_id(&String::from_utf8_lossy(key)));
+                }
+                *next_row += 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn repeated_id(id: &str) -> Error {
+    Error::broken(RuleCode::IdDuplicate, format!("the ID {} occurs twice", quoted(id)))
+}
+
+/// Describes and hashes each batch of the shard whose index is `number`. Call it within [`on_all_cores`].
+pub(crate) fn describe_batches(shard: &Shard, number: u32) -> Result<Vec<StoredBatch>> {
+    let stored = (0..shard.batch_count()).map(|index| shard.stored_batch(index)).collect::<Result<Vec<_>>>()?;
+    let contents: Vec<_> = stored.iter().map(|(_, bytes)| bytes.as_slice()).collect();
+    let digests: Vec<_> = contents.par_chunks(BATCHES_AT_ONCE).flat_map(sha256_each).collect();
+    let mut batches = Vec::new();
+    for (index, (block, _)) in stored.iter().enumerate() {
+        batches.push(StoredBatch {
+            shard: number,
+            offset: block.offset() as u64,
+            header_bytes: block.metaDataLength() as u32,
+            body_bytes: block.bodyLength() as u64,
+            rows: u32::try_from(shard.batch_size(index)?.rows).map_err(too_many_rows)?,
+            digest: digests[index],
+        });
+    }
+    Ok(batches)
+}

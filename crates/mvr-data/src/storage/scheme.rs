@@ -1,0 +1,33 @@
+//! Tells the address of a package on a server from a local path.
+
+use std::path::Path;
+
+/// The schemes that `mvr-data-remote` reads.
+const SCHEMES: [&str; 6] = ["hf", "s3", "gs", "az", "http", "https"];
+
+/// The scheme of an address, in lower case, and what follows its slashes. `None` for a local path.
+///
+/// Python's `pathlib` makes `hf:/` of `hf://`, so that is an address too. A local folder named `hf:` comes first.
+pub fn split_scheme(location: &Path) -> Option<(&'static str, &str)> {
+    let (scheme, rest) = location.to_str()?.split_once(":/")?;
+    let known = SCHEMES.into_iter().find(|known| known.eq_ignore_ascii_case(scheme))?;
+    if location.exists() {
+        return None;
+    }
+    Some((known, rest.strip_prefix('/').unwrap_or(rest)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_has_a_known_scheme_and_one_or_two_slashes() {
+        for address in ["s3://bucket/a", "s3:/bucket/a", "S3://bucket/a"] {
+            assert_eq!(split_scheme(Path::new(address)), Some(("s3", "bucket/a")));
+        }
+        for path in ["s3", "s3:bucket", "./s3://bucket", "/data/hf://x", "run:/1"] {
+            assert_eq!(split_scheme(Path::new(path)), None, "{path}");
+        }
+    }
+}

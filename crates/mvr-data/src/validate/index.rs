@@ -1,0 +1,75 @@
+//! Whether a stored index is current and, in detail, true to the shards.
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::UInt32Type;
+
+use super::Findings;
+use crate::error::{Result, RuleCode};
+use crate::format::index::{DESCRIPTION, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema};
+use crate::parallel::on_all_cores;
+use crate::progress;
+use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
+use crate::shard::Shard;
+use crate::storage::PackageFiles;
+
+/// For a package in which nothing else is wrong. Any other fault would show here a second time.
+pub(super) fn check_index(files: &PackageFiles, detail: bool, findings: &mut Findings) -> Result<()> {
+    let reader = DataReader::open_files(files.clone())?;
+    if let Some(message) = reader.describe_stale_index()? {
+        findings.set_path(DESCRIPTION);
+        findings.add(RuleCode::IndexStale, || message);
+    }
+    if detail && reader.has_index()? {
+        for table in KeyedTable::ALL {
+            findings.recover(files, check_table(&reader, table))?;
+        }
+    }
+    Ok(())
+}
+
+fn check_table(reader: &DataReader, table: KeyedTable) -> Result<()> {
+    if reader.keyed_shards(table)?.is_empty() {
+        return Ok(());
+    }
+    let files = reader.files();
+    let survey = Survey::of(reader, table)?;
+    let batches = read_only_batch(files, &table.batches_file(), &batches_schema())?;
+    if batches.columns() != StoredBatch::to_columns(&survey.batches) {
+        return Err(invalid_index(files, &table.batches_file()));
+    }
+    let keys_file = Shard::open(files, &table.keys_file(), &keys_schema())?;
+    let first_keys =
+        checked_first_keys(&keys_file, &survey)?.ok_or_else(|| invalid_index(files, &table.keys_file()))?;
+
+    let pages = read_only_batch(files, &table.pages_file(), &pages_schema())?;
+    let locations = StoredBatch::to_columns(&on_all_cores(|| describe_batches(&keys_file, 0))?);
+    let stored_first_keys = pages["first_key"].as_binary::<i32>().iter().flatten();
+    if !pages.columns().starts_with(&locations) || !stored_first_keys.eq(first_keys.iter().map(Vec::as_slice)) {
+        return Err(invalid_index(files, &table.pages_file()));
+    }
+    Ok(())
+}
+
+/// The first key of each page, if the pages hold exactly the table's keys, in order and with their rows.
+fn checked_first_keys(keys_file: &Shard, survey: &Survey) -> Result<Option<Vec<Vec<u8>>>> {
+    let mut first_keys = Vec::new();
+    let mut previous_key = None;
+    let mut key_count = 0;
+    for index in 0..keys_file.batch_count() {
+        progress::check_cancelled()?;
+        let page = keys_file.batch(index)?;
+        for (position, &row) in page.column(1).as_primitive::<UInt32Type>().values().iter().enumerate() {
+            let Some(number) = survey.keys.find(key_at(&page, position)) else { return Ok(None) };
+            let key = survey.keys.key(number);
+            if survey.rows[number] != row || previous_key >= Some(key) {
+                return Ok(None);
+            }
+            if position == 0 {
+                first_keys.push(key.to_vec());
+            }
+            previous_key = Some(key);
+            key_count += 1;
+        }
+    }
+    Ok((key_count == survey.rows.len()).then_some(first_keys))
+}

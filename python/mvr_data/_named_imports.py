@@ -1,0 +1,94 @@
+"""Collections by name. Each argument is the flag of that name in `mvrdata import`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._arguments import ImportArgs
+from ._imports import SHARD_SIZE
+from ._inputs import qrels_args
+from ._records import Report, WriterOptions
+from ._reports import reported
+
+if TYPE_CHECKING:
+    from ._types import Labels, Roles, StrPath
+
+
+def import_hub(
+    repo: str,
+    out: StrPath,
+    *,
+    subset: str | None = None,
+    revision: str | None = None,
+    dry_run: bool = False,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
+    topic_numbers: bool = False,
+    data_name: str | None = None,
+    data_version: str | None = None,
+    description: str | None = None,
+    license: str | None = None,
+    source: str | None = None,
+    manifest: StrPath | None = None,
+    strict: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+) -> Report:
+    """Makes a Raw package from a collection in MTEB's or ViDoRe's layout on the Hub, such as "mteb/scifact".
+
+    `subset` chooses one of several collections, such as a language. `revision` is a branch, a tag or a commit.
+    """
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    args = ImportArgs(
+        dry_run=dry_run,
+        qrels=qrels_args(qrels_columns, labels),
+        topic_numbers=topic_numbers,
+        data_name=data_name,
+        data_version=data_version,
+        description=description,
+        license=license,
+        source=source,
+        manifest=manifest,
+        strict=strict,
+        writer=writer,
+    )
+    return reported(_native.import_hub(repo, out, subset, revision, args))
+
+
+def import_ir_datasets(
+    id: str,
+    out: StrPath,
+    *,
+    dry_run: bool = False,
+    qrels_columns: Roles | None = None,
+    labels: Labels | None = None,
+    topic_numbers: bool = False,
+    data_name: str | None = None,
+    data_version: str | None = None,
+    description: str | None = None,
+    license: str | None = None,
+    source: str | None = None,
+    manifest: StrPath | None = None,
+    strict: bool = False,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+    pack_payloads: bool = False,
+) -> Report:
+    """Makes a Raw package from a dataset of the ir_datasets library, such as "beir/scifact/test"."""
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    args = ImportArgs(
+        dry_run=dry_run,
+        qrels=qrels_args(qrels_columns, labels),
+        topic_numbers=topic_numbers,
+        data_name=data_name,
+        data_version=data_version,
+        description=description,
+        license=license,
+        source=source,
+        manifest=manifest,
+        strict=strict,
+        writer=writer,
+    )
+    return reported(_native.import_ir_datasets(id, out, args))

@@ -1,0 +1,24 @@
+"""A static file server."""
+
+from urllib.parse import unquote
+
+from .base import Server
+
+
+class WebServer(Server):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder = folder
+        self.requests = []
+        # Functions that answer for a path instead.
+        self.special = {}
+
+    def answer(self, request):
+        path = unquote(request.path).lstrip("/")
+        self.requests.append(path)
+        if path in self.special:
+            self.special[path](request)
+        elif (self.folder / path).is_file():
+            request.reply_with_file((self.folder / path).read_bytes(), {"ETag": '"any"'})
+        else:
+            request.reply(404)
