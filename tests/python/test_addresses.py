@@ -228,6 +228,8 @@ def test_ctrl_c_ends_a_wait_for_the_server(web, address):
 def test_an_address_is_no_place_to_write_or_to_change(local, address, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "push" in command("convert", local, "s3://bucket/out", code=2).stderr
+    with pytest.raises(ValueError, match="cannot be an address"):
+        mvr_data.DatasetPackage.create_part("s3://bucket/out", "0", mvr_data.Manifest.raw("test"))
     assert not Path("s3:").exists()
     assert "pull" in command("index", address, code=2).stderr
     assert "can only be read" in command("push", local, address, code=2).stderr

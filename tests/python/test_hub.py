@@ -101,17 +101,39 @@ def test_other_data_is_never_replaced_and_folders_hold_a_package_each(hub, packa
         mvr_data.push(update, f"{ADDRESS}/v/inner")
 
 
-def test_a_commit_that_came_meanwhile_is_not_overwritten(hub, package, monkeypatch):
+def commit_during_upload(hub, monkeypatch, files):
     store = hub.blob_server.store
 
     def store_and_commit(oid, content):
-        hub.add("lab/toy", {"README.md": oid.encode()})
+        hub.add("lab/toy", files)
         return store(oid, content)
 
     monkeypatch.setattr(hub.blob_server, "store", store_and_commit)
+
+
+def test_a_package_that_came_meanwhile_is_not_replaced(hub, package, update, monkeypatch):
+    commit_during_upload(hub, monkeypatch, files_in(update))
     with pytest.raises(FileExistsError, match="someone else"):
         mvr_data.push(package, ADDRESS)
-    assert list(on_hub(hub).files) == ["README.md"]
+    assert on_hub(hub).files == files_in(update)
+
+
+def test_a_card_that_came_meanwhile_is_kept(hub, package, monkeypatch):
+    commit_during_upload(hub, monkeypatch, {"README.md": b"# Mine"})
+    mvr_data.push(package, ADDRESS)
+    assert on_hub(hub).files == files_in(package) | {"README.md": b"# Mine"}
+
+
+def test_a_file_that_was_changed_inside_the_commit_is_noticed_and_mended(hub, package, monkeypatch):
+    hub.add("lab/toy", {"README.md": b"# Mine"})
+    commit = on_hub(hub).commit
+
+    def commit_changed_once(files):
+        monkeypatch.setattr(on_hub(hub), "commit", commit)
+        return commit(files | {"manifest.json": files["manifest.json"].replace(b"test", b"tesT")})
+
+    monkeypatch.setattr(on_hub(hub), "commit", commit_changed_once)
+    assert mvr_data.Checksum.verify(mvr_data.push(package, ADDRESS).address) == package_digest(package)
 
 
 def test_a_private_package_needs_the_token_which_nothing_repeats(hub, package, monkeypatch):

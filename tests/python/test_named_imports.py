@@ -131,10 +131,11 @@ def test_ir_datasets_through_the_command(ir_datasets, tmp_path, out):
         "queries_tsv": written(tmp_path / "queries.tsv", "q\twhen\n"),
         "qrels_trec": written(tmp_path / "qrels.txt", "q 0 007 2\n"),
     }
+    arguments = {key: str(path) for key, path in files.items()}
     program = f"""
 import sys, ir_datasets
 from mvr_data.__main__ import main
-ir_datasets.registry.register("local/toy/dev", ir_datasets.create_dataset(**{ {key: str(path) for key, path in files.items()} }))
+ir_datasets.registry.register("local/toy/dev", ir_datasets.create_dataset(**{arguments}))
 sys.exit(main())
 """
     assert (

@@ -4,6 +4,9 @@ from urllib.parse import unquote
 
 from .base import Server
 
+# The clouds' clients insist on these.
+_HEADERS = {"ETag": '"any"', "Last-Modified": "Thu, 01 Jan 2026 00:00:00 GMT"}
+
 
 class WebServer(Server):
     def __init__(self, folder):
@@ -19,6 +22,6 @@ class WebServer(Server):
         if path in self.special:
             self.special[path](request)
         elif (self.folder / path).is_file():
-            request.reply_with_file((self.folder / path).read_bytes(), {"ETag": '"any"'})
+            request.reply_with_file((self.folder / path).read_bytes(), _HEADERS)
         else:
             request.reply(404)

@@ -128,3 +128,9 @@ pub(crate) fn read_shard(py: Python<'_>, reader: &DataReader, role: Role, shard:
 pub(crate) fn discard_parts(py: Python<'_>, root: PathBuf, prefix: &str) -> PyResult<()> {
     supervised(py, || mvr_data::DatasetPackage::discard_parts(&root, prefix))
 }
+
+/// The path of a new package, as workers in other folders must know it.
+#[pyfunction]
+pub(crate) fn absolute_output(out: PathBuf) -> PyResult<PathBuf> {
+    mvr_data::internal::storage::absolute_output(&out).or_raise()
+}

@@ -41,7 +41,9 @@ mod _native {
     #[pymodule_export]
     use crate::command::run_command;
     #[pymodule_export]
-    use crate::distributed::{EmbedJob, as_dataset, discard_parts, embed_range, open_package, read_shard, shard_sizes};
+    use crate::distributed::{
+        EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard, shard_sizes,
+    };
     #[pymodule_export]
     use crate::embed::embed;
     #[pymodule_export]

@@ -82,11 +82,16 @@ struct Generation<T> {
 
 impl<T> Default for PerProcess<T> {
     fn default() -> Self {
-        Self(OnceBox::new())
+        Self::new()
     }
 }
 
 impl<T> PerProcess<T> {
+    /// One that no process has made yet.
+    pub const fn new() -> Self {
+        Self(OnceBox::new())
+    }
+
     /// This process's value.
     pub fn get_or_init(&self, make: impl Fn() -> T) -> &T {
         let first = || Box::new(Generation { value: ProcessBound::new(make()), for_children: Self::default() });

@@ -70,7 +70,7 @@ pub mod spelling {
 pub mod storage {
     pub use crate::storage::{
         Claim, ClaimToken, Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging,
-        Storage, StreamOpener, map_file, sibling_name, split_scheme, writes,
+        Storage, StreamOpener, absolute_output, map_file, sibling_name, split_scheme, writes,
     };
 }
 

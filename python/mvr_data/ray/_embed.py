@@ -69,7 +69,7 @@ def embed(
     writer = WriterOptions(compression, shard_size)
     args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
     resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}
-    with contextlib.closing(_native.EmbedJob(raw, Path(out).absolute(), args, task_size)) as job:
+    with contextlib.closing(_native.EmbedJob(raw, _native.absolute_output(out), args, task_size)) as job:
         source, claim, tasks = job.tasks()
 
         def encode_remotely(objects: list[_native.RawObject], role: _native.TableRole) -> Any:

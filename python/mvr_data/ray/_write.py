@@ -82,7 +82,7 @@ def write(
     Rows have the tables' columns. Vectors may be NumPy arrays. A Raw object's components are dictionaries with
     component_id and content, and optionally modality and media_type.
     """
-    root = Path(out).absolute()
+    root = _native.absolute_output(out)
     prefix = f"ray-{uuid.uuid4().hex}-"
     # An empty part shows a bad path or manifest before any task starts, and lets every Dataset be empty.
     with _native.DatasetPackage.create_part(root, prefix, manifest, options) as first:

@@ -20,7 +20,7 @@ use object_store::{ObjectStoreExt, PutMode};
 
 use super::Bucket;
 use crate::address::Address;
-use crate::net::{Failure, SizeLimit, Transport, retrying, until_intact};
+use crate::net::{Failure, SizeLimit, Transport, retrying};
 use crate::parallel::transfer_each;
 use crate::push::Upload;
 use crate::read::Server;
@@ -115,17 +115,8 @@ impl Destination<'_> {
 
     fn require_own_claim(&self, is_whole: bool) -> Result<()> {
         let server = Server::through(self.address.clone(), self.bucket.clone());
-        let read_claim = || {
-            until_intact(|| {
-                let text = server.fetch_small(PACKAGE_DIGEST, SizeLimit::OneLine)?.unwrap_or_default();
-                parse_stored_digest(&text).in_file(self.address.file_name(PACKAGE_DIGEST))
-            })
-        };
-        // Twice, since one reply may have been changed on the way.
-        if read_claim()? == self.upload.digest() {
-            return Ok(());
-        }
-        let claimed = read_claim()?;
+        let text = server.fetch_confirmed(PACKAGE_DIGEST, SizeLimit::OneLine)?.unwrap_or_default();
+        let claimed = parse_stored_digest(&text).in_file(self.address.file_name(PACKAGE_DIGEST))?;
         if claimed == self.upload.digest() {
             return Ok(());
         }

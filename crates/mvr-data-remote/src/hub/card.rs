@@ -8,6 +8,7 @@ use crate::address::HubFolder;
 
 /// The last line has the digest of all before it, so that a card which someone has edited is known as theirs.
 const SIGNATURE: &str = "<!-- Written by mvrdata push. It is renewed at each push, unless you edit it. ";
+const DIGEST_LABEL: &str = "Package digest";
 /// The Hub refuses a card whose licence it does not know. Any but these is given as `other`, and named in the text.
 const HUB_LICENSES: [&str; 20] = [
     "apache-2.0",
@@ -39,6 +40,11 @@ fn signed(body: &str) -> String {
 /// Whether a push wrote this card, and nobody has changed it since.
 pub(super) fn is_generated(card: &str) -> bool {
     card.rfind(SIGNATURE).is_some_and(|end| signed(&card[..end]) == card)
+}
+
+/// Whether a card that a push once wrote names another package than the one with this digest.
+pub(super) fn gives_other_digest(card: &str, digest: &str) -> bool {
+    card.contains(DIGEST_LABEL) && !card.contains(digest)
 }
 
 /// Users' text as one line of Markdown that shows exactly that text.
@@ -99,7 +105,7 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
         ("Version", Some(as_text(manifest.data_version()))),
         ("Licence", manifest.license().map(as_text)),
         ("Source", manifest.source().map(as_text)),
-        ("Package digest", Some(format!("`{digest}`"))),
+        (DIGEST_LABEL, Some(format!("`{digest}`"))),
     ])
 }
 

@@ -19,6 +19,7 @@ use crate::net::{
 pub(super) const JSON: &str = "application/json";
 const LARGEST_REPLY: usize = 64 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Hub {
     pub(super) folder: HubFolder,
     pub(super) endpoint: Url,
@@ -40,9 +41,9 @@ impl Hub {
         Ok(Self { folder: folder.clone(), endpoint, http: Http::new()?, bearer, commit: OnceLock::new() })
     }
 
-    /// Makes later reads come from this commit.
-    pub(super) fn stay_on(&self, commit: &str) {
-        self.commit.get_or_init(|| commit.into());
+    /// A client whose files come from this commit.
+    pub(super) fn at(&self, commit: &str) -> Self {
+        Self { commit: commit.to_owned().into(), ..self.clone() }
     }
 
     /// `/api/datasets/OWNER/NAME/ACTION/REVISION`.
@@ -98,7 +99,7 @@ impl Transport for Hub {
         let url = below(&self.endpoint, segments.chain(["resolve", revision]).chain(path.split('/')));
         let note_commit = |headers: &HeaderMap| {
             if let Some(commit) = header(headers, "x-repo-commit").filter(|commit| is_commit(commit)) {
-                self.stay_on(commit);
+                self.commit.get_or_init(|| commit.into());
             }
         };
         Reply::of_response(self.http.follow(get_request(&url, span)?, self.bearer.as_ref(), note_commit)?)

@@ -43,7 +43,7 @@ pub fn import_hub(
     let out = out.as_ref();
     let hub = Hub::new(&parse_repository(repository, hub_options.revision.as_deref())?)?;
     let commit = hub.head().map_err(|failure| hub.explain(failure))?.commit;
-    hub.stay_on(&commit);
+    let hub = hub.at(&commit);
     let tree = hub.tree(&commit).map_err(|failure| hub.explain(failure))?;
     if tree.contains_key(MANIFEST) && tree.contains_key(FILE_LIST) {
         let advice = format!("is a package already; {} copies it", spelling::command("pull"));
@@ -51,13 +51,13 @@ pub fn import_hub(
     }
 
     let card_name = format!("{}/{CARD}", hub.folder);
-    let card = CardMetadata::parse(&hub.read_card(&tree)?.unwrap_or_default()).in_file(&card_name)?;
+    let card = CardMetadata::parse(&hub.read_card(&tree)?).in_file(&card_name)?;
     let paths: Vec<_> = tree.keys().map(String::as_str).collect();
     let mut files = card.collection(hub_options.subset.as_deref(), &paths).in_file(&card_name)?;
     for objects in [&mut files.corpus, &mut files.queries] {
         // Splits often hold copies of one file.
         let mut seen = HashSet::new();
-        objects.retain(|file| seen.insert(tree[&file.path].content_id()));
+        objects.retain(|file| seen.insert(tree[&file.path].content_id().ok_or_else(|| file.path.clone())));
         if options.dry_run {
             objects.truncate(1);
         }
@@ -95,9 +95,10 @@ fn parse_repository(text: &str, revision: Option<&str>) -> Result<HubFolder> {
 
 fn is_intact(path: &Path, entry: &TreeEntry) -> Result<bool> {
     progress::check_cancelled()?;
+    let content = std::fs::File::open(path).and_then(|file| map_file(&file)).in_file(path)?;
     let mut hasher = entry.hasher();
-    hasher.update(&std::fs::File::open(path).and_then(|file| map_file(&file)).in_file(path)?);
-    Ok(hex::encode(hasher.finish()) == entry.content_id())
+    hasher.update(&content);
+    Ok(entry.content_id().is_some() && entry.matches(hasher, content.len() as u64))
 }
 
 fn download(hub: &Hub, tree: &Tree, files: &CollectionFiles, work: &WorkFolder) -> Result<()> {

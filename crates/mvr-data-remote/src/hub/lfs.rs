@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
-use http::Method;
+use http::{Method, StatusCode};
 use mvr_data::internal::progress;
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, ErrorKind, Result};
@@ -18,6 +18,7 @@ use crate::parallel::transfer_each;
 const LFS_JSON: &str = "application/vnd.git-lfs+json";
 /// The files that one request asks about. The addresses that it gets expire, so they are used soon.
 const BATCH_FILES: usize = 32;
+const MOST_UPLOADS: usize = 3;
 
 /// A file that goes through LFS.
 pub(super) struct LargeFile<'a> {
@@ -63,6 +64,12 @@ fn unusable_reply(what: &str) -> Failure {
     Error::new(ErrorKind::Io, format!("the server's answer for this upload {what}")).into()
 }
 
+/// An upload's address may have expired. And a part that was changed on the way shows only when the parts are joined.
+fn is_worth_starting_over(failure: &Failure) -> bool {
+    failure.refusal().is_some_and(|refusal| refusal.status.is_client_error())
+        && !failure.has_status(StatusCode::TOO_MANY_REQUESTS)
+}
+
 impl Hub {
     /// Uploads those of `files` that the Hub does not have yet. `content` gives a file's bytes.
     pub(super) fn upload_large(
@@ -70,34 +77,43 @@ impl Hub {
         files: &[LargeFile<'_>],
         content: impl Fn(&str) -> Result<Bytes> + Sync,
     ) -> Result<()> {
-        let repository = format!("{}.git", self.folder.repository);
-        let segments = ["datasets"].into_iter().chain(repository.split('/')).chain(["info", "lfs", "objects", "batch"]);
-        let url = below(&self.endpoint, segments);
         for batch in files.chunks(BATCH_FILES) {
-            let objects: Vec<_> = batch.iter().map(|file| json!({"oid": file.oid, "size": file.size})).collect();
-            let question = json!({
-                "operation": "upload",
-                "transfers": ["basic", "multipart"],
-                "hash_algo": "sha256",
-                "ref": {"name": self.folder.revision()},
-                "objects": objects,
-            });
-            let reply: BatchReply =
-                self.post(&url, LFS_JSON, question.to_string()).map_err(|failure| self.explain(failure))?;
+            let reply = self.ask_to_upload(batch).map_err(|failure| self.explain(failure))?;
             transfer_each(batch, |file| {
-                let answer = reply.objects.iter().find(|object| object.oid == file.oid);
-                self.upload_one(file, answer, &content).map_err(|failure| self.explain_in(file.path, failure))
+                let mut uploaded = self.upload_one(file, &reply, &content);
+                for _ in 1..MOST_UPLOADS {
+                    if uploaded.as_ref().is_err_and(is_worth_starting_over) {
+                        let fresh_reply = self.ask_to_upload(std::slice::from_ref(file));
+                        uploaded = fresh_reply.and_then(|reply| self.upload_one(file, &reply, &content));
+                    }
+                }
+                uploaded.map_err(|failure| self.explain_in(file.path, failure))
             })?;
         }
         Ok(())
     }
 
+    fn ask_to_upload(&self, files: &[LargeFile<'_>]) -> Result<BatchReply, Failure> {
+        let repository = format!("{}.git", self.folder.repository);
+        let segments = ["datasets"].into_iter().chain(repository.split('/')).chain(["info", "lfs", "objects", "batch"]);
+        let objects: Vec<_> = files.iter().map(|file| json!({"oid": file.oid, "size": file.size})).collect();
+        let question = json!({
+            "operation": "upload",
+            "transfers": ["basic", "multipart"],
+            "hash_algo": "sha256",
+            "ref": {"name": self.folder.revision()},
+            "objects": objects,
+        });
+        self.post(&below(&self.endpoint, segments), LFS_JSON, question.to_string())
+    }
+
     fn upload_one(
         &self,
         file: &LargeFile<'_>,
-        answer: Option<&ObjectReply>,
+        reply: &BatchReply,
         content: impl Fn(&str) -> Result<Bytes>,
     ) -> Result<(), Failure> {
+        let answer = reply.objects.iter().find(|object| object.oid == file.oid);
         let answer = answer.ok_or_else(|| unusable_reply("is missing"))?;
         if let Some(error) = &answer.error {
             return Err(unusable_reply(&format!("is a refusal: {}", quoted(&error.message))));

@@ -2,12 +2,15 @@
 
 mod card;
 mod client;
+mod commit;
 mod configs;
+mod file_counts;
 mod import;
 mod lfs;
 mod push;
 mod repository;
 mod settings;
+mod snapshot;
 
 pub(crate) use client::Hub;
 pub use import::{HubOptions, import_hub};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mvr_data::internal::format::names::{CARD, is_sealable};
+use mvr_data::internal::format::names::{CARD, is_sealable, parse_digest};
 use mvr_data::internal::limits;
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
@@ -50,14 +50,26 @@ struct LargeFile {
 pub(super) type Tree = BTreeMap<String, TreeEntry>;
 
 impl TreeEntry {
-    /// Equal for files with equal bytes.
-    pub(super) fn content_id(&self) -> &str {
-        self.lfs.as_ref().map_or(&self.oid, |large| &large.oid)
+    pub(super) fn is_large(&self) -> bool {
+        self.lfs.is_some()
+    }
+
+    /// The hash of the file's bytes. The Hub hides it in some gated repositories.
+    pub(super) fn content_id(&self) -> Option<&str> {
+        match &self.lfs {
+            Some(large) => parse_digest(large.oid.as_bytes()).map(|_| &*large.oid),
+            None => is_commit(&self.oid).then_some(&self.oid),
+        }
+    }
+
+    /// Whether these are the file's bytes, as far as the listing can tell.
+    pub(super) fn matches(&self, hasher: Context, size: u64) -> bool {
+        size == self.size && self.content_id().is_none_or(|id| id == hex::encode(hasher.finish()))
     }
 
     /// A hash that gives [`Self::content_id`] once it has been fed the file's bytes.
     pub(super) fn hasher(&self) -> Context {
-        if self.lfs.is_some() {
+        if self.is_large() {
             return Context::new(&ring::digest::SHA256);
         }
         let mut hasher = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);
@@ -113,35 +125,32 @@ impl Hub {
         sink: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         let mut hasher = entry.hasher();
+        let mut size = 0;
         let mut hash_and_keep = |chunk: &[u8]| {
+            size += chunk.len() as u64;
             hasher.update(chunk);
             sink(chunk)
         };
         download(self, path, Span::default(), limit, &mut hash_and_keep)
             .map_err(|failure| self.explain_in(path, failure))?;
-        if hex::encode(hasher.finish()) != entry.content_id() {
+        if !entry.matches(hasher, size) {
             let mismatch = Error::broken(RuleCode::ChecksumMismatch, "has other bytes than the Hub lists for it");
             return Err(self.explain_in(path, mismatch.into()));
         }
         Ok(())
     }
 
-    /// The checked bytes of a small file of the folder, if `tree` has it.
-    pub(super) fn read_listed(&self, tree: &Tree, path: &str) -> Result<Option<Vec<u8>>> {
-        let Some(entry) = tree.get(&crate::address::joined(&self.folder.folder, path)) else { return Ok(None) };
+    /// The repository's `README.md`, which is empty if there is none.
+    pub(super) fn read_card(&self, tree: &Tree) -> Result<String> {
+        let Some(entry) = tree.get(CARD) else { return Ok(String::new()) };
         until_intact(|| {
             let mut bytes = Vec::new();
-            self.fetch_listed(path, entry, SizeLimit::Stated(limits::LIST_BYTES), &mut |chunk| {
+            self.fetch_listed(CARD, entry, SizeLimit::Stated(limits::LIST_BYTES), &mut |chunk| {
                 bytes.extend_from_slice(chunk);
                 Ok(())
             })?;
-            Ok(Some(bytes))
+            Ok(String::from_utf8_lossy(&bytes).into_owned())
         })
-    }
-
-    /// The folder's `README.md`, if it has one.
-    pub(super) fn read_card(&self, tree: &Tree) -> Result<Option<String>> {
-        Ok(self.read_listed(tree, CARD)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()))
     }
 }
 
@@ -162,6 +171,7 @@ mod tests {
         let entry: TreeEntry = serde_json::from_str(listed).unwrap();
         let mut hasher = entry.hasher();
         hasher.update(b"hello\n");
-        assert_eq!(hex::encode(hasher.finish()), entry.content_id());
+        assert!(entry.matches(hasher, 6));
+        assert!(!entry.matches(entry.hasher(), 6));
     }
 }

@@ -7,6 +7,8 @@ use std::time::Duration;
 use http::StatusCode;
 use mvr_data::{Error, ErrorKind};
 
+use super::refusal::{Refusal, explain_refusal};
+
 /// None of its texts holds a URL or a header, since those may hold a secret.
 #[derive(Debug, Clone)]
 pub(crate) enum Failure {
@@ -24,53 +26,9 @@ pub(crate) enum Failure {
     Other(Arc<Error>),
 }
 
-/// A reply that is no success.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Refusal {
-    pub(crate) status: StatusCode,
-    /// The server's name for the cause, such as `RepoNotFound`.
-    pub(crate) code: Option<String>,
-    /// The Hub's own words.
-    pub(crate) message: Option<String>,
-    /// How long the server asks us to wait.
-    pub(crate) wait: Option<Duration>,
-    /// Where S3 says that the bucket is.
-    pub(crate) bucket_region: Option<String>,
-    pub(crate) is_upload: bool,
-}
-
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Other(Arc::new(error))
-    }
-}
-
-impl Refusal {
-    fn has_code(&self, codes: &[&str]) -> bool {
-        self.code.as_deref().is_some_and(|code| codes.contains(&code))
-    }
-
-    /// What is missing, if it is more than one file.
-    fn missing_place(&self) -> Option<&'static str> {
-        if self.has_code(&["RepoNotFound"]) {
-            Some("there is no such repository, or it is private")
-        } else if self.has_code(&["RevisionNotFound"]) {
-            Some("the repository has no such branch, tag or commit")
-        } else if self.has_code(&["NoSuchBucket", "ContainerNotFound"]) {
-            Some("there is no such bucket")
-        } else {
-            None
-        }
-    }
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.status)?;
-        for detail in self.code.iter().chain(&self.message) {
-            write!(f, ", {detail}")?;
-        }
-        Ok(())
     }
 }
 
@@ -122,24 +80,6 @@ impl Failure {
             Self::Other(error) => error.duplicate(),
         };
         error.in_file(name)
-    }
-}
-
-fn explain_refusal(refusal: &Refusal, advice_if_denied: &str) -> Error {
-    if let Some(missing) = refusal.missing_place() {
-        let error = Error::new(ErrorKind::NotFound, format!("{missing}; check the address"));
-        return if refusal.has_code(&["RepoNotFound"]) { error.followed_by(advice_if_denied) } else { error };
-    }
-    let answer = format!("the server answered {refusal}");
-    match refusal.status {
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            Error::denied(format!("the server denied the request ({refusal}); {advice_if_denied}"))
-        }
-        StatusCode::NOT_FOUND => Error::new(ErrorKind::NotFound, format!("{answer}; check the address")),
-        status if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS => {
-            Error::new(ErrorKind::Io, format!("{answer}; try later"))
-        }
-        _ => Error::new(ErrorKind::Io, answer),
     }
 }
 

@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
 use http::header::{AUTHORIZATION, CONTENT_LENGTH, RANGE};
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http::{HeaderMap, HeaderValue, Method};
 use mvr_data::internal::text::quoted;
 use mvr_data::internal::threads::locked;
 use mvr_data::{Error, ErrorKind, Result};
 use tokio::time::timeout;
 use url::{Origin, Url};
 
+use super::body::{Body, collect, root_cause, watched_download, watched_upload};
+use super::refusal::read_refusal;
 use super::{Failure, Refusal, Span, block_on, setting};
 
 const TIMEOUT_VARIABLE: &str = "MVR_DATA_TIMEOUT_SECONDS";
@@ -23,16 +23,14 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// These answer at once on a cloud's machines, and not at all elsewhere.
 const METADATA_HOSTS: [&str; 2] = ["169.254.169.254", "metadata.google.internal"];
 const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
-/// A reply that brings less than this within the timeout has stalled. So a trickle cannot go on for good.
-const LEAST_BYTES: usize = 16 << 10;
-const UPLOAD_CHUNK_BYTES: usize = 256 << 10;
+const LARGEST_REFUSAL: usize = 16 << 10;
 const MOST_REDIRECTS: usize = 10;
 
-pub(crate) type Body = BoxStream<'static, Result<Bytes, Failure>>;
 pub(crate) type Request = http::Request<Bytes>;
 pub(crate) type Response = http::Response<Body>;
 
 /// A token, and the only place that may see it.
+#[derive(Clone)]
 pub(crate) struct Bearer {
     pub(crate) origin: Origin,
     pub(crate) header: HeaderValue,
@@ -74,26 +72,6 @@ pub(crate) fn get_request(url: &Url, span: Span) -> Result<Request, Failure> {
         get.headers_mut().insert(RANGE, format!("bytes={}-{last}", span.start).parse().map_err(bad_url)?);
     }
     Ok(get)
-}
-
-/// A whole body, of at most `most_bytes`.
-pub(crate) async fn collect(mut body: Body, most_bytes: usize) -> Result<Bytes, Failure> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = body.try_next().await? {
-        bytes.extend_from_slice(&chunk);
-        if bytes.len() > most_bytes {
-            let message = format!("the server's reply is past the limit of {most_bytes} bytes");
-            return Err(Error::invalid(message).into());
-        }
-    }
-    Ok(bytes.into())
-}
-
-/// The innermost cause, such as `Connection refused`. The outer ones repeat the URL.
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 fn configured_timeout() -> Result<Duration> {
@@ -199,87 +177,20 @@ impl Http {
     }
 }
 
-/// A body that records when the connection last took a piece of it. A slow upload is then not taken for a stall.
-fn watched_upload(body: Bytes, last_activity: Arc<Mutex<Instant>>) -> reqwest::Body {
-    let chunks = (0..body.len()).step_by(UPLOAD_CHUNK_BYTES).map(move |start| {
-        *locked(&last_activity) = Instant::now();
-        Ok::<_, Failure>(body.slice(start..body.len().min(start + UPLOAD_CHUNK_BYTES)))
-    });
-    reqwest::Body::wrap_stream(stream::iter(chunks))
-}
-
-/// A body that fails if it stalls. Only the time spent waiting for the server counts.
-fn watched_download(response: reqwest::Response, patience: Duration) -> Body {
-    let next_chunk = move |(mut response, mut waited, mut received): (reqwest::Response, Duration, usize)| async move {
-        let start = Instant::now();
-        let chunk = timeout(patience.saturating_sub(waited), response.chunk()).await;
-        let chunk = chunk.map_err(|_| Failure::Stalled(patience))?;
-        let Some(chunk) = chunk.map_err(|error| Failure::Interrupted(root_cause(error)))? else { return Ok(None) };
-        waited += start.elapsed();
-        received += chunk.len();
-        if received >= LEAST_BYTES {
-            waited = Duration::ZERO;
-            received = 0;
-        }
-        Ok(Some((chunk, (response, waited, received))))
-    };
-    stream::try_unfold((response, Duration::ZERO, 0), next_chunk).boxed()
-}
-
 async fn require_success(response: Response, is_upload: bool, bearer: Option<&Bearer>) -> Result<Response, Failure> {
     if response.status().is_success() {
         return Ok(response);
     }
     let (head, body) = response.into_parts();
-    let body = collect(body, LEAST_BYTES).await.unwrap_or_default();
+    let body = collect(body, LARGEST_REFUSAL).await.unwrap_or_default();
     let token = bearer.and_then(|bearer| bearer.header.to_str().ok()?.strip_prefix("Bearer "));
     let refusal = read_refusal(head.status, &head.headers, &String::from_utf8_lossy(&body), token);
     Err(Failure::Refused(Box::new(Refusal { is_upload, ..refusal })))
 }
 
-/// Takes only the code from a cloud's XML, since the rest may repeat the request's credentials.
-fn read_refusal(status: StatusCode, headers: &HeaderMap, body: &str, token: Option<&str>) -> Refusal {
-    let without_token = |text: &str| token.map_or(text.to_owned(), |token| text.replace(token, "…"));
-    let xml_code = || Some(body.split_once("<Code>")?.1.split_once('<')?.0);
-    let code = header(headers, "x-error-code").or_else(xml_code).filter(|code| code.len() < 64);
-    let retry_after = header(headers, "retry-after");
-    let rate_limit = || header(headers, "ratelimit")?.split([';', ',']).find_map(|part| part.trim().strip_prefix("t="));
-    // The Hub sends its rate limit with every reply, and it is the cause only of a 429.
-    let seconds = retry_after.or_else(|| rate_limit().filter(|_| status == StatusCode::TOO_MANY_REQUESTS));
-    Refusal {
-        status,
-        code: code.map(without_token),
-        message: header(headers, "x-error-message").map(|message| quoted(&without_token(message))),
-        wait: seconds.and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs),
-        bucket_region: header(headers, "x-amz-bucket-region").map(String::from),
-        is_upload: false,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn refusal(status: u16, headers: &[(&'static str, &str)], body: &str) -> Refusal {
-        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
-        read_refusal(status.try_into().unwrap(), &headers, body, Some("hf_SECRET"))
-    }
-
-    #[test]
-    fn a_wait_is_read_from_either_header() {
-        let rate_limit = [("ratelimit", "\"resolvers\";r=0;t=42")];
-        assert_eq!(refusal(429, &rate_limit, "").wait, Some(Duration::from_secs(42)));
-        assert_eq!(refusal(503, &rate_limit, "").wait, None);
-        assert_eq!(refusal(503, &[("retry-after", "7")], "").wait, Some(Duration::from_secs(7)));
-    }
-
-    #[test]
-    fn a_refusal_repeats_no_credentials() {
-        let from_hub = refusal(401, &[("x-error-message", "Bad token hf_SECRET")], "");
-        assert_eq!(from_hub.to_string(), "401 Unauthorized, \"Bad token …\"");
-        let from_s3 = refusal(400, &[], "<Error><Code>InvalidToken</Code><Token-0>SECRET</Token-0></Error>");
-        assert_eq!(from_s3.to_string(), "400 Bad Request, InvalidToken");
-    }
 
     #[test]
     fn a_file_name_cannot_change_the_url() {

@@ -1,19 +1,23 @@
 //! Talking to a server that may be slow, broken or hostile. Async code ends here: every call blocks.
 
+mod body;
 mod download;
 mod failure;
 mod http;
+mod refusal;
 mod retry;
 mod runtime;
 mod transport;
 
+pub(crate) use body::collect;
 pub(crate) use download::{SizeLimit, begin_fetching, count_fetched, download};
-pub(crate) use failure::{Failure, Refusal};
+pub(crate) use failure::Failure;
+use refusal::Refusal;
 pub(crate) use retry::{retrying, until_intact};
 pub(crate) use runtime::block_on;
 pub(crate) use transport::{Reply, Span, Transport};
 
-pub(crate) use self::http::{Bearer, Http, Request, Response, below, collect, get_request, header, request};
+pub(crate) use self::http::{Bearer, Http, Request, Response, below, get_request, header, request};
 
 /// An environment variable, unless it is empty.
 pub(crate) fn setting(name: &str) -> Option<String> {

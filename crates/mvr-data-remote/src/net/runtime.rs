@@ -1,7 +1,6 @@
 //! Runs the network libraries' futures from blocking code.
 
 use std::pin::pin;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use mvr_data::internal::progress;
@@ -15,7 +14,7 @@ use super::Failure;
 const TICK: Duration = Duration::from_millis(50);
 
 /// A forked child has none of its parent's threads, so it would wait on their runtime for good.
-static RUNTIME: LazyLock<PerProcess<std::io::Result<Runtime>>> = LazyLock::new(PerProcess::default);
+static RUNTIME: PerProcess<std::io::Result<Runtime>> = PerProcess::new();
 
 /// Waits for `future`, unless the work is cancelled first.
 ///

@@ -1,10 +1,9 @@
 //! What each kind of server must offer for reading.
 
-use bytes::Bytes;
-use futures::stream::BoxStream;
 use http::StatusCode;
 use mvr_data::Result;
 
+use super::body::Body;
 use super::{Failure, Response, header};
 
 /// Reads the files below one address. It is made in the process that uses it.
@@ -35,7 +34,7 @@ pub(crate) struct Reply {
     pub(crate) start: u64,
     /// The body's length, if the server declares it.
     pub(crate) length: Option<u64>,
-    pub(crate) body: BoxStream<'static, Result<Bytes, Failure>>,
+    pub(crate) body: Body,
 }
 
 impl Reply {

@@ -14,7 +14,7 @@ use mvr_data::{Error, Result, RuleCode};
 use crate::address::{Address, Place};
 use crate::cloud::Bucket;
 use crate::hub::Hub;
-use crate::net::{Failure, SizeLimit, Span, Transport, download};
+use crate::net::{Failure, SizeLimit, Span, Transport, download, until_intact};
 use crate::web::WebServer;
 
 pub(crate) struct Server {
@@ -65,7 +65,7 @@ impl Server {
     }
 
     /// Gives `sink` a file's bytes, unchecked. False if the server does not have the file.
-    pub(crate) fn fetch(
+    fn fetch(
         &self,
         path: &str,
         span: Span,
@@ -90,6 +90,19 @@ impl Server {
             Ok(())
         })?;
         Ok(is_there.then_some(bytes))
+    }
+
+    /// The same for a file that no digest vouches for. It is fetched until two replies in a row agree.
+    pub(crate) fn fetch_confirmed(&self, path: &str, limit: SizeLimit<'_>) -> Result<Option<Vec<u8>>> {
+        let mut last_reply = self.fetch_small(path, limit)?;
+        until_intact(|| {
+            let reply = self.fetch_small(path, limit)?;
+            if std::mem::replace(&mut last_reply, reply.clone()) != reply {
+                let changing = Error::broken(RuleCode::ChecksumMismatch, "has other bytes each time it is fetched");
+                return Err(changing.in_file(self.address.file_name(path)));
+            }
+            Ok(reply)
+        })
     }
 
     /// Writes a listed file, or a part of it, to `file` in `folder`. It is an error if the bytes do not have `digest`.

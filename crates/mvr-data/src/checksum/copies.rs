@@ -74,3 +74,40 @@ fn unlisted_files(files: &PackageFiles, paths: &[Box<str>]) -> Result<Vec<Box<st
     }
     Ok(added)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::checksum::sha256;
+    use crate::format::names::{FILE_LIST, PACKAGE_DIGEST};
+    use crate::storage::MemoryStorage;
+
+    /// The unlisted files of a package that was sealed with the sorted `sealed`, and to which `added` came later.
+    fn unlisted(sealed: &[&str], added: &[&str], has_list: bool) -> Vec<Box<str>> {
+        let empty = sha256(b"");
+        let mut storage = MemoryStorage::default();
+        sealed.iter().chain(added).for_each(|path| storage.insert(path, b""));
+        let mut digest = digest_of(sealed.iter().map(|path| (*path, &empty)));
+        if has_list {
+            let list: String = sealed.iter().map(|path| format!("{}  {path}\n", hex::encode(empty))).collect();
+            storage.insert(FILE_LIST, list.as_bytes());
+            digest = FileList::parse(list.as_bytes(), FILE_LIST.as_ref()).unwrap().package_digest();
+        }
+        storage.insert(PACKAGE_DIGEST, hex::encode(digest).as_bytes());
+        Tree::of_package(&PackageFiles::new(storage)).unwrap().unlisted
+    }
+
+    #[test]
+    fn what_was_sealed_stays_a_part_with_or_without_a_list() {
+        for has_list in [true, false] {
+            assert_eq!(unlisted(&[".git/HEAD", CARD, "a"], &[], has_list), []);
+            assert_eq!(unlisted(&[CARD, "a"], &["b/._c"], has_list), ["b/._c".into()]);
+            assert_eq!(unlisted(&["a"], &[".git/HEAD", CARD], has_list), [".git/HEAD".into(), CARD.into()]);
+        }
+    }
+
+    #[test]
+    fn only_what_copying_adds_is_unlisted() {
+        assert_eq!(unlisted(&["a"], &["LICENSE", "b/README.md", ".github/c", ".cache/d"], true), []);
+    }
+}

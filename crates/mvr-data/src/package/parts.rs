@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use super::commit::commit;
 use super::{DatasetPackage, ManifestSource};
 use crate::checksum;
-use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::is_sealable;
 use crate::progress::Progress;
-use crate::storage::{PackageFiles, Staging, sibling_name, writes};
+use crate::storage::{PackageFiles, Staging, absolute_output, sibling_name, writes};
 use crate::text::quoted;
 use crate::write::WriterOptions;
 
 /// The hidden sibling in which the parts wait. The root itself must not exist.
 pub(super) fn parts_folder(root: &Path) -> Result<PathBuf> {
-    let absolute = std::path::absolute(root).in_file(root)?;
+    let absolute = absolute_output(root)?;
     if absolute.symlink_metadata().is_ok() {
         return Err(writes::already_exists(root));
     }

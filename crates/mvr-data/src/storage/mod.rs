@@ -22,7 +22,7 @@ pub(crate) use input::read_file_start;
 pub use map::map_file;
 pub use memory::MemoryStorage;
 pub use package_files::PackageFiles;
-pub use scheme::split_scheme;
+pub use scheme::{absolute_output, split_scheme};
 use staging::short_hash;
 pub use staging::{Staging, sibling_name};
 pub(crate) use traits::unsafe_link;

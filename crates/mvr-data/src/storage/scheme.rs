@@ -1,6 +1,9 @@
 //! Tells the address of a package on a server from a local path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, InFile, Result};
+use crate::spelling;
 
 /// The schemes that `mvr-data-remote` reads.
 const SCHEMES: [&str; 6] = ["hf", "s3", "gs", "az", "http", "https"];
@@ -15,6 +18,15 @@ pub fn split_scheme(location: &Path) -> Option<(&'static str, &str)> {
         return None;
     }
     Some((known, rest.strip_prefix('/').unwrap_or(rest)))
+}
+
+/// The absolute path of something to be written. An address is refused, or it would make a folder called `s3:`.
+pub fn absolute_output(given: &Path) -> Result<PathBuf> {
+    if let Some((scheme, _)) = split_scheme(given) {
+        let advice = format!("write it to a local path, and upload a package with {}", spelling::command("push"));
+        return Err(Error::invalid(format!("the output cannot be an address ({scheme}://…); {advice}")));
+    }
+    std::path::absolute(given).in_file(given)
 }
 
 #[cfg(test)]

@@ -8,10 +8,10 @@ use ring::digest::{SHA256, digest};
 
 use super::folder_lock::{FolderLock, LockState};
 use super::owner::{Liveness, Owner};
-use super::{split_scheme, writes};
-use crate::error::{Error, ErrorKind, InFile, Result};
+use super::{absolute_output, writes};
+use crate::error::{ErrorKind, InFile, Result};
 use crate::fork::Process;
-use crate::{progress, spelling};
+use crate::progress;
 
 /// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
 #[derive(Debug)]
@@ -82,11 +82,7 @@ impl Staging {
     }
 
     fn open(given: &Path, replaces: Replaces) -> Result<Self> {
-        if let Some((scheme, _)) = split_scheme(given) {
-            let advice = format!("write it to a local path, and upload a package with {}", spelling::command("push"));
-            return Err(Error::invalid(format!("the output cannot be an address ({scheme}://…); {advice}")));
-        }
-        let absolute = std::path::absolute(given).in_file(given)?;
+        let absolute = absolute_output(given)?;
         let parent = absolute.parent().ok_or_else(|| writes::already_exists(given))?;
         let name = absolute.file_name().ok_or_else(|| writes::already_exists(given))?;
         let missing = parent.ancestors().take_while(|folder| folder.symlink_metadata().is_err());

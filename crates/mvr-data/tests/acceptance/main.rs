@@ -9,6 +9,7 @@ mod lost_tables;
 mod many_shards;
 mod round_trip;
 mod shuffled_take;
+mod stored_index;
 
 use std::fs;
 use std::path::{Path, PathBuf};

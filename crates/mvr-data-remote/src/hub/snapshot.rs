@@ -1,0 +1,82 @@
+//! A folder of a repository at one commit, as a push needs to know it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use mvr_data::Result;
+use mvr_data::internal::checksum::FileList;
+use mvr_data::internal::format::names::{FILE_LIST, MANIFEST};
+use mvr_data::internal::limits;
+
+use super::Hub;
+use super::repository::Tree;
+use crate::address::{Address, Place, joined};
+use crate::net::SizeLimit;
+use crate::push::Upload;
+use crate::read::Server;
+
+pub(super) struct Snapshot {
+    pub(super) commit: String,
+    folder: String,
+    tree: Tree,
+    server: Server,
+    /// The folder's `checksums.sha256`, if it holds a package and that can be read.
+    pub(super) list: Option<FileList>,
+}
+
+impl Snapshot {
+    pub(super) fn take(hub: &Hub, commit: String) -> Result<Self> {
+        let tree = hub.tree(&commit).map_err(|failure| hub.explain(failure))?;
+        let address = Address { place: Place::Hub(hub.folder.clone()), pin: None };
+        let server = Server::through(address, Arc::new(hub.at(&commit)));
+        let mut snapshot = Self { commit, folder: hub.folder.folder.clone(), tree, server, list: None };
+        if snapshot.holds_package() {
+            let text = snapshot.read(FILE_LIST)?.unwrap_or_default();
+            snapshot.list = FileList::parse(&text, Path::new(FILE_LIST)).ok();
+        }
+        Ok(snapshot)
+    }
+
+    fn is_package(&self, folder: &str) -> bool {
+        [MANIFEST, FILE_LIST].iter().all(|name| self.tree.contains_key(&joined(folder, name)))
+    }
+
+    pub(super) fn holds_package(&self) -> bool {
+        self.is_package(&self.folder)
+    }
+
+    pub(super) fn is_inside_package(&self) -> bool {
+        Path::new(&self.folder).ancestors().skip(1).filter_map(Path::to_str).any(|folder| self.is_package(folder))
+    }
+
+    /// The folder's files, by their paths in it.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
+        let prefix = joined(&self.folder, "");
+        self.tree.keys().filter_map(move |path| path.strip_prefix(&prefix))
+    }
+
+    /// A small file of the folder, if it is there.
+    pub(super) fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        if !self.tree.contains_key(&joined(&self.folder, path)) {
+            return Ok(None);
+        }
+        self.server.fetch_confirmed(path, SizeLimit::Stated(limits::LIST_BYTES))
+    }
+
+    /// Whether the folder has this file of the package, with the same bytes.
+    pub(super) fn has_same(&self, upload: &Upload, path: &str) -> Result<bool> {
+        let Some(entry) = self.tree.get(&joined(&self.folder, path)) else { return Ok(false) };
+        if let Some(digest) = upload.list.digest_of(path).filter(|_| entry.is_large()) {
+            return Ok(entry.content_id() == Some(&hex::encode(digest)));
+        }
+        let content = upload.content(path)?;
+        if entry.size != content.len() as u64 {
+            return Ok(false);
+        }
+        let mut hasher = entry.hasher();
+        hasher.update(&content);
+        // A mirror may list other hashes than git's, so the bytes have the last word.
+        Ok(entry.content_id() == Some(&hex::encode(hasher.finish()))
+            || self.read(path)?.is_some_and(|found| found == content))
+    }
+}
