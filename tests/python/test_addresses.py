@@ -1,6 +1,7 @@
 """Reading a package on a static web server, from Python and the command."""
 
 import _thread
+import contextlib
 import functools
 import hashlib
 import http.server
@@ -11,6 +12,9 @@ import socket
 import threading
 from pathlib import Path
 
+import duckdb
+import polars
+import pyarrow as pa
 import pytest
 
 import faults
@@ -181,8 +185,7 @@ def test_a_reply_without_end_is_an_error_that_names_the_file(web, address, out, 
 
     web.special[path] = endless
     limits = {"MVR_DATA_MAX_LIST_BYTES": "1000000", "MVR_DATA_MAX_DOWNLOAD_BYTES": "1000000"}
-    code = 1 if path.endswith("package.sha256") and status == 200 else 2
-    assert f"{web.url}/{path}: " in command("pull", address, out, code=code, env=limits, timeout=60).stderr
+    assert f"{web.url}/{path}: " in command("pull", address, out, code=2, env=limits, timeout=60).stderr
     assert not out.exists()
 
 
@@ -200,6 +203,9 @@ def test_a_trickle_is_a_stall(web, address):
 def test_no_network_a_denial_and_a_missing_package_each_say_so(web, local, address):
     with pytest.raises(FileNotFoundError, match="there is no package here"):
         mvr_data.DatasetPackage.open(f"{web.url}/absent")
+    assert "SECRET" not in command("inspect", "htps://user:SECRET@host/toy", code=2).stderr
+    web.special["page/package.sha256"] = lambda request: request.reply(200, b"<html>Log in</html>")
+    assert "web page" in command("inspect", f"{web.url}/page", code=2).stderr
     web.special["locked/package.sha256"] = lambda request: request.reply(403)
     with pytest.raises(PermissionError, match="denied"):
         mvr_data.DatasetPackage.open(f"{web.url}/locked")
@@ -213,7 +219,8 @@ def test_no_network_a_denial_and_a_missing_package_each_say_so(web, local, addre
         assert mvr_data.search(f"{offline}#sha256={package_digest(local)}") == mvr_data.search(local)
 
 
-def test_ctrl_c_ends_a_wait_for_the_server(web, address):
+@pytest.mark.parametrize("read", [lambda table: table.vectors("d0"), pa.table], ids=["lookup", "stream"])
+def test_ctrl_c_ends_a_wait_for_the_server(web, address, read):
     table = mvr_data.DatasetPackage.open(address).base_table
 
     def hang(request):
@@ -221,8 +228,34 @@ def test_ctrl_c_ends_a_wait_for_the_server(web, address):
         web.is_stopping.wait()
 
     web.special[SHARD] = hang
-    with pytest.raises(KeyboardInterrupt):
-        table.vectors("d0")
+    with pytest.raises(KeyboardInterrupt), contextlib.suppress(pa.ArrowInvalid):
+        read(table)
+    assert web.requests.count(SHARD) == 1
+
+
+def test_a_stream_from_a_server_is_read_on_other_libraries_threads(local, address):
+    judgments = mvr_data.DatasetPackage.open(address).ground_truth_table
+    assert duckdb.from_arrow(judgments).count("*").fetchone() == (3,)
+    assert len(polars.DataFrame(judgments)) == len(pa.table(judgments)) == 3
+
+
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_a_packed_payload_is_fetched_alone_until_a_scan_wants_its_batch(web, compression):
+    texts = {str(number): f"{number} " * 100 for number in range(2000)}
+    mvr_data.index(raw(web.folder / "raw", texts, pack_payloads=True, compression=compression))
+    table = mvr_data.DatasetPackage.open(f"{web.url}/raw").base_table
+    assert table.object("1234").text == texts["1234"]
+    pack = "raw/assets/packs/part-00000.arrow"
+    if compression == "none":
+        assert web.bytes_sent[pack] == len(texts["1234"])
+    assert {name: table.object(name).text for name in texts} == texts
+    assert web.requests.count(pack) < 12
+
+
+def test_show_fetches_no_vectors_for_a_querys_judgments(web, local, address):
+    mvr_data.index(local)
+    assert "d1  (not fetched)" in command("show", address, "q1").stdout
+    assert shards_fetched(web) == []
 
 
 def test_an_address_is_no_place_to_write_or_to_change(local, address, tmp_path, monkeypatch):

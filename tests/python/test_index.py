@@ -66,6 +66,16 @@ def test_the_files_are_as_the_format_says(tmp_path):
     assert codes(root) == []
 
 
+def test_each_packed_payload_is_where_its_key_says(tmp_path):
+    root = raw(tmp_path / "package", sentences(500), pack_payloads=True)
+    mvr_data.index(root)
+    pack = (root / "assets/packs/part-00000.arrow").read_bytes()
+    keys = index_table(root, "packs.keys.arrow").to_pylist()
+    assert [hashlib.sha256(pack[key["offset"] :][: key["length"]]).digest() for key in keys] == sorted(
+        row["digest"] for row in rows(root, "assets/packs")
+    )
+
+
 @pytest.mark.parametrize("name", [path.name for path in sorted(FROZEN.iterdir()) if (path / "manifest.json").exists()])
 def test_each_released_kind_of_package_reads_the_same_with_an_index(tmp_path, name):
     root = shutil.copytree(FROZEN / name, tmp_path / name)

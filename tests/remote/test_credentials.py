@@ -52,6 +52,9 @@ def test_aws_profiles_and_a_credential_process(s3, package, tmp_path, monkeypatc
 def test_s3_says_what_is_wrong(s3, package):
     wrong_key = command("push", package, "s3://bucket/a", code=2, env={"AWS_SECRET_ACCESS_KEY": "wrong-secret"}).stderr
     assert "denied the request (403 Forbidden, SignatureDoesNotMatch)" in wrong_key and "wrong-secret" not in wrong_key
+    slips = {"AWS_ENDPOINT_URL": "127.0.0.1:9000", "AWS_ACCESS_KEY_ID": "key\r", "AWS_SESSION_TOKEN": "a\nb"}
+    for name, slip in slips.items():
+        assert name in command("inspect", "s3://bucket/a", code=2, env={name: slip}).stderr
     assert "no such bucket" in command("push", package, "s3://absent/a", code=2).stderr
     assert "no package here" in command("inspect", "s3://bucket/absent", code=2).stderr
 

@@ -1,5 +1,6 @@
 """A static file server."""
 
+from collections import Counter
 from urllib.parse import unquote
 
 from .base import Server
@@ -13,6 +14,7 @@ class WebServer(Server):
         super().__init__()
         self.folder = folder
         self.requests = []
+        self.bytes_sent = Counter()
         # Functions that answer for a path instead.
         self.special = {}
 
@@ -22,6 +24,6 @@ class WebServer(Server):
         if path in self.special:
             self.special[path](request)
         elif (self.folder / path).is_file():
-            request.reply_with_file((self.folder / path).read_bytes(), _HEADERS)
+            self.bytes_sent[path] += request.reply_with_file((self.folder / path).read_bytes(), _HEADERS)
         else:
             request.reply(404)

@@ -8,12 +8,13 @@ use arrow_pyarrow::FromPyArrow;
 use arrow_schema::SchemaRef;
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{Error, Result, Table};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
 
 use crate::call::{builtin, call, call_python};
 use crate::errors::OrRaise;
-use crate::supervise::Caller;
+use crate::supervise::{Caller, supervised};
 
 /// Gives PyArrow the batches through [`call_python`], since it lets go of the GIL as it imports them.
 fn export<'py>(py: Python<'py>, table: Table, function: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -35,7 +36,25 @@ pub(crate) fn to_schema(py: Python<'_>, schema: SchemaRef) -> PyResult<Bound<'_,
 }
 
 pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyResult<Bound<'_, PyCapsule>> {
-    PyCapsule::new_with_value(py, scanner.into_c_stream(), c"arrow_array_stream")
+    let stream =
+        if scanner.is_remote() { scanner.into_c_stream_with(next_or_interrupt) } else { scanner.into_c_stream() };
+    PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
+}
+
+/// A stream's consumer does not look for Ctrl-C, and a table from a server may take hours.
+fn next_or_interrupt(scanner: &mut mvr_data::BatchReader) -> Result<Option<RecordBatch>> {
+    let interruptible = |py: Python<'_>| {
+        py.check_signals().and_then(|()| supervised(py, || Ok(scanner.next_batch()))).unwrap_or_else(|exception| {
+            // A stream carries only a message, so the interruption is made pending again for the consumer's caller.
+            if exception.is_instance_of::<PyKeyboardInterrupt>(py) {
+                py.import("_thread")
+                    .and_then(|thread| thread.call_method0("interrupt_main"))
+                    .map_err(Error::external)?;
+            }
+            Err(Error::external(exception))
+        })
+    };
+    Python::try_attach(interruptible).unwrap_or_else(|| Err(Error::invalid("the interpreter is exiting")))
 }
 
 /// The batches of any Arrow source. Each is imported with its own schema and fully validated.

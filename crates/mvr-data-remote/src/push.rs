@@ -7,7 +7,7 @@ use bytes::Bytes;
 use mvr_data::internal::checksum::{FileList, VerifiedFiles};
 use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{DataReader, Error, PackageSource, Result, RuleCode};
+use mvr_data::{DataReader, Error, ErrorKind, PackageSource, Result, RuleCode};
 use mvr_data_exchange::Report;
 
 use crate::address::{Address, Place};
@@ -59,6 +59,13 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
     let mut report = Report::of(&upload.reader, Path::new(&address.to_string()), &warnings)?;
     report.address = Some(address.pinned_to(&upload.digest()));
     Ok(report)
+}
+
+pub(crate) fn inside_package() -> Error {
+    Error::new(
+        ErrorKind::AlreadyExists,
+        "is inside another package, whose checksum it would break; choose another place",
+    )
 }
 
 /// A verified package on its way up.

@@ -7,6 +7,7 @@ use object_store::azure::{AzureConfigKey, MicrosoftAzureBuilder};
 
 use super::bucket::Bucket;
 use super::connector::{Connector, misconfigured, no_retries};
+use super::settings::check_variables;
 use crate::address::BucketFolder;
 use crate::net::{Failure, block_on, setting};
 
@@ -46,6 +47,7 @@ fn has_login() -> bool {
 }
 
 pub(super) fn connect(folder: &BucketFolder) -> Result<Bucket> {
+    check_variables::<AzureConfigKey>("AZURE_")?;
     let connector = Connector::new()?;
     let mut builder = MicrosoftAzureBuilder::from_env()
         .with_container_name(&folder.bucket)

@@ -11,6 +11,7 @@ use object_store::path::Path;
 use object_store::{GetOptions, GetRange, ObjectStore};
 
 use super::connector::{IsDownload, to_failure};
+use super::settings::is_region;
 use super::{azure, gcs, s3};
 use crate::address::{BucketFolder, joined};
 use crate::net::{Failure, Reply, Span, Transport, block_on};
@@ -52,13 +53,22 @@ impl Bucket {
         Self { relocate: Some(relocate), ..self }
     }
 
-    /// Makes one request about the file at `path`. If S3 says that the bucket is in another region, it goes there.
+    /// Makes one request about the file at `path` below the prefix.
     pub(super) fn call<T>(
         &self,
         path: &str,
         request: impl AsyncFn(&dyn Store, &Path) -> object_store::Result<T>,
     ) -> Result<T, Failure> {
-        let key = Path::parse(joined(&self.prefix, path)).map_err(mvr_data::Error::invalid)?;
+        self.call_at(&joined(&self.prefix, path), request)
+    }
+
+    /// The same for any key. If S3 says that the bucket is in another region, it goes there.
+    pub(super) fn call_at<T>(
+        &self,
+        key: &str,
+        request: impl AsyncFn(&dyn Store, &Path) -> object_store::Result<T>,
+    ) -> Result<T, Failure> {
+        let key = Path::parse(key).map_err(mvr_data::Error::invalid)?;
         let attempt = || {
             let store = locked(&self.store).clone();
             block_on(async { request(&*store, &key).await.map_err(to_failure) })
@@ -70,8 +80,7 @@ impl Bucket {
         let is_misdirected = [StatusCode::MOVED_PERMANENTLY, StatusCode::TEMPORARY_REDIRECT, StatusCode::BAD_REQUEST];
         let refusal = failure.refusal().filter(|refusal| is_misdirected.contains(&refusal.status));
         let region = refusal.and_then(|refusal| refusal.bucket_region.as_deref());
-        // The region becomes a part of the host's name.
-        let region = region.filter(|region| region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-'));
+        let region = region.filter(|region| is_region(region));
         let (Some(region), Some(relocate)) = (region, &self.relocate) else { return Err(failure) };
         *locked(&self.store) = relocate(region)?;
         attempt()

@@ -3,16 +3,18 @@
 use std::sync::Arc;
 
 use mvr_data::Result;
-use object_store::gcp::GoogleCloudStorageBuilder;
+use object_store::gcp::{GoogleCloudStorageBuilder, GoogleConfigKey};
 
 use super::bucket::Bucket;
 use super::connector::{Connector, misconfigured, no_retries};
+use super::settings::check_variables;
 use crate::address::BucketFolder;
 use crate::net::{Failure, block_on};
 
 const HOW_TO_LOG_IN: &str = "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS";
 
 pub(super) fn connect(folder: &BucketFolder) -> Result<Bucket> {
+    check_variables::<GoogleConfigKey>("GOOGLE_")?;
     let builder = GoogleCloudStorageBuilder::from_env()
         .with_bucket_name(&folder.bucket)
         .with_http_connector(Connector::new()?)

@@ -7,6 +7,7 @@ mod connector;
 mod gcs;
 mod push;
 mod s3;
+mod settings;
 
 pub(crate) use bucket::Bucket;
 pub(crate) use push::push;

@@ -1,9 +1,10 @@
 //! Uploads a package to a bucket, which has no rename.
 //!
 //! `package.sha256` goes first, and only if none is there: it claims the prefix for one package, also against a race.
-//! `manifest.json` goes last, and nothing opens without it. A file appears whole or not at all, so in a claimed prefix
-//! one of the right size is finished.
+//! `manifest.json` goes last, and nothing opens without it. A file appears whole or not at all, with its digest as
+//! metadata, so a later push can tell that it is finished.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -16,18 +17,21 @@ use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_
 use mvr_data::internal::progress;
 use mvr_data::internal::text::listed;
 use mvr_data::{Error, ErrorKind, Progress, Result};
-use object_store::{ObjectStoreExt, PutMode};
+use object_store::path::Path as Key;
+use object_store::{Attribute, Attributes, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
 use super::Bucket;
-use crate::address::Address;
+use super::bucket::Store;
+use crate::address::{Address, joined};
 use crate::net::{Failure, SizeLimit, Transport, retrying};
 use crate::parallel::transfer_each;
-use crate::push::Upload;
+use crate::push::{Upload, inside_package};
 use crate::read::Server;
 
 /// A larger file goes up in parts, each of which is tried again alone. A shard of the default size is smaller.
 const LARGEST_WHOLE_FILE: usize = if cfg!(test) { 4 << 10 } else { 96 << 20 };
 const SMALLEST_PART: usize = LARGEST_WHOLE_FILE / 3;
+const DIGEST_METADATA: Attribute = Attribute::Metadata(Cow::Borrowed("sha256"));
 const MOST_PARTS: usize = 10_000;
 /// The listing stops this far past the package's own number of files. By then the prefix is known to hold others.
 const MOST_OTHER_FILES: usize = 1000;
@@ -51,7 +55,7 @@ pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result
     upload.begin_uploading(upload.paths());
     let put_unless_finished = |path: &&str| {
         let content = upload.content(path)?;
-        if sizes.get(*path) == Some(&(content.len() as u64)) {
+        if sizes.contains_key(*path) && destination.is_finished(path, content.len()) {
             return progress::advance(content.len() as u64);
         }
         destination.put(path, &content)
@@ -99,6 +103,9 @@ impl Destination<'_> {
                 self.occupied(format!("other files, such as {}", listed(sizes.keys().filter(is_in_the_way).take(3))))
             );
         }
+        if self.is_inside_package() {
+            return Err(inside_package().in_file(self.address.to_string()));
+        }
         let content = self.upload.content(PACKAGE_DIGEST)?;
         let created = retrying(|| {
             self.bucket.call(PACKAGE_DIGEST, async |store, key| {
@@ -128,8 +135,10 @@ impl Destination<'_> {
         if content.len() > LARGEST_WHOLE_FILE {
             return self.put_in_parts(path, content);
         }
-        retrying(|| self.bucket.call(path, async |store, key| store.put(key, content.clone().into()).await))
-            .map_err(self.explain_in(path))?;
+        let options = PutOptions::from(Attributes::from_iter([(DIGEST_METADATA, self.digest_in_hex(path))]));
+        let put =
+            async |store: &dyn Store, key: &Key| store.put_opts(key, content.clone().into(), options.clone()).await;
+        retrying(|| self.bucket.call(path, put)).map_err(self.explain_in(path))?;
         // The last file publishes the package, and a late cancellation must not turn that into a failure.
         let _noticed_before_the_next_file = progress::advance(content.len() as u64);
         Ok(())
@@ -153,7 +162,7 @@ impl Destination<'_> {
                 || bucket.call(path, async |store, key| store.complete_multipart(key, &id, receipts.clone()).await);
             match retrying(join) {
                 // If the reply was lost, the next try is told that there is no such upload.
-                Err(failure) if !self.has_size(path, content.len()) => Err(self.explain_in(path)(failure)),
+                Err(failure) if !self.is_finished(path, content.len()) => Err(self.explain_in(path)(failure)),
                 _ => Ok(()),
             }
         });
@@ -165,9 +174,26 @@ impl Destination<'_> {
         joined
     }
 
-    fn has_size(&self, path: &str, size: usize) -> bool {
-        let found = retrying(|| self.bucket.call(path, async |store, key| store.head(key).await));
-        found.is_ok_and(|found| found.size == size as u64)
+    fn digest_in_hex(&self, path: &str) -> String {
+        self.upload.list.digest_of(path).map(hex::encode).unwrap_or_default()
+    }
+
+    /// Whether the bucket has this file as a push left it. Azure keeps no metadata for one that went up in parts.
+    fn is_finished(&self, path: &str, size: usize) -> bool {
+        let head = async |store: &dyn Store, key: &Key| store.get_opts(key, GetOptions::new().with_head(true)).await;
+        let Ok(found) = retrying(|| self.bucket.call(path, head)) else { return false };
+        let has_digest =
+            found.attributes.get(&DIGEST_METADATA).is_some_and(|digest| **digest == self.digest_in_hex(path));
+        found.meta.size == size as u64 && (has_digest || size > LARGEST_WHOLE_FILE)
+    }
+
+    /// Whether a folder above the prefix holds a package, as far as the credentials can see.
+    fn is_inside_package(&self) -> bool {
+        let mut parents = std::path::Path::new(&self.bucket.prefix).ancestors().skip(1);
+        parents.any(|parent| {
+            let key = joined(&parent.to_string_lossy(), PACKAGE_DIGEST);
+            retrying(|| self.bucket.call_at(&key, async |store, key| store.head(key).await)).is_ok()
+        })
     }
 }
 
@@ -228,10 +254,24 @@ mod tests {
     }
 
     #[test]
+    fn pushing_again_mends_a_file_that_was_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = embedded_package(folder.path(), "toy", 3);
+        let store = Arc::new(InMemory::new());
+        push_to(&store, &root).unwrap();
+        let same_size = vec![0; files_of(&root)["base/part-00000.arrow"].len()];
+        block_on(store.put(&"toy/base/part-00000.arrow".into(), same_size.into())).unwrap();
+        push_to(&store, &root).unwrap();
+        pull(&store, &folder.path().join("copy")).unwrap();
+    }
+
+    #[test]
     fn a_prefix_with_other_files_is_refused_and_a_neighbour_is_not() {
         let folder = tempfile::tempdir().unwrap();
         let root = embedded_package(folder.path(), "toy", 3);
-        for (existing, is_refused) in [("toy/notes.txt", true), ("toy/README.md", false), ("toy2/notes.txt", false)] {
+        for (existing, is_refused) in
+            [("toy/notes.txt", true), ("package.sha256", true), ("toy/README.md", false), ("toy2/notes.txt", false)]
+        {
             let store = Arc::new(InMemory::new());
             block_on(store.put(&existing.into(), "notes".into())).unwrap();
             let refusal = push_to(&store, &root).err().map(|error| error.kind());

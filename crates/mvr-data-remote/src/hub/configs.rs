@@ -1,6 +1,6 @@
 //! Finds a collection's corpus, queries and judgments from the configs in its card, as MTEB does.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glob::{MatchOptions, Pattern};
 use mvr_data::internal::spelling;
@@ -64,6 +64,23 @@ pub(super) struct CollectionFiles {
     pub(super) queries: Vec<DataFile>,
     pub(super) judgments: Vec<DataFile>,
     pub(super) warnings: Vec<String>,
+}
+
+/// A warning for each set of files named like `test-00000-of-00002.parquet` that is not all there.
+fn incomplete_shards(files: &[DataFile]) -> Vec<String> {
+    let set_of = |path: &str| {
+        let (start, end) = path.rsplit_once("-of-")?;
+        let total: usize = end.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+        Some((start.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned(), total))
+    };
+    let mut counts = BTreeMap::new();
+    for set in files.iter().filter_map(|file| set_of(&file.path)) {
+        *counts.entry(set).or_insert(0) += 1;
+    }
+    counts.retain(|(_, total), count| *count < *total);
+    let warning =
+        |((start, total), count)| format!("only {count} of the {total} files {start}* are there, so rows are missing");
+    counts.into_iter().map(warning).collect()
 }
 
 impl Config {
@@ -163,6 +180,9 @@ impl CardMetadata {
             Some(config) => files.judgments = config.files(paths)?,
             None => files.warnings.push("the card has no config of judgments, so there are none".into()),
         }
+        for table in [&files.corpus, &files.queries, &files.judgments] {
+            files.warnings.extend(incomplete_shards(table));
+        }
         for config in LEFT_OUT.iter().filter_map(|name| self.config(subset, &[name])) {
             files.warnings.push(format!("the config {} is left out, though MTEB uses it", quoted(&config.config_name)));
         }
@@ -212,6 +232,17 @@ mod tests {
         for subset in [None, Some("fr")] {
             assert!(collection(configs, subset).unwrap_err().message().contains(r#""de", "en-GB""#));
         }
+    }
+
+    #[test]
+    fn a_numbered_set_of_files_must_be_whole() {
+        let files =
+            |paths: &[&str]| paths.iter().map(|&path| DataFile { split: None, path: path.into() }).collect::<Vec<_>>();
+        assert_eq!(incomplete_shards(&files(&PATHS)), [""; 0]);
+        assert_eq!(
+            incomplete_shards(&files(&PATHS[..5])),
+            ["only 1 of the 2 files de-queries/test-* are there, so rows are missing"]
+        );
     }
 
     #[test]

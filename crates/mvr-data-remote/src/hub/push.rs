@@ -17,7 +17,7 @@ use super::snapshot::Snapshot;
 use super::{Hub, card};
 use crate::address::{HubFolder, is_commit};
 use crate::net::{Failure, below};
-use crate::push::Upload;
+use crate::push::{Upload, inside_package};
 
 /// A commit is made again if the branch has moved, or if a file inside it was changed on the way.
 const MOST_COMMITS: usize = 5;
@@ -117,7 +117,7 @@ impl Destination {
     /// Refuses a folder that holds anything but a package, or that lies inside one.
     fn require_room(&self, snapshot: &Snapshot) -> Result<()> {
         if snapshot.is_inside_package() {
-            return Err(self.refusal("is inside another package, whose checksum it would break; choose another place"));
+            return Err(inside_package().in_file(self.hub.folder.to_string()));
         }
         let others: Vec<_> = snapshot.paths().filter(|path| !is_added_by_copying(path)).take(3).collect();
         if snapshot.holds_package() || others.is_empty() {

@@ -6,7 +6,7 @@ use futures::StreamExt;
 use mvr_data::internal::limits::{self, Limit};
 use mvr_data::internal::progress;
 use mvr_data::internal::storage::writes::free_bytes;
-use mvr_data::{Error, ErrorKind, Result, RuleCode};
+use mvr_data::{Error, Result};
 
 use super::retry::Backoff;
 use super::{Failure, Reply, Span, Transport, block_on};
@@ -15,6 +15,8 @@ use super::{Failure, Reply, Span, Transport, block_on};
 const LARGEST_DECLARED_FILE: u64 = 64 << 30;
 /// A try that brings this much has made headway, so the failures before it are forgiven.
 const HEADWAY_BYTES: u64 = 256 << 10;
+/// `ENOSPC`, which is the same on every Unix.
+pub(crate) const DISK_FULL: i32 = 28;
 const FETCHING: &str = "fetching";
 
 /// How large a download may be. The list of a package's files gives no sizes.
@@ -31,10 +33,7 @@ pub(crate) enum SizeLimit<'a> {
 impl SizeLimit<'_> {
     fn check(self, bytes: u64, is_declared: bool) -> Result<()> {
         let limit = match self {
-            Self::OneLine if bytes > 128 => {
-                let message = "is too long to be a digest; the address may lead to a web page";
-                return Err(Error::broken(RuleCode::ChecksumInvalid, message));
-            }
+            Self::OneLine if bytes > 128 => return Err(not_a_digest()),
             Self::OneLine => return Ok(()),
             Self::Stated(limit) => limit,
             Self::OnDisk(_) if is_declared => limits::DOWNLOAD_BYTES.at_least(LARGEST_DECLARED_FILE),
@@ -48,10 +47,15 @@ impl SizeLimit<'_> {
             && let Some(free) = free_bytes(folder).filter(|&free| free < bytes)
         {
             let message = format!("has {bytes} bytes, and only {free} are free in {}", folder.display());
-            return Err(Error::new(ErrorKind::Io, message));
+            return Err(Error::from(std::io::Error::from_raw_os_error(DISK_FULL)).within(message));
         }
         Ok(())
     }
+}
+
+/// Some servers answer every request with a page, such as one for logging in.
+pub(crate) fn not_a_digest() -> Error {
+    Error::invalid("is no digest, so the address may lead to a web page and not to a package's files")
 }
 
 /// Starts a step of the watched work that counts fetched bytes.
@@ -135,6 +139,8 @@ impl Download<'_> {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::ErrorKind;
+
     use super::*;
     use crate::fixtures::{FakeServer, Fault};
 

@@ -74,6 +74,16 @@ pub(crate) fn get_request(url: &Url, span: Span) -> Result<Request, Failure> {
     Ok(get)
 }
 
+/// What a failed connection was meant for. The proxy is not named, since its URL may hold a password.
+fn host_or_proxy(url: &Url) -> String {
+    let host = url.origin().ascii_serialization();
+    let variable = format!("{}_proxy", url.scheme());
+    match [variable.to_ascii_uppercase(), variable].into_iter().find(|name| setting(name).is_some()) {
+        Some(name) => format!("{host}, or the proxy in {name}"),
+        None => host,
+    }
+}
+
 fn configured_timeout() -> Result<Duration> {
     let Some(text) = setting(TIMEOUT_VARIABLE) else { return Ok(DEFAULT_TIMEOUT) };
     let seconds = text.parse::<f32>().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
@@ -100,7 +110,7 @@ impl Http {
     pub(crate) async fn send(&self, request: Request) -> Result<Response, Failure> {
         let (head, body) = request.into_parts();
         let url = Url::parse(&head.uri.to_string()).map_err(bad_url)?;
-        let host = url.origin().ascii_serialization();
+        let host = host_or_proxy(&url);
         let is_metadata = METADATA_HOSTS.contains(&url.host_str().unwrap_or_default());
         let patience = if is_metadata {
             METADATA_TIMEOUT

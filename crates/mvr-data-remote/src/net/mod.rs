@@ -10,7 +10,7 @@ mod runtime;
 mod transport;
 
 pub(crate) use body::collect;
-pub(crate) use download::{SizeLimit, begin_fetching, count_fetched, download};
+pub(crate) use download::{DISK_FULL, SizeLimit, begin_fetching, count_fetched, download, not_a_digest};
 pub(crate) use failure::Failure;
 use refusal::Refusal;
 pub(crate) use retry::{retrying, until_intact};

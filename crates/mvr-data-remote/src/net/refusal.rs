@@ -57,7 +57,7 @@ impl fmt::Display for Refusal {
 pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap, body: &str, token: Option<&str>) -> Refusal {
     let without_token = |text: &str| token.map_or(text.to_owned(), |token| text.replace(token, "…"));
     let xml_code = || Some(body.split_once("<Code>")?.1.split_once('<')?.0);
-    let code = header(headers, "x-error-code").or_else(xml_code).filter(|code| code.len() < 64);
+    let code = header(headers, "x-error-code").or_else(xml_code).filter(|code| (1..64).contains(&code.len()));
     let retry_after = header(headers, "retry-after");
     let rate_limit = || header(headers, "ratelimit")?.split([';', ',']).find_map(|part| part.trim().strip_prefix("t="));
     // The Hub sends its rate limit with every reply, and it is the cause only of a 429.

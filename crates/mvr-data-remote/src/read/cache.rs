@@ -3,9 +3,8 @@
 //! Processes share it without a lock. A file appears by a rename, and one that is removed stays readable to whoever has
 //! it open. Nothing is synced or trusted: a reader checks what it finds.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{Seek, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::SystemTime;
@@ -14,14 +13,15 @@ use arrow_buffer::Buffer;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::{Digest, parse_digest};
 use mvr_data::internal::storage::{map_file, writes};
-use mvr_data::internal::{limits, progress};
-use mvr_data::{Error, Result};
-use tempfile::NamedTempFile;
+use mvr_data::internal::{limits, progress, spelling};
+use mvr_data::{Error, ErrorKind, Result};
+
+use super::unfinished::{UNFINISHED, Unfinished};
+use crate::net::DISK_FULL;
 
 const FOLDER_VARIABLE: &str = "MVR_DATA_CACHE";
 /// The cache has a folder of its own, since the variable may name one that holds other things.
 const OWN_FOLDER: &str = "sha256";
-const UNFINISHED: &str = "fetching-";
 /// What a file takes on disk, however small it is.
 const BLOCK_BYTES: u64 = 4096;
 /// A process adds at most the limit over this before it counts again what all processes have added.
@@ -74,7 +74,18 @@ pub fn clear_cache() -> Result<CacheUsage> {
 }
 
 fn unusable(error: Error) -> Error {
+    if error.kind() == ErrorKind::Cancelled {
+        return error;
+    }
     error.followed_by(format!("this is the cache of fetched files, which {FOLDER_VARIABLE} moves"))
+}
+
+fn advise_if_full(error: Error) -> Error {
+    if error.raw_os_error() != Some(DISK_FULL) {
+        return error;
+    }
+    let clear = spelling::either("`mvrdata cache --clear`", "cache(clear=True)");
+    unusable(error).followed_by(format!("{} bounds it, and {clear} empties it", limits::CACHE_BYTES.variable()))
 }
 
 impl Cache {
@@ -109,23 +120,27 @@ impl Cache {
     }
 
     pub(super) fn put(&self, key: &Digest, bytes: &[u8]) -> Result<Buffer> {
-        self.fill(key, |file| Ok(file.write_all(bytes)?))
+        self.fill(self.start_file(key)?, |file| Ok(file.write_all(bytes)?))
+    }
+
+    /// Starts the file under `key`, once no other thread or process is fetching it.
+    pub(super) fn start_file(&self, key: &Digest) -> Result<Unfinished> {
+        fs::create_dir_all(&self.folder).in_file(&self.folder).map_err(unusable)?;
+        Unfinished::start(&self.folder, key).map_err(unusable)
     }
 
     /// Keeps what `write` writes, if it succeeds. The bytes are returned even if they do not fit the cache.
-    pub(super) fn fill(&self, key: &Digest, write: impl FnOnce(&mut NamedTempFile) -> Result<()>) -> Result<Buffer> {
-        fs::create_dir_all(&self.folder).in_file(&self.folder).map_err(unusable)?;
-        // As for any other file, the umask decides who can read it.
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(UNFINISHED).permissions(Permissions::from_mode(0o666));
-        let mut file = builder.tempfile_in(&self.folder).in_file(&self.folder).map_err(unusable)?;
-        write(&mut file)?;
+    pub(super) fn fill(&self, unfinished: Unfinished, write: impl FnOnce(&mut File) -> Result<()>) -> Result<Buffer> {
+        let Unfinished { digest, mut file, announcement } = unfinished;
+        write(file.as_file_mut()).map_err(advise_if_full)?;
 
         file.rewind()?;
         let bytes = map_file(file.as_file()).in_file(file.path())?;
         let size = BLOCK_BYTES.max(bytes.len() as u64);
         // The rename fails if another process has emptied the cache meanwhile.
-        if size <= self.limit && file.persist(self.path_of(key)).is_ok() {
+        let is_kept = size <= self.limit && file.persist(self.path_of(&digest)).is_ok();
+        drop(announcement);
+        if is_kept {
             let allowance_before = self.allowance.fetch_sub(size as i64, Relaxed);
             if allowance_before < size as i64 {
                 self.trim()?;
@@ -215,7 +230,7 @@ mod tests {
     fn a_failed_write_leaves_nothing_and_a_strangers_file_is_never_touched() {
         let folder = tempfile::tempdir().unwrap();
         let cache = cache_of_three_files(folder.path());
-        assert!(cache.fill(&[0; 32], |_| Err(Error::invalid("damaged"))).is_err());
+        assert!(cache.fill(cache.start_file(&[0; 32]).unwrap(), |_| Err(Error::invalid("damaged"))).is_err());
         fs::write(cache.folder.join("notes.txt"), [0; 4 * FILE_BYTES]).unwrap();
         cache.trim().unwrap();
         let names: Vec<_> = cache.folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();

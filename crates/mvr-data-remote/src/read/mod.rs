@@ -10,6 +10,7 @@ mod server;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod unfinished;
 
 pub(crate) use cache::Cache;
 pub use cache::{CacheUsage, cache_usage, clear_cache};

@@ -12,7 +12,7 @@ use mvr_data::{Error, ErrorKind, Result, RuleCode};
 use super::{Cache, Server};
 use crate::address::{Address, Place};
 use crate::hub;
-use crate::net::{SizeLimit, until_intact};
+use crate::net::{SizeLimit, not_a_digest, until_intact};
 
 /// A `checksums.sha256` that gives the package digest, and so vouches for every file that it lists.
 #[derive(Debug)]
@@ -55,6 +55,9 @@ impl Seal {
     fn from_server(server: &Server, cache: &Cache) -> Result<Self> {
         let address = &server.address;
         let stored = match server.fetch_small(PACKAGE_DIGEST, SizeLimit::OneLine)? {
+            Some(text) if text.trim_ascii_start().starts_with(b"<") => {
+                return Err(not_a_digest().in_file(address.file_name(PACKAGE_DIGEST)));
+            }
             Some(text) => Some(parse_stored_digest(&text).in_file(address.file_name(PACKAGE_DIGEST))?),
             None => None,
         };

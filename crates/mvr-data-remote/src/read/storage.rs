@@ -50,12 +50,18 @@ impl CheckedFiles {
 
     fn get(&self, path: &str, part: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
         let is_checked = self.checked().contains(digest);
-        let bytes = match self.cache.get(digest) {
-            Some(cached) if is_checked || sha256(&cached) == *digest => cached,
-            _ => until_intact(|| {
-                self.cache.fill(digest, |file| self.server.fetch_checked(path, part, digest, file, self.cache.folder()))
-            })?,
-        };
+        let from_cache = || self.cache.get(digest).filter(|cached| is_checked || sha256(cached) == *digest);
+        let bytes = until_intact(|| {
+            if let Some(cached) = from_cache() {
+                return Ok(cached);
+            }
+            let unfinished = self.cache.start_file(digest)?;
+            // Another thread or process may have fetched it meanwhile.
+            if let Some(cached) = from_cache() {
+                return Ok(cached);
+            }
+            self.cache.fill(unfinished, |file| self.server.fetch_checked(path, part, digest, file, self.cache.folder()))
+        })?;
         self.checked().insert(*digest);
         Ok(bytes)
     }
@@ -95,6 +101,20 @@ impl RemoteStorage {
         let files = self.files.clone();
         let path = path.to_owned();
         self.fetches().start(digest, move || files.get(&path, None, &digest))
+    }
+
+    fn mapped_part(&self, path: &str, range: &Range<u64>, digest: &Digest) -> Result<Buffer> {
+        let cache = &self.files.cache;
+        if let Some(part) = cache.get(self.digest_of(path)?).and_then(|file| checked_slice(&file, range, digest)) {
+            return Ok(part);
+        }
+        if !self.files.server.ignores_ranges() || cache.has(digest) {
+            return self.files.get(path, Some(range), digest);
+        }
+        checked_slice(&self.whole_file(path)?, range, digest).ok_or_else(|| {
+            let message = "does not have the bytes that the package's index describes";
+            Error::broken(RuleCode::IndexInvalid, message).in_file(self.root.join(path))
+        })
     }
 
     fn whole_file(&self, path: &str) -> Result<Buffer> {
@@ -152,18 +172,14 @@ impl Storage for RemoteStorage {
         Some(self.pinned_address.clone())
     }
 
+    /// A copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
+        Ok(Buffer::from_slice_ref(self.mapped_part(path, &range, digest)?.as_slice()))
+    }
+
+    fn has_part(&self, path: &str, digest: &Digest) -> bool {
         let cache = &self.files.cache;
-        if let Some(part) = cache.get(self.digest_of(path)?).and_then(|file| checked_slice(&file, &range, digest)) {
-            return Ok(part);
-        }
-        if !self.files.server.ignores_ranges() || cache.has(digest) {
-            return self.files.get(path, Some(&range), digest);
-        }
-        checked_slice(&self.whole_file(path)?, &range, digest).ok_or_else(|| {
-            let message = "does not have the batch that the package's index describes";
-            Error::broken(RuleCode::IndexInvalid, message).in_file(self.root.join(path))
-        })
+        cache.has(digest) || self.digest_of(path).is_ok_and(|whole_file| cache.has(whole_file))
     }
 
     fn read_ahead(&self, upcoming: &mut dyn Iterator<Item = &str>) {

@@ -101,6 +101,18 @@ fn a_lookup_with_an_index_fetches_one_batch() {
 }
 
 #[test]
+fn readers_that_want_one_batch_at_once_fetch_it_once() {
+    let served = Served::new(true);
+    let readers: Vec<_> = (0..8).map(|_| served.open()).collect();
+    std::thread::scope(|scope| {
+        for reader in readers {
+            scope.spawn(|| DatasetPackage::from(reader).base_table().vectors("d777").unwrap());
+        }
+    });
+    assert_eq!(served.shards_asked_for().len(), 1);
+}
+
+#[test]
 fn every_object_is_found_with_or_without_an_index_or_ranges() {
     for (is_indexed, sends_ranges) in [(false, true), (true, true), (true, false)] {
         let served = Served::new(is_indexed);

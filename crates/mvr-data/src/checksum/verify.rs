@@ -15,7 +15,12 @@ const NAMED_FILES: usize = 10;
 
 pub(crate) fn unsealed(files: &PackageFiles) -> Error {
     let refresh = spelling::either("`mvrdata checksum --refresh`", "Checksum.refresh()");
-    let message = format!("is absent, and so is checksums.sha256; {refresh} seals the files as they are");
+    let is_link = files.metadata(PACKAGE_DIGEST).is_err_and(|error| error.code() == Some(RuleCode::LinkUnsafe));
+    let message = if is_link {
+        "is a symbolic link; copy the package again with its links followed, as `cp -rL` does".into()
+    } else {
+        format!("is absent, and so is checksums.sha256; {refresh} seals the files as they are")
+    };
     Error::broken(RuleCode::ChecksumMissing, message).in_file(files.full_name(PACKAGE_DIGEST))
 }
 
@@ -111,6 +116,9 @@ pub(crate) fn verify_tree<'a>(
     let mut causes: Vec<_> = mismatches.iter().take(NAMED_FILES).map(describe).collect();
     if mismatches.len() > NAMED_FILES {
         causes.push(format!("and {} more", mismatches.len() - NAMED_FILES));
+    }
+    if files.read_start(FILE_LIST, 4096).ok().flatten().is_some_and(|start| start.contains(&b'\r')) {
+        causes.push("the list has Windows line ends, as after a clone with git's core.autocrlf on".into());
     }
     let message = format!("checksum mismatch: {}", causes.join("; "));
     Err(Error::broken(RuleCode::ChecksumMismatch, message).in_file(files.root()))

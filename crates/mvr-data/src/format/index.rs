@@ -134,8 +134,54 @@ pub(crate) fn pages_schema() -> SchemaRef {
     Arc::new(Schema::new([batch_fields(), vec![required("first_key", DataType::Binary)]].concat()))
 }
 
-pub(crate) fn keys_schema() -> SchemaRef {
-    Arc::new(Schema::new(vec![required("key", DataType::Binary), required("row", DataType::UInt32)]))
+pub(crate) fn keys_schema(table: KeyedTable) -> SchemaRef {
+    let mut fields = vec![required("key", DataType::Binary), required("row", DataType::UInt32)];
+    if table == KeyedTable::Packs {
+        fields.extend([required("offset", DataType::UInt64), required("length", DataType::UInt32)]);
+    }
+    Arc::new(Schema::new(fields))
+}
+
+/// What the index says of one key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct KeyEntry {
+    pub(crate) row: u32,
+    pub(crate) payload: PayloadExtent,
+}
+
+/// Where a packed payload's own bytes are in its shard. It is all zeros for an ID, or if the batch is compressed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct PayloadExtent {
+    pub(crate) offset: u64,
+    pub(crate) length: u32,
+}
+
+impl PayloadExtent {
+    pub(crate) fn range(self) -> Option<Range<u64>> {
+        (self.length > 0).then_some(self.offset..self.offset.checked_add(self.length.into())?)
+    }
+}
+
+impl KeyEntry {
+    /// Reads a row of a page.
+    pub(crate) fn at(page: &RecordBatch, position: usize) -> Self {
+        let row = page.column(1).as_primitive::<UInt32Type>().value(position);
+        let [_, _, offsets, lengths] = page.columns() else { return Self { row, payload: PayloadExtent::default() } };
+        let offset = offsets.as_primitive::<UInt64Type>().value(position);
+        let length = lengths.as_primitive::<UInt32Type>().value(position);
+        Self { row, payload: PayloadExtent { offset, length } }
+    }
+
+    /// The columns of a page that follow its keys.
+    pub(crate) fn to_columns(entries: &[Self], table: KeyedTable) -> Vec<ArrayRef> {
+        let mut columns: Vec<ArrayRef> =
+            vec![Arc::new(UInt32Array::from_iter_values(entries.iter().map(|entry| entry.row)))];
+        if table == KeyedTable::Packs {
+            columns.push(Arc::new(UInt64Array::from_iter_values(entries.iter().map(|entry| entry.payload.offset))));
+            columns.push(Arc::new(UInt32Array::from_iter_values(entries.iter().map(|entry| entry.payload.length))));
+        }
+        columns
+    }
 }
 
 impl StoredBatch {

@@ -5,10 +5,12 @@ use std::cmp::Reverse;
 use arrow_buffer::Buffer;
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::TableRole;
+use crate::format::{PackageKind, TableRole};
 use crate::read::{Component, DataReader, FoundObject, ObjectVectors, RawObject};
 use crate::text::{counted, quoted};
 
+const FETCHED_EXCERPTS: usize = 3;
+const NOT_FETCHED: &str = "(not fetched)";
 const EXCERPT_CHARS: usize = 100;
 /// Enough for one character more than an excerpt shows, however wide they are.
 const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
@@ -81,12 +83,15 @@ fn view_of(reader: &DataReader, role: TableRole, object: FoundObject) -> Result<
                     object_id: judgment.object_id.into(),
                     relevance: judgment.relevance,
                     split_type: judgment.split_type.into(),
-                    excerpt: excerpt(reader, judgment.object_id)?,
+                    excerpt: Some(NOT_FETCHED.into()),
                 });
             }
             Ok(())
         })?;
         view.judged.sort_by_key(|judged| Reverse(judged.relevance));
+        for judged in view.judged.iter_mut().take(most_excerpts(reader)?) {
+            judged.excerpt = excerpt(reader, &judged.object_id)?;
+        }
     }
     Ok(view)
 }
@@ -100,11 +105,17 @@ fn parts(components: Vec<Component>) -> Result<Vec<PartView>> {
     components.into_iter().map(view).collect()
 }
 
+/// From a server, each excerpt costs a batch, or without an index the whole table.
+fn most_excerpts(reader: &DataReader) -> Result<usize> {
+    if !reader.files().is_remote() {
+        return Ok(usize::MAX);
+    }
+    let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
+    Ok(if is_raw && reader.has_index()? { FETCHED_EXCERPTS } else { 0 })
+}
+
 /// The start of what a `base` object holds, or `None` if there is no such object.
 fn excerpt(reader: &DataReader, id: &str) -> Result<Option<String>> {
-    if reader.needs_whole_table()? {
-        return Ok(Some("(not fetched, since the package has no index)".into()));
-    }
     let components = match reader.find_object(TableRole::base(), id)? {
         None => return Ok(None),
         Some(FoundObject::Embedded(_, vectors)) => return Ok(Some(counted(vectors.rows(), "vector"))),

@@ -5,15 +5,24 @@ use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_schema::ArrowError;
 
 use super::BatchReader;
-use crate::error::{ErrorKind, catch_bugs};
+use crate::error::{ErrorKind, Result, catch_bugs};
 
 impl BatchReader {
     /// A panic, or a NUL in a message, would abort the host, so neither leaves the stream.
     #[doc(hidden)]
-    pub fn into_c_stream(mut self) -> FFI_ArrowArrayStream {
+    pub fn into_c_stream(self) -> FFI_ArrowArrayStream {
+        self.into_c_stream_with(Self::next_batch)
+    }
+
+    /// The same, with each batch taken through `next_batch`.
+    #[doc(hidden)]
+    pub fn into_c_stream_with(
+        mut self,
+        next_batch: fn(&mut Self) -> Result<Option<RecordBatch>>,
+    ) -> FFI_ArrowArrayStream {
         let schema = self.schema();
         let next = move || -> Option<Result<RecordBatch, ArrowError>> {
-            let batch = catch_bugs(|| self.next_batch()).map_err(|error| match error.kind() {
+            let batch = catch_bugs(|| next_batch(&mut self)).map_err(|error| match error.kind() {
                 // The variant decides the error number that the consumer sees.
                 ErrorKind::Io | ErrorKind::NotFound | ErrorKind::Incomplete => {
                     ArrowError::IoError(error.to_string(), error.into())

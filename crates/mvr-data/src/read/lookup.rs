@@ -53,7 +53,7 @@ impl DataReader {
     /// The row of an ID. If a stored index gave it, whoever reads that row calls [`Self::require_key`].
     pub(crate) fn find_row(&self, role: TableRole, id: &str) -> Result<Option<usize>> {
         match self.stored_keys(role)? {
-            Some(keys) => keys.find(id.as_bytes()),
+            Some(keys) => Ok(keys.find(id.as_bytes())?.map(|entry| entry.row as usize)),
             None => Ok(self.id_index(role)?.find(id.as_bytes())),
         }
     }

@@ -1,6 +1,7 @@
 //! Reading a published package.
 
 mod c_stream;
+mod demand;
 mod layout;
 mod lookup;
 mod manifest;

@@ -75,14 +75,21 @@ impl DataReader {
 
     fn read_packed(&self, uri: &str, digest: &Digest) -> Result<Buffer> {
         let packs = self.pack_index()?;
-        let found = match &packs.digests {
-            PackDigests::Stored(keys) => keys.find(digest)?,
-            PackDigests::InMemory(digests) => digests.find(digest),
+        let (row, own_range) = match &packs.digests {
+            PackDigests::Stored(keys) => {
+                keys.find(digest)?.map(|entry| (entry.row as usize, entry.payload.range())).unzip()
+            }
+            PackDigests::InMemory(digests) => (digests.find(digest), None),
         };
-        let Some(row) = found else {
+        let Some(row) = row else {
             let missing = Error::broken(RuleCode::PayloadMissing, "is not in the package");
             return Err(missing.in_file(self.files().full_name(uri)));
         };
+        if let Some(range) = own_range.flatten()
+            && let Some(pack) = packs.rows.shard_to_fetch_row_from(row)
+        {
+            return self.files().read_part(pack, range, digest);
+        }
         let (decoded, position) = packs.rows.find(row)?;
         self.require_key(KeyedTable::Packs, &decoded.batch, position, digest)?;
         let data = decoded.batch.column(1).as_binary::<i64>();

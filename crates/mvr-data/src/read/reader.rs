@@ -325,14 +325,9 @@ impl DataReader {
         Ok(self.row_finder(role)?.row_count())
     }
 
-    /// Whether a count or a lookup of objects would fetch their whole table, as from a server without an index.
-    pub fn needs_whole_table(&self) -> Result<bool> {
-        Ok(self.files().is_remote() && !self.has_index()?)
-    }
-
-    /// [`Self::row_count`], unless that would fetch a whole table of objects.
+    /// [`Self::row_count`], unless that would fetch a whole table of objects, as from a server without an index.
     pub fn known_row_count(&self, role: TableRole) -> Result<Option<usize>> {
-        if role != TableRole::ground_truth() && self.needs_whole_table()? {
+        if role != TableRole::ground_truth() && self.files().is_remote() && !self.has_index()? {
             return Ok(None);
         }
         self.row_count(role).map(Some)

@@ -7,6 +7,7 @@ use arrow_buffer::Buffer;
 use arrow_schema::SchemaRef;
 use quick_cache::Weighter;
 
+use super::demand::Demand;
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::fork::PerProcess;
 use crate::format::index::StoredBatch;
@@ -29,7 +30,7 @@ pub(super) struct RowFinder {
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
     /// The same batches as an index describes them, if they are to be fetched one by one.
-    fetched_singly: Option<Vec<StoredBatch>>,
+    fetched_singly: Option<Vec<(StoredBatch, Demand)>>,
     cache: PerProcess<Mutex<Cache>>,
 }
 
@@ -47,15 +48,16 @@ pub(super) struct DecodedBatch {
     pub(super) batch: RecordBatch,
     pub(super) vectors: Option<VectorColumn>,
     expanded_bytes: u64,
+    /// What it takes in memory or on disk if it came from a server, beyond the bound of the cache of fetched files.
     fetched_bytes: u64,
     /// Keeps the shard open for its other batches.
     _shard: Arc<Shard>,
 }
 
 impl DecodedBatch {
-    /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed batch would keep all of it in memory.
+    /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed or fetched batch would keep all of it.
     pub(super) fn to_kept(&self, slice: Buffer) -> Buffer {
-        let is_small_share = (slice.len() as u64) < self.expanded_bytes / 2;
+        let is_small_share = (slice.len() as u64) < self.expanded_bytes.max(self.fetched_bytes) / 2;
         if is_small_share { Buffer::from_slice_ref(slice.as_slice()) } else { slice }
     }
 }
@@ -112,7 +114,8 @@ impl RowFinder {
                 batches.push(BatchLocation { end_row, rows, shard: batch.shard as usize, index_in_shard });
             }
         }
-        let fetched_singly = files.is_remote().then_some(stored);
+        let fetched_singly =
+            files.is_remote().then(|| stored.into_iter().map(|batch| (batch, Demand::default())).collect());
         Self { files: files.clone(), schema, shards, batches, fetched_singly, cache: PerProcess::default() }
     }
 
@@ -152,6 +155,17 @@ impl RowFinder {
         Ok((self.batch(number)?, row + location.rows - location.end_row))
     }
 
+    /// The shard that holds `row`, if it is on a server and that row alone is better fetched than its batch.
+    pub(super) fn shard_to_fetch_row_from(&self, row: usize) -> Option<&str> {
+        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let (stored, demand) = self.fetched_singly.as_ref()?.get(number)?;
+        let path = &self.shards[stored.shard as usize];
+        let is_in_memory = self.cache().batches.peek(&number).is_some();
+        let is_batch_better =
+            is_in_memory || self.files.has_part(path, &stored.digest) || demand.wants_whole_batch(row);
+        (!is_batch_better).then_some(path)
+    }
+
     /// A batch by its position in the table.
     pub(super) fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
         let mut location = self.batches[number];
@@ -166,7 +180,7 @@ impl RowFinder {
         let shard = match (&self.fetched_singly, open_shard) {
             (Some(stored), _) => {
                 location.index_in_shard = 0;
-                Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number])?)
+                Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number].0)?)
             }
             (None, Some(shard)) => shard,
             (None, None) => Arc::new(Shard::open(&self.files, path, &self.schema)?),
@@ -174,7 +188,6 @@ impl RowFinder {
         let expanded_bytes = location.expanded_bytes_in(&shard)?;
         let batch = shard.batch(location.index_in_shard)?;
         let vectors = VectorColumn::if_embedded(&batch)?;
-        // A fetched batch stays on disk while it is mapped, even after the cache of fetched files has dropped it.
         let fetched_bytes = if self.files.is_remote() { shard.stored_bytes(location.index_in_shard) } else { 0 };
 
         let mut cache = self.cache();

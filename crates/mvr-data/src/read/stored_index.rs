@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt32Type;
 use arrow_array::{Array, BinaryArray, RecordBatch};
 use arrow_schema::SchemaRef;
 
@@ -13,8 +12,8 @@ use super::row_finder::RowFinder;
 use crate::checksum::{self, FileList, digest_of};
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::index::{
-    DESCRIPTION, Description, KeyedTable, StoredBatch, VERSION, batches_schema, is_unchanged_by_index, keys_schema,
-    pages_schema,
+    DESCRIPTION, Description, KeyEntry, KeyedTable, StoredBatch, VERSION, batches_schema, is_unchanged_by_index,
+    keys_schema, pages_schema,
 };
 use crate::format::names::{Digest, is_within};
 use crate::shard::Shard;
@@ -88,18 +87,17 @@ impl StoredKeys {
         let pages = StoredBatch::from_columns(&columns, 1).in_file(files.full_name(&path))?;
         Ok(Self {
             first_keys: columns["first_key"].as_binary().clone(),
-            pages: RowFinder::of_index(files, vec![table.keys_file()], keys_schema(), pages),
+            pages: RowFinder::of_index(files, vec![table.keys_file()], keys_schema(table), pages),
         })
     }
 
-    /// The row that the index gives for `key`.
-    pub(super) fn find(&self, key: &[u8]) -> Result<Option<usize>> {
+    /// What the index says of `key`.
+    pub(super) fn find(&self, key: &[u8]) -> Result<Option<KeyEntry>> {
         let Some(page_number) = count_up_to(&self.first_keys, key).checked_sub(1) else { return Ok(None) };
         let page = self.pages.batch(page_number)?;
         let keys = page.batch.column(0).as_binary();
-        let rows = page.batch.column(1).as_primitive::<UInt32Type>();
         let position = count_up_to(keys, key).checked_sub(1).filter(|&position| keys.value(position) == key);
-        Ok(position.map(|position| rows.value(position) as usize))
+        Ok(position.map(|position| KeyEntry::at(&page.batch, position)))
     }
 }
 

@@ -1,11 +1,12 @@
 //! One pass over a table's shards for what an index holds. The index is written from it, and checked against it.
 
+use arrow_array::cast::AsArray;
 use rayon::prelude::*;
 
 use super::DataReader;
 use crate::checksum::sha256_each;
 use crate::error::{Error, InFile, Result, RuleCode};
-use crate::format::index::{KeyedTable, StoredBatch, key_at};
+use crate::format::index::{KeyEntry, KeyedTable, PayloadExtent, StoredBatch, key_at};
 use crate::index::KeyIndex;
 use crate::parallel::on_all_cores;
 use crate::progress;
@@ -21,7 +22,9 @@ pub(crate) struct Survey {
     /// The distinct keys.
     pub(crate) keys: KeyIndex,
     /// The first row of each of `keys`. Packs may hold a payload twice.
-    pub(crate) rows: Vec<u32>,
+    rows: Vec<u32>,
+    /// For packs, where each of `keys` has its bytes.
+    payloads: Vec<PayloadExtent>,
 }
 
 fn too_many_rows<E>(_: E) -> Error {
@@ -46,12 +49,24 @@ impl Survey {
         Ok(survey)
     }
 
+    pub(crate) fn key_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// What the index is to say of the key that has this number in `keys`.
+    pub(crate) fn entry(&self, number: usize) -> KeyEntry {
+        KeyEntry { row: self.rows[number], payload: self.payloads.get(number).copied().unwrap_or_default() }
+    }
+
     fn add_keys(&mut self, shard: &Shard, table: KeyedTable, next_row: &mut usize) -> Result<()> {
         for index in 0..shard.batch_count() {
             let batch = shard.keys(index)?;
-            for key in (0..batch.num_rows()).map(|position| key_at(&batch, position)) {
+            let payloads = if table == KeyedTable::Packs { payload_extents(shard, index)? } else { Vec::new() };
+            for position in 0..batch.num_rows() {
+                let key = key_at(&batch, position);
                 if self.keys.insert(key)?.is_none() {
                     self.rows.push(u32::try_from(*next_row).map_err(too_many_rows)?);
+                    self.payloads.extend(payloads.get(position));
                 } else if table != KeyedTable::Packs {
                     return Err(repeated_id(&String::from_utf8_lossy(key)));
                 }
@@ -60,6 +75,20 @@ impl Survey {
         }
         Ok(())
     }
+}
+
+/// Where each payload in a batch of a pack lies in the file.
+fn payload_extents(pack: &Shard, index: usize) -> Result<Vec<PayloadExtent>> {
+    let Some(data_offset) = pack.offset_of_last_buffer(index)? else {
+        return Ok(vec![PayloadExtent::default(); pack.batch_size(index)?.rows]);
+    };
+    let batch = pack.batch(index)?;
+    let bounds = batch.column(1).as_binary::<i64>().offsets();
+    let extent = |pair: &[i64]| match u32::try_from(pair[1] - pair[0]) {
+        Ok(length) => PayloadExtent { offset: data_offset + pair[0] as u64, length },
+        Err(_) => PayloadExtent::default(),
+    };
+    Ok(bounds.windows(2).map(extent).collect())
 }
 
 pub(super) fn repeated_id(id: &str) -> Error {

@@ -62,6 +62,15 @@ impl Shard {
         Ok((self.blocks[index], bytes))
     }
 
+    /// Where in the file a batch's last buffer starts, which holds its last column's values. `None` if it is compressed.
+    pub(crate) fn offset_of_last_buffer(&self, index: usize) -> Result<Option<u64>> {
+        let (block, bytes) = self.stored_batch(index)?;
+        let batch = read_message(&bytes)?.and_then(|(message, _)| message.header_as_record_batch());
+        let plain_batch = batch.filter(|batch| batch.compression().is_none());
+        let last_buffer = plain_batch.and_then(|batch| batch.buffers()?.iter().next_back());
+        Ok(last_buffer.map(|buffer| (block.offset() + i64::from(block.metaDataLength()) + buffer.offset()) as u64))
+    }
+
     /// The number of batches.
     pub fn batch_count(&self) -> usize {
         self.blocks.len()

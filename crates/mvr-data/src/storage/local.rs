@@ -10,10 +10,10 @@ use rustix::fs::{CWD, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::hub_cache::HubBlobs;
-use super::split_scheme;
+use super::scheme::not_local;
 use super::traits::not_a_file;
 use super::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener, map_file, unsafe_link};
-use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::error::{Error, InFile, Result};
 
 #[derive(Debug)]
 pub(super) struct LocalStorage {
@@ -24,12 +24,7 @@ pub(super) struct LocalStorage {
 
 impl LocalStorage {
     pub(super) fn new(root: &Path) -> Result<Self> {
-        if let Some((scheme, _)) = split_scheme(root) {
-            // The address is not repeated, since it may hold a secret.
-            let message = format!("this needs a local folder, not an address ({scheme}://…); pull the package first");
-            return Err(Error::new(ErrorKind::NotFound, message));
-        }
-        let canonical = root.canonicalize().in_file(root)?;
+        let canonical = root.canonicalize().in_file(root).map_err(|error| not_local(root).unwrap_or(error))?;
         if !canonical.metadata().in_file(root)?.is_dir() {
             return Err(Error::invalid("a package is a folder; unpack an archive first").in_file(root));
         }

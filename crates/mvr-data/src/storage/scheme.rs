@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Error, InFile, Result};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::spelling;
+use crate::text::quoted;
 
 /// The schemes that `mvr-data-remote` reads.
 const SCHEMES: [&str; 6] = ["hf", "s3", "gs", "az", "http", "https"];
@@ -12,12 +13,26 @@ const SCHEMES: [&str; 6] = ["hf", "s3", "gs", "az", "http", "https"];
 ///
 /// Python's `pathlib` makes `hf:/` of `hf://`, so that is an address too. A local folder named `hf:` comes first.
 pub fn split_scheme(location: &Path) -> Option<(&'static str, &str)> {
-    let (scheme, rest) = location.to_str()?.split_once(":/")?;
+    let (scheme, rest) = location.to_str()?.trim_start().split_once(":/")?;
     let known = SCHEMES.into_iter().find(|known| known.eq_ignore_ascii_case(scheme))?;
     if location.exists() {
         return None;
     }
     Some((known, rest.strip_prefix('/').unwrap_or(rest)))
+}
+
+/// The error for a path that does not exist and looks like an address. It does not repeat what may hold a secret.
+pub(super) fn not_local(location: &Path) -> Option<Error> {
+    let message = match split_scheme(location) {
+        Some((scheme, _)) => {
+            format!("this needs a local folder, not an address ({scheme}://…); pull the package first")
+        }
+        None => {
+            let (scheme, _) = location.to_str()?.split_once("://").filter(|(scheme, _)| !scheme.contains('/'))?;
+            format!("no address starts with {}; the kinds are {}", quoted(&format!("{scheme}://")), SCHEMES.join(", "))
+        }
+    };
+    Some(Error::new(ErrorKind::NotFound, message))
 }
 
 /// The absolute path of something to be written. An address is refused, or it would make a folder called `s3:`.

@@ -58,6 +58,11 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
         file.read_range(range)
     }
 
+    /// Whether [`Self::read_part`] would give the part with this digest without asking a server.
+    fn has_part(&self, _path: &str, _digest: &Digest) -> bool {
+        true
+    }
+
     /// Says which files the caller will open next, in order, so that the first few can be fetched meanwhile.
     fn read_ahead(&self, _upcoming: &mut dyn Iterator<Item = &str>) {}
 }

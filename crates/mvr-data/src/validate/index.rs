@@ -1,11 +1,12 @@
 //! Whether a stored index is current and, in detail, true to the shards.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::UInt32Type;
 
 use super::Findings;
 use crate::error::{Result, RuleCode};
-use crate::format::index::{DESCRIPTION, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema};
+use crate::format::index::{
+    DESCRIPTION, KeyEntry, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema,
+};
 use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
@@ -37,7 +38,7 @@ fn check_table(reader: &DataReader, table: KeyedTable) -> Result<()> {
     if batches.columns() != StoredBatch::to_columns(&survey.batches) {
         return Err(invalid_index(files, &table.batches_file()));
     }
-    let keys_file = Shard::open(files, &table.keys_file(), &keys_schema())?;
+    let keys_file = Shard::open(files, &table.keys_file(), &keys_schema(table))?;
     let first_keys =
         checked_first_keys(&keys_file, &survey)?.ok_or_else(|| invalid_index(files, &table.keys_file()))?;
 
@@ -58,10 +59,10 @@ fn checked_first_keys(keys_file: &Shard, survey: &Survey) -> Result<Option<Vec<V
     for index in 0..keys_file.batch_count() {
         progress::check_cancelled()?;
         let page = keys_file.batch(index)?;
-        for (position, &row) in page.column(1).as_primitive::<UInt32Type>().values().iter().enumerate() {
+        for position in 0..page.num_rows() {
             let Some(number) = survey.keys.find(key_at(&page, position)) else { return Ok(None) };
             let key = survey.keys.key(number);
-            if survey.rows[number] != row || previous_key >= Some(key) {
+            if survey.entry(number) != KeyEntry::at(&page, position) || previous_key >= Some(key) {
                 return Ok(None);
             }
             if position == 0 {
@@ -71,5 +72,5 @@ fn checked_first_keys(keys_file: &Shard, survey: &Survey) -> Result<Option<Vec<V
             key_count += 1;
         }
     }
-    Ok((key_count == survey.rows.len()).then_some(first_keys))
+    Ok((key_count == survey.key_count()).then_some(first_keys))
 }
