@@ -1,7 +1,6 @@
 """Reading a package on a static web server, from Python and the command."""
 
 import _thread
-import contextlib
 import functools
 import hashlib
 import http.server
@@ -219,8 +218,12 @@ def test_no_network_a_denial_and_a_missing_package_each_say_so(web, local, addre
         assert mvr_data.search(f"{offline}#sha256={package_digest(local)}") == mvr_data.search(local)
 
 
-@pytest.mark.parametrize("read", [lambda table: table.vectors("d0"), pa.table], ids=["lookup", "stream"])
-def test_ctrl_c_ends_a_wait_for_the_server(web, address, read):
+@pytest.mark.parametrize(
+    ("read", "error"),
+    [(lambda table: table.vectors("d0"), KeyboardInterrupt), (pa.table, pa.ArrowInvalid)],
+    ids=["lookup", "stream"],
+)
+def test_ctrl_c_ends_a_wait_for_the_server(web, address, read, error):
     table = mvr_data.DatasetPackage.open(address).base_table
 
     def hang(request):
@@ -228,14 +231,14 @@ def test_ctrl_c_ends_a_wait_for_the_server(web, address, read):
         web.is_stopping.wait()
 
     web.special[SHARD] = hang
-    with pytest.raises(KeyboardInterrupt), contextlib.suppress(pa.ArrowInvalid):
+    with pytest.raises(error):
         read(table)
     assert web.requests.count(SHARD) == 1
 
 
 def test_a_stream_from_a_server_is_read_on_other_libraries_threads(local, address):
     judgments = mvr_data.DatasetPackage.open(address).ground_truth_table
-    assert duckdb.from_arrow(judgments).count("*").fetchone() == (3,)
+    assert duckdb.sql("select count(*) from judgments").fetchall() == [(3,)]
     assert len(polars.DataFrame(judgments)) == len(pa.table(judgments)) == 3
 
 

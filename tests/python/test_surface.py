@@ -14,7 +14,7 @@ def test_python():
 def command_lines(*words):
     text = command(*words, "-h").stdout
     sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", text, re.MULTILINE))
-    for name in re.findall(r"^  (\w+)", sections.get("Commands", ""), re.MULTILINE):
+    for name in re.findall(r"^  (\w[\w-]*)", sections.get("Commands", ""), re.MULTILINE):
         if name != "help":
             yield from command_lines(*words, name)
     arguments = re.findall(r"^  ([<\[]\S+)", sections.get("Arguments", ""), re.MULTILINE)

@@ -8,7 +8,6 @@ use arrow_pyarrow::FromPyArrow;
 use arrow_schema::SchemaRef;
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{Error, Result, Table};
-use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
 
@@ -42,17 +41,12 @@ pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyRes
 }
 
 /// A stream's consumer does not look for Ctrl-C, and a table from a server may take hours.
+///
+/// A stream carries only a message, so the consumer raises an error of its own that names the interruption.
 fn next_or_interrupt(scanner: &mut mvr_data::BatchReader) -> Result<Option<RecordBatch>> {
     let interruptible = |py: Python<'_>| {
-        py.check_signals().and_then(|()| supervised(py, || Ok(scanner.next_batch()))).unwrap_or_else(|exception| {
-            // A stream carries only a message, so the interruption is made pending again for the consumer's caller.
-            if exception.is_instance_of::<PyKeyboardInterrupt>(py) {
-                py.import("_thread")
-                    .and_then(|thread| thread.call_method0("interrupt_main"))
-                    .map_err(Error::external)?;
-            }
-            Err(Error::external(exception))
-        })
+        let batch = py.check_signals().and_then(|()| supervised(py, || Ok(scanner.next_batch())));
+        batch.map_err(Error::external)?
     };
     Python::try_attach(interruptible).unwrap_or_else(|| Err(Error::invalid("the interpreter is exiting")))
 }

@@ -43,7 +43,7 @@ struct CachedFile {
 }
 
 /// What the cache of fetched files holds.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CacheUsage {
     /// Its folder: `MVR_DATA_CACHE`, or `mvr-data` in the platform's cache folder.
