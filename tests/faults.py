@@ -8,7 +8,9 @@ import mvr_data
 from support import CHECKOUT, FROZEN, TARGET
 
 FAULTY = TARGET / "debug/examples/faulty_mvrdata"
-DEMO, VECTORS, RAW = CHECKOUT / "examples/demo", FROZEN / "embedded-plain", FROZEN / "raw-packed"
+DEMO = CHECKOUT / "examples/demo"
+VECTORS = FROZEN / "embedded-plain"
+RAW = FROZEN / "raw-packed"
 COMMANDS = {
     "init": ["init", "out", "--kind", "raw", "--data-name", "n"],
     "import beir": ["import", "beir", DEMO, "out", "--pack-payloads"],

@@ -9,9 +9,14 @@ NUMBERS = {
     "aarch64": {"flock": 32, "linkat": 37, "fchmod": 52, "fsync": 82, "syncfs": 267, "renameat2": 276},
 }.get(platform.machine() if platform.system() == "Linux" else "")
 
-LOAD_NUMBER, JUMP_IF_EQUAL, RETURN = 0x20, 0x15, 0x06
-ANSWER_WITH_ERRNO, ALLOW = 0x0005_0000, 0x7FFF_0000
-SET_NO_NEW_PRIVS, SET_SECCOMP, MODE_FILTER = 38, 22, 2
+LOAD_NUMBER = 0x20
+JUMP_IF_EQUAL = 0x15
+RETURN = 0x06
+ANSWER_WITH_ERRNO = 0x0005_0000
+ALLOW = 0x7FFF_0000
+SET_NO_NEW_PRIVS = 38
+SET_SECCOMP = 22
+MODE_FILTER = 2
 PRETEND_LINUX_2_6 = 0x2_0000
 
 

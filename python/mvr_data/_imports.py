@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import Collection, ImportArgs, ObjectFiles, VectorFiles, VectorSet
@@ -15,6 +15,14 @@ if TYPE_CHECKING:
     from ._types import Dtype, Labels, Package, Paths, QrelsFiles, Roles, StrPath
 
 SHARD_SIZE = WriterOptions().shard_bytes
+
+
+def shared_args(given: Mapping[str, Any]) -> ImportArgs:
+    """The options that every import takes, from its arguments by name. Each signature spells them out for its users."""
+    writer = WriterOptions(given["compression"], given["shard_size"], pack_payloads=given.get("pack_payloads", False))
+    qrels = qrels_args(given["qrels_columns"], given["labels"])
+    passed_on = {name: given[name] for name in ImportArgs._fields if name not in ("qrels", "writer")}
+    return ImportArgs(qrels=qrels, writer=writer, **passed_on)
 
 
 def import_beir(
@@ -41,20 +49,7 @@ def import_beir(
     Judgments with a negative label or an absent ID are set aside under a warning; `strict` refuses them.
     With `dry_run` nothing is written, and the report's `preview` shows how each file is read.
     """
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(
-        dry_run=dry_run,
-        qrels=qrels_args(qrels_columns, labels),
-        topic_numbers=topic_numbers,
-        data_name=data_name,
-        data_version=data_version,
-        description=description,
-        license=license,
-        source=source,
-        manifest=manifest,
-        strict=strict,
-        writer=writer,
-    )
+    args = shared_args(locals())
     return reported(_native.import_beir(folder, out, args))
 
 
@@ -100,20 +95,7 @@ def import_collection(
         folder_as=folder_as,
         qrels=qrels_files(qrels),
     )
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(
-        dry_run=dry_run,
-        qrels=qrels_args(qrels_columns, labels),
-        topic_numbers=topic_numbers,
-        data_name=data_name,
-        data_version=data_version,
-        description=description,
-        license=license,
-        source=source,
-        manifest=manifest,
-        strict=strict,
-        writer=writer,
-    )
+    args = shared_args(locals())
     return reported(_native.import_collection(out, collection, args))
 
 
@@ -168,18 +150,5 @@ def import_vectors(
         drop_zero_vectors=drop_zero_vectors,
         uint16_as_float16=uint16_as_float16,
     )
-    writer = WriterOptions(compression, shard_size)
-    args = ImportArgs(
-        dry_run=dry_run,
-        qrels=qrels_args(qrels_columns, labels),
-        topic_numbers=topic_numbers,
-        data_name=data_name,
-        data_version=data_version,
-        description=description,
-        license=license,
-        source=source,
-        manifest=manifest,
-        strict=strict,
-        writer=writer,
-    )
+    args = shared_args(locals())
     return reported(_native.import_vectors(out, vectors, args))

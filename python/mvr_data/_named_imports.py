@@ -5,10 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._arguments import ImportArgs
-from ._imports import SHARD_SIZE
-from ._inputs import qrels_args
-from ._records import Report, WriterOptions
+from ._imports import SHARD_SIZE, shared_args
+from ._records import Report
 from ._reports import reported
 
 if TYPE_CHECKING:
@@ -40,20 +38,7 @@ def import_hub(
 
     `subset` chooses one of several collections, such as a language. `revision` is a branch, a tag or a commit.
     """
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(
-        dry_run=dry_run,
-        qrels=qrels_args(qrels_columns, labels),
-        topic_numbers=topic_numbers,
-        data_name=data_name,
-        data_version=data_version,
-        description=description,
-        license=license,
-        source=source,
-        manifest=manifest,
-        strict=strict,
-        writer=writer,
-    )
+    args = shared_args(locals())
     return reported(_native.import_hub(repo, out, subset, revision, args))
 
 
@@ -77,18 +62,5 @@ def import_ir_datasets(
     pack_payloads: bool = False,
 ) -> Report:
     """Makes a Raw package from a dataset of the ir_datasets library, such as "beir/scifact/test"."""
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    args = ImportArgs(
-        dry_run=dry_run,
-        qrels=qrels_args(qrels_columns, labels),
-        topic_numbers=topic_numbers,
-        data_name=data_name,
-        data_version=data_version,
-        description=description,
-        license=license,
-        source=source,
-        manifest=manifest,
-        strict=strict,
-        writer=writer,
-    )
+    args = shared_args(locals())
     return reported(_native.import_ir_datasets(id, out, args))
