@@ -107,7 +107,7 @@ impl Upload {
         if let Some(warning) = self.reader.index_warning()? {
             return Ok(Some(warning));
         }
-        if self.reader.has_index()? || self.total_bytes(self.paths()).is_none_or(|bytes| bytes < LARGE_PACKAGE_BYTES) {
+        if self.reader.has_index()? || self.total_bytes().is_none_or(|bytes| bytes < LARGE_PACKAGE_BYTES) {
             return Ok(None);
         }
         let index = spelling::command("index");
@@ -134,13 +134,13 @@ impl Upload {
         Ok(Bytes::from_owner(Mapped(file.read_range(0..file.length())?)))
     }
 
-    fn total_bytes<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Option<u64> {
-        paths.filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
+    fn total_bytes(&self) -> Option<u64> {
+        self.paths().filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
     }
 
-    /// Starts the step of the watched work in which these files go up.
-    pub(crate) fn begin_uploading<'a>(&self, paths: impl Iterator<Item = &'a str>) {
-        progress::begin("uploading", "bytes", self.total_bytes(paths));
+    /// Starts the step of the watched work in which the files go up.
+    pub(crate) fn begin_uploading(&self) {
+        progress::begin("uploading", "bytes", self.total_bytes());
     }
 }
 

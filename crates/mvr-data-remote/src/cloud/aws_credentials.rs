@@ -48,7 +48,9 @@ impl AwsSettings {
             Ok((profile, search.provide_credential(&context).await.map_err(unusable)?))
         });
         let (profile, credential) = found.map_err(Failure::into_error)?;
-        if let (None, Some(name)) = (&credential, setting("AWS_PROFILE")) {
+        if credential.is_none()
+            && let Some(name) = setting("AWS_PROFILE")
+        {
             let advice = "check its name, or log in again with `aws sso login`";
             return Err(Error::denied(format!("the AWS profile {} gives no credentials; {advice}", quoted(&name))));
         }

@@ -77,11 +77,12 @@ impl Bucket {
             Err(failure) => failure,
             done => return done,
         };
-        let is_misdirected = [StatusCode::MOVED_PERMANENTLY, StatusCode::TEMPORARY_REDIRECT, StatusCode::BAD_REQUEST];
-        let refusal = failure.refusal().filter(|refusal| is_misdirected.contains(&refusal.status));
+        let wrong_region_statuses =
+            [StatusCode::MOVED_PERMANENTLY, StatusCode::TEMPORARY_REDIRECT, StatusCode::BAD_REQUEST];
+        let refusal = failure.refusal().filter(|refusal| wrong_region_statuses.contains(&refusal.status));
         let region = refusal.and_then(|refusal| refusal.bucket_region.as_deref());
-        let region = region.filter(|region| is_region(region));
-        let (Some(region), Some(relocate)) = (region, &self.relocate) else { return Err(failure) };
+        let Some(region) = region.filter(|region| is_region(region)) else { return Err(failure) };
+        let Some(relocate) = &self.relocate else { return Err(failure) };
         *locked(&self.store) = relocate(region)?;
         attempt()
     }

@@ -78,7 +78,9 @@ impl Connector {
         // Azure's shared key signs that header too.
         let signer = header(&head.headers, "authorization").and_then(|value| value.strip_prefix("SharedKey "));
         let account = signer.and_then(|signer| signer.split(':').next()).map(String::from);
-        if let (Some(account), Some(credential)) = (account, self.azure_credential.get()) {
+        if let Some(account) = account
+            && let Some(credential) = self.azure_credential.get()
+        {
             head.headers.remove(AUTHORIZATION);
             let mut signed = HttpRequest::from_parts(head, body.clone().into());
             AzureAuthorizer::new(credential, &account)

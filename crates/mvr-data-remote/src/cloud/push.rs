@@ -5,7 +5,7 @@
 //! metadata, so a later push can tell that it is finished.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -44,18 +44,18 @@ struct Destination<'a> {
 
 pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result<()> {
     let destination = Destination { bucket: Arc::new(bucket), address, upload };
-    let sizes = destination.list().map_err(|failure| destination.explain(failure, &address.to_string()))?;
-    if !sizes.contains_key(PACKAGE_DIGEST) {
-        destination.claim(&sizes)?;
+    let present = destination.list().map_err(|failure| destination.explain(failure, &address.to_string()))?;
+    if !present.contains(PACKAGE_DIGEST) {
+        destination.claim(&present)?;
     }
-    destination.require_own_claim(sizes.contains_key(MANIFEST))?;
+    destination.require_own_claim(present.contains(MANIFEST))?;
 
     let last = [FILE_LIST, MANIFEST];
     let first: Vec<_> = upload.paths().filter(|path| *path != PACKAGE_DIGEST && !last.contains(path)).collect();
-    upload.begin_uploading(upload.paths());
+    upload.begin_uploading();
     let put_unless_finished = |path: &&str| {
         let content = upload.content(path)?;
-        if sizes.contains_key(*path) && destination.is_finished(path, content.len()) {
+        if present.contains(*path) && destination.is_finished(path, content.len()) {
             return progress::advance(content.len() as u64);
         }
         destination.put(path, &content)
@@ -79,29 +79,28 @@ impl Destination<'_> {
         Error::new(ErrorKind::AlreadyExists, message).in_file(self.address.to_string())
     }
 
-    /// The files below the prefix, with their sizes.
-    fn list(&self) -> Result<BTreeMap<String, u64>, Failure> {
+    /// The paths of the files below the prefix.
+    fn list(&self) -> Result<BTreeSet<String>, Failure> {
         let most = self.upload.paths().count() + MOST_OTHER_FILES;
         let objects: Vec<_> = retrying(|| {
             self.bucket.call("", async |store, prefix| store.list(Some(prefix)).take(most).try_collect().await)
         })?;
-        let mut sizes = BTreeMap::new();
+        let mut paths = BTreeSet::new();
         for object in objects {
             let path = object.location.as_ref().strip_prefix(&self.bucket.prefix).unwrap_or_default();
-            sizes.insert(path.trim_start_matches('/').to_owned(), object.size);
+            paths.insert(path.trim_start_matches('/').to_owned());
         }
         // A web console marks a new folder with an empty file of its name.
-        sizes.remove("");
-        Ok(sizes)
+        paths.remove("");
+        Ok(paths)
     }
 
     /// Claims a prefix that holds nothing, unless another push has just done so.
-    fn claim(&self, sizes: &BTreeMap<String, u64>) -> Result<()> {
+    fn claim(&self, present: &BTreeSet<String>) -> Result<()> {
         let is_in_the_way = |path: &&String| !is_added_by_copying(path) || self.upload.list.digest_of(path).is_some();
-        if sizes.keys().any(|path| is_in_the_way(&path)) {
-            return Err(
-                self.occupied(format!("other files, such as {}", listed(sizes.keys().filter(is_in_the_way).take(3))))
-            );
+        let examples: Vec<_> = present.iter().filter(is_in_the_way).take(3).collect();
+        if !examples.is_empty() {
+            return Err(self.occupied(format!("other files, such as {}", listed(examples))));
         }
         if self.is_inside_package() {
             return Err(inside_package().in_file(self.address.to_string()));

@@ -18,7 +18,7 @@ pub(super) fn check_variables<Key: FromStr>(prefix: &str) -> Result<()> {
 
 /// A refusal names the setting, and never its value.
 pub(super) fn check_setting(name: &str, value: &str) -> Result<()> {
-    // That one holds JSON.
+    // A service account's key is JSON, which may span lines.
     if value.contains(char::is_control) && !name.ends_with("SERVICE_ACCOUNT_KEY") {
         return Err(Error::invalid(format!("{name} holds a line end or another control character; remove that")));
     }

@@ -48,13 +48,16 @@ impl Destination {
     pub(crate) fn push(&self, upload: &Upload, warnings: &mut Vec<String>) -> Result<String> {
         check_file_counts(upload.paths()).map_err(|error| error.in_file(upload.reader.root_path()))?;
         let mut snapshot = Snapshot::take(&self.hub, self.find_or_create_repository()?.commit)?;
-        for _ in 0..=MOST_COMMITS {
+        for commits in 0..=MOST_COMMITS {
             self.require_room(&snapshot)?;
             let changes = self.changes(&snapshot, upload)?;
             if changes.added.is_empty() && changes.removed.is_empty() {
                 warnings.extend(warn_of_other_files(&snapshot, upload));
                 warnings.extend(warn_of_outdated_card(&snapshot, upload)?);
                 return Ok(snapshot.commit);
+            }
+            if commits == MOST_COMMITS {
+                break;
             }
             snapshot = match self.hub.commit(&changes, &snapshot.commit) {
                 Ok(commit) => Snapshot::take(&self.hub, commit)?,
