@@ -14,7 +14,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
+.PHONY: test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -66,6 +66,14 @@ test-large: .venv/test.installed wheel
 
 test-models: .venv/models.installed wheel
 	"$(BIN)/pytest" tests/models
+	"$(BIN)/python" benchmarks/embedding.py
+
+# PyLate pins an earlier Sentence Transformers, so it gets an environment of its own.
+test-pylate: wheel
+	python3 -m venv build/pylate
+	"$(BIN)/python" -m pip --python build/pylate install --quiet --group pylate
+	"$(BIN)/python" -m pip --python build/pylate install --quiet --force-reinstall --no-deps dist/*.whl
+	build/pylate/bin/pytest tests/pylate
 
 test-ray: .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/ray
@@ -124,4 +132,4 @@ demo-vectors: .venv/models.installed wheel
 	"$(BIN)/mvrdata" import beir examples/demo demo-output/raw
 	"$(BIN)/mvrdata" embed demo-output/raw demo-output/colbert --model colbert-ir/colbertv2.0 --dtype float16
 	"$(BIN)/mvrdata" export demo-output/colbert examples/demo/vectors --to npy
-	rm examples/demo/vectors/qrels.test.txt
+	cd examples/demo/vectors && rm qrels.test.txt base_token_ids.npy query_token_ids.npy

@@ -477,6 +477,11 @@ struct MvrError *mvr_table_take(const struct MvrTable *table,
                                 struct ArrowArrayStream *out);
 
 /**
+ * An object's tokens, with a row for each vector. The stream has no column if none are stored.
+ */
+struct MvrError *mvr_table_tokens(const struct MvrTable *table, struct MvrText id, struct ArrowArrayStream *out);
+
+/**
  * Writes a stream, which it releases, as exactly one shard; or nothing, if any row is refused. Gives warnings.
  */
 struct MvrError *mvr_table_write(const struct MvrTable *table,

@@ -76,6 +76,16 @@ class DataTable {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors_at, handle_.get(), row));
   }
 
+  /// What each of an object's vectors stands for; a KeyError if the object is absent.
+  ///
+  /// The table has a row for each vector, and those of `token_id`, `token`, `span` and `box` that were stored. It is
+  /// null if none were.
+  [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Table>> tokens(std::string_view id) const {
+    ARROW_ASSIGN_OR_RAISE(const auto rows, detail::stream(mvr_table_tokens, handle_.get(), detail::text(id)));
+    if (rows->schema()->num_fields() == 0) return std::shared_ptr<arrow::Table>();
+    return rows->ToTable();
+  }
+
   /// A Raw object's components; a KeyError if it is absent.
   [[nodiscard]] arrow::Result<std::vector<Component>> components(std::string_view id) const {
     ARROW_ASSIGN_OR_RAISE(const auto fields, detail::texts(mvr_table_components, handle_.get(), detail::text(id)));

@@ -4,7 +4,7 @@ Start with DatasetPackage. The functions mirror the mvrdata commands, and take a
 such as "hf://datasets/OWNER/NAME", or opened.
 """
 
-from ._commands import convert, embed, export, index, inspect, merge, pack, unpack, validate
+from ._commands import convert, diff, embed, export, index, inspect, merge, pack, unpack, validate
 from ._imports import import_beir, import_collection, import_vectors
 from ._named_imports import import_hub, import_ir_datasets
 from ._native import (
@@ -26,6 +26,7 @@ from ._native import (
 )
 from ._records import (
     CacheUsage,
+    Encoded,
     Evaluation,
     Issue,
     PackageKind,
@@ -35,7 +36,7 @@ from ._records import (
     VectorConfig,
     WriterOptions,
 )
-from ._retrieval import evaluate, search
+from ._retrieval import evaluate, explain, search
 from ._sharing import cache, pull, push
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "DataTable",
     "DatasetPackage",
     "EmbeddedObjectSchema",
+    "Encoded",
     "Evaluation",
     "GroundTruthSchema",
     "Issue",
@@ -65,8 +67,10 @@ __all__ = [
     "__version__",
     "cache",
     "convert",
+    "diff",
     "embed",
     "evaluate",
+    "explain",
     "export",
     "import_beir",
     "import_collection",

@@ -60,6 +60,8 @@ class VectorFiles(NamedTuple):
     offsets: list[StrPath]
     masks: list[StrPath]
     ids: StrPath | None
+    token_ids: list[StrPath]
+    tokens: list[StrPath]
 
 
 class VectorSet(NamedTuple):
@@ -77,6 +79,8 @@ class EmbedArgs(NamedTuple):
     dtype: Dtype | None
     batch_size: int
     model: str | None
+    settings: str | None
+    reuse: tuple[Package, Package] | None
     restart: bool
     writer: WriterOptions
 

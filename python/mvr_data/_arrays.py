@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._records import Encoded
 
 
 class Shaped(NamedTuple):
@@ -17,6 +19,8 @@ class Shaped(NamedTuple):
     lengths: list[float] | None = None
     # The mask's values, its shape, and the shape of the vectors.
     mask: tuple[list[float], tuple[int, ...], tuple[int, ...]] | None = None
+    # For each object, what token_columns() gives; or nothing at all.
+    tokens: Sequence[list[Any]] = ()
 
 
 def to_numpy(value: Any) -> NDArray[Any]:
@@ -34,30 +38,67 @@ def to_numpy(value: Any) -> NDArray[Any]:
     return np.asarray(array, dtype, order="C")
 
 
-def _each_to_numpy(values: Iterable[Any]) -> list[NDArray[Any]]:
-    if isinstance(values, (list, tuple)) or hasattr(values, "ndim"):
-        return [to_numpy(value) for value in values]
+def plain(value: Any) -> Any:
+    """Arrays and tensors as lists, at any depth."""
+    if hasattr(value, "to_pylist"):
+        return value.to_pylist()
+    if hasattr(value, "tolist") and getattr(value, "dtype", None) != np.dtype(object):
+        return value.tolist()
+    if isinstance(value, (str, bytes, Mapping)) or not isinstance(value, Iterable):
+        return value
+    return [entry if isinstance(entry, (str, int, float)) else plain(entry) for entry in value]
+
+
+def token_columns(item: Encoded) -> list[Any]:
+    """A copy of each extra that is there, as an Arrow batch of one column."""
+    import pyarrow as pa
+
+    columns = []
+    for name, column in [("token_ids", "token_id"), ("tokens", "token"), ("spans", "span"), ("boxes", "box")]:
+        entries = getattr(item, name)
+        if entries is None:
+            continue
+        entries = plain(entries)
+        if not isinstance(entries, list):
+            raise TypeError(f"{name} must have an entry for each vector, and is a {type(entries).__name__}")
+        try:
+            columns.append(pa.record_batch([pa.array(entries)], [column]))
+        except (pa.ArrowException, OverflowError) as error:
+            raise ValueError(f"{name} cannot be stored: {error}") from error
+    return columns
+
+
+def _each(values: Iterable[Any]) -> Shaped:
     # A generator may yield one buffer again and again, so each is copied before the next is asked for.
-    return [to_numpy(value).copy() for value in values]
+    may_reuse_buffer = not isinstance(values, (list, tuple)) and not hasattr(values, "ndim")
+    arrays = []
+    tokens = []
+    for value in values:
+        is_encoded = isinstance(value, Encoded)
+        array = to_numpy(value.vectors if is_encoded else value)
+        arrays.append(array.copy() if may_reuse_buffer else array)
+        tokens.append(token_columns(value) if is_encoded else [])
+    return Shaped(arrays, tokens=tokens if any(tokens) else ())
 
 
-def matrices(values: Any) -> list[NDArray[Any]]:
+def one_by_one(values: Any) -> Shaped:
     if not isinstance(values, Iterable) or isinstance(values, (str, bytes, Mapping)):
-        raise TypeError(f"expected a 2-D array for each object, not a {type(values).__name__}")
-    arrays = _each_to_numpy(values)
-    for position, array in enumerate(arrays):
+        raise TypeError(f"expected a list with a 2-D array or an Encoded for each object, not {type(values).__name__}")
+    each = _each(values)
+    for position, array in enumerate(each.arrays):
         if array.ndim != 2:
             raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
-    return arrays
+    return each
 
 
 def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
     if lengths is not None and mask is not None:
         raise ValueError("give lengths or a mask, not both")
     is_one_array = getattr(vectors, "ndim", 1) > 1
-    if not is_one_array and lengths is None and mask is None:
-        return Shaped(matrices(vectors))
-    array = to_numpy(vectors) if is_one_array else np.stack(_each_to_numpy(vectors))
+    if isinstance(vectors, Encoded) or (not is_one_array and lengths is None and mask is None):
+        return one_by_one(vectors)
+    each = Shaped([]) if is_one_array else _each(vectors)
+    array = to_numpy(vectors) if is_one_array else np.stack(each.arrays)
     if array.ndim != 3 and (array.ndim != 2 or lengths is None):
         raise ValueError(
             f"the vectors have shape {array.shape}; give a list of 2-D arrays, a 2-D array with lengths, or a 3-D array"
@@ -68,10 +109,10 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
         lengths = to_numpy(lengths)
         if lengths.ndim != 1 or lengths.dtype.kind not in "iuf":
             raise ValueError("lengths must be a list of numbers")
-        return Shaped([array], array.ndim, lengths=lengths.tolist())
+        return Shaped([array], array.ndim, lengths=lengths.tolist(), tokens=each.tokens)
     if mask is not None:
         mask = to_numpy(mask)
         if mask.dtype.kind not in "biuf":
             raise ValueError("a mask must hold numbers or booleans")
-        return Shaped([array], array.ndim, mask=(mask.ravel().tolist(), mask.shape, array.shape))
+        return Shaped([array], array.ndim, mask=(mask.ravel().tolist(), mask.shape, array.shape), tokens=each.tokens)
     return Shaped([array], array.ndim)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import EmbedArgs
 from ._imports import SHARD_SIZE
+from ._inputs import package_pair, settings_json
 from ._records import Issue, Report, ValidationReport, WriterOptions
 from ._reports import reported
 
@@ -16,9 +17,17 @@ if TYPE_CHECKING:
 
 
 def validate(package: Package, detail: bool = False, against: Package | None = None) -> ValidationReport:
-    """Reports every rule that a package breaks. `detail` hashes every file; `against` requires the same IDs."""
+    """Reports every rule that a package breaks. `detail` hashes every file.
+
+    `against` requires the same IDs as in another package, and warns of other judgments or another source.
+    """
     report = _native.validate(package, detail, against)
     return ValidationReport(report["valid"], [Issue(**issue) for issue in report["issues"]])
+
+
+def diff(a: Package, b: Package) -> dict[str, Any]:
+    """What `mvrdata diff --json` prints: how b's manifest, objects and judgments differ from a's, however stored."""
+    return _native.diff(a, b)
 
 
 def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
@@ -69,12 +78,14 @@ def merge(
     out: StrPath,
     packages: Sequence[Package],
     *,
+    replace: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
 ) -> Report:
-    """Joins packages of one kind, in order. A repeated ID is refused."""
-    return reported(_native.merge(out, packages, WriterOptions(compression, shard_size, pack_payloads=pack_payloads)))
+    """Joins packages of one kind, in order. A repeated ID is refused; with `replace`, the later package's wins."""
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    return reported(_native.merge(out, packages, replace, writer))
 
 
 def embed(
@@ -85,18 +96,24 @@ def embed(
     batch_size: int = 32,
     *,
     model: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    reuse: tuple[Package, Package] | None = None,
     restart: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
 ) -> Report:
     """Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
 
-    `encode(objects, role)` is called for each batch of RawObjects, and returns a 2-D array for each.
+    `encode(objects, role)` is called for each batch of RawObjects, and returns a 2-D array or an Encoded for each.
+    `model` names it in the manifest, and `settings` records whatever else decides its vectors.
+
+    `reuse` is an earlier Raw package and its Embedded one, which must have the same model and settings. Objects whose
+    ID and content are the same there keep their vectors and tokens.
 
     If the call fails, is interrupted or is killed, the same call goes on where it stopped; `restart` discards the
-    saved work instead. `model` names the encoder in the manifest. Without a name, resuming encodes one saved object
-    again, to be sure that the encoder is the same.
+    saved work instead. Before saved or reused vectors are taken, one object of each table is encoded again, to be sure
+    that the encoder is the same. Only resuming with `model`, and neither `settings` nor `reuse`, goes unchecked.
     """
     writer = WriterOptions(compression, shard_size)
-    args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
+    args = EmbedArgs(dtype, batch_size, model, settings_json(settings), package_pair(reuse), restart, writer)
     return reported(_native.embed(raw, out, encode, args))

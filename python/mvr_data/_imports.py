@@ -67,6 +67,8 @@ def import_collection(
     query_text_column: str | Iterable[str] | None = None,
     query_file_column: str | Iterable[str] | None = None,
     folder_as: str | None = None,
+    pdf_pages: bool = False,
+    dpi: int | None = None,
     dry_run: bool = False,
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
@@ -85,8 +87,11 @@ def import_collection(
     """Makes a Raw package from JSON, TSV, CSV, TREC, Parquet, Arrow or a folder of media.
 
     `corpus` and `queries` are a path or several. `qrels` is a file, several, or {split: file}.
+    `pdf_pages` makes an object of each page of a PDF, with its picture at `dpi`, by default 150.
     With `dry_run` nothing is written, and the report's `preview` shows how each file is read.
     """
+    if dpi is not None and not pdf_pages:
+        raise ValueError("dpi= needs pdf_pages=True")
     collection = Collection(
         corpus=ObjectFiles(path_list(corpus), id_column, name_list(text_column), title_column, name_list(file_column)),
         queries=ObjectFiles(
@@ -96,7 +101,7 @@ def import_collection(
         qrels=qrels_files(qrels),
     )
     args = shared_args(locals())
-    return reported(_native.import_collection(out, collection, args))
+    return reported(_native.import_collection(out, collection, pdf_pages, dpi, args))
 
 
 def import_vectors(
@@ -107,11 +112,15 @@ def import_vectors(
     base_offsets: Paths | None = None,
     base_mask: Paths | None = None,
     base_ids: StrPath | None = None,
+    base_token_ids: Paths | None = None,
+    base_tokens: Paths | None = None,
     query: Paths | None = None,
     query_lengths: Paths | None = None,
     query_offsets: Paths | None = None,
     query_mask: Paths | None = None,
     query_ids: StrPath | None = None,
+    query_token_ids: Paths | None = None,
+    query_tokens: Paths | None = None,
     qrels: QrelsFiles | None = None,
     judgments_from: Package | None = None,
     dtype: Dtype | None = None,
@@ -138,10 +147,22 @@ def import_vectors(
     """
     vectors = VectorSet(
         base=VectorFiles(
-            path_list(base), path_list(base_lengths), path_list(base_offsets), path_list(base_mask), base_ids
+            path_list(base),
+            path_list(base_lengths),
+            path_list(base_offsets),
+            path_list(base_mask),
+            base_ids,
+            path_list(base_token_ids),
+            path_list(base_tokens),
         ),
         query=VectorFiles(
-            path_list(query), path_list(query_lengths), path_list(query_offsets), path_list(query_mask), query_ids
+            path_list(query),
+            path_list(query_lengths),
+            path_list(query_offsets),
+            path_list(query_mask),
+            query_ids,
+            path_list(query_token_ids),
+            path_list(query_tokens),
         ),
         qrels=qrels_files(qrels),
         judgments_from=judgments_from,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import operator
 import os
 from collections.abc import Iterable, Mapping
@@ -127,3 +128,20 @@ def _label(query: str, name: str, label: Any) -> int:
     if not _INT16.start <= label < _INT16.stop or label != int(label):
         raise ValueError(f"{place} is not a whole number that fits in int16")
     return int(label)
+
+
+def settings_json(settings: Mapping[str, Any] | None) -> str | None:
+    """An encoder's settings, as the manifest will hold them."""
+    if settings is None:
+        return None
+    if not isinstance(settings, Mapping):
+        raise TypeError(f"settings must be a dictionary, not a {type(settings).__name__}")
+    return json.dumps(dict(settings), allow_nan=False, sort_keys=True)
+
+
+def package_pair(reuse: Any) -> tuple[Any, Any] | None:
+    if reuse is None:
+        return None
+    if not isinstance(reuse, (tuple, list)) or len(reuse) != 2:
+        raise TypeError("reuse takes two packages: the earlier Raw one, and then its Embedded one")
+    return reuse[0], reuse[1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -59,6 +59,29 @@ class WriterOptions:
     pack_payloads: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """One object's vectors, with what each stands for. It may stand wherever that object's array may.
+
+    Each extra is a list, array or tensor with an entry for each vector.
+
+    Attributes:
+        vectors: A 2-D array.
+        token_ids: Each token's number in the model's vocabulary.
+        tokens: Each token as the model's tokenizer spells it.
+        spans: Each one's start and end in the object's text, so that `text[start:end]` is its place.
+        boxes: Each one's left, top, right and bottom, as fractions of the object's picture.
+
+    A vector without a place, as that of a marker, has a span or box of zeros. None is stored as that.
+    """
+
+    vectors: Any
+    token_ids: Any = None
+    tokens: Any = None
+    spans: Any = None
+    boxes: Any = None
+
+
 @dataclass(frozen=True)
 class Report:
     """What a function wrote.
@@ -72,6 +95,7 @@ class Report:
         warnings: What was also given through the warnings module.
         preview: After a dry run, how each file is read. Nothing was written, so `rows` is empty.
         address: After a push, the address that stands for exactly this package.
+        reused: After an embedding with `reuse`, the objects and queries that kept their earlier vectors.
     """
 
     path: Path
@@ -82,6 +106,7 @@ class Report:
     warnings: list[str]
     preview: str | None = None
     address: str | None = None
+    reused: int | None = None
 
 
 @dataclass(frozen=True)

@@ -31,10 +31,10 @@ class Request(NamedTuple):
 
 
 def query_arrays(queries: Iterable[Any] | None) -> list[Any] | None:
-    from ._arrays import matrices
+    from ._arrays import one_by_one
 
     # Copied, since other threads run during a search and could change an array after it was checked.
-    return None if queries is None else [array.copy() for array in matrices(queries)]
+    return None if queries is None else [array.copy() for array in one_by_one(queries).arrays]
 
 
 def run_input(run: Run | None) -> Any:
@@ -87,6 +87,17 @@ def search(
     run, warnings = _native.search(request)
     warn(warnings)
     return run
+
+
+def explain(package: Package, query_id: str, object_id: str, *, metric: str | None = None) -> pa.Table:
+    """Says which of an object's vectors each vector of a query matches best. The similarities sum to the score.
+
+    The table has query_vector, object_vector, similarity, query_token and object_token. The vectors are counted from
+    0, and a token is null unless it is stored. `metric` is as for search().
+    """
+    matches, warnings = _native.explain(package, query_id, object_id, metric)
+    warn(warnings)
+    return matches
 
 
 def evaluate(

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{Array, RecordBatch, RecordBatchIterator, RecordBatchReader, StructArray};
+use mvr_data::arrow_schema::Schema;
 use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{BatchAppender, DataTable, Error, ErrorKind, Result};
 
@@ -117,6 +118,23 @@ pub unsafe extern "C" fn mvr_table_take(
         };
         let rows = non_null(table)?.0.take((0..count).map(id).collect::<Result<Vec<_>>>()?)?;
         Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(rows.batches.into_iter().map(Ok), rows.schema))))
+    })
+}
+
+/// An object's tokens, with a row for each vector. The stream has no column if none are stored.
+#[unsafe(no_mangle)]
+pub extern "C" fn mvr_table_tokens(
+    table: Option<&MvrTable>,
+    id: MvrText,
+    out: Option<&mut MaybeUninit<FFI_ArrowArrayStream>>,
+) -> Option<Box<MvrError>> {
+    returning(out, || {
+        let batch = match non_null(table)?.0.tokens(id.get()?)? {
+            Some(tokens) => tokens.to_batch()?,
+            None => RecordBatch::new_empty(Schema::empty().into()),
+        };
+        let schema = batch.schema();
+        Ok(FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new([Ok(batch)], schema))))
     })
 }
 

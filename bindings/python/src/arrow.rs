@@ -93,7 +93,7 @@ impl ExportedBatch {
     }
 }
 
-fn import_batch(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
+pub(crate) fn import_batch(batch: &Bound<'_, PyAny>) -> PyResult<RecordBatch> {
     let py = batch.py();
     let invalid = |cause: PyErr| Error::invalid(format!("the batch is not valid Arrow data: {}", cause.value(py)));
     let capsules = call_python(py, "_arrow", "export_batch", (batch,))?;

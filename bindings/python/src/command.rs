@@ -1,34 +1,54 @@
-//! The `mvrdata` command, with models and `ir_datasets`.
+//! The `mvrdata` command, with models, PDFs and `ir_datasets`.
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use mvr_data::{Error, Result};
-use mvr_data_cli::{Encoder, PythonLibraries};
+use mvr_data_cli::{Encoder, Model, ModelRequest, PythonLibraries};
 use pyo3::prelude::*;
 
 use crate::call::call_python;
-use crate::embed::call_encoder;
+use crate::embed::{EncodedBatch, parse_settings};
 use crate::import::dump_dataset;
+use crate::pdf::PageRenderer;
+use crate::values::to_json_value;
 
-fn load_model(name: &str) -> Result<Encoder> {
-    let load = |py: Python<'_>| call_python(py, "_models", "pylate_encoder", (name,)).map(Bound::unbind);
-    let encode = Python::attach(load).map_err(Error::external)?;
-    Ok(Box::new(move |objects, role, encoded| {
-        let arrays = Python::attach(|py| call_encoder(encode.bind(py), objects.to_vec(), role));
-        for array in arrays.map_err(Error::external)? {
-            encoded.push(array.matrix())?;
-        }
-        Ok(())
-    }))
+/// A `_models.Model` as an encoder.
+fn encoder_of(model: Py<PyAny>) -> Encoder {
+    Box::new(move |objects, role, encoded| {
+        let encode = |py: Python<'_>| -> PyResult<_> {
+            let batch = EncodedBatch::of(model.bind(py), objects.to_vec(), role)?;
+            Ok((batch, model.getattr(py, "cut_in_last_call")?.extract(py)?))
+        };
+        let (batch, cut) = Python::attach(encode).map_err(Error::external)?;
+        encoded.count_cut_texts(cut);
+        batch.push_to(encoded)
+    })
+}
+
+fn load_model(request: &ModelRequest) -> Result<Model> {
+    let load = |py: Python<'_>| -> PyResult<(_, String, String)> {
+        let model = call_python(py, "_models", "load", (to_json_value(py, request)?,))?;
+        let settings = model.getattr("settings_json")?.extract()?;
+        let library = model.getattr("library")?.extract()?;
+        Ok((model.unbind(), settings, library))
+    };
+    let (model, settings, library) = Python::attach(load).map_err(Error::external)?;
+    Ok(Model { encode: encoder_of(model), settings: Some(parse_settings(&settings)?), library: Some(library) })
 }
 
 #[pyfunction]
-pub(crate) fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+pub(crate) fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<u8> {
     let dump = |id: &str, folder: &Path, most| {
         Python::attach(|py| dump_dataset(py, id, folder, most)).map_err(Error::external)
     };
-    py.detach(|| {
-        mvr_data_cli::run_with(arguments, PythonLibraries { load_model: Some(&load_model), dump_dataset: Some(&dump) })
-    })
+    let renderer = PageRenderer::new(py)?;
+    let render = |path: &Path, index, dpi| {
+        Python::attach(|py| renderer.render(py, path, index, dpi)).map_err(Error::external)?
+    };
+    Ok(py.detach(|| {
+        let python =
+            PythonLibraries { load_model: Some(&load_model), render_page: Some(&render), dump_dataset: Some(&dump) };
+        mvr_data_cli::run_with(arguments, python)
+    }))
 }

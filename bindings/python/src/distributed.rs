@@ -9,8 +9,9 @@ use mvr_data::{Error, PackageSource, Result};
 use mvr_data_exchange::internal::EmbedJob as Job;
 use pyo3::prelude::*;
 
+use crate::arrow::{to_schema, to_table};
 use crate::embed::{EmbedArgs, encoder};
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, warn};
 use crate::exchange::Report;
 use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
@@ -39,7 +40,7 @@ type Tasks = (DataReader, Claim, Vec<(&'static str, usize, usize)>);
 impl EmbedJob {
     #[new]
     fn new(py: Python<'_>, raw: Package, out: PathBuf, args: EmbedArgs, task_rows: Count) -> PyResult<Self> {
-        let start = || Job::start(raw.to_reader()?, &out, &args.options(), Some(task_rows.0));
+        let start = || Job::start(raw.to_reader()?, &out, &args.options()?, Some(task_rows.0));
         Ok(Self(ProcessBound::new(Mutex::new(Some(supervised(py, start)?)))))
     }
 
@@ -82,14 +83,13 @@ pub(crate) fn embed_range(
     task: (Role, usize, usize),
     encode: Py<PyAny>,
 ) -> PyResult<Vec<String>> {
-    let options = args.options();
     let (Role(role), start, end) = task;
     let (folder, signature) = claim;
     supervised_with_caller(py, |caller| {
         mvr_data_exchange::internal::embed_range(
             &source.0,
             &ClaimToken { folder, signature },
-            &options,
+            &args.options()?,
             role,
             start..end,
             &mut encoder(caller, encode),
@@ -122,6 +122,24 @@ pub(crate) fn shard_sizes(py: Python<'_>, reader: &DataReader, role: Role) -> Py
 #[pyfunction]
 pub(crate) fn read_shard(py: Python<'_>, reader: &DataReader, role: Role, shard: String) -> PyResult<BatchReader> {
     py.detach(|| reader.0.scan_shards(role.0, &[shard])).map(BatchReader::from).or_raise()
+}
+
+/// A shard of vectors with the columns of its tokens.
+#[pyfunction]
+pub(crate) fn read_shard_with_tokens<'py>(
+    py: Python<'py>,
+    reader: &DataReader,
+    role: Role,
+    shard: &str,
+) -> PyResult<Bound<'py, PyAny>> {
+    to_table(py, supervised(py, || reader.0.read_shard_with_tokens(role.0, shard))?)
+}
+
+/// The schema of those. It warns if the tokens are stale.
+#[pyfunction]
+pub(crate) fn schema_with_tokens<'py>(py: Python<'py>, reader: &DataReader, role: Role) -> PyResult<Bound<'py, PyAny>> {
+    warn(py, Vec::from_iter(supervised(py, || reader.0.token_warning())?))?;
+    to_schema(py, reader.0.schema_with_tokens(role.0))
 }
 
 #[pyfunction]

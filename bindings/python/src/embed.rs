@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mvr_data::Result;
+use mvr_data::{Error, PackageSource, Result, Tokens};
 use mvr_data_exchange::{EmbedOptions, Encoded};
 use pyo3::prelude::*;
+use serde_json::{Map, Value};
 
 use crate::arrays::Array;
 use crate::call::{call, call_python};
@@ -13,6 +14,7 @@ use crate::exchange::Report;
 use crate::objects::RawObject;
 use crate::source::Package;
 use crate::supervise::{Caller, supervised_with_caller};
+use crate::tokens::tokens_in;
 use crate::values::{Count, Dtype, WriterArgs};
 use crate::vocabulary::TableRole;
 
@@ -22,29 +24,58 @@ pub(crate) struct EmbedArgs {
     dtype: Option<Dtype>,
     batch_size: Count,
     model: Option<String>,
+    /// A JSON object.
+    settings: Option<String>,
+    reuse: Option<(Package, Package)>,
     restart: bool,
     writer: WriterArgs,
 }
 
 impl EmbedArgs {
-    pub(crate) fn options(self) -> EmbedOptions {
+    pub(crate) fn options(self) -> Result<EmbedOptions> {
         let mut options = EmbedOptions::default();
         options.dtype = self.dtype.map(|dtype| dtype.0);
         options.batch_size = self.batch_size.0;
         options.model = self.model;
+        options.settings = self.settings.as_deref().map(parse_settings).transpose()?;
+        if let Some((raw, embedded)) = self.reuse {
+            options.reuse = Some((raw.to_reader()?, embedded.to_reader()?));
+        }
         options.restart = self.restart;
         options.writer = self.writer.0;
-        options
+        Ok(options)
     }
 }
 
-pub(crate) fn call_encoder(
-    encode: &Bound<'_, PyAny>,
-    objects: Vec<mvr_data::RawObject>,
-    role: mvr_data::TableRole,
-) -> PyResult<Vec<Array>> {
-    let encoded = call(encode, (objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
-    call_python(encode.py(), "_arrays", "matrices", (encoded,))?.extract()
+pub(crate) fn parse_settings(json: &str) -> Result<Map<String, Value>> {
+    serde_json::from_str(json).map_err(|error| Error::invalid(format!("the settings cannot be recorded: {error}")))
+}
+
+/// What a Python encoder has given for a batch.
+pub(crate) struct EncodedBatch {
+    arrays: Vec<Array>,
+    /// One for each array, or none at all.
+    tokens: Vec<Tokens>,
+}
+
+impl EncodedBatch {
+    pub(crate) fn of(
+        encode: &Bound<'_, PyAny>,
+        objects: Vec<mvr_data::RawObject>,
+        role: mvr_data::TableRole,
+    ) -> PyResult<Self> {
+        let ids: Vec<_> = objects.iter().map(|object| object.object_id.clone()).collect();
+        let encoded = call(encode, (objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
+        let shaped = call_python(encode.py(), "_arrays", "one_by_one", (encoded,))?;
+        Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(&shaped, &ids)? })
+    }
+
+    pub(crate) fn push_to(self, encoded: &mut Encoded) -> Result<()> {
+        let mut tokens = self.tokens.into_iter();
+        self.arrays
+            .iter()
+            .try_for_each(|array| encoded.push_with_tokens(array.matrix(), tokens.next().unwrap_or_default()))
+    }
 }
 
 pub(crate) fn encoder(
@@ -55,11 +86,7 @@ pub(crate) fn encoder(
     move |objects, role, encoded| {
         let encode = encode.clone();
         let objects = objects.to_vec();
-        let arrays = caller.run(move |py| call_encoder(encode.bind(py), objects, role))?;
-        for array in arrays {
-            encoded.push(array.matrix())?;
-        }
-        Ok(())
+        caller.run(move |py| EncodedBatch::of(encode.bind(py), objects, role))?.push_to(encoded)
     }
 }
 
@@ -71,7 +98,6 @@ pub(crate) fn embed(
     encode: Py<PyAny>,
     args: EmbedArgs,
 ) -> PyResult<Report> {
-    let options = args.options();
-    supervised_with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &options, encoder(caller, encode)))
+    supervised_with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &args.options()?, encoder(caller, encode)))
         .map(Report::from)
 }

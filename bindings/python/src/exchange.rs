@@ -23,13 +23,16 @@ pub(crate) struct Report {
     warnings: Vec<String>,
     preview: Option<String>,
     address: Option<String>,
+    reused: Option<usize>,
 }
 
 impl From<exchange::Report> for Report {
     fn from(report: exchange::Report) -> Self {
-        let exchange::Report { path, digest, rows, set_aside, largest_error, warnings, preview, address, .. } = report;
+        let exchange::Report {
+            path, digest, rows, set_aside, largest_error, warnings, preview, address, reused, ..
+        } = report;
         let rows = rows.into_iter().map(|(role, rows)| (role.name(), rows)).collect();
-        Self { path, digest, rows, set_aside, largest_error, warnings, preview, address }
+        Self { path, digest, rows, set_aside, largest_error, warnings, preview, address, reused }
     }
 }
 
@@ -64,8 +67,22 @@ pub(crate) fn convert(
 }
 
 #[pyfunction]
-pub(crate) fn merge(py: Python<'_>, out: PathBuf, packages: Vec<Package>, writer: WriterArgs) -> PyResult<Report> {
-    supervised(py, || exchange::merge(out, &packages, writer.0)).map(Report::from)
+pub(crate) fn merge(
+    py: Python<'_>,
+    out: PathBuf,
+    packages: Vec<Package>,
+    replace: bool,
+    writer: WriterArgs,
+) -> PyResult<Report> {
+    let mut options = exchange::MergeOptions::default();
+    options.replace = replace;
+    options.writer = writer.0;
+    supervised(py, || exchange::merge_with(out, &packages, &options)).map(Report::from)
+}
+
+#[pyfunction]
+pub(crate) fn diff(py: Python<'_>, first: Package, second: Package) -> PyResult<Bound<'_, PyAny>> {
+    to_json_value(py, &supervised(py, || mvr_data::diff(first, second))?)
 }
 
 #[pyfunction]

@@ -4,17 +4,20 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mvr_data::PackageSource;
 use mvr_data_exchange as exchange;
+use mvr_data_exchange::internal::PdfPages;
 use pyo3::prelude::*;
 
 use crate::call::call_python;
 use crate::errors::OrRaise;
 use crate::exchange::Report;
+use crate::pdf::PageRenderer;
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::{Dtype, WriterArgs};
+use crate::values::{Count, Dtype, WriterArgs};
 
 /// The options that all imports share.
 #[derive(FromPyObject)]
@@ -134,6 +137,8 @@ struct VectorFiles {
     offsets: Vec<PathBuf>,
     masks: Vec<PathBuf>,
     ids: Option<PathBuf>,
+    token_ids: Vec<PathBuf>,
+    tokens: Vec<PathBuf>,
 }
 
 impl From<VectorFiles> for exchange::VectorFiles {
@@ -144,6 +149,8 @@ impl From<VectorFiles> for exchange::VectorFiles {
         files.offsets = given.offsets;
         files.masks = given.masks;
         files.ids = given.ids;
+        files.token_ids = given.token_ids;
+        files.tokens = given.tokens;
         files
     }
 }
@@ -189,9 +196,22 @@ pub(crate) fn import_collection(
     py: Python<'_>,
     out: PathBuf,
     collection: Collection,
+    pdf_pages: bool,
+    dpi: Option<Count>,
     args: ImportArgs,
 ) -> PyResult<Report> {
-    supervised(py, || exchange::import_collection(out, &collection.try_into()?, &args.options())).map(Report::from)
+    let renderer = Arc::new(PageRenderer::new(py)?);
+    let dpi = dpi.map(|dpi| u32::try_from(dpi.0).unwrap_or(u32::MAX));
+    let report = supervised_with_caller(py, |caller| {
+        let render = |path: &Path, index, dpi| {
+            let renderer = renderer.clone();
+            let path = path.to_owned();
+            caller.run(move |py| renderer.render(py, &path, index, dpi))?
+        };
+        let pdf = if pdf_pages { Some(PdfPages::new(&render, dpi)?) } else { None };
+        exchange::internal::import_collection_with(&out, &collection.try_into()?, &args.options(), pdf.as_ref())
+    })?;
+    Ok(report.into())
 }
 
 #[pyfunction]

@@ -12,12 +12,14 @@ mod import;
 mod manifest;
 mod objects;
 mod package;
+mod pdf;
 mod reader;
 mod search;
 mod sharing;
 mod source;
 mod supervise;
 mod table;
+mod tokens;
 mod values;
 mod vocabulary;
 
@@ -42,12 +44,13 @@ mod _native {
     use crate::command::run_command;
     #[pymodule_export]
     use crate::distributed::{
-        EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard, shard_sizes,
+        EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
+        read_shard_with_tokens, schema_with_tokens, shard_sizes,
     };
     #[pymodule_export]
     use crate::embed::embed;
     #[pymodule_export]
-    use crate::exchange::{convert, export, index, inspect, merge, pack, unpack, validate};
+    use crate::exchange::{convert, diff, export, index, inspect, merge, pack, unpack, validate};
     #[pymodule_export]
     use crate::import::{import_beir, import_collection, import_hub, import_ir_datasets, import_vectors, parse_labels};
     #[pymodule_export]
@@ -59,7 +62,7 @@ mod _native {
     #[pymodule_export]
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
-    use crate::search::{evaluate, peak_flops, read_candidates, search};
+    use crate::search::{evaluate, explain, peak_flops, read_candidates, search};
     #[pymodule_export]
     use crate::sharing::{cache, pull, push};
     #[pymodule_export]

@@ -156,3 +156,20 @@ pub(crate) fn evaluate(py: Python<'_>, truth: TruthArgs, run: Run, args: EvalArg
     })?;
     Ok((to_json_value(py, &evaluation)?, evaluation.warnings))
 }
+
+/// The matches, and warnings.
+#[pyfunction]
+pub(crate) fn explain<'py>(
+    py: Python<'py>,
+    package: Package,
+    query_id: &str,
+    object_id: &str,
+    metric: Option<&str>,
+) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
+    let (matches, warning) = supervised(py, || {
+        let reader = package.to_reader()?;
+        let matches = mvr_data_search::explain(&reader, query_id, object_id, metric.map(str::parse).transpose()?)?;
+        Ok((mvr_data_search::internal::matches_to_batch(&matches)?, reader.token_warning()?))
+    })?;
+    Ok((to_table(py, matches.into())?, Vec::from_iter(warning)))
+}

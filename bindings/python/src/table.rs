@@ -18,6 +18,7 @@ use crate::package::DatasetPackage;
 use crate::reader::BatchReader;
 use crate::source::reading;
 use crate::supervise::{supervised, supervised_with_caller};
+use crate::tokens::tokens_in;
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
@@ -128,6 +129,17 @@ impl DataTable {
         read_only_view(py, self.look_up(py, |table| table.vectors(id))?)
     }
 
+    /// What each of an object's vectors stands for, or None if that was not stored. KeyError if the object is absent.
+    ///
+    /// It is a pyarrow.Table with a row for each vector, and those of token_id, token, span and box that were stored.
+    fn tokens<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(tokens) = self.look_up(py, |table| table.tokens(id))? else {
+            warn(py, Vec::from_iter(self.table.reader().or_raise()?.token_warning().or_raise()?))?;
+            return Ok(None);
+        };
+        to_table(py, tokens.to_batch().or_raise()?.into()).map(Some)
+    }
+
     /// A Raw object. KeyError if it is absent.
     fn object(&self, py: Python<'_>, id: &str) -> PyResult<RawObject> {
         self.look_up(py, |table| table.object(id)).map(RawObject)
@@ -168,7 +180,8 @@ impl DataTable {
     /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
     ///
     /// `vectors` is a 2-D array for each object; or one flat matrix with `lengths`; or a padded 3-D array with a
-    /// `mask` or `lengths`. Arrays may be NumPy's or torch's, bfloat16 included.
+    /// `mask` or `lengths`. Arrays may be NumPy's or torch's, bfloat16 included. An Encoded may stand for any one
+    /// object's array, and a mask or lengths then apply to its tokens too.
     ///
     /// After Ctrl-C all the objects are added or none, or else finish() refuses.
     #[pyo3(signature = (ids, vectors, lengths=None, mask=None))]
@@ -181,7 +194,9 @@ impl DataTable {
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<()> {
         let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
-        let shaped: Shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?.extract()?;
+        let shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?;
+        let tokens = tokens_in(&shaped, &ids)?;
+        let shaped: Shaped = shaped.extract()?;
         let matrices: Vec<_> = shaped.arrays.iter().map(Array::matrix).collect();
         let lengths = shaped.lengths().or_raise()?;
         let mask = shaped.mask().or_raise()?;
@@ -192,7 +207,7 @@ impl DataTable {
             (Some(_), &[all], ..) => Vectors::Padded(all),
             _ => Vectors::Each(&matrices),
         };
-        warn(py, supervised(py, || self.table.append_vectors(&ids, vectors))?)
+        warn(py, supervised(py, || self.table.append_vectors_with_tokens(&ids, vectors, &tokens))?)
     }
 
     /// Adds an object to a Raw package, and stores each distinct payload once.

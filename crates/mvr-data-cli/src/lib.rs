@@ -12,12 +12,12 @@ use std::ffi::OsString;
 use std::io::Write;
 
 use clap::Parser;
-pub use commands::{Cli, Encoder, ModelLoader};
+pub use commands::Cli;
 use mvr_data::internal::errors::{catch_bugs, record_panics};
 use mvr_data::internal::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
-pub use python::PythonLibraries;
+pub use python::{Encoder, LoadModel, Model, ModelLoader, ModelRequest, PythonLibraries};
 
 /// The manual's Rust samples are compiled here, since this crate depends on all the libraries.
 #[cfg(doctest)]
@@ -31,7 +31,10 @@ const INTERNAL_ERROR: u8 = 70;
 
 /// Runs a command line, whose first argument is the program's name, and returns the exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLoader<'_>>) -> u8 {
-    run_with(arguments, PythonLibraries { load_model: models, dump_dataset: None })
+    let Some(find_encoder) = models else { return run_with(arguments, PythonLibraries::default()) };
+    let load =
+        |request: &ModelRequest| Ok(Model { encode: find_encoder(&request.name)?, settings: None, library: None });
+    run_with(arguments, PythonLibraries { load_model: Some(&load), ..PythonLibraries::default() })
 }
 
 /// [`run`] with all that Python offers.

@@ -66,6 +66,10 @@ impl From<Report> for Outcome {
         if let Some(error) = report.largest_error {
             outcome.line(format!("largest error {error:e}"));
         }
+        if let Some(reused) = report.reused {
+            let all: usize = TableRole::OBJECTS.iter().filter_map(|role| report.rows.get(role)).sum();
+            outcome.line(format!("encoded {}, and reused {reused}", all - reused));
+        }
         if let Some(digest) = report.digest {
             outcome.line(format!("package digest {digest}"));
         }

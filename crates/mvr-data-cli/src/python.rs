@@ -1,15 +1,53 @@
 //! What only the command that the Python package installs can do.
 
-use mvr_data::Error;
-use mvr_data_exchange::internal::DumpDataset;
+use mvr_data::{Error, RawObject, Result, TableRole};
+use mvr_data_exchange::Encoded;
+use mvr_data_exchange::internal::{DumpDataset, RenderPage};
+use serde_json::{Map, Value};
 
-use crate::ModelLoader;
+/// Encodes a batch of objects.
+pub type Encoder = Box<dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>>;
+/// Finds an encoder by name, for a program that runs the command with models of its own.
+pub type ModelLoader<'a> = &'a dyn Fn(&str) -> Result<Encoder>;
+/// Loads a model with the user's settings.
+pub type LoadModel<'a> = &'a dyn Fn(&ModelRequest) -> Result<Model>;
+
+/// What `embed` was asked for.
+#[derive(serde::Serialize)]
+pub struct ModelRequest {
+    pub(crate) name: String,
+    pub(crate) revision: Option<String>,
+    pub(crate) device: Option<String>,
+    pub(crate) document_length: Option<u32>,
+    pub(crate) query_length: Option<u32>,
+    pub(crate) pool_factor: f64,
+    pub(crate) trust_remote_code: bool,
+    pub(crate) batch_size: usize,
+}
+
+impl ModelRequest {
+    pub(crate) fn has_default_settings(&self) -> bool {
+        self.document_length.is_none() && self.query_length.is_none() && self.pool_factor == 1.0
+    }
+}
+
+/// A model that is ready to encode.
+pub struct Model {
+    /// With a library, it is given many batches at a time.
+    pub encode: Encoder,
+    /// What decides its vectors, with the defaults filled in.
+    pub settings: Option<Map<String, Value>>,
+    /// The library that runs it, with its version.
+    pub library: Option<String>,
+}
 
 /// The calls into Python libraries. The plain binary has none.
 #[derive(Clone, Copy, Default)]
 pub struct PythonLibraries<'a> {
     /// For `embed`.
-    pub load_model: Option<ModelLoader<'a>>,
+    pub load_model: Option<LoadModel<'a>>,
+    /// For `import collection --pdf-pages`.
+    pub render_page: Option<RenderPage<'a>>,
     /// For `import ir-datasets`.
     pub dump_dataset: Option<DumpDataset<'a>>,
 }

@@ -33,7 +33,7 @@ mod runs;
 mod source;
 
 pub use archive::{PackOptions, pack, unpack};
-pub use derive::{ConvertOptions, EmbedOptions, Encoded, convert, embed, merge};
+pub use derive::{ConvertOptions, EmbedOptions, Encoded, MergeOptions, convert, embed, merge, merge_with};
 pub use export::{ExportFormat, export};
 pub use import::{
     Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
@@ -47,8 +47,8 @@ pub use runs::{RunOptions, RunWriter, read_run, read_run_with};
 /// What the front ends share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::derive::{EmbedJob, embed_range};
-    pub use crate::import::{DumpDataset, import_ir_datasets};
+    pub use crate::derive::{EmbedJob, LoadedModel, check_embed_paths, embed_range};
+    pub use crate::import::{DumpDataset, Page, PdfPages, RenderPage, import_collection_with, import_ir_datasets};
     pub use crate::output::refuse_inside;
     pub use crate::qrels::parse_labels;
     pub use crate::report::calling_folder;

@@ -29,6 +29,8 @@ pub struct Report {
     pub preview: Option<String>,
     /// After a push: the address that stands for exactly this package.
     pub address: Option<String>,
+    /// After an embedding with reuse: the objects and queries that kept their earlier vectors.
+    pub reused: Option<usize>,
 }
 
 impl Report {
@@ -62,6 +64,7 @@ impl Report {
                 warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
                 preview: None,
                 address: None,
+                reused: None,
             })
         })
     }
@@ -76,6 +79,7 @@ impl Report {
             warnings: notes.warnings(),
             preview: notes.preview(),
             address: None,
+            reused: None,
         }
     }
 

@@ -23,6 +23,7 @@
 //! ```
 
 mod eval;
+mod explain;
 #[cfg(test)]
 mod fixtures;
 mod maxsim;
@@ -30,12 +31,14 @@ mod run;
 mod search;
 
 pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+pub use explain::{Match, explain};
 pub use maxsim::Metric;
 pub use search::{Found, SearchOptions, search, search_vectors};
 
 /// What the other MVR-Data crates share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::explain::matches_to_batch;
     pub use crate::maxsim::peak_flops;
     pub use crate::search::Search;
 }

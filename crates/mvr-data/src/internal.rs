@@ -2,7 +2,7 @@
 
 /// Arrow data as other libraries make it.
 pub mod arrow {
-    pub use crate::write::{NestedVectors, flatten, text_column};
+    pub use crate::write::{NestedVectors, flatten, text_column, tokens_of_column};
 }
 
 /// Hashing, and the walk over a package's files.

@@ -31,8 +31,8 @@ mod write;
 
 pub use error::{Error, ErrorKind, Result, RuleCode, Severity};
 pub use format::{
-    EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, RawObjectSchema, TableRole, VectorConfig,
-    VectorDtypes,
+    EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, Provenance, RawObjectSchema, TableRole, Tokens,
+    VectorConfig, VectorDtypes,
 };
 pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use numbers::{Element, Matrix};
@@ -40,6 +40,6 @@ pub use package::{BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSo
 pub use progress::{Progress, Stage};
 pub use read::{BatchReader, Component, DataReader, ObjectVectors, PackageSource, Qrels, RawObject, Table, TableInfo};
 pub use shard::Compression;
-pub use validate::{Issue, ValidateOptions, ValidationReport, validate};
+pub use validate::{Difference, Examples, Issue, TableDifference, ValidateOptions, ValidationReport, diff, validate};
 pub use write::{JudgmentOptions, NewComponent, Vectors, WriterOptions};
 pub use {arrow_array, arrow_buffer, arrow_schema, half};

@@ -32,6 +32,7 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix("ry")) {
         (1, _) => format!("1 {noun}"),
         (count, Some(stem)) => format!("{count} {stem}ries"),
+        (count, None) if noun.ends_with('x') => format!("{count} {noun}es"),
         (count, None) => format!("{count} {noun}s"),
     }
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +12,10 @@ import ray.data
 
 from .. import _native
 from .._arguments import EmbedArgs
-from .._arrays import matrices
+from .._arrays import plain, to_numpy
 from .._imports import SHARD_SIZE
-from .._records import Report, WriterOptions
+from .._inputs import package_pair, settings_json
+from .._records import Encoded, Report, WriterOptions
 from .._reports import reported
 
 if TYPE_CHECKING:
@@ -39,9 +41,18 @@ class _Embedder:
         return {"warning": "".join(warnings)}
 
 
+def _on_the_host(value: Any) -> Any:
+    """One object's result in a form that a driver without a GPU can load."""
+    if not isinstance(value, Encoded):
+        return to_numpy(value).copy()
+    extras = [plain(extra) for extra in (value.token_ids, value.tokens, value.spans, value.boxes)]
+    return Encoded(_on_the_host(value.vectors), *extras)
+
+
 def _encode_once(source: _native.DataReader, encoder: Any, ids: list[str], role: _native.TableRole) -> list[Any]:
     table = _native.as_dataset(source).table(role)
-    return matrices(_instantiate(encoder)([table.object(name) for name in ids], role))
+    encoded = _instantiate(encoder)([table.object(name) for name in ids], role)
+    return [_on_the_host(value) for value in encoded]
 
 
 def embed(
@@ -56,6 +67,8 @@ def embed(
     num_gpus: float = 0,
     task_size: int = 4096,
     model: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    reuse: tuple[Package, Package] | None = None,
     restart: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
@@ -67,7 +80,11 @@ def embed(
     A task is about `task_size` objects, in whole batches.
     """
     writer = WriterOptions(compression, shard_size)
-    args = EmbedArgs(dtype=dtype, batch_size=batch_size, model=model, restart=restart, writer=writer)
+    earlier = package_pair(reuse)
+    if earlier is not None:
+        # Opened here, so that workers in other folders find the same packages.
+        earlier = (_native.open_package(earlier[0]), _native.open_package(earlier[1]))
+    args = EmbedArgs(dtype, batch_size, model, settings_json(settings), earlier, restart, writer)
     resources: dict[str, Any] = {"num_cpus": num_cpus, "num_gpus": num_gpus}
     with contextlib.closing(_native.EmbedJob(raw, _native.absolute_output(out), args, task_size)) as job:
         source, claim, tasks = job.tasks()
@@ -76,8 +93,7 @@ def embed(
             ids = [item.object_id for item in objects]
             return ray.get(ray.remote(_encode_once).options(**resources).remote(source, encode, ids, role))
 
-        if model is None:
-            job.check_encoder(encode_remotely)
+        job.check_encoder(encode_remotely)
         if not tasks:
             return reported(job.commit([]))
         rows = [{"role": role, "start": start, "end": end} for role, start, end in tasks]

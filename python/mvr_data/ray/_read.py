@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -16,6 +16,8 @@ from .._imports import SHARD_SIZE
 
 if TYPE_CHECKING:
     from .._types import Package, Role
+
+    _ReadBlocks = Callable[[_native.DataReader, Role, str], Iterator[pa.Table]]
 
 # Few enough that a block of page images stays small.
 _ROWS_WITH_PAYLOADS = 256
@@ -39,14 +41,18 @@ def _blocks_with_payloads(reader: _native.DataReader, role: Role, shard: str) ->
             yield pa.Table.from_pylist(rows, _WITH_PAYLOADS)
 
 
+def _blocks_with_tokens(reader: _native.DataReader, role: Role, shard: str) -> Iterator[pa.Table]:
+    for batch in _native.read_shard_with_tokens(reader, role, shard).to_batches():
+        yield pa.Table.from_batches([batch])
+
+
 class _ShardSource(Datasource):
-    def __init__(self, reader: _native.DataReader, role: Role, payloads: bool) -> None:
+    def __init__(self, reader: _native.DataReader, role: Role, schema: pa.Schema, read: _ReadBlocks) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        info = reader.table_info(role)
         self._reader = reader
         self._role = role
-        self._schema = _WITH_PAYLOADS if payloads else info.schema
-        self._read = _blocks_with_payloads if payloads else _blocks
+        self._schema = schema
+        self._read = read
         # A server does not say how large a shard is before it is fetched.
         self.sizes = {shard: size or SHARD_SIZE for shard, size in _native.shard_sizes(reader, role)}
 
@@ -68,15 +74,24 @@ class _ShardSource(Datasource):
         return self._schema.empty_table()
 
 
-def read(package: Package, role: Role, *, payloads: bool = False) -> ray.data.Dataset:
+def read(package: Package, role: Role, *, payloads: bool = False, tokens: bool = False) -> ray.data.Dataset:
     """A table as a Ray Dataset, with a task for each shard.
 
     With `payloads`, a Raw object's components carry their bytes as `content`, which is the form that write() takes.
+    With `tokens`, an Embedded object has the lists token_id, token, span and box, each empty unless it was stored.
     """
     reader = _native.open_package(package)
-    if payloads and "components" not in reader.table_info(role).schema.names:
+    schema = reader.table_info(role).schema
+    if payloads and "components" not in schema.names:
         raise ValueError("only the objects and queries of a Raw package have payloads")
-    source = _ShardSource(reader, role, payloads)
+    if tokens and "vectors" not in schema.names:
+        raise ValueError("only the objects and queries of an Embedded package have tokens")
+    if payloads:
+        source = _ShardSource(reader, role, _WITH_PAYLOADS, _blocks_with_payloads)
+    elif tokens:
+        source = _ShardSource(reader, role, _native.schema_with_tokens(reader, role), _blocks_with_tokens)
+    else:
+        source = _ShardSource(reader, role, schema, _blocks)
     if not source.sizes:
         return ray.data.from_arrow(source.empty_table())
     dataset: ray.data.Dataset = ray.data.read_datasource(source, override_num_blocks=len(source.sizes))

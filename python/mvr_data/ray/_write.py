@@ -14,11 +14,30 @@ from ray.data.block import Block, BlockAccessor
 from ray.data.datasource import Datasink, WriteResult
 
 from .. import _native
+from .._records import Encoded
 from .._reports import warn
 
 if TYPE_CHECKING:
     from .._records import WriterOptions
     from .._types import StrPath
+
+
+_TOKEN_COLUMNS = ("token_id", "token", "span", "box")
+
+
+def _encoded_rows(accessor: BlockAccessor, rows: pa.Table) -> list[Encoded]:
+    unknown = set(rows.column_names) - {"object_id", "vectors", *_TOKEN_COLUMNS}
+    if unknown:
+        raise ValueError(f"the columns {sorted(unknown)} cannot be stored")
+
+    def cells(name: str) -> Any:
+        return accessor.to_numpy(name) if name in rows.column_names else [None] * rows.num_rows
+
+    def unless_empty(entries: Any) -> Any:
+        return None if entries is None or len(entries) == 0 else entries
+
+    all_cells = zip(cells("vectors"), *map(cells, _TOKEN_COLUMNS), strict=True)
+    return [Encoded(vectors, *map(unless_empty, extras)) for vectors, *extras in all_cells]
 
 
 def _append(table: _native.DataTable, block: Block) -> None:
@@ -29,6 +48,8 @@ def _append(table: _native.DataTable, block: Block) -> None:
     if "components" in table.schema.names:
         for row in rows.to_pylist():
             table.append_object(row["object_id"], row["components"])
+    elif "vectors" in rows.column_names and any(name in rows.column_names for name in _TOKEN_COLUMNS):
+        table.append_vectors(rows["object_id"], _encoded_rows(accessor, rows))
     elif "vectors" in rows.column_names and isinstance(rows["vectors"].type, pa.ExtensionType):
         # Ray keeps NumPy arrays in tensor types of its own, or pickled.
         table.append_vectors(rows["object_id"], accessor.to_numpy("vectors"))
@@ -79,7 +100,8 @@ def write(
 ) -> _native.DatasetPackage:
     """Writes Datasets as one package, with their rows in order, and returns it opened.
 
-    Rows have the tables' columns. Vectors may be NumPy arrays. A Raw object's components are dictionaries with
+    Rows have the tables' columns. Vectors may be NumPy arrays, and may come with any of the columns that
+    read(tokens=True) adds. A Raw object's components are dictionaries with
     component_id and content, and optionally modality and media_type.
     """
     root = _native.absolute_output(out)

@@ -3,34 +3,55 @@
 use std::path::PathBuf;
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::{RawObject, Result, TableRole};
-use mvr_data_exchange::{EmbedOptions, Encoded, embed};
+use mvr_data::{PackageSource, Result};
+use mvr_data_exchange::internal::{LoadedModel, check_embed_paths};
+use mvr_data_exchange::{EmbedOptions, embed};
 use mvr_data_remote::internal::Location;
 
 use crate::arguments::{WriterFlags, parse_dtype};
 use crate::outcome::Outcome;
-use crate::python::{PythonLibraries, needs_python};
+use crate::python::{ModelRequest, PythonLibraries, needs_python};
 
-/// Encodes a batch of objects.
-pub type Encoder = Box<dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>>;
-/// Finds a model by name. Only the Python package has one.
-pub type ModelLoader<'a> = &'a dyn Fn(&str) -> Result<Encoder>;
+/// Room for a token beside the markers that a model adds.
+const SHORTEST_LENGTH: i64 = 4;
 
-/// Encode a Raw package with a ColBERT model. If it stops, the same command resumes it
+/// Encode a Raw package's texts or pictures with a model. If it stops, the same command resumes it
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --dtype float16")]
+Examples:
+  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --document-length 300 --dtype float16
+  mvrdata embed raw-v2 colbert-v2 --model colbert-ir/colbertv2.0 --reuse raw-v1 colbert-v1")]
 pub(super) struct Embed {
     /// The Raw package: a folder or an address
     #[arg(value_name = "RAW_PKG")]
     raw: Location,
     /// The new package. Nothing may be there
     out: PathBuf,
-    /// A model that PyLate loads, by name or path
+    /// A ColBERT, PyLate or ColPali checkpoint: its name on the Hugging Face Hub, or its folder
     #[arg(long, value_name = "NAME")]
     model: String,
-    /// The dtype to store [default: the model's]
+    /// The model's branch, tag or commit [default: main]
+    #[arg(long, value_name = "R")]
+    revision: Option<String>,
+    /// Where the model runs, such as cpu, cuda:1 or mps [default: a GPU if there is one]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// The tokens at which a document is cut [default: the model's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(SHORTEST_LENGTH..))]
+    document_length: Option<u32>,
+    /// The tokens at which a query is cut, and to which ColBERT pads it [default: the model's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(SHORTEST_LENGTH..))]
+    query_length: Option<u32>,
+    /// Merge a document's similar vectors until about one in F is left. Merged vectors have no tokens
+    #[arg(long, value_name = "F", default_value_t = 1.0, value_parser = parse_pool_factor)]
+    pool_factor: f64,
+    /// Let the checkpoint run Python code of its own
+    #[arg(long)]
+    trust_remote_code: bool,
+    /// Keep the vectors of unchanged objects from an earlier Raw package and its Embedded one
+    #[arg(long, num_args = 2, value_names = ["OLD_RAW", "OLD_EMBEDDED"], action = clap::ArgAction::Set)]
+    reuse: Vec<Location>,
+    /// The dtype to store [default: the reused package's, or the model's]
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
     /// The objects that the model takes at once
@@ -43,16 +64,38 @@ pub(super) struct Embed {
     writer: WriterFlags,
 }
 
+fn parse_pool_factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor >= 1.0).ok_or("must be a number from 1 up")
+}
+
 impl Embed {
     pub(super) fn run(self, python: PythonLibraries<'_>) -> Result<Outcome> {
-        let load_model = python.load_model.ok_or_else(|| needs_python("models run", "pylate"))?;
-        let mut encode = load_model(&self.model)?;
+        let load_model = python.load_model.ok_or_else(|| needs_python("models run", "models"))?;
+        let raw = self.raw.to_reader()?;
+        check_embed_paths(&raw, &self.out)?;
         let mut options = EmbedOptions::default();
-        options.model = Some(self.model);
+        if let [old_raw, old_embedded] = &self.reuse[..] {
+            options.reuse = Some((old_raw.to_reader()?, old_embedded.to_reader()?));
+        }
+        let request = ModelRequest {
+            name: self.model,
+            revision: self.revision,
+            device: self.device,
+            document_length: self.document_length,
+            query_length: self.query_length,
+            pool_factor: self.pool_factor,
+            trust_remote_code: self.trust_remote_code,
+            batch_size: self.batch_size,
+        };
+        let model = load_model(&request)?;
+        let has_default_settings = request.has_default_settings();
+        options.loaded_model = model.library.map(|library| LoadedModel { library, has_default_settings });
+        options.model = Some(request.name);
+        options.settings = model.settings;
         options.dtype = self.dtype;
         options.batch_size = self.batch_size;
         options.restart = self.restart;
         options.writer = self.writer.options();
-        Ok(embed(self.raw, self.out, &options, &mut encode)?.into())
+        Ok(embed(raw, self.out, &options, model.encode)?.into())
     }
 }

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::{Collection, FolderAs, import_collection};
+use mvr_data_exchange::internal::{PdfPages, import_collection_with};
+use mvr_data_exchange::{Collection, FolderAs};
 
 use crate::arguments::{ImportFlags, QrelsFlags};
 use crate::outcome::Outcome;
+use crate::python::{PythonLibraries, needs_python};
 
 /// Make a Raw package from JSON, TSV, CSV, TREC, Parquet, Arrow or a folder of media
 #[derive(clap::Args)]
@@ -14,6 +16,7 @@ use crate::outcome::Outcome;
 Examples:
   mvrdata import collection msmarco --corpus collection.tsv --queries queries.tsv --qrels dev=qrels.dev.tsv --pack-payloads
   mvrdata import collection pages --corpus scans/
+  mvrdata import collection reports --corpus pdfs/ --pdf-pages
   mvrdata import collection news --corpus disk4/ --queries topics.txt --qrels qrels.txt --topic-numbers --dry-run")]
 pub(super) struct ImportCollection {
     /// The new package. Nothing may be there
@@ -50,12 +53,23 @@ pub(super) struct ImportCollection {
     /// tables: each record in a folder is an object. files: each file is [default: the files decide]
     #[arg(long, value_name = "tables|files")]
     folder_as: Option<FolderAs>,
+    /// Make an object of each page of a PDF, with its picture. Its ID is the file's, a slash and the page's number
+    #[arg(long)]
+    pdf_pages: bool,
+    /// The dots per inch of those pictures [default: 150]
+    #[arg(long, value_name = "N", requires = "pdf_pages")]
+    dpi: Option<u32>,
     #[command(flatten)]
     import: ImportFlags,
 }
 
 impl ImportCollection {
-    pub(super) fn run(self) -> Result<Outcome> {
+    pub(super) fn run(self, python: PythonLibraries<'_>) -> Result<Outcome> {
+        let pdf = match python.render_page {
+            _ if !self.pdf_pages => None,
+            Some(render) => Some(PdfPages::new(render, self.dpi)?),
+            None => return Err(needs_python("PDFs are drawn", "pdf")),
+        };
         let mut collection = Collection::default();
         collection.corpus.paths = self.corpus;
         collection.corpus.id_column = self.id_column;
@@ -68,6 +82,6 @@ impl ImportCollection {
         collection.queries.file_columns = self.query_file_column;
         collection.folder_as = self.folder_as;
         collection.qrels = self.judgments.files();
-        Ok(import_collection(self.out, &collection, &self.import.options())?.into())
+        Ok(import_collection_with(&self.out, &collection, &self.import.options(), pdf.as_ref())?.into())
     }
 }

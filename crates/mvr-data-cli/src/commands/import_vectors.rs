@@ -34,6 +34,12 @@ pub(super) struct ImportVectors {
     /// Their IDs: one a line, JSON or npy [default: numbered from 0]
     #[arg(long, value_name = "FILE")]
     base_ids: Option<PathBuf>,
+    /// Each vector's token ID: npy
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    base_token_ids: Vec<PathBuf>,
+    /// Each vector's token: Parquet with any of the columns token_id, token, span and box
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    base_tokens: Vec<PathBuf>,
     /// The queries' vectors: files or a folder. Numbered files go in numeric order
     #[arg(long, value_name = "FILE", num_args = 1..)]
     query: Vec<PathBuf>,
@@ -49,6 +55,12 @@ pub(super) struct ImportVectors {
     /// Their IDs: one a line, JSON or npy [default: numbered from 0]
     #[arg(long, value_name = "FILE", requires = "query")]
     query_ids: Option<PathBuf>,
+    /// Each vector's token ID: npy
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
+    query_token_ids: Vec<PathBuf>,
+    /// Each vector's token: Parquet with any of the columns token_id, token, span and box
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
+    query_tokens: Vec<PathBuf>,
     #[command(flatten)]
     judgments: QrelsFlags,
     /// Copy this package's judgments
@@ -78,11 +90,15 @@ impl ImportVectors {
         set.base.offsets = self.base_offsets;
         set.base.masks = self.base_mask;
         set.base.ids = self.base_ids;
+        set.base.token_ids = self.base_token_ids;
+        set.base.tokens = self.base_tokens;
         set.query.paths = self.query;
         set.query.lengths = self.query_lengths;
         set.query.offsets = self.query_offsets;
         set.query.masks = self.query_mask;
         set.query.ids = self.query_ids;
+        set.query.token_ids = self.query_token_ids;
+        set.query.tokens = self.query_tokens;
         set.qrels = self.judgments.files();
         if let Some(package) = self.judgments_from {
             set.judgments_from_opened = Some(package.to_reader()?);

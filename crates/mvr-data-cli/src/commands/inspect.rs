@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use mvr_data::internal::text::counted;
-use mvr_data::{Distribution, Result, VectorDtypes, inspect};
+use mvr_data::{Distribution, Provenance, Result, VectorDtypes, inspect};
 use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
@@ -33,7 +33,7 @@ impl Inspect {
         let reader = mvr_data_remote::open(self.package.as_path())?;
         let summary = inspect(&reader, self.stats)?;
         let manifest = reader.manifest();
-        let warnings = Vec::from_iter(reader.index_warning()?);
+        let warnings = reader.index_warning()?.into_iter().chain(reader.token_warning()?).collect();
         if self.json {
             return Ok(Outcome { warnings, ..Outcome::json(&summary)? });
         }
@@ -50,10 +50,12 @@ impl Inspect {
             let dtype = VectorDtypes::name(&vector.dtype)?;
             outcome.line(format!("{:<14}{} x {dtype}, scoring {}", "vector", vector.dimension, vector.scoring));
         }
+        add_provenance(&mut outcome, &summary.provenance);
         outcome.line(format!("{:<14}{}", "digest", summary.digest.as_deref().unwrap_or("none")));
         for (role, table) in &summary.tables {
             let rows = table.rows.map_or("uncounted rows".into(), |rows| counted(rows, "row"));
-            outcome.line(format!("{role:<14}{rows} in {}", counted(table.shards, "shard")));
+            let tokens = if table.tokens { ", with tokens" } else { "" };
+            outcome.line(format!("{role:<14}{rows} in {}{tokens}", counted(table.shards, "shard")));
             if let Some(vectors) = &table.vectors {
                 add_histogram(&mut outcome, vectors);
             }
@@ -65,6 +67,22 @@ impl Inspect {
             outcome.line(format!("{:<14}{}", "set aside", counted(summary.set_aside_judgments, "judgment")));
         }
         Ok(outcome)
+    }
+}
+
+fn add_provenance(outcome: &mut Outcome, provenance: &Provenance) {
+    for (key, text) in [("model", &provenance.model), ("library", &provenance.library)] {
+        if let Some(text) = text {
+            outcome.line(format!("{key:<14}{text}"));
+        }
+    }
+    let mut heading = "settings";
+    for (key, value) in provenance.settings.iter().flatten() {
+        outcome.line(format!("{heading:<14}{key}: {value}"));
+        heading = "";
+    }
+    if !provenance.derived_from.is_empty() {
+        outcome.line(format!("{:<14}{}", "derived from", provenance.derived_from.join(", ")));
     }
 }
 

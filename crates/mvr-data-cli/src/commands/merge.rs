@@ -3,29 +3,36 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::merge;
+use mvr_data_exchange::{MergeOptions, merge_with};
 use mvr_data_remote::internal::Location;
 
 use crate::arguments::RawWriterFlags;
 use crate::outcome::Outcome;
 
-/// Join packages of one kind. A repeated ID is refused
+/// Join packages of one kind. A repeated ID is refused, unless --replace is given
 #[derive(clap::Args)]
 #[command(after_help = "\
-Example:
-  mvrdata merge all-years year-2023 year-2024")]
+Examples:
+  mvrdata merge all-years year-2023 year-2024
+  mvrdata merge updated original corrections --replace")]
 pub(super) struct Merge {
     /// The new package. Nothing may be there
     out: PathBuf,
     /// The packages, in order: folders or addresses
     #[arg(value_name = "PKG", required = true)]
     packages: Vec<Location>,
+    /// Where packages share an ID or a judgment, keep the later package's
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     writer: RawWriterFlags,
 }
 
 impl Merge {
     pub(super) fn run(self) -> Result<Outcome> {
-        Ok(merge(self.out, &self.packages, self.writer.options())?.into())
+        let mut options = MergeOptions::default();
+        options.replace = self.replace;
+        options.writer = self.writer.options();
+        Ok(merge_with(self.out, &self.packages, &options)?.into())
     }
 }

@@ -5,8 +5,10 @@ mod checksum;
 mod commit;
 mod completions;
 mod convert;
+mod diff;
 mod embed;
 mod eval;
+mod explain;
 mod export;
 mod import_beir;
 mod import_collection;
@@ -26,7 +28,6 @@ mod unpack;
 mod validate;
 
 use clap::{Parser, Subcommand};
-pub use embed::{Encoder, ModelLoader};
 use mvr_data::Result;
 
 use crate::outcome::Outcome;
@@ -47,8 +48,8 @@ Examples:
   mvrdata eval scifact-colbert exact.trec --split test
   mvrdata push scifact-colbert hf://datasets/lab/scifact-colbert
 
-Exit codes: 0 done; 1 a package failed validation or its checksum; 2 bad arguments, bad input or a system error;
-70 a bug in mvrdata."
+Exit codes: 0 done; 1 a package failed validation or its checksum, or diff found a difference; 2 bad arguments, bad
+input or a system error; 70 a bug in mvrdata."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -65,8 +66,10 @@ enum Command {
     Show(show::Show),
     Validate(validate::Validate),
     Checksum(checksum::Checksum),
+    Diff(diff::Diff),
     Embed(embed::Embed),
     Search(search::Search),
+    Explain(explain::Explain),
     Eval(eval::Eval),
     Export(export::Export),
     Convert(convert::Convert),
@@ -96,7 +99,7 @@ impl Cli {
             Command::Init(command) => command.run(),
             Command::Import(import) => match *import {
                 Import::Beir(command) => command.run(),
-                Import::Collection(command) => command.run(),
+                Import::Collection(command) => command.run(python),
                 Import::Vectors(command) => command.run(),
                 Import::Hub(command) => command.run(),
                 Import::IrDatasets(command) => command.run(python),
@@ -105,6 +108,8 @@ impl Cli {
             Command::Show(command) => command.run(),
             Command::Validate(command) => command.run(),
             Command::Checksum(command) => command.run(),
+            Command::Diff(command) => command.run(),
+            Command::Explain(command) => command.run(),
             Command::Embed(command) => command.run(python),
             Command::Search(command) => command.run(),
             Command::Eval(command) => command.run(),

@@ -18,7 +18,7 @@ pub(super) struct Validate {
     /// Hash every file and payload too
     #[arg(short, long)]
     detail: bool,
-    /// Require the same IDs as in this package
+    /// Require the same IDs as in this package, and warn of other judgments or another source
     #[arg(long, value_name = "OTHER_PKG")]
     against: Option<Location>,
     /// Print JSON

@@ -7,14 +7,12 @@ use arrow_schema::DataType;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::numbers::{self, Number, widen};
 use mvr_data::internal::text::quoted;
-use mvr_data::{
-    DatasetPackage, Manifest, Matrix, PackageKind, PackageSource, Result, TableRole, Vectors, WriterOptions,
-};
+use mvr_data::{DatasetPackage, Manifest, Matrix, PackageKind, PackageSource, Result, TableRole, WriterOptions};
 
-use super::copy::{copy_judgments, copy_object, copy_own_files};
-use super::provenance::{Verified, model_of};
+use super::copy::{copy_judgments, copy_object, copy_own_files, copy_vectors};
+use super::provenance::{Verified, inherited_provenance};
 use super::sample::Sample;
-use super::{visit_embedded, visit_raw, with_provenance};
+use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 
 /// What a conversion changes.
@@ -35,8 +33,10 @@ pub struct ConvertOptions {
 pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
     let out = out.as_ref();
     let mut warnings = Vec::new();
-    let Verified { reader, digest } = Verified::new(package.to_reader()?, out)?;
-    let mut manifest = with_provenance(reader.manifest(), &[digest], model_of(reader.manifest()))?;
+    let source = Verified::new(package.to_reader()?, out)?;
+    let mut manifest = inherited_provenance(std::slice::from_ref(&source)).record_in(source.reader.manifest())?;
+    let reader = source.reader;
+    warnings.extend(reader.token_warning()?);
     if let Some(dtype) = &options.dtype {
         reader.require_kind(PackageKind::Embedded)?;
         manifest = with_dtype(&manifest, dtype)?;
@@ -61,7 +61,7 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
                 }
                 Ok(())
             }),
-            PackageKind::Embedded => visit_embedded(&reader, role, "converting", |id, matrix| {
+            PackageKind::Embedded => visit_with_tokens(&reader, role, "converting", |id, matrix, tokens| {
                 if !keeps(id) {
                     return Ok(());
                 }
@@ -71,8 +71,7 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
                         .map_err(|error| error.within(format!("object {}", quoted(id))))?,
                     None => matrix,
                 };
-                table.append_vectors(&[id], Vectors::Each(&[converted]))?;
-                Ok(())
+                copy_vectors(id, converted, tokens, &table)
             }),
         };
         copied.in_file(reader.root_path())?;

@@ -6,7 +6,9 @@ use mvr_data::internal::format::names;
 use mvr_data::internal::format::rows::{VectorColumn, judgments, object_ids};
 use mvr_data::internal::progress;
 use mvr_data::internal::storage::writes::{self, NewFile};
-use mvr_data::{DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole};
+use mvr_data::{
+    DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole, Tokens, Vectors,
+};
 
 /// Calls `visit` with each object of a Raw table. Progress is reported under the name `step`.
 pub(crate) fn visit_raw(
@@ -44,6 +46,24 @@ pub(crate) fn visit_embedded(
         }
     }
     Ok(())
+}
+
+/// As [`visit_embedded`], with each object's tokens.
+pub(crate) fn visit_with_tokens(
+    reader: &DataReader,
+    role: TableRole,
+    step: &'static str,
+    mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
+) -> Result<()> {
+    reader.begin_pass(role, step, "objects")?;
+    reader.visit_with_tokens(role, |id, matrix, tokens| {
+        progress::advance(1)?;
+        visit(id, matrix, tokens)
+    })
+}
+
+pub(super) fn copy_vectors(id: &str, vectors: Matrix<'_>, tokens: Tokens, table: &DataTable) -> Result<()> {
+    table.append_vectors_with_tokens(&[id], Vectors::Each(&[vectors]), &[tokens]).map(drop)
 }
 
 pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {

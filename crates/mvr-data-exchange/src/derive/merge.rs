@@ -4,55 +4,137 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use mvr_data::internal::errors::InFile;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
 use mvr_data::{
-    DatasetPackage, Error, Manifest, PackageKind, PackageSource, Result, RuleCode, TableRole, Vectors, WriterOptions,
+    DataTable, DatasetPackage, Error, Manifest, PackageKind, PackageSource, Provenance, Result, RuleCode, TableRole,
+    WriterOptions,
 };
 
-use super::copy::{copy_object, own_files};
-use super::provenance::{Verified, model_of};
-use super::{visit_embedded, visit_raw, with_provenance};
+use super::copy::{copy_object, copy_vectors, own_files};
+use super::provenance::{Verified, inherited_provenance};
+use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
+
+/// How packages are joined.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct MergeOptions {
+    /// Of objects with one ID, and of judgments of one pair in one split and pool, keep the last package's.
+    pub replace: bool,
+    /// Compression and shard size. Payloads are packed if these say so or any source's are.
+    pub writer: WriterOptions,
+}
 
 /// Joins packages of one kind, in order. An ID that is in two of them is refused. Each is verified first.
 ///
 /// Payloads are packed if `options` say so or any source's are.
-pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], mut options: WriterOptions) -> Result<Report> {
+pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: WriterOptions) -> Result<Report> {
+    merge_with(out, packages, &MergeOptions { replace: false, writer: options })
+}
+
+/// [`merge`] with more options.
+pub fn merge_with(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &MergeOptions) -> Result<Report> {
     let out = out.as_ref();
     let mut warnings = Vec::new();
     let sources =
         packages.iter().map(|package| Verified::new(package.to_reader()?, out)).collect::<Result<Vec<_>>>()?;
+    let mut writer = options.writer.with_validate(true);
     for source in &sources {
-        options.pack_payloads |= source.reader.has_packs()?;
+        writer.pack_payloads |= source.reader.has_packs()?;
     }
-    let package =
-        DatasetPackage::create(out, joint_manifest(&sources, out, &mut warnings)?, options.with_validate(true))?;
+    let package = DatasetPackage::create(out, joint_manifest(&sources, out, &mut warnings)?, writer)?;
     for role in TableRole::OBJECTS {
-        let table = package.table(role);
-        for Verified { reader, .. } in &sources {
-            let explain = |id: &str, error| explain_duplicate(error, &sources, role, id);
-            let copied = match reader.manifest().package_kind() {
-                PackageKind::Raw => visit_raw(reader, role, "merging", |object| {
-                    copy_object(&object, &table).map_err(|error| explain(&object.object_id, error))
-                }),
-                PackageKind::Embedded => visit_embedded(reader, role, "merging", |id, matrix| {
-                    table.append_vectors(&[id], Vectors::Each(&[matrix])).map_err(|error| explain(id, error))?;
-                    Ok(())
-                }),
-            };
-            copied.in_file(reader.root_path())?;
-        }
+        copy_objects(&sources, &LastSources::of(&sources, role, options)?, &package.table(role))?;
+        warnings.extend(warn_of_missing_tokens(&sources, role)?);
     }
     for Verified { reader, .. } in &sources {
+        let root = reader.root_path().display();
         let files = own_files(reader)?.len();
         if files > 0 {
-            let root = reader.root_path().display();
             warnings.push(format!("left out {} that {root} has beside its tables", counted(files, "file")));
         }
+        warnings.extend(reader.token_warning()?.map(|warning| format!("{root}: {warning}")));
     }
-    warnings.extend(JudgmentSink::merge(&package, sources.iter().map(|source| &source.reader))?);
+    let judged = LastSources::of(&sources, TableRole::ground_truth(), options)?;
+    let readers = sources.iter().map(|source| &source.reader);
+    warnings.extend(JudgmentSink::merge(&package, readers, |source, key| judged.is_replaced(source, key))?);
     Report::publish(&package, out, &warnings)
+}
+
+/// For each key of a table that can replace another, the last source that has it.
+#[derive(Default)]
+struct LastSources {
+    keys: KeyIndex,
+    sources: Vec<usize>,
+}
+
+impl LastSources {
+    fn of(sources: &[Verified], role: TableRole, options: &MergeOptions) -> Result<Self> {
+        let mut last = Self::default();
+        if !options.replace {
+            return Ok(last);
+        }
+        // The first source replaces nothing, and is usually by far the largest.
+        for (number, Verified { reader, .. }) in sources.iter().enumerate().skip(1) {
+            let mut record = |key: &[u8]| {
+                match last.keys.insert(key)? {
+                    Some(earlier) => last.sources[earlier] = number,
+                    None => last.sources.push(number),
+                }
+                Ok(())
+            };
+            if role == TableRole::ground_truth() {
+                reader.visit_judgments(|judgment| record(&judgment.key()))?;
+            } else {
+                reader.visit_ids(role, |id| record(id.as_bytes()))?;
+            }
+        }
+        Ok(last)
+    }
+
+    fn is_replaced(&self, source: usize, key: &[u8]) -> bool {
+        self.keys.find(key).is_some_and(|number| self.sources[number] > source)
+    }
+}
+
+fn copy_objects(sources: &[Verified], last: &LastSources, table: &DataTable) -> Result<()> {
+    let role = table.role();
+    for (number, Verified { reader, .. }) in sources.iter().enumerate() {
+        let explain = |id: &str, error| explain_duplicate(error, sources, role, id);
+        let copied = match reader.manifest().package_kind() {
+            PackageKind::Raw => visit_raw(reader, role, "merging", |object| {
+                if last.is_replaced(number, object.object_id.as_bytes()) {
+                    return Ok(());
+                }
+                copy_object(&object, table).map_err(|error| explain(&object.object_id, error))
+            }),
+            PackageKind::Embedded => visit_with_tokens(reader, role, "merging", |id, matrix, tokens| {
+                if last.is_replaced(number, id.as_bytes()) {
+                    return Ok(());
+                }
+                copy_vectors(id, matrix, tokens, table).map_err(|error| explain(id, error))
+            }),
+        };
+        copied.in_file(reader.root_path())?;
+    }
+    Ok(())
+}
+
+fn warn_of_missing_tokens(sources: &[Verified], role: TableRole) -> Result<Option<String>> {
+    let mut any_has_tokens = false;
+    let mut without = Vec::new();
+    for Verified { reader, .. } in sources {
+        if reader.has_tokens(role)? {
+            any_has_tokens = true;
+        } else if !reader.table_info(role).shards.is_empty() {
+            without.push(reader.root_path().to_string_lossy());
+        }
+    }
+    let is_mixed = any_has_tokens && !without.is_empty();
+    Ok(is_mixed.then(|| format!("only some rows of {role} have tokens, since there are none in {}", listed(without))))
 }
 
 /// If `error` is about a duplicate ID, names the first source that has the ID.
@@ -62,7 +144,8 @@ fn explain_duplicate(error: Error, sources: &[Verified], role: TableRole, id: &s
     }
     let Some(first) = sources.iter().find(|source| source.reader.row_of(role, id).is_ok()) else { return error };
     let root = first.reader.root_path().display();
-    Error::refused(RuleCode::IdDuplicate, format!("the {role} ID {} is already in {root}", quoted(id)))
+    let cure = format!("{} keeps the later one", spelling::switch("replace"));
+    Error::refused(RuleCode::IdDuplicate, format!("the {role} ID {} is already in {root}; {cure}", quoted(id)))
 }
 
 /// A manifest with only the keys that all the sources agree on.
@@ -77,9 +160,12 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
         let message = format!("is {}, and the first package is {}", describe(other.reader.manifest()), describe(first));
         return Err(Error::invalid(message).in_file(other.reader.root_path()));
     }
-    let models: BTreeSet<_> = manifests().filter_map(model_of).collect();
+    let provenance = inherited_provenance(sources);
+    let models: BTreeSet<_> = manifests().filter_map(|manifest| Provenance::of(manifest).model).collect();
     if models.len() > 1 {
         warnings.push(format!("the vectors come from several models: {}", listed(models)));
+    } else if provenance.settings.is_none() && manifests().any(|manifest| Provenance::of(manifest).settings.is_some()) {
+        warnings.push("the vectors were made with different settings, so the manifest states none".into());
     }
     let mut joint = match first.vector_config() {
         Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,
@@ -92,7 +178,5 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
             warnings.push("the packages' licences differ, so the manifest states none".into());
         }
     }
-    let digests: Vec<_> = sources.iter().map(|source| source.digest.clone()).collect();
-    let shared_model = model_of(first).filter(|model| manifests().all(|other| model_of(other) == Some(model)));
-    with_provenance(&joint, &digests, shared_model)
+    provenance.record_in(&joint)
 }

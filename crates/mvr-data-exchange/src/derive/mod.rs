@@ -10,7 +10,6 @@ mod sample;
 mod tests;
 
 pub use convert::{ConvertOptions, convert};
-pub(crate) use copy::{visit_embedded, visit_raw};
-pub use embed::{EmbedJob, EmbedOptions, Encoded, embed, embed_range};
-pub use merge::merge;
-pub(crate) use provenance::with_provenance;
+pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
+pub use embed::{EmbedJob, EmbedOptions, Encoded, LoadedModel, check_embed_paths, embed, embed_range};
+pub use merge::{MergeOptions, merge, merge_with};

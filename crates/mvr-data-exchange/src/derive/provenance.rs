@@ -2,13 +2,9 @@
 
 use std::path::Path;
 
-use mvr_data::{Checksum, DataReader, Manifest, Result};
-use serde_json::{Map, Value};
+use mvr_data::{Checksum, DataReader, PackageKind, Provenance, Result};
 
 use crate::output::refuse_inside;
-
-/// The key in a manifest's `extensions` that holds the provenance.
-const EXTENSION_KEY: &str = "mvr-data";
 
 /// A package to derive another from, with its digest.
 pub(super) struct Verified {
@@ -32,19 +28,21 @@ impl Verified {
     }
 }
 
-pub(super) fn model_of(manifest: &Manifest) -> Option<&str> {
-    manifest.extensions()?.get(EXTENSION_KEY)?.get("model")?.as_str()
+/// The provenance of a package whose objects are taken from `sources`, with what they agree on about their vectors.
+pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
+    let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();
+    let mut joint = Provenance::default();
+    joint.derived_from = sources.iter().map(|source| source.digest.clone()).collect();
+    if sources.iter().all(|source| source.reader.manifest().package_kind() == PackageKind::Embedded) {
+        joint.embedded_from = all.iter().flat_map(Provenance::raw_sources).cloned().collect();
+    }
+    joint.model = shared(&all, |provenance| &provenance.model);
+    joint.settings = shared(&all, |provenance| &provenance.settings);
+    joint.library = shared(&all, |provenance| &provenance.library);
+    joint
 }
 
-/// Records the sources' digests and the model in a manifest.
-///
-/// It records no time, host or path, so that the same work gives the same digest anywhere.
-pub(crate) fn with_provenance(manifest: &Manifest, sources: &[String], model: Option<&str>) -> Result<Manifest> {
-    let mut provenance = Map::from_iter([("derived_from".into(), Value::from(sources))]);
-    if let Some(model) = model {
-        provenance.insert("model".into(), model.into());
-    }
-    let mut extensions = manifest.extensions().cloned().unwrap_or_default();
-    extensions.insert(EXTENSION_KEY.into(), provenance.into());
-    manifest.with_extensions(extensions)
+fn shared<T: Clone + PartialEq>(all: &[Provenance], field: fn(&Provenance) -> &Option<T>) -> Option<T> {
+    let first = field(all.first()?);
+    if all.iter().all(|other| field(other) == first) { first.clone() } else { None }
 }

@@ -92,3 +92,24 @@ fn packages_in_memory_give_the_same_digests() {
         assert_eq!(from_memory.digest.unwrap(), from_disk.digest.unwrap());
     }
 }
+
+#[test]
+fn a_merge_that_replaces_keeps_the_last_of_each_object_and_judgment() {
+    let folder = tempfile::tempdir().unwrap();
+    let update = |name: &str, text: &str, label| {
+        let manifest = mvr_data::Manifest::raw("toy").unwrap();
+        let package = DatasetPackage::create(folder.path().join(name), manifest, WriterOptions::default()).unwrap();
+        package.base_table().append_object("b", &[mvr_data::NewComponent::text("text", text)]).unwrap();
+        package.set_aside(crate::fixtures::judgment("q", "b", label, "test")).unwrap();
+        package.finish().unwrap();
+        folder.path().join(name)
+    };
+    let sources = [raw_package(folder.path(), ""), update("second", "rye", 3), update("third", "oats", 4)];
+    let options = MergeOptions { replace: true, ..Default::default() };
+    let merged = DatasetPackage::open(merge_with(folder.path().join("out"), &sources, &options).unwrap().path).unwrap();
+    assert_eq!(merged.base_table().ids().unwrap(), ["a", "c", "d", "e", "b"]);
+    assert_eq!(merged.base_table().object("b").unwrap().text().unwrap(), "oats");
+    let labels = |split| merged.ground_truth_table().qrels(Some(split)).unwrap().remove("q").unwrap();
+    assert_eq!(labels("test"), [("a".into(), 2), ("b".into(), 4)].into());
+    assert_eq!(labels("dev"), [("b".into(), 1)].into());
+}

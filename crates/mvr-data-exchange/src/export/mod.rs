@@ -6,6 +6,7 @@ mod npy;
 mod parquet;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::path::Path;
 
@@ -29,8 +30,9 @@ pub enum ExportFormat {
     /// A folder with `corpus.jsonl`, `queries.jsonl` and `qrels/SPLIT.tsv`, from a Raw package.
     Beir,
     /// A folder with `ROLE.npy`, `ROLE_lengths.npy`, `ROLE_ids.txt` and `qrels.SPLIT.txt`, from an Embedded package.
+    /// Tokens are in `ROLE_token_ids.npy` and `ROLE_tokens.parquet`.
     Npy,
-    /// A folder with a Parquet file for each table. It loses nothing.
+    /// A folder with a Parquet file for each table, and `ROLE_tokens.parquet` for its tokens.
     Parquet,
     /// One TREC file of judgments.
     Qrels,
@@ -77,6 +79,9 @@ pub fn export(
         }
     };
     written.in_file(reader.root_path())?;
+    if matches!(format, ExportFormat::Npy | ExportFormat::Parquet) {
+        tokens::write(&reader, path, format == ExportFormat::Npy, &mut warnings).in_file(reader.root_path())?;
+    }
     warnings.dedup();
     // An export of judgments goes ahead without the objects, so the report leaves out a table that is lost.
     let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.known_row_count(role).is_ok()).collect();

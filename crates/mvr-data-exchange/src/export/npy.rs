@@ -15,7 +15,7 @@ use crate::output::write_with;
 use crate::source::lists::begins_like_json;
 
 /// Starts an npy file. The values follow as the shards hold them: little-endian, in C order.
-fn write_header(file: &mut impl Write, number: Number, shape: &[u64]) -> Result<()> {
+pub(super) fn write_header(file: &mut impl Write, number: Number, shape: &[u64]) -> Result<()> {
     // NumPy's code for a type is the first letter of its name, and its width.
     let code = format!("<{}{}", &number.name()[..1], number.width());
     let dtype = DType::Plain(code.parse().map_err(Error::invalid)?);

@@ -44,7 +44,7 @@ pub fn import_beir(folder: impl AsRef<Path>, out: impl AsRef<Path>, options: &Im
         notes.warn(format!("{} has no qrels/SPLIT.tsv, so there are no judgments", folder.display()));
     }
     let files = ObjectFiles::default();
-    let source = |role, inputs| ObjectSource { role, inputs, files: &files, folder_as: None, is_beir: true };
+    let source = |role, inputs| ObjectSource { role, inputs, files: &files, folder_as: None, pdf: None, is_beir: true };
     let tables = [source(TableRole::base(), vec![corpus]), source(TableRole::query(), Vec::from_iter(queries))];
     import(out.as_ref(), &tables, qrels, options, &notes)
 }

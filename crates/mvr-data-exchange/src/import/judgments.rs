@@ -44,7 +44,7 @@ impl<'a> JudgmentSources<'a> {
         if let Some(source) = self.package {
             self.notes.show_file(source.root_path(), "judgments", "a package");
             if let Some(sink) = &mut sink {
-                sink.add_package(source, topics)?;
+                sink.add_package(source, topics, |_| false)?;
             }
         }
         for file in &self.files {
@@ -130,13 +130,16 @@ impl<'a> JudgmentSink<'a> {
     }
 
     /// Gives `package` the judgments of all `sources`, and returns warnings.
+    ///
+    /// Those are left out for which `is_replaced` holds, given the source's number and the judgment's key.
     pub(crate) fn merge<'s>(
         package: &'a DatasetPackage,
         sources: impl IntoIterator<Item = &'s DataReader>,
+        is_replaced: impl Fn(usize, &[u8]) -> bool,
     ) -> Result<Vec<String>> {
         let mut sink = Self::new(package, false);
-        for source in sources {
-            sink.add_package(source, &TopicNumbers::new(false))?;
+        for (number, source) in sources.into_iter().enumerate() {
+            sink.add_package(source, &TopicNumbers::new(false), |judgment| is_replaced(number, &judgment.key()))?;
         }
         let notes = Notes::default();
         sink.finish(false, &notes)?;
@@ -144,11 +147,19 @@ impl<'a> JudgmentSink<'a> {
     }
 
     /// Takes a package's judgments, with those it set aside, which may fit here.
-    fn add_package(&mut self, source: &DataReader, topics: &TopicNumbers) -> Result<()> {
+    fn add_package(
+        &mut self,
+        source: &DataReader,
+        topics: &TopicNumbers,
+        is_left_out: impl Fn(&Judgment<'_>) -> bool,
+    ) -> Result<()> {
         let path = source.root_path();
         let mut rows = 0;
         source.visit_judgments(|judgment| {
             rows += 1;
+            if is_left_out(&judgment) {
+                return Ok(());
+            }
             let place = Place::Row(rows);
             let added = with_stored_query_id(judgment, topics).and_then(|judgment| self.add(path, place, judgment));
             added.map_err(|error| place.blame(path, error))

@@ -13,7 +13,9 @@ mod vectors;
 use std::path::{Path, PathBuf};
 
 pub use beir::import_beir;
-pub use collection::{Collection, FolderAs, ObjectFiles, import_collection};
+pub use collection::{
+    Collection, FolderAs, ObjectFiles, Page, PdfPages, RenderPage, import_collection, import_collection_with,
+};
 pub use ir_datasets::{DumpDataset, import_ir_datasets};
 pub(crate) use judgments::JudgmentSink;
 use mvr_data::internal::errors::InFile;

@@ -90,11 +90,11 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
         }
         None => "Raw content".into(),
     };
-    let model = manifest.extensions().and_then(|extensions| extensions.get("mvr-data")?.get("model")?.as_str());
+    let model = mvr_data::Provenance::of(manifest).model;
     Ok(vec![
         ("Description", manifest.description().map(as_text)),
         ("Contents", Some(contents)),
-        ("Model", model.map(as_text)),
+        ("Model", model.as_deref().map(as_text)),
         ("Objects (`base`)", rows(TableRole::base())),
         ("Queries (`query`)", rows(TableRole::query())),
         ("Judgments (`ground_truth`)", rows(TableRole::ground_truth())),

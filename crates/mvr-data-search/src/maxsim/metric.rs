@@ -1,8 +1,9 @@
 //! How two vectors are compared.
 
+use mvr_data::internal::errors::InFile;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{DataReader, Error, Result};
 use strum::EnumString;
 
 /// The similarity of two vectors.
@@ -25,6 +26,12 @@ fn unknown_metric(name: &str) -> Error {
 }
 
 impl Metric {
+    /// The user's choice, or else the package's own metric.
+    pub(crate) fn chosen_or_of(chosen: Option<Self>, package: &DataReader) -> Result<Self> {
+        let scoring = package.manifest().vector_config().map_or("", |config| &config.scoring);
+        chosen.map_or_else(|| Self::of_scoring(scoring).in_file(package.root_path()), Ok)
+    }
+
     /// The metric that a manifest's `scoring` stands for.
     pub(crate) fn of_scoring(scoring: &str) -> Result<Self> {
         if ["chamfer", "maxsim"].iter().any(|name| scoring.eq_ignore_ascii_case(name)) {

@@ -50,10 +50,7 @@ impl<'a> Search<'a> {
         if options.k == 0 {
             return Err(Error::invalid("k must be at least 1"));
         }
-        let metric = match options.metric {
-            Some(metric) => metric,
-            None => Metric::of_scoring(&config.scoring).in_file(package.root_path())?,
-        };
+        let metric = Metric::chosen_or_of(options.metric, package)?;
         let mut search = Self {
             package,
             options,

@@ -4,9 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use crate::error::{Error, InFile, Result, RuleCode};
-use crate::format::names::{
-    Digest, FILE_LIST, PACKAGE_DIGEST, SET_ASIDE, is_in_shard_folder, is_sealable, parse_digest,
-};
+use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST, holds_rows, is_sealable, parse_digest};
 use crate::progress;
 use crate::storage::PackageFiles;
 
@@ -71,10 +69,6 @@ fn parse_line(line: &[u8]) -> Option<(&str, Digest)> {
     is_sealable(path).then_some((path, parse_digest(digits)?))
 }
 
-fn is_arrow_file(path: &str) -> bool {
-    is_in_shard_folder(path) || path == SET_ASIDE
-}
-
 /// The Arrow files that `checksums.sha256` lists. A lost last shard leaves no gap, so only the list can show it.
 pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
     let mut shards = Vec::new();
@@ -96,7 +90,7 @@ pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&s
         let entry = without_line_end(&line);
         if entry.ends_with(b".arrow")
             && let Some((shard, digest)) = parse_line(entry)
-            && is_arrow_file(shard)
+            && holds_rows(shard)
         {
             visit(shard, digest);
         }
@@ -115,7 +109,7 @@ pub(crate) fn missing_shards(files: &PackageFiles) -> Result<Vec<Error>> {
     let mut missing = Vec::new();
     visit_list(files, |path, _| {
         // Any other trouble with the file is reported when it is read.
-        if is_arrow_file(path) && matches!(files.metadata(path), Ok(None)) {
+        if holds_rows(path) && matches!(files.metadata(path), Ok(None)) {
             missing.push(lost_shard(files, path));
         }
     })?;

@@ -91,6 +91,14 @@ pub enum RuleCode {
     IndexStale,
     /// The index disagrees with the shards that it describes.
     IndexInvalid,
+    /// Warning: the tokens describe other shards than the package has, so they are not used.
+    TokensStale,
+    /// An object's tokens do not fit its vectors, or a span or box is no place.
+    TokensInvalid,
+    /// Warning: two packages that should describe one collection have different judgments.
+    JudgmentsDiffer,
+    /// Warning: two packages that should describe one collection have, or were made from, different content.
+    SourceDiffers,
 }
 
 impl RuleCode {
@@ -102,7 +110,10 @@ impl RuleCode {
             | Self::JudgmentsSetAside
             | Self::LinkIgnored
             | Self::FilesUnlisted
-            | Self::IndexStale => Severity::Warning,
+            | Self::IndexStale
+            | Self::TokensStale
+            | Self::JudgmentsDiffer
+            | Self::SourceDiffers => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -148,6 +148,10 @@ impl Manifest {
         self.with_key("extensions", extensions)
     }
 
+    pub(crate) fn keys(&self) -> &Map<String, Value> {
+        &self.0.keys
+    }
+
     /// The file's bytes.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.bytes

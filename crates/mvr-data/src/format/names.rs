@@ -76,9 +76,14 @@ pub fn holds_judgments(path: &str) -> bool {
     path == SET_ASIDE || is_within(path, super::TableRole::ground_truth().name())
 }
 
-/// Whether the file at `path` holds rows or a payload.
+/// Whether the file at `path` holds rows of a table, of set-aside judgments, of packs or of tokens.
+pub fn holds_rows(path: &str) -> bool {
+    path == SET_ASIDE || is_in_shard_folder(path) || super::token_files::shard_of(path).is_some()
+}
+
+/// Whether the file at `path` holds rows or a payload, or says which shards have tokens.
 pub fn holds_data(path: &str) -> bool {
-    path == SET_ASIDE || is_in_shard_folder(path) || is_within(path, LOOSE)
+    holds_rows(path) || is_within(path, LOOSE) || path == super::token_files::DESCRIPTION
 }
 
 /// Whether the format gives this path a meaning, as opposed to a publisher's own file.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::format::rows::{VectorColumn, components, judgments};
-use crate::format::{PackageKind, TableRole, VectorConfig};
+use crate::format::{PackageKind, Provenance, TableRole, VectorConfig};
 use crate::progress;
 use crate::read::{DataReader, PackageSource};
 
@@ -26,6 +26,9 @@ pub struct Summary {
     pub vector: Option<VectorConfig>,
     /// The digest that the package was sealed with. It is not verified.
     pub digest: Option<String>,
+    /// What it was made from, and with which model and settings.
+    #[serde(skip_serializing_if = "Provenance::is_empty")]
+    pub provenance: Provenance,
     /// The three tables.
     pub tables: BTreeMap<TableRole, TableSummary>,
     /// The judgments that are kept apart from `ground_truth`.
@@ -37,7 +40,7 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-/// One table. The counts after `shards` are filled in only with `stats`.
+/// One table. The counts after `tokens` are filled in only with `stats`.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct TableSummary {
@@ -45,6 +48,9 @@ pub struct TableSummary {
     pub rows: Option<usize>,
     /// Its files.
     pub shards: usize,
+    /// Whether any of its objects has tokens.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tokens: bool,
     /// How many vectors its Embedded objects have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vectors: Option<Distribution>,
@@ -98,6 +104,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         let mut table = TableSummary {
             rows: reader.known_row_count(role)?,
             shards: reader.table_info(role).shards.len(),
+            tokens: reader.has_tokens(role)?,
             vectors: None,
             modalities: BTreeMap::new(),
             labels: BTreeMap::new(),
@@ -114,6 +121,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         data_version: manifest.data_version().into(),
         vector: manifest.vector_config().cloned(),
         digest: reader.stored_digest()?,
+        provenance: Provenance::of(manifest),
         tables,
         set_aside_judgments: reader.set_aside_count()?,
     })

@@ -8,8 +8,8 @@ use arrow_schema::SchemaRef;
 use super::BatchAppender;
 use super::state::State;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::TableRole;
 use crate::format::rows::Judgment;
+use crate::format::{TableRole, Tokens};
 use crate::read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table};
 use crate::write::{JudgmentOptions, NewComponent, Vectors};
 
@@ -88,6 +88,11 @@ impl DataTable {
         self.reader()?.vectors_at(self.role, row)
     }
 
+    /// What each of an object's vectors stands for, if that was stored.
+    pub fn tokens(&self, id: &str) -> Result<Option<Tokens>> {
+        self.reader()?.tokens(self.role, id)
+    }
+
     /// A Raw object.
     pub fn object(&self, id: &str) -> Result<RawObject> {
         self.reader()?.object(self.role, id)
@@ -152,7 +157,17 @@ impl DataTable {
     ///
     /// A cancelled call adds all or none, or else makes `finish` refuse.
     pub fn append_vectors(&self, ids: &[impl AsRef<str>], vectors: Vectors<'_>) -> Result<Vec<String>> {
-        self.state.write(|writer| writer.append_vectors(self.role, ids, vectors))
+        self.append_vectors_with_tokens(ids, vectors, &[])
+    }
+
+    /// The same, with each object's tokens. They have an entry for each vector that is given, so a mask applies to both.
+    pub fn append_vectors_with_tokens(
+        &self,
+        ids: &[impl AsRef<str>],
+        vectors: Vectors<'_>,
+        tokens: &[Tokens],
+    ) -> Result<Vec<String>> {
+        self.state.write(|writer| writer.append_vectors(self.role, ids, vectors, tokens))
     }
 
     /// Adds an object to a Raw package, and stores its payloads.

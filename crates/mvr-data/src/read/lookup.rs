@@ -74,18 +74,6 @@ impl DataReader {
         Ok((decoded, position))
     }
 
-    pub(crate) fn vectors(&self, role: TableRole, id: &str) -> Result<ObjectVectors> {
-        self.require_kind(PackageKind::Embedded)?;
-        let (decoded, position) = self.locate(role, id)?;
-        ObjectVectors::of(&decoded, position)
-    }
-
-    pub(crate) fn object(&self, role: TableRole, id: &str) -> Result<RawObject> {
-        self.require_kind(PackageKind::Raw)?;
-        let (decoded, position) = self.locate(role, id)?;
-        Ok(RawObject::of(self, &decoded.batch, position))
-    }
-
     fn found_object(&self, decoded: &DecodedBatch, position: usize) -> Result<FoundObject> {
         if self.manifest().package_kind() == PackageKind::Raw {
             return Ok(FoundObject::Raw(RawObject::of(self, &decoded.batch, position)));
@@ -184,6 +172,18 @@ impl DataReader {
             _ => return Ok(()),
         };
         Err(Error::invalid(message).in_file(self.root_path()))
+    }
+
+    pub fn vectors(&self, role: TableRole, id: &str) -> Result<ObjectVectors> {
+        self.require_kind(PackageKind::Embedded)?;
+        let (decoded, position) = self.locate(role, id)?;
+        ObjectVectors::of(&decoded, position)
+    }
+
+    pub fn object(&self, role: TableRole, id: &str) -> Result<RawObject> {
+        self.require_kind(PackageKind::Raw)?;
+        let (decoded, position) = self.locate(role, id)?;
+        Ok(RawObject::of(self, &decoded.batch, position))
     }
 
     pub fn vectors_at(&self, role: TableRole, row: usize) -> Result<ObjectVectors> {

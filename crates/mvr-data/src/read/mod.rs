@@ -15,6 +15,7 @@ mod source;
 mod stored_index;
 mod survey;
 mod table;
+mod tokens;
 
 pub(crate) use layout::list_shards;
 pub(crate) use lookup::FoundObject;

@@ -10,6 +10,7 @@ use super::layout::Listing;
 use super::payloads::PackIndex;
 use super::row_finder::RowFinder;
 use super::stored_index::{IndexState, StoredKeys};
+use super::tokens::TokenState;
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::index::KeyedTable;
@@ -64,6 +65,7 @@ pub(super) struct Opened {
     listed_shards: OnceBox<Vec<String>>,
     pub(super) packs: OnceBox<PackIndex>,
     pub(super) index_state: OnceBox<IndexState>,
+    pub(super) token_state: OnceBox<TokenState>,
 }
 
 /// A table's folder as it was found, and what has been worked out about the table since.
@@ -132,6 +134,7 @@ impl DataReader {
             listed_shards: OnceBox::new(),
             packs: OnceBox::new(),
             index_state: OnceBox::new(),
+            token_state: OnceBox::new(),
         };
         Ok(Self(Arc::new(opened)))
     }
@@ -191,7 +194,7 @@ impl DataReader {
     }
 
     /// Requires each of `shards` to be a regular file now.
-    fn require_present(&self, shards: &[String]) -> Result<()> {
+    pub(super) fn require_present(&self, shards: &[String]) -> Result<()> {
         for shard in shards {
             if self.files().has_file(shard)? {
                 continue;

@@ -155,6 +155,14 @@ impl RowFinder {
         Ok((self.batch(number)?, row + location.rows - location.end_row))
     }
 
+    /// The shard that holds `row`, which the table has, and the number of rows before it there.
+    pub(super) fn place_in_shard(&self, row: usize) -> (&str, usize) {
+        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let location = &self.batches[number];
+        let first_batch = &self.batches[number - location.index_in_shard];
+        (&self.shards[location.shard], row + first_batch.rows - first_batch.end_row)
+    }
+
     /// The shard that holds `row`, if it is on a server and that row alone is better fetched than its batch.
     pub(super) fn shard_to_fetch_row_from(&self, row: usize) -> Option<&str> {
         let number = self.batches.partition_point(|location| location.end_row <= row);

@@ -11,6 +11,7 @@ use super::reader::get_or_build;
 use super::row_finder::RowFinder;
 use crate::checksum::{self, FileList, digest_of};
 use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::Provenance;
 use crate::format::index::{
     DESCRIPTION, Description, KeyEntry, KeyedTable, StoredBatch, VERSION, batches_schema, is_unchanged_by_index,
     keys_schema, pages_schema,
@@ -176,6 +177,13 @@ impl DataReader {
     /// A warning if the package has an index that is not used.
     pub fn index_warning(&self) -> Result<Option<String>> {
         Ok(self.describe_stale_index()?.map(|message| format!("{message} [{}]", RuleCode::IndexStale)))
+    }
+
+    /// Whether this package is the one that `digests` names, or was only indexed, converted or merged from those.
+    pub fn has_content_of(&self, digests: &[String]) -> Result<bool> {
+        Ok(digests == self.stored_digest()?.as_slice()
+            || digests == self.digest_before_index()?.as_slice()
+            || digests == Provenance::of(self.manifest()).derived_from)
     }
 
     /// The digest, in hex, that a verified package had before its index was added, if nothing else has changed since.

@@ -11,18 +11,16 @@ use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
 use crate::shard::Shard;
-use crate::storage::PackageFiles;
 
 /// For a package in which nothing else is wrong. Any other fault would show here a second time.
-pub(super) fn check_index(files: &PackageFiles, detail: bool, findings: &mut Findings) -> Result<()> {
-    let reader = DataReader::open_files(files.clone())?;
+pub(super) fn check_index(reader: &DataReader, detail: bool, findings: &mut Findings) -> Result<()> {
     if let Some(message) = reader.describe_stale_index()? {
         findings.set_path(DESCRIPTION);
         findings.add(RuleCode::IndexStale, || message);
     }
     if detail && reader.has_index()? {
         for table in KeyedTable::ALL {
-            findings.recover(files, check_table(&reader, table))?;
+            findings.recover(reader.files(), check_table(reader, table))?;
         }
     }
     Ok(())

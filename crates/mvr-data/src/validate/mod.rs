@@ -1,13 +1,17 @@
-//! The rules of the format: for rows, between tables, and for a whole package.
+//! The rules of the format: for rows, between tables, for a whole package, and between two packages.
 
 mod against;
+mod difference;
 mod findings;
+mod fingerprints;
 mod index;
 mod ledger;
 mod package;
 mod payloads;
 mod report;
+mod tokens;
 
+pub use difference::{Difference, Examples, TableDifference, diff};
 pub(crate) use findings::Findings;
 pub(crate) use ledger::{Ledger, RowRange, check_components, check_vectors};
 pub use package::{ValidateOptions, validate};

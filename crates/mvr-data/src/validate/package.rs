@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
-use super::against::compare_ids;
+use super::against::{compare_contents, compare_ids};
 use super::index::check_index;
 use super::payloads::{Payloads, check_loose_digests};
+use super::tokens::check_tokens;
 use super::{Findings, Ledger, ValidationReport};
 use crate::checksum::{self, HashedFiles, Tree};
 use crate::error::{Result, RuleCode};
-use crate::format::index::DESCRIPTION;
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, is_in_shard_folder, is_within};
 use crate::format::{GroundTruthSchema, Manifest, TableRole};
 use crate::progress;
@@ -26,7 +26,7 @@ use crate::text::counted;
 pub struct ValidateOptions {
     /// Also hash every file and payload.
     pub detail: bool,
-    /// Also require the same IDs as in this package.
+    /// Also require the same IDs as in this package, and warn of other judgments or another source.
     pub against: Option<PathBuf>,
     against_opened: Option<DataReader>,
 }
@@ -113,12 +113,18 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
     ledger.check_payloads(|_| false, &mut findings);
     ledger.check_judgments(fully_read, &mut findings)?;
     check_set_aside(files, &tree, &mut findings)?;
-    if tree.has_file(DESCRIPTION) && !findings.has_errors() {
-        check_index(files, options.detail, &mut findings)?;
+    // The remaining checks read the package as users do, so any earlier fault would stop them.
+    let sound = if findings.has_errors() { None } else { Some(DataReader::open_files(files.clone())?) };
+    if let Some(reader) = &sound {
+        check_index(reader, options.detail, &mut findings)?;
+        check_tokens(reader, &mut findings)?;
     }
     if let Some(other) = &other {
         for role in TableRole::OBJECTS.into_iter().filter(|role| fully_read[role.index()]) {
             compare_ids(&ledger, other, role, &mut findings)?;
+        }
+        if let Some(reader) = &sound {
+            compare_contents(reader, other, &mut findings)?;
         }
     }
     Ok(findings.into_report())

@@ -14,7 +14,7 @@ use crate::shard::Shard;
 use crate::storage::writes;
 
 impl Writer {
-    /// Appends a part's shards by hard link, reusing the digests that it was sealed with.
+    /// Appends a part's shards and their tokens by hard link, reusing the digests that it was sealed with.
     pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
         let root = part.root_path();
         if part.manifest().vector_config() != self.manifest.vector_config() {
@@ -33,11 +33,17 @@ impl Writer {
             for name in &part.checked_shards(role)? {
                 let path = root.join(name);
                 self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
+                let token_file = part.token_file_of(name)?;
                 self.poison_on_failure(|writer| {
-                    let final_path = writer.tables[role.index()].reserve_next_path()?;
-                    writes::link(&path, &final_path)?;
-                    if let Some(digest) = digests.get(name) {
-                        writer.sealer.digests.insert(final_path, *digest);
+                    let mut links = vec![(name, writer.tables[role.index()].reserve_next_path()?)];
+                    if let Some(token_file) = &token_file {
+                        links.push((token_file, writer.reserve_token_file(role)?));
+                    }
+                    for (name, final_path) in links {
+                        writes::link(&root.join(name), &final_path)?;
+                        if let Some(digest) = digests.get(name) {
+                            writer.sealer.digests.insert(final_path, *digest);
+                        }
                     }
                     Ok(())
                 })?;

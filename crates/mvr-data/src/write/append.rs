@@ -9,7 +9,7 @@ use super::{NewComponent, Payload, Vectors, Writer};
 use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
-use crate::format::{GroundTruthSchema, TableRole};
+use crate::format::{GroundTruthSchema, TableRole, Tokens};
 use crate::numbers::{Matrix, Number, convert};
 use crate::progress;
 use crate::storage::writes;
@@ -20,28 +20,35 @@ use crate::validate::{check_components, check_vectors};
 /// and keeps the writer usable.
 const LARGEST_UNINTERRUPTED_BYTES: usize = 512 << 20;
 
+/// Tokens are written when their vectors are. Only beside tiny vectors do they reach this size first.
+const TOKEN_BATCH_BYTES: usize = 16 << 20;
+
 fn wrong_table(message: &str) -> Error {
     Error::new(ErrorKind::WrongType, message)
 }
 
 impl Writer {
     fn flush_if_full(&mut self, role: TableRole) -> Result<()> {
-        if self.builders[role.index()].bytes >= self.options.batch_bytes() {
+        let has_many_tokens = self.tokens[role.index()].rows.bytes >= TOKEN_BATCH_BYTES;
+        if has_many_tokens || self.builders[role.index()].bytes >= self.options.batch_bytes() {
             self.flush(role)?;
         }
         Ok(())
     }
 
+    /// `tokens` has an element for each object, or none at all.
     pub(crate) fn append_vectors<S: AsRef<str>>(
         &mut self,
         role: TableRole,
         ids: &[S],
         vectors: Vectors<'_>,
+        tokens: &[Tokens],
     ) -> Result<Vec<String>> {
         let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
         let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
         let dimension = config.dimension;
         let dtype = Number::of(&config.dtype)?;
+        let mut tokens = vectors.kept_tokens(ids, tokens)?.into_iter();
         let mut converted = MutableBuffer::new(0);
         let mut bytes = 0;
         let (_, warnings) = self.check_rows(role, |writer, findings| {
@@ -71,6 +78,7 @@ impl Writer {
             if bytes > LARGEST_UNINTERRUPTED_BYTES {
                 progress::check_cancelled()?;
             }
+            self.store_tokens(role, id, tokens.next().unwrap_or_default())?;
             self.store_vectors(role, id, matrix, dtype)
         });
         if let Err(error) = &written {

@@ -29,6 +29,10 @@ pub(super) struct OpenShard {
 }
 
 impl OpenShard {
+    pub(super) fn create(path: PathBuf, schema: &SchemaRef, options: WriterOptions) -> Result<Self> {
+        Ok(Self { writer: ShardWriter::create(&path, schema, options.compression)?, path, bytes: 0 })
+    }
+
     pub(super) fn write(&mut self, batch: &RecordBatch, bytes: usize) -> Result<()> {
         self.bytes += bytes as u64;
         self.writer.write(batch)
@@ -58,7 +62,11 @@ impl ShardFolder {
     }
 
     pub(super) fn open_at(&self, path: PathBuf) -> Result<OpenShard> {
-        Ok(OpenShard { writer: ShardWriter::create(&path, &self.schema, self.options.compression)?, path, bytes: 0 })
+        OpenShard::create(path, &self.schema, self.options)
+    }
+
+    pub(super) fn is_filling(&self) -> bool {
+        self.filling.is_some()
     }
 
     /// Adds a batch of `bytes` to the shard being filled, and closes that once it is full.

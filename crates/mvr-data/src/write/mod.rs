@@ -10,7 +10,7 @@
 //!    written, and the writer stays usable.
 //! 3. **Flush.** Single rows collect in a batch builder for each table (`batch_builder.rs`). A full batch goes to the
 //!    table's open shard, and a full shard is closed (`folder.rs`). Payloads go to loose files or packs
-//!    (`payloads.rs`).
+//!    (`payloads.rs`), and tokens to a file beside each shard (`tokens.rs`).
 //! 4. **Hash in the background** (`sealer.rs`). One thread hashes closed shards and another syncs them, while later
 //!    shards are written.
 //! 5. **Finish** (`publish.rs`). [`Writer::finish`] checks the rules between tables, closes every file, and stops the
@@ -37,6 +37,8 @@ mod options;
 mod payloads;
 mod publish;
 mod sealer;
+mod token_columns;
+mod tokens;
 mod vectors;
 mod writer;
 
@@ -47,5 +49,6 @@ pub(crate) use normalise::normalise;
 pub use normalise::{NestedVectors, flatten, text_column};
 pub use options::{JudgmentOptions, WriterOptions};
 pub(crate) use payloads::Payload;
+pub use token_columns::tokens_of_column;
 pub use vectors::Vectors;
 pub(crate) use writer::{AppenderId, Writer};

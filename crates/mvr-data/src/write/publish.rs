@@ -4,6 +4,7 @@ use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest};
+use crate::format::token_files::shard_of;
 use crate::format::{Manifest, TableRole};
 use crate::read::list_shards;
 use crate::storage::writes;
@@ -62,6 +63,7 @@ impl Writer {
     }
 
     fn seal(&mut self) -> Result<()> {
+        self.describe_tokens()?;
         let root = self.staging.path();
         // An earlier call of `finish` may have written them.
         for name in [FILE_LIST, PACKAGE_DIGEST] {
@@ -85,6 +87,8 @@ impl Writer {
             TableRole::all().map(TableRole::name).into_iter().zip(&self.tables).chain([(PACKS, &self.payloads.packs)]);
         let loose_files = paths.iter().filter(|path| payload_digest(path).is_some()).count();
         let mut intact = loose_files as u64 == self.payloads.loose_files && self.sealer.has_same_lengths();
+        let token_files = paths.iter().filter(|path| shard_of(path).is_some()).count();
+        intact &= token_files == self.shards_with_tokens().len();
         for (name, folder) in folders {
             let listing = list_shards(&self.sealer.files, name)?;
             listing.check()?;

@@ -1,8 +1,10 @@
 //! The shapes in which models return vectors.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::error::{Error, Result};
+use crate::format::Tokens;
 use crate::numbers::Matrix;
 use crate::text::{counted, quoted};
 
@@ -55,7 +57,7 @@ impl Vectors<'_> {
                 Self::Trimmed(all, lengths) => {
                     let padded = all.slice(next_rows(all.rows() / ids.len()));
                     let in_object = |error: Error| error.within(format!("object {}", quoted(id)));
-                    visit(id, trim(padded, lengths[row]).map_err(in_object)?)?;
+                    visit(id, padded.slice(padded.unpadded_rows(lengths[row]).map_err(in_object)?))?;
                 }
                 Self::Masked(all, mask) => {
                     let rows = next_rows(all.rows() / ids.len());
@@ -65,6 +67,38 @@ impl Vectors<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Checks each object's tokens, which are given for its padding too, and returns those of its own vectors.
+    pub(super) fn kept_tokens<S: AsRef<str>>(self, ids: &[S], tokens: &[Tokens]) -> Result<Vec<Tokens>> {
+        if !tokens.is_empty() {
+            require_one_per_id(tokens.len(), "token list", ids.len())?;
+        }
+        if tokens.iter().all(Tokens::is_empty) {
+            return Ok(Vec::new());
+        }
+        self.check_shape(ids.len())?;
+        let kept_of = |row: usize| {
+            let keep = self.kept_rows(row, ids.len())?;
+            tokens[row].check_lengths(keep.len())?;
+            let kept = tokens[row].select(&keep);
+            kept.check(keep.iter().filter(|&&is_kept| is_kept).count())?;
+            Ok(kept)
+        };
+        let in_object = |row: usize, error: Error| error.within(format!("object {}", quoted(ids[row].as_ref())));
+        (0..ids.len()).map(|row| kept_of(row).map_err(|error| in_object(row, error))).collect()
+    }
+
+    /// For each vector that is given for one of the objects, whether it is kept.
+    fn kept_rows(self, row: usize, objects: usize) -> Result<Vec<bool>> {
+        let share_of = |all: Matrix<'_>| row * (all.rows() / objects)..(row + 1) * (all.rows() / objects);
+        Ok(match self {
+            Self::Each(matrices) => vec![true; matrices[row].rows()],
+            Self::Flat(_, lengths) => vec![true; lengths[row]],
+            Self::Padded(all) => vec![true; share_of(all).len()],
+            Self::Masked(all, mask) => mask[share_of(all)].to_vec(),
+            Self::Trimmed(all, lengths) => all.slice(share_of(all)).unpadded_mask(lengths[row])?,
+        })
     }
 
     fn check_shape(self, ids: usize) -> Result<()> {
@@ -94,17 +128,23 @@ impl Vectors<'_> {
     }
 }
 
-/// Keeps the first `length` vectors, or the last if the padding is on the left.
-fn trim(padded: Matrix<'_>, length: usize) -> Result<Matrix<'_>> {
-    let too_long =
-        || Error::invalid(format!("its length is {length}, and the array holds {} an object", padded.rows()));
-    let padding = padded.rows().checked_sub(length).ok_or_else(too_long)?;
-    let on_the_left = padded.slice(0..padding).is_all_zero() && !padded.slice(length..padded.rows()).is_all_zero();
-    Ok(padded.slice(if on_the_left { padding..padded.rows() } else { 0..length }))
-}
-
 #[doc(hidden)]
 impl<'a> Matrix<'a> {
+    /// The first `length` vectors, or the last if the padding is on the left.
+    fn unpadded_rows(&self, length: usize) -> Result<Range<usize>> {
+        let too_long =
+            || Error::invalid(format!("its length is {length}, and the array holds {} an object", self.rows()));
+        let padding = self.rows().checked_sub(length).ok_or_else(too_long)?;
+        let on_the_left = self.slice(0..padding).is_all_zero() && !self.slice(length..self.rows()).is_all_zero();
+        Ok(if on_the_left { padding..self.rows() } else { 0..length })
+    }
+
+    /// The same as a mask.
+    pub fn unpadded_mask(&self, length: usize) -> Result<Vec<bool>> {
+        let kept = self.unpadded_rows(length)?;
+        Ok((0..self.rows()).map(|row| kept.contains(&row)).collect())
+    }
+
     /// The bytes of the vectors that `keep` marks. One run of them is not copied.
     pub fn select(&self, keep: &[bool]) -> Cow<'a, [u8]> {
         let start = keep.iter().take_while(|kept| !**kept).count();

@@ -10,6 +10,7 @@ use super::batch_builder::BatchBuilder;
 use super::folder::{OpenShard, ShardFolder};
 use super::payloads::PayloadStore;
 use super::sealer::Sealer;
+use super::tokens::TokenStore;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
@@ -24,6 +25,7 @@ pub(crate) struct Writer {
     pub(super) options: WriterOptions,
     pub(super) tables: [ShardFolder; 3],
     pub(super) builders: [BatchBuilder; 3],
+    pub(super) tokens: [TokenStore; 3],
     pub(super) appenders: BTreeMap<AppenderId, Appender>,
     pub(super) set_aside_rows: BatchBuilder,
     pub(super) set_aside_file: Option<OpenShard>,
@@ -63,6 +65,7 @@ impl Writer {
         Ok(Self {
             tables: TableRole::all().map(folder),
             builders: Default::default(),
+            tokens: Default::default(),
             appenders: BTreeMap::new(),
             set_aside_rows: BatchBuilder::default(),
             set_aside_file: None,
@@ -132,16 +135,21 @@ impl Writer {
     /// Writes the rows that the `append_*` calls hold and closes their shard, so that rows stay in the order they were given.
     pub(super) fn flush_and_close(&mut self, role: TableRole) -> Result<()> {
         self.flush(role)?;
-        self.poison_on_failure(|writer| writer.tables[role.index()].close_filling(&mut writer.sealer))
+        self.poison_on_failure(|writer| {
+            writer.tables[role.index()].close_filling(&mut writer.sealer)?;
+            writer.flush_tokens(role)
+        })
     }
 
     /// Writes the rows that the `append_*` calls hold as one batch.
     pub(super) fn flush(&mut self, role: TableRole) -> Result<()> {
-        self.poison_on_failure(|Self { tables, builders, sealer, manifest, .. }| {
+        self.poison_on_failure(|writer| {
+            let Self { tables, builders, sealer, manifest, .. } = writer;
             let table = &mut tables[role.index()];
             let schema = manifest.table_schema(role);
             builders[role.index()]
-                .drain(&schema, manifest.vector_config(), |batch, bytes| table.fill(batch, bytes, sealer))
+                .drain(&schema, manifest.vector_config(), |batch, bytes| table.fill(batch, bytes, sealer))?;
+            writer.flush_tokens(role)
         })
     }
 

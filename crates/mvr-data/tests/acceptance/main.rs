@@ -3,6 +3,7 @@
 
 mod conformance;
 mod damage;
+mod difference;
 mod frozen;
 mod layers;
 mod lost_tables;
@@ -10,6 +11,7 @@ mod many_shards;
 mod round_trip;
 mod shuffled_take;
 mod stored_index;
+mod tokens;
 
 use std::fs;
 use std::path::{Path, PathBuf};

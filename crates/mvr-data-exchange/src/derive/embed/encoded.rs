@@ -3,7 +3,28 @@
 use arrow_buffer::MutableBuffer;
 use mvr_data::internal::numbers::{Number, convert};
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{Error, Matrix, Result, RuleCode};
+use mvr_data::{Error, Manifest, Matrix, Result, RuleCode, Tokens};
+use serde_json::{Map, Value};
+
+/// What the report says of some objects. A part keeps it in its manifest, so that it outlasts a resume.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Counts {
+    /// The texts that were too long for the model.
+    pub(super) cut: usize,
+    pub(super) reused: usize,
+}
+
+impl Counts {
+    pub(super) fn of_part(manifest: &Manifest) -> Self {
+        let count = |key: &str| manifest.extensions()?.get(key).and_then(Value::as_u64);
+        Self { cut: count("cut").unwrap_or(0) as usize, reused: count("reused").unwrap_or(0) as usize }
+    }
+
+    pub(super) fn record_in(self, manifest: &Manifest) -> Result<Manifest> {
+        manifest
+            .with_extensions(Map::from_iter([("cut".into(), self.cut.into()), ("reused".into(), self.reused.into())]))
+    }
+}
 
 /// Takes an encoder's results, one object at a time.
 #[derive(Debug, Default)]
@@ -14,12 +35,19 @@ pub struct Encoded {
     pub(super) ids: Vec<String>,
     /// The number of vectors of each object. It is shorter than `ids` while a batch is being encoded.
     pub(super) lengths: Vec<usize>,
+    pub(super) tokens: Vec<Tokens>,
+    pub(super) counts: Counts,
     values: MutableBuffer,
 }
 
 impl Encoded {
     /// Adds the vectors of the next object of the batch.
     pub fn push(&mut self, vectors: Matrix<'_>) -> Result<()> {
+        self.push_with_tokens(vectors, Tokens::default())
+    }
+
+    /// The same, with what each vector stands for.
+    pub fn push_with_tokens(&mut self, vectors: Matrix<'_>, tokens: Tokens) -> Result<()> {
         let too_many = || Error::invalid("the encoder gave more arrays than it was given objects");
         let id = quoted(self.ids.get(self.lengths.len()).ok_or_else(too_many)?);
         let refuse = |code, cause: String| Err(Error::refused(code, format!("the encoder gave object {id} {cause}")));
@@ -29,6 +57,7 @@ impl Encoded {
         if let Some(row) = vectors.value_faults().first_not_finite {
             return refuse(RuleCode::VectorsNotFinite, format!("NaN or an infinity in vector {row}"));
         }
+        tokens.check(vectors.rows()).map_err(|error| error.within(format!("the encoder's object {id}")))?;
         let found = vectors.dimension();
         let wanted = *self.dimension.get_or_insert(vectors.dimension());
         if found != wanted {
@@ -41,7 +70,34 @@ impl Encoded {
             return Err(error.within(format!("object {id}")));
         }
         self.lengths.push(vectors.rows());
+        self.tokens.push(tokens);
         Ok(())
+    }
+
+    /// Counts texts of the batch that were too long for the model.
+    #[doc(hidden)]
+    pub fn count_cut_texts(&mut self, count: usize) {
+        self.counts.cut += count;
+    }
+
+    /// One without objects, that takes the same dimension and dtype.
+    pub(super) fn empty_like(&self) -> Self {
+        Self { dimension: self.dimension, number: self.number, ..Self::default() }
+    }
+
+    pub(super) fn duplicate(&self) -> Self {
+        let mut values = MutableBuffer::new(0);
+        values.extend_from_slice(&self.values);
+        Self { ids: self.ids.clone(), lengths: self.lengths.clone(), tokens: self.tokens.clone(), values, ..*self }
+    }
+
+    /// Each object's vectors and tokens.
+    pub(super) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
+        let mut end = 0;
+        self.lengths.iter().zip(&self.tokens).map(move |(length, tokens)| {
+            end += length;
+            (self.matrix().slice(end - length..end), tokens)
+        })
     }
 
     /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
@@ -52,10 +108,12 @@ impl Encoded {
     ) -> Result<()> {
         let objects = self.ids.len();
         let bytes = self.values.len();
+        let counts = self.counts;
         self.ids.extend(ids);
         let filled = fill(self).and_then(|()| self.check_filled(objects));
         if filled.is_err() {
             self.truncate(objects, bytes);
+            self.counts = counts;
         }
         filled
     }
@@ -71,9 +129,15 @@ impl Encoded {
         Ok(())
     }
 
-    pub(super) fn truncate(&mut self, objects: usize, bytes: usize) {
+    pub(super) fn clear(&mut self) {
+        self.truncate(0, 0);
+        self.counts = Counts::default();
+    }
+
+    fn truncate(&mut self, objects: usize, bytes: usize) {
         self.ids.truncate(objects);
         self.lengths.truncate(objects);
+        self.tokens.truncate(objects);
         self.values.truncate(bytes);
     }
 

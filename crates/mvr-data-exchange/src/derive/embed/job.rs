@@ -1,20 +1,24 @@
 //! One embedding from start to commit, and the folder that lets it resume.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::spelling;
 use mvr_data::internal::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
-use mvr_data::internal::text::listed;
-use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Result, TableRole};
+use mvr_data::internal::text::{counted, listed};
+use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Provenance, Result, TableRole};
 
+use super::encoded::Counts;
+use super::reuse::Reuse;
 use super::saved::{SavedParts, part_path, require_claim};
-use super::settings::Settings;
+use super::settings::{Comparison, Settings};
 use super::{EmbedOptions, Encoder, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
-use crate::derive::provenance::{Verified, with_provenance};
+use crate::derive::provenance::Verified;
+use crate::output::refuse_inside;
 
 /// Holds the claim on the saved work. Any process may embed its [`Self::ranges`].
 pub struct EmbedJob {
@@ -24,9 +28,17 @@ pub struct EmbedJob {
     task_rows: Option<usize>,
     /// The saved parts that were found damaged, and removed.
     discarded: Vec<String>,
+    warnings: Vec<String>,
     claim: Claim,
     /// Keeps the output's new parent folders, and removes them if they stay empty.
     _staging: Staging,
+}
+
+/// Refuses a wrong source or a taken name, for a caller that would otherwise load a model first.
+pub fn check_embed_paths(raw: &DataReader, out: &Path) -> Result<()> {
+    raw.require_kind(PackageKind::Raw)?;
+    refuse_inside(raw, out)?;
+    Staging::new(out).map(drop)
 }
 
 impl EmbedJob {
@@ -38,6 +50,9 @@ impl EmbedJob {
             return Err(Error::invalid("the size of a batch, a task and a shard must each be at least 1"));
         }
         raw.require_kind(PackageKind::Raw)?;
+        if let Some(reuse) = Reuse::of(options) {
+            reuse.check_record(options, out)?;
+        }
         let source = Verified::new(raw, out)?;
         let staging = Staging::new(out)?;
         let folder = staging.target().with_file_name(sibling_name(staging.target(), "resume"));
@@ -51,6 +66,7 @@ impl EmbedJob {
             options: options.clone(),
             task_rows,
             discarded: Vec::new(),
+            warnings: Vec::new(),
             claim,
             _staging: staging,
         };
@@ -64,15 +80,22 @@ impl EmbedJob {
     }
 
     /// Compares the settings with the saved work's, or records them if the job starts afresh.
-    fn check_settings(&self) -> Result<()> {
+    fn check_settings(&mut self) -> Result<()> {
         let settings = Settings::new(&self.source.digest, &self.options, self.task_rows)?;
         if self.options.restart || SavedParts::list(self.folder())?.first().is_none() {
             remove_subfolders(self.folder())?;
             return settings.write(self.folder());
         }
-        match settings.difference_from_saved(self.folder(), self.source().digest_before_index()?)? {
-            Some(difference) => Err(self.refusal(&difference)),
-            None => Ok(()),
+        let has_default_settings = self.options.loaded_model.as_ref().is_some_and(|model| model.has_default_settings);
+        match settings.compare_with_saved(self.folder(), self.source().digest_before_index()?)? {
+            Comparison::Same => Ok(()),
+            Comparison::Unrecorded if has_default_settings => {
+                let warning = "the work that an earlier release saved has no tokens, and its cut texts are not counted";
+                self.warnings.push(warning.into());
+                Ok(())
+            }
+            Comparison::Unrecorded => Err(self.refusal("no record of its settings, so it resumes only without them")),
+            Comparison::Different(difference) => Err(self.refusal(&difference)),
         }
     }
 
@@ -90,10 +113,15 @@ impl EmbedJob {
         Error::invalid(format!("cannot be resumed: the saved work has {difference}; {advice}")).in_file(&self.out)
     }
 
-    /// Refuses an encoder whose vectors differ from the saved ones.
-    pub fn check_encoder(&self, encode: Encoder<'_>) -> Result<()> {
-        if !probe::is_same_encoder(self.source(), self.folder(), encode)? {
+    /// Refuses an encoder whose vectors differ from the saved or reused ones.
+    pub fn check_encoder(&mut self, encode: Encoder<'_>) -> Result<()> {
+        let EmbedOptions { model, settings, reuse, .. } = &self.options;
+        let is_trusted_by_name = model.is_some() && settings.is_none() && reuse.is_none();
+        if !is_trusted_by_name && !probe::gives_saved_vectors(self.source(), self.folder(), encode)? {
             return Err(self.refusal("other vectors than this encoder gives, as from another model"));
+        }
+        if let Some(reuse) = Reuse::of(&self.options) {
+            self.warnings.extend(reuse.check_encoder(&self.source.reader, encode)?);
         }
         Ok(())
     }
@@ -144,28 +172,61 @@ impl EmbedJob {
         }
         let mut parts = Vec::new();
         for (role, rows) in self.ranges()? {
-            parts.extend(saved.chain(role, &rows).iter().map(|rows| part_path(self.folder(), role, rows)));
+            parts.extend(saved.chain(role, &rows).iter().map(|rows| (role, part_path(self.folder(), role, rows))));
         }
-        let Some(first_part) = parts.first() else {
+        let Some((_, first_part)) = parts.first() else {
             return Err(Error::invalid("holds no object to embed").in_file(self.source().root_path()));
         };
-        let vector = Manifest::load(first_part)?.key("vector").cloned().unwrap_or_default();
-        let manifest = self.source().manifest().with_key("vector", vector)?.with_key("kind", "embedded")?;
-        let manifest =
-            with_provenance(&manifest, std::slice::from_ref(&self.source.digest), self.options.model.as_deref())?;
-        let package = DatasetPackage::create(&self.out, manifest, self.options.writer)?;
-        for part in &parts {
-            package.adopt_part(&DataReader::open(part)?)?;
+        let package = DatasetPackage::create(&self.out, self.manifest(first_part)?, self.options.writer)?;
+        let mut counts = BTreeMap::<TableRole, Counts>::new();
+        for (role, path) in &parts {
+            let part = DataReader::open(path)?;
+            package.adopt_part(&part)?;
+            let Counts { cut, reused } = Counts::of_part(part.manifest());
+            let table = counts.entry(*role).or_default();
+            table.cut += cut;
+            table.reused += reused;
         }
         copy_judgments(self.source(), &package)?;
         require_claim(self.claim())?;
         let mut warnings = Vec::from_iter(warnings.first().cloned());
+        warnings.extend(self.warnings.iter().cloned());
         if !self.discarded.is_empty() {
             warnings.push(format!("saved work was damaged, and was embedded again: {}", listed(&self.discarded)));
         }
-        let report = Report::publish(&package, &self.out, &warnings)?;
+        for (&role, &counts) in &counts {
+            warnings.extend(self.warn_of_cut_texts(role, counts)?);
+        }
+        let mut report = Report::publish(&package, &self.out, &warnings)?;
+        if self.options.reuse.is_some() {
+            report.reused = Some(counts.values().map(|counts| counts.reused).sum());
+        }
         self.claim.remove_folder();
         Ok(report)
+    }
+
+    /// The source's manifest, with the vectors of `part` and the record of how they were made.
+    fn manifest(&self, part: &Path) -> Result<Manifest> {
+        let vector = Manifest::load(part)?.key("vector").cloned().unwrap_or_default();
+        let mut provenance = Provenance::default();
+        provenance.derived_from = vec![self.source.digest.clone()];
+        provenance.model = self.options.model.clone();
+        provenance.settings = self.options.settings.clone();
+        provenance.library = self.options.loaded_model.as_ref().map(|model| model.library.clone());
+        provenance.record_in(&self.source().manifest().with_key("vector", vector)?.with_key("kind", "embedded")?)
+    }
+
+    fn warn_of_cut_texts(&self, role: TableRole, counts: Counts) -> Result<Option<String>> {
+        if counts.cut == 0 {
+            return Ok(None);
+        }
+        let noun = if role == TableRole::query() { "query" } else { "document" };
+        let encoded = counted(self.source().row_count(role)? - counts.reused, noun);
+        let verb = if counts.cut == 1 { "was" } else { "were" };
+        let limit = self.options.settings.as_ref().and_then(|settings| settings.get(&format!("{noun}_length")));
+        let limit = limit.map(|limit| format!(" at {limit} tokens")).unwrap_or_default();
+        let option = spelling::option(&format!("{noun}-length"));
+        Ok(Some(format!("{} of {encoded} {verb} cut{limit}; {option} sets that limit", counts.cut)))
     }
 }
 

@@ -4,21 +4,26 @@
 
 mod encoded;
 mod job;
+mod part;
 mod probe;
 mod range;
+mod reuse;
 mod saved;
 mod settings;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod update_tests;
 
 use std::path::Path;
 
 use arrow_schema::DataType;
 pub use encoded::Encoded;
-pub use job::EmbedJob;
+pub use job::{EmbedJob, check_embed_paths};
 use mvr_data::internal::progress;
-use mvr_data::{PackageSource, RawObject, Result, TableRole, WriterOptions};
+use mvr_data::{DataReader, PackageSource, RawObject, Result, TableRole, WriterOptions};
 pub use range::embed_range;
+use serde_json::{Map, Value};
 
 use crate::Report;
 
@@ -32,21 +37,55 @@ type Encoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> R
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct EmbedOptions {
-    /// The dtype to store; by default the encoder's.
+    /// The dtype to store; by default that of the reused package, or else the encoder's.
     pub dtype: Option<DataType>,
     /// The objects in one call of the encoder. 32 by default.
     pub batch_size: usize,
-    /// The model's name, for the manifest. Without it, resuming encodes one saved object again to compare.
+    /// The model's name, for the manifest.
     pub model: Option<String>,
+    /// What else decides the vectors, for the manifest. Saved or reused work must have the same.
+    pub settings: Option<Map<String, Value>>,
+    /// An earlier Raw package, and the Embedded one that was made from it. An object whose ID and content are the
+    /// same there keeps its vectors and tokens, and is not encoded.
+    pub reuse: Option<(DataReader, DataReader)>,
     /// Discard the work that an earlier call saved.
     pub restart: bool,
     /// Compression and shard size.
     pub writer: WriterOptions,
+    #[doc(hidden)]
+    pub loaded_model: Option<LoadedModel>,
+}
+
+/// A model that the command has loaded. Its encoder takes many batches in one call, so that it can sort them by
+/// length, and its work is saved in the background.
+#[derive(Debug, Clone)]
+pub struct LoadedModel {
+    /// The library that runs it, with its version.
+    pub library: String,
+    /// Whether the user left every setting to the model, as releases did that recorded none.
+    pub has_default_settings: bool,
 }
 
 impl Default for EmbedOptions {
     fn default() -> Self {
-        Self { dtype: None, batch_size: 32, model: None, restart: false, writer: WriterOptions::default() }
+        Self {
+            dtype: None,
+            batch_size: 32,
+            model: None,
+            settings: None,
+            reuse: None,
+            restart: false,
+            writer: WriterOptions::default(),
+            loaded_model: None,
+        }
+    }
+}
+
+impl EmbedOptions {
+    /// The dtype to store, unless that is left to the encoder.
+    fn stored_dtype(&self) -> Option<&DataType> {
+        let reused = self.reuse.as_ref().and_then(|(_, embedded)| embedded.manifest().vector_config());
+        self.dtype.as_ref().or(reused.map(|config| &config.dtype))
     }
 }
 
@@ -54,6 +93,9 @@ impl Default for EmbedOptions {
 ///
 /// If it fails, is cancelled or is killed, the same call goes on where it stopped. Saved work is verified, and only
 /// what is damaged or missing is encoded again.
+///
+/// Before saved or reused vectors are taken, one object of each table is encoded again to compare. Only resuming with a
+/// model's name, and neither settings nor reuse, goes unchecked.
 ///
 /// ```
 /// use mvr_data::{PackageSource, DatasetPackage, Manifest, Matrix, NewComponent};
@@ -82,9 +124,7 @@ pub fn embed(
     mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
 ) -> Result<Report> {
     let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
-    if options.model.is_none() {
-        job.check_encoder(&mut encode)?;
-    }
+    job.check_encoder(&mut encode)?;
     let mut warnings = Vec::new();
     for _ in 0..MOST_PASSES {
         let ranges = job.ranges()?;

@@ -1,32 +1,44 @@
-//! Checks that an encoder with no model name is the one that saved the earlier work.
+//! Checks that an encoder is the one that gave earlier vectors.
 
 use std::path::Path;
 
 use mvr_data::internal::numbers::widen;
-use mvr_data::{DataReader, Matrix, Result};
+use mvr_data::{DataReader, Matrix, RawObject, Result, TableRole};
 
-use super::range::visit_batches;
 use super::saved::{SavedParts, part_path};
 use super::{Encoded, Encoder};
 
 /// How far, relative to its length, the same model's vector may move with another batch, device or dtype.
 const TOLERANCE: f64 = 0.1;
 
-/// Encodes the first saved object again. True if nothing is saved, or the vectors are much the same.
-pub(super) fn is_same_encoder(source: &DataReader, folder: &Path, encode: Encoder<'_>) -> Result<bool> {
-    let Some((role, rows)) = SavedParts::list(folder)?.first() else { return Ok(true) };
-    let saved = DataReader::open(part_path(folder, role, &rows))?.vectors_at(role, 0)?;
+/// Encodes each table's first saved object again. True if nothing is saved, or the vectors are much the same.
+pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: Encoder<'_>) -> Result<bool> {
+    let parts = SavedParts::list(folder)?;
+    for role in TableRole::OBJECTS {
+        let Some(rows) = parts.first_of(role) else { continue };
+        let saved = DataReader::open(part_path(folder, role, &rows))?.vectors_at(role, 0)?;
+        let fresh = encode_alone(&source.object_at(role, rows.start)?, role, encode)?;
+        if !resembles(fresh.matrix(), saved.as_matrix()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+pub(super) fn encode_alone(object: &RawObject, role: TableRole, encode: Encoder<'_>) -> Result<Encoded> {
     let mut fresh = Encoded::default();
-    visit_batches(source, role, rows.start..rows.start + 1, 1, |objects| {
-        fresh.add_batch([objects[0].object_id.clone()].into_iter(), |fresh| encode(objects, role, fresh))
-    })?;
-    Ok(fresh.dimension == Some(saved.dimension()) && resembles(fresh.matrix(), saved.as_matrix()))
+    let ids = std::iter::once(object.object_id.clone());
+    fresh.add_batch(ids, |fresh| encode(std::slice::from_ref(object), role, fresh))?;
+    Ok(fresh)
 }
 
 /// True if most fresh vectors are near a saved one.
 ///
 /// Padding differs between batches, so vectors are matched by value and not by position.
-fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
+pub(super) fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
+    if fresh.dimension() != saved.dimension() {
+        return false;
+    }
     let new = to_float64(fresh);
     let old = to_float64(saved);
     let is_near = |new: &[f64], old: &[f64]| {

@@ -54,6 +54,10 @@ impl SavedParts {
         self.0.first().map(|&(role, start, end)| (role, start..end))
     }
 
+    pub(super) fn first_of(&self, role: TableRole) -> Option<Range<usize>> {
+        self.within(role, 0..usize::MAX).next()
+    }
+
     /// The parts that lie within `rows`, ordered by their first rows and then by their ends.
     fn within(&self, role: TableRole, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let starting_there = self.0.range((role, rows.start, 0)..(role, rows.end, 0));

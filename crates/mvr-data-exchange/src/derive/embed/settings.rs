@@ -4,6 +4,7 @@ use std::path::Path;
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::storage::writes;
+use mvr_data::internal::text::printable;
 use mvr_data::{Error, ErrorKind, Result, VectorDtypes};
 use serde_json::{Value, json};
 
@@ -11,11 +12,33 @@ use super::EmbedOptions;
 
 const SETTINGS: &str = "settings.json";
 
+/// The key of the model's own settings. Earlier releases wrote none.
+const MODEL_SETTINGS: &str = "settings";
+
 pub(super) struct Settings(Value);
+
+/// How saved work compares with the job at hand.
+pub(super) enum Comparison {
+    Same,
+    /// It is the same as far as it says, but an earlier release saved it without the model's settings.
+    Unrecorded,
+    /// With the first difference.
+    Different(String),
+}
+
+/// The first way in which a model's `earlier` settings differ from `current`. Each is an object or null.
+pub(super) fn settings_difference(earlier: &Value, current: &Value) -> Option<String> {
+    let keys = [current, earlier].into_iter().filter_map(Value::as_object).flat_map(|settings| settings.keys());
+    let key = keys.into_iter().find(|&key| earlier[key] != current[key])?;
+    if earlier.is_null() {
+        return Some("no record of its settings".into());
+    }
+    Some(format!("the {} {}, not {}", printable(key), earlier[key], current[key]))
+}
 
 impl Settings {
     pub(super) fn new(source_digest: &str, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
-        let dtype = match &options.dtype {
+        let dtype = match options.stored_dtype() {
             Some(dtype) => Some(VectorDtypes::name(dtype)?),
             None => None,
         };
@@ -27,6 +50,7 @@ impl Settings {
             "compression": options.writer.compression,
             "shard size": options.writer.shard_bytes,
             "task size": task_rows,
+            MODEL_SETTINGS: options.settings,
         })))
     }
 
@@ -38,21 +62,26 @@ impl Settings {
         writes::sync(&path)
     }
 
-    /// The first way in which the saved work's settings differ from these.
-    ///
     /// `unindexed_source` is the digest that the source had before it was indexed. It stands for the same objects.
-    pub(super) fn difference_from_saved(
-        &self,
-        folder: &Path,
-        unindexed_source: Option<String>,
-    ) -> Result<Option<String>> {
+    pub(super) fn compare_with_saved(&self, folder: &Path, unindexed_source: Option<String>) -> Result<Comparison> {
         let mut earlier = read_settings(&folder.join(SETTINGS), &self.0)?;
         if unindexed_source.is_some_and(|digest| earlier["source"] == digest) {
             earlier["source"] = self.0["source"].clone();
         }
-        let different = self.0.as_object().into_iter().flatten().find(|(key, value)| earlier[key] != **value);
-        Ok(different.map(|(key, value)| format!("the {key} {}, not {value}", earlier[key])))
+        if let Some(key) = job_keys(&self.0).find(|&key| earlier[key] != self.0[key]) {
+            return Ok(Comparison::Different(format!("the {key} {}, not {}", earlier[key], self.0[key])));
+        }
+        Ok(match settings_difference(&earlier[MODEL_SETTINGS], &self.0[MODEL_SETTINGS]) {
+            None => Comparison::Same,
+            Some(_) if earlier.get(MODEL_SETTINGS).is_none() => Comparison::Unrecorded,
+            Some(difference) => Comparison::Different(difference),
+        })
     }
+}
+
+/// The keys that every release has written.
+fn job_keys(settings: &Value) -> impl Iterator<Item = &String> {
+    settings.as_object().into_iter().flat_map(|keys| keys.keys()).filter(|&key| key != MODEL_SETTINGS)
 }
 
 /// The settings that the saved work was made with. Trouble with this one file is no reason to discard that work.
@@ -66,9 +95,7 @@ fn read_settings(path: &Path, current: &Value) -> Result<Value> {
         read => read?,
     };
     match serde_json::from_slice::<Value>(&bytes) {
-        Ok(earlier) if current.as_object().into_iter().flatten().all(|(key, _)| earlier.get(key).is_some()) => {
-            Ok(earlier)
-        }
+        Ok(earlier) if job_keys(current).all(|key| earlier.get(key).is_some()) => Ok(earlier),
         _ => Err(Error::invalid(format!("is damaged, but {advice}")).in_file(path)),
     }
 }

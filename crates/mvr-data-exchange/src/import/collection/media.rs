@@ -10,30 +10,66 @@ use mvr_data::internal::limits;
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result};
 
+use super::pdf::{PdfPages, hint, is_pdf};
 use super::sink::Objects;
 use crate::notes::Notes;
+use crate::report::Tally;
 use crate::source::lines::{decoded, not_utf8};
 use crate::source::paths::FolderFile;
 use crate::source::record::Place;
 
-/// Makes an object of the `files` that share an ID. They are sorted by it.
-pub(super) fn read_files(folder: &Path, files: &[FolderFile], objects: &mut Objects<'_>, notes: &Notes) -> Result<()> {
+/// Makes an object of the `files` that share an ID, and with `pdf` one of each page. They are sorted by ID.
+pub(super) fn read_files(
+    folder: &Path,
+    files: &[FolderFile],
+    pdf: Option<&PdfPages<'_>>,
+    objects: &mut Objects<'_>,
+    notes: &Notes,
+) -> Result<()> {
     notes.show_file(folder, objects.role, "a folder of files");
     notes.show_choice(|| "ID: the path without its extension; a component for each file with that ID".into());
-    for object in files.chunk_by(|left, right| left.id == right.id) {
-        for FolderFile { path, .. } in object {
-            let extension = path.extension().map_or("file".into(), |ending| ending.to_string_lossy().to_lowercase());
-            match extension.as_str() {
-                "txt" => objects.sink.add_bytes("text", "text", PLAIN_TEXT, read_text(path).in_file(path)?.as_bytes()),
-                component_id => objects.sink.add_file(component_id, path)?,
+    warn_of_files_beside_pages(files, pdf.is_some(), notes);
+    for same_id in files.chunk_by(|left, right| left.id == right.id) {
+        let mut components = Vec::new();
+        for file in same_id {
+            match pdf {
+                Some(pdf) if is_pdf(&file.path) => pdf.read(&file.path, &file.id, objects, notes)?,
+                _ => components.push(file),
             }
         }
-        objects.end_object(&object[0].id, &object[0].path, Place::Whole)?;
+        read_object(&components, objects)?;
         if notes.has_shown_enough() {
             break;
         }
     }
     Ok(())
+}
+
+fn read_object(files: &[&FolderFile], objects: &mut Objects<'_>) -> Result<()> {
+    let Some(first) = files.first() else { return Ok(()) };
+    for FolderFile { path, .. } in files {
+        let extension = path.extension().map_or("file".into(), |ending| ending.to_string_lossy().to_lowercase());
+        match extension.as_str() {
+            "txt" => objects.sink.add_bytes("text", "text", PLAIN_TEXT, read_text(path).in_file(path)?.as_bytes()),
+            component_id => objects.sink.add_file(component_id, path)?,
+        }
+    }
+    objects.end_object(&first.id, &first.path, Place::Whole)
+}
+
+/// Warns of PDFs that stay whole, or of the other files among those that are cut into pages.
+fn warn_of_files_beside_pages(files: &[FolderFile], cuts_pages: bool, notes: &Notes) {
+    let mut pdfs = Tally::default();
+    let mut others = Tally::default();
+    for file in files {
+        let tally = if is_pdf(&file.path) { &mut pdfs } else { &mut others };
+        tally.add(&file.path.to_string_lossy());
+    }
+    match (pdfs.describe("PDF"), others.describe("other file")) {
+        (Some(pdfs), _) if !cuts_pages => notes.warn(format!("{pdfs} kept whole, which no model reads; {}", hint())),
+        (Some(_), Some(others)) => notes.warn(format!("{others} beside the PDFs became objects too")),
+        _ => {}
+    }
 }
 
 fn read_text(path: &Path) -> Result<String> {

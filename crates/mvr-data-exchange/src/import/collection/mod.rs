@@ -6,6 +6,7 @@
 mod folder;
 mod layout;
 mod media;
+mod pdf;
 mod plan;
 mod rows;
 mod sink;
@@ -17,8 +18,10 @@ use std::path::{Path, PathBuf};
 
 pub use folder::FolderAs;
 use folder::FolderContent;
+use mvr_data::internal::errors::InFile;
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{DatasetPackage, Error, Manifest, PackageKind, Result, TableRole};
+pub use pdf::{Page, PdfPages, RenderPage};
 use rows::ObjectRows;
 use sink::{ObjectSink, Objects, PreviewSink};
 
@@ -71,12 +74,23 @@ pub(super) struct ObjectSource<'a> {
     pub(super) inputs: Vec<Input>,
     pub(super) files: &'a ObjectFiles,
     pub(super) folder_as: Option<FolderAs>,
+    pub(super) pdf: Option<&'a PdfPages<'a>>,
     /// In BEIR's layout the names `_id` and `text` are meant, and every record has an ID.
     pub(super) is_beir: bool,
 }
 
 /// Imports a collection as a Raw package.
 pub fn import_collection(out: impl AsRef<Path>, collection: &Collection, options: &ImportOptions) -> Result<Report> {
+    import_collection_with(out.as_ref(), collection, options, None)
+}
+
+/// [`import_collection`], which with `pdf` makes an object of each page of a PDF.
+pub fn import_collection_with(
+    out: &Path,
+    collection: &Collection,
+    options: &ImportOptions,
+    pdf: Option<&PdfPages<'_>>,
+) -> Result<Report> {
     let Collection { corpus, queries, qrels, folder_as } = collection;
     if corpus.paths.is_empty() {
         return Err(Error::invalid("no corpus file is given"));
@@ -95,9 +109,10 @@ pub fn import_collection(out: impl AsRef<Path>, collection: &Collection, options
         inputs: in_order(&files.paths).into_iter().map(Input::file).collect(),
         files,
         folder_as: *folder_as,
+        pdf,
         is_beir: false,
     });
-    import(out.as_ref(), &tables, qrels_inputs, options, &notes)
+    import(out, &tables, qrels_inputs, options, &notes)
 }
 
 pub(super) fn import(
@@ -162,6 +177,13 @@ impl ObjectSource<'_> {
         let mut rows = ObjectRows::new(self, notes);
         let mut tables = Vec::new();
         for input in &self.inputs {
+            if pdf::is_pdf(&input.path) && !input.is_folder() {
+                let pdf = self.pdf.ok_or_else(|| Error::invalid(format!("is no table; {}", pdf::hint())));
+                let id = input.path.file_stem().unwrap_or_default().to_string_lossy();
+                notes.show_file(&input.path, self.role, "a PDF");
+                pdf.in_file(&input.path)?.read(&input.path, &id, &mut objects, notes)?;
+                continue;
+            }
             let content = if input.is_folder() {
                 FolderContent::of(&input.path, self, notes)?
             } else {
@@ -172,7 +194,7 @@ impl ObjectSource<'_> {
                     inputs.iter().try_for_each(|table| rows.read(table, &mut objects))?;
                     tables.extend(inputs);
                 }
-                FolderContent::Files(files) => media::read_files(&input.path, &files, &mut objects, notes)?,
+                FolderContent::Files(files) => media::read_files(&input.path, &files, self.pdf, &mut objects, notes)?,
             }
         }
         if tables.is_empty() {
@@ -185,6 +207,9 @@ impl ObjectSource<'_> {
         warn_of_mixed_splits(self.role, tables.iter().map(|table| table.path.as_path()), notes);
         if self.role == TableRole::base() {
             warn_of_queries_in_corpus(&tables, notes);
+        } else if let Some(pdf) = self.pdf {
+            // The queries are read last.
+            pdf.warn_if_unused(notes);
         }
         rows.finish();
         match self.inputs.first().filter(|_| objects.finish(notes) == 0) {

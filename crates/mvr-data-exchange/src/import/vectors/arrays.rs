@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::numbers::{mask_from, mask_size};
-use mvr_data::internal::text::counted;
-use mvr_data::{Matrix, Result, Vectors};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{Error, Matrix, Result};
 
 use super::option;
 use super::sink::TableSink;
@@ -71,8 +71,9 @@ pub(super) fn read_with_lengths(arrays: &[Array], lengths: &[usize], sink: &mut 
     }
     for ((array, row), length) in padded_objects(arrays).zip(lengths) {
         with_rows(array, row..row + 1, sink, |padded, sink| {
-            let add = |_: &str, matrix: Matrix<'_>| sink.add(None, matrix, &array.path, Place::Whole);
-            Vectors::Trimmed(padded, &[*length]).visit(&[format!("number {row}")], add).in_file(&array.path)
+            let in_object = |error: Error| error.within(format!("object {}", quoted(&format!("number {row}"))));
+            let keep = padded.unpadded_mask(*length).map_err(in_object).in_file(&array.path)?;
+            sink.add_padded(padded, &keep, &array.path)
         })?;
     }
     Ok(())
@@ -139,10 +140,7 @@ pub(super) fn read_masked(arrays: &[Array], masks: &[Array], sink: &mut TableSin
                 array.shape[1]
             )));
         }
-        with_rows(array, row..row + 1, sink, |padded, sink| {
-            let kept = padded.select(&keep);
-            sink.add(None, Matrix::from_parts(&kept, padded.number(), padded.dimension()), &array.path, Place::Whole)
-        })?;
+        with_rows(array, row..row + 1, sink, |padded, sink| sink.add_padded(padded, &keep, &array.path))?;
     }
     Ok(())
 }

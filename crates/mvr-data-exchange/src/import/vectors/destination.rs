@@ -7,10 +7,11 @@ use arrow_schema::DataType;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::storage::Staging;
-use mvr_data::{DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Result, TableRole, Vectors};
+use mvr_data::{
+    DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole, Tokens, Vectors,
+};
 
 use super::VectorSet;
-use crate::derive::with_provenance;
 use crate::import::ImportOptions;
 use crate::notes::Notes;
 
@@ -67,10 +68,14 @@ impl<'a> Destination<'a> {
         let scoring = self.set.scoring_scheme.as_deref().unwrap_or("chamfer");
         let manifest = Manifest::embedded(&self.options.data_name(self.out), first.dimension(), &dtype, scoring)?;
         let manifest = self.options.described(manifest)?;
-        match self.judged.map(DataReader::stored_digest).transpose()?.flatten() {
-            Some(digest) => with_provenance(&manifest, &[digest], None),
-            None => Ok(manifest),
+        let Some(judged) = self.judged else { return Ok(manifest) };
+        let Some(digest) = judged.stored_digest()? else { return Ok(manifest) };
+        let mut provenance = Provenance::default();
+        provenance.derived_from = vec![digest];
+        if judged.manifest().package_kind() == PackageKind::Embedded {
+            provenance.embedded_from = Provenance::of(judged.manifest()).raw_sources().to_vec();
         }
+        provenance.record_in(&manifest)
     }
 
     /// Refuses a type of value that would be stored as something else without the user's word.
@@ -96,16 +101,18 @@ impl<'a> Destination<'a> {
     }
 
     /// Stores one object, except in a dry run. True if it has vectors of all zeros.
-    pub(super) fn append(&mut self, role: TableRole, id: &str, matrix: Matrix<'_>) -> Result<bool> {
+    pub(super) fn append(&mut self, role: TableRole, id: &str, matrix: Matrix<'_>, tokens: Tokens) -> Result<bool> {
         if self.manifest.is_none() {
             self.manifest = Some(self.manifest_for(matrix)?);
         }
         self.check_number(matrix.number())?;
-        match self.package()? {
-            // That is the writer's only warning.
-            Some(package) => Ok(!package.table(role).append_vectors(&[id], Vectors::Each(&[matrix]))?.is_empty()),
-            None => Ok(matrix.value_faults().zero_vectors > 0),
-        }
+        let Some(package) = self.package()? else {
+            tokens.check(matrix.rows())?;
+            return Ok(matrix.value_faults().zero_vectors > 0);
+        };
+        let warnings = package.table(role).append_vectors_with_tokens(&[id], Vectors::Each(&[matrix]), &[tokens])?;
+        // That is the writer's only warning.
+        Ok(!warnings.is_empty())
     }
 
     fn package(&mut self) -> Result<Option<&DatasetPackage>> {

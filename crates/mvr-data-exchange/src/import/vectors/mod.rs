@@ -2,7 +2,7 @@
 //!
 //! Each `file` goes to one of three readers: `arrays` cuts arrays into objects, `bundles` finds the arrays in npz and
 //! safetensors files, and `tables` reads a column. Each object then goes to the `sink`, which takes its ID from `ids`
-//! and stores it in the `destination`.
+//! and its tokens from `tokens`, and stores it in the `destination`.
 
 mod arrays;
 mod bundles;
@@ -16,6 +16,7 @@ mod sink;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 use std::path::{Path, PathBuf};
 
@@ -53,6 +54,10 @@ pub struct VectorFiles {
     pub masks: Vec<PathBuf>,
     /// The objects' IDs, as text with one a line, JSON or npy.
     pub ids: Option<PathBuf>,
+    /// npy files with a token ID for each vector.
+    pub token_ids: Vec<PathBuf>,
+    /// Parquet files with a row for each vector, and any of the columns `token_id`, `token`, `span` and `box`.
+    pub tokens: Vec<PathBuf>,
 }
 
 /// The vectors and judgments of a collection, and how to read them.
@@ -132,13 +137,13 @@ impl VectorFiles {
     }
 
     fn check(&self, role: TableRole) -> Result<()> {
-        require_present(
-            [&self.paths, &self.lengths, &self.offsets, &self.masks].into_iter().flatten().chain(&self.ids),
-        )?;
+        let lists = [&self.lengths, &self.offsets, &self.masks, &self.token_ids, &self.tokens];
+        let lists: Vec<_> = lists.into_iter().flatten().chain(&self.ids).collect();
+        require_present(self.paths.iter().chain(lists.iter().copied()))?;
         if let [first, second, ..] = self.cuts().collect::<Vec<_>>()[..] {
             return Err(Error::invalid(format!("give {} or {}, not both", option(role, first), option(role, second))));
         }
-        if self.paths.is_empty() && (self.cuts().next().is_some() || self.ids.is_some() || role == TableRole::base()) {
+        if self.paths.is_empty() && (!lists.is_empty() || role == TableRole::base()) {
             return Err(Error::invalid(format!("no file of vectors is given with {}", spelling::option(role.name()))));
         }
         Ok(())
@@ -203,6 +208,9 @@ impl VectorFiles {
             sink.show_array(array);
         }
         sink.notes.show_choice(|| format!("{cut}: {}", listed(lists.iter().map(|path| path.to_string_lossy()))));
+        if arrays.iter().all(|array| array.shape.len() == 3) {
+            sink.tokens.padded_vectors = Some(arrays.iter().map(|array| array.shape[0] * array.shape[1]).sum());
+        }
         if !self.masks.is_empty() {
             return arrays::read_masked(&arrays, &lists.iter().map(open).collect::<Result<Vec<_>>>()?, sink);
         }

@@ -7,10 +7,11 @@ use arrow_schema::DataType;
 use mvr_data::internal::numbers::{Number, widen};
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{Error, Matrix, Result, RuleCode, TableRole, VectorDtypes};
+use mvr_data::{Error, Matrix, Result, RuleCode, TableRole, Tokens, VectorDtypes};
 
 use super::destination::Destination;
 use super::ids::Ids;
+use super::tokens::TokenFeed;
 use super::{VectorFiles, option};
 use crate::import::topics::TopicNumbers;
 use crate::import::{warn_of_numbered_ids, warn_of_padded_ids};
@@ -28,6 +29,7 @@ pub(super) struct TableSink<'d, 'a> {
     pub(super) notes: &'a Notes,
     pub(super) role: TableRole,
     pub(super) ids: Ids,
+    pub(super) tokens: TokenFeed,
     /// Whether the list has as many IDs as there are files, so that a flat matrix is one object.
     pub(super) has_id_for_each_file: bool,
     /// Whether a padded array was taken whole, so that lengths or a mask could have been given.
@@ -57,6 +59,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
             notes,
             role,
             ids,
+            tokens: TokenFeed::open(files, role, notes)?,
             has_id_for_each_file: false,
             has_uncut_array: false,
             has_guessed_bfloat16: false,
@@ -92,17 +95,38 @@ impl<'d, 'a> TableSink<'d, 'a> {
 
     /// Adds the next object. `own_id` is the ID that its file gives it.
     pub(super) fn add(&mut self, own_id: Option<&str>, matrix: Matrix<'_>, path: &Path, place: Place) -> Result<()> {
+        let tokens = self.tokens.next(matrix.rows(), None)?;
+        self.add_with_tokens(own_id, matrix, tokens, path, place)
+    }
+
+    /// Adds the vectors that `keep` marks as the next object.
+    pub(super) fn add_padded(&mut self, padded: Matrix<'_>, keep: &[bool], path: &Path) -> Result<()> {
+        let kept = padded.select(keep);
+        let matrix = Matrix::from_parts(&kept, padded.number(), padded.dimension());
+        let tokens = self.tokens.next(matrix.rows(), Some(keep))?;
+        self.add_with_tokens(None, matrix, tokens, path, Place::Whole)
+    }
+
+    fn add_with_tokens(
+        &mut self,
+        own_id: Option<&str>,
+        matrix: Matrix<'_>,
+        tokens: Tokens,
+        path: &Path,
+        place: Place,
+    ) -> Result<()> {
         let blame = |error| place.blame(path, error);
         if let Some(id) = self.ids.next(own_id, path, place).map_err(blame)? {
-            self.append(&id, matrix).map_err(blame)?;
+            self.append(&id, matrix, tokens).map_err(blame)?;
         }
         progress::advance(1)
     }
 
-    fn append(&mut self, id: &str, all: Matrix<'_>) -> Result<()> {
+    fn append(&mut self, id: &str, all: Matrix<'_>, mut tokens: Tokens) -> Result<()> {
         let id = self.topics.stored_id(self.role, id)?;
         let kept = if self.destination.set.drop_zero_vectors {
             let is_nonzero: Vec<_> = (0..all.rows()).map(|row| !all.slice(row..row + 1).is_all_zero()).collect();
+            tokens = tokens.select(&is_nonzero);
             all.select(&is_nonzero)
         } else {
             Cow::Borrowed(all.bytes())
@@ -120,7 +144,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
             self.empty_objects.add(id);
             return Ok(());
         }
-        if self.destination.append(self.role, id, matrix)? {
+        if self.destination.append(self.role, id, matrix, tokens)? {
             self.objects_with_zeros.add(id);
         }
         self.notes.show_record(|| self.describe(id, matrix));
@@ -139,6 +163,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
     pub(super) fn finish(self) -> Result<()> {
         let Self { role, notes, .. } = self;
         self.ids.finish()?;
+        self.tokens.finish()?;
         if self.ids.are_numbered {
             warn_of_numbered_ids(role, &format!("{} gives them", option(role, "ids")), notes);
         }

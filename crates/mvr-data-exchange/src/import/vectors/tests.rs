@@ -304,3 +304,36 @@ fn a_set_of_vectors_is_never_taken_for_one_object_in_silence() {
     let report = import_path(&scratch, scratch.path("v"), List::None, &ImportOptions::default());
     assert_refused(report, &["doclens.0.json", "--base-lengths"]);
 }
+
+/// Imports two objects that are padded to three vectors, of which they have one and two. Gives their token IDs.
+fn import_with_token_ids(descr: &str, shape: &str, token_ids: &[u16]) -> Result<Vec<Vec<i64>>> {
+    let scratch = Scratch::new();
+    let base = VectorFiles {
+        paths: vec![scratch.write("v.npy", npy("<f4", "2, 3, 1", &bytes_of(&[1f32, 0.0, 0.0, 0.0, 2.0, 3.0])))],
+        lengths: vec![scratch.write("lengths", "1\n2\n")],
+        token_ids: vec![scratch.write("tokens.npy", npy(descr, shape, &bytes_of(token_ids)))],
+        ..VectorFiles::default()
+    };
+    let report = import_vectors(scratch.out(), &VectorSet { base, ..VectorSet::default() }, &ImportOptions::default())?;
+    let table = DatasetPackage::open(report.path)?.base_table();
+    Ok(["0", "1"].map(|id| table.tokens(id).unwrap().unwrap().token_ids.unwrap()).into())
+}
+
+#[test]
+fn token_ids_may_cover_the_padding_or_only_the_real_vectors() {
+    for (shape, token_ids) in [("2, 3", &[7, 0, 0, 0, 8, 9][..]), ("6,", &[7, 0, 0, 0, 8, 9]), ("3,", &[7, 8, 9])] {
+        assert_eq!(import_with_token_ids("<u2", shape, token_ids).unwrap(), [vec![7], vec![8, 9]]);
+    }
+}
+
+#[test]
+fn token_ids_of_another_number_or_type_are_refused() {
+    for (descr, shape, token_ids, cause) in [
+        ("<u2", "2,", &[7, 8][..], "has 2 tokens, and there are more vectors"),
+        ("<u2", "4,", &[7, 8, 9, 10], "has 4 tokens, and there are 3 vectors, or 6 with the padding"),
+        ("<f2", "3,", &[7, 8, 9], "token IDs are integers"),
+    ] {
+        let error = import_with_token_ids(descr, shape, token_ids).unwrap_err();
+        assert!(error.message().contains(cause) && error.path().unwrap().ends_with("tokens.npy"), "{error}");
+    }
+}

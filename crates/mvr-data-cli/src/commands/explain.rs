@@ -1,0 +1,58 @@
+//! `mvrdata explain`.
+
+use mvr_data::internal::text::printable;
+use mvr_data::{PackageSource, Result};
+use mvr_data_remote::internal::Location;
+use mvr_data_search::{Metric, explain};
+
+use crate::outcome::Outcome;
+
+/// Show which token of an object each token of a query matches, and how well
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  mvrdata explain scifact-colbert 3 14717500")]
+pub(super) struct Explain {
+    /// The Embedded package: a folder or an address
+    #[arg(value_name = "PKG")]
+    package: Location,
+    /// The query
+    query_id: String,
+    /// The object of base
+    object_id: String,
+    /// dot, cosine or l2, as for search [default: dot, if the manifest's scoring is chamfer or maxsim]
+    #[arg(long)]
+    metric: Option<Metric>,
+}
+
+/// A vector's position, and its token if that is stored.
+fn label(position: usize, token: Option<&str>) -> String {
+    format!("{position:>4} {}", printable(token.unwrap_or_default()))
+}
+
+impl Explain {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let package = self.package.to_reader()?;
+        let matches = explain(&package, &self.query_id, &self.object_id, self.metric)?;
+        let mut rows = vec![["query vector", "object vector", "similarity"].map(String::from)];
+        for found in &matches {
+            let query = label(found.query_vector, found.query_token.as_deref());
+            let object = label(found.object_vector, found.object_token.as_deref());
+            rows.push([query, object, format!("{:.4}", found.similarity)]);
+        }
+        let score: f64 = matches.iter().map(|found| found.similarity).sum();
+        rows.push(["score".into(), String::new(), format!("{score:.4}")]);
+
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let [query_width, object_width, number_width] = [0, 1, 2].map(width);
+        let mut outcome = Outcome { warnings: Vec::from_iter(package.token_warning()?), ..Outcome::default() };
+        for [query, object, number] in &rows {
+            // Format widths are limited to 16 bits, and a token may be longer.
+            let pad = |text: &str, width: usize| " ".repeat(width - text.chars().count());
+            let [after_query, after_object] = [pad(query, query_width), pad(object, object_width)];
+            outcome
+                .line(format!("{query}{after_query}  {object}{after_object}  {}{number}", pad(number, number_width)));
+        }
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,166 @@
+//! The part that is being filled. It stays in memory, so that shards end at the same rows however often it is saved.
+
+use std::ops::Range;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::storage::{ClaimToken, writes};
+use mvr_data::internal::threads::Process;
+use mvr_data::{
+    Checksum, DataReader, DatasetPackage, Error, Manifest, Progress, Result, TableRole, Vectors, WriterOptions,
+};
+
+use super::encoded::Counts;
+use super::saved::{SavedParts, part_path, require_claim};
+use super::{EmbedOptions, Encoded};
+
+/// Under a minute, so that a kill loses about a minute's work, the current batch included.
+const SAVE_EVERY: Duration = Duration::from_secs(45);
+
+pub(super) struct OpenPart<'a> {
+    claim: &'a ClaimToken,
+    /// The encoder may fork, and only this process saves.
+    process: Process,
+    options: &'a EmbedOptions,
+    pub(super) role: TableRole,
+    pub(super) buffer: Encoded,
+    /// The rows of `buffer` that are on disk, or on their way there.
+    saved: Range<usize>,
+    saved_at: Instant,
+    background_save: Option<JoinHandle<Result<Vec<String>>>>,
+    warnings: Vec<String>,
+}
+
+/// One write of a part, which any thread can make.
+struct Save {
+    claim: ClaimToken,
+    role: TableRole,
+    rows: Range<usize>,
+    /// The rows of the shorter part that this one replaces, if any.
+    replaced: Range<usize>,
+    writer: WriterOptions,
+}
+
+impl Save {
+    /// Returns warnings.
+    fn write(&self, buffer: &Encoded) -> Result<Vec<String>> {
+        let path_of = |rows| part_path(&self.claim.folder, self.role, rows);
+        let all = buffer.matrix();
+        let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
+        let part =
+            DatasetPackage::create_part_at(&path_of(&self.rows), buffer.counts.record_in(&manifest)?, self.writer)?;
+        let vectors = Vectors::Flat(all, &buffer.lengths);
+        let warnings = part.table(self.role).append_vectors_with_tokens(&buffer.ids, vectors, &buffer.tokens)?;
+        // Checked after the part is staged: a job that takes over from now on finds it there, and can remove it.
+        require_claim(&self.claim)?;
+        part.finish()?;
+        if !self.replaced.is_empty() {
+            let _goes_with_the_whole_folder = writes::remove_folder(&path_of(&self.replaced));
+        }
+        Ok(warnings)
+    }
+}
+
+impl<'a> OpenPart<'a> {
+    /// Loads the saved part that holds the rows `saved`, unless they are none.
+    pub(super) fn resume(
+        claim: &'a ClaimToken,
+        options: &'a EmbedOptions,
+        role: TableRole,
+        saved: Range<usize>,
+    ) -> Result<Self> {
+        let folder = &claim.folder;
+        let all = SavedParts::list(folder)?;
+        let mut buffer = Encoded::default();
+        if let Some(dtype) = options.stored_dtype() {
+            buffer.number = Some(Number::of(dtype)?);
+        }
+        // Another worker may replace that part meanwhile. The commit compares them all anyway.
+        let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
+        if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
+            buffer.dimension = Some(config.dimension);
+            buffer.number = Some(Number::of(&config.dtype)?);
+        }
+        if !saved.is_empty() {
+            let path = part_path(folder, role, &saved);
+            Progress::new().watch(|| {
+                Checksum::verify(&path)?;
+                let part = DataReader::open(&path)?;
+                buffer.counts = Counts::of_part(part.manifest());
+                part.visit_with_tokens(role, |id, matrix, tokens| {
+                    buffer.add_batch([id.into()].into_iter(), |buffer| buffer.push_with_tokens(matrix, tokens))
+                })
+            })?;
+        }
+        let mut part = Self {
+            claim,
+            process: Process::current(),
+            options,
+            role,
+            buffer,
+            saved,
+            saved_at: Instant::now(),
+            background_save: None,
+            warnings: Vec::new(),
+        };
+        part.save()?;
+        Ok(part)
+    }
+
+    fn is_full(&self) -> bool {
+        self.buffer.matrix().bytes().len() as u64 >= self.options.writer.shard_bytes
+    }
+
+    pub(super) fn save_if_due(&mut self) -> Result<()> {
+        if self.is_full() || self.saved_at.elapsed() >= SAVE_EVERY { self.save() } else { Ok(()) }
+    }
+
+    /// Saves what is left, and returns the first warning.
+    pub(super) fn close(mut self) -> Result<Option<String>> {
+        self.save()?;
+        self.wait_for_background_save()?;
+        Ok(self.warnings.into_iter().next())
+    }
+
+    /// Writes the buffer to disk, and empties it if it is a whole shard.
+    fn save(&mut self) -> Result<()> {
+        if !self.process.is_current() {
+            return Err(Error::invalid("a child that the encoder has forked cannot go on with the embedding"));
+        }
+        self.wait_for_background_save()?;
+        let rows = self.saved.start..self.saved.start + self.buffer.ids.len();
+        if rows != self.saved {
+            self.write(rows.clone())?;
+            self.saved = rows;
+            self.saved_at = Instant::now();
+        }
+        if self.is_full() {
+            self.buffer.clear();
+            self.saved.start = self.saved.end;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, rows: Range<usize>) -> Result<()> {
+        let writer = self.options.writer;
+        let mut save = Save { claim: self.claim.clone(), role: self.role, rows, replaced: self.saved.clone(), writer };
+        if self.options.loaded_model.is_some() {
+            // One call gives many batches, so this part may become several shards.
+            let buffer = self.buffer.duplicate();
+            self.background_save = Some(std::thread::Builder::new().spawn(move || save.write(&buffer))?);
+            return Ok(());
+        }
+        save.writer.shard_bytes = u64::MAX;
+        // Under its own progress handle, since a cancelled call must still save its work.
+        self.warnings.extend(Progress::new().watch(|| save.write(&self.buffer))?);
+        Ok(())
+    }
+
+    fn wait_for_background_save(&mut self) -> Result<()> {
+        if let Some(thread) = self.background_save.take() {
+            self.warnings.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,168 @@
+//! Takes the vectors of unchanged objects from an earlier embedding.
+
+use std::path::Path;
+
+use mvr_data::internal::numbers::Number;
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{
+    Component, DataReader, Error, ErrorKind, Matrix, PackageKind, Provenance, RawObject, Result, TableRole,
+};
+use serde_json::json;
+
+use super::probe::{encode_alone, resembles};
+use super::settings::settings_difference;
+use super::{EmbedOptions, Encoded, Encoder};
+use crate::derive::provenance::Verified;
+
+/// An earlier Raw package and its Embedded one.
+pub(super) struct Reuse<'a> {
+    raw: &'a DataReader,
+    embedded: &'a DataReader,
+}
+
+fn if_present<T>(found: Result<T>) -> Result<Option<T>> {
+    match found {
+        Err(error) if error.kind() == ErrorKind::UnknownId => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// A payload's URI is the hash of its bytes.
+fn content_of(part: &Component) -> [&str; 4] {
+    [&part.component_id, &part.modality, &part.media_type, &part.payload_uri]
+}
+
+/// An encoder may pad with vectors of zeros, whose number depends on the batch.
+fn real_vectors(matrix: Matrix<'_>) -> u64 {
+    matrix.rows() as u64 - matrix.value_faults().zero_vectors
+}
+
+impl<'a> Reuse<'a> {
+    pub(super) fn of(options: &'a EmbedOptions) -> Option<Self> {
+        options.reuse.as_ref().map(|(raw, embedded)| Self { raw, embedded })
+    }
+
+    fn refusal(&self, cause: impl std::fmt::Display) -> Error {
+        Error::invalid(format!("cannot be reused: {cause}")).in_file(self.embedded.root_path())
+    }
+
+    /// Verifies both packages, and requires the Embedded one to come from the Raw one, as `options` would make it.
+    pub(super) fn check_record(&self, options: &EmbedOptions, out: &Path) -> Result<()> {
+        let order = format!("{} takes the earlier Raw package, and then its Embedded one", spelling::option("reuse"));
+        for (reader, kind) in [(self.raw, PackageKind::Raw), (self.embedded, PackageKind::Embedded)] {
+            if reader.manifest().package_kind() != kind {
+                return Err(Error::invalid(format!("is of the wrong kind; {order}")).in_file(reader.root_path()));
+            }
+        }
+        let earlier = Provenance::of(self.embedded.manifest());
+        if earlier.raw_sources().is_empty() || !self.raw.has_content_of(earlier.raw_sources())? {
+            let raw = self.raw.root_path().display();
+            return Err(self.refusal(format!("its manifest does not say that it was made from {raw}")));
+        }
+        if earlier.model != options.model {
+            return Err(self.refusal(format!(
+                "it has the model {}, not {}",
+                json!(earlier.model),
+                json!(options.model)
+            )));
+        }
+        if let Some(difference) = settings_difference(&json!(earlier.settings), &json!(options.settings)) {
+            return Err(self.refusal(format!("it has {difference}")));
+        }
+        self.check_dtype(options)?;
+        for reader in [self.raw, self.embedded] {
+            Verified::new(reader.clone(), out)?;
+        }
+        Ok(())
+    }
+
+    /// Vectors can be rounded further, but what rounding has taken cannot be given back.
+    fn check_dtype(&self, options: &EmbedOptions) -> Result<()> {
+        let (Some(wanted), Some(config)) = (&options.dtype, self.embedded.manifest().vector_config()) else {
+            return Ok(());
+        };
+        let wanted = Number::of(wanted)?;
+        let stored = Number::of(&config.dtype)?;
+        let is_narrower = wanted.is_float() && stored.is_float() && wanted.width() < stored.width();
+        if wanted != stored && !is_narrower {
+            return Err(self.refusal(format!("it has the dtype {}, not {}", stored.name(), wanted.name())));
+        }
+        Ok(())
+    }
+
+    /// Encodes each table's first unchanged object again, and requires its earlier vectors. Returns warnings.
+    pub(super) fn check_encoder(&self, source: &DataReader, encode: Encoder<'_>) -> Result<Vec<String>> {
+        let mut warnings = Vec::from_iter(self.embedded.token_warning()?);
+        for role in TableRole::OBJECTS {
+            let Some(object) = self.first_unchanged(source, role)? else { continue };
+            let earlier = self.embedded.vectors(role, &object.object_id)?;
+            let earlier = earlier.as_matrix();
+            let fresh = encode_alone(&object, role, encode)?;
+            if real_vectors(fresh.matrix()) != real_vectors(earlier) || !resembles(fresh.matrix(), earlier) {
+                return Err(self.refusal("it has other vectors than this encoder gives, as from another model"));
+            }
+            if !fresh.tokens[0].is_empty() && !self.embedded.has_tokens(role)? {
+                warnings.push(format!("the reused rows of {role} have no tokens"));
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn first_unchanged(&self, source: &DataReader, role: TableRole) -> Result<Option<RawObject>> {
+        for batch in source.get_batched_scanner(role)? {
+            let batch = batch?;
+            for row in 0..batch.num_rows() {
+                progress::check_cancelled()?;
+                let object = RawObject::of(source, &batch, row);
+                if self.is_unchanged(&object, role)? {
+                    return Ok(Some(object));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether the object was the same before, and has vectors there.
+    fn is_unchanged(&self, object: &RawObject, role: TableRole) -> Result<bool> {
+        let Some(earlier) = if_present(self.raw.object(role, &object.object_id))? else { return Ok(false) };
+        let is_same = earlier.components.iter().map(content_of).eq(object.components.iter().map(content_of));
+        Ok(is_same && if_present(self.embedded.row_of(role, &object.object_id))?.is_some())
+    }
+
+    /// Fills `encoded` as `encode` would, which is given only the objects that are new or changed.
+    pub(super) fn encode(
+        &self,
+        objects: &[RawObject],
+        role: TableRole,
+        encoded: &mut Encoded,
+        encode: Encoder<'_>,
+    ) -> Result<()> {
+        let mut are_unchanged = Vec::new();
+        let mut changed = Vec::new();
+        for object in objects {
+            let is_unchanged = self.is_unchanged(object, role)?;
+            are_unchanged.push(is_unchanged);
+            if !is_unchanged {
+                changed.push(object.clone());
+            }
+        }
+        let mut fresh = encoded.empty_like();
+        if !changed.is_empty() {
+            let ids = changed.iter().map(|object| object.object_id.clone());
+            fresh.add_batch(ids, |fresh| encode(&changed, role, fresh))?;
+        }
+        encoded.counts.cut += fresh.counts.cut;
+        encoded.counts.reused += objects.len() - changed.len();
+
+        let mut fresh_objects = fresh.objects();
+        for (RawObject { object_id, .. }, is_unchanged) in objects.iter().zip(are_unchanged) {
+            if is_unchanged {
+                let tokens = self.embedded.tokens(role, object_id)?.unwrap_or_default();
+                encoded.push_with_tokens(self.embedded.vectors(role, object_id)?.as_matrix(), tokens)?;
+            } else if let Some((vectors, tokens)) = fresh_objects.next() {
+                encoded.push_with_tokens(vectors, tokens.clone())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! An object for each page of a PDF. A Python library draws the pages.
+
+use std::cell::Cell;
+use std::path::Path;
+
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{Error, Result};
+
+use super::sink::Objects;
+use crate::notes::Notes;
+use crate::source::paths::extension;
+use crate::source::record::Place;
+
+/// One page of a PDF.
+pub struct Page {
+    /// Its picture.
+    pub png: Vec<u8>,
+    /// Its text, which is empty for a scan.
+    pub text: String,
+}
+
+/// Draws a page, given the file, the page's index from 0 and the dots per inch. It gives `None` after the last.
+pub type RenderPage<'a> = &'a dyn Fn(&Path, usize, u32) -> Result<Option<Page>>;
+
+/// How PDFs are cut into pages.
+pub struct PdfPages<'a> {
+    render: RenderPage<'a>,
+    dpi: u32,
+    has_read_any: Cell<bool>,
+}
+
+pub(super) fn is_pdf(path: &Path) -> bool {
+    extension(path) == "pdf"
+}
+
+pub(super) fn hint() -> String {
+    format!("{} makes an object of each page of a PDF, with its picture", spelling::switch("pdf-pages"))
+}
+
+impl<'a> PdfPages<'a> {
+    /// An A4 page then has 1241 by 1754 pixels, which is more than most models take.
+    pub const DEFAULT_DPI: u32 = 150;
+
+    /// `dpi` is the pictures' dots per inch.
+    pub fn new(render: RenderPage<'a>, dpi: Option<u32>) -> Result<Self> {
+        if dpi == Some(0) {
+            return Err(Error::invalid(format!("{} must be at least 1", spelling::option("dpi"))));
+        }
+        Ok(Self { render, dpi: dpi.unwrap_or(Self::DEFAULT_DPI), has_read_any: Cell::new(false) })
+    }
+
+    /// Adds the pages of the file at `path`, whose own ID is `file_id`.
+    pub(super) fn read(&self, path: &Path, file_id: &str, objects: &mut Objects<'_>, notes: &Notes) -> Result<()> {
+        self.has_read_any.set(true);
+        let mut pages = 0;
+        while let Some(page) = (self.render)(path, pages, self.dpi).in_file(path)? {
+            progress::check_cancelled()?;
+            pages += 1;
+            // As metadata, so that a model for pictures is not given the text as well.
+            let metadata = serde_json::json!({"page": pages, "text": page.text});
+            objects.sink.add_bytes("image", "image", "image/png", &page.png);
+            objects.sink.add_bytes("metadata", "metadata", "application/json", metadata.to_string().as_bytes());
+            objects.end_object(&format!("{file_id}/{pages}"), path, Place::Whole)?;
+            if notes.has_shown_enough() {
+                break;
+            }
+        }
+        if pages == 0 {
+            return Err(Error::invalid("has no page").in_file(path));
+        }
+        Ok(())
+    }
+
+    pub(super) fn warn_if_unused(&self, notes: &Notes) {
+        if !self.has_read_any.get() {
+            notes.warn_unused("pdf-pages", "no PDF is among the files, or in their folders");
+        }
+    }
+}

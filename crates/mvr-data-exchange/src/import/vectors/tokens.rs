@@ -1,0 +1,187 @@
+//! Tokens from files that have an entry for each vector, in the vectors' order.
+
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatch;
+use arrow_buffer::MutableBuffer;
+use mvr_data::internal::arrow::tokens_of_column;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::numbers::{Number, convert};
+use mvr_data::internal::text::{counted, listed};
+use mvr_data::{Error, Matrix, Result, TableRole, Tokens};
+
+use super::VectorFiles;
+use crate::notes::Notes;
+use crate::source::Source;
+use crate::source::arrays::Array;
+use crate::source::paths::in_order;
+
+/// About how many token IDs are read at a time.
+const CHUNK_ENTRIES: usize = 1 << 16;
+
+/// Consecutive entries of a file, and their number.
+type Chunk = (Tokens, usize);
+type Chunks = Box<dyn Iterator<Item = Result<Chunk>>>;
+
+/// The entries of several files, end to end.
+struct Entries {
+    /// The first file, for messages.
+    path: PathBuf,
+    total: usize,
+    chunks: Chunks,
+    chunk: Chunk,
+    taken_from_chunk: usize,
+    taken: usize,
+}
+
+impl Entries {
+    /// Reads the files once to count their entries, so that a fault in them shows before the long work.
+    fn open(
+        paths: &[PathBuf],
+        read: fn(&Path) -> Result<Chunks>,
+        role: TableRole,
+        notes: &Notes,
+    ) -> Result<Option<Self>> {
+        let paths = in_order(paths);
+        let Some(first) = paths.first().cloned() else { return Ok(None) };
+        let mut total = 0;
+        let mut first_columns = None;
+        for path in &paths {
+            let before = total;
+            for chunk in read(path)? {
+                let (tokens, length) = chunk?;
+                tokens.check(length).in_file(path)?;
+                let columns = tokens.lengths().map(|length| length.is_some());
+                if *first_columns.get_or_insert(columns) != columns {
+                    return Err(Error::invalid(format!("has other columns than {}", first.display())).in_file(path));
+                }
+                total += length;
+            }
+            notes.show_file(path, format!("{role} tokens"), counted(total - before, "entry"));
+        }
+        let chunks = paths.into_iter().flat_map(move |path| match read(&path) {
+            Ok(chunks) => chunks,
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        });
+        Ok(Some(Self {
+            path: first,
+            total,
+            chunks: Box::new(chunks),
+            chunk: Chunk::default(),
+            taken_from_chunk: 0,
+            taken: 0,
+        }))
+    }
+
+    fn wrong_count(&self, vectors: &str) -> Error {
+        let tokens = counted(self.total, "token");
+        Error::invalid(format!("has {tokens}, and there are {vectors}; each vector needs one")).in_file(&self.path)
+    }
+
+    fn take(&mut self, count: usize) -> Result<Tokens> {
+        let mut tokens = Tokens::default();
+        let end = self.taken + count;
+        while self.taken < end {
+            if self.taken_from_chunk == self.chunk.1 {
+                self.chunk = self.chunks.next().ok_or_else(|| self.wrong_count("more vectors"))??;
+                self.taken_from_chunk = 0;
+            }
+            let length = (end - self.taken).min(self.chunk.1 - self.taken_from_chunk);
+            tokens.extend(self.chunk.0.slice(self.taken_from_chunk..self.taken_from_chunk + length));
+            self.taken_from_chunk += length;
+            self.taken += length;
+        }
+        Ok(tokens)
+    }
+}
+
+fn read_id_array(path: &Path) -> Result<Chunks> {
+    let array = Array::only_one_in(Source::open(path)?, path, "an array of token IDs")?;
+    let number = array.number()?;
+    let (rows, row_length) = match array.shape[..] {
+        _ if number.is_float() => {
+            return Err(array.error(format!("holds {}, and token IDs are integers", number.name())));
+        }
+        [rows] => (rows, 1),
+        [rows, row_length] => (rows, row_length),
+        _ => {
+            return Err(
+                array.error(format!("has the shape {:?}, and must be (vectors) or (objects, vectors)", array.shape))
+            );
+        }
+    };
+    let chunk_rows = CHUNK_ENTRIES.div_ceil(row_length.max(1));
+    Ok(Box::new((0..rows).step_by(chunk_rows).map(move |start| {
+        let bytes = array.rows(start..rows.min(start + chunk_rows))?;
+        let mut wide = MutableBuffer::new(0);
+        convert(Matrix::from_parts(&bytes, number, 1), Number::I64, &mut wide).in_file(&array.path)?;
+        let token_ids = wide.typed_data::<i64>();
+        let mut tokens = Tokens::default();
+        tokens.token_ids = Some(token_ids.to_vec());
+        Ok((tokens, token_ids.len()))
+    })))
+}
+
+fn read_table(path: &Path) -> Result<Chunks> {
+    let mut table = match Source::open(path)? {
+        Source::Columnar(table) => table,
+        other => return Err(other.unfit(path, "Parquet or Arrow, with a row for each vector")),
+    };
+    let path = path.to_owned();
+    let batches = std::iter::from_fn(move || table.next_batch().transpose());
+    Ok(Box::new(batches.map(move |batch| tokens_in(&batch?).in_file(&path))))
+}
+
+fn tokens_in(batch: &RecordBatch) -> Result<Chunk> {
+    let mut tokens = Tokens::default();
+    for (field, column) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        // pandas adds such a column when a frame's rows were filtered.
+        if !field.name().starts_with("__index_level_") {
+            tokens.extend(tokens_of_column(field.name(), column)?);
+        }
+    }
+    if tokens.is_empty() {
+        return Err(Error::invalid(format!("has none of the columns {}", listed(Tokens::COLUMNS))));
+    }
+    Ok((tokens, batch.num_rows()))
+}
+
+/// Hands out one table's tokens, object by object.
+pub(super) struct TokenFeed {
+    /// Of the arrays of IDs and of the tables, as far as they are given.
+    files: Vec<Entries>,
+    /// The vectors of the padded arrays, if a mask or lengths cut them.
+    pub(super) padded_vectors: Option<usize>,
+}
+
+impl TokenFeed {
+    pub(super) fn open(files: &VectorFiles, role: TableRole, notes: &Notes) -> Result<Self> {
+        let ids = Entries::open(&files.token_ids, read_id_array, role, notes)?;
+        let tables = Entries::open(&files.tokens, read_table, role, notes)?;
+        Ok(Self { files: ids.into_iter().chain(tables).collect(), padded_vectors: None })
+    }
+
+    /// The tokens of the next object, which has this many vectors. `keep` says which of its padded ones they are.
+    pub(super) fn next(&mut self, vectors: usize, keep: Option<&[bool]>) -> Result<Tokens> {
+        let mut all = Tokens::default();
+        for file in &mut self.files {
+            // A file may have entries for the padding, or only for the real vectors. Its length tells.
+            let mut tokens = match keep {
+                Some(keep) if self.padded_vectors == Some(file.total) => file.take(keep.len())?.select(keep),
+                _ => file.take(vectors)?,
+            };
+            if all.token_ids.is_some() && tokens.token_ids.take().is_some_and(|ids| Some(ids) != all.token_ids) {
+                return Err(Error::invalid("has other token IDs than the array of them").in_file(&file.path));
+            }
+            all.extend(tokens);
+        }
+        Ok(all)
+    }
+
+    /// Requires that every entry has found its vector.
+    pub(super) fn finish(&self) -> Result<()> {
+        let Some(file) = self.files.iter().find(|file| file.taken != file.total) else { return Ok(()) };
+        let padded = self.padded_vectors.map(|all| format!(", or {all} with the padding")).unwrap_or_default();
+        Err(file.wrong_count(&(counted(file.taken, "vector") + &padded)))
+    }
+}

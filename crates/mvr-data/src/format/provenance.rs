@@ -1,0 +1,67 @@
+//! What a package was made from, as its manifest records it.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::Manifest;
+use crate::error::Result;
+
+/// The key in a manifest's `extensions` that is this toolkit's.
+pub(crate) const EXTENSION_KEY: &str = "mvr-data";
+
+/// The keys that name other packages by their digests, which change with those packages' storage.
+pub(crate) const DIGEST_KEYS: [&str; 2] = ["derived_from", "embedded_from"];
+
+/// A package's sources, and how its vectors were made.
+///
+/// It has no time, host or path, so that the same work gives the same digest anywhere.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The digests of the packages that this one was made from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub derived_from: Vec<String>,
+    /// If those are Embedded: the digests of the Raw packages behind them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub embedded_from: Vec<String>,
+    /// The model's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// What else decides the vectors, such as the model's revision, lengths and prompts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Map<String, Value>>,
+    /// The library that ran the model, with its version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
+}
+
+#[doc(hidden)]
+impl Provenance {
+    /// A user's manifest may hold anything, so a value of another type counts as absent.
+    pub fn of(manifest: &Manifest) -> Self {
+        let value = |key: &str| manifest.extensions()?.get(EXTENSION_KEY)?.get(key);
+        let text = |key: &str| value(key)?.as_str().map(String::from);
+        let [derived_from, embedded_from] = DIGEST_KEYS.map(|key| {
+            let digests = value(key).and_then(Value::as_array).into_iter().flatten();
+            digests.filter_map(Value::as_str).map(String::from).collect()
+        });
+        let settings = value("settings").and_then(Value::as_object).cloned();
+        Self { derived_from, embedded_from, model: text("model"), settings, library: text("library") }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// For an Embedded package: the Raw ones whose objects its vectors stand for.
+    pub fn raw_sources(&self) -> &[String] {
+        if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }
+    }
+
+    /// A copy of `manifest` with this provenance in place of its own.
+    pub fn record_in(&self, manifest: &Manifest) -> Result<Manifest> {
+        let mut extensions = manifest.extensions().cloned().unwrap_or_default();
+        extensions.insert(EXTENSION_KEY.into(), serde_json::json!(self));
+        manifest.with_extensions(extensions)
+    }
+}

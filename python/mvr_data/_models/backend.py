@@ -1,0 +1,73 @@
+"""What a library must do to run a model."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from numpy.typing import NDArray
+
+Task = Literal["query", "document"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's flags."""
+
+    name: str
+    revision: str | None
+    device: str | None
+    document_length: int | None
+    query_length: int | None
+    pool_factor: float
+    trust_remote_code: bool
+    batch_size: int
+
+
+class Output(NamedTuple):
+    """What a model made of one text or picture."""
+
+    vectors: NDArray[Any]
+    # The model's input, with markers and padding.
+    input_ids: NDArray[Any]
+    # Which of those tokens have a vector. It is None if vectors were merged, so that none stands for one token.
+    kept: NDArray[Any] | None
+
+
+class Backend(ABC):
+    """A loaded model, with the request's lengths applied."""
+
+    model: Any
+    library: str
+    # The tokens at which each kind of text is cut.
+    lengths: dict[Task, int | None]
+    # What is put before each kind of text.
+    prompts: dict[Task, str]
+    reads_pictures = False
+
+    @abstractmethod
+    def __init__(self, request: Request) -> None: ...
+
+    @abstractmethod
+    def encode(self, inputs: list[Any], task: Task) -> list[Output]:
+        """Encodes one batch of texts, or of pictures."""
+
+    def picture_grid(self, size: tuple[int, int]) -> tuple[int, int, int] | None:
+        """The token ID of a patch, and the columns and rows of patches in a picture, if they form a grid."""
+        return None
+
+    def _find_prompts(self) -> dict[Task, str]:
+        """The prompts that Sentence Transformers would choose."""
+        given = self.model.prompts
+        default = given.get(self.model.default_prompt_name)
+        for_documents = [given[name] for name in ("document", "passage", "corpus") if given.get(name)]
+        return {"query": given.get("query") or default or "", "document": next(iter(for_documents), default or "")}
+
+    def _check_lengths(self, request: Request) -> None:
+        """Past its positions, a model fails only at the first long text, and does not say why."""
+        config = self.model[0].auto_model.config.get_text_config()
+        most = getattr(config, "max_position_embeddings", None)
+        for flag, length in [("--document-length", request.document_length), ("--query-length", request.query_length)]:
+            if length is not None and most is not None and length > most:
+                raise ValueError(f"{flag} is {length}, and {request.name} takes at most {most} tokens")

@@ -1,0 +1,42 @@
+"""What a checkpoint's files say of it."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+
+class Checkpoint:
+    """A model's folder, or its repository on the Hub."""
+
+    def __init__(self, name: str, revision: str | None) -> None:
+        from sentence_transformers.util import load_file_path
+
+        is_folder = Path(name).is_dir()
+        if is_folder and revision is not None:
+            raise ValueError(f"{name} is a folder, which has no --revision")
+        self._name = name
+        self._files: dict[str, Any] = {}
+        # The commit that the revision stands for. A folder has none.
+        self.commit: str | None = None
+        for file in ("config.json", "modules.json"):
+            path = load_file_path(name, file, revision=revision)
+            if path is None:
+                continue
+            self._files[file] = json.loads(Path(path).read_bytes())
+            if not is_folder:
+                # The Hub's client keeps a file at snapshots/COMMIT/FILE.
+                self.commit = Path(path).parent.name
+
+    def require_trained_projection(self, model: Any) -> None:
+        """The libraries give a checkpoint that has no projection a random one, which is another at each load."""
+        has_projection = any(type(module).__name__ == "Dense" for module in model)
+        modules = [module["type"] for module in self._files.get("modules.json", [])]
+        architectures = self._files.get("config.json", {}).get("architectures") or []
+        is_trained = "HF_ColBERT" in architectures or any(module.endswith(".Dense") for module in modules)
+        if has_projection and not is_trained:
+            raise ValueError(
+                f"{self._name} is no multi-vector checkpoint: it would get an untrained projection, whose vectors "
+                "are random; use a ColBERT, PyLate or ColPali model"
+            )

@@ -1,0 +1,142 @@
+"""A model as an encoder: it forms batches of objects, and gives each vector its token."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from .._records import Encoded
+from . import places
+from .backend import Backend, Output, Request, Task
+
+if TYPE_CHECKING:
+    from .._native import RawObject, TableRole
+
+
+def _read_pictures(objects: list[RawObject]) -> list[Any]:
+    from PIL import Image
+    from transformers.image_utils import load_image
+
+    pictures = []
+    for item in objects:
+        parts = [part for part in item.components if part.modality == "image"]
+        if len(parts) > 1:
+            raise ValueError(f"object {item.object_id!r} has {len(parts)} pictures, and --model takes one an object")
+        content = io.BytesIO(parts[0].read())
+        try:
+            pictures.append(load_image(Image.open(content)))
+        except (OSError, Image.DecompressionBombError) as error:
+            raise ValueError(
+                f"the {parts[0].media_type} of object {item.object_id!r} cannot be read: {error}"
+            ) from None
+    return pictures
+
+
+class Model:
+    """It is called with many batches of objects at a time."""
+
+    def __init__(self, backend: Backend, request: Request, commit: str | None) -> None:
+        self._backend = backend
+        self._request = request
+        self._tokenizer = backend.model.tokenizer
+        self._picture_grid = functools.lru_cache(backend.picture_grid)
+        self.library = backend.library
+        self.settings_json = json.dumps(
+            {
+                "revision": commit,
+                "document_length": backend.lengths["document"],
+                "query_length": backend.lengths["query"],
+                "pool_factor": request.pool_factor,
+                "prompts": backend.prompts,
+            }
+        )
+        # The texts that were too long.
+        self.cut_in_last_call = 0
+
+    def __call__(self, objects: list[RawObject], role: TableRole) -> list[Encoded]:
+        task: Task = "query" if role == "query" else "document"
+        pictures: list[RawObject] = []
+        texts: list[RawObject] = []
+        for item in objects:
+            (pictures if self._is_read_as_picture(item, task) else texts).append(item)
+        self.cut_in_last_call = 0
+        # Standard output is for the command's report.
+        with contextlib.redirect_stdout(sys.stderr):
+            encoded = self._encode_texts(texts, task) | self._encode_pictures(pictures, task)
+        return [encoded[item.object_id] for item in objects]
+
+    def _is_read_as_picture(self, item: RawObject, task: Task) -> bool:
+        """Of an object that has both, a document is its picture and a query is its text."""
+        modalities = {part.modality for part in item.components}
+        has_text = "text" in modalities
+        has_picture = "image" in modalities and self._backend.reads_pictures
+        if has_text or has_picture:
+            return has_picture and (task == "document" or not has_text)
+        if "image" in modalities:
+            advice = f"{self._request.name} reads no pictures; use a model such as ColPali, with the extra [models]"
+        elif any(part.media_type == "application/pdf" for part in item.components):
+            advice = "import it again with --pdf-pages"
+        else:
+            advice = "use mvr_data.embed with a model for its kind"
+        raise ValueError(f"object {item.object_id!r} has no text; {advice}")
+
+    def _in_batches(self, items: list[Any]) -> list[list[Any]]:
+        size = self._request.batch_size
+        return [items[start : start + size] for start in range(0, len(items), size)]
+
+    def _encode_texts(self, objects: list[RawObject], task: Task) -> dict[str, Encoded]:
+        if not objects:
+            return {}
+        texts = [item.text for item in objects]
+        tokenized = places.tokenize(self._tokenizer, self._backend.prompts[task], texts)
+        # Texts of one length need no padding. The longest go first, so that a lack of memory shows at once.
+        order = sorted(range(len(texts)), key=lambda row: -len(tokenized[row].ids))
+        encoded = {}
+        for rows in self._in_batches(order):
+            for row, output in zip(rows, self._backend.encode([texts[row] for row in rows], task), strict=True):
+                text_ids, text_spans = tokenized[row]
+                overlap = places.find_text(text_ids, output.input_ids)
+                self.cut_in_last_call += self._was_cut(len(text_ids), overlap, output, task)
+                spans = None if text_spans is None else places.input_spans(text_spans, overlap, len(output.input_ids))
+                encoded[objects[row].object_id] = self._with_tokens(output, spans=spans)
+        return encoded
+
+    def _was_cut(self, text_length: int, overlap: places.Overlap, output: Output, task: Task) -> bool:
+        limit = self._backend.lengths[task]
+        is_at_limit = limit is not None and len(output.input_ids) >= limit
+        return is_at_limit and overlap.text_start + overlap.length < text_length
+
+    def _encode_pictures(self, objects: list[RawObject], task: Task) -> dict[str, Encoded]:
+        if not objects:
+            return {}
+        batches = self._in_batches(objects)
+        encoded = {}
+        with ThreadPoolExecutor(1) as reader:
+            upcoming = reader.submit(_read_pictures, batches[0])
+            for batch, next_batch in zip(batches, [*batches[1:], []], strict=True):
+                pictures = upcoming.result()
+                upcoming = reader.submit(_read_pictures, next_batch)
+                for item, picture, output in zip(batch, pictures, self._backend.encode(pictures, task), strict=True):
+                    grid = self._picture_grid(picture.size)
+                    boxes = None if grid is None else places.input_boxes(output.input_ids, *grid)
+                    encoded[item.object_id] = self._with_tokens(output, boxes=boxes)
+        return encoded
+
+    def _with_tokens(self, output: Output, spans: Any = None, boxes: Any = None) -> Encoded:
+        """`spans` and `boxes` have an entry for each token of the input."""
+        if output.kept is None:
+            return Encoded(output.vectors)
+        token_ids = output.input_ids[output.kept].tolist()
+        return Encoded(
+            output.vectors,
+            token_ids,
+            # A model may have more IDs than its tokenizer has names.
+            [token or "" for token in self._tokenizer.convert_ids_to_tokens(token_ids)],
+            None if spans is None else spans[output.kept],
+            None if boxes is None else boxes[output.kept],
+        )

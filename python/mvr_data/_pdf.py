@@ -1,0 +1,62 @@
+"""Draws the pages of PDFs, through pypdfium2."""
+
+from __future__ import annotations
+
+import importlib
+import io
+from pathlib import Path
+from typing import Any
+
+_POINTS_PER_INCH = 72
+# Pillow, through which models read pictures, takes a larger one for a decompression bomb.
+_MOST_PIXELS = 89_000_000
+
+
+class UnreadableError(ValueError):
+    """A fault of the PDF. The importer adds the file's name."""
+
+
+def _library() -> Any:
+    try:
+        importlib.import_module("PIL.Image")
+        return importlib.import_module("pypdfium2")
+    except ImportError as error:
+        advice = "in the MVR-Data checkout, run `pip install '.[pdf]'`"
+        raise ImportError(f"pages of PDFs need the libraries pypdfium2 and Pillow; {advice}") from error
+
+
+class PageRenderer:
+    """Keeps a PDF open from its first page to its last."""
+
+    def __init__(self) -> None:
+        self._document: Any = None
+
+    def __call__(self, path: Path, index: int, dpi: int) -> tuple[bytes, str] | None:
+        """A page's picture as PNG and its text, or None after the last page."""
+        pdfium = _library()
+        try:
+            if index == 0:
+                self._document = pdfium.PdfDocument(path.read_bytes())
+                # Otherwise the fields of a form that has been filled in stay blank.
+                self._document.init_forms()
+            if index == len(self._document):
+                self._document.close()
+                return None
+            return _draw(self._document[index], index + 1, dpi)
+        except pdfium.PdfiumError as error:
+            if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+                raise UnreadableError("is locked; save a copy without its password") from error
+            place = f" at page {index + 1}" if index else ""
+            raise UnreadableError(f"is damaged{place}, or is no PDF: {error}") from error
+
+
+def _draw(page: Any, number: int, dpi: int) -> tuple[bytes, str]:
+    scale = dpi / _POINTS_PER_INCH
+    width, height = (round(side * scale) for side in page.get_size())
+    if width * height > _MOST_PIXELS:
+        raise UnreadableError(f"page {number} would have {width} by {height} pixels; choose fewer dots per inch")
+    png = io.BytesIO()
+    page.render(scale=scale).to_pil().save(png, "PNG")
+    text = page.get_textpage().get_text_bounded()
+    page.close()
+    return png.getvalue(), text.replace("\r\n", "\n")
