@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import zlib
@@ -125,6 +126,44 @@ def hashed_words(objects, role):
         return np.frombuffer(hashlib.sha256(word.encode()).digest()[:16], np.int8) / 128
 
     return [np.array([vector(word) for word in item.text.split()[:24] or [""]], np.float32) for item in objects]
+
+
+def hashed_tokens(objects, role):
+    """The same, with each word as its vector's token."""
+    for item, vectors in zip(objects, hashed_words(objects, role), strict=True):
+        yield mvr_data.Encoded(vectors, *zip(*(row.values() for row in word_tokens(item.text)), strict=True))
+
+
+def word_tokens(text):
+    """What hashed_tokens() stores for a text."""
+    words = list(re.finditer(r"\S+", text))[:24]
+    return [{"token_id": zlib.crc32(word[0].encode()), "token": word[0], "span": list(word.span())} for word in words]
+
+
+def tokens_in(root, role="base"):
+    """{id: its rows of tokens, or None}."""
+    table = mvr_data.DatasetPackage.open(root).table(role)
+    return {name: (tokens := table.tokens(name)) and tokens.to_pylist() for name in table.ids()}
+
+
+def pdf(*pages, size=(144, 72)):
+    """A PDF whose pages have a line of text each, above a black square in the lower left corner."""
+    font = b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
+    kids = b" ".join(b"%d 0 R" % (3 + 2 * at) for at in range(len(pages)))
+    parts = [b"<</Type/Catalog/Pages 2 0 R>>", b"<</Type/Pages/Kids[%s]/Count %d>>" % (kids, len(pages))]
+    for text in pages:
+        drawing = b"0 0 18 18 re f BT /F 10 Tf 10 40 Td (%s) Tj ET" % text.encode()
+        page = b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 %d %d]/Resources<</Font<</F %s>>>>/Contents %d 0 R>>"
+        parts += [
+            page % (*size, font, len(parts) + 2),
+            b"<</Length %d>>stream\n%s\nendstream" % (len(drawing), drawing),
+        ]
+    content, offsets = b"%PDF-1.4\n", b""
+    for number, part in enumerate(parts, 1):
+        offsets += b"%010d 00000 n \n" % len(content)
+        content += b"%d 0 obj\n%s\nendobj\n" % (number, part)
+    table = b"xref\n0 %d\n0000000000 65535 f \n%s" % (len(parts) + 1, offsets)
+    return content + table + b"trailer<</Size %d/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF" % (len(parts) + 1, len(content))
 
 
 def sentences(count):

@@ -14,6 +14,7 @@ step import beir "$demo" "$out/raw" --manifest "$manifests/raw.json"
 step show "$out/raw" q2
 step import vectors "$out/colbert" --manifest "$manifests/embedded.json" --judgments-from "$out/raw" \
   --base "$vectors/base.npy" --base-lengths "$vectors/base_lengths.npy" --base-ids "$vectors/base_ids.txt" \
+  --base-tokens "$vectors/base_tokens.parquet" --query-tokens "$vectors/query_tokens.parquet" \
   --query "$vectors/query.npy" --query-lengths "$vectors/query_lengths.npy" --query-ids "$vectors/query_ids.txt"
 step inspect "$out/colbert" --stats
 step validate "$out/colbert" --detail --against "$out/raw"
@@ -21,4 +22,5 @@ step pack "$out/colbert" "$out/colbert.tar.zst"
 step unpack "$out/colbert.tar.zst" "$out/received"
 step search "$out/received" -o "$out/exact.trec" -k 3
 cat "$out/exact.trec"
+step explain "$out/received" q1 tides
 step eval "$out/received" "$out/exact.trec" -m ndcg@3 -m recall@3 -m mrr

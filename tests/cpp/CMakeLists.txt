@@ -25,6 +25,7 @@ foreach(name IN ITEMS reading_test samples_test writing_test verdict)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE MVRData::mvr_data)
 endforeach()
+target_compile_definitions(reading_test PRIVATE FROZEN_PACKAGES="${PROJECT_SOURCE_DIR}/tests/frozen")
 target_include_directories(samples_test PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(c_test c_test.c)

@@ -119,6 +119,15 @@ void vectors_are_typed_views(const fs::path& folder) {
       std::ranges::equal(a.values(), std::array{1, 2, 3, 4}, {}, [](float value) { return static_cast<int>(value); }));
 }
 
+void tokens_have_a_row_for_each_vector(const fs::path& /*folder*/) {
+  const auto package = ok(DatasetPackage::open(fs::path(FROZEN_PACKAGES) / "embedded-tokens"));
+  const auto tokens = ok(package->base_table().tokens("text"));
+  expect(tokens->num_rows() == 2 && tokens->ColumnNames() == std::vector<std::string>{"token_id", "token", "span"});
+  expect(ok(tokens->GetColumnByName("token")->GetScalar(1))->ToString() == "é");
+  expect(ok(package->base_table().tokens("none")) == nullptr);
+  refused(package->base_table().tokens("absent").status(), StatusCode::KeyError, "no object");
+}
+
 void threads_share_a_package(const fs::path& folder) {
   const auto package = ok(DatasetPackage::open(published(folder / "toy")));
   std::array<std::thread, 4> threads;
@@ -133,5 +142,5 @@ int main() {
   return run({a_reader_describes_and_scans, scanners_and_batches_outlive_their_reader,
               a_moved_reader_keeps_its_references, damage_comes_from_the_read_that_meets_it,
               no_cut_or_altered_shard_crashes, a_lost_table_is_not_an_empty_one, vectors_are_typed_views,
-              threads_share_a_package});
+              tokens_have_a_row_for_each_vector, threads_share_a_package});
 }

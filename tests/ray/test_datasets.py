@@ -9,7 +9,18 @@ import ray.data
 
 import mvr_data
 import mvr_data.ray
-from support import FROZEN, as_lists, contents_in, embedded, labels_in, package_digest, random_objects, rows, vectors_in
+from support import (
+    FROZEN,
+    as_lists,
+    contents_in,
+    embedded,
+    labels_in,
+    package_digest,
+    random_objects,
+    rows,
+    tokens_in,
+    vectors_in,
+)
 
 MANIFEST = mvr_data.Manifest.embedded("ray", 8, "float32")
 
@@ -86,3 +97,13 @@ def test_rows_that_passed_through_map_are_written_unchanged(tmp_path, out):
     source = embedded(tmp_path / "source", random_objects(50))
     mvr_data.ray.write(out, MANIFEST, mvr_data.ray.read(source, "base").map(lambda row: row))
     assert rows(out, "base") == rows(source, "base")
+
+
+@pytest.mark.parametrize("batch_format", [None, "numpy", "pandas"])
+def test_tokens_are_read_and_written_with_their_vectors(out, batch_format):
+    source = FROZEN / "embedded-tokens"
+    dataset = mvr_data.ray.read(source, "base", tokens=True)
+    if batch_format:
+        dataset = dataset.map_batches(lambda batch: batch, batch_format=batch_format)
+    mvr_data.ray.write(out, source / "manifest.json", dataset)
+    assert (vectors_in(out), tokens_in(out)) == (vectors_in(source), tokens_in(source))

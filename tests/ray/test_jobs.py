@@ -12,7 +12,18 @@ import mvr_data
 import mvr_data.ray
 from harness import unmapped_megabytes
 from servers.web import WebServer
-from support import ROLES, collection, embedded, hashed_words, random_objects, raw, rows, sentences
+from support import (
+    ROLES,
+    collection,
+    embedded,
+    hashed_tokens,
+    hashed_words,
+    random_objects,
+    raw,
+    rows,
+    sentences,
+    tokens_in,
+)
 
 
 @pytest.fixture
@@ -121,3 +132,13 @@ def test_workers_read_search_and_embed_by_address(tmp_path, source, out):
         mvr_data.ray.embed(f"{web.url}/raw", out, hashed_words, task_size=128)
     mvr_data.embed(source, tmp_path / "local", hashed_words)
     assert tables(out) == tables(tmp_path / "local")
+
+
+def test_tokens_settings_and_reuse_are_as_in_one_process(tmp_path, source, out):
+    options = {"model": "words", "settings": {"most": 24}}
+    earlier = mvr_data.ray.embed(source, tmp_path / "earlier", hashed_tokens, task_size=100, **options).path
+    edited = raw(tmp_path / "edited", sentences(300) | {"d150": "edited"}, {"q": "w1 w2"}, {"q": {"d5": 1}})
+    report = mvr_data.ray.embed(edited, out, hashed_tokens, task_size=100, reuse=(source, earlier), **options)
+    assert report.reused == 300
+    assert tokens_in(out)["d150"][0]["token"] == "edited"
+    assert mvr_data.diff(out, mvr_data.embed(edited, tmp_path / "local", hashed_tokens, **options).path)["same"]

@@ -1,0 +1,101 @@
+"""Pictures, prompts, resuming and refusals, with checkpoints that the tests build."""
+
+import io
+
+import numpy as np
+import pytest
+from checkpoints import colpali, plain_bert, text_model
+from PIL import Image
+from sentence_transformers import MultiVectorEncoder
+
+import mvr_data
+from support import command, contents_in, pdf, raw, sentences, tokens_in, vectors_in, written
+
+pytestmark = pytest.mark.filterwarnings("default")
+
+
+@pytest.fixture
+def model(tmp_path):
+    return text_model(tmp_path / "model")
+
+
+def test_from_pdfs_to_scores(tmp_path, out):
+    checkpoint, pages = colpali(tmp_path / "colpali"), tmp_path / "pages"
+    written(tmp_path / "pdfs/a.pdf", pdf("low tide", "the moon and the moon", "bread"))
+    written(tmp_path / "pdfs/b.pdf", pdf("w1 w2 w3", size=(72, 200)))
+    # The library would load a picture that a plain text names.
+    texts = ["low tide", str(tmp_path / "picture.png")]
+    Image.new("RGB", (8, 8)).save(texts[1])
+    queries = written(tmp_path / "queries.tsv", f"q0\t{texts[0]}\nq1\t{texts[1]}\n")
+    command("import", "collection", pages, "--corpus", tmp_path / "pdfs", "--queries", queries, "--pdf-pages")
+    command("embed", pages, out, "--model", checkpoint, "--batch-size", 3)
+    assert mvr_data.validate(out, detail=True, against=pages).valid
+
+    library = MultiVectorEncoder(str(checkpoint))
+    pictures = {name: Image.open(io.BytesIO(parts["image"])) for name, parts in contents_in(pages).items()}
+    documents = library.encode_document(list(pictures.values()))
+    np.testing.assert_allclose(list(vectors_in(out).values()), documents, atol=1e-5)
+    expected = library.similarity(library.encode_query([{"text": text} for text in texts]), documents)
+    found = {(hit["query_id"], hit["object_id"]): hit["score"] for hit in mvr_data.search(out).to_pylist()}
+    np.testing.assert_allclose(
+        [[found[query, name] for name in pictures] for query in ("q0", "q1")], expected, atol=1e-4
+    )
+
+    page = tokens_in(out)["a/2"]
+    grid = [[left / 4, top / 4, (left + 1) / 4, (top + 1) / 4] for top in range(4) for left in range(4)]
+    assert [row["box"] for row in page if row["token"] == "<image>"] == grid
+    assert {tuple(row["box"]) for row in page if row["token"] != "<image>"} == {(0, 0, 0, 0)}
+    query_tokens = tokens_in(out, "query")
+    assert [(row["token"], row["span"]) for row in query_tokens["q0"] if row["span"][1]] == [
+        ("low", [0, 3]),
+        ("tide", [4, 8]),
+    ]
+    assert "<image>" not in [row["token"] for row in query_tokens["q1"]]
+
+
+def test_prompts_are_applied_and_have_no_place_in_the_text(tmp_path, out, model):
+    command("embed", raw(tmp_path / "raw", {"d": "passage tide"}, {"q": "moon"}), out, "--model", model)
+    np.testing.assert_allclose(
+        vectors_in(out, "query")["q"], MultiVectorEncoder(str(model)).encode_query("moon"), atol=1e-5
+    )
+    assert [(row["token"], row["span"]) for row in tokens_in(out)["d"][1:-1]] == [
+        ("passage", [0, 0]),
+        (":", [0, 0]),
+        ("passage", [0, 7]),
+        ("tide", [8, 12]),
+    ]
+
+
+def test_resuming_checks_the_model_and_its_settings(tmp_path, out, model):
+    texts = sentences(20)
+    source = raw(tmp_path / "raw", texts, {"q": {"sound": b"RIFF"}})
+    embed = ["embed", source, out, "--model", model, "--batch-size", 1]
+    assert "object 'q' has no text" in command(*embed, code=2).stderr
+    assert "the document_length 512, not 9" in command(*embed, "--document-length", 9, code=2).stderr
+    text_model(model, seed=1)
+    assert "other vectors than this encoder gives" in command(*embed, code=2).stderr
+
+
+def test_reuse_equals_a_fresh_embedding(tmp_path, out, model):
+    old = raw(tmp_path / "old", sentences(1000), pack_payloads=True)
+    new = raw(tmp_path / "new", sentences(1010) | {f"d{at}": "low tide" for at in (0, 500, 999)}, pack_payloads=True)
+    for source in (old, new):
+        command("embed", source, f"{source}-embedded", "--model", model)
+    report = command("embed", new, out, "--model", model, "--reuse", old, f"{old}-embedded").stdout
+    assert "encoded 13, and reused 997" in report
+    assert tokens_in(out) == tokens_in(f"{new}-embedded")
+    for reused, fresh in zip(vectors_in(out).values(), vectors_in(f"{new}-embedded").values(), strict=True):
+        np.testing.assert_allclose(reused, fresh, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"), [(["--document-length", 513], "at most 512 tokens"), (["--revision", "main"], "is a folder")]
+)
+def test_settings_that_the_model_cannot_take_are_refused(tmp_path, out, model, flags, cause):
+    assert cause in command("embed", raw(tmp_path / "raw", {"d": "tide"}), out, "--model", model, *flags, code=2).stderr
+
+
+def test_a_checkpoint_without_a_projection_is_refused(tmp_path, out):
+    source = raw(tmp_path / "raw", {"d": "tide"})
+    assert "untrained projection" in command("embed", source, out, "--model", plain_bert(tmp_path / "b"), code=2).stderr
+    assert list(out.parent.iterdir()) == []
