@@ -14,7 +14,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
+.PHONY: test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -68,12 +68,12 @@ test-models: .venv/models.installed wheel
 	"$(BIN)/pytest" tests/models
 	"$(BIN)/python" benchmarks/embedding.py
 
-# PyLate pins an earlier Sentence Transformers, so it gets an environment of its own.
-test-pylate: wheel
-	python3 -m venv build/pylate
-	"$(BIN)/python" -m pip --python build/pylate install --quiet --group pylate
-	"$(BIN)/python" -m pip --python build/pylate install --quiet --force-reinstall --no-deps dist/*.whl
-	build/pylate/bin/pytest tests/pylate
+# PyLate pins Sentence Transformers, and fast-plaid pins PyTorch, so each group gets an environment of its own.
+test-indexes test-pylate: test-%: wheel
+	python3 -m venv build/$*
+	"$(BIN)/python" -m pip --python build/$* install --quiet --group $*
+	"$(BIN)/python" -m pip --python build/$* install --quiet --force-reinstall --no-deps dist/*.whl
+	build/$*/bin/pytest tests/$*
 
 test-ray: .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/ray

@@ -4,7 +4,8 @@ Start with DatasetPackage. The functions mirror the mvrdata commands, and take a
 such as "hf://datasets/OWNER/NAME", or opened.
 """
 
-from ._commands import convert, diff, embed, export, index, inspect, merge, pack, unpack, validate
+from ._commands import convert, diff, embed, export, index, inspect, merge, pack, transform, unpack, validate
+from ._experiments import compare, make_run, write_run
 from ._imports import import_beir, import_collection, import_vectors
 from ._named_imports import import_hub, import_ir_datasets
 from ._native import (
@@ -66,6 +67,7 @@ __all__ = [
     "WriterOptions",
     "__version__",
     "cache",
+    "compare",
     "convert",
     "diff",
     "embed",
@@ -79,11 +81,14 @@ __all__ = [
     "import_vectors",
     "index",
     "inspect",
+    "make_run",
     "merge",
     "pack",
     "pull",
     "push",
     "search",
+    "transform",
     "unpack",
     "validate",
+    "write_run",
 ]

@@ -100,3 +100,40 @@ class EvalArgs(NamedTuple):
     complete: bool
     run_columns: str | None
     qrels: QrelsArgs
+
+
+class ConvertArgs(NamedTuple):
+    dtype: Dtype | None
+    quantize: str | None
+    dimensions: int | None
+    sample: int | None
+    queries: int | None
+    split: str | None
+    keep_ids: StrPath | None
+    drop_ids: StrPath | None
+    seed: int
+    writer: WriterOptions
+
+
+class IndexResults(NamedTuple):
+    """Exactly one of `rows` and `ids` is set."""
+
+    rows: list[list[int]] | None
+    ids: list[list[str]] | None
+    scores: list[list[float]]
+    are_distances: bool
+    query_ids: list[str] | None
+
+
+class CompareArgs(NamedTuple):
+    """The runs are either `paths` or `named`."""
+
+    paths: list[StrPath]
+    named: list[tuple[str, Any]]
+    exact: Any
+    baseline: StrPath | None
+    measures: list[str]
+    split: str | None
+    min_relevance: int
+    run_columns: str | None
+    qrels: QrelsArgs

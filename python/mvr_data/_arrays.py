@@ -38,6 +38,10 @@ def to_numpy(value: Any) -> NDArray[Any]:
     return np.asarray(array, dtype, order="C")
 
 
+def from_bytes(values: bytearray, dtype: str, dimension: int) -> NDArray[Any]:
+    return np.frombuffer(values, dtype).reshape(-1, dimension)
+
+
 def plain(value: Any) -> Any:
     """Arrays and tensors as lists, at any depth."""
     if hasattr(value, "to_pylist"):

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import EmbedArgs
+from ._arguments import ConvertArgs, EmbedArgs
 from ._imports import SHARD_SIZE
 from ._inputs import package_pair, settings_json
 from ._records import Issue, Report, ValidationReport, WriterOptions
 from ._reports import reported
 
 if TYPE_CHECKING:
-    from ._types import Dtype, Encoder, Package, StrPath
+    from ._types import Dtype, Encoder, Package, Role, StrPath
 
 
 def validate(package: Package, detail: bool = False, against: Package | None = None) -> ValidationReport:
@@ -68,10 +68,54 @@ def convert(
     pack_payloads: bool = False,
     sample: int | None = None,
     seed: int = 0,
+    queries: int | None = None,
+    split: str | None = None,
+    keep_ids: StrPath | None = None,
+    drop_ids: StrPath | None = None,
+    quantize: str | None = None,
+    dimensions: int | None = None,
 ) -> Report:
-    """Copies a package with another float dtype or storage, or a `sample` of objects that keeps the judged ones."""
+    """Copies a package with smaller vectors or other storage, or takes a sample of it.
+
+    Args:
+        package: The source, which is verified first.
+        out: The new package.
+        dtype: Another float dtype. It decodes quantised vectors.
+        compression: "none", "lz4" or "zstd".
+        shard_size: The bytes at which another shard starts.
+        pack_payloads: Put a Raw package's payloads into a few files.
+        sample: Keep this many objects: every one that is judged for a query that is kept, and others at random.
+        seed: The seed of `sample` and `queries`.
+        queries: Keep this many queries at random, judged ones first.
+        split: Keep only this split's judgments, and the queries that it judges.
+        keep_ids: A file of the only objects to keep. As "query=FILE", or with IDs that only queries have, of queries.
+        drop_ids: Such a file of those to leave out.
+        quantize: "int8", with one scale for each table, or "binary", for each value's sign.
+        dimensions: Keep each vector's first values, and scale it to length 1.
+    """
     writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
-    return reported(_native.convert(package, out, dtype, sample, seed, writer))
+    args = ConvertArgs(dtype, quantize, dimensions, sample, queries, split, keep_ids, drop_ids, seed, writer)
+    return reported(_native.convert(package, out, args))
+
+
+def transform(
+    package: Package,
+    out: StrPath,
+    function: Callable[[Any], Any],
+    roles: Role | Iterable[Role] = ("base",),
+    *,
+    compression: str | None = None,
+    shard_size: int = SHARD_SIZE,
+) -> Report:
+    """Copies an Embedded package with `function(vectors)` for each object of the tables `roles`.
+
+    The function gets a NumPy array that it may change, decoded if the package is quantised. It returns a 2-D array or
+    an Encoded. The first result decides the dimension and the dtype, but a narrower float dtype of the package stays.
+    An object keeps its tokens if it keeps its number of vectors.
+    """
+    name = getattr(function, "__name__", type(function).__name__)
+    tables = [roles] if isinstance(roles, (str, _native.TableRole)) else list(roles)
+    return reported(_native.transform(package, out, function, name, tables, WriterOptions(compression, shard_size)))
 
 
 def merge(

@@ -46,8 +46,9 @@ class PageRenderer:
         except pdfium.PdfiumError as error:
             if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
                 raise UnreadableError("is locked; save a copy without its password") from error
-            place = f" at page {index + 1}" if index else ""
-            raise UnreadableError(f"is damaged{place}, or is no PDF: {error}") from error
+            if index > 0:
+                raise UnreadableError(f"is damaged at page {index + 1}") from error
+            raise UnreadableError("is damaged, has no page, or is no PDF") from error
 
 
 def _draw(page: Any, number: int, dpi: int) -> tuple[bytes, str]:
@@ -59,4 +60,5 @@ def _draw(page: Any, number: int, dpi: int) -> tuple[bytes, str]:
     page.render(scale=scale).to_pil().save(png, "PNG")
     text = page.get_textpage().get_text_bounded()
     page.close()
-    return png.getvalue(), text.replace("\r\n", "\n")
+    # PDFium gives a hyphen at a line end, and that line end, as one control character.
+    return png.getvalue(), text.replace("\r\n", "\n").replace("\x02", "-\n")

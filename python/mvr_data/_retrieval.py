@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -18,23 +19,39 @@ if TYPE_CHECKING:
     from ._types import Labels, Package, Roles, Run, StrPath
 
 
+_NO_SPLITS = "only a package or a qrels file has splits"
+
+
 class Request(NamedTuple):
     package: Package
     k: int
     queries: list[Any] | None
+    queries_from: Package | None
     metric: str | None
     split: str | None
     exclude_self: bool
     candidates: Any
+    skip_unknown: bool
     run_columns: str | None
     output: StrPath | None
 
 
-def query_arrays(queries: Iterable[Any] | None) -> list[Any] | None:
+def arrays_or_package(queries: Package | Iterable[Any] | None) -> tuple[list[Any] | None, Package | None]:
+    if queries is None or isinstance(queries, (str, os.PathLike, _native.DatasetPackage, _native.DataReader)):
+        return None, queries
     from ._arrays import one_by_one
 
     # Copied, since other threads run during a search and could change an array after it was checked.
-    return None if queries is None else [array.copy() for array in one_by_one(queries).arrays]
+    return [array.copy() for array in one_by_one(queries).arrays], None
+
+
+def judgment_args(judgments: Any, split: str | None) -> TruthArgs:
+    """A package, a qrels file or a dictionary."""
+    if not isinstance(judgments, Mapping):
+        return TruthArgs(package_or_file=judgments)
+    if split is not None:
+        raise ValueError(_NO_SPLITS)
+    return TruthArgs(qrels={query: judged for query, judged in checked_labels(judgments).items() if judged})
 
 
 def run_input(run: Run | None) -> Any:
@@ -51,12 +68,13 @@ def run_input(run: Run | None) -> Any:
 def search(
     package: Package,
     k: int = 100,
-    queries: Iterable[Any] | None = None,
+    queries: Package | Iterable[Any] | None = None,
     *,
     metric: str | None = None,
     split: str | None = None,
     exclude_self: bool = False,
     candidates: Run | None = None,
+    skip_unknown: bool = False,
     run_columns: Roles | None = None,
     output: StrPath | None = None,
 ) -> pa.Table:
@@ -65,22 +83,24 @@ def search(
     Args:
         package: An Embedded package.
         k: The results for each query.
-        queries: 2-D arrays to search with, whose IDs are "0", "1" and so on; by default the package's queries.
+        queries: Another package whose queries are taken; or 2-D arrays, whose IDs are "0", "1" and so on.
         metric: "dot", "cosine" or "l2"; by default "dot", if the manifest's scoring is chamfer or maxsim.
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object whose ID is the query's.
         candidates: A run: score only the objects that it lists for each query.
+        skip_unknown: Leave out candidates that the package lacks.
         run_columns: Each column's role in the candidates, as for evaluate().
         output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
     """
     request = Request(
         package,
         k,
-        query_arrays(queries),
+        *arrays_or_package(queries),
         metric,
         split,
         exclude_self,
         run_input(candidates),
+        skip_unknown,
         roles_text(run_columns),
         output,
     )
@@ -128,14 +148,9 @@ def evaluate(
         labels: The numbers of labels that are words, as {word: number}.
     """
     given: Any = judgments
-    if split is not None and (exact or isinstance(given, Mapping)):
-        raise ValueError("only a package or a qrels file has splits")
-    if exact:
-        truth = TruthArgs(exact_run=run_input(given))
-    elif isinstance(given, Mapping):
-        truth = TruthArgs(qrels={query: judged for query, judged in checked_labels(given).items() if judged})
-    else:
-        truth = TruthArgs(package_or_file=given)
+    if exact and split is not None:
+        raise ValueError(_NO_SPLITS)
+    truth = TruthArgs(exact_run=run_input(given)) if exact else judgment_args(given, split)
     args = EvalArgs(
         measures=name_list(measures),
         split=split,

@@ -89,7 +89,12 @@ def test_reuse_equals_a_fresh_embedding(tmp_path, out, model):
 
 
 @pytest.mark.parametrize(
-    ("flags", "cause"), [(["--document-length", 513], "at most 512 tokens"), (["--revision", "main"], "is a folder")]
+    ("flags", "cause"),
+    [
+        (["--document-length", 513], "at most 512 tokens"),
+        (["--revision", "main"], "is a folder"),
+        (["--device", "gpu"], "--device gpu"),
+    ],
 )
 def test_settings_that_the_model_cannot_take_are_refused(tmp_path, out, model, flags, cause):
     assert cause in command("embed", raw(tmp_path / "raw", {"d": "tide"}), out, "--model", model, *flags, code=2).stderr

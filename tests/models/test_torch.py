@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import mvr_data
+import mvr_data.torch
 from support import create, embedded, random_objects, tokens_in, vectors_in
 
 pytestmark = pytest.mark.filterwarnings("default")
@@ -26,20 +27,22 @@ def test_padded_bfloat16_tensors_with_gradients(out):
     assert vectors_in(out, "query") == {"q": padded[0].tolist()}
 
 
-class Objects(torch.utils.data.Dataset):
-    def __init__(self, package):
-        self.package, self.ids = package, package.base_table.ids()
-
-    def __len__(self):
-        return len(self.ids)
-
-    def __getitem__(self, index):
-        return torch.tensor(self.package.base_table.vectors(self.ids[index]))
-
-
 @pytest.mark.parametrize("start", ["fork", "spawn"])
-def test_a_data_loader_with_workers(out, start):
+def test_a_data_loader_with_workers_gives_padded_batches(out, start):
     objects = random_objects(50)
-    dataset = Objects(mvr_data.DatasetPackage.open(embedded(out, objects, shard_bytes=2000)))
-    loader = torch.utils.data.DataLoader(dataset, None, num_workers=2, multiprocessing_context=start, timeout=120)
-    assert [tensor.tolist() for tensor in loader] == [vectors.tolist() for vectors in objects.values()]
+    dataset = mvr_data.torch.Objects(mvr_data.DatasetPackage.open(embedded(out, objects, shard_bytes=2000)).base_table)
+    options = {"num_workers": 2, "multiprocessing_context": start, "timeout": 120}
+    found = {}
+    for ids, padded, mask in torch.utils.data.DataLoader(dataset, 8, collate_fn=mvr_data.torch.pad, **options):
+        assert not padded[~mask].any()
+        found |= {name: vectors[kept].tolist() for name, vectors, kept in zip(ids, padded, mask, strict=True)}
+    assert list(found.items()) == list(vectors_in(out).items())
+
+
+def test_a_tensor_can_be_changed_and_results_can_be_tensors(out):
+    package = mvr_data.DatasetPackage.open(embedded(out, {"a": [[1, 2]], "b": [[3, 4]]}, {"q": [[1, 0]]}))
+    dataset = mvr_data.torch.Objects(package.base_table)
+    dataset[1][1].zero_()
+    assert dataset[-1][1].tolist() == [[3, 4]]
+    best = torch.tensor([[1.0, 3.0]], requires_grad=True).topk(2)
+    assert mvr_data.make_run(package, rows=best.indices, scores=best.values) == mvr_data.search(package)

@@ -25,7 +25,7 @@ def test_each_page_is_an_object_with_its_picture_and_text(folder, out):
     command("import", "collection", out, "--corpus", folder, "--pdf-pages", "--dpi", 144)
     pages = contents_in(out)
     assert list(pages) == [*(f"2024/report.v2/{number}" for number in range(1, 12)), "note/1"]
-    assert json.loads(pages["2024/report.v2/10"]["metadata"]) == {"page": 10, "text": "page 10"}
+    assert json.loads(pages["2024/report.v2/10"]["metadata"]) == {"dpi": 144, "page": 10, "text": "page 10"}
     pixels = np.asarray(Image.open(io.BytesIO(pages["note/1"]["image"])).convert("L"))
     assert (pixels.shape, pixels[-1, 0], pixels[0, -1]) == ((144, 288), 0, 255)
     page = mvr_data.DatasetPackage.open(out).base_table.object("note/1")
@@ -41,6 +41,11 @@ def test_python_takes_single_files_and_previews_them(folder, out):
     assert Image.open(io.BytesIO(contents_in(out)["note/1"]["image"])).size == (300, 150)
 
 
+def test_a_word_that_is_broken_at_a_line_end_keeps_its_hyphen(tmp_path, out):
+    mvr_data.import_collection(out, written(tmp_path / "a.pdf", pdf("hyphen-) Tj 0 -12 Td (ated")), pdf_pages=True)
+    assert json.loads(contents_in(out)["a/1"]["metadata"])["text"] == "hyphen-\nated"
+
+
 def test_without_the_flag_there_is_a_hint(folder, out):
     assert "--pdf-pages" in command("import", "collection", out, "--corpus", folder / "note.pdf", code=2).stderr
     assert "--pdf-pages" in command("import", "collection", out, "--corpus", folder).stderr
@@ -52,11 +57,12 @@ def test_without_the_flag_there_is_a_hint(folder, out):
     [
         (pdf("cut short")[:150], "is damaged"),
         (b"", "is damaged"),
+        (pdf(), "has no page"),
         (b"<html>Not found</html>", "is no PDF"),
         (pdf("secret").replace(b"/Root", LOCK + b"/Root"), "is locked"),
         (pdf("poster", size=(14400, 14400)), "30000 by 30000 pixels"),
     ],
-    ids=["cut", "empty", "html", "locked", "huge"],
+    ids=["cut", "empty", "no page", "html", "locked", "huge"],
 )
 def test_a_faulty_pdf_is_named_and_nothing_is_written(folder, out, content, cause):
     written(folder / "faulty.pdf", content)

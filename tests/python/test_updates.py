@@ -55,7 +55,7 @@ def test_reuse_encodes_the_changes_and_equals_a_fresh_embedding(tmp_path, old, n
         return hashed_tokens(objects, role)
 
     assert mvr_data.embed(new, out, encode, reuse=old, **OPTIONS).reused == 998
-    assert seen == ["d1", "q", *CHANGES]
+    assert seen == ["d6", "q", *CHANGES]
     assert package_digest(out) == mvr_data.embed(new, tmp_path / "fresh", hashed_tokens, **OPTIONS).digest
     assert mvr_data.validate(out, against=new).issues == []
 

@@ -142,3 +142,10 @@ def test_tokens_settings_and_reuse_are_as_in_one_process(tmp_path, source, out):
     assert report.reused == 300
     assert tokens_in(out)["d150"][0]["token"] == "edited"
     assert mvr_data.diff(out, mvr_data.embed(edited, tmp_path / "local", hashed_tokens, **options).path)["same"]
+
+
+def test_quantised_objects_are_searched_with_another_packages_queries(tmp_path, out):
+    floats = collection(tmp_path / "floats")
+    mvr_data.convert(floats, out, quantize="int8", shard_size=2000)
+    found, expected = (search(out, 5, floats) for search in (mvr_data.ray.search, mvr_data.search))
+    assert found.equals(expected, check_metadata=True)

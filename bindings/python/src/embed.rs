@@ -66,8 +66,13 @@ impl EncodedBatch {
     ) -> PyResult<Self> {
         let ids: Vec<_> = objects.iter().map(|object| object.object_id.clone()).collect();
         let encoded = call(encode, (objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
-        let shaped = call_python(encode.py(), "_arrays", "one_by_one", (encoded,))?;
-        Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(&shaped, &ids)? })
+        Self::from_results(&encoded, &ids)
+    }
+
+    /// `results` has an array or an `Encoded` for each of `ids`.
+    pub(crate) fn from_results(results: &Bound<'_, PyAny>, ids: &[String]) -> PyResult<Self> {
+        let shaped = call_python(results.py(), "_arrays", "one_by_one", (results,))?;
+        Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(&shaped, ids)? })
     }
 
     pub(crate) fn push_to(self, encoded: &mut Encoded) -> Result<()> {

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::errors::OrRaise;
 use crate::source::Package;
 use crate::supervise::supervised;
-use crate::values::{Count, Dtype, WriterArgs, to_json_value};
+use crate::values::{Count, Dtype, WriterArgs, extract_fields, to_json_value};
 
 /// The fields of `mvr_data.Report`.
 #[derive(IntoPyObject)]
@@ -48,21 +48,35 @@ pub(crate) fn export(
     supervised(py, || exchange::export(package, out, format, split)).map(Report::from)
 }
 
-#[pyfunction]
-pub(crate) fn convert(
-    py: Python<'_>,
-    package: Package,
-    out: PathBuf,
+/// A `mvr_data._arguments.ConvertArgs`.
+#[derive(FromPyObject)]
+pub(crate) struct ConvertArgs {
     dtype: Option<Dtype>,
+    quantize: Option<String>,
+    dimensions: Option<Count>,
     sample: Option<Count>,
+    queries: Option<Count>,
+    split: Option<String>,
+    keep_ids: Option<PathBuf>,
+    drop_ids: Option<PathBuf>,
     seed: Count,
     writer: WriterArgs,
-) -> PyResult<Report> {
+}
+
+#[pyfunction]
+pub(crate) fn convert(py: Python<'_>, package: Package, out: PathBuf, args: &Bound<'_, PyAny>) -> PyResult<Report> {
+    let args: ConvertArgs = extract_fields(args)?;
     let mut options = exchange::ConvertOptions::default();
-    options.dtype = dtype.map(|dtype| dtype.0);
-    options.sample = sample.map(|sample| sample.0);
-    options.seed = seed.0 as u64;
-    options.writer = writer.0;
+    options.dtype = args.dtype.map(|dtype| dtype.0);
+    options.quantize = args.quantize.as_deref().map(str::parse).transpose().or_raise()?;
+    options.dimensions = args.dimensions.map(|count| count.0);
+    options.sample = args.sample.map(|count| count.0);
+    options.queries = args.queries.map(|count| count.0);
+    options.split = args.split;
+    options.keep_ids = args.keep_ids;
+    options.drop_ids = args.drop_ids;
+    options.seed = args.seed.0 as u64;
+    options.writer = args.writer.0;
     supervised(py, || exchange::convert(package, out, &options)).map(Report::from)
 }
 

@@ -8,6 +8,7 @@ mod distributed;
 mod embed;
 mod errors;
 mod exchange;
+mod experiments;
 mod import;
 mod manifest;
 mod objects;
@@ -20,6 +21,7 @@ mod source;
 mod supervise;
 mod table;
 mod tokens;
+mod transform;
 mod values;
 mod vocabulary;
 
@@ -52,6 +54,8 @@ mod _native {
     #[pymodule_export]
     use crate::exchange::{convert, diff, export, index, inspect, merge, pack, unpack, validate};
     #[pymodule_export]
+    use crate::experiments::{available_memory, compare, make_run, write_run};
+    #[pymodule_export]
     use crate::import::{import_beir, import_collection, import_hub, import_ir_datasets, import_vectors, parse_labels};
     #[pymodule_export]
     use crate::manifest::Manifest;
@@ -67,6 +71,8 @@ mod _native {
     use crate::sharing::{cache, pull, push};
     #[pymodule_export]
     use crate::table::{BatchAppender, DataTable};
+    #[pymodule_export]
+    use crate::transform::transform;
     #[pymodule_export]
     use crate::vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes};
 }

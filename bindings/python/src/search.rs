@@ -15,7 +15,7 @@ use crate::source::Package;
 use crate::supervise::{Caller, supervised, supervised_with_caller};
 use crate::values::{Count, to_json_value};
 
-type WithWarnings<'py> = (Bound<'py, PyAny>, Vec<String>);
+pub(crate) type WithWarnings<'py> = (Bound<'py, PyAny>, Vec<String>);
 
 /// A run's file, or any Arrow table.
 pub(crate) enum Run {
@@ -32,7 +32,7 @@ impl<'py> FromPyObject<'_, 'py> for Run {
 }
 
 impl Run {
-    fn into_input(self, caller: &Caller) -> Result<RunInput> {
+    pub(crate) fn into_input(self, caller: &Caller) -> Result<RunInput> {
         match self {
             Self::File(path) => Ok(RunInput::File(path)),
             Self::Table(batches) => batches.collect(caller).map(RunInput::Table),
@@ -46,10 +46,12 @@ pub(crate) struct Request {
     package: Package,
     k: Count,
     queries: Option<Vec<Array>>,
+    queries_from: Option<Package>,
     metric: Option<String>,
     split: Option<String>,
     exclude_self: bool,
     candidates: Option<Run>,
+    skip_unknown: bool,
     run_columns: Option<String>,
     output: Option<PathBuf>,
 }
@@ -67,11 +69,15 @@ pub(crate) fn search(
     options.k = request.k.0;
     options.split = request.split;
     options.exclude_self = request.exclude_self;
+    options.skip_unknown = request.skip_unknown;
     if let Some(name) = request.metric {
         options.metric = Some(name.parse().or_raise()?);
     }
     let queries = request.queries.as_ref().map(|arrays| arrays.iter().map(Array::matrix).collect::<Vec<_>>());
     let found = supervised_with_caller(py, |caller| {
+        if let Some(other) = request.queries_from {
+            options.queries_from = Some(other.to_reader()?);
+        }
         let job = SearchJob {
             package: request.package.to_reader()?,
             queries: queries.as_deref(),
@@ -114,7 +120,7 @@ pub(crate) struct TruthArgs {
 }
 
 impl TruthArgs {
-    fn into_truth(self, caller: &Caller) -> Result<Truth> {
+    pub(crate) fn into_truth(self, caller: &Caller) -> Result<Truth> {
         if let Some(run) = self.exact_run {
             return Ok(Truth::ExactRun(run.into_input(caller)?));
         }

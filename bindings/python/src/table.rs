@@ -129,6 +129,19 @@ impl DataTable {
         read_only_view(py, self.look_up(py, |table| table.vectors(id))?)
     }
 
+    /// Yields (ids, arrays) for up to `batch_size` objects at a time, in row order. The arrays are read-only views.
+    #[pyo3(signature = (batch_size=1024))]
+    fn arrays<'py>(slf: &Bound<'py, Self>, batch_size: i64) -> PyResult<Bound<'py, PyAny>> {
+        call_python(slf.py(), "_vectors", "arrays", (slf, batch_size))
+    }
+
+    /// (values, lengths): a copy of all vectors as one matrix, and each object's number of them, in row order.
+    ///
+    /// MemoryError if the matrix does not fit in memory.
+    fn flat<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        call_python(slf.py(), "_vectors", "flat", (slf,))
+    }
+
     /// What each of an object's vectors stands for, or None if that was not stored. KeyError if the object is absent.
     ///
     /// It is a pyarrow.Table with a row for each vector, and those of token_id, token, span and box that were stored.

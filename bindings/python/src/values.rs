@@ -15,6 +15,14 @@ pub(crate) fn to_json_value<'py>(py: Python<'py>, value: &impl serde::Serialize)
     call(&import(py, "json")?.getattr("loads")?, (text,))
 }
 
+/// Extracts a group of arguments. A field's own exception is raised, where PyO3 would hide it behind a `TypeError`.
+pub(crate) fn extract_fields<'py, T>(group: &Bound<'py, PyAny>) -> PyResult<T>
+where
+    T: for<'a> FromPyObject<'a, 'py, Error = PyErr>,
+{
+    group.extract().map_err(|error: PyErr| error.cause(group.py()).unwrap_or(error))
+}
+
 /// A name, or a PyArrow or NumPy type.
 pub(crate) struct Dtype(pub(crate) DataType);
 

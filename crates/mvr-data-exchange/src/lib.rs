@@ -18,6 +18,7 @@
 //! ```
 
 mod archive;
+mod comparison;
 mod derive;
 mod export;
 #[cfg(test)]
@@ -33,7 +34,10 @@ mod runs;
 mod source;
 
 pub use archive::{PackOptions, pack, unpack};
-pub use derive::{ConvertOptions, EmbedOptions, Encoded, MergeOptions, convert, embed, merge, merge_with};
+pub use derive::{
+    ConvertOptions, EmbedOptions, Encoded, MergeOptions, Quantization, TransformOptions, convert, embed, merge,
+    merge_with, transform,
+};
 pub use export::{ExportFormat, export};
 pub use import::{
     Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
@@ -42,11 +46,12 @@ pub use import::{
 pub use index::index;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels, read_qrels_with};
 pub use report::Report;
-pub use runs::{RunOptions, RunWriter, read_run, read_run_with};
+pub use runs::{IndexHits, IndexResults, RunOptions, RunWriter, make_run, read_run, read_run_with, write_run};
 
 /// What the front ends share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::comparison::{CompareJob, names_of_runs};
     pub use crate::derive::{EmbedJob, LoadedModel, check_embed_paths, embed_range};
     pub use crate::import::{DumpDataset, Page, PdfPages, RenderPage, import_collection_with, import_ir_datasets};
     pub use crate::output::refuse_inside;

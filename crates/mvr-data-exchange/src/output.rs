@@ -10,6 +10,7 @@ use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 pub(crate) type TextFile = BufWriter<NewFile>;
@@ -65,7 +66,12 @@ impl ParquetFile {
     const GROUP_BYTES: usize = 32 << 20;
 
     pub(crate) fn create(path: &Path, schema: SchemaRef) -> Result<Self> {
-        let properties = WriterProperties::builder().set_compression(parquet::basic::Compression::SNAPPY).build();
+        // Arrow's own copy of the schema's metadata is encoded, so other readers would not see it.
+        let metadata = schema.metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+        let properties = WriterProperties::builder()
+            .set_compression(parquet::basic::Compression::SNAPPY)
+            .set_key_value_metadata(Some(metadata.collect()))
+            .build();
         ArrowWriter::try_new(NewFile::create(path)?, schema, Some(properties)).map(Self).map_err(unwritable)
     }
 

@@ -1,14 +1,15 @@
 //! `search` and `eval` as the command and Python run them: from files or tables, to a file or a table.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mvr_data::internal::errors::InFile;
-use mvr_data::{DataReader, Matrix, PackageSource, Qrels, Result, Table};
+use mvr_data::{DataReader, Error, Matrix, PackageSource, Qrels, Result, Table};
 use mvr_data_search::internal::Search;
 use mvr_data_search::{EvalOptions, Evaluation, Found, SearchOptions, evaluate, evaluate_exact};
 
 use crate::notes::Notes;
 use crate::qrels::is_package;
+use crate::runs::Origin;
 use crate::source::Source;
 use crate::source::columnar::Columnar;
 use crate::{QrelsOptions, RunOptions, RunWriter, read_qrels_with, runs};
@@ -23,11 +24,18 @@ pub enum RunInput {
 
 impl RunInput {
     /// The run, and what messages call it. A table in memory is called `name`.
-    fn open(self, name: &str) -> Result<(Source<'static>, PathBuf)> {
+    pub(crate) fn open(self, name: &str) -> Result<(Source<'static>, PathBuf)> {
         match self {
             Self::File(path) => Ok((Source::open(&path)?, path)),
             Self::Table(table) => Ok((Source::Columnar(Columnar::from_table(table, name)), name.into())),
         }
+    }
+
+    /// Reads a run in any form, and returns warnings too.
+    pub fn read(self) -> Result<(Table, Vec<String>)> {
+        let notes = Notes::default();
+        let (source, path) = self.open("the run")?;
+        Ok((runs::read(source, &path, &RunOptions::default(), &notes)?, notes.warnings()))
     }
 
     /// Reads the candidates of a search, and returns warnings too. `columns` are the roles of its columns.
@@ -73,11 +81,17 @@ impl SearchJob<'_> {
         let notes = Notes::default();
         if let Some(candidates) = self.candidates {
             let (run, warnings) = candidates.read_candidates(self.run_columns)?;
+            warn_of_other_collection(&run, &self.package, "the run of candidates", &notes)?;
             self.options.candidates = Some(run);
             warnings.into_iter().for_each(|warning| notes.warn(warning));
         } else if self.run_columns.is_some() {
             notes.warn_unused("run-columns", "no candidates are given");
         }
+        if self.options.skip_unknown && self.options.candidates.is_none() {
+            notes.warn_unused("skip-unknown", "no candidates are given");
+        }
+        let is_exact_run =
+            self.options.candidates.is_none() && self.queries.is_none() && !matches!(scope, Scope::Shards(_));
         let search = Search::new(&self.package, self.queries, &self.options)?;
         if let Some(writer) = &writer {
             writer.check_queries(&search.query_ids())?;
@@ -87,6 +101,11 @@ impl SearchJob<'_> {
             Scope::Shards(shards) => search.scan(&shards)?,
             Scope::Merge(partial_runs) => search.merge(partial_runs)?,
         };
+        if is_exact_run
+            && let Some(origin) = Origin::of_search(&self.package, &self.options, search.metric(), &found.run)?
+        {
+            found.run = origin.record_in(found.run)?;
+        }
         if let Some(writer) = writer {
             writer.write_or_rescue(&found.run)?;
         }
@@ -140,42 +159,63 @@ impl EvalJob {
             let (source, path) = self.run.open("the run")?;
             Ok((runs::read(source, &path, &run_options, notes)?, path))
         };
-        let truth = match self.truth {
-            Truth::Path(path) if is_package(&path) => Truth::Package(path.to_reader()?),
-            Truth::Package(package) => Truth::Package(package.to_reader()?),
-            other => other,
-        };
-        if !matches!(truth, Truth::Path(_)) {
-            self.qrels.warn_unused(notes);
-        }
-        let (qrels, package) = match truth {
+        let (qrels, package) = match self.truth {
             Truth::ExactRun(exact) => {
-                let exact = read_exact_run(exact, &run_options, notes)?;
+                self.qrels.warn_unused(notes);
+                let exact = read_maybe_searched(exact, "the exact run", &run_options, notes)?;
                 return evaluate_exact(&exact, &read_run()?.0, &self.options);
             }
-            Truth::Path(path) => (read_judgments(&path, split, &self.qrels, notes)?, None),
-            Truth::Package(package) => (package.qrels(split)?, Some(package)),
-            Truth::Qrels(qrels) => (qrels, None),
+            judged => judged.into_judgments(split, &self.qrels, notes)?,
         };
         let (run, path) = read_run()?;
         let evaluation = evaluate(&qrels, &run, &self.options);
         // A table's own errors say "the run" already.
         let evaluation = if is_run_a_file { evaluation.in_file(&path)? } else { evaluation? };
         if let Some(package) = package {
+            warn_of_other_collection(&run, &package, &path.to_string_lossy(), notes)?;
             runs::warn_of_absent_objects(&run, &package, notes)?;
         }
         Ok(evaluation)
     }
 }
 
-fn read_exact_run(exact: RunInput, run_options: &RunOptions, notes: &Notes) -> Result<Table> {
-    let (source, path) = exact.open("the exact run")?;
+/// Reads a run whose columns `run_options` describes, unless `search` wrote it.
+pub(crate) fn read_maybe_searched(run: RunInput, name: &str, run_options: &RunOptions, notes: &Notes) -> Result<Table> {
+    let (source, path) = run.open(name)?;
     let options = if runs::is_search_result(&source) { &RunOptions::default() } else { run_options };
     runs::read(source, &path, options, notes)
 }
 
-fn read_judgments(path: &Path, split: Option<&str>, options: &QrelsOptions, notes: &Notes) -> Result<Qrels> {
-    let (qrels, warnings) = read_qrels_with(path, split, options)?;
-    warnings.into_iter().for_each(|warning| notes.warn(warning));
-    Ok(qrels)
+pub(crate) fn warn_of_other_collection(run: &Table, package: &DataReader, name: &str, notes: &Notes) -> Result<()> {
+    if let Some(origin) = Origin::of_run(run) {
+        origin.warn_unless_related(package, name)?.into_iter().for_each(|warning| notes.warn(warning));
+    }
+    Ok(())
+}
+
+impl Truth {
+    /// One split's judgments, and the package that they are from, if any.
+    pub(crate) fn into_judgments(
+        self,
+        split: Option<&str>,
+        options: &QrelsOptions,
+        notes: &Notes,
+    ) -> Result<(Qrels, Option<DataReader>)> {
+        let package = match self {
+            Self::Path(path) if !is_package(&path) => {
+                let (qrels, warnings) = read_qrels_with(path, split, options)?;
+                warnings.into_iter().for_each(|warning| notes.warn(warning));
+                return Ok((qrels, None));
+            }
+            Self::Qrels(qrels) => {
+                options.warn_unused(notes);
+                return Ok((qrels, None));
+            }
+            Self::ExactRun(_) => return Err(Error::invalid("an exact run holds no judgments")),
+            Self::Path(path) => path.to_reader()?,
+            Self::Package(package) => package.to_reader()?,
+        };
+        options.warn_unused(notes);
+        Ok((package.qrels(split)?, Some(package)))
+    }
 }

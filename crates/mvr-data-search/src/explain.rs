@@ -34,7 +34,9 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
     let metric = Metric::chosen_or_of(metric, package)?;
     let read = |role, id| -> Result<_> {
         let vectors = package.vectors(role, id).in_file(package.root_path())?;
-        Ok((vectors.dimension(), to_float64(vectors.as_matrix()), package.tokens(role, id)?))
+        let mut scratch = Vec::new();
+        let decoded = package.coding(role)?.decode(vectors.as_matrix(), &mut scratch);
+        Ok((decoded.dimension(), to_float64(decoded), package.tokens(role, id)?))
     };
     let (dimension, query, query_tokens) = read(TableRole::query(), query_id)?;
     let (_, object, object_tokens) = read(TableRole::base(), object_id)?;

@@ -22,6 +22,7 @@
 //! # Ok::<(), mvr_data::Error>(())
 //! ```
 
+mod compare;
 mod eval;
 mod explain;
 #[cfg(test)]
@@ -30,6 +31,7 @@ mod maxsim;
 mod run;
 mod search;
 
+pub use compare::{Cell, CompareOptions, Comparison, TableFormat, compare};
 pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
 pub use explain::{Match, explain};
 pub use maxsim::Metric;
@@ -38,7 +40,9 @@ pub use search::{Found, SearchOptions, search, search_vectors};
 /// What the other MVR-Data crates share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::compare::Comparer;
     pub use crate::explain::matches_to_batch;
     pub use crate::maxsim::peak_flops;
-    pub use crate::search::Search;
+    pub use crate::run::to_ranked_table;
+    pub use crate::search::{Search, ranked_table};
 }

@@ -10,6 +10,8 @@ use mvr_data::internal::progress;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
+use crate::search::ranked_table;
+
 /// One result. A better one compares as less, so ascending order is rank order.
 #[derive(Debug, Clone)]
 pub(crate) struct Hit {
@@ -67,6 +69,23 @@ pub(crate) fn rankings(run: &Table, name: &str) -> Result<Rankings> {
         hits.sort_unstable();
     }
     Ok(rankings)
+}
+
+/// Any run as a search gives it: checked, ranked, and with its queries in the order of their first rows.
+pub fn to_ranked_table(run: &Table) -> Result<Table> {
+    let rankings = rankings(run, "the run")?;
+    let mut results = Vec::new();
+    let mut seen = HashSet::new();
+    for batch in &run.batches {
+        for query in text_column(&batch["query_id"])?.iter().flatten() {
+            if let Some((query, hits)) = rankings.get_key_value(query)
+                && seen.insert(query)
+            {
+                results.push((query.as_str(), hits.iter().map(|hit| (hit.score, &*hit.object_id)).collect()));
+            }
+        }
+    }
+    ranked_table(&results)
 }
 
 fn add_batch(batch: &RecordBatch, rankings: &mut Rankings) -> Result<()> {

@@ -20,7 +20,7 @@ pub mod errors {
 
 /// The format's names and media types, and typed views of its rows.
 pub mod format {
-    pub use crate::format::{media, names, rows};
+    pub use crate::format::{Coding, media, names, rows};
 }
 
 /// A compact set of IDs, and the index that a package can store.
@@ -76,7 +76,7 @@ pub mod storage {
 
 /// Users' text, made safe to show.
 pub mod text {
-    pub use crate::text::{counted, listed, numeric_order, printable, quoted};
+    pub use crate::text::{counted, in_columns, listed, markdown, numeric_order, printable, quoted};
 }
 
 /// Threads, locks and forks.

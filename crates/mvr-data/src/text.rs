@@ -19,6 +19,31 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(escaped)
 }
 
+/// One line of Markdown that shows exactly this text.
+pub fn markdown(text: &str) -> String {
+    let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut escaped = String::new();
+    for character in printable(&one_line).chars() {
+        if "\\`*_[]()<>&|~#!$".contains(character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
+}
+
+/// A line for each row, with its cells in aligned columns. They must be printable already.
+pub fn in_columns(rows: &[Vec<String>]) -> Vec<String> {
+    let width_of = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<_> = (0..).map_while(width_of).collect();
+    let line_of = |row: &Vec<String>| {
+        let padded =
+            row.iter().zip(&widths).map(|(cell, width)| cell.clone() + &" ".repeat(width - cell.chars().count()));
+        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line_of).collect()
+}
+
 /// An ID or value in quotes, shortened to fit a message.
 pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(200) {

@@ -9,7 +9,9 @@ from __future__ import annotations
 import contextlib
 import importlib
 import importlib.util
+import logging
 import sys
+from pathlib import Path
 from typing import Any
 
 from .backend import Backend, Request
@@ -30,13 +32,39 @@ def _backend_class() -> type[Backend]:
     raise ImportError("--model needs Sentence Transformers 6: in the MVR-Data checkout run `pip install '.[models]'`")
 
 
+def _check_device(device: str | None) -> None:
+    if device is None:
+        return
+    try:
+        importlib.import_module("torch").empty(1, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).partition("\n")[0]
+        raise ValueError(f"--device {device} cannot be used; the usual ones are cpu, cuda and mps: {cause}") from None
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    """ColBERT's projection is loaded apart from its BERT, whose report of unused weights reads as if it were lost."""
+    message = record.getMessage()
+    return "LOAD REPORT" not in message or "MISSING" in message or "MISMATCH" in message
+
+
 def load(fields: dict[str, Any]) -> Model:
     """Loads the model that the command's flags describe."""
     request = Request(**fields)
+    if request.name.startswith((".", "/", "~")) and not Path(request.name).is_dir():
+        raise FileNotFoundError(f"--model {request.name} is no folder")
     # Standard output is for the command's report.
     with contextlib.redirect_stdout(sys.stderr):
         backend_class = _backend_class()
+        _check_device(request.device)
+        for handler in logging.getLogger("transformers").handlers:
+            handler.addFilter(_is_worth_showing)
         checkpoint = Checkpoint(request.name, request.revision)
-        backend = backend_class(request)
+        try:
+            backend = backend_class(request)
+        except OSError as error:
+            advice = "check its name, its --revision and the network"
+            cause = " ".join(str(error).split())
+            raise OSError(f"{request.name} cannot be loaded; {advice}. The library says: {cause}") from None
         checkpoint.require_trained_projection(backend.model)
         return Model(backend, request, checkpoint.commit)

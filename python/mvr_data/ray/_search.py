@@ -14,7 +14,7 @@ from .. import _native
 from .._arrow import batches
 from .._inputs import roles_text
 from .._reports import warn
-from .._retrieval import Request, query_arrays, run_input
+from .._retrieval import Request, arrays_or_package, run_input
 
 if TYPE_CHECKING:
     from .._types import Package, Roles, Run, StrPath
@@ -46,12 +46,13 @@ def _partial_results(request: Request, shards: list[str], num_cpus: int) -> Iter
 def search(
     package: Package,
     k: int = 100,
-    queries: Iterable[Any] | None = None,
+    queries: Package | Iterable[Any] | None = None,
     *,
     metric: str | None = None,
     split: str | None = None,
     exclude_self: bool = False,
     candidates: Run | None = None,
+    skip_unknown: bool = False,
     run_columns: Roles | None = None,
     output: StrPath | None = None,
     num_cpus: int = 1,
@@ -67,7 +68,9 @@ def search(
         warn(warnings)
         listed = list(batches(table))
         columns = None
-    request = Request(reader, k, query_arrays(queries), metric, split, exclude_self, listed, columns, output)
+    arrays, other = arrays_or_package(queries)
+    other = None if other is None else _native.open_package(other)
+    request = Request(reader, k, arrays, other, metric, split, exclude_self, listed, skip_unknown, columns, output)
     partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)
     warn(warnings)

@@ -1,6 +1,6 @@
 //! `mvrdata explain`.
 
-use mvr_data::internal::text::printable;
+use mvr_data::internal::text::{in_columns, printable};
 use mvr_data::{PackageSource, Result};
 use mvr_data_remote::internal::Location;
 use mvr_data_search::{Metric, explain};
@@ -34,25 +34,17 @@ impl Explain {
     pub(super) fn run(self) -> Result<Outcome> {
         let package = self.package.to_reader()?;
         let matches = explain(&package, &self.query_id, &self.object_id, self.metric)?;
-        let mut rows = vec![["query vector", "object vector", "similarity"].map(String::from)];
+        let mut rows = vec![["query vector", "object vector", "similarity"].map(String::from).into()];
         for found in &matches {
             let query = label(found.query_vector, found.query_token.as_deref());
             let object = label(found.object_vector, found.object_token.as_deref());
-            rows.push([query, object, format!("{:.4}", found.similarity)]);
+            rows.push(vec![query, object, format!("{:>10.4}", found.similarity)]);
         }
         let score: f64 = matches.iter().map(|found| found.similarity).sum();
-        rows.push(["score".into(), String::new(), format!("{score:.4}")]);
+        rows.push(vec!["score".into(), String::new(), format!("{score:>10.4}")]);
 
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let [query_width, object_width, number_width] = [0, 1, 2].map(width);
         let mut outcome = Outcome { warnings: Vec::from_iter(package.token_warning()?), ..Outcome::default() };
-        for [query, object, number] in &rows {
-            // Format widths are limited to 16 bits, and a token may be longer.
-            let pad = |text: &str, width: usize| " ".repeat(width - text.chars().count());
-            let [after_query, after_object] = [pad(query, query_width), pad(object, object_width)];
-            outcome
-                .line(format!("{query}{after_query}  {object}{after_object}  {}{number}", pad(number, number_width)));
-        }
+        in_columns(&rows).iter().for_each(|line| outcome.line(line));
         Ok(outcome)
     }
 }

@@ -81,6 +81,15 @@ fn add_provenance(outcome: &mut Outcome, provenance: &Provenance) {
         outcome.line(format!("{heading:<14}{key}: {value}"));
         heading = "";
     }
+    for (key, steps) in [("sample", &provenance.sample), ("transforms", &provenance.transforms)] {
+        if !steps.is_empty() {
+            let steps: Vec<_> = steps.iter().map(ToString::to_string).collect();
+            outcome.line(format!("{key:<14}{}", steps.join(", then ")));
+        }
+    }
+    if let Some(scales) = &provenance.scales {
+        outcome.line(format!("{:<14}{}", "scales", serde_json::json!(scales)));
+    }
     if !provenance.derived_from.is_empty() {
         outcome.line(format!("{:<14}{}", "derived from", provenance.derived_from.join(", ")));
     }

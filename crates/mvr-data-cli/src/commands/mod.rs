@@ -3,6 +3,7 @@
 mod cache;
 mod checksum;
 mod commit;
+mod compare;
 mod completions;
 mod convert;
 mod diff;
@@ -71,6 +72,7 @@ enum Command {
     Search(search::Search),
     Explain(explain::Explain),
     Eval(eval::Eval),
+    Compare(compare::Compare),
     Export(export::Export),
     Convert(convert::Convert),
     Merge(merge::Merge),
@@ -113,6 +115,7 @@ impl Cli {
             Command::Embed(command) => command.run(python),
             Command::Search(command) => command.run(),
             Command::Eval(command) => command.run(),
+            Command::Compare(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Convert(command) => command.run(),
             Command::Merge(command) => command.run(),

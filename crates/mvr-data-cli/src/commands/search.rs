@@ -15,6 +15,7 @@ use crate::outcome::Outcome;
 #[command(after_help = "\
 Examples:
   mvrdata search scifact-colbert -o exact.trec -k 1000
+  mvrdata search scifact-bits -o bits.trec --queries scifact-colbert
   mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec")]
 pub(super) struct Search {
     /// The package: a folder or an address
@@ -29,6 +30,9 @@ pub(super) struct Search {
     /// dot, cosine or l2 [default: dot, if the manifest's scoring is chamfer or maxsim]
     #[arg(long)]
     metric: Option<Metric>,
+    /// Take this package's queries instead, such as float queries for quantised objects
+    #[arg(long, value_name = "PKG")]
+    queries: Option<Location>,
     /// Take only the queries that are judged in this split
     #[arg(long, value_name = "S")]
     split: Option<String>,
@@ -38,6 +42,9 @@ pub(super) struct Search {
     /// Score only the objects that this run lists for each query
     #[arg(long, value_name = "RUN")]
     candidates: Option<PathBuf>,
+    /// Leave out candidates that the package lacks
+    #[arg(long, requires = "candidates")]
+    skip_unknown: bool,
     /// Each column's role in the candidates, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true, requires = "candidates")]
     run_columns: Option<String>,
@@ -50,6 +57,10 @@ impl Search {
         options.metric = self.metric;
         options.split = self.split;
         options.exclude_self = self.exclude_self;
+        options.skip_unknown = self.skip_unknown;
+        if let Some(other) = self.queries {
+            options.queries_from = Some(other.to_reader()?);
+        }
         let job = SearchJob {
             package: self.package.to_reader()?,
             queries: None,

@@ -3,7 +3,7 @@
 use mvr_data::internal::checksum::Tree;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names;
-use mvr_data::internal::format::rows::{VectorColumn, judgments, object_ids};
+use mvr_data::internal::format::rows::{Judgment, VectorColumn, judgments, object_ids};
 use mvr_data::internal::progress;
 use mvr_data::internal::storage::writes::{self, NewFile};
 use mvr_data::{
@@ -76,13 +76,21 @@ pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
 
 /// Each judgment stays where it was: in `ground_truth`, or set aside.
 pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> Result<()> {
+    copy_judgments_if(source, package, |_| true)
+}
+
+pub(super) fn copy_judgments_if(
+    source: &DataReader,
+    package: &DatasetPackage,
+    mut is_kept: impl FnMut(&Judgment<'_>) -> bool,
+) -> Result<()> {
     for batch in source.get_batched_scanner(TableRole::ground_truth())? {
-        for judgment in judgments(&batch?) {
+        for judgment in judgments(&batch?).filter(&mut is_kept) {
             package.append_judgment(judgment)?;
         }
     }
     for batch in source.scan_set_aside()? {
-        for judgment in judgments(&batch?) {
+        for judgment in judgments(&batch?).filter(&mut is_kept) {
             package.set_aside(judgment)?;
         }
     }

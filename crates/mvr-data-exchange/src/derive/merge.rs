@@ -148,6 +148,17 @@ fn explain_duplicate(error: Error, sources: &[Verified], role: TableRole, id: &s
     Error::refused(RuleCode::IdDuplicate, format!("the {role} ID {} is already in {root}; {cure}", quoted(id)))
 }
 
+/// What the sources' vectors were made with, if that is not the same for all.
+fn describe_mixture(sources: &[Verified]) -> Option<String> {
+    let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();
+    let models: BTreeSet<_> = all.iter().map(|provenance| provenance.model.as_deref().unwrap_or("unnamed")).collect();
+    if models.len() > 1 {
+        return Some(format!("several models: {}", listed(models)));
+    }
+    let differ = |pair: &[Provenance]| pair[0].settings != pair[1].settings || pair[0].transforms != pair[1].transforms;
+    all.windows(2).any(differ).then(|| "different settings or transforms".into())
+}
+
 /// A manifest with only the keys that all the sources agree on.
 fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) -> Result<Manifest> {
     let first = sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader.manifest();
@@ -160,12 +171,17 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
         let message = format!("is {}, and the first package is {}", describe(other.reader.manifest()), describe(first));
         return Err(Error::invalid(message).in_file(other.reader.root_path()));
     }
-    let provenance = inherited_provenance(sources);
-    let models: BTreeSet<_> = manifests().filter_map(|manifest| Provenance::of(manifest).model).collect();
-    if models.len() > 1 {
-        warnings.push(format!("the vectors come from several models: {}", listed(models)));
-    } else if provenance.settings.is_none() && manifests().any(|manifest| Provenance::of(manifest).settings.is_some()) {
-        warnings.push("the vectors were made with different settings, so the manifest states none".into());
+    let scales_of = |manifest: &Manifest| Provenance::of(manifest).scales;
+    if let Some(other) = sources.iter().find(|source| scales_of(source.reader.manifest()) != scales_of(first)) {
+        let message =
+            "is quantised with other scales than the first package; merge the float packages, and then quantise";
+        return Err(Error::invalid(message).in_file(other.reader.root_path()));
+    }
+    let mut provenance = inherited_provenance(sources);
+    if let Some(mixture) = describe_mixture(sources) {
+        warnings.push(format!("the vectors come from {mixture}"));
+        // So that they are never taken for one model's.
+        provenance.transforms.push(serde_json::json!({"mixture": mixture}));
     }
     let mut joint = match first.vector_config() {
         Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,

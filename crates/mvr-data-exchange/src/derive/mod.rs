@@ -3,13 +3,20 @@
 mod convert;
 mod copy;
 mod embed;
+mod id_list;
 mod merge;
 mod provenance;
+mod recode;
 mod sample;
 #[cfg(test)]
+mod sample_tests;
+#[cfg(test)]
 mod tests;
+mod transform;
 
 pub use convert::{ConvertOptions, convert};
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
 pub use embed::{EmbedJob, EmbedOptions, Encoded, LoadedModel, check_embed_paths, embed, embed_range};
 pub use merge::{MergeOptions, merge, merge_with};
+pub use recode::Quantization;
+pub use transform::{TransformOptions, transform};

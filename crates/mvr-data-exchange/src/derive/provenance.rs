@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use mvr_data::{Checksum, DataReader, PackageKind, Provenance, Result};
+use serde_json::Value;
 
 use crate::output::refuse_inside;
 
@@ -33,16 +34,44 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();
     let mut joint = Provenance::default();
     joint.derived_from = sources.iter().map(|source| source.digest.clone()).collect();
-    if sources.iter().all(|source| source.reader.manifest().package_kind() == PackageKind::Embedded) {
-        joint.embedded_from = all.iter().flat_map(Provenance::raw_sources).cloned().collect();
+    let are_embedded = sources.iter().all(|source| source.reader.manifest().package_kind() == PackageKind::Embedded);
+    if are_embedded && all.iter().any(|provenance| !provenance.raw_sources().is_empty()) {
+        joint.embedded_from = match &all[..] {
+            [only] => only.raw_sources().to_vec(),
+            _ => sources
+                .iter()
+                .zip(&all)
+                .flat_map(|(source, provenance)| whole_raw_sources(source, provenance))
+                .collect(),
+        };
     }
     joint.model = shared(&all, |provenance| &provenance.model);
     joint.settings = shared(&all, |provenance| &provenance.settings);
     joint.library = shared(&all, |provenance| &provenance.library);
+    joint.scales = shared(&all, |provenance| &provenance.scales);
+    joint.sample = shared_or_all(&all, |provenance| &provenance.sample);
+    joint.transforms = shared_or_all(&all, |provenance| &provenance.transforms);
     joint
+}
+
+/// The Raw packages that a source of a merge stands for. Which package's object wins depends on who has it, so a source
+/// that has only some of theirs, or does not name them, stands only for itself.
+fn whole_raw_sources(source: &Verified, provenance: &Provenance) -> Vec<String> {
+    let may_be_sampled_after_embedding = !provenance.sample.is_empty() && !provenance.embedded_from.is_empty();
+    if may_be_sampled_after_embedding || provenance.raw_sources().is_empty() {
+        return vec![source.digest.clone()];
+    }
+    provenance.raw_sources().to_vec()
 }
 
 fn shared<T: Clone + PartialEq>(all: &[Provenance], field: fn(&Provenance) -> &Option<T>) -> Option<T> {
     let first = field(all.first()?);
     if all.iter().all(|other| field(other) == first) { first.clone() } else { None }
+}
+
+/// What is true of some sources must not be forgotten because it is not of all.
+fn shared_or_all(all: &[Provenance], field: fn(&Provenance) -> &Vec<Value>) -> Vec<Value> {
+    let mut lists: Vec<_> = all.iter().map(field).collect();
+    lists.dedup();
+    lists.into_iter().flatten().cloned().collect()
 }

@@ -1,54 +1,191 @@
-//! A seeded choice of objects.
+//! The objects, queries and judgments that a conversion keeps.
 
 use std::collections::BinaryHeap;
 
 use mvr_data::internal::checksum::sha256;
+use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::Digest;
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::judgments::choose_split;
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, Result, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Error, Result, TableRole};
+use serde_json::{Map, Value};
 
-/// The judged objects, and the others whose hashes are lowest (bottom-k sampling). A hash depends only on the seed and
-/// the ID, so a Raw package and its Embedded one give the same sample.
-pub(super) struct Sample {
+use super::ConvertOptions;
+use super::copy::copy_judgments_if;
+use super::id_list::IdList;
+
+/// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
+/// depends only on the seed and the ID, so a Raw package and its Embedded one give the same sample.
+type Lot = (bool, Digest);
+
+/// A draw of some of a table's rows.
+struct Draw {
     seed: u64,
     judged: KeyIndex,
-    /// The highest hash of an unjudged object in the sample, if it has any.
-    threshold: Option<Digest>,
+    /// The last lot that was drawn, if any was.
+    last_lot: Option<Lot>,
 }
 
-fn seeded_hash(seed: u64, id: &str) -> Digest {
-    sha256(&[&seed.to_be_bytes(), id.as_bytes()].concat())
+impl Draw {
+    fn lot(&self, id: &str) -> Lot {
+        let is_unjudged = self.judged.find(id.as_bytes()).is_none();
+        (is_unjudged, sha256(&[&self.seed.to_be_bytes(), id.as_bytes()].concat()))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Sample {
+    split: Option<String>,
+    /// The queries that the split judges.
+    queries_of_split: Option<KeyIndex>,
+    kept: IdList,
+    dropped: IdList,
+    query_draw: Option<Draw>,
+    object_draw: Option<Draw>,
+    record: Map<String, Value>,
 }
 
 impl Sample {
-    pub(super) fn draw(reader: &DataReader, size: usize, seed: u64, warnings: &mut Vec<String>) -> Result<Self> {
-        let mut judged = KeyIndex::default();
-        reader.visit_judgments(|Judgment { object_id, .. }| judged.insert(object_id.as_bytes()).map(drop))?;
-        let mut lowest = BinaryHeap::new();
-        let mut judged_count = 0;
-        reader.visit_ids(TableRole::base(), |id| {
-            match judged.find(id.as_bytes()) {
-                Some(_) => judged_count += 1,
-                None => lowest.push(seeded_hash(seed, id)),
+    /// Applies the lists and the split, then draws the queries, and then the objects.
+    pub(super) fn draw(reader: &DataReader, options: &ConvertOptions, warnings: &mut Vec<String>) -> Result<Self> {
+        let mut sample = Self::default();
+        if let Some(split) = &options.split {
+            choose_split(&reader.splits()?, Some(split)).in_file(reader.root_path())?;
+            sample.split = Some(split.clone());
+            sample.queries_of_split = Some(sample.judged_ids(reader, TableRole::query())?);
+            sample.record.insert("split".into(), split.as_str().into());
+        }
+        sample.read_lists(reader, options, warnings)?;
+        if let Some(size) = options.queries {
+            let judged = sample.judged_ids(reader, TableRole::query())?;
+            sample.query_draw = Some(sample.draw_rows(reader, TableRole::query(), size, judged, options.seed)?);
+            sample.record.insert("queries".into(), size.into());
+        }
+        if let Some(size) = options.sample {
+            sample.object_draw = Some(sample.draw_objects(reader, size, options.seed, warnings)?);
+            sample.record.insert("objects".into(), size.into());
+        }
+        if options.queries.is_some() || options.sample.is_some() {
+            sample.record.insert("seed".into(), options.seed.into());
+        }
+        Ok(sample)
+    }
+
+    fn read_lists(&mut self, reader: &DataReader, options: &ConvertOptions, warnings: &mut Vec<String>) -> Result<()> {
+        if let Some(path) = &options.keep_ids {
+            self.kept = IdList::read(reader, path, "keep-ids", warnings)?;
+            if let Some(unknown) = self.kept.unknown.take() {
+                return Err(Error::invalid(unknown));
             }
-            if lowest.len() + judged_count > size {
-                lowest.pop();
+        }
+        if let Some(path) = &options.drop_ids {
+            self.dropped = IdList::read(reader, path, "drop-ids", warnings)?;
+            warnings.extend(self.dropped.unknown.take());
+        }
+        for (verb, list) in [("kept", &self.kept), ("dropped", &self.dropped)] {
+            for (noun, ids) in [("objects", &list.objects), ("queries", &list.queries)] {
+                if let Some(ids) = ids {
+                    self.record.insert(format!("{verb}_{noun}"), ids.next_number().into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The IDs of one table in the judgments that are kept so far.
+    fn judged_ids(&self, reader: &DataReader, role: TableRole) -> Result<KeyIndex> {
+        let mut judged = KeyIndex::default();
+        reader.visit_judgments(|judgment| {
+            if self.keeps_query_of(&judgment) {
+                let id = if role == TableRole::query() { judgment.query_id } else { judgment.object_id };
+                judged.insert(id.as_bytes())?;
             }
             Ok(())
         })?;
-        if judged_count > size {
-            warnings.push(format!(
-                "the sample has {}, not {size}, since every judged one is kept",
-                counted(judged_count, "object")
-            ));
-        }
-        Ok(Self { seed, judged, threshold: lowest.pop() })
+        Ok(judged)
     }
 
-    pub(super) fn keeps(&self, id: &str) -> bool {
-        self.judged.find(id.as_bytes()).is_some()
-            || self.threshold.is_some_and(|threshold| seeded_hash(self.seed, id) <= threshold)
+    fn draw_objects(&self, reader: &DataReader, size: usize, seed: u64, warnings: &mut Vec<String>) -> Result<Draw> {
+        let role = TableRole::base();
+        let judged = self.judged_ids(reader, role)?;
+        let mut judged_count = 0;
+        reader.visit_ids(role, |id| {
+            judged_count += usize::from(judged.find(id.as_bytes()).is_some() && self.keeps(role, id));
+            Ok(())
+        })?;
+        if judged_count > size {
+            let objects = counted(judged_count, "object");
+            warnings.push(format!("the sample has {objects}, not {size}, since every judged one is kept"));
+        }
+        self.draw_rows(reader, role, size.max(judged_count), judged, seed)
+    }
+
+    /// Draws from the rows that are kept so far.
+    fn draw_rows(
+        &self,
+        reader: &DataReader,
+        role: TableRole,
+        size: usize,
+        judged: KeyIndex,
+        seed: u64,
+    ) -> Result<Draw> {
+        let mut draw = Draw { seed, judged, last_lot: None };
+        let mut first_lots = BinaryHeap::new();
+        reader.visit_ids(role, |id| {
+            if self.keeps(role, id) {
+                first_lots.push(draw.lot(id));
+            }
+            if first_lots.len() > size {
+                first_lots.pop();
+            }
+            Ok(())
+        })?;
+        draw.last_lot = first_lots.pop();
+        Ok(draw)
+    }
+
+    fn passes_lists(&self, role: TableRole, id: &str) -> bool {
+        let has_id = |ids: &KeyIndex| ids.find(id.as_bytes()).is_some();
+        self.kept.of_table(role).is_none_or(has_id) && !self.dropped.of_table(role).is_some_and(has_id)
+    }
+
+    pub(super) fn keeps(&self, role: TableRole, id: &str) -> bool {
+        let is_query = role == TableRole::query();
+        let draw = if is_query { &self.query_draw } else { &self.object_draw };
+        let of_split = self.queries_of_split.as_ref().filter(|_| is_query);
+        self.passes_lists(role, id)
+            && of_split.is_none_or(|ids| ids.find(id.as_bytes()).is_some())
+            && draw.as_ref().is_none_or(|draw| Some(draw.lot(id)) <= draw.last_lot)
+    }
+
+    fn keeps_query_of(&self, judgment: &Judgment<'_>) -> bool {
+        self.split.as_ref().is_none_or(|split| split == judgment.split_type)
+            && self.keeps(TableRole::query(), judgment.query_id)
+    }
+
+    /// Copies the judgments of the queries and objects that `package` has got. Warns of relevant objects that are gone.
+    pub(super) fn copy_judgments(&self, source: &DataReader, package: &DatasetPackage) -> Result<Option<String>> {
+        let mut relevant_left_out = 0;
+        copy_judgments_if(source, package, |judgment| {
+            // A judgment that is set aside may name a query that was never there, and so could not be drawn.
+            let is_query_there =
+                || package.written_row(TableRole::query(), judgment.query_id.as_bytes()).is_ok_and(|row| row.is_some());
+            if !self.keeps_query_of(judgment) || (self.query_draw.is_some() && !is_query_there()) {
+                return false;
+            }
+            // A draw keeps every judged object, so only a list can leave one out.
+            let is_kept = self.passes_lists(TableRole::base(), judgment.object_id);
+            relevant_left_out += usize::from(!is_kept && judgment.relevance > 0);
+            is_kept
+        })?;
+        let judgments = counted(relevant_left_out, "relevant judgment");
+        Ok((relevant_left_out > 0).then(|| format!("{judgments} left out with the objects, which changes scores")))
+    }
+
+    /// How the sample was drawn, for the manifest. `None` if everything is kept.
+    pub(super) fn record(&self) -> Option<Value> {
+        (!self.record.is_empty()).then(|| self.record.clone().into())
     }
 }

@@ -12,8 +12,10 @@ use std::path::Path;
 
 use mvr_data::internal::checksum::verify_listed;
 use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::format::names::{holds_data, holds_judgments};
 use mvr_data::internal::judgments::choose_split;
+use mvr_data::internal::spelling;
 use mvr_data::internal::storage::{Staging, writes};
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, PackageSource, Result, TableRole};
@@ -79,6 +81,11 @@ pub fn export(
         }
     };
     written.in_file(reader.root_path())?;
+    if format != ExportFormat::Qrels && !matches!(reader.coding(TableRole::base()), Ok(Coding::Plain)) {
+        let decode = spelling::option_with("dtype", "float32");
+        warnings
+            .push(format!("the vectors are quantised, and are written as stored; convert with {decode} decodes them"));
+    }
     if matches!(format, ExportFormat::Npy | ExportFormat::Parquet) {
         tokens::write(&reader, path, format == ExportFormat::Npy, &mut warnings).in_file(reader.root_path())?;
     }

@@ -2,7 +2,9 @@
 
 mod checks;
 mod columns;
+mod from_index;
 mod layout;
+mod origin;
 mod repeats;
 #[cfg(test)]
 mod tests;
@@ -13,11 +15,13 @@ use std::path::Path;
 pub(crate) use checks::warn_of_absent_objects;
 use checks::{warn_of_contradicting_ranks, warn_of_rising_scores};
 use columns::RunBuilder;
+pub use from_index::{IndexHits, IndexResults, make_run};
 use layout::RunTable;
 use mvr_data::internal::errors::InFile;
 use mvr_data::{Result, Table};
+pub(crate) use origin::Origin;
 use repeats::SeenPairs;
-pub use writer::RunWriter;
+pub use writer::{RunWriter, write_run};
 
 use crate::notes::Notes;
 use crate::source::Source;

@@ -9,7 +9,9 @@ use arrow_array::types::{Float64Type, Int64Type};
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::storage::Staging;
 use mvr_data::{DataReader, Error, ErrorKind, Result, Table};
+use mvr_data_search::internal::to_ranked_table;
 
+use super::Origin;
 use crate::output::{ParquetFile, refuse_inside, trec_word, write_with};
 use crate::source::paths::extension;
 
@@ -19,6 +21,16 @@ pub(super) const RUN_NAME: &str = "mvrdata";
 /// A run file that is yet to be written. Creating it first shows a bad path before a long search.
 #[derive(Debug)]
 pub struct RunWriter(Staging);
+
+/// Writes any table with `query_id`, `object_id` and `score` as `search` writes its result, with each query's rows ranked.
+pub fn write_run(run: &Table, path: impl AsRef<Path>) -> Result<()> {
+    let writer = RunWriter(Staging::new(path.as_ref())?);
+    let ranked = to_ranked_table(run)?;
+    match Origin::of_run(run).filter(|origin| origin.is_of_all_rows(run)) {
+        Some(origin) => writer.write(&origin.record_in(ranked)?),
+        None => writer.write(&ranked),
+    }
+}
 
 impl RunWriter {
     /// Prepares `path`, where nothing may be: Parquet if it ends in `.parquet`, else TREC text, gzipped for `.gz`.

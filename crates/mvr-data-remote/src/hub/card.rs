@@ -1,7 +1,7 @@
 //! The dataset card that a push writes. It is no part of the package.
 
 use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::text::printable;
+use mvr_data::internal::text::markdown;
 use mvr_data::{DataReader, Result, TableRole, VectorDtypes, inspect};
 
 use crate::address::HubFolder;
@@ -47,19 +47,6 @@ pub(super) fn gives_other_digest(card: &str, digest: &str) -> bool {
     card.contains(DIGEST_LABEL) && !card.contains(digest)
 }
 
-/// Users' text as one line of Markdown that shows exactly that text.
-fn as_text(text: &str) -> String {
-    let one_line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut escaped = String::new();
-    for character in printable(&one_line).chars() {
-        if "\\`*_[]()<>&|~#!$".contains(character) {
-            escaped.push('\\');
-        }
-        escaped.push(character);
-    }
-    escaped
-}
-
 /// The YAML that the Hub and `datasets` read.
 fn metadata(reader: &DataReader) -> String {
     let mut yaml = String::from("---\n");
@@ -86,15 +73,15 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
     let contents = match manifest.vector_config() {
         Some(vector) => {
             let dtype = VectorDtypes::name(&vector.dtype)?;
-            format!("Token vectors: {} x {dtype}, scoring {}", vector.dimension, as_text(&vector.scoring))
+            format!("Token vectors: {} x {dtype}, scoring {}", vector.dimension, markdown(&vector.scoring))
         }
         None => "Raw content".into(),
     };
     let model = mvr_data::Provenance::of(manifest).model;
     Ok(vec![
-        ("Description", manifest.description().map(as_text)),
+        ("Description", manifest.description().map(markdown)),
         ("Contents", Some(contents)),
-        ("Model", model.as_deref().map(as_text)),
+        ("Model", model.as_deref().map(markdown)),
         ("Objects (`base`)", rows(TableRole::base())),
         ("Queries (`query`)", rows(TableRole::query())),
         ("Judgments (`ground_truth`)", rows(TableRole::ground_truth())),
@@ -102,9 +89,9 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
             "Judgments set aside",
             Some(summary.set_aside_judgments).filter(|count| *count > 0).map(|count| count.to_string()),
         ),
-        ("Version", Some(as_text(manifest.data_version()))),
-        ("Licence", manifest.license().map(as_text)),
-        ("Source", manifest.source().map(as_text)),
+        ("Version", Some(markdown(manifest.data_version()))),
+        ("Licence", manifest.license().map(markdown)),
+        ("Source", manifest.source().map(markdown)),
         (DIGEST_LABEL, Some(format!("`{digest}`"))),
     ])
 }
@@ -112,7 +99,7 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
 /// The card of the package with this digest, for a folder of a repository.
 pub(super) fn generate(reader: &DataReader, digest: &str, folder: &HubFolder) -> Result<String> {
     let mut card = metadata(reader);
-    card += &format!("\n# {}\n\n", as_text(reader.manifest().data_name()));
+    card += &format!("\n# {}\n\n", markdown(reader.manifest().data_name()));
     card += "An MVR-Data package: multi-vector retrieval data in Apache Arrow, under checked IDs and one checksum.\n\n";
     card += "| | |\n|---|---|\n";
     for (name, value) in facts(reader, digest)? {

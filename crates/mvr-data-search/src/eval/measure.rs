@@ -150,7 +150,7 @@ impl Measure {
     }
 
     /// The depth, if this is recall.
-    pub(super) fn recall_depth(self) -> Option<usize> {
+    pub(crate) fn recall_depth(self) -> Option<usize> {
         if self.kind == Kind::Recall { self.depth } else { None }
     }
 

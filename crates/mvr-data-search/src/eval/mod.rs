@@ -33,6 +33,8 @@ impl Default for EvalOptions {
     }
 }
 
+pub(crate) const DEFAULT_MEASURES: [&str; 4] = ["ndcg@10", "recall@100", "mrr@10", "map"];
+
 impl EvalOptions {
     fn measures_or(&self, defaults: &[&str]) -> Result<Vec<Measure>> {
         if self.measures.is_empty() {
@@ -63,7 +65,7 @@ pub fn evaluate(qrels: &Qrels, run: &Table, options: &EvalOptions) -> Result<Eva
     if options.min_relevance < 0 {
         return Err(Error::invalid("the least relevant label cannot be negative"));
     }
-    let measures = options.measures_or(&["ndcg@10", "recall@100", "mrr@10", "map"])?;
+    let measures = options.measures_or(&DEFAULT_MEASURES)?;
     let mut spelling_warning = None;
     let run = rankings(run, "the run")?;
     let mut evaluation = over_queries(qrels, "the judgments", &run, options.complete, |labels, hits| {

@@ -1,15 +1,16 @@
 //! How two vectors are compared.
 
 use mvr_data::internal::errors::InFile;
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, Result};
-use strum::EnumString;
+use strum::{EnumString, IntoStaticStr};
 
 /// The similarity of two vectors.
 ///
 /// An object's MaxSim score is the sum, over the query's vectors, of each one's best similarity with the object's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_metric)]
 #[non_exhaustive]
 pub enum Metric {
@@ -28,7 +29,7 @@ fn unknown_metric(name: &str) -> Error {
 impl Metric {
     /// The user's choice, or else the package's own metric.
     pub(crate) fn chosen_or_of(chosen: Option<Self>, package: &DataReader) -> Result<Self> {
-        let scoring = package.manifest().vector_config().map_or("", |config| &config.scoring);
+        let scoring = package.manifest().vector_config().map_or("", |config| Coding::plain_scoring(&config.scoring));
         chosen.map_or_else(|| Self::of_scoring(scoring).in_file(package.root_path()), Ok)
     }
 

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{Error, Result};
 
 use crate::run::Rankings;
 
@@ -36,12 +35,22 @@ impl Candidates {
         &candidate.queries
     }
 
-    pub(super) fn check_all_found(&self, query_ids: &[&str]) -> Result<()> {
+    /// The number of candidates that the package lacks, with an example.
+    pub(super) fn describe_absent(&self, query_ids: &[&str]) -> Option<String> {
         let absent = self.0.iter().filter(|(_, candidate)| !candidate.found.load(Relaxed));
-        let Some((id, candidate)) = absent.clone().min_by_key(|(id, _)| *id) else { return Ok(()) };
+        let (id, candidate) = absent.clone().min_by_key(|(id, _)| *id)?;
         let count = counted(absent.count(), "candidate");
-        let id = quoted(id);
-        let query = quoted(query_ids[candidate.queries[0]]);
-        Err(Error::invalid(format!("lacks {count}, such as {id} for query {query}")))
+        Some(format!("{count}, such as {} for query {}", quoted(id), quoted(query_ids[candidate.queries[0]])))
+    }
+
+    /// For each query, how many of its candidates were scored.
+    pub(super) fn count_found(&self, query_ids: &[&str], exclude_self: bool) -> Vec<usize> {
+        let mut counts = vec![0; query_ids.len()];
+        for (id, candidate) in self.0.iter().filter(|(_, candidate)| candidate.found.load(Relaxed)) {
+            for &query in &candidate.queries {
+                counts[query] += usize::from(!(exclude_self && query_ids[query] == &**id));
+            }
+        }
+        counts
     }
 }

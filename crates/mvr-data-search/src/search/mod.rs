@@ -2,6 +2,7 @@
 
 mod candidates;
 mod plan;
+mod queries;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -9,6 +10,7 @@ mod top_k;
 
 use mvr_data::{DataReader, Matrix, Result, Table};
 pub use plan::Search;
+pub use top_k::ranked_table;
 
 use crate::Metric;
 
@@ -26,11 +28,23 @@ pub struct SearchOptions {
     pub exclude_self: bool,
     /// A run: score only the objects that it lists for each query.
     pub candidates: Option<Table>,
+    /// Leave out candidates that the package lacks, with a warning. Otherwise they are an error.
+    pub skip_unknown: bool,
+    /// Take this package's queries, and its splits, in place of the searched package's own.
+    pub queries_from: Option<DataReader>,
 }
 
 impl Default for SearchOptions {
     fn default() -> Self {
-        Self { k: 100, metric: None, split: None, exclude_self: false, candidates: None }
+        Self {
+            k: 100,
+            metric: None,
+            split: None,
+            exclude_self: false,
+            candidates: None,
+            skip_unknown: false,
+            queries_from: None,
+        }
     }
 }
 

@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::rows::{VectorColumn, object_ids};
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::Number;
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
-use mvr_data::{DataReader, Error, Matrix, PackageKind, Result, Table, TableRole};
+use mvr_data::{DataReader, Error, Matrix, PackageKind, Provenance, Result, Table, TableRole};
 
 use super::candidates::Candidates;
+use super::queries::Query;
 use super::scan::Scan;
 use super::top_k::{TopK, to_table};
 use super::{Found, SearchOptions};
@@ -21,25 +23,14 @@ pub struct Search<'a> {
     pub(super) package: &'a DataReader,
     pub(super) options: &'a SearchOptions,
     pub(super) metric: Metric,
+    /// That of the objects.
+    pub(super) coding: Coding,
+    /// That of the decoded vectors.
     pub(super) dimension: usize,
     pub(super) candidates: Option<Candidates>,
     number: Number,
     queries: Vec<Query<'a>>,
-    /// The vectors of each batch of the `query` table.
-    columns: Vec<VectorColumn>,
     warnings: Vec<String>,
-}
-
-struct Query<'a> {
-    id: String,
-    vectors: QueryVectors<'a>,
-}
-
-enum QueryVectors<'a> {
-    /// Passed by the caller.
-    Given(Matrix<'a>),
-    /// In the package's `query` table, at a row of one of the search's `columns`.
-    Stored { column: usize, row: usize },
 }
 
 impl<'a> Search<'a> {
@@ -51,48 +42,32 @@ impl<'a> Search<'a> {
             return Err(Error::invalid("k must be at least 1"));
         }
         let metric = Metric::chosen_or_of(options.metric, package)?;
+        let queries = match given {
+            Some(_) if options.split.is_some() || options.exclude_self || options.queries_from.is_some() => {
+                return Err(Error::invalid("split and exclude_self need a package's queries, and not arrays"));
+            }
+            Some(given) => Query::all_given(given),
+            None => Query::all_in(options.queries_from.as_ref().unwrap_or(package))?,
+        };
+        let coding = package.coding(TableRole::base())?;
         let mut search = Self {
             package,
             options,
             metric,
-            dimension: config.dimension,
+            coding,
+            dimension: coding.dimension(config.dimension),
             candidates: None,
-            number: Number::of(&config.dtype)?,
-            queries: Vec::new(),
-            columns: Vec::new(),
-            warnings: Vec::new(),
+            number: if coding == Coding::Plain { Number::of(&config.dtype)? } else { Number::F32 },
+            queries,
+            warnings: Vec::from_iter(
+                options.queries_from.as_ref().and_then(|other| warn_of_other_model(package, other)),
+            ),
         };
-        match given {
-            Some(_) if options.split.is_some() || options.exclude_self => {
-                return Err(Error::invalid("split and exclude_self need the package's own queries"));
-            }
-            Some(given) => {
-                for (index, matrix) in given.iter().enumerate() {
-                    search.queries.push(Query { id: index.to_string(), vectors: QueryVectors::Given(*matrix) });
-                }
-            }
-            None => search.load_queries().in_file(package.root_path())?,
-        }
         search.choose_queries()?;
         for query in &search.queries {
-            search.check(query)?;
+            query.check(search.dimension)?;
         }
         Ok(search)
-    }
-
-    fn load_queries(&mut self) -> Result<()> {
-        for batch in self.package.get_batched_scanner(TableRole::query())? {
-            let batch = batch?;
-            let column = self.columns.len();
-            let ids = object_ids(&batch).iter().flatten().enumerate();
-            self.queries
-                .extend(ids.map(|(row, id)| Query { id: id.into(), vectors: QueryVectors::Stored { column, row } }));
-            self.columns.push(VectorColumn::of(&batch)?);
-        }
-        if self.queries.is_empty() {
-            return Err(Error::invalid("holds no query to search with"));
-        }
-        Ok(())
     }
 
     /// Keeps the queries that are judged in the split and have candidates, where the options give either.
@@ -111,11 +86,12 @@ impl<'a> Search<'a> {
             self.warn(&unknown, "in the run of candidates, but unknown here, left out");
         }
         if let Some(split) = &self.options.split {
-            let judged = self.package.qrels(Some(split))?;
+            let source = self.options.queries_from.as_ref().unwrap_or(self.package);
+            let judged = source.qrels(Some(split))?;
             self.queries.retain(|query| judged.contains_key(&query.id));
             if self.queries.is_empty() {
                 let message = format!("holds none of the queries that are judged in split {}", quoted(split));
-                return Err(Error::invalid(message).in_file(self.package.root_path()));
+                return Err(Error::invalid(message).in_file(source.root_path()));
             }
         }
         if let Some(candidates) = candidates {
@@ -132,27 +108,6 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn matrix(&self, query: &Query<'a>) -> Matrix<'_> {
-        match query.vectors {
-            QueryVectors::Given(matrix) => matrix,
-            QueryVectors::Stored { column, row } => self.columns[column].matrix(row),
-        }
-    }
-
-    fn check(&self, query: &Query<'a>) -> Result<()> {
-        let matrix = self.matrix(query);
-        let fault = if matrix.rows() == 0 {
-            "has no vector".into()
-        } else if matrix.dimension() != self.dimension {
-            format!("has dimension {}, and the package has {}", matrix.dimension(), self.dimension)
-        } else if matrix.value_faults().first_not_finite.is_some() {
-            "holds NaN or an infinity".into()
-        } else {
-            return Ok(());
-        };
-        Err(Error::invalid(format!("query {} {fault}", quoted(&query.id))))
-    }
-
     /// Searches all of `base`.
     pub fn scan_all(&self) -> Result<Found> {
         self.scan(&self.package.checked_shards(TableRole::base())?)
@@ -162,19 +117,14 @@ impl<'a> Search<'a> {
     pub fn scan(&self, shards: &[String]) -> Result<Found> {
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
-        let matrices: Vec<_> = self.queries.iter().map(|query| self.matrix(query)).collect();
+        let matrices: Vec<_> = self.queries.iter().map(Query::matrix).collect();
         let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, top_ks: &top_ks };
         if fits_float32(self.number) {
             scan.run::<f32>()?;
         } else {
             scan.run::<f64>()?;
         }
-        if let Some(candidates) = &self.candidates
-            && shards == self.package.table_info(TableRole::base()).shards
-        {
-            candidates.check_all_found(&ids).in_file(self.package.root_path())?;
-        }
-        self.found(top_ks)
+        self.found(top_ks, shards == self.package.table_info(TableRole::base()).shards)
     }
 
     /// Joins the results for shards that together are all of `base`.
@@ -196,9 +146,8 @@ impl<'a> Search<'a> {
                 candidates.mark_found(id);
                 Ok(())
             })?;
-            candidates.check_all_found(&ids).in_file(self.package.root_path())?;
         }
-        self.found(top_ks)
+        self.found(top_ks, true)
     }
 
     /// The IDs of the queries that are searched with.
@@ -210,11 +159,55 @@ impl<'a> Search<'a> {
         self.queries.iter().map(|_| TopK::new(self.options.k)).collect()
     }
 
-    fn found(&self, top_ks: Vec<TopK>) -> Result<Found> {
-        Ok(Found {
-            run: to_table(&self.query_ids(), top_ks)?,
-            queries: self.queries.len(),
-            warnings: self.warnings.clone(),
-        })
+    /// The metric that is used.
+    pub fn metric(&self) -> Metric {
+        self.metric
     }
+
+    /// `is_whole` says whether every object has been seen.
+    fn found(&self, top_ks: Vec<TopK>, is_whole: bool) -> Result<Found> {
+        let mut warnings = self.warnings.clone();
+        if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
+            warnings.extend(self.check_candidates(candidates).in_file(self.package.root_path())?);
+        }
+        Ok(Found { run: to_table(&self.query_ids(), top_ks)?, queries: self.queries.len(), warnings })
+    }
+
+    /// Refuses or reports the candidates that the result lacks.
+    fn check_candidates(&self, candidates: &Candidates) -> Result<Vec<String>> {
+        let ids = self.query_ids();
+        let found_counts = candidates.count_found(&ids, self.options.exclude_self);
+        let mut warnings = Vec::new();
+        if let Some(absent) = candidates.describe_absent(&ids) {
+            if found_counts.iter().all(|&count| count == 0) {
+                return Err(Error::invalid(format!("lacks {absent}, and has none of the run's")));
+            }
+            if !self.options.skip_unknown {
+                return Err(Error::invalid(format!(
+                    "lacks {absent}; {} leaves them out",
+                    spelling::switch("skip-unknown")
+                )));
+            }
+            warnings.push(format!("the package lacks {absent}, which the result leaves out"));
+        }
+        let k = self.options.k;
+        let cut_counts = found_counts.iter().filter(|&&count| count > k);
+        if let Some(most) = cut_counts.clone().max() {
+            let queries = counted(cut_counts.count(), "query");
+            let keep_all = spelling::either(format!("-k {most}"), format!("k={most}"));
+            warnings
+                .push(format!("only the best {k} candidates are kept for {queries} with more; {keep_all} keeps all"));
+        }
+        Ok(warnings)
+    }
+}
+
+fn warn_of_other_model(objects: &DataReader, queries: &DataReader) -> Option<String> {
+    let of_objects = Provenance::of(objects.manifest()).model?;
+    let of_queries = Provenance::of(queries.manifest()).model.filter(|model| *model != of_objects)?;
+    Some(format!(
+        "the queries come from the model {}, and the objects from {}",
+        quoted(&of_queries),
+        quoted(&of_objects)
+    ))
 }

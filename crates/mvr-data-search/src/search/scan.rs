@@ -43,6 +43,8 @@ type Pass<'a, T> = Vec<(usize, QueryBlock<'a, T>)>;
 
 #[derive(Default)]
 struct Scratch<T> {
+    /// The values of each quantised object.
+    decoded: Vec<Vec<f32>>,
     values: Vec<T>,
     best: Vec<T>,
 }
@@ -139,7 +141,10 @@ impl<'a> Scan<'a> {
         stored: &[Matrix<'_>],
         scratch: &mut Scratch<T>,
     ) -> Result<()> {
-        let objects = Objects::new(stored, self.search.metric, &mut scratch.values);
+        scratch.decoded.resize_with(stored.len(), Vec::new);
+        let decode = |(matrix, values)| self.search.coding.decode(matrix, values);
+        let decoded: Vec<_> = stored.iter().copied().zip(&mut scratch.decoded).map(decode).collect();
+        let objects = Objects::new(&decoded, self.search.metric, &mut scratch.values);
         for (first, block) in blocks {
             progress::check_cancelled()?;
             for (scores, query) in block.score(&objects, &mut scratch.best).chunks_exact(ids.len()).zip(*first..) {

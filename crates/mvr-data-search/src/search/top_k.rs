@@ -38,6 +38,18 @@ impl TopK {
     }
 }
 
+/// A run as a search gives it, from each query's ID and its scored objects in any order.
+pub fn ranked_table(results: &[(&str, Vec<(f64, &str)>)]) -> Result<Table> {
+    let query_ids: Vec<_> = results.iter().map(|(query, _)| *query).collect();
+    let mut top_ks = Vec::new();
+    for (_, scored) in results {
+        let all = TopK::new(usize::MAX);
+        all.offer(scored.iter().copied());
+        top_ks.push(all);
+    }
+    to_table(&query_ids, top_ks)
+}
+
 /// The run, given each query's ID and top k.
 pub(super) fn to_table(query_ids: &[&str], top_ks: Vec<TopK>) -> Result<Table> {
     let columns = [

@@ -1,5 +1,6 @@
 //! Definitions of the format. Nothing here opens a file.
 
+mod coding;
 mod dtype;
 pub(crate) mod index;
 mod manifest;
@@ -13,6 +14,7 @@ mod schema;
 pub(crate) mod token_files;
 mod tokens;
 
+pub use coding::Coding;
 pub use dtype::VectorDtypes;
 pub use manifest::{Manifest, PackageKind, VectorConfig};
 pub use provenance::Provenance;

@@ -1,6 +1,6 @@
 //! What a package was made from, as its manifest records it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Manifest;
@@ -15,7 +15,8 @@ pub(crate) const DIGEST_KEYS: [&str; 2] = ["derived_from", "embedded_from"];
 /// A package's sources, and how its vectors were made.
 ///
 /// It has no time, host or path, so that the same work gives the same digest anywhere.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Provenance {
     /// The digests of the packages that this one was made from.
@@ -33,6 +34,15 @@ pub struct Provenance {
     /// The library that ran the model, with its version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub library: Option<String>,
+    /// If the package holds only some of a collection: how each sample on the way to it was drawn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sample: Vec<Value>,
+    /// What was done to the model's vectors, in order. Rounding to a narrower dtype is not listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub transforms: Vec<Value>,
+    /// For int8 quantisation: what each table's stored values are multiplied by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scales: Option<Map<String, Value>>,
 }
 
 #[doc(hidden)]
@@ -45,8 +55,18 @@ impl Provenance {
             let digests = value(key).and_then(Value::as_array).into_iter().flatten();
             digests.filter_map(Value::as_str).map(String::from).collect()
         });
-        let settings = value("settings").and_then(Value::as_object).cloned();
-        Self { derived_from, embedded_from, model: text("model"), settings, library: text("library") }
+        let object = |key: &str| value(key)?.as_object().cloned();
+        let list = |key: &str| value(key).and_then(Value::as_array).cloned().unwrap_or_default();
+        Self {
+            derived_from,
+            embedded_from,
+            model: text("model"),
+            settings: object("settings"),
+            library: text("library"),
+            sample: list("sample"),
+            transforms: list("transforms"),
+            scales: object("scales"),
+        }
     }
 
     pub fn is_empty(&self) -> bool {

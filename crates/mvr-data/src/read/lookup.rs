@@ -10,10 +10,10 @@ use super::row_finder::{DecodedBatch, RowFinder};
 use super::stored_index::StoredKeys;
 use super::survey::repeated_id;
 use super::{DataReader, ObjectVectors, RawObject, Table, invalid_index};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::format::index::{KeyedTable, key_at};
 use crate::format::rows::{object_ids, row_bytes};
-use crate::format::{PackageKind, TableRole};
+use crate::format::{Coding, PackageKind, TableRole};
 use crate::index::KeyIndex;
 use crate::progress;
 use crate::text::quoted;
@@ -184,6 +184,11 @@ impl DataReader {
         self.require_kind(PackageKind::Raw)?;
         let (decoded, position) = self.locate(role, id)?;
         Ok(RawObject::of(self, &decoded.batch, position))
+    }
+
+    /// How a table's stored values stand for its vectors.
+    pub fn coding(&self, role: TableRole) -> Result<Coding> {
+        Coding::of(self.manifest(), role).in_file(self.root_path())
     }
 
     pub fn vectors_at(&self, role: TableRole, row: usize) -> Result<ObjectVectors> {

@@ -83,6 +83,10 @@ impl Findings {
         }
     }
 
+    pub(super) fn forget(&mut self, code: RuleCode) {
+        self.groups.retain(|group| group.code != code);
+    }
+
     pub(super) fn has_errors(&self) -> bool {
         self.groups.iter().any(|group| group.code.severity() == Severity::Error)
     }

@@ -13,7 +13,7 @@ use super::{Findings, Ledger, ValidationReport};
 use crate::checksum::{self, HashedFiles, Tree};
 use crate::error::{Result, RuleCode};
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, is_in_shard_folder, is_within};
-use crate::format::{GroundTruthSchema, Manifest, TableRole};
+use crate::format::{Coding, GroundTruthSchema, Manifest, TableRole};
 use crate::progress;
 use crate::read::{DataReader, PackageSource, list_shards};
 use crate::shard::Shard;
@@ -109,6 +109,10 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
             progress::advance(batch.num_rows() as u64)
         })?;
         fully_read[role.index()] = all_read && !lost.iter().any(|path| is_within(path, role.name()));
+    }
+    if manifest.is_some_and(|manifest| matches!(Coding::of(&manifest, TableRole::base()), Ok(Coding::Signs))) {
+        // Zeros there are negative values, not padding.
+        findings.forget(RuleCode::VectorsZero);
     }
     ledger.check_payloads(|_| false, &mut findings);
     ledger.check_judgments(fully_read, &mut findings)?;

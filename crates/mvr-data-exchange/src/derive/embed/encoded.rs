@@ -92,7 +92,7 @@ impl Encoded {
     }
 
     /// Each object's vectors and tokens.
-    pub(super) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
+    pub(in crate::derive) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
         let mut end = 0;
         self.lengths.iter().zip(&self.tokens).map(move |(length, tokens)| {
             end += length;
@@ -101,7 +101,7 @@ impl Encoded {
     }
 
     /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
-    pub(super) fn add_batch(
+    pub(in crate::derive) fn add_batch(
         &mut self,
         ids: impl Iterator<Item = String>,
         fill: impl FnOnce(&mut Self) -> Result<()>,

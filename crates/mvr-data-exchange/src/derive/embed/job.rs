@@ -210,6 +210,7 @@ impl EmbedJob {
         let vector = Manifest::load(part)?.key("vector").cloned().unwrap_or_default();
         let mut provenance = Provenance::default();
         provenance.derived_from = vec![self.source.digest.clone()];
+        provenance.sample = Provenance::of(self.source().manifest()).sample;
         provenance.model = self.options.model.clone();
         provenance.settings = self.options.settings.clone();
         provenance.library = self.options.loaded_model.as_ref().map(|model| model.library.clone());

@@ -59,6 +59,9 @@ impl<'a> Reuse<'a> {
             let raw = self.raw.root_path().display();
             return Err(self.refusal(format!("its manifest does not say that it was made from {raw}")));
         }
+        if !earlier.transforms.is_empty() {
+            return Err(self.refusal(format!("its vectors have been changed by {}", json!(earlier.transforms))));
+        }
         if earlier.model != options.model {
             return Err(self.refusal(format!(
                 "it has the model {}, not {}",
@@ -90,36 +93,50 @@ impl<'a> Reuse<'a> {
         Ok(())
     }
 
-    /// Encodes each table's first unchanged object again, and requires its earlier vectors. Returns warnings.
+    /// Encodes one unchanged object of each table again, and requires its earlier vectors. Returns warnings.
     pub(super) fn check_encoder(&self, source: &DataReader, encode: Encoder<'_>) -> Result<Vec<String>> {
         let mut warnings = Vec::from_iter(self.embedded.token_warning()?);
         for role in TableRole::OBJECTS {
-            let Some(object) = self.first_unchanged(source, role)? else { continue };
+            let Some(object) = self.object_to_check(source, role)? else { continue };
             let earlier = self.embedded.vectors(role, &object.object_id)?;
             let earlier = earlier.as_matrix();
             let fresh = encode_alone(&object, role, encode)?;
             if real_vectors(fresh.matrix()) != real_vectors(earlier) || !resembles(fresh.matrix(), earlier) {
                 return Err(self.refusal("it has other vectors than this encoder gives, as from another model"));
             }
-            if !fresh.tokens[0].is_empty() && !self.embedded.has_tokens(role)? {
-                warnings.push(format!("the reused rows of {role} have no tokens"));
+            match (fresh.tokens[0].is_empty(), self.embedded.tokens(role, &object.object_id)?.is_none()) {
+                (false, true) => warnings.push(format!("reused rows of {role} have no tokens, and new ones have")),
+                (true, false) => warnings.push(format!("reused rows of {role} have tokens, and new ones have none")),
+                _ => {}
             }
         }
         Ok(warnings)
     }
 
-    fn first_unchanged(&self, source: &DataReader, role: TableRole) -> Result<Option<RawObject>> {
-        for batch in source.get_batched_scanner(role)? {
+    /// Of the first unchanged objects, the one with the most vectors. It shows best where an encoder cuts.
+    fn object_to_check(&self, source: &DataReader, role: TableRole) -> Result<Option<RawObject>> {
+        const CONSIDERED: usize = 1000;
+        let mut longest: Option<(usize, RawObject)> = None;
+        let mut unchanged = 0;
+        'table: for batch in source.get_batched_scanner(role)? {
             let batch = batch?;
             for row in 0..batch.num_rows() {
                 progress::check_cancelled()?;
                 let object = RawObject::of(source, &batch, row);
-                if self.is_unchanged(&object, role)? {
-                    return Ok(Some(object));
+                if !self.is_unchanged(&object, role)? {
+                    continue;
+                }
+                let vectors = self.embedded.vectors(role, &object.object_id)?.rows();
+                if longest.as_ref().is_none_or(|(most, _)| vectors > *most) {
+                    longest = Some((vectors, object));
+                }
+                unchanged += 1;
+                if unchanged == CONSIDERED {
+                    break 'table;
                 }
             }
         }
-        Ok(None)
+        Ok(longest.map(|(_, object)| object))
     }
 
     /// Whether the object was the same before, and has vectors there.

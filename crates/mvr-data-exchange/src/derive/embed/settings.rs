@@ -15,7 +15,11 @@ const SETTINGS: &str = "settings.json";
 /// The key of the model's own settings. Earlier releases wrote none.
 const MODEL_SETTINGS: &str = "settings";
 
-pub(super) struct Settings(Value);
+pub(super) struct Settings {
+    values: Value,
+    /// A loaded model's vectors do not depend on their batch, and a job that ran out of memory needs smaller ones.
+    may_change_batch_size: bool,
+}
 
 /// How saved work compares with the job at hand.
 pub(super) enum Comparison {
@@ -42,7 +46,7 @@ impl Settings {
             Some(dtype) => Some(VectorDtypes::name(dtype)?),
             None => None,
         };
-        Ok(Self(json!({
+        let values = json!({
             "source": source_digest,
             "model": options.model,
             "dtype": dtype,
@@ -51,27 +55,31 @@ impl Settings {
             "shard size": options.writer.shard_bytes,
             "task size": task_rows,
             MODEL_SETTINGS: options.settings,
-        })))
+        });
+        Ok(Self { values, may_change_batch_size: options.loaded_model.is_some() })
     }
 
     /// Records them in a folder that holds no saved part.
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(SETTINGS);
         writes::remove_file(&path)?;
-        writes::write_file(&path, format!("{:#}\n", self.0).as_bytes())?;
+        writes::write_file(&path, format!("{:#}\n", self.values).as_bytes())?;
         writes::sync(&path)
     }
 
     /// `unindexed_source` is the digest that the source had before it was indexed. It stands for the same objects.
     pub(super) fn compare_with_saved(&self, folder: &Path, unindexed_source: Option<String>) -> Result<Comparison> {
-        let mut earlier = read_settings(&folder.join(SETTINGS), &self.0)?;
+        let mut earlier = read_settings(&folder.join(SETTINGS), &self.values)?;
         if unindexed_source.is_some_and(|digest| earlier["source"] == digest) {
-            earlier["source"] = self.0["source"].clone();
+            earlier["source"] = self.values["source"].clone();
         }
-        if let Some(key) = job_keys(&self.0).find(|&key| earlier[key] != self.0[key]) {
-            return Ok(Comparison::Different(format!("the {key} {}, not {}", earlier[key], self.0[key])));
+        if self.may_change_batch_size {
+            earlier["batch size"] = self.values["batch size"].clone();
         }
-        Ok(match settings_difference(&earlier[MODEL_SETTINGS], &self.0[MODEL_SETTINGS]) {
+        if let Some(key) = job_keys(&self.values).find(|&key| earlier[key] != self.values[key]) {
+            return Ok(Comparison::Different(format!("the {key} {}, not {}", earlier[key], self.values[key])));
+        }
+        Ok(match settings_difference(&earlier[MODEL_SETTINGS], &self.values[MODEL_SETTINGS]) {
             None => Comparison::Same,
             Some(_) if earlier.get(MODEL_SETTINGS).is_none() => Comparison::Unrecorded,
             Some(difference) => Comparison::Different(difference),

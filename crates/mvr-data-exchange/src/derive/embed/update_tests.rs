@@ -9,7 +9,7 @@ use mvr_data::{
 use serde_json::json;
 
 use super::*;
-use crate::{ConvertOptions, convert};
+use crate::{ConvertOptions, MergeOptions, convert, merge_with};
 
 const OLD: [(&str, &str); 4] = [("a", "low tide"), ("b", "bread"), ("c", "cold rain"), ("gone", "dry")];
 const NEW: [(&str, &str); 4] = [("new", "east wind"), ("a", "low tide"), ("b", "rye bread"), ("c", "cold rain")];
@@ -162,7 +162,7 @@ fn a_loaded_model_gets_many_batches_and_its_cut_texts_are_counted_across_a_resum
     let mut toy = Toy { most_words: 1, fails_at: Some("19"), ..Toy::default() };
     toy.embed(&raw, &out, &loaded(true)).unwrap_err();
     toy.fails_at = None;
-    let report = toy.embed(&raw, &out, &loaded(true)).unwrap();
+    let report = toy.embed(&raw, &out, &EmbedOptions { batch_size: 3, ..loaded(true) }).unwrap();
     assert_eq!(toy.calls, [&ids[..16].join(" "), "16 17 18 19", "0", "16 17 18 19", "q"]);
     assert_eq!(
         report.warnings,
@@ -192,4 +192,41 @@ fn work_without_a_record_of_settings_resumes_only_with_the_models_defaults() {
     let mut toy = Toy::default();
     assert!(toy.embed(&raw, &out, &loaded(true)).unwrap().warnings[0].contains("an earlier release"));
     assert_eq!(toy.calls, ["a", "c gone", "q"]);
+}
+
+#[test]
+fn a_merge_is_reused_only_if_it_stands_for_the_merged_texts_under_one_model() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    let [old, embedded, new] = versions(folder.path());
+    let merge = |name: &str, sources: [&PathBuf; 2]| {
+        merge_with(at(name), &sources, &MergeOptions { replace: true, ..Default::default() }).unwrap().path
+    };
+    let merged_texts = merge("texts", [&old, &new]);
+    let reuse_merged_with = |name: &str, update: &PathBuf| {
+        let merged = merge(name, [&embedded, update]);
+        Toy::default().embed(&merged_texts, &at(&format!("{name}-out")), &reusing(&merged_texts, &merged, options(9)))
+    };
+
+    let whole = Toy::default().embed(&new, &at("whole"), &options(9)).unwrap().path;
+    assert_eq!(reuse_merged_with("1", &whole).unwrap().reused, Some(6));
+    // The old vectors of an edited text may be left.
+    let sample = convert(&whole, at("sample"), &ConvertOptions { sample: Some(1), ..Default::default() }).unwrap().path;
+    assert!(reuse_merged_with("2", &sample).unwrap_err().message().contains("does not say that it was made from"));
+    let shorter = Toy::default().embed(&new, &at("shorter"), &options(5)).unwrap().path;
+    assert!(reuse_merged_with("3", &shorter).unwrap_err().message().contains("different settings"));
+}
+
+#[test]
+fn quantised_or_widened_vectors_are_not_reused() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, embedded, new] = versions(folder.path());
+    let quantised = ConvertOptions { quantize: Some(crate::Quantization::Int8), ..Default::default() };
+    let widened = ConvertOptions { dtype: Some(DataType::Float64), ..Default::default() };
+    for (name, conversion) in [("quantize", quantised), ("widened_from", widened)] {
+        let changed = convert(&embedded, folder.path().join(name), &conversion).unwrap().path;
+        let error =
+            Toy::default().embed(&new, &folder.path().join("out"), &reusing(&old, &changed, options(9))).unwrap_err();
+        assert!(error.message().contains(name), "{error}");
+    }
 }

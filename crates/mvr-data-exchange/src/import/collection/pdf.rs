@@ -58,7 +58,7 @@ impl<'a> PdfPages<'a> {
             progress::check_cancelled()?;
             pages += 1;
             // As metadata, so that a model for pictures is not given the text as well.
-            let metadata = serde_json::json!({"page": pages, "text": page.text});
+            let metadata = serde_json::json!({"dpi": self.dpi, "page": pages, "text": page.text});
             objects.sink.add_bytes("image", "image", "image/png", &page.png);
             objects.sink.add_bytes("metadata", "metadata", "application/json", metadata.to_string().as_bytes());
             objects.end_object(&format!("{file_id}/{pages}"), path, Place::Whole)?;
@@ -74,7 +74,8 @@ impl<'a> PdfPages<'a> {
 
     pub(super) fn warn_if_unused(&self, notes: &Notes) {
         if !self.has_read_any.get() {
-            notes.warn_unused("pdf-pages", "no PDF is among the files, or in their folders");
+            notes
+                .warn_unused("pdf-pages", "it applies to files named .pdf that are given, or lie in a folder of files");
         }
     }
 }

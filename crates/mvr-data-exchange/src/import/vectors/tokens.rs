@@ -19,8 +19,15 @@ use crate::source::paths::in_order;
 /// About how many token IDs are read at a time.
 const CHUNK_ENTRIES: usize = 1 << 16;
 
-/// Consecutive entries of a file, and their number.
-type Chunk = (Tokens, usize);
+/// Consecutive entries of a file.
+#[derive(Default)]
+struct Chunk {
+    tokens: Tokens,
+    length: usize,
+    /// For an array with a row for each object, the entries of a row.
+    row_length: Option<usize>,
+}
+
 type Chunks = Box<dyn Iterator<Item = Result<Chunk>>>;
 
 /// The entries of several files, end to end.
@@ -49,7 +56,7 @@ impl Entries {
         for path in &paths {
             let before = total;
             for chunk in read(path)? {
-                let (tokens, length) = chunk?;
+                let Chunk { tokens, length, .. } = chunk?;
                 tokens.check(length).in_file(path)?;
                 let columns = tokens.lengths().map(|length| length.is_some());
                 if *first_columns.get_or_insert(columns) != columns {
@@ -82,12 +89,20 @@ impl Entries {
         let mut tokens = Tokens::default();
         let end = self.taken + count;
         while self.taken < end {
-            if self.taken_from_chunk == self.chunk.1 {
+            if self.taken_from_chunk == self.chunk.length {
                 self.chunk = self.chunks.next().ok_or_else(|| self.wrong_count("more vectors"))??;
                 self.taken_from_chunk = 0;
             }
-            let length = (end - self.taken).min(self.chunk.1 - self.taken_from_chunk);
-            tokens.extend(self.chunk.0.slice(self.taken_from_chunk..self.taken_from_chunk + length));
+            if let Some(row_length) = self.chunk.row_length.filter(|&row_length| row_length != count) {
+                let message = format!(
+                    "has rows of {}, and an object has {}",
+                    counted(row_length, "token"),
+                    counted(count, "vector")
+                );
+                return Err(Error::invalid(message).in_file(&self.path));
+            }
+            let length = (end - self.taken).min(self.chunk.length - self.taken_from_chunk);
+            tokens.extend(self.chunk.tokens.slice(self.taken_from_chunk..self.taken_from_chunk + length));
             self.taken_from_chunk += length;
             self.taken += length;
         }
@@ -118,7 +133,7 @@ fn read_id_array(path: &Path) -> Result<Chunks> {
         let token_ids = wide.typed_data::<i64>();
         let mut tokens = Tokens::default();
         tokens.token_ids = Some(token_ids.to_vec());
-        Ok((tokens, token_ids.len()))
+        Ok(Chunk { tokens, length: token_ids.len(), row_length: (row_length > 1).then_some(row_length) })
     })))
 }
 
@@ -143,7 +158,7 @@ fn tokens_in(batch: &RecordBatch) -> Result<Chunk> {
     if tokens.is_empty() {
         return Err(Error::invalid(format!("has none of the columns {}", listed(Tokens::COLUMNS))));
     }
-    Ok((tokens, batch.num_rows()))
+    Ok(Chunk { tokens, length: batch.num_rows(), row_length: None })
 }
 
 /// Hands out one table's tokens, object by object.

@@ -1,0 +1,74 @@
+//! `mvrdata compare`.
+
+use std::path::PathBuf;
+
+use mvr_data::Result;
+use mvr_data_exchange::internal::{CompareJob, RunInput, names_of_runs};
+use mvr_data_remote::internal::Location;
+use mvr_data_search::{CompareOptions, TableFormat};
+
+use crate::arguments::QrelsColumnFlags;
+use crate::outcome::Outcome;
+
+/// Put several runs in one table, with wins, losses and significance against a baseline
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  mvrdata compare scifact bm25.trec colbert.trec --split test -m ndcg@10
+  mvrdata compare scifact exact.parquet plaid.trec lance.trec --exact exact.parquet --format latex")]
+pub(super) struct Compare {
+    /// A package, its address or a qrels file
+    #[arg(value_name = "PKG_OR_QRELS")]
+    judgments: Location,
+    /// The runs. Each is named by the shortest end of its path that tells it from the others
+    #[arg(value_name = "RUN", required = true)]
+    runs: Vec<PathBuf>,
+    /// Measure recall of this exact run's results too, as exact-recall@10
+    #[arg(long, value_name = "RUN")]
+    exact: Option<PathBuf>,
+    /// The run that the others are tested against [default: the first]
+    #[arg(long, value_name = "RUN")]
+    baseline: Option<PathBuf>,
+    /// Any measure of eval, or exact-recall@K. Repeat it for more [default: ndcg@10, recall@100, mrr@10 and map]
+    #[arg(short, long = "measure", value_name = "MEASURE", value_delimiter = ',')]
+    measures: Vec<String>,
+    /// The split of the judgments, if there are several
+    #[arg(long, value_name = "S")]
+    split: Option<String>,
+    /// The least label that counts as relevant
+    #[arg(long, value_name = "N", default_value_t = CompareOptions::default().min_relevance)]
+    min_relevance: i16,
+    /// Each column's role in the runs that search did not write: query, object, rank, score, distance, or - to skip it
+    #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
+    run_columns: Option<String>,
+    #[command(flatten)]
+    qrels: QrelsColumnFlags,
+    /// How the table is written
+    #[arg(long, value_name = "text|csv|markdown|latex", default_value = "text", conflicts_with = "json")]
+    format: TableFormat,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Compare {
+    pub(super) fn run(self) -> Result<Outcome> {
+        let (runs, baseline) = names_of_runs(self.runs, self.baseline)?;
+        let mut options = CompareOptions::default();
+        options.measures = self.measures;
+        options.baseline = baseline;
+        options.min_relevance = self.min_relevance;
+        let job = CompareJob {
+            truth: self.judgments.into_truth()?,
+            runs,
+            exact: self.exact.map(RunInput::File),
+            split: self.split,
+            run_columns: self.run_columns,
+            qrels: self.qrels.options(),
+            options,
+        };
+        let comparison = job.run()?;
+        let text = if self.json { Outcome::json(&comparison)?.text } else { comparison.to_table(self.format) };
+        Ok(Outcome { text, warnings: comparison.warnings, ..Outcome::default() })
+    }
+}

@@ -1,0 +1,92 @@
+//! A user's list of objects or queries to keep or to leave out.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::counted;
+use mvr_data::{DataReader, Error, Result, TableRole};
+
+use crate::QrelsFile;
+use crate::report::Tally;
+use crate::source::lists::visit_ids;
+
+/// The listed IDs of each table. `None` for a table that the list says nothing of.
+#[derive(Default)]
+pub(super) struct IdList {
+    pub(super) objects: Option<KeyIndex>,
+    pub(super) queries: Option<KeyIndex>,
+    /// A message about the IDs that the package lacks.
+    pub(super) unknown: Option<String>,
+}
+
+/// For each of `ids`, whether the table has it.
+fn presence(reader: &DataReader, role: TableRole, ids: &KeyIndex) -> Result<Vec<bool>> {
+    let mut is_present = vec![false; ids.next_number()];
+    reader.visit_ids(role, |id| {
+        if let Some(number) = ids.find(id.as_bytes()) {
+            is_present[number] = true;
+        }
+        Ok(())
+    })?;
+    Ok(is_present)
+}
+
+impl IdList {
+    /// Reads `FILE`, `base=FILE` or `query=FILE`, which was given as the option `name`.
+    pub(super) fn read(reader: &DataReader, argument: &Path, name: &str, warnings: &mut Vec<String>) -> Result<Self> {
+        let (named_role, path) = match QrelsFile::parse(AsRef::<OsStr>::as_ref(argument)) {
+            QrelsFile { split: Some(table), path } if table == "base" || table == "query" => {
+                (Some(table.parse()?), path)
+            }
+            _ => (None, argument.to_owned()),
+        };
+        let mut ids = KeyIndex::default();
+        visit_ids(&path, named_role.unwrap_or(TableRole::base()), |_, id| ids.insert(id.as_bytes()).map(drop))?;
+        let presence_in = |role| match named_role {
+            Some(named) if named != role => Ok(vec![false; ids.next_number()]),
+            _ => presence(reader, role, &ids),
+        };
+        let is_object = presence_in(TableRole::base())?;
+        let is_query = presence_in(TableRole::query())?;
+        let are_all_objects = !is_object.contains(&false);
+        let are_all_queries = !is_query.contains(&false);
+
+        let mut list = Self::default();
+        let mut unknown = Tally::default();
+        for number in ids.numbers() {
+            let table = match (is_object[number], is_query[number]) {
+                // In a list of queries, some may have an object's ID by chance.
+                (true, _) if are_all_objects || !are_all_queries => &mut list.objects,
+                (_, true) => &mut list.queries,
+                _ => {
+                    unknown.add(ids.text(number));
+                    continue;
+                }
+            };
+            table.get_or_insert_default().insert(ids.key(number))?;
+        }
+        if list.objects.is_none() && list.queries.is_none() {
+            let found = unknown
+                .describe("ID")
+                .map_or("is empty".into(), |ids| format!("has only {ids} that the package lacks"));
+            return Err(Error::invalid(found).in_file(&path));
+        }
+        let is_in_doubt = ids.numbers().any(|number| is_object[number] && is_query[number]);
+        if is_in_doubt && (are_all_objects == are_all_queries) {
+            let count = counted(ids.numbers().filter(|&number| is_object[number] && is_query[number]).count(), "ID");
+            let [base, query] = ["base=FILE", "query=FILE"].map(|value| spelling::option_with(name, value));
+            warnings.push(format!(
+                "{}: {count} of both an object and a query, taken as the object's; {base} or {query} says which is meant",
+                path.display()
+            ));
+        }
+        list.unknown = unknown.describe("ID").map(|ids| format!("{} has {ids} that the package lacks", path.display()));
+        Ok(list)
+    }
+
+    pub(super) fn of_table(&self, role: TableRole) -> Option<&KeyIndex> {
+        if role == TableRole::query() { self.queries.as_ref() } else { self.objects.as_ref() }
+    }
+}

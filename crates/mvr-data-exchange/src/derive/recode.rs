@@ -1,0 +1,220 @@
+//! Vectors in another form: decoded, shortened, and then rounded or quantised.
+
+use arrow_buffer::MutableBuffer;
+use mvr_data::internal::format::Coding;
+use mvr_data::internal::numbers::{self, Number, widen};
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::quoted;
+use mvr_data::{DataReader, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole};
+use serde_json::json;
+use strum::{EnumString, IntoStaticStr};
+
+use super::sample::Sample;
+use super::{ConvertOptions, visit_embedded};
+
+/// int8 is used symmetrically, so -128 is left out.
+const LARGEST_INT8: f64 = 127.0;
+
+/// How vectors are quantised.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_quantization)]
+#[non_exhaustive]
+pub enum Quantization {
+    /// Whole numbers from -127 to 127, with one scale for each table.
+    Int8,
+    /// Each value's sign, eight to a byte.
+    Binary,
+}
+
+fn unknown_quantization(name: &str) -> Error {
+    Error::invalid(format!("{} is no way to quantise; use int8 or binary", quoted(name)))
+}
+
+/// A manifest whose vectors have this stored dimension, type and coding.
+pub(super) fn with_vector(manifest: &Manifest, dimension: usize, number: Number, coding: Coding) -> Result<Manifest> {
+    let mut vector = manifest.key("vector").cloned().unwrap_or_default();
+    vector["dimension"] = dimension.into();
+    vector["dtype"] = number.name().into();
+    vector["scoring"] = coding.scoring(vector["scoring"].as_str().unwrap_or_default()).into();
+    manifest.with_key("vector", vector)
+}
+
+/// Changes one object's vectors after another. The arrays hold an element for `base` and one for `query`.
+pub(super) struct Recoder {
+    from: [Coding; 2],
+    to: [Coding; 2],
+    /// The dimension of the new vectors, before any quantisation.
+    dimension: usize,
+    is_shortened: bool,
+    quantize: Option<Quantization>,
+    number: Number,
+    largest_error: f64,
+    decoded: Vec<f32>,
+    /// One object's values as they should be, and as they are stored.
+    exact: Vec<f64>,
+    stored: MutableBuffer,
+}
+
+fn position_of(role: TableRole) -> usize {
+    usize::from(role == TableRole::query())
+}
+
+impl Recoder {
+    /// `None` if the options leave the vectors as they are. For int8 it reads the sample, to find the scales.
+    pub(super) fn plan(reader: &DataReader, options: &ConvertOptions, sample: &Sample) -> Result<Option<Self>> {
+        if options.dtype.is_none() && options.quantize.is_none() && options.dimensions.is_none() {
+            return Ok(None);
+        }
+        reader.require_kind(PackageKind::Embedded)?;
+        let Some(config) = reader.manifest().vector_config() else { return Ok(None) };
+        let from = [reader.coding(TableRole::base())?, reader.coding(TableRole::query())?];
+        let full_dimension = from[0].dimension(config.dimension);
+        let dimension = options.dimensions.unwrap_or(full_dimension);
+        if !(1..=full_dimension).contains(&dimension) {
+            let option = spelling::option("dimensions");
+            return Err(Error::invalid(format!(
+                "{option} must be from 1 to the package's {full_dimension}, not {dimension}"
+            )));
+        }
+        let mut recoder = Self {
+            from,
+            to: [Coding::Plain; 2],
+            dimension,
+            is_shortened: options.dimensions.is_some(),
+            quantize: options.quantize,
+            number: stored_number(options, Number::of(&config.dtype)?)?,
+            largest_error: 0.0,
+            decoded: Vec::new(),
+            exact: Vec::new(),
+            stored: MutableBuffer::new(0),
+        };
+        recoder.to = match options.quantize {
+            None => [Coding::Plain; 2],
+            Some(Quantization::Binary) if dimension.is_multiple_of(8) => [Coding::Signs; 2],
+            Some(Quantization::Binary) => {
+                return Err(Error::invalid(format!(
+                    "sign bits need a dimension that is a multiple of 8, not {dimension}"
+                )));
+            }
+            Some(Quantization::Int8) => {
+                let base = recoder.find_scale(reader, TableRole::base(), sample)?;
+                [base, recoder.find_scale(reader, TableRole::query(), sample)?]
+            }
+        };
+        Ok(Some(recoder))
+    }
+
+    /// The coding under which the table's largest value becomes 127.
+    fn find_scale(&mut self, reader: &DataReader, role: TableRole, sample: &Sample) -> Result<Coding> {
+        let mut largest: f64 = 0.0;
+        visit_embedded(reader, role, "measuring", |id, matrix| {
+            if sample.keeps(role, id) {
+                self.load(role, matrix);
+                largest = self.exact.iter().fold(largest, |largest, value| largest.max(value.abs()));
+            }
+            Ok(())
+        })?;
+        if largest > f64::from(f32::MAX) / 2.0 {
+            return Err(Error::invalid(format!("{role} holds the value {largest:e}, which is too large to quantise")));
+        }
+        let scale = if largest == 0.0 { 1.0 } else { (largest / LARGEST_INT8) as f32 };
+        Ok(Coding::Scaled(scale.max(f32::MIN_POSITIVE)))
+    }
+
+    /// The manifest of the new vectors. What was done to them is added to `provenance`.
+    pub(super) fn describe(&self, manifest: &Manifest, provenance: &mut Provenance) -> Result<Manifest> {
+        if self.is_shortened {
+            provenance.transforms.push(json!({"dimensions": self.dimension}));
+        }
+        if let Some(quantize) = self.quantize {
+            provenance.transforms.push(json!({"quantize": <&str>::from(quantize)}));
+        }
+        if let Some(config) = manifest.vector_config()
+            && !provenance.embedded_from.is_empty()
+            && config.dtype.is_floating()
+            && config.dtype.primitive_width() < Some(self.number.width())
+        {
+            // They are less precise than the new dtype says, which matters to whoever would reuse them.
+            provenance.transforms.push(json!({"widened_from": Number::of(&config.dtype)?.name()}));
+        }
+        provenance.scales = match self.to {
+            [Coding::Scaled(base), Coding::Scaled(query)] => json!({"base": base, "query": query}).as_object().cloned(),
+            _ => None,
+        };
+        with_vector(manifest, self.stored_dimension(), self.number, self.to[0])
+    }
+
+    fn stored_dimension(&self) -> usize {
+        if self.to[0] == Coding::Signs { self.dimension / 8 } else { self.dimension }
+    }
+
+    /// Decodes and shortens an object's vectors into `exact`.
+    fn load(&mut self, role: TableRole, stored: Matrix<'_>) {
+        let decoded = self.from[position_of(role)].decode(stored, &mut self.decoded);
+        self.exact.clear();
+        if !self.is_shortened {
+            return widen(decoded.bytes(), decoded.number(), &mut self.exact);
+        }
+        for row in 0..decoded.rows() {
+            let kept_bytes = &decoded.slice(row..row + 1).bytes()[..self.dimension * decoded.number().width()];
+            widen(kept_bytes, decoded.number(), &mut self.exact);
+            let vector = &mut self.exact[row * self.dimension..];
+            let length = vector.iter().fold(0.0, |length: f64, value| length.hypot(*value));
+            if length > 0.0 {
+                vector.iter_mut().for_each(|value| *value /= length);
+            }
+        }
+    }
+
+    pub(super) fn recode(&mut self, role: TableRole, stored: Matrix<'_>) -> Result<Matrix<'_>> {
+        self.load(role, stored);
+        self.stored.clear();
+        let coding = self.to[position_of(role)];
+        if coding != Coding::Plain && self.exact.iter().any(|value| !value.is_finite()) {
+            return Err(Error::invalid("it holds NaN or an infinity"));
+        }
+        match coding {
+            // Not through float64, which cannot hold every integer.
+            Coding::Plain if !self.is_shortened && self.from[0] == Coding::Plain => {
+                numbers::convert(stored, self.number, &mut self.stored)?;
+            }
+            Coding::Plain => {
+                numbers::convert(Matrix::new(&self.exact, self.dimension)?, self.number, &mut self.stored)?
+            }
+            Coding::Scaled(scale) => {
+                self.stored.extend(self.exact.iter().map(|value| (value / f64::from(scale)).round_ties_even() as i8));
+            }
+            Coding::Signs => {
+                let pack = |values: &[f64]| values.iter().fold(0u8, |byte, &value| byte << 1 | u8::from(value > 0.0));
+                self.stored.extend(self.exact.chunks(8).map(pack));
+            }
+        }
+        let recoded = Matrix::from_parts(&self.stored, self.number, self.stored_dimension());
+        let decoded = coding.decode(recoded, &mut self.decoded);
+        let mut after = Vec::new();
+        widen(decoded.bytes(), decoded.number(), &mut after);
+        let errors = self.exact.iter().zip(after).map(|(exact, after)| (exact - after).abs());
+        self.largest_error = errors.fold(self.largest_error, f64::max);
+        Ok(recoded)
+    }
+
+    /// The most by which rounding has changed a value. A sign is no rounded value, so sign bits have none.
+    pub(super) fn largest_error(&self) -> Option<f64> {
+        (self.to[0] != Coding::Signs).then_some(self.largest_error)
+    }
+}
+
+/// The type of the new package's values.
+fn stored_number(options: &ConvertOptions, source: Number) -> Result<Number> {
+    match (options.quantize, &options.dtype) {
+        (Some(_), Some(_)) => {
+            let both = format!("{} or {}", spelling::option("quantize"), spelling::option("dtype"));
+            Err(Error::invalid(format!("give {both}, not both")))
+        }
+        (Some(Quantization::Int8), None) => Ok(Number::I8),
+        (Some(Quantization::Binary), None) => Ok(Number::U8),
+        (None, Some(dtype)) => Number::of(dtype),
+        (None, None) if source.is_float() => Ok(source),
+        (None, None) => Ok(Number::F32),
+    }
+}

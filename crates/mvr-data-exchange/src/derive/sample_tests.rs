@@ -1,0 +1,113 @@
+//! Samples of queries and objects, and the judgments that belong to them.
+
+use std::path::{Path, PathBuf};
+
+use mvr_data::internal::checksum::sha256;
+use mvr_data::{DatasetPackage, Manifest, NewComponent, Provenance, Result, WriterOptions};
+use serde_json::json;
+
+use super::*;
+use crate::fixtures::judgment;
+
+/// Objects `1` to `6`, and the queries `1`, `x`, `y` and `z`, of which `z` is unjudged.
+fn collection(folder: &Path) -> PathBuf {
+    let package =
+        DatasetPackage::create(folder.join("all"), Manifest::raw("toy").unwrap(), WriterOptions::default()).unwrap();
+    for (table, ids) in [(package.base_table(), "123456"), (package.query_table(), "1xyz")] {
+        for id in ids.chars().map(String::from) {
+            table.append_object(&id, &[NewComponent::text("text", &id)]).unwrap();
+        }
+    }
+    for (query, object, split) in [("1", "1", "test"), ("x", "2", "test"), ("x", "3", "dev"), ("y", "4", "dev")] {
+        package.append_judgment(judgment(query, object, 1, split)).unwrap();
+    }
+    package.set_aside(judgment("x", "?", 1, "test")).unwrap();
+    package.set_aside(judgment("?", "5", 1, "dev")).unwrap();
+    package.finish().unwrap();
+    folder.join("all")
+}
+
+struct Kept {
+    /// The objects, the queries and the judged pairs.
+    outline: String,
+    warnings: Vec<String>,
+    record: serde_json::Value,
+}
+
+/// `list` is the text of the file `list`, which `change` may name.
+fn kept(list: &str, change: impl FnOnce(&mut ConvertOptions, String)) -> Result<Kept> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("list");
+    std::fs::write(&path, list).unwrap();
+    let mut options = ConvertOptions::default();
+    change(&mut options, path.display().to_string());
+    let report = convert(collection(folder.path()), folder.path().join("out"), &options)?;
+    let package = DatasetPackage::open(&report.path)?;
+    let mut pairs = Vec::new();
+    package.reader()?.visit_judgments(|judgment| {
+        pairs.push(format!("{}{}", judgment.query_id, judgment.object_id));
+        Ok(())
+    })?;
+    let outline =
+        [package.base_table().ids()?.concat(), package.query_table().ids()?.concat(), pairs.join(" ")].join(" / ");
+    Ok(Kept { outline, warnings: report.warnings, record: json!(Provenance::of(package.manifest()).sample) })
+}
+
+#[test]
+fn a_split_keeps_its_queries_and_judgments_and_a_sample_their_objects() {
+    let sample = kept("", |options, _| {
+        options.split = Some("test".into());
+        options.sample = Some(2);
+    });
+    let sample = sample.unwrap();
+    assert_eq!(sample.outline, "12 / 1x / 11 x2 x?");
+    assert_eq!(sample.record, json!([{"split": "test", "objects": 2, "seed": 0}]));
+    let unknown = kept("", |options, _| options.split = Some("train".into()));
+    assert!(unknown.err().unwrap().message().contains("there is no split"));
+    assert_eq!(kept("", |_, _| {}).unwrap().record, json!([]));
+}
+
+#[test]
+fn a_draw_of_queries_takes_the_judged_ones_with_the_lowest_hashes() {
+    for seed in 0..8u64 {
+        let first = ["1", "x", "y"].into_iter().min_by_key(|id| sha256(&[&seed.to_be_bytes(), id.as_bytes()].concat()));
+        let expected = match first.unwrap() {
+            "1" => "1 / 1 / 11",
+            "x" => "23 / x / x2 x3 x?",
+            _ => "4 / y / y4",
+        };
+        let sample = kept("", |options, _| {
+            *options = ConvertOptions { queries: Some(1), sample: Some(0), seed, ..Default::default() }
+        });
+        assert_eq!(sample.unwrap().outline, expected);
+    }
+    assert_eq!(kept("", |options, _| options.queries = Some(9)).unwrap().outline, "123456 / 1xyz / 11 x2 x3 y4 x?");
+}
+
+#[test]
+fn a_list_names_objects_unless_its_ids_or_its_prefix_say_otherwise() {
+    for (list, prefix, outline, warning) in [
+        ("1\r\n2\r\n6", "", "126 / 1xyz / 11 x2", "relevant judgments left out"),
+        ("1\nx\n", "", "123456 / 1x / 11 x2 x3 x?", ""),
+        ("2\nx\n", "", "2 / x / x2", "relevant judgments left out"),
+        ("1\n", "", "1 / 1xyz / 11", "query=FILE says which is meant"),
+        ("1\n", "query=", "123456 / 1 / 11", ""),
+    ] {
+        let sample = kept(list, |options, path| options.keep_ids = Some(format!("{prefix}{path}").into())).unwrap();
+        assert_eq!(sample.outline, outline);
+        assert!(sample.warnings.concat().contains(warning), "{:?}", sample.warnings);
+        assert_eq!(sample.warnings.is_empty(), warning.is_empty());
+    }
+}
+
+#[test]
+fn an_unknown_id_cannot_be_kept_and_is_reported_if_dropped() {
+    let error = kept("2\n7\n", |options, path| options.keep_ids = Some(path.into())).err().unwrap();
+    assert!(error.message().contains(r#"has 1 ID ("7") that the package lacks"#), "{error}");
+    let sample = kept("6\n7\ny\n", |options, path| options.drop_ids = Some(path.into())).unwrap();
+    assert_eq!(sample.outline, "12345 / 1xz / 11 x2 x3 x? ?5");
+    assert!(sample.warnings[0].contains(r#"("7")"#));
+    assert!(
+        kept("", |options, path| options.drop_ids = Some(path.into())).err().unwrap().message().contains("is empty")
+    );
+}

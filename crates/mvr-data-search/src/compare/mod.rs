@@ -1,0 +1,275 @@
+//! Several runs in one table, each beside a baseline.
+
+mod significance;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use arrow_array::BooleanArray;
+use mvr_data::internal::arrow::text_column;
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::{Error, Qrels, Result, Table};
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
+pub use table::TableFormat;
+
+use crate::eval::DEFAULT_MEASURES;
+use crate::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+
+/// Goes before `recall@K` to measure it against the exact run.
+const EXACT_PREFIX: &str = "exact-";
+/// Two rankings of equal merit may differ by this much, from the order in which their terms were added.
+const TIE: f64 = 1e-12;
+
+/// What runs are compared by.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct CompareOptions {
+    /// Names of [`Measure`]s, or `exact-recall@K`. If there is none, those of [`evaluate`].
+    pub measures: Vec<String>,
+    /// An exact run. It adds `exact-recall@10`, unless the measures name another depth.
+    pub exact: Option<Table>,
+    /// The name of the run that the others are tested against. By default it is the first.
+    pub baseline: Option<String>,
+    /// The least label that counts as relevant. 1 by default.
+    pub min_relevance: i16,
+}
+
+impl Default for CompareOptions {
+    fn default() -> Self {
+        Self { measures: Vec::new(), exact: None, baseline: None, min_relevance: EvalOptions::default().min_relevance }
+    }
+}
+
+/// One run under one measure. The baseline's own has p-values of 1, and no win or loss.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Cell {
+    /// The mean over the judged queries. One that the run lacks counts as finding nothing.
+    pub value: f64,
+    /// From a two-sided paired t-test against the baseline.
+    pub p: f64,
+    /// The same after Holm's correction over the other runs.
+    pub p_holm: f64,
+    /// The queries for which the run is better than the baseline.
+    pub wins: usize,
+    /// Those for which it is worse.
+    pub losses: usize,
+}
+
+/// The table. It serialises as `compare --json` prints it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The number of judged queries.
+    pub queries: usize,
+    /// The baseline's name.
+    pub baseline: String,
+    /// The names of the measures.
+    pub measures: Vec<String>,
+    /// Each run's name, and its cell for each measure.
+    pub runs: Vec<(String, Vec<Cell>)>,
+    /// What the user should know, each safe to print.
+    pub warnings: Vec<String>,
+}
+
+/// Serialises as a map, in this order.
+struct InOrder<K, V>(Vec<(K, V)>);
+
+impl<K: Serialize, V: Serialize> Serialize for InOrder<K, V> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, value)))
+    }
+}
+
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let runs = self.runs.iter().map(|(name, cells)| (name, InOrder(self.measures.iter().zip(cells).collect())));
+        let mut fields = serializer.serialize_struct("Comparison", 3)?;
+        fields.serialize_field("queries", &self.queries)?;
+        fields.serialize_field("baseline", &self.baseline)?;
+        fields.serialize_field("runs", &InOrder(runs.collect()))?;
+        fields.end()
+    }
+}
+
+/// Scores named runs against judgments, and tests each against a baseline.
+pub fn compare(qrels: &Qrels, runs: &[(&str, &Table)], options: &CompareOptions) -> Result<Comparison> {
+    let mut comparer = Comparer::new(qrels, options)?;
+    for (name, run) in runs {
+        comparer.add(name, run)?;
+    }
+    comparer.finish()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Column {
+    measure: Measure,
+    is_against_exact: bool,
+}
+
+impl Column {
+    fn parse(name: &str) -> Result<Self> {
+        let Some(rest) = name.to_ascii_lowercase().strip_prefix(EXACT_PREFIX).map(String::from) else {
+            return Ok(Self { measure: name.parse()?, is_against_exact: false });
+        };
+        match rest.parse::<Measure>() {
+            Ok(measure) if measure.recall_depth().is_some() => Ok(Self { measure, is_against_exact: true }),
+            _ => {
+                Err(Error::invalid(format!("{} is no measure; against an exact run, use exact-recall@K", quoted(name))))
+            }
+        }
+    }
+
+    fn name(self) -> String {
+        format!("{}{}", if self.is_against_exact { EXACT_PREFIX } else { "" }, self.measure)
+    }
+
+    fn all_of(options: &CompareOptions) -> Result<Vec<Self>> {
+        let mut names: Vec<_> = options.measures.iter().map(String::as_str).collect();
+        if names.is_empty() {
+            names.extend(DEFAULT_MEASURES);
+        }
+        let mut columns = Vec::new();
+        for name in names {
+            let column = Self::parse(name)?;
+            if !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+        match (columns.iter().find(|column| column.is_against_exact), &options.exact) {
+            (Some(column), None) => {
+                return Err(Error::invalid(format!("{} needs {}", column.name(), spelling::option("exact"))));
+            }
+            (None, Some(_)) => columns.push(Self::parse("exact-recall@10")?),
+            _ => {}
+        }
+        Ok(columns)
+    }
+}
+
+/// Takes runs one at a time, and keeps only each query's values.
+pub struct Comparer<'a> {
+    qrels: &'a Qrels,
+    options: &'a CompareOptions,
+    columns: Vec<Column>,
+    /// The exact run's rows for the judged queries.
+    exact: Option<Table>,
+    /// Each run's name, and for each column its queries' values.
+    runs: Vec<(String, Vec<Vec<f64>>)>,
+    /// Each warning, with the runs that it is about.
+    warnings: BTreeMap<String, Vec<String>>,
+}
+
+impl<'a> Comparer<'a> {
+    /// Checks the options.
+    pub fn new(qrels: &'a Qrels, options: &'a CompareOptions) -> Result<Self> {
+        let columns = Column::all_of(options)?;
+        let exact = options.exact.as_ref().map(|exact| only_judged(exact, qrels)).transpose()?;
+        if exact.as_ref().is_some_and(|exact| exact.num_rows() == 0) {
+            return Err(Error::invalid("the exact run has none of the judged queries"));
+        }
+        Ok(Self { qrels, options, columns, exact, runs: Vec::new(), warnings: BTreeMap::new() })
+    }
+
+    fn eval_options(&self, is_against_exact: bool) -> EvalOptions {
+        let columns = self.columns.iter().filter(|column| column.is_against_exact == is_against_exact);
+        let measures = columns.map(|column| column.measure).collect();
+        EvalOptions { measures, min_relevance: self.options.min_relevance, complete: true }
+    }
+
+    /// Scores the next run.
+    pub fn add(&mut self, name: &str, run: &Table) -> Result<()> {
+        if self.runs.iter().any(|(earlier, _)| earlier == name) {
+            return Err(Error::invalid(format!("the run {} is given twice", quoted(name))));
+        }
+        let judged = evaluate(self.qrels, run, &self.eval_options(false))?;
+        let against_exact = match &self.exact {
+            Some(exact) => Some(evaluate_exact(exact, &only_judged(run, self.qrels)?, &self.eval_options(true))?),
+            None => None,
+        };
+        let values_of = |column: &Column| {
+            let evaluation = against_exact.as_ref().filter(|_| column.is_against_exact).unwrap_or(&judged);
+            evaluation.per_query.values().map(|values| values[&column.measure]).collect()
+        };
+        self.runs.push((name.into(), self.columns.iter().map(values_of).collect()));
+        self.keep_warnings(name, judged, against_exact);
+        Ok(())
+    }
+
+    fn keep_warnings(&mut self, name: &str, judged: Evaluation, against_exact: Option<Evaluation>) {
+        let mut warnings = judged.warnings;
+        if let Some(Evaluation { queries, warnings: more, .. }) = against_exact {
+            warnings.extend(more);
+            if queries < judged.queries {
+                let lacking = counted(judged.queries - queries, "judged query");
+                warnings.push(format!("the exact run lacks {lacking}, which recall against it leaves out"));
+            }
+        }
+        for warning in warnings {
+            self.warnings.entry(warning).or_default().push(name.into());
+        }
+    }
+
+    /// Tests each run against the baseline.
+    pub fn finish(self) -> Result<Comparison> {
+        let names = || self.runs.iter().map(|(name, _)| name);
+        let baseline = match &self.options.baseline {
+            Some(wanted) => names().position(|name| name == wanted).ok_or_else(|| {
+                Error::invalid(format!("the baseline {} is none of the runs, {}", quoted(wanted), listed(names())))
+            })?,
+            None if self.runs.is_empty() => return Err(Error::invalid("no run is given")),
+            None => 0,
+        };
+        let mut runs: Vec<_> = names().map(|name| (name.clone(), Vec::new())).collect();
+        for column in 0..self.columns.len() {
+            let values: Vec<_> = self.runs.iter().map(|(_, values)| &values[column][..]).collect();
+            for ((_, cells), cell) in runs.iter_mut().zip(column_cells(&values, baseline)) {
+                cells.push(cell);
+            }
+        }
+        Ok(Comparison {
+            queries: self.qrels.len(),
+            baseline: runs[baseline].0.clone(),
+            measures: self.columns.iter().map(|column| column.name()).collect(),
+            runs,
+            warnings: self.warnings.iter().map(|(warning, names)| format!("{}: {warning}", listed(names))).collect(),
+        })
+    }
+}
+
+/// A cell for each run, given each run's values for the same queries.
+fn column_cells(runs: &[&[f64]], baseline: usize) -> Vec<Cell> {
+    let mut cells = Vec::new();
+    for values in runs {
+        let gain = |(value, other): (&f64, &f64)| if (value - other).abs() <= TIE { 0.0 } else { value - other };
+        let gains: Vec<_> = values.iter().zip(runs[baseline]).map(gain).collect();
+        cells.push(Cell {
+            value: values.iter().sum::<f64>() / values.len() as f64,
+            p: significance::paired_t_test(&gains),
+            p_holm: 1.0,
+            wins: gains.iter().filter(|&&gain| gain > 0.0).count(),
+            losses: gains.iter().filter(|&&gain| gain < 0.0).count(),
+        });
+    }
+    let tested: Vec<_> = (0..cells.len()).filter(|&run| run != baseline).collect();
+    let p_values: Vec<_> = tested.iter().map(|&run| cells[run].p).collect();
+    for (run, corrected) in tested.into_iter().zip(significance::holm(&p_values)) {
+        cells[run].p_holm = corrected;
+    }
+    cells
+}
+
+fn only_judged(run: &Table, qrels: &Qrels) -> Result<Table> {
+    let mut batches = Vec::new();
+    for batch in &run.batches {
+        let queries =
+            batch.column_by_name("query_id").ok_or_else(|| Error::invalid("a run needs a column query_id"))?;
+        let is_judged = BooleanArray::from_unary(&text_column(queries)?, |query| qrels.contains_key(query));
+        batches.push(arrow_select::filter::filter_record_batch(batch, &is_judged)?);
+    }
+    Ok(Table { schema: run.schema.clone(), batches })
+}

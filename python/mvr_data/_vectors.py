@@ -1,0 +1,70 @@
+"""A table's vectors as NumPy arrays, in the two forms that indexes take."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+
+def _vector_type(table: _native.DataTable) -> Any:
+    if "vectors" not in table.schema.names:
+        raise ValueError("only the objects and queries of an Embedded package have vectors")
+    return table.schema.field("vectors").type.value_type
+
+
+def _views(table: _native.DataTable) -> Iterator[tuple[Any, NDArray[Any], NDArray[Any]]]:
+    """Each stored batch's IDs, its vectors as one matrix, and the rows at which its objects start and the last ends."""
+    dimension = _vector_type(table).list_size
+    for batch in table.make_batched_reader():
+        lists: Any = batch["vectors"]
+        offsets = lists.offsets.to_numpy()
+        yield batch["object_id"], lists.flatten().flatten().to_numpy().reshape(-1, dimension), offsets - offsets[0]
+
+
+def _objects(table: _native.DataTable) -> Iterator[tuple[str, NDArray[Any]]]:
+    for ids, values, offsets in _views(table):
+        for name, (start, end) in zip(ids.to_pylist(), itertools.pairwise(offsets), strict=True):
+            yield name, values[start:end]
+
+
+def arrays(table: _native.DataTable, batch_size: int) -> Iterator[tuple[list[str], list[NDArray[Any]]]]:
+    # Checked here, since a generator would wait until it is first asked.
+    _vector_type(table)
+    if batch_size < 1:
+        raise ValueError("batch_size must be at least 1")
+
+    def batches() -> Iterator[tuple[list[str], list[NDArray[Any]]]]:
+        objects = _objects(table)
+        while batch := list(itertools.islice(objects, batch_size)):
+            yield [name for name, _ in batch], [vectors for _, vectors in batch]
+
+    return batches()
+
+
+def flat(table: _native.DataTable) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    vector_type = _vector_type(table)
+    lengths = np.concatenate([np.zeros(0, np.int64), *(np.diff(offsets) for _, _, offsets in _views(table))])
+    matrix = _allocate(int(lengths.sum()), vector_type.list_size, np.dtype(vector_type.value_type.to_pandas_dtype()))
+    start = 0
+    for _, values, _ in _views(table):
+        matrix[start : start + len(values)] = values
+        start += len(values)
+    return matrix, lengths
+
+
+def _allocate(rows: int, dimension: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    needed = rows * dimension * dtype.itemsize
+    refusal = f"flat() needs {needed / 1e9:.3g} GB of memory, which is more than is free; arrays() streams the vectors"
+    # The system may grant more than it has, and then kill the process once that is used.
+    if needed > (_native.available_memory() or needed):
+        raise MemoryError(refusal)
+    try:
+        return np.empty((rows, dimension), dtype)
+    except MemoryError:
+        raise MemoryError(refusal) from None

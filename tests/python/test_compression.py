@@ -1,0 +1,168 @@
+"""Quantisation, fewer dimensions and `transform`, beside NumPy."""
+
+import json
+
+import numpy as np
+import pytest
+
+import mvr_data
+from support import command, embedded, hashed_tokens, random_objects, raw, sentences, tokens_in, vectors_in
+
+OBJECTS = random_objects(60, 16)
+QUERIES = {name: vectors * 9 for name, vectors in random_objects(4, 16, seed=1, prefix="q").items()}
+
+
+@pytest.fixture
+def floats(tmp_path):
+    return embedded(tmp_path / "floats", OBJECTS, QUERIES, {"q0": {"d3": 1}}, shard_bytes=4000)
+
+
+@pytest.fixture
+def words(tmp_path):
+    manifest = mvr_data.Manifest.raw("words", license="CC0-1.0")
+    with mvr_data.DatasetPackage.create(tmp_path / "raw", manifest) as source:
+        for name, text in sentences(14).items():
+            source.base_table.append_object(name, text)
+        source.query_table.append_object("q", "w1 w2")
+    return mvr_data.embed(source, tmp_path / "words", hashed_tokens, "float16", model="hash", settings={"n": 24}).path
+
+
+def as_int8(objects):
+    """The stored values and the decoded ones."""
+    scale = float(np.float32(max(np.abs(vectors).max().item() for vectors in objects.values()) / 127))
+    stored = {name: np.rint(vectors.astype(float) / scale) for name, vectors in objects.items()}
+    return stored, {name: values * scale for name, values in stored.items()}
+
+
+def as_binary(objects):
+    stored = {name: np.packbits(vectors > 0, axis=1) for name, vectors in objects.items()}
+    return stored, {name: np.where(vectors > 0, 1.0, -1.0) for name, vectors in objects.items()}
+
+
+def scores(run):
+    return {(hit["query_id"], hit["object_id"]): hit["score"] for hit in run.to_pylist()}
+
+
+def maxsim(queries, objects, metric="dot"):
+    def score(query, vectors):
+        if metric == "l2":
+            return -np.linalg.norm(query[:, None] - vectors[None], axis=2).min(axis=1).sum()
+        return (query.astype(float) @ vectors.T).max(axis=1).sum()
+
+    pairs = {(query, name): score(queries[query], objects[name]) for query in queries for name in objects}
+    return pytest.approx(pairs, rel=1e-5, abs=1e-3)
+
+
+@pytest.mark.parametrize(("way", "quantise"), [("int8", as_int8), ("binary", as_binary)])
+def test_quantised_values_and_scores_are_numpys(tmp_path, floats, out, way, quantise):
+    command("convert", floats, out, "--quantize", way)
+    (stored, objects), (stored_queries, queries) = quantise(OBJECTS), quantise(QUERIES)
+    assert vectors_in(out) == {name: values.tolist() for name, values in stored.items()}
+    assert vectors_in(out, "query") == {name: values.tolist() for name, values in stored_queries.items()}
+    assert json.loads((out / "manifest.json").read_text())["vector"]["scoring"] not in ("chamfer", "maxsim")
+    assert [issue.code for issue in mvr_data.validate(out, detail=True, against=floats).issues] == ["query-unjudged"]
+
+    for metric in ("dot", "l2"):
+        assert scores(mvr_data.search(out, metric=metric)) == maxsim(queries, objects, metric)
+    assert scores(mvr_data.search(out, queries=floats)) == maxsim(QUERIES, objects)
+    assert scores(mvr_data.search(floats, queries=out)) == maxsim(queries, OBJECTS)
+    assert scores(mvr_data.search(out, queries=[QUERIES["q1"]])) == maxsim({"0": QUERIES["q1"]}, objects)
+    explained = sum(mvr_data.explain(out, "q2", "d7")["similarity"].to_pylist())
+    assert {("q2", "d7"): explained} == maxsim({"q2": queries["q2"]}, {"d7": objects["d7"]})
+
+    decoded = mvr_data.convert(out, tmp_path / "decoded", dtype="float32").path
+    np.testing.assert_allclose(
+        np.concatenate([*vectors_in(decoded).values()]), np.concatenate([*objects.values()]), 1e-6
+    )
+    assert mvr_data.search(decoded) == mvr_data.search(out)
+    with pytest.warns(UserWarning, match="quantised"):
+        mvr_data.export(out, tmp_path / "arrays", "npy")
+
+
+def test_a_sample_keeps_its_scales_and_a_merge_requires_equal_ones(tmp_path, floats, out):
+    whole = mvr_data.convert(floats, tmp_path / "whole", quantize="int8")
+    assert whole.largest_error == pytest.approx(max(np.abs(v).max() for v in QUERIES.values()) / 254, rel=0.05)
+    part = mvr_data.convert(whole.path, tmp_path / "part", sample=5).path
+    mvr_data.merge(out, [whole.path, part], replace=True)
+    assert scores(mvr_data.search(out)) == scores(mvr_data.search(whole.path))
+    rescaled = mvr_data.convert(floats, tmp_path / "rescaled", sample=1, quantize="int8").path
+    with pytest.raises(ValueError, match="other scales"):
+        mvr_data.merge(tmp_path / "mixed", [whole.path, rescaled], replace=True)
+
+
+def test_fewer_dimensions_are_normalised_and_keep_tokens_and_the_record(tmp_path, words, out):
+    mvr_data.convert(words, out, dimensions=8, dtype="float32")
+    for name, vectors in vectors_in(words).items():
+        first = np.array(vectors)[:, :8]
+        np.testing.assert_allclose(vectors_in(out)[name], first / np.linalg.norm(first, axis=1, keepdims=True), 1e-6)
+    bits = mvr_data.convert(words, tmp_path / "bits", dimensions=8, quantize="binary").path
+    assert tokens_in(bits) == tokens_in(words)
+    record = mvr_data.inspect(bits)["provenance"]
+    assert (record["model"], record["settings"]) == ("hash", {"n": 24})
+    assert record["transforms"] == [{"dimensions": 8}, {"quantize": "binary"}]
+    assert mvr_data.Manifest.load(bits).license() == "CC0-1.0"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"dimensions": 17}, "from 1 to the package's 16"),
+        ({"dimensions": 0}, "from 1 to"),
+        ({"dimensions": -1}, "not a size"),
+        ({"dimensions": 12, "quantize": "binary"}, "multiple of 8"),
+        ({"quantize": "int8", "dtype": "float16"}, "not both"),
+        ({"quantize": "int4"}, "use int8 or binary"),
+    ],
+)
+def test_a_compression_that_cannot_be_made_is_refused(floats, out, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        mvr_data.convert(floats, out, **options)
+
+
+def test_transform_changes_the_objects_and_drops_only_tokens_that_no_longer_fit(words, out):
+    def first_two_doubled(vectors):
+        vectors *= 2
+        return vectors[:2].astype(float)
+
+    with pytest.warns(UserWarning, match="the tokens of 10 objects are dropped"):
+        mvr_data.transform(words, out, first_two_doubled)
+    assert vectors_in(out) == {
+        name: (np.array(vectors[:2]) * 2).tolist() for name, vectors in vectors_in(words).items()
+    }
+    assert vectors_in(out, "query") == vectors_in(words, "query")
+    assert tokens_in(out) == {name: rows if len(rows) <= 2 else None for name, rows in tokens_in(words).items()}
+    summary = mvr_data.inspect(out)
+    assert (summary["vector"]["dtype"], summary["provenance"]["model"]) == ("float16", "hash")
+    assert summary["provenance"]["transforms"] == [{"function": "first_two_doubled", "roles": ["base"]}]
+    assert mvr_data.Manifest.load(out).license() == "CC0-1.0"
+
+
+def test_another_dimension_needs_both_tables_and_quantised_vectors_are_decoded(tmp_path, floats, out):
+    bits = mvr_data.convert(floats, tmp_path / "bits", quantize="binary").path
+    with pytest.raises(ValueError, match="roles="):
+        mvr_data.transform(bits, out, lambda vectors: vectors[:, :3])
+    mvr_data.transform(bits, out, lambda vectors: vectors[:, :3], roles=("query", "base"))
+    objects, queries = (
+        {name: signs[:, :3] for name, signs in as_binary(table)[1].items()} for table in (OBJECTS, QUERIES)
+    )
+    assert scores(mvr_data.search(out)) == maxsim(queries, objects)
+
+
+@pytest.mark.parametrize(
+    ("function", "error", "cause"),
+    [
+        (lambda vectors: vectors.mean(axis=0), ValueError, "shape"),
+        (lambda vectors: vectors[:0], ValueError, '"d0" no vector'),
+        (lambda vectors: vectors * np.nan, ValueError, "NaN"),
+        (lambda vectors: {}["own"], KeyError, "own"),
+    ],
+)
+def test_a_faulty_function_leaves_nothing(floats, out, function, error, cause):
+    with pytest.raises(error, match=cause):
+        mvr_data.transform(floats, out, function)
+    assert list(out.parent.iterdir()) == []
+
+
+def test_a_raw_package_has_no_vectors_to_change(tmp_path, out):
+    with pytest.raises(ValueError, match="embed it first"):
+        mvr_data.convert(raw(tmp_path / "raw", {"a": "tide"}), out, quantize="int8")
