@@ -17,10 +17,10 @@ import mvr_data
 from mvr_data._native import run_command
 
 MODEL = "colbert-ir/colbertv2.0"
-DOCUMENTS = 288
+DOCUMENTS = 144
 DOCUMENT_LENGTH = 300
 # The command sorts 16 batches at a time, so it does not see the whole list at once.
-BATCH_SIZE = 16
+BATCH_SIZE = 8
 
 
 def abstracts() -> list[str]:

@@ -32,17 +32,18 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
-    def reply_with_file(self, content, headers=None):
-        """Sends the range that was asked for, and returns its length."""
+    def reply_with_file(self, content, headers=None, count=lambda length: None):
+        """Sends the range that was asked for. `count` gets its length first, since the client may not wait for it."""
         headers = headers or {}
         wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         if not wanted:
+            count(len(content))
             self.reply(200, content, headers)
-            return len(content)
+            return
         start = int(wanted[1])
         part = content[start : int(wanted[2] or len(content)) + 1]
+        count(len(part))
         self.reply(206, part, headers | {"Content-Range": f"bytes {start}-{start + len(part) - 1}/{len(content)}"})
-        return len(part)
 
 
 class Server(ThreadingHTTPServer):

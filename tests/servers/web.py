@@ -24,6 +24,7 @@ class WebServer(Server):
         if path in self.special:
             self.special[path](request)
         elif (self.folder / path).is_file():
-            self.bytes_sent[path] += request.reply_with_file((self.folder / path).read_bytes(), _HEADERS)
+            content = (self.folder / path).read_bytes()
+            request.reply_with_file(content, _HEADERS, lambda length: self.bytes_sent.update({path: length}))
         else:
             request.reply(404)
