@@ -50,9 +50,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("package", help="an Embedded package of floats")
     parser.add_argument("exact_run", help=f"what `mvrdata search` wrote for it, with k above {K}")
-    parser.add_argument("folder", type=Path, help="a new folder for the runs and recall.png")
+    parser.add_argument("folder", type=Path, help="a folder for the new runs and recall.png")
     arguments = parser.parse_args()
-    arguments.folder.mkdir()
+    arguments.folder.mkdir(exist_ok=True)
 
     figure = Figure(figsize=(6, 4), layout="constrained")
     axes = figure.add_subplot(xlabel=f"Recall of the exact top {K}", ylabel="Queries a second", yscale="log")

@@ -115,6 +115,13 @@ class ConvertArgs(NamedTuple):
     writer: WriterOptions
 
 
+class TransformArgs(NamedTuple):
+    name: str
+    roles: list[Any]
+    dtype: Dtype | None
+    writer: WriterOptions
+
+
 class IndexResults(NamedTuple):
     """Exactly one of `rows` and `ids` is set."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arguments import ConvertArgs, EmbedArgs
+from ._arguments import ConvertArgs, EmbedArgs, TransformArgs
 from ._imports import SHARD_SIZE
 from ._inputs import package_pair, settings_json
 from ._records import Issue, Report, ValidationReport, WriterOptions
@@ -104,18 +104,20 @@ def transform(
     function: Callable[[Any], Any],
     roles: Role | Iterable[Role] = ("base",),
     *,
+    dtype: Dtype | None = None,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
 ) -> Report:
     """Copies an Embedded package with `function(vectors)` for each object of the tables `roles`.
 
     The function gets a NumPy array that it may change, decoded if the package is quantised. It returns a 2-D array or
-    an Encoded. The first result decides the dimension and the dtype, but a narrower float dtype of the package stays.
-    An object keeps its tokens if it keeps its number of vectors.
+    an Encoded. The first result decides the dimension. The `dtype` is by default that result's, or a float package's
+    own if that is narrower. An object keeps its tokens if it keeps its number of vectors.
     """
     name = getattr(function, "__name__", type(function).__name__)
     tables = [roles] if isinstance(roles, (str, _native.TableRole)) else list(roles)
-    return reported(_native.transform(package, out, function, name, tables, WriterOptions(compression, shard_size)))
+    args = TransformArgs(name, tables, dtype, WriterOptions(compression, shard_size))
+    return reported(_native.transform(package, out, function, args))
 
 
 def merge(

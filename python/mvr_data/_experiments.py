@@ -115,7 +115,7 @@ def compare(
     """
     args = CompareArgs(
         paths=[] if isinstance(runs, Mapping) else path_list(runs),
-        named=[(name, run_input(run)) for name, run in runs.items()] if isinstance(runs, Mapping) else [],
+        named=[(str(name), run_input(run)) for name, run in runs.items()] if isinstance(runs, Mapping) else [],
         exact=run_input(exact),
         baseline=baseline,
         measures=name_list(measures),

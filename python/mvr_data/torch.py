@@ -15,6 +15,8 @@ class Objects(torch.utils.data.Dataset[tuple[str, torch.Tensor]]):  # type: igno
     """The objects of a table as (id, tensor), in row order. Each tensor is a copy, and so is safe to change."""
 
     def __init__(self, table: DataTable) -> None:
+        if not isinstance(table, DataTable):
+            raise TypeError(f"expected a table, such as package.base_table, not a {type(table).__name__}")
         if "vectors" not in table.schema.names:
             raise ValueError("only the objects and queries of an Embedded package have vectors")
         self._table = table

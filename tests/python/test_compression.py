@@ -111,6 +111,7 @@ def test_fewer_dimensions_are_normalised_and_keep_tokens_and_the_record(tmp_path
         ({"dimensions": -1}, "not a size"),
         ({"dimensions": 12, "quantize": "binary"}, "multiple of 8"),
         ({"quantize": "int8", "dtype": "float16"}, "not both"),
+        ({"dtype": "int8"}, 'quantize="int8"'),
         ({"quantize": "int4"}, "use int8 or binary"),
     ],
 )
@@ -152,7 +153,7 @@ def test_another_dimension_needs_both_tables_and_quantised_vectors_are_decoded(t
     ("function", "error", "cause"),
     [
         (lambda vectors: vectors.mean(axis=0), ValueError, "shape"),
-        (lambda vectors: vectors[:0], ValueError, '"d0" no vector'),
+        (lambda vectors: vectors[:0], ValueError, 'the function gave object "d0" no vector'),
         (lambda vectors: vectors * np.nan, ValueError, "NaN"),
         (lambda vectors: {}["own"], KeyError, "own"),
     ],
@@ -161,6 +162,20 @@ def test_a_faulty_function_leaves_nothing(floats, out, function, error, cause):
     with pytest.raises(error, match=cause):
         mvr_data.transform(floats, out, function)
     assert list(out.parent.iterdir()) == []
+
+
+def test_results_that_would_be_misread_get_a_warning(tmp_path, words):
+    def tiny(vectors):
+        return vectors.astype(np.float32) * 1e-9
+
+    with pytest.warns(UserWarning, match="all-zero vectors are stored for 14 objects"):
+        mvr_data.transform(words, tmp_path / "zeros", tiny)
+    wide = mvr_data.transform(words, tmp_path / "wide", tiny, ("base", "query"), dtype="float32").path
+    assert vectors_in(wide)["d0"] == tiny(np.array(vectors_in(words)["d0"])).tolist()
+    with pytest.warns(UserWarning, match="changed the queries of only one"):
+        mvr_data.search(wide, queries=words)
+    with pytest.warns(UserWarning, match="packed signs"):
+        mvr_data.transform(words, tmp_path / "bits", lambda x: np.packbits(x > 0, axis=1), ("base", "query"))
 
 
 def test_a_raw_package_has_no_vectors_to_change(tmp_path, out):

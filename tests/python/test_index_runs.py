@@ -144,6 +144,9 @@ def test_an_exact_run_names_its_package_and_is_noticed_with_another(tmp_path, pa
     assert command("compare", tmp_path / "package", exact, "--exact", exact).stderr == ""
     assert command("eval", halved, exact).stderr == ""
     assert "another package" in command("compare", halved, exact, "--exact", exact).stderr
+    mvr_data.search(package, queries=halved, output=tmp_path / "borrowed.parquet")
+    borrowed = command("compare", tmp_path / "package", exact, "--exact", tmp_path / "borrowed.parquet")
+    assert "the queries of another package" in borrowed.stderr
     sample = mvr_data.convert(halved, tmp_path / "sample", sample=100).path
     for other in (collection(tmp_path / "other", seed=5), sample):
         assert origin["digest"] in command("eval", other, exact).stderr

@@ -13,8 +13,17 @@ use crate::embed::EncodedBatch;
 use crate::exchange::Report;
 use crate::source::Package;
 use crate::supervise::supervised_with_caller;
-use crate::values::WriterArgs;
+use crate::values::{Dtype, WriterArgs, extract_fields};
 use crate::vocabulary::Role;
+
+/// A `mvr_data._arguments.TransformArgs`.
+#[derive(FromPyObject)]
+struct TransformArgs {
+    name: String,
+    roles: Vec<Role>,
+    dtype: Option<Dtype>,
+    writer: WriterArgs,
+}
 
 #[pyfunction]
 pub(crate) fn transform(
@@ -22,14 +31,14 @@ pub(crate) fn transform(
     package: Package,
     out: PathBuf,
     function: Py<PyAny>,
-    name: String,
-    roles: Vec<Role>,
-    writer: WriterArgs,
+    args: &Bound<'_, PyAny>,
 ) -> PyResult<Report> {
+    let args: TransformArgs = extract_fields(args)?;
     let mut options = TransformOptions::default();
-    options.roles = roles.into_iter().map(|role| role.0).collect();
-    options.name = name;
-    options.writer = writer.0;
+    options.roles = args.roles.into_iter().map(|role| role.0).collect();
+    options.name = args.name;
+    options.dtype = args.dtype.map(|dtype| dtype.0);
+    options.writer = args.writer.0;
     let function = Arc::new(function);
     let report = supervised_with_caller(py, |caller| {
         mvr_data_exchange::transform(package, out, &options, |matrix: Matrix<'_>, result: &mut Encoded| {

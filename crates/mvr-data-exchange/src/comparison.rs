@@ -39,10 +39,7 @@ impl CompareJob {
         if let Some(exact) = self.exact {
             let exact = read_maybe_searched(exact, "the exact run", &run_options, &notes)?;
             if let (Some(origin), Some(package)) = (Origin::of_run(&exact), &package) {
-                origin
-                    .warn_unless_of(package, "the run of true neighbours")?
-                    .into_iter()
-                    .for_each(|warning| notes.warn(warning));
+                origin.warn_unless_of(package, "the exact run")?.into_iter().for_each(|warning| notes.warn(warning));
             }
             self.options.exact = Some(exact);
         }

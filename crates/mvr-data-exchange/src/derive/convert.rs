@@ -58,15 +58,21 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
     let package = DatasetPackage::create(out, provenance.record_in(&manifest)?, options.writer)?;
     for role in TableRole::OBJECTS {
         let table = package.table(role);
+        let mut kept = 0;
+        let mut keeps = |id: &str| {
+            let is_kept = sample.keeps(role, id);
+            kept += usize::from(is_kept);
+            is_kept
+        };
         let copied = match reader.manifest().package_kind() {
             PackageKind::Raw => visit_raw(reader, role, "converting", |object| {
-                if sample.keeps(role, &object.object_id) {
+                if keeps(&object.object_id) {
                     copy_object(&object, &table)?;
                 }
                 Ok(())
             }),
             PackageKind::Embedded => visit_with_tokens(reader, role, "converting", |id, matrix, tokens| {
-                if !sample.keeps(role, id) {
+                if !keeps(id) {
                     return Ok(());
                 }
                 let in_object = |error: mvr_data::Error| error.within(format!("object {}", quoted(id)));
@@ -78,6 +84,9 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
             }),
         };
         copied.in_file(reader.root_path())?;
+        if kept == 0 && reader.known_row_count(role)?.is_some_and(|rows| rows > 0) {
+            warnings.push(format!("the sample has no row of {role}"));
+        }
     }
     warnings.extend(sample.copy_judgments(reader, &package)?);
     copy_own_files(reader, &package)?;

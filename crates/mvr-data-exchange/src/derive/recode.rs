@@ -213,6 +213,10 @@ fn stored_number(options: &ConvertOptions, source: Number) -> Result<Number> {
         }
         (Some(Quantization::Int8), None) => Ok(Number::I8),
         (Some(Quantization::Binary), None) => Ok(Number::U8),
+        (None, Some(dtype)) if source.is_float() && dtype.is_integer() => {
+            let stored = format!("{} values cannot be stored as {}", source.name(), Number::of(dtype)?.name());
+            Err(Error::invalid(format!("{stored}; quantise them with {}", spelling::option_with("quantize", "int8"))))
+        }
         (None, Some(dtype)) => Number::of(dtype),
         (None, None) if source.is_float() => Ok(source),
         (None, None) => Ok(Number::F32),

@@ -33,16 +33,19 @@ impl Draw {
         let is_unjudged = self.judged.find(id.as_bytes()).is_none();
         (is_unjudged, sha256(&[&self.seed.to_be_bytes(), id.as_bytes()].concat()))
     }
+
+    fn has(&self, id: &str) -> bool {
+        Some(self.lot(id)) <= self.last_lot
+    }
 }
 
 #[derive(Default)]
 pub(super) struct Sample {
     split: Option<String>,
-    /// The queries that the split judges.
-    queries_of_split: Option<KeyIndex>,
+    /// The queries that the split judges or, once there are any, those that were drawn.
+    chosen_queries: Option<KeyIndex>,
     kept: IdList,
     dropped: IdList,
-    query_draw: Option<Draw>,
     object_draw: Option<Draw>,
     record: Map<String, Value>,
 }
@@ -54,13 +57,12 @@ impl Sample {
         if let Some(split) = &options.split {
             choose_split(&reader.splits()?, Some(split)).in_file(reader.root_path())?;
             sample.split = Some(split.clone());
-            sample.queries_of_split = Some(sample.judged_ids(reader, TableRole::query())?);
+            sample.chosen_queries = Some(sample.judged_ids(reader, TableRole::query())?);
             sample.record.insert("split".into(), split.as_str().into());
         }
         sample.read_lists(reader, options, warnings)?;
         if let Some(size) = options.queries {
-            let judged = sample.judged_ids(reader, TableRole::query())?;
-            sample.query_draw = Some(sample.draw_rows(reader, TableRole::query(), size, judged, options.seed)?);
+            sample.chosen_queries = Some(sample.draw_queries(reader, size, options.seed)?);
             sample.record.insert("queries".into(), size.into());
         }
         if let Some(size) = options.sample {
@@ -105,6 +107,20 @@ impl Sample {
             Ok(())
         })?;
         Ok(judged)
+    }
+
+    /// They are listed, since a judgment that is set aside may name an absent query, whose lot must not count.
+    fn draw_queries(&self, reader: &DataReader, size: usize, seed: u64) -> Result<KeyIndex> {
+        let role = TableRole::query();
+        let draw = self.draw_rows(reader, role, size, self.judged_ids(reader, role)?, seed)?;
+        let mut drawn = KeyIndex::default();
+        reader.visit_ids(role, |id| {
+            if self.keeps(role, id) && draw.has(id) {
+                drawn.insert(id.as_bytes())?;
+            }
+            Ok(())
+        })?;
+        Ok(drawn)
     }
 
     fn draw_objects(&self, reader: &DataReader, size: usize, seed: u64, warnings: &mut Vec<String>) -> Result<Draw> {
@@ -152,12 +168,12 @@ impl Sample {
     }
 
     pub(super) fn keeps(&self, role: TableRole, id: &str) -> bool {
-        let is_query = role == TableRole::query();
-        let draw = if is_query { &self.query_draw } else { &self.object_draw };
-        let of_split = self.queries_of_split.as_ref().filter(|_| is_query);
-        self.passes_lists(role, id)
-            && of_split.is_none_or(|ids| ids.find(id.as_bytes()).is_some())
-            && draw.as_ref().is_none_or(|draw| Some(draw.lot(id)) <= draw.last_lot)
+        let is_chosen = if role == TableRole::query() {
+            self.chosen_queries.as_ref().is_none_or(|ids| ids.find(id.as_bytes()).is_some())
+        } else {
+            self.object_draw.as_ref().is_none_or(|draw| draw.has(id))
+        };
+        is_chosen && self.passes_lists(role, id)
     }
 
     fn keeps_query_of(&self, judgment: &Judgment<'_>) -> bool {
@@ -165,14 +181,11 @@ impl Sample {
             && self.keeps(TableRole::query(), judgment.query_id)
     }
 
-    /// Copies the judgments of the queries and objects that `package` has got. Warns of relevant objects that are gone.
+    /// Copies the judgments of the queries and objects that are kept. Warns of relevant objects that are gone.
     pub(super) fn copy_judgments(&self, source: &DataReader, package: &DatasetPackage) -> Result<Option<String>> {
         let mut relevant_left_out = 0;
         copy_judgments_if(source, package, |judgment| {
-            // A judgment that is set aside may name a query that was never there, and so could not be drawn.
-            let is_query_there =
-                || package.written_row(TableRole::query(), judgment.query_id.as_bytes()).is_ok_and(|row| row.is_some());
-            if !self.keeps_query_of(judgment) || (self.query_draw.is_some() && !is_query_there()) {
+            if !self.keeps_query_of(judgment) {
                 return false;
             }
             // A draw keeps every judged object, so only a list can leave one out.

@@ -81,6 +81,7 @@ fn a_draw_of_queries_takes_the_judged_ones_with_the_lowest_hashes() {
         });
         assert_eq!(sample.unwrap().outline, expected);
     }
+    assert_eq!(kept("", |options, _| options.queries = Some(0)).unwrap().warnings, ["the sample has no row of query"]);
     assert_eq!(kept("", |options, _| options.queries = Some(9)).unwrap().outline, "123456 / 1xyz / 11 x2 x3 y4 x?");
 }
 

@@ -87,7 +87,11 @@ impl Origin {
 
     /// A warning if a run that stands for the true neighbours is not this package's.
     pub(crate) fn warn_unless_of(&self, package: &DataReader, name: &str) -> Result<Option<String>> {
-        Ok((!self.is_of(package)?).then(|| self.describe(package, name)))
+        if !self.is_of(package)? {
+            return Ok(Some(self.describe(package, name)));
+        }
+        let other_queries = self.queries_digest.as_ref().filter(|&digest| *digest != self.digest);
+        Ok(other_queries.map(|digest| format!("{name} was made with the queries of another package, {digest}")))
     }
 
     /// A warning if a run is of another collection, or another sample of it.
@@ -97,7 +101,19 @@ impl Origin {
     }
 
     fn describe(&self, package: &DataReader, name: &str) -> String {
+        let theirs = Provenance::of(package.manifest());
+        let differences = [
+            ("sample", self.provenance.sample != theirs.sample),
+            ("model", theirs.model.is_some() && self.provenance.model != theirs.model),
+            ("compression", theirs.model.is_some() && self.provenance.transforms != theirs.transforms),
+        ];
+        let difference =
+            differences.iter().find(|(_, differs)| *differs).map(|(what, _)| format!("another {what} and "));
         let other = package.root_path().display();
-        format!("{name} is the exact run of another package than {other}: that one has the digest {}", self.digest)
+        format!(
+            "{name} comes from a search of another package than {other}, with {}the digest {}",
+            difference.unwrap_or_default(),
+            self.digest
+        )
     }
 }

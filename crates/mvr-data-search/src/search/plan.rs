@@ -60,7 +60,7 @@ impl<'a> Search<'a> {
             number: if coding == Coding::Plain { Number::of(&config.dtype)? } else { Number::F32 },
             queries,
             warnings: Vec::from_iter(
-                options.queries_from.as_ref().and_then(|other| warn_of_other_model(package, other)),
+                options.queries_from.as_ref().and_then(|other| warn_of_unlike_queries(package, other)),
             ),
         };
         search.choose_queries()?;
@@ -202,12 +202,25 @@ impl<'a> Search<'a> {
     }
 }
 
-fn warn_of_other_model(objects: &DataReader, queries: &DataReader) -> Option<String> {
-    let of_objects = Provenance::of(objects.manifest()).model?;
-    let of_queries = Provenance::of(queries.manifest()).model.filter(|model| *model != of_objects)?;
-    Some(format!(
-        "the queries come from the model {}, and the objects from {}",
-        quoted(&of_queries),
-        quoted(&of_objects)
-    ))
+/// Warns if another package's queries are not in the space of the objects, as far as the manifests say.
+fn warn_of_unlike_queries(objects: &DataReader, queries: &DataReader) -> Option<String> {
+    let of_objects = Provenance::of(objects.manifest());
+    let of_queries = Provenance::of(queries.manifest());
+    if let (Some(object_model), Some(query_model)) = (&of_objects.model, &of_queries.model)
+        && object_model != query_model
+    {
+        return Some(format!(
+            "the queries come from the model {}, and the objects from {}",
+            quoted(query_model),
+            quoted(object_model)
+        ));
+    }
+    let functions_on_queries = |provenance: Provenance| {
+        let mut steps = provenance.transforms;
+        steps.retain(|step| step["roles"].as_array().is_some_and(|roles| roles.contains(&"query".into())));
+        steps
+    };
+    (functions_on_queries(of_objects) != functions_on_queries(of_queries)).then(|| {
+        "a function has changed the queries of only one of the packages, so they may not fit the objects".into()
+    })
 }
