@@ -85,3 +85,16 @@ impl Provenance {
         manifest.with_extensions(extensions)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_read_back_exactly() {
+        let scales = (1..1000u16).map(|divisor| (divisor.to_string(), Value::from(f32::from(divisor).recip())));
+        let provenance = Provenance { scales: Some(scales.collect()), ..Provenance::default() };
+        let manifest = provenance.record_in(&Manifest::raw("toy").unwrap()).unwrap();
+        assert!(Provenance::of(&Manifest::from_bytes(manifest.as_bytes()).unwrap()) == provenance);
+    }
+}
