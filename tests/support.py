@@ -158,7 +158,8 @@ def pdf(*pages, size=(144, 72)):
             page % (*size, font, len(parts) + 2),
             b"<</Length %d>>stream\n%s\nendstream" % (len(drawing), drawing),
         ]
-    content, offsets = b"%PDF-1.4\n", b""
+    content = b"%PDF-1.4\n"
+    offsets = b""
     for number, part in enumerate(parts, 1):
         offsets += b"%010d 00000 n \n" % len(content)
         content += b"%d 0 obj\n%s\nendobj\n" % (number, part)

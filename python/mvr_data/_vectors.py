@@ -12,9 +12,13 @@ from numpy.typing import NDArray
 from . import _native
 
 
-def _vector_type(table: _native.DataTable) -> Any:
+def require_vectors(table: _native.DataTable) -> None:
     if "vectors" not in table.schema.names:
         raise ValueError("only the objects and queries of an Embedded package have vectors")
+
+
+def _vector_type(table: _native.DataTable) -> Any:
+    require_vectors(table)
     return table.schema.field("vectors").type.value_type
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import torch
 
 from ._native import DataTable
+from ._vectors import require_vectors
 
 __all__ = ["Objects", "pad"]
 
@@ -17,8 +18,7 @@ class Objects(torch.utils.data.Dataset[tuple[str, torch.Tensor]]):  # type: igno
     def __init__(self, table: DataTable) -> None:
         if not isinstance(table, DataTable):
             raise TypeError(f"expected a table, such as package.base_table, not a {type(table).__name__}")
-        if "vectors" not in table.schema.names:
-            raise ValueError("only the objects and queries of an Embedded package have vectors")
+        require_vectors(table)
         self._table = table
         self._ids = table.ids()
 

@@ -14,7 +14,8 @@ from sentence_transformers.multi_vector_encoder.modules import HierarchicalToken
 import mvr_data
 from support import CHECKOUT, command, raw, tokens_in, vectors_in
 
-MODEL, DEMO = "colbert-ir/colbertv2.0", CHECKOUT / "examples" / "demo"
+MODEL = "colbert-ir/colbertv2.0"
+DEMO = CHECKOUT / "examples" / "demo"
 PASSAGES = [json.loads(line)["text"] for line in (DEMO / "corpus.jsonl").read_text().splitlines()]
 TEXTS = {f"d{count}": " ".join(PASSAGES[:count]) for count in (12, 1, 9, 2, 6)}
 TEXTS |= {"long": " ".join(PASSAGES * 2), "odd": "  Naïve 🌊 CAFÉ,\n東京 [SEP] unbelievably", "empty": ""}
@@ -32,7 +33,9 @@ def library():
 
 def check_documents(library, texts, root, report):
     """The vectors are the library's, and the tokens are what BERT's tokenizer and ColBERT's rules give."""
-    stored, tokens, cut = vectors_in(root), tokens_in(root), 0
+    stored = vectors_in(root)
+    tokens = tokens_in(root)
+    cut = 0
     for (name, text), vectors in zip(texts.items(), library.encode_document(list(texts.values())), strict=True):
         np.testing.assert_allclose(stored[name], vectors, atol=1e-4)
         whole = library.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)

@@ -20,7 +20,8 @@ def model(tmp_path):
 
 
 def test_from_pdfs_to_scores(tmp_path, out):
-    checkpoint, pages = colpali(tmp_path / "colpali"), tmp_path / "pages"
+    checkpoint = colpali(tmp_path / "colpali")
+    pages = tmp_path / "pages"
     written(tmp_path / "pdfs/a.pdf", pdf("low tide", "the moon and the moon", "bread"))
     written(tmp_path / "pdfs/b.pdf", pdf("w1 w2 w3", size=(72, 200)))
     # The library would load a picture that a plain text names.

@@ -10,7 +10,8 @@ from pylate import models
 import mvr_data
 from support import CHECKOUT, command, raw, tokens_in, vectors_in
 
-MODEL, DEMO = "colbert-ir/colbertv2.0", CHECKOUT / "examples" / "demo"
+MODEL = "colbert-ir/colbertv2.0"
+DEMO = CHECKOUT / "examples" / "demo"
 
 pytestmark = pytest.mark.filterwarnings("default")
 

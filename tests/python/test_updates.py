@@ -9,7 +9,8 @@ from support import command, flip_a_bit, hashed_tokens, package_digest, raw, sen
 
 OLD = sentences(1000)
 CHANGES = {f"d{at}": "edited" for at in (0, 500, 999)} | {f"new{at}": f"added w{at}" for at in range(10)}
-QUERIES, QRELS = {"q": "w1 w2"}, {"q": {"d5": 1}}
+QUERIES = {"q": "w1 w2"}
+QRELS = {"q": {"d5": 1}}
 OPTIONS = {"model": "words", "settings": {"most": 24, "prompts": ("a", None)}, "shard_size": 50_000}
 
 

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::numbers::widen;
-use mvr_data::{DataReader, Matrix, PackageKind, Result, TableRole, Tokens};
+use mvr_data::{DataReader, PackageKind, Result, TableRole, Tokens};
 
 use crate::Metric;
 
@@ -36,7 +35,7 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
         let vectors = package.vectors(role, id).in_file(package.root_path())?;
         let mut scratch = Vec::new();
         let decoded = package.coding(role)?.decode(vectors.as_matrix(), &mut scratch);
-        Ok((decoded.dimension(), to_float64(decoded), package.tokens(role, id)?))
+        Ok((decoded.dimension(), decoded.to_float64(), package.tokens(role, id)?))
     };
     let (dimension, query, query_tokens) = read(TableRole::query(), query_id)?;
     let (_, object, object_tokens) = read(TableRole::base(), object_id)?;
@@ -55,12 +54,6 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
         });
     }
     Ok(matches)
-}
-
-fn to_float64(matrix: Matrix<'_>) -> Vec<f64> {
-    let mut values = Vec::new();
-    widen(matrix.bytes(), matrix.number(), &mut values);
-    values
 }
 
 fn token_at(tokens: Option<&Tokens>, position: usize) -> Option<String> {
@@ -98,6 +91,8 @@ pub fn matches_to_batch(matches: &[Match]) -> Result<RecordBatch> {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::Matrix;
+
     use mvr_data::arrow_schema::DataType;
     use mvr_data::{DatasetPackage, Manifest, Vectors};
 

@@ -65,10 +65,11 @@ pub(super) struct ImportCollection {
 
 impl ImportCollection {
     pub(super) fn run(self, python: PythonLibraries<'_>) -> Result<Outcome> {
-        let pdf = match python.render_page {
-            _ if !self.pdf_pages => None,
-            Some(render) => Some(PdfPages::new(render, self.dpi)?),
-            None => return Err(needs_python("PDFs are drawn", "pdf")),
+        let pdf = if self.pdf_pages {
+            let render = python.render_page.ok_or_else(|| needs_python("PDFs are drawn", "pdf"))?;
+            Some(PdfPages::new(render, self.dpi)?)
+        } else {
+            None
         };
         let mut collection = Collection::default();
         collection.corpus.paths = self.corpus;

@@ -73,9 +73,11 @@ impl IdList {
                 .map_or("is empty".into(), |ids| format!("has only {ids} that the package lacks"));
             return Err(Error::invalid(found).in_file(&path));
         }
-        let is_in_doubt = ids.numbers().any(|number| is_object[number] && is_query[number]);
-        if is_in_doubt && (are_all_objects == are_all_queries) {
-            let count = counted(ids.numbers().filter(|&number| is_object[number] && is_query[number]).count(), "ID");
+        let ids_of_both = ids.numbers().filter(|&number| is_object[number] && is_query[number]).count();
+        // If just one table has every ID, the list is plainly about that table.
+        let fits_one_table = are_all_objects != are_all_queries;
+        if ids_of_both > 0 && !fits_one_table {
+            let count = counted(ids_of_both, "ID");
             let [base, query] = ["base=FILE", "query=FILE"].map(|value| spelling::option_with(name, value));
             warnings.push(format!(
                 "{}: {count} of both an object and a query, taken as the object's; {base} or {query} says which is meant",

@@ -191,8 +191,7 @@ impl Recoder {
         }
         let recoded = Matrix::from_parts(&self.stored, self.number, self.stored_dimension());
         let decoded = coding.decode(recoded, &mut self.decoded);
-        let mut after = Vec::new();
-        widen(decoded.bytes(), decoded.number(), &mut after);
+        let after = decoded.to_float64();
         let errors = self.exact.iter().zip(after).map(|(exact, after)| (exact - after).abs());
         self.largest_error = errors.fold(self.largest_error, f64::max);
         Ok(recoded)

@@ -62,6 +62,7 @@ impl IndexResults {
             if score.is_nan() {
                 return Err(Error::invalid(format!("the {} of object {} is NaN", self.noun(), quoted(id))));
             }
+            // Negation would write a distance of 0 as -0.
             scored.push((if self.are_distances { 0.0 - score } else { score }, id));
         }
         Ok(scored)

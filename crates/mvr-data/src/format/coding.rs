@@ -2,7 +2,7 @@
 
 use super::{Manifest, Provenance, TableRole};
 use crate::error::{Error, Result};
-use crate::numbers::{Matrix, Number, widen};
+use crate::numbers::{Matrix, Number};
 
 /// How a table's stored values stand for its vectors.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,9 +66,7 @@ impl Coding {
                 scratch.extend(stored.bytes().iter().map(|&byte| f32::from(byte as i8) * scale));
             }
             Self::Scaled(scale) => {
-                let mut wide = Vec::new();
-                widen(stored.bytes(), stored.number(), &mut wide);
-                scratch.extend(wide.into_iter().map(|value| value as f32 * scale));
+                scratch.extend(stored.to_float64().into_iter().map(|value| value as f32 * scale));
             }
             Self::Signs => {
                 let signs_of =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Element, Number};
+use super::{Element, Number, widen};
 use crate::error::{Error, Result};
 
 /// Vectors of one dimension, one after another in memory.
@@ -60,6 +60,12 @@ impl<'a> Matrix<'a> {
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let width = self.dimension * self.number.width();
         Self { bytes: &self.bytes[rows.start * width..rows.end * width], ..*self }
+    }
+
+    pub fn to_float64(self) -> Vec<f64> {
+        let mut values = Vec::new();
+        widen(self.bytes, self.number, &mut values);
+        values
     }
 
     pub fn is_all_zero(&self) -> bool {

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::format::names::Digest;
 use crate::format::rows::{components, object_ids};
 use crate::format::{Manifest, PackageKind, TableRole, Tokens};
-use crate::numbers::{Matrix, widen};
+use crate::numbers::Matrix;
 use crate::progress;
 use crate::read::DataReader;
 
@@ -39,9 +39,7 @@ impl Fingerprint {
         if comparison == Comparison::Bytes {
             return self.add(vectors.bytes());
         }
-        let mut values = Vec::new();
-        widen(vectors.bytes(), vectors.number(), &mut values);
-        self.add(bytemuck::cast_slice(&values));
+        self.add(bytemuck::cast_slice(&vectors.to_float64()));
     }
 
     fn add_tokens(&mut self, tokens: &Tokens) {

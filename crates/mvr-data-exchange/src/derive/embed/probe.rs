@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use mvr_data::internal::numbers::widen;
 use mvr_data::{DataReader, Matrix, RawObject, Result, TableRole};
 
 use super::saved::{SavedParts, part_path};
@@ -39,8 +38,8 @@ pub(super) fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
     if fresh.dimension() != saved.dimension() {
         return false;
     }
-    let new = to_float64(fresh);
-    let old = to_float64(saved);
+    let new = fresh.to_float64();
+    let old = saved.to_float64();
     let is_near = |new: &[f64], old: &[f64]| {
         let distance: f64 = new.iter().zip(old).map(|(new, old)| (new - old).powi(2)).sum();
         distance <= TOLERANCE.powi(2) * new.iter().map(|value| value * value).sum::<f64>()
@@ -48,10 +47,4 @@ pub(super) fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
     let matched =
         new.chunks(fresh.dimension()).filter(|new| old.chunks(saved.dimension()).any(|old| is_near(new, old)));
     matched.count() * 2 > fresh.rows()
-}
-
-fn to_float64(matrix: Matrix<'_>) -> Vec<f64> {
-    let mut values = Vec::new();
-    widen(matrix.bytes(), matrix.number(), &mut values);
-    values
 }

@@ -81,9 +81,8 @@ impl<'a> Reuse<'a> {
 
     /// Vectors can be rounded further, but what rounding has taken cannot be given back.
     fn check_dtype(&self, options: &EmbedOptions) -> Result<()> {
-        let (Some(wanted), Some(config)) = (&options.dtype, self.embedded.manifest().vector_config()) else {
-            return Ok(());
-        };
+        let Some(wanted) = &options.dtype else { return Ok(()) };
+        let Some(config) = self.embedded.manifest().vector_config() else { return Ok(()) };
         let wanted = Number::of(wanted)?;
         let stored = Number::of(&config.dtype)?;
         let is_narrower = wanted.is_float() && stored.is_float() && wanted.width() < stored.width();
