@@ -16,6 +16,14 @@ import mvr_data
 DIMENSION = 128
 GIGABYTE_OBJECTS = 12_200
 
+# The settings of `like_colbert`.
+WORDS = 30_000
+ZIPF_OFFSET = 10
+THEMES = 32
+QUERY_WORDS = 16
+TOPIC_WEIGHT = 0.5
+NOISE_WEIGHT = 0.5
+
 
 @dataclass
 class Objects:
@@ -29,6 +37,9 @@ class Objects:
 
     def each(self) -> list[NDArray[Any]]:
         return np.split(self.vectors, self.offsets[1:-1])
+
+    def first(self, count: int) -> Objects:
+        return Objects(self.ids[:count], self.vectors[: self.offsets[count]], self.lengths[:count])
 
     def table(self) -> pa.Table:
         vectors = pa.FixedSizeListArray.from_arrays(pa.array(self.vectors.reshape(-1)), self.vectors.shape[1])
@@ -47,12 +58,45 @@ class Objects:
 
 
 def objects(count: int, fewest: int = 20, most: int = 300, dimension: int = DIMENSION, seed: int = 0) -> Objects:
-    """Unit vectors, as ColBERT gives."""
+    """Unit vectors in Gaussian directions. All objects of one length score about the same for any query."""
     random = np.random.default_rng(seed)
     lengths = random.integers(fewest, most + 1, count)
-    vectors = random.standard_normal((int(lengths.sum()), dimension), np.float32)
+    return _unit_objects(random.standard_normal((int(lengths.sum()), dimension), np.float32), lengths)
+
+
+def _unit_objects(vectors: NDArray[np.float32], lengths: NDArray[np.int64]) -> Objects:
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return Objects([f"doc-{number}" for number in range(count)], vectors, lengths)
+    return Objects([f"doc-{number}" for number in range(len(lengths))], vectors, lengths)
+
+
+def like_colbert(
+    count: int, queries: int, fewest: int = 20, most: int = 300, query_vectors: int = 32
+) -> tuple[Objects, Objects]:
+    """Objects and queries whose scores spread as ColBERT's do. `survivors.py` checks that against real vectors.
+
+    A vector is the sum of its word's direction, its text's topic and noise. Words follow Zipf's law. A query has the
+    topic of one object, and repeats a few of that object's words.
+    """
+    random = np.random.default_rng(0)
+    word_directions = random.standard_normal((WORDS, DIMENSION), np.float32)
+    # Topics are mixtures of a few themes, so that some are near each other.
+    topics = random.standard_normal((count, THEMES), np.float32) @ word_directions[-THEMES:] / np.float32(THEMES**0.5)
+
+    def in_context(words: NDArray[np.int64], texts: NDArray[np.int64], lengths: NDArray[np.int64]) -> Objects:
+        vectors = NOISE_WEIGHT * random.standard_normal((len(words), DIMENSION), np.float32)
+        vectors += word_directions[words]
+        vectors += np.repeat(TOPIC_WEIGHT * topics[texts], lengths, axis=0)
+        return _unit_objects(vectors, lengths)
+
+    lengths = random.integers(fewest, most + 1, count)
+    frequencies = 1 / np.arange(ZIPF_OFFSET, ZIPF_OFFSET + WORDS)
+    words = random.choice(WORDS, lengths.sum(), p=frequencies / frequencies.sum())
+    objects = in_context(words, np.arange(count), lengths)
+
+    sources = random.integers(0, count, queries)
+    positions = objects.offsets[sources, None] + random.integers(0, lengths[sources, None], (queries, QUERY_WORDS))
+    query_words = words[positions][:, np.arange(query_vectors) % QUERY_WORDS]
+    return objects, in_context(query_words.ravel(), sources, np.full(queries, query_vectors))
 
 
 def passages(path: Path, count: int) -> Path:

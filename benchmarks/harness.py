@@ -19,6 +19,7 @@ Clock = Callable[[], AbstractContextManager[None]]
 Contestant = Callable[[Clock], Any]
 
 ROUNDS = 5
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -69,8 +70,12 @@ def compare(
     unit: str,
     agree: Callable[[Any, Any], bool] = operator.eq,
     rounds: int = ROUNDS,
+    approximate: dict[str, Callable[[Any, Any], str]] | None = None,
 ) -> dict[str, float]:
-    """Prints a row for each contestant, ours first, and returns their median rates."""
+    """Prints a row for each contestant, ours first, and returns their median rates.
+
+    All answers must agree with ours, except those of the `approximate` contestants, whose function describes them.
+    """
     results: dict[str, list[Result]] = {name: [] for name in contestants}
     for _ in range(rounds):
         for name, contestant in contestants.items():
@@ -78,15 +83,18 @@ def compare(
     ours = next(iter(results))
     rates = {name: amount / statistics.median(run.seconds for run in runs) for name, runs in results.items()}
     for name, runs in results.items():
-        verdict = "" if all(agree(results[ours][0].answer, run.answer) for run in runs) else ", OTHER ANSWER"
+        our_answer = results[ours][0].answer
+        remark = ""
+        if approximate and name in approximate:
+            remark = f", {approximate[name](our_answer, runs[0].answer)}"
+        elif not all(agree(our_answer, run.answer) for run in runs):
+            raise SystemExit(f"{job}: {name} and {ours} disagree")
         ratio = "" if name == ours else f"{rates[ours] / rates[name]:.2f}"
         rate = f"{rates[name]:,.0f}" if rates[name] >= 100 else f"{rates[name]:.3g}"
         memory = max(run.megabytes for run in runs)
         print(
-            f"| {job if name == ours else ''} | {name}{verdict} | {rate} {unit} | {ratio} | {memory:.0f} |", flush=True
+            f"| {job if name == ours else ''} | {name}{remark} | {rate} {unit} | {ratio} | {memory:.0f} |", flush=True
         )
-        if verdict:
-            raise SystemExit(f"{name} and {ours} disagree")
     return rates
 
 

@@ -1,4 +1,4 @@
-"""Verifying and publishing."""
+"""Verifying and publishing, beside peers that use all cores too."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 import data
 import mvr_data
-from harness import Clock, Contestant, compare
+from harness import CORES, Clock, Contestant, compare
 
 # Clears the processor's SHA bit for OpenSSL, which rhash calls too.
 NO_SHA_EXTENSIONS = {"OPENSSL_ia32cap": ":~0x20000000", "MVR_DATA_SHA_LANES": "1"}
@@ -25,6 +26,8 @@ def _sealed(root: Path) -> set[str]:
 
 
 def _verifiers(root: Path, environment: dict[str, str]) -> dict[str, Contestant]:
+    """Each peer runs a process for each core."""
+
     def ours(clock: Clock) -> bool:
         os.environ.update(environment)
         with clock():
@@ -32,21 +35,27 @@ def _verifiers(root: Path, environment: dict[str, str]) -> dict[str, Contestant]
 
     def rhash(clock: Clock) -> bool:
         os.environ.update(environment)
-        with clock():
-            command = ["rhash", "--sha256", "--check", "--skip-ok", "checksums.sha256"]
-            return subprocess.run(command, cwd=root, capture_output=True).returncode == 0
+        lines = (root / "checksums.sha256").read_text().splitlines(keepends=True)
+
+        def check(core: int) -> bool:
+            command = ["rhash", "--sha256", "--check", "--skip-ok", "-"]
+            share = "".join(lines[core::CORES])
+            return subprocess.run(command, cwd=root, input=share, text=True, capture_output=True).returncode == 0
+
+        with ThreadPoolExecutor(CORES) as pool, clock():
+            return all(pool.map(check, range(CORES)))
 
     def openssl(clock: Clock) -> bool:
         os.environ.update(environment)
         files = [*sorted(root.glob("base/*")), root / "manifest.json"]
         with clock():
-            commands = [["openssl", "sha256", "-r", *map(str, files[half::2])] for half in range(2)]
+            commands = [["openssl", "sha256", "-r", *map(str, files[core::CORES])] for core in range(CORES)]
             running = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for command in commands]
             lines = [line for process in running for line in process.communicate()[0].splitlines()]
         return {line.split()[0] for line in lines} == _sealed(root)
 
     has_payloads = mvr_data.Manifest.load(root).vector_config() is None
-    return {"MVR-Data": ours, "`rhash`": rhash} | ({} if has_payloads else {"two `openssl` processes": openssl})
+    return {"MVR-Data": ours, "`rhash`": rhash} | ({} if has_payloads else {"`openssl`": openssl})
 
 
 def verify(folder: Path) -> None:
@@ -85,16 +94,21 @@ def publish(folder: Path) -> None:
             objects.publish(out)
         return read_back(list(out.glob("base/*")))
 
+    def write_shard(number: int, batch: pa.RecordBatch) -> str:
+        path = out / f"part-{number:05}.arrow"
+        with pa.ipc.new_file(str(path), batch.schema) as writer:
+            writer.write_batch(batch)
+        digest = hashlib.sha256(pa.memory_map(str(path)).read_buffer()).hexdigest()
+        _sync(path)
+        return digest
+
     def pyarrow(clock: Clock) -> bool:
-        with clock():
+        # Twice as many threads as cores, so that no core waits for a sync.
+        with ThreadPoolExecutor(2 * CORES) as pool, clock():
             out.mkdir()
-            table, digests = objects.table(), []
-            for number, batch in enumerate(table.to_batches(max_chunksize=len(table) // 15)):
-                path = out / f"part-{number:05}.arrow"
-                with pa.ipc.new_file(str(path), table.schema) as writer:
-                    writer.write_batch(batch)
-                digests.append(hashlib.sha256(pa.memory_map(str(path)).read_buffer()).hexdigest())
-                _sync(path)
+            table = objects.table()
+            batches = table.to_batches(max_chunksize=len(table) // 15)
+            list(pool.map(write_shard, range(len(batches)), batches))
             _sync(out)
         return read_back(list(out.iterdir()))
 

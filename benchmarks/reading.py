@@ -15,6 +15,7 @@ import mvr_data
 from harness import Clock, Contestant, compare, measure
 
 Lookup = Callable[[str], Any]
+Take = Callable[[list[str]], Any]
 
 
 def write_lance(objects: data.Objects, path: Path, indexed: bool = False) -> None:
@@ -94,18 +95,36 @@ def lookup(folder: Path) -> None:
 
         return contestant
 
-    def later(open_table: Callable[[], Lookup], count: int) -> Contestant:
+    def later(open_table: Callable[[], Lookup]) -> Contestant:
         def contestant(clock: Clock) -> bytes:
-            find, names = open_table(), wanted[:count]
+            find = open_table()
             find(wanted[-1])
             with clock():
-                for name in names:
+                for name in wanted:
                     find(name)
             return b"".join(find(name).tobytes() for name in wanted[:100])
 
         return contestant
 
+    def our_take() -> Take:
+        return mvr_data.DatasetPackage.open(root).base_table.take
+
+    def lance_take() -> Take:
+        dataset = __import__("lance").dataset(folder / "lance")
+        return lambda names: dataset.to_table(filter=f"object_id IN ({', '.join(map(repr, names))})")
+
+    def at_once(open_table: Callable[[], Take]) -> Contestant:
+        def contestant(clock: Clock) -> dict[str, Any]:
+            take = open_table()
+            take(wanted[-2000:])
+            with clock():
+                table = take(wanted[:2000])
+            return {row["object_id"]: row["vectors"] for row in table.to_pylist()}
+
+        return contestant
+
     peers = {"MVR-Data": ours, "a NumPy map and a dict": numpy_and_dict, "Lance, with a stored index": lance}
     compare("A million objects: open and first lookup", {name: first(peers[name]) for name in peers}, 1, "/s")
-    compare("Later lookups", {name: later(peers[name], 200_000) for name in list(peers)[:2]}, 200_000, "/s")
-    compare("The next 2,000 lookups", {name: later(peers[name], 2000) for name in list(peers)[::2]}, 2000, "/s")
+    compare("Later lookups", {name: later(peers[name]) for name in list(peers)[:2]}, 200_000, "/s")
+    batched = {"MVR-Data": at_once(our_take), "Lance, with a stored index": at_once(lance_take)}
+    compare("2,000 IDs in one call", batched, 2000, "IDs/s")

@@ -3,94 +3,65 @@
 from __future__ import annotations
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import data
 import mvr_data
+import search_peers
 from harness import Clock, Contestant, compare, measure
 from mvr_data import _native
 from reading import write_lance
+from search_peers import K, Rankings
 
-K = 100
-BLOCK_VECTORS = 2048
-
-
-def _best(scores: NDArray[Any]) -> NDArray[Any]:
-    return -np.sort(np.partition(-scores, K)[:, :K])
+OBJECTS = 10_000
+# Peers add in other orders, so their scores differ from ours by this much at most.
+TOLERANCE = 1e-3
 
 
-def _numpy(objects: data.Objects, queries: data.Objects) -> Contestant:
-    def contestant(clock: Clock) -> NDArray[Any]:
-        from threadpoolctl import threadpool_limits
-
-        offsets = objects.offsets
-        edges = np.unique(
-            np.append(np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_VECTORS)), len(objects.ids))
-        )
-        rows, starts = np.asarray(queries.vectors, np.float32), queries.offsets[:-1]
-
-        def block(first: int, end: int) -> NDArray[Any]:
-            vectors = np.asarray(objects.vectors[offsets[first] : offsets[end]], np.float32)
-            best = np.maximum.reduceat(rows @ vectors.T, offsets[first:end] - offsets[first], axis=1)
-            return np.add.reduceat(best, starts)
-
-        with threadpool_limits(1), ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            list(pool.map(block, edges[:8], edges[1:9]))
-            with clock():
-                return _best(np.hstack(list(pool.map(block, edges[:-1], edges[1:]))))
-
-    return contestant
+def same_results(ours: Rankings, theirs: Rankings) -> bool:
+    """True if both give each object the same score, and differ only in objects that tie with the last."""
+    for our_scores, their_scores in zip(ours, theirs, strict=True):
+        last = min(our_scores.values())
+        names = our_scores.keys() | their_scores.keys()
+        differences = [our_scores.get(name, last) - their_scores.get(name, last) for name in names]
+        if len(their_scores) != len(our_scores) or np.abs(differences).max() > TOLERANCE:
+            return False
+    return True
 
 
-def _maxsim_cpu(objects: data.Objects, queries: data.Objects) -> Contestant:
-    def contestant(clock: Clock) -> NDArray[Any]:
-        import maxsim_cpu
-
-        each = objects.each()
-        with clock():
-            return _best(np.stack([maxsim_cpu.maxsim_scores_variable(query, each) for query in queries.each()]))
-
-    return contestant
+def _recall(ours: Rankings, theirs: Rankings) -> str:
+    found = [len(exact.keys() & other.keys()) / len(exact) for exact, other in zip(ours, theirs, strict=True)]
+    return f"recall {np.mean(found):.3f}"
 
 
-def _lance(path: Path, queries: data.Objects) -> Contestant:
-    def contestant(clock: Clock) -> NDArray[Any]:
-        import lance
-
-        dataset, best = lance.dataset(path), []
-        with clock():
-            for query in queries.each():
-                found = dataset.to_table(
-                    ["object_id", "_distance"], nearest={"column": "vectors", "q": query, "k": K, "metric": "dot"}
-                )
-                best.append(found["_distance"].to_numpy())
-        # Its distance is a constant minus the score.
-        return -np.stack(best)
-
-    return contestant
-
-
-def _same_scores(ours: NDArray[Any], theirs: NDArray[Any]) -> bool:
-    constant = np.round(np.mean(ours - theirs))
-    return bool(np.allclose(ours, theirs + constant, atol=1e-3))
-
-
-def _race(job: str, root: Path, objects: data.Objects, queries: data.Objects, peers: dict[str, Contestant]) -> float:
-    def ours(clock: Clock) -> NDArray[Any]:
+def _ours(root: Path, queries: data.Objects, kernel: str | None = None) -> Contestant:
+    def contestant(clock: Clock) -> Rankings:
+        if kernel:
+            os.environ["MVR_DATA_SEARCH_FILTER"] = kernel
         each = queries.each()
+        # PyArrow's first table takes long to make.
         data.objects(1).table()
         with clock():
             run = mvr_data.search(root, K, each)
-        return run["score"].to_numpy().reshape(-1, K)
+        rankings: Rankings = [{} for _ in each]
+        for row in run.to_pylist():
+            rankings[int(row["query_id"])][row["object_id"]] = row["score"]
+        return rankings
 
+    return contestant
+
+
+def _race(job: str, root: Path, objects: data.Objects, queries: data.Objects, peers: dict[str, Contestant]) -> float:
+    contestants = {
+        "MVR-Data": _ours(root, queries),
+        "NumPy": search_peers.numpy(objects, queries),
+        "MVR-Data, filter off": _ours(root, queries, "off"),
+        **peers,
+    }
     gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
-    contestants = {"MVR-Data": ours, "NumPy": _numpy(objects, queries), **peers}
-    return compare(job, contestants, gigaflop, "GFLOP/s", _same_scores)["MVR-Data"]
+    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": _recall})["MVR-Data"]
 
 
 def _peak(clock: Clock) -> float:
@@ -99,21 +70,41 @@ def _peak(clock: Clock) -> float:
 
 
 def search(folder: Path) -> None:
-    objects, many, one = data.objects(10_000), data.objects(64, 32, 32, seed=1), data.objects(1, 32, 32, seed=2)
+    objects, many = data.like_colbert(OBJECTS, queries=64)
+    one = many.first(1)
     root = objects.publish(folder / "float32")
-    write_lance(objects, folder / "lance")
-    rate = _race("Search, 64 queries", root, objects, many, {})
+    rate = _race("Search, 64 queries", root, objects, many, {"`colbandit`": search_peers.colbandit(objects, many)})
     peak = measure(_peak).answer
-    print(f"| | the processor's multiply-add peak | {peak:.0f} GFLOP/s | {rate / peak:.2f} | |")
-    peers = {"`maxsim-cpu`": _maxsim_cpu(objects, one), "Lance, flat": _lance(folder / "lance", one)}
+    print(f"| | the processor's float32 peak | {peak:.0f} GFLOP/s | {rate / peak:.2f} | |")
+
+    write_lance(objects, folder / "lance")
+    peers = {"`maxsim-cpu`": search_peers.maxsim_cpu(objects, one), "Lance": search_peers.lance(folder / "lance", one)}
     _race("Search, one query", root, objects, one, peers)
 
+    gaussian = data.objects(OBJECTS)
+    root = gaussian.publish(folder / "gaussian")
+    _race("Search, Gaussian, 64 queries", root, gaussian, data.objects(64, 32, 32, seed=1), {})
+
+
+def shapes(folder: Path) -> None:
+    """Search in other dtypes and shapes."""
+    objects, many = data.like_colbert(OBJECTS, queries=64)
     objects.vectors = objects.vectors.astype(np.float16)
     root = objects.publish(folder / "float16")
     _race("Search, float16, 64 queries", root, objects, many, {})
-    _race("Search, float16, one query", root, objects, one, {})
+    _race("Search, float16, one query", root, objects, many.first(1), {})
 
-    pages = data.objects(1500, 1030, 1030)
+    for coding in ("int8", "binary"):
+        mvr_data.convert(root, folder / coding, quantize=coding)
+        for name, queries in {"64 queries": many, "one query": many.first(1)}.items():
+            contestants = {
+                "MVR-Data": _ours(folder / coding, queries),
+                "MVR-Data, filter off": _ours(folder / coding, queries, "off"),
+            }
+            gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
+            compare(f"Search, {coding}, {name}", contestants, gigaflop, "GFLOP/s")
+
+    pages, many = data.like_colbert(1500, queries=64, fewest=1030, most=1030, query_vectors=20)
     root = pages.publish(folder / "pages")
-    _race("Search, ColPali shape, 64 queries", root, pages, data.objects(64, 20, 20, seed=1), {})
-    _race("Search, ColPali shape, one query", root, pages, data.objects(1, 20, 20, seed=1), {})
+    _race("Search, ColPali shape, 64 queries", root, pages, many, {})
+    _race("Search, ColPali shape, one query", root, pages, many.first(1), {})

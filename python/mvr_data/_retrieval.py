@@ -34,6 +34,8 @@ class Request(NamedTuple):
     skip_unknown: bool
     run_columns: str | None
     output: StrPath | None
+    device: str | None
+    threads: int | None
 
 
 def arrays_or_package(queries: Package | Iterable[Any] | None) -> tuple[list[Any] | None, Package | None]:
@@ -43,6 +45,11 @@ def arrays_or_package(queries: Package | Iterable[Any] | None) -> tuple[list[Any
 
     # Copied, since other threads run during a search and could change an array after it was checked.
     return [array.copy() for array in one_by_one(queries).arrays], None
+
+
+def device_name(device: Any) -> str | None:
+    """The name of a torch.device, or the name itself."""
+    return None if device is None else str(device)
 
 
 def judgment_args(judgments: Any, split: str | None) -> TruthArgs:
@@ -77,6 +84,8 @@ def search(
     skip_unknown: bool = False,
     run_columns: Roles | None = None,
     output: StrPath | None = None,
+    device: Any = None,
+    threads: int | None = None,
 ) -> pa.Table:
     """Finds each query's exact top k, as a table of query_id, object_id, rank (from 1) and score.
 
@@ -91,6 +100,8 @@ def search(
         skip_unknown: Leave out candidates that the package lacks.
         run_columns: Each column's role in the candidates, as for evaluate().
         output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
+        device: Where to do most of the work: "cpu", or a GPU such as "cuda", through PyTorch. The result is the same.
+        threads: The threads to search on; by default one for each core.
     """
     request = Request(
         package,
@@ -103,6 +114,8 @@ def search(
         skip_unknown,
         roles_text(run_columns),
         output,
+        device_name(device),
+        threads,
     )
     run, warnings = _native.search(request)
     warn(warnings)

@@ -1,4 +1,4 @@
-//! The `mvrdata` command, with models, PDFs and `ir_datasets`.
+//! The `mvrdata` command, with models, GPUs, PDFs and `ir_datasets`.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -8,6 +8,7 @@ use mvr_data_cli::{Encoder, Model, ModelRequest, PythonLibraries};
 use pyo3::prelude::*;
 
 use crate::call::call_python;
+use crate::device::device_maxsim;
 use crate::embed::{EncodedBatch, parse_settings};
 use crate::import::dump_dataset;
 use crate::pdf::PageRenderer;
@@ -46,9 +47,16 @@ pub(crate) fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<
     let render = |path: &Path, index, dpi| {
         Python::attach(|py| renderer.render(py, path, index, dpi)).map_err(Error::external)?
     };
+    let maxsim = |device: &str, queries, objects| {
+        Python::attach(|py| device_maxsim(py, device, queries, objects)).map_err(Error::external)
+    };
     Ok(py.detach(|| {
-        let python =
-            PythonLibraries { load_model: Some(&load_model), render_page: Some(&render), dump_dataset: Some(&dump) };
+        let python = PythonLibraries {
+            load_model: Some(&load_model),
+            render_page: Some(&render),
+            dump_dataset: Some(&dump),
+            device_maxsim: Some(&maxsim),
+        };
         mvr_data_cli::run_with(arguments, python)
     }))
 }

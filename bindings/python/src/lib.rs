@@ -4,6 +4,7 @@ mod arrays;
 mod arrow;
 mod call;
 mod command;
+mod device;
 mod distributed;
 mod embed;
 mod errors;
@@ -66,7 +67,7 @@ mod _native {
     #[pymodule_export]
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
-    use crate::search::{evaluate, explain, peak_flops, read_candidates, search};
+    use crate::search::{evaluate, explain, peak_flops, read_candidates, scored_pairs, search};
     #[pymodule_export]
     use crate::sharing::{cache, pull, push};
     #[pymodule_export]

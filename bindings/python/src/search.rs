@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use mvr_data::{PackageSource, Qrels, Result};
 use mvr_data_exchange::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
+use mvr_data_search::internal::Search;
 use mvr_data_search::{EvalOptions, SearchOptions};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
 use crate::arrow::{Batches, to_table};
+use crate::device::device_maxsim;
 use crate::errors::OrRaise;
 use crate::import::QrelsArgs;
 use crate::source::Package;
@@ -54,6 +56,8 @@ pub(crate) struct Request {
     skip_unknown: bool,
     run_columns: Option<String>,
     output: Option<PathBuf>,
+    device: Option<String>,
+    threads: Option<Count>,
 }
 
 /// Searches all of `base`; or only `shards`; or merges `partial` results, of which it takes one at a time.
@@ -70,6 +74,7 @@ pub(crate) fn search(
     options.split = request.split;
     options.exclude_self = request.exclude_self;
     options.skip_unknown = request.skip_unknown;
+    options.threads = request.threads.map(|threads| threads.0);
     if let Some(name) = request.metric {
         options.metric = Some(name.parse().or_raise()?);
     }
@@ -78,6 +83,10 @@ pub(crate) fn search(
         if let Some(other) = request.queries_from {
             options.queries_from = Some(other.to_reader()?);
         }
+        let maxsim = |device: &str, queries, objects| {
+            let device = device.to_owned();
+            caller.run(move |py| device_maxsim(py, &device, queries, objects))
+        };
         let job = SearchJob {
             package: request.package.to_reader()?,
             queries: queries.as_deref(),
@@ -87,6 +96,8 @@ pub(crate) fn search(
             },
             run_columns: request.run_columns,
             options,
+            device: request.device.as_deref(),
+            device_maxsim: &maxsim,
             output: request.output,
         };
         job.run(match (partial, shards) {
@@ -109,6 +120,20 @@ pub(crate) fn read_candidates(py: Python<'_>, run: Run, columns: Option<String>)
 #[pyfunction]
 pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
     supervised(py, mvr_data_search::internal::peak_flops)
+}
+
+/// For the benchmark and tests: how many pairs of a query and an object a search scores exactly.
+#[pyfunction]
+pub(crate) fn scored_pairs(py: Python<'_>, package: Package, k: Count, queries: Vec<Array>) -> PyResult<usize> {
+    let mut options = SearchOptions::default();
+    options.k = k.0;
+    let queries: Vec<_> = queries.iter().map(Array::matrix).collect();
+    supervised(py, || {
+        let reader = package.to_reader()?;
+        let search = Search::new(&reader, Some(&queries), &options)?;
+        search.scan_all()?;
+        Ok(search.scored_pairs())
+    })
 }
 
 /// A `mvr_data._arguments.TruthArgs`: what a run is scored against. Exactly one field is set.

@@ -3,6 +3,7 @@
 use mvr_data::{Error, RawObject, Result, TableRole};
 use mvr_data_exchange::Encoded;
 use mvr_data_exchange::internal::{DumpDataset, RenderPage};
+use mvr_data_search::internal::DeviceMaxSim;
 use serde_json::{Map, Value};
 
 /// Encodes a batch of objects.
@@ -50,6 +51,8 @@ pub struct PythonLibraries<'a> {
     pub render_page: Option<RenderPage<'a>>,
     /// For `import ir-datasets`.
     pub dump_dataset: Option<DumpDataset<'a>>,
+    /// For `search --device`.
+    pub device_maxsim: Option<DeviceMaxSim<'a>>,
 }
 
 /// The refusal of a command that needs the Python package with one of its extras.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::{DataReader, Error, Matrix, PackageSource, Qrels, Result, Table};
-use mvr_data_search::internal::Search;
+use mvr_data_search::internal::{DeviceMaxSim, Search};
 use mvr_data_search::{EvalOptions, Evaluation, Found, SearchOptions, evaluate, evaluate_exact};
 
 use crate::notes::Notes;
@@ -69,6 +69,10 @@ pub struct SearchJob<'a> {
     pub run_columns: Option<String>,
     /// What is searched for.
     pub options: SearchOptions,
+    /// The name of the device to filter on.
+    pub device: Option<&'a str>,
+    /// Computes on any device but `cpu`.
+    pub device_maxsim: DeviceMaxSim<'a>,
     /// The new run file, if one is wanted.
     pub output: Option<PathBuf>,
 }
@@ -92,7 +96,14 @@ impl SearchJob<'_> {
         }
         let is_exact_run =
             self.options.candidates.is_none() && self.queries.is_none() && !matches!(scope, Scope::Shards(_));
-        let search = Search::new(&self.package, self.queries, &self.options)?;
+        let mut search = Search::new(&self.package, self.queries, &self.options)?;
+        // Whoever only merges need not have the device.
+        if let Some(device) = self.device
+            && search.takes_device(device)
+            && !matches!(scope, Scope::Merge(_))
+        {
+            search.open_device(device, self.device_maxsim)?;
+        }
         if let Some(writer) = &writer {
             writer.check_queries(&search.query_ids())?;
         }

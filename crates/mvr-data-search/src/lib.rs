@@ -25,6 +25,7 @@
 mod compare;
 mod eval;
 mod explain;
+mod filter;
 #[cfg(test)]
 mod fixtures;
 mod maxsim;
@@ -42,6 +43,7 @@ pub use search::{Found, SearchOptions, search, search_vectors};
 pub mod internal {
     pub use crate::compare::Comparer;
     pub use crate::explain::matches_to_batch;
+    pub use crate::filter::{DeviceMaxSim, HalfVectors};
     pub use crate::maxsim::peak_flops;
     pub use crate::run::to_ranked_table;
     pub use crate::search::{Search, ranked_table};

@@ -83,5 +83,5 @@ pub mod text {
 pub mod threads {
     pub use crate::fork::{PerProcess, Process, ProcessBound};
     pub use crate::lock::locked;
-    pub use crate::parallel::on_all_cores;
+    pub use crate::parallel::{on_all_cores, on_threads};
 }

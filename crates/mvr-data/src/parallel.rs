@@ -9,8 +9,14 @@ use crate::progress;
 ///
 /// Each call has its own pool, because a global one would hang in a forked child.
 pub fn on_all_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    on_threads(None, work)
+}
+
+/// As [`on_all_cores`], on this many threads if a number is given.
+pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let progress = progress::current();
     ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
         .build_scoped(|thread| progress.watch(|| thread.run()), |pool| pool.install(work))
         .map_err(|error| Error::new(ErrorKind::Io, error))?
 }

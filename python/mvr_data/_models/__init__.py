@@ -32,16 +32,6 @@ def _backend_class() -> type[Backend]:
     raise ImportError("--model needs Sentence Transformers 6: in the MVR-Data checkout run `pip install '.[models]'`")
 
 
-def _check_device(device: str | None) -> None:
-    if device is None:
-        return
-    try:
-        importlib.import_module("torch").empty(1, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).partition("\n")[0]
-        raise ValueError(f"--device {device} cannot be used; the usual ones are cpu, cuda and mps: {cause}") from None
-
-
 def _is_worth_showing(record: logging.LogRecord) -> bool:
     """ColBERT's projection is loaded apart from its BERT, whose report of unused weights reads as if it were lost."""
     message = record.getMessage()
@@ -56,7 +46,11 @@ def load(fields: dict[str, Any]) -> Model:
     # Standard output is for the command's report.
     with contextlib.redirect_stdout(sys.stderr):
         backend_class = _backend_class()
-        _check_device(request.device)
+        if request.device is not None:
+            # Imported here, since it needs PyTorch, which only a backend brings.
+            from .._device import require_usable
+
+            require_usable(request.device, "--device", "cpu, cuda and mps")
         for handler in logging.getLogger("transformers").handlers:
             handler.addFilter(_is_worth_showing)
         checkpoint = Checkpoint(request.name, request.revision)

@@ -1,8 +1,8 @@
-"""Exact search: a top k for each shard, merged on the driver."""
+"""Exact search: a top k for each share of the shards, merged on the driver."""
 
 from __future__ import annotations
 
-import os
+import math
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -14,33 +14,42 @@ from .. import _native
 from .._arrow import batches
 from .._inputs import roles_text
 from .._reports import warn
-from .._retrieval import Request, arrays_or_package, run_input
+from .._retrieval import Request, arrays_or_package, device_name, run_input
 
 if TYPE_CHECKING:
     from .._types import Package, Roles, Run, StrPath
 
-_THREADS = "RAYON_NUM_THREADS"
+# A task should take many shards, since the more objects it has seen, the more of the rest it can rule out.
+_TASKS_PER_WORKER = 2
+_MOST_SHARDS_PER_TASK = 64
 
 
-def _search_shards(task: Any, shared: ray.ObjectRef[Request], threads: int) -> pa.Table:
-    # The worker's other cores belong to other tasks.
-    before = os.environ.get(_THREADS, "0")
-    os.environ[_THREADS] = str(threads)
-    try:
-        return _native.search(ray.get(shared), task["shard"].to_pylist())[0]
-    finally:
-        os.environ[_THREADS] = before
+def _search_shards(task: Any, shared: ray.ObjectRef[Request]) -> pa.Table:
+    return _native.search(ray.get(shared), task["shard"].to_pylist())[0]
 
 
 def _partial_results(request: Request, shards: list[str], num_cpus: int) -> Iterator[Any]:
-    if shards:
-        tasks = ray.data.from_items([{"shard": shard} for shard in shards], override_num_blocks=len(shards))
-        arguments = {"shared": ray.put(request._replace(output=None)), "threads": num_cpus}
-        search: Any = _search_shards
-        found = tasks.map_batches(
-            search, batch_size=None, batch_format="pyarrow", fn_kwargs=arguments, num_cpus=num_cpus
-        )
-        yield from found.iter_batches(batch_size=None, batch_format="pyarrow")
+    if not shards:
+        return
+    if not ray.is_initialized():
+        ray.init()
+    resources = ray.cluster_resources()  # type: ignore[no-untyped-call,unused-ignore]
+    num_gpus = int((request.device or "").startswith("cuda"))
+    if num_gpus and not resources.get("GPU"):
+        warn(["the Ray cluster has no GPU now, so the search waits for one"])
+    workers = int(resources.get("GPU", 0) if num_gpus else resources.get("CPU", 0) // max(num_cpus, 1))
+    task_count = min(len(shards), max(workers * _TASKS_PER_WORKER, math.ceil(len(shards) / _MOST_SHARDS_PER_TASK)))
+    tasks = ray.data.from_items([{"shard": shard} for shard in shards], override_num_blocks=task_count)
+    search: Any = _search_shards
+    found = tasks.map_batches(
+        search,
+        batch_size=None,
+        batch_format="pyarrow",
+        fn_kwargs={"shared": ray.put(request._replace(output=None))},
+        num_cpus=num_cpus,
+        num_gpus=num_gpus,
+    )
+    yield from found.iter_batches(batch_size=None, batch_format="pyarrow")
 
 
 def search(
@@ -55,9 +64,10 @@ def search(
     skip_unknown: bool = False,
     run_columns: Roles | None = None,
     output: StrPath | None = None,
+    device: Any = None,
     num_cpus: int = 1,
 ) -> pa.Table:
-    """As mvr_data.search, with exactly its result. Each shard is a task that takes `num_cpus` cores."""
+    """As mvr_data.search, with exactly its result. Each task takes `num_cpus` cores, and for "cuda" a GPU."""
     reader = _native.open_package(package)
     shards = [shard for shard, _ in _native.shard_sizes(reader, "base")]
     listed = None
@@ -70,7 +80,9 @@ def search(
         columns = None
     arrays, other = arrays_or_package(queries)
     other = None if other is None else _native.open_package(other)
-    request = Request(reader, k, arrays, other, metric, split, exclude_self, listed, skip_unknown, columns, output)
+    # A task's worker may have other cores, which belong to other tasks.
+    threads = max(int(num_cpus), 1)
+    request = Request(reader, k, arrays, other, metric, split, exclude_self, listed, skip_unknown, columns, output, device_name(device), threads)
     partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)
     warn(warnings)

@@ -113,7 +113,7 @@ impl Cli {
             Command::Diff(command) => command.run(),
             Command::Explain(command) => command.run(),
             Command::Embed(command) => command.run(python),
-            Command::Search(command) => command.run(),
+            Command::Search(command) => command.run(python),
             Command::Eval(command) => command.run(),
             Command::Compare(command) => command.run(),
             Command::Export(command) => command.run(),

@@ -9,6 +9,7 @@ use mvr_data_remote::internal::Location;
 use mvr_data_search::{Metric, SearchOptions};
 
 use crate::outcome::Outcome;
+use crate::python::{PythonLibraries, needs_python};
 
 /// Find each query's exact top k by MaxSim
 #[derive(clap::Args)]
@@ -48,25 +49,35 @@ pub(super) struct Search {
     /// Each column's role in the candidates, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true, requires = "candidates")]
     run_columns: Option<String>,
+    /// Where to do most of the work: cpu, or a GPU such as cuda or cuda:1. The result is the same [default: cpu]
+    #[arg(long, value_name = "D")]
+    device: Option<String>,
+    /// The threads to search on [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
 }
 
 impl Search {
-    pub(super) fn run(self) -> Result<Outcome> {
+    pub(super) fn run(self, python: PythonLibraries<'_>) -> Result<Outcome> {
         let mut options = SearchOptions::default();
         options.k = self.k;
         options.metric = self.metric;
         options.split = self.split;
         options.exclude_self = self.exclude_self;
         options.skip_unknown = self.skip_unknown;
+        options.threads = self.threads;
         if let Some(other) = self.queries {
             options.queries_from = Some(other.to_reader()?);
         }
+        let no_device = |_: &str, _, _| Err(needs_python("--device runs PyTorch", "torch"));
         let job = SearchJob {
             package: self.package.to_reader()?,
             queries: None,
             candidates: self.candidates.map(RunInput::File),
             run_columns: self.run_columns,
             options,
+            device: self.device.as_deref(),
+            device_maxsim: python.device_maxsim.unwrap_or(&no_device),
             output: Some(self.output.clone()),
         };
         let found = job.run(Scope::All)?;

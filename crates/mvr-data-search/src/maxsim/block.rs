@@ -1,14 +1,15 @@
-//! Queries and objects in the form that the kernel takes, and their scores.
+//! Queries in the form that the kernel takes, and their scores.
 
 use std::marker::PhantomData;
 
 use mvr_data::Matrix;
 use mvr_data::arrow_buffer::MutableBuffer;
+use mvr_data::internal::format::Coding;
 use pulp::Arch;
 
 use super::kernel::{BestMatches, PanelWidth};
 use super::real::normalise;
-use super::{Metric, Real};
+use super::{Metric, ObjectScratch, Objects, Real, Space};
 
 /// Several queries' vectors, transposed into panels with no gap between queries.
 pub(crate) struct QueryBlock<'a, T> {
@@ -23,42 +24,13 @@ pub(crate) struct QueryBlock<'a, T> {
     precision: PhantomData<T>,
 }
 
-/// Objects' values in the working precision. Values that need no conversion are borrowed from the shard.
-pub(crate) struct Objects<'a, T> {
-    stored: &'a [Matrix<'a>],
-    values: Vec<&'a [T]>,
-}
-
-impl<'a, T: Real> Objects<'a, T> {
-    pub(crate) fn new(stored: &'a [Matrix<'a>], metric: Metric, scratch: &'a mut Vec<T>) -> Self {
-        let borrow_values = |matrix: &Matrix<'a>| {
-            if matrix.number() != T::NUMBER || metric == Metric::Cosine {
-                return None;
-            }
-            bytemuck::try_cast_slice(matrix.bytes()).ok()
-        };
-        if let Some(values) = stored.iter().map(borrow_values).collect() {
-            return Self { stored, values };
-        }
-        scratch.clear();
-        Arch::new().dispatch(
-            #[inline(always)]
-            || {
-                for matrix in stored {
-                    let start = scratch.len();
-                    T::extend(scratch, *matrix);
-                    if metric == Metric::Cosine {
-                        for vector in scratch[start..].chunks_exact_mut(matrix.dimension()) {
-                            normalise(vector);
-                        }
-                    }
-                }
-            },
-        );
-        let mut rest = &scratch[..];
-        let values = stored.iter().filter_map(|matrix| rest.split_off(..matrix.rows() * matrix.dimension())).collect();
-        Self { stored, values }
+/// A query's values as they are scored.
+pub(crate) fn query_values<T: Real>(query: Matrix<'_>, metric: Metric) -> Vec<T> {
+    let mut wide = query.to_float64();
+    if metric == Metric::Cosine {
+        wide.chunks_exact_mut(query.dimension()).for_each(normalise);
     }
+    wide.into_iter().map(T::rounded).collect()
 }
 
 impl<'a, T: Real> QueryBlock<'a, T> {
@@ -68,19 +40,13 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         let lanes = queries.iter().map(Matrix::rows).sum::<usize>().next_multiple_of(width);
         let mut panels = MutableBuffer::from_len_zeroed(lanes * dimension * size_of::<T>());
         let transposed = panels.typed_data_mut::<T>();
-        let mut wide = Vec::new();
         let mut lane = 0;
         for query in queries {
-            wide.clear();
-            <f64 as Real>::extend(&mut wide, *query);
-            for vector in wide.chunks_exact_mut(dimension) {
-                if metric == Metric::Cosine {
-                    normalise(vector);
-                }
+            for vector in query_values::<T>(*query, metric).chunks_exact(dimension) {
                 let panel_start = lane / width * width * dimension;
                 let slots = transposed[panel_start + lane % width..].iter_mut().step_by(width);
                 for (slot, value) in slots.zip(vector) {
-                    *slot = T::rounded(*value);
+                    *slot = *value;
                 }
                 lane += 1;
             }
@@ -88,27 +54,23 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         Self { queries, metric, arch, dimension, lanes, panels, precision: PhantomData }
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.queries.len()
-    }
-
     /// The scores, by query and then by object. `best` is scratch space.
     ///
     /// A score that is not finite in float32 is computed again in float64. The caller must check the result.
     pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>) -> Vec<f64> {
-        best.resize(objects.values.len() * self.lanes, T::default());
+        best.resize(objects.decoded.len() * self.lanes, T::default());
         let panels = self.panels.typed_data();
         let dimension = self.dimension;
         if self.metric == Metric::L2 {
-            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, best });
+            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: objects.values(), best });
         } else {
-            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
+            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: objects.values(), best });
         }
-        let mut scores = Vec::with_capacity(self.len() * objects.stored.len());
+        let mut scores = Vec::with_capacity(self.queries.len() * objects.decoded.len());
         let mut first_lane = 0;
         for query in self.queries {
             let lanes = first_lane..first_lane + query.rows();
-            for (best, object) in best.chunks_exact(self.lanes).zip(objects.stored) {
+            for (best, object) in best.chunks_exact(self.lanes).zip(&objects.decoded) {
                 let terms = best[lanes.clone()].iter().map(|&term| term.into());
                 let score = match self.metric {
                     Metric::L2 => terms.fold(0.0, |sum, square: f64| sum - square.sqrt()),
@@ -125,9 +87,9 @@ impl<'a, T: Real> QueryBlock<'a, T> {
     #[cold]
     fn score_in_float64(&self, query: Matrix<'_>, object: Matrix<'_>) -> f64 {
         let query = [query];
-        let object = [object];
-        let mut scratch = Vec::new();
+        let space =
+            Space { metric: self.metric, coding: Coding::Plain, number: object.number(), dimension: self.dimension };
         let block = QueryBlock::<f64>::new(&query, self.dimension, self.metric, self.arch);
-        block.score(&Objects::new(&object, self.metric, &mut scratch), &mut Vec::new())[0]
+        block.score(&Objects::new(&[object], space, &mut ObjectScratch::default()), &mut Vec::new())[0]
     }
 }

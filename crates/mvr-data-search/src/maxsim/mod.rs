@@ -1,14 +1,18 @@
 //! MaxSim scores of objects for queries.
 
 mod block;
+mod groups;
 mod kernel;
 mod metric;
+mod objects;
 mod peak;
 mod real;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use block::{Objects, QueryBlock};
+pub(crate) use block::{QueryBlock, query_values};
+pub(crate) use groups::{PANEL_VECTORS, object_groups, query_blocks, split_by_size};
 pub use metric::Metric;
+pub(crate) use objects::{ObjectScratch, Objects, Space};
 pub use peak::peak_flops;
-pub(crate) use real::{Real, fits_float32};
+pub(crate) use real::Real;

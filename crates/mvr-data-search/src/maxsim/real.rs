@@ -8,7 +8,7 @@ use mvr_data::{Element, Matrix};
 use pulp::Simd;
 
 /// True if products of this type can be computed in float32.
-pub(crate) fn fits_float32(number: Number) -> bool {
+pub(super) fn fits_float32(number: Number) -> bool {
     matches!(number, Number::F16 | Number::BF16 | Number::F32 | Number::I8 | Number::U8)
 }
 

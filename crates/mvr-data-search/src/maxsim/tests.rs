@@ -1,12 +1,13 @@
 //! Each kernel that this machine can run, against plain float64 loops.
 
 use half::f16;
+use mvr_data::internal::format::Coding;
 use mvr_data::{Element, Matrix};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use pulp::Arch;
 
-use super::{Metric, Objects, QueryBlock, Real};
+use super::{Metric, Objects, QueryBlock, Real, Space};
+use crate::fixtures::seeded_cases;
 
 fn kernels() -> Vec<Arch> {
     let mut kernels = vec![Arch::Scalar, Arch::new()];
@@ -37,7 +38,8 @@ fn scores<T: Real, E: Element>(
     let [queries, objects] = [queries, objects]
         .map(|all| all.iter().map(|values| Matrix::new(values, dimension).unwrap()).collect::<Vec<_>>());
     let block = QueryBlock::<T>::new(&queries, dimension, metric, arch);
-    block.score(&Objects::new(&objects, metric, &mut Vec::new()), &mut Vec::new())
+    let space = Space { metric, coding: Coding::Plain, number: E::NUMBER, dimension };
+    block.score(&Objects::new(&objects, space, &mut Default::default()), &mut Vec::new())
 }
 
 type Case = (usize, Vec<Vec<f64>>, Vec<Vec<f64>>);
@@ -74,7 +76,7 @@ fn check<T: Real, E: Element + Into<f64>>((dimension, queries, objects): &Case, 
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(seeded_cases(64))]
 
     #[test]
     fn every_kernel_matches_plain_float64(case in cases()) {

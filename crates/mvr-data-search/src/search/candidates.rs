@@ -1,6 +1,6 @@
 //! The query-object pairs to rerank. They are indexed by object, so that the package is still read in order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mvr_data::internal::text::{counted, quoted};
@@ -26,6 +26,12 @@ impl Candidates {
             }
         }
         Self(by_object)
+    }
+
+    /// The objects that any of the chosen queries lists.
+    pub(super) fn listed_by(&self, is_chosen: impl Fn(&usize) -> bool) -> HashSet<&str> {
+        let listed = self.0.iter().filter(|(_, candidate)| candidate.queries.iter().any(&is_chosen));
+        listed.map(|(id, _)| &**id).collect()
     }
 
     /// Records that the package has this object, and returns the indices of the queries that list it.

@@ -1,12 +1,18 @@
 //! Each query's exact top k.
 
 mod candidates;
+#[cfg(test)]
+mod filter_tests;
+mod pass;
+mod payoff;
 mod plan;
 mod queries;
+mod rescore;
 mod scan;
 #[cfg(test)]
 mod tests;
 mod top_k;
+mod window;
 
 use mvr_data::{DataReader, Matrix, Result, Table};
 pub use plan::Search;
@@ -32,6 +38,8 @@ pub struct SearchOptions {
     pub skip_unknown: bool,
     /// Take this package's queries, and its splits, in place of the searched package's own.
     pub queries_from: Option<DataReader>,
+    /// The threads to search on, by default one for each core. The result does not depend on it.
+    pub threads: Option<usize>,
 }
 
 impl Default for SearchOptions {
@@ -44,6 +52,7 @@ impl Default for SearchOptions {
             candidates: None,
             skip_unknown: false,
             queries_from: None,
+            threads: None,
         }
     }
 }

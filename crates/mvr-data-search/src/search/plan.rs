@@ -1,9 +1,9 @@
 //! Which queries a search takes, checked before any object is read.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
@@ -11,24 +11,28 @@ use mvr_data::{DataReader, Error, Matrix, PackageKind, Provenance, Result, Table
 
 use super::candidates::Candidates;
 use super::queries::Query;
-use super::scan::Scan;
+use super::scan::{Filter, Scan};
 use super::top_k::{TopK, to_table};
 use super::{Found, SearchOptions};
 use crate::Metric;
-use crate::maxsim::fits_float32;
+use crate::filter::{Device, DeviceMaxSim, Kernel, what_has_no_bound};
+use crate::maxsim::Space;
 use crate::run::rankings;
+
+/// More would only exhaust the system.
+const MOST_THREADS: usize = 4096;
+/// The device that stands for this crate's own kernels.
+const OWN_DEVICE: &str = "cpu";
 
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
     pub(super) package: &'a DataReader,
     pub(super) options: &'a SearchOptions,
-    pub(super) metric: Metric,
-    /// That of the objects.
-    pub(super) coding: Coding,
-    /// That of the decoded vectors.
-    pub(super) dimension: usize,
+    pub(super) space: Space,
     pub(super) candidates: Option<Candidates>,
-    number: Number,
+    pub(super) filter: Filter<'a>,
+    /// The pairs of a query and an object that the exact kernel has been given.
+    scored_pairs: AtomicUsize,
     queries: Vec<Query<'a>>,
     warnings: Vec<String>,
 }
@@ -41,6 +45,9 @@ impl<'a> Search<'a> {
         if options.k == 0 {
             return Err(Error::invalid("k must be at least 1"));
         }
+        if options.threads.is_some_and(|threads| !(1..=MOST_THREADS).contains(&threads)) {
+            return Err(Error::invalid(format!("{} must be from 1 to {MOST_THREADS}", spelling::option("threads"))));
+        }
         let metric = Metric::chosen_or_of(options.metric, package)?;
         let queries = match given {
             Some(_) if options.split.is_some() || options.exclude_self || options.queries_from.is_some() => {
@@ -50,14 +57,16 @@ impl<'a> Search<'a> {
             None => Query::all_in(options.queries_from.as_ref().unwrap_or(package))?,
         };
         let coding = package.coding(TableRole::base())?;
+        let number = Number::of(&config.dtype)?;
+        let space = Space { metric, coding, number, dimension: coding.dimension(config.dimension) };
+        let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(space).is_none());
         let mut search = Self {
             package,
             options,
-            metric,
-            coding,
-            dimension: coding.dimension(config.dimension),
+            space,
             candidates: None,
-            number: if coding == Coding::Plain { Number::of(&config.dtype)? } else { Number::F32 },
+            filter: kernel.map_or(Filter::None, Filter::Int8),
+            scored_pairs: AtomicUsize::new(0),
             queries,
             warnings: Vec::from_iter(
                 options.queries_from.as_ref().and_then(|other| warn_of_unlike_queries(package, other)),
@@ -65,9 +74,36 @@ impl<'a> Search<'a> {
         };
         search.choose_queries()?;
         for query in &search.queries {
-            query.check(search.dimension)?;
+            query.check(space.dimension)?;
         }
         Ok(search)
+    }
+
+    /// True if the named device is to filter. If it cannot serve this search, the result gets a warning.
+    pub fn takes_device(&mut self, name: &str) -> bool {
+        if name == OWN_DEVICE {
+            return false;
+        }
+        let unserved = what_has_no_bound(self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
+        if let Some(what) = &unserved {
+            self.warnings.push(format!("the device {} is not used for {what}, so the CPU searched", quoted(name)));
+        }
+        unserved.is_none()
+    }
+
+    /// Filters on a device for which [`Self::takes_device`] holds.
+    pub fn open_device(&mut self, name: &'a str, maxsim: DeviceMaxSim<'a>) -> Result<()> {
+        self.filter = Filter::Half(Device::open(name, maxsim)?);
+        Ok(())
+    }
+
+    pub(super) fn count_scored(&self, pairs: usize) {
+        self.scored_pairs.fetch_add(pairs, Relaxed);
+    }
+
+    /// How many pairs of a query and an object no filter has ruled out, in the scans so far.
+    pub fn scored_pairs(&self) -> usize {
+        self.scored_pairs.load(Relaxed)
     }
 
     /// Keeps the queries that are judged in the split and have candidates, where the options give either.
@@ -119,7 +155,7 @@ impl<'a> Search<'a> {
         let top_ks = self.empty_top_ks();
         let matrices: Vec<_> = self.queries.iter().map(Query::matrix).collect();
         let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, top_ks: &top_ks };
-        if fits_float32(self.number) {
+        if self.space.is_float32() {
             scan.run::<f32>()?;
         } else {
             scan.run::<f64>()?;
@@ -142,9 +178,8 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(candidates) = &self.candidates {
-            self.package.visit_ids(TableRole::base(), |id| {
+            self.package.visit_present_ids(TableRole::base(), &candidates.listed_by(|_| true), |id| {
                 candidates.mark_found(id);
-                Ok(())
             })?;
         }
         self.found(top_ks, true)
@@ -156,12 +191,13 @@ impl<'a> Search<'a> {
     }
 
     fn empty_top_ks(&self) -> Vec<TopK> {
-        self.queries.iter().map(|_| TopK::new(self.options.k)).collect()
+        let top_k = |query: &Query<'_>| TopK::new(self.options.k, self.options.exclude_self.then_some(&query.id));
+        self.queries.iter().map(top_k).collect()
     }
 
     /// The metric that is used.
     pub fn metric(&self) -> Metric {
-        self.metric
+        self.space.metric
     }
 
     /// `is_whole` says whether every object has been seen.

@@ -1,34 +1,42 @@
-//! Passes over the objects on all cores, in pieces that fit the caches.
+//! Passes over the objects on all threads, with a filter where one saves time.
 //!
-//! Queries are cut into *passes*, each of which reads all the objects once, and a pass into *blocks*. A batch of
-//! objects is cut into *groups*. One task scores one group against every block of the pass.
+//! Queries are cut into *passes*, each of which reads the objects once, a *window* at a time. To fit the caches, a pass
+//! is cut into *blocks* and a window into *groups*. One task takes one group through every block.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::cell::LazyCell;
 
-use mvr_data::internal::format::rows::{VectorColumn, object_ids};
 use mvr_data::internal::progress;
-use mvr_data::internal::shard::Shard;
-use mvr_data::internal::text::quoted;
-use mvr_data::internal::threads::on_all_cores;
-use mvr_data::{Error, Matrix, Result, RuleCode, TableRole};
-use pulp::Arch;
+use mvr_data::internal::threads::on_threads;
+use mvr_data::{Matrix, Result, TableRole};
 use rayon::prelude::*;
 
 use super::Search;
+use super::candidates::Candidates;
+use super::pass::{Pass, Scratch};
+use super::payoff::Payoff;
+use super::rescore::rescore;
 use super::top_k::TopK;
-use crate::maxsim::{Objects, QueryBlock, Real};
+use super::window::{Batch, Object, WindowSize, advance_past, for_each_window};
+use crate::filter::{Device, HalfFilter, Int8Filter, Int8Scratch, Kernel};
+use crate::maxsim::{PANEL_VECTORS, Real, object_groups, split_by_size};
 
-/// The size of a group of objects, chosen to stay in the L2 cache.
-const GROUP_BYTES: usize = 192 << 10;
-/// The most objects in a group.
-const GROUP_OBJECTS: usize = 64;
-/// The query vectors in a block. It bounds the scratch space for a group's best matches.
-const BLOCK_VECTORS: usize = 2048;
 /// The size of the queries in a pass. More than this take another pass over the objects.
 const PASS_BYTES: usize = 64 << 20;
-/// The query vectors in the widest panel of any kernel.
-const PANEL_VECTORS: usize = 32;
+/// The most objects in a window, and the most pairs of an object and a query. Each pair's bound takes four bytes.
+const WINDOW_OBJECTS: usize = 1 << 14;
+const WINDOW_PAIRS: usize = 1 << 22;
+/// A device needs larger windows to be kept busy. It gets a copy of their values, at two bytes each.
+const DEVICE_PAIRS: usize = 1 << 26;
+const DEVICE_VALUES: usize = 1 << 28;
+
+/// What bounds the scores before the exact kernel runs.
+#[derive(Clone, Copy)]
+pub(super) enum Filter<'a> {
+    None,
+    /// For the windows on which it pays.
+    Int8(&'static Kernel),
+    Half(Device<'a>),
+}
 
 pub(super) struct Scan<'a> {
     pub(super) search: &'a Search<'a>,
@@ -38,58 +46,24 @@ pub(super) struct Scan<'a> {
     pub(super) top_ks: &'a [TopK],
 }
 
-/// Blocks, each with the index of its first query.
-type Pass<'a, T> = Vec<(usize, QueryBlock<'a, T>)>;
-
-#[derive(Default)]
-struct Scratch<T> {
-    /// The values of each quantised object.
-    decoded: Vec<Vec<f32>>,
-    values: Vec<T>,
-    best: Vec<T>,
-}
-
-/// Cuts `items` into consecutive ranges. Each ends with the item that brings its total size to `limit`.
-fn split_by_size(items: Range<usize>, limit: usize, size: impl Fn(usize) -> usize) -> Vec<Range<usize>> {
-    let mut ranges = Vec::new();
-    let mut start = items.start;
-    let mut total = 0;
-    for item in items.clone() {
-        total += size(item);
-        if total >= limit || item + 1 == items.end {
-            ranges.push(start..item + 1);
-            start = item + 1;
-            total = 0;
-        }
-    }
-    ranges
-}
-
-impl<'a> Scan<'a> {
+impl Scan<'_> {
     pub(super) fn run<T: Real>(&self) -> Result<()> {
-        let Search { package, metric, dimension, ref candidates, .. } = *self.search;
-        // When reranking, each query has its own objects, so it is a block by itself, padded to whole panels.
-        let block_vectors = if candidates.is_some() { 1 } else { BLOCK_VECTORS };
-        let padding = if candidates.is_some() { PANEL_VECTORS } else { 1 };
-        let bytes = |query: usize| self.queries[query].rows().next_multiple_of(padding) * dimension * size_of::<T>();
+        let space = self.search.space;
+        // To be scored alone, a query is padded to whole panels.
+        let bytes = |query: usize| {
+            self.queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>()
+        };
         let passes = split_by_size(0..self.queries.len(), PASS_BYTES, bytes);
         progress::begin("searching", "bytes", self.shard_bytes().map(|bytes| bytes * passes.len() as u64));
-        for queries in passes {
-            let block = |queries: Range<usize>| {
-                (queries.start, QueryBlock::new(&self.queries[queries], dimension, metric, Arch::new()))
-            };
-            let blocks = split_by_size(queries, block_vectors, |query| self.queries[query].rows());
-            let pass: Pass<'a, T> = blocks.into_iter().map(block).collect();
-            let batches =
-                package.open_shards(TableRole::base(), self.shards)?.flat_map(|shard| match shard.map(Arc::new) {
-                    Ok(shard) => (0..shard.batch_count()).map(|batch| Ok((shard.clone(), batch))).collect(),
-                    Err(error) => vec![Err(error)],
-                });
-            on_all_cores(|| {
-                batches.par_bridge().try_for_each(|batch| {
-                    let (shard, index) = batch?;
-                    self.score_batch(&pass, &shard, index)
-                })
+        for range in passes {
+            let first_query = range.start;
+            let pass =
+                Pass::<T>::new(space, &self.ids[range.clone()], &self.queries[range.clone()], &self.top_ks[range]);
+            on_threads(self.search.options.threads, || match (&self.search.candidates, self.search.filter) {
+                (Some(candidates), _) => self.rerank(&pass, first_query, candidates),
+                (None, Filter::None) => self.for_each_window(&pass, |window| self.search_all(&pass, window)),
+                (None, Filter::Int8(kernel)) => self.search_with_kernel(&pass, kernel),
+                (None, Filter::Half(device)) => self.search_with_device(&pass, device),
             })?;
         }
         Ok(())
@@ -99,75 +73,75 @@ impl<'a> Scan<'a> {
         self.shards.iter().map(|shard| self.search.package.files().length_hint(shard)).sum()
     }
 
-    fn score_batch<T: Real>(&self, pass: &Pass<'a, T>, shard: &Shard, index: usize) -> Result<()> {
-        let batch = shard.batch(index)?;
-        let column = VectorColumn::of(&batch)?;
-        let ids = object_ids(&batch);
-        let bytes =
-            |row| (column.matrix(row).rows() * self.search.dimension * size_of::<T>()).max(GROUP_BYTES / GROUP_OBJECTS);
-        let groups = split_by_size(0..batch.num_rows(), GROUP_BYTES, bytes);
-        let progress_per_group = shard.stored_bytes(index) / groups.len().max(1) as u64;
-        groups.into_par_iter().try_for_each_init(Scratch::default, |scratch, rows| {
-            let (ids, objects): (Vec<_>, Vec<_>) = rows.map(|row| (ids.value(row), column.matrix(row))).unzip();
-            self.score_group(pass, &ids, &objects, scratch).map_err(|error| error.in_file(shard.path()))?;
-            progress::advance(progress_per_group)
+    fn for_each_window<T>(&self, pass: &Pass<'_, T>, visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
+        let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
+        for_each_window(self.search.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
+    }
+
+    fn search_all<T: Real>(&self, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<()> {
+        self.search.count_scored(window.len() * pass.queries.len());
+        pass.search_all(window)
+    }
+
+    fn search_with_kernel<'p, T: Real>(&self, pass: &'p Pass<'p, T>, kernel: &'static Kernel) -> Result<()> {
+        let payoff = Payoff::new(pass, kernel);
+        let filter = LazyCell::new(|| Int8Filter::new(kernel, pass.space, pass.queries));
+        self.for_each_window(pass, |window| {
+            if !payoff.filter_pays(window)? {
+                return self.search_all(pass, window);
+            }
+            let bounds = bound_in_groups(&filter, pass, window)?;
+            self.search.count_scored(rescore(pass, window, &bounds)?);
+            Ok(())
         })
     }
 
-    fn score_group<T: Real>(
-        &self,
-        pass: &Pass<'a, T>,
-        ids: &[&str],
-        objects: &[Matrix<'_>],
-        scratch: &mut Scratch<T>,
-    ) -> Result<()> {
-        let Some(candidates) = &self.search.candidates else {
-            return self.score_blocks(pass.iter(), ids, objects, scratch);
-        };
-        for (at, id) in ids.iter().enumerate() {
-            // The blocks of this pass whose queries list the object.
-            let blocks = candidates.mark_found(id).iter().filter_map(|query| pass.get(query.checked_sub(pass[0].0)?));
-            if blocks.clone().next().is_some() {
-                self.score_blocks(blocks, &ids[at..=at], &objects[at..=at], scratch)?;
-            }
-        }
-        Ok(())
+    fn search_with_device<T: Real>(&self, pass: &Pass<'_, T>, device: Device<'_>) -> Result<()> {
+        let filter = HalfFilter::new(device, pass.space, pass.queries);
+        let objects = (DEVICE_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
+        let size = WindowSize { objects, vectors: DEVICE_VALUES / pass.space.dimension };
+        for_each_window(self.search.package, self.shards, size, |window| {
+            let bounds = filter.bound(&stored_vectors(window))?;
+            self.search.count_scored(rescore(pass, window, &bounds)?);
+            advance_past(window)
+        })
     }
 
-    fn score_blocks<'p, T: Real>(
-        &self,
-        blocks: impl Iterator<Item = &'p (usize, QueryBlock<'p, T>)>,
-        ids: &[&str],
-        stored: &[Matrix<'_>],
-        scratch: &mut Scratch<T>,
-    ) -> Result<()> {
-        scratch.decoded.resize_with(stored.len(), Vec::new);
-        let decode = |(matrix, values)| self.search.coding.decode(matrix, values);
-        let decoded: Vec<_> = stored.iter().copied().zip(&mut scratch.decoded).map(decode).collect();
-        let objects = Objects::new(&decoded, self.search.metric, &mut scratch.values);
-        for (first, block) in blocks {
-            progress::check_cancelled()?;
-            for (scores, query) in block.score(&objects, &mut scratch.best).chunks_exact(ids.len()).zip(*first..) {
-                if let Some(at) = scores.iter().position(|score| !score.is_finite()) {
-                    return Err(unscorable(ids[at], stored[at], self.ids[query]));
-                }
-                let excluded = self.search.options.exclude_self.then_some(self.ids[query]);
-                let scored = scores.iter().copied().zip(ids.iter().copied());
-                self.top_ks[query].offer(scored.filter(|(_, id)| Some(*id) != excluded));
-            }
-        }
-        Ok(())
+    /// Scores each query's candidates. `first_query` is the number, among all the queries, of the pass's first.
+    fn rerank<T: Real>(&self, pass: &Pass<'_, T>, first_query: usize, candidates: &Candidates) -> Result<()> {
+        let in_pass = |query: &usize| query.checked_sub(first_query).filter(|&query| query < pass.queries.len());
+        let wanted = candidates.listed_by(|query| in_pass(query).is_some());
+        progress::begin("reranking", "objects", Some(wanted.len() as u64));
+        self.search.package.visit_batches_with(TableRole::base(), self.shards, &wanted, |shard, index| {
+            let batch = Batch::decode(shard, index)?;
+            let objects: Vec<_> = batch.objects().collect();
+            objects.par_iter().try_for_each_init(Scratch::default, |scratch, object| {
+                let queries: Vec<_> = candidates.mark_found(object.id).iter().filter_map(in_pass).collect();
+                pass.search_one(object, &queries, scratch)?;
+                progress::advance(u64::from(!queries.is_empty()))
+            })
+        })
     }
 }
 
-/// Explains a score that is not finite.
-fn unscorable(id: &str, object: Matrix<'_>, query: &str) -> Error {
-    let error = if object.rows() == 0 {
-        Error::broken(RuleCode::VectorsEmpty, "it has no vector")
-    } else if object.value_faults().first_not_finite.is_some() {
-        Error::broken(RuleCode::VectorsNotFinite, "it holds NaN or an infinity")
-    } else {
-        Error::invalid(format!("its score for query {} overflows float64", quoted(query)))
-    };
-    error.within(format!("object {}", quoted(id)))
+/// The bounds of a window, by object and then by query.
+fn bound_in_groups<T>(filter: &Int8Filter, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<Vec<f32>> {
+    let query_count = pass.queries.len();
+    let mut bounds = vec![0.0; window.len() * query_count];
+    let mut rest = &mut bounds[..];
+    let mut tasks = Vec::new();
+    for group in object_groups::<f32>(window.len(), pass.space.dimension, |at| window[at].stored.rows()) {
+        let (of_group, later) = rest.split_at_mut(group.len() * query_count);
+        rest = later;
+        tasks.push((&window[group], of_group));
+    }
+    tasks.into_par_iter().try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
+        filter.bound(&stored_vectors(group), scratch, bounds)?;
+        advance_past(group)
+    })?;
+    Ok(bounds)
+}
+
+fn stored_vectors<'a>(objects: &[Object<'a>]) -> Vec<Matrix<'a>> {
+    objects.iter().map(|object| object.stored).collect()
 }

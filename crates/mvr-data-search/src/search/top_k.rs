@@ -15,18 +15,31 @@ const BATCH_ROWS: usize = 1 << 16;
 /// One query's best `k` hits, in a heap with the worst on top. Threads share it, so more threads take no more memory.
 pub(super) struct TopK {
     k: usize,
+    /// An object that is never kept.
+    excluded: Option<String>,
     hits: Mutex<BinaryHeap<Hit>>,
 }
 
 impl TopK {
-    pub(super) fn new(k: usize) -> Self {
-        Self { k, hits: Mutex::default() }
+    pub(super) fn new(k: usize, excluded: Option<&str>) -> Self {
+        Self { k, excluded: excluded.map(String::from), hits: Mutex::default() }
+    }
+
+    /// How many different objects are sure to fill it.
+    pub(super) fn offers_to_fill(&self) -> usize {
+        self.k.saturating_add(usize::from(self.excluded.is_some()))
+    }
+
+    /// No object that scores below this can be kept any more.
+    pub(super) fn threshold(&self) -> f64 {
+        let hits = locked(&self.hits);
+        hits.peek().filter(|_| hits.len() == self.k).map_or(f64::NEG_INFINITY, |worst| worst.score)
     }
 
     /// Keeps those of the scored objects that are among the best `k` so far.
     pub(super) fn offer<'a>(&self, scored: impl Iterator<Item = (f64, &'a str)>) {
         let mut hits = locked(&self.hits);
-        for (score, id) in scored {
+        for (score, id) in scored.filter(|(_, id)| Some(*id) != self.excluded.as_deref()) {
             if hits.len() < self.k {
                 hits.push(Hit { score, object_id: id.into() });
             } else if let Some(mut worst) = hits.peek_mut()
@@ -43,7 +56,7 @@ pub fn ranked_table(results: &[(&str, Vec<(f64, &str)>)]) -> Result<Table> {
     let query_ids: Vec<_> = results.iter().map(|(query, _)| *query).collect();
     let mut top_ks = Vec::new();
     for (_, scored) in results {
-        let all = TopK::new(usize::MAX);
+        let all = TopK::new(usize::MAX, None);
         all.offer(scored.iter().copied());
         top_ks.push(all);
     }

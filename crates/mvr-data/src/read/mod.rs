@@ -11,6 +11,7 @@ mod qrels;
 mod reader;
 mod row_finder;
 mod scanner;
+mod selection;
 mod source;
 mod stored_index;
 mod survey;

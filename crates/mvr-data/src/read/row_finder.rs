@@ -1,5 +1,6 @@
 //! From the number of a row in a table to its batch.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use arrow_array::RecordBatch;
@@ -148,16 +149,39 @@ impl RowFinder {
         Ok(())
     }
 
+    /// The position in the table of the batch that holds `row`.
+    pub(super) fn batch_of_row(&self, row: usize) -> usize {
+        self.batches.partition_point(|location| location.end_row <= row)
+    }
+
+    /// Each shard that is among `chosen`, with the positions of its batches in the table.
+    pub(super) fn batches_by_shard(&self, chosen: &[String]) -> impl Iterator<Item = (&String, Range<usize>)> {
+        let first_batch = |shard| self.batches.partition_point(|location| location.shard < shard);
+        let shards = self.shards.iter().enumerate().filter(|(_, path)| chosen.contains(path));
+        shards.map(move |(shard, path)| (path, first_batch(shard)..first_batch(shard + 1)))
+    }
+
+    /// A shard that holds a batch, and the batch's index in it. From a server, that batch alone is fetched.
+    pub(super) fn open_shard_of(&self, number: usize, already_open: Option<Arc<Shard>>) -> Result<(Arc<Shard>, usize)> {
+        let location = self.batches[number];
+        let path = &self.shards[location.shard];
+        Ok(match (&self.fetched_singly, already_open) {
+            (Some(stored), _) => (Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number].0)?), 0),
+            (None, Some(shard)) => (shard, location.index_in_shard),
+            (None, None) => (Arc::new(Shard::open(&self.files, path, &self.schema)?), location.index_in_shard),
+        })
+    }
+
     /// The batch that holds `row`, and the row's position in it.
     pub(super) fn find(&self, row: usize) -> Result<(Arc<DecodedBatch>, usize)> {
-        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let number = self.batch_of_row(row);
         let location = self.batches.get(number).ok_or_else(|| Error::invalid(format!("the table has no row {row}")))?;
         Ok((self.batch(number)?, row + location.rows - location.end_row))
     }
 
     /// The shard that holds `row`, which the table has, and the number of rows before it there.
     pub(super) fn place_in_shard(&self, row: usize) -> (&str, usize) {
-        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let number = self.batch_of_row(row);
         let location = &self.batches[number];
         let first_batch = &self.batches[number - location.index_in_shard];
         (&self.shards[location.shard], row + first_batch.rows - first_batch.end_row)
@@ -165,7 +189,7 @@ impl RowFinder {
 
     /// The shard that holds `row`, if it is on a server and that row alone is better fetched than its batch.
     pub(super) fn shard_to_fetch_row_from(&self, row: usize) -> Option<&str> {
-        let number = self.batches.partition_point(|location| location.end_row <= row);
+        let number = self.batch_of_row(row);
         let (stored, demand) = self.fetched_singly.as_ref()?.get(number)?;
         let path = &self.shards[stored.shard as usize];
         let is_in_memory = self.cache().batches.peek(&number).is_some();
@@ -184,15 +208,8 @@ impl RowFinder {
             }
             cache.shards[location.shard].upgrade()
         };
-        let path = &self.shards[location.shard];
-        let shard = match (&self.fetched_singly, open_shard) {
-            (Some(stored), _) => {
-                location.index_in_shard = 0;
-                Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number].0)?)
-            }
-            (None, Some(shard)) => shard,
-            (None, None) => Arc::new(Shard::open(&self.files, path, &self.schema)?),
-        };
+        let (shard, index_in_shard) = self.open_shard_of(number, open_shard)?;
+        location.index_in_shard = index_in_shard;
         let expanded_bytes = location.expanded_bytes_in(&shard)?;
         let batch = shard.batch(location.index_in_shard)?;
         let vectors = VectorColumn::if_embedded(&batch)?;

@@ -113,7 +113,8 @@ impl Shard {
     }
 
     fn checked_block(&self, index: usize) -> Result<(Buffer, BatchSize)> {
-        let block = &self.blocks[index];
+        let block =
+            self.blocks.get(index).ok_or_else(|| self.in_batch(index, corrupt("the shard has no such batch")))?;
         let bytes = self.file.read_range(block_range(block))?;
         let header_length = block.metaDataLength() as usize;
         let size = check_header(&bytes[..header_length], &bytes.slice(header_length));

@@ -1,0 +1,46 @@
+"""Searches with this build's command and with another build's, which must write the same run byte for byte."""
+
+import argparse
+import subprocess
+import tempfile
+from pathlib import Path
+
+import data
+import mvr_data
+from harness import Clock, Contestant, compare, heading
+from searching import OBJECTS
+
+
+def _searching(command: str, root: Path) -> Contestant:
+    def contestant(clock: Clock) -> bytes:
+        with tempfile.TemporaryDirectory() as folder:
+            run = Path(folder) / "run.trec"
+            with clock():
+                subprocess.run([command, "search", root, "-o", run], check=True, stdout=subprocess.DEVNULL)
+            return run.read_bytes()
+
+    return contestant
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("ours", help="this build's mvrdata")
+    parser.add_argument("other", help="the other build's")
+    commands = parser.parse_args()
+    heading()
+    cases = {
+        "Like ColBERT": data.like_colbert(OBJECTS, queries=64),
+        "Gaussian": (data.objects(OBJECTS), data.objects(64, 32, 32, seed=1)),
+    }
+    for name, (objects, queries) in cases.items():
+        with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as folder:
+            root = Path(folder) / "package"
+            with mvr_data.DatasetPackage.create(root, mvr_data.Manifest.embedded("bench", data.DIMENSION)) as package:
+                package.base_table.append_vectors(objects.ids, objects.vectors, objects.lengths)
+                package.query_table.append_vectors(queries.ids, queries.vectors, queries.lengths)
+            contestants = {"This build": _searching(commands.ours, root), "The other": _searching(commands.other, root)}
+            compare(f"{name}, 64 queries", contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,154 @@
+//! Tries to find a score of the float32 kernel that is above its bound.
+
+use half::f16;
+use mvr_data::internal::format::Coding;
+use mvr_data::{Element, Matrix, Result};
+use proptest::prelude::*;
+use pulp::Arch;
+
+use super::{Device, HalfFilter, HalfVectors, Int8Filter, Kernel};
+use crate::Metric;
+use crate::fixtures::seeded_cases;
+use crate::maxsim::{Objects, QueryBlock, Space};
+
+/// As poor a device as the bound allows: it flushes subnormal halves, and rounds each dot product down.
+pub(crate) fn poorest_device(_: &str, queries: HalfVectors, objects: HalfVectors) -> Result<Vec<f32>> {
+    let flushed = |value: f16| if value.is_normal() { value.to_f32() } else { 0.0 };
+    let each = |all: &HalfVectors| -> Vec<Vec<f32>> {
+        let mut values = all.values.iter().map(|&value| flushed(value));
+        all.lengths.iter().map(|&rows| values.by_ref().take(rows as usize * all.dimension).collect()).collect()
+    };
+    let dimension = queries.dimension;
+    let dot = |left: &[f32], right: &[f32]| {
+        let sum = left.iter().zip(right).fold(0.0, |sum: f32, (a, b)| (sum + a * b).next_down());
+        flushed(f16::from_f32(sum))
+    };
+    let queries = each(&queries);
+    let mut scores = Vec::new();
+    for object in each(&objects) {
+        let best = |vector| object.chunks(dimension).map(|other| dot(vector, other)).fold(f32::MIN, f32::max);
+        scores.extend(queries.iter().map(|query| query.chunks(dimension).map(best).sum::<f32>()));
+    }
+    Ok(scores)
+}
+
+/// The float32 kernel's scores, and each filter's name and bounds. All go by object and then by query.
+fn scores_and_bounds<E: Element>(
+    queries: &[Vec<f64>],
+    objects: &[Vec<E>],
+    space: Space,
+) -> (Vec<f64>, Vec<(&'static str, Vec<f32>)>) {
+    let stored_dimension = if space.coding == Coding::Signs { space.dimension / 8 } else { space.dimension };
+    let queries: Vec<_> = queries.iter().map(|values| Matrix::new(values, space.dimension).unwrap()).collect();
+    let objects: Vec<_> = objects.iter().map(|values| Matrix::new(values, stored_dimension).unwrap()).collect();
+    let block = QueryBlock::<f32>::new(&queries, space.dimension, space.metric, Arch::new());
+    let score = |object| block.score(&Objects::new(&[object], space, &mut Default::default()), &mut Vec::new());
+    let scores: Vec<_> = objects.iter().copied().flat_map(score).collect();
+
+    let device = Device::open("test", &poorest_device).unwrap();
+    let mut all = vec![("half", HalfFilter::new(device, space, &queries).bound(&objects).unwrap())];
+    for kernel in Kernel::available() {
+        let mut bounds = vec![f32::NAN; scores.len()];
+        Int8Filter::new(kernel, space, &queries).bound(&objects, &mut Default::default(), &mut bounds).unwrap();
+        all.push((kernel.name, bounds));
+    }
+    (scores, all)
+}
+
+fn assert_bounded<E: Element>(queries: &[Vec<f64>], objects: &[Vec<E>], dimension: usize, coding: Coding) {
+    for metric in [Metric::Dot, Metric::Cosine] {
+        let space = Space { metric, coding, number: E::NUMBER, dimension };
+        let (scores, all) = scores_and_bounds(queries, objects, space);
+        for (filter, bounds) in all {
+            for (&score, bound) in scores.iter().zip(bounds) {
+                let holds = if score.is_finite() { score <= bound.into() } else { bound == f32::INFINITY };
+                assert!(holds, "{filter}, {space:?}: {score} is above {bound}");
+            }
+        }
+    }
+}
+
+fn map_values<E>(all: &[Vec<f64>], convert: impl Fn(f64) -> E) -> Vec<Vec<E>> {
+    all.iter().map(|values| values.iter().map(|&value| convert(value)).collect()).collect()
+}
+
+/// Some objects or queries, each of one awkward kind and of any magnitude.
+fn awkward(dimension: usize) -> impl Strategy<Value = Vec<Vec<f64>>> {
+    let kinds = prop_oneof![
+        Just((-1.0..1.0).boxed()),
+        // All alike, so that rounding errors add up and do not cancel.
+        (0.0..1.0).prop_map(|value| Just(value).boxed()),
+        Just((0.99..1.0).boxed()),
+        // Outliers.
+        Just(prop_oneof![40 => -0.004..0.004, 1 => Just(1.0)].boxed()),
+        Just(prop_oneof![10 => Just(0.0), 1 => -1.0..1.0].boxed()),
+        // Just short of half a step, which rounds to nothing.
+        Just(prop_oneof![20 => Just(0.4999 / 127.0), 1 => Just(1.0)].boxed()),
+    ];
+    let exponent = prop_oneof![4 => Just(0), 2 => -20..20, 1 => -150..135];
+    let one = (kinds, 1usize..20, exponent).prop_flat_map(move |(value, rows, exponent)| {
+        prop::collection::vec(value.prop_map(move |value: f64| value * 2f64.powi(exponent)), rows * dimension)
+    });
+    prop::collection::vec(one, 1..4)
+}
+
+proptest! {
+    #![proptest_config(seeded_cases(200))]
+
+    #[test]
+    fn no_score_is_above_its_bound(
+        (dimension, queries, objects) in prop_oneof![1usize..26, Just(64), Just(128)]
+            .prop_flat_map(|dimension| (Just(dimension), awkward(dimension), awkward(dimension))),
+        scale_exponent in prop_oneof![-8..0, -149..127],
+    ) {
+        // A vector's product with itself is the largest that its length allows.
+        let objects = [objects, queries.clone()].concat();
+        assert_bounded(&queries, &map_values(&objects, |value| value as f32), dimension, Coding::Plain);
+        assert_bounded(&queries, &map_values(&objects, f16::from_f64), dimension, Coding::Plain);
+        assert_bounded(&queries, &map_values(&objects, |value| (value * 255.0) as u8), dimension, Coding::Plain);
+        let integers = map_values(&objects, |value| (value * 128.0) as i8);
+        assert_bounded(&queries, &integers, dimension, Coding::Plain);
+        assert_bounded(&queries, &integers, dimension, Coding::Scaled((1.3 * 2f64.powi(scale_exponent)) as f32));
+        if dimension.is_multiple_of(8) {
+            let bits = map_values(&objects, |value| (value.to_bits() >> 44) as u8);
+            assert_bounded(&queries, &bits, dimension, Coding::Signs);
+        }
+    }
+}
+
+#[test]
+fn the_bounds_hold_at_the_largest_dimension() {
+    let ones = vec![1.0; super::MOST_DIMENSIONS];
+    let objects = [ones.clone(), ones.iter().map(|one| -one).collect()];
+    let queries = [ones];
+    assert_bounded(&queries, &map_values(&objects, |value| value as f32), super::MOST_DIMENSIONS, Coding::Plain);
+    assert_bounded(
+        &queries,
+        &map_values(&objects, |value| (value * 128.0) as i8),
+        super::MOST_DIMENSIONS,
+        Coding::Plain,
+    );
+}
+
+#[test]
+fn an_object_that_cannot_be_scored_is_never_ruled_out() {
+    for position in 0..40 {
+        let mut objects = vec![vec![1f32; 40], vec![1f32; 40], vec![]];
+        objects[0][position] = f32::NAN;
+        objects[1][position] = f32::NEG_INFINITY;
+        assert_bounded(&[vec![1.0; 20]], &objects, 20, Coding::Plain);
+    }
+}
+
+#[test]
+fn the_bounds_of_unit_vectors_are_close() {
+    let wave = |phase: f64| (0..128).map(|at| (f64::from(at * at) + phase).sin() / 8.0).collect::<Vec<_>>();
+    let space = Space { metric: Metric::Dot, coding: Coding::Plain, number: f32::NUMBER, dimension: 128 };
+    let objects = map_values(&[wave(0.0), wave(1.0), wave(3.0)], |value| value as f32);
+    let (scores, all) = scores_and_bounds(&[wave(0.0)], &objects, space);
+    for (filter, bounds) in all {
+        for (score, bound) in scores.iter().zip(bounds) {
+            assert!(f64::from(bound) - score < 0.06, "{filter}: {bound} for {score}");
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Exact scores for the queries of one pass, which go to their top k.
+
+use std::sync::OnceLock;
+
+use mvr_data::internal::progress;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, Matrix, Result, RuleCode};
+use pulp::Arch;
+use rayon::prelude::*;
+
+use super::top_k::TopK;
+use super::window::{Object, advance_past};
+use crate::maxsim::{ObjectScratch, Objects, QueryBlock, Real, Space, object_groups, query_blocks};
+
+/// Queries that are searched in one reading of the objects. They are numbered from 0 here.
+pub(super) struct Pass<'a, T> {
+    pub(super) space: Space,
+    pub(super) queries: &'a [Matrix<'a>],
+    pub(super) top_ks: &'a [TopK],
+    ids: &'a [&'a str],
+    /// All the queries, in blocks, each with the number of its first query. They are made on first use.
+    blocks: OnceLock<Vec<(usize, QueryBlock<'a, T>)>>,
+    /// Each query as a block of its own, likewise.
+    singles: Vec<OnceLock<QueryBlock<'a, T>>>,
+}
+
+/// One thread's room for scoring.
+#[derive(Default)]
+pub(super) struct Scratch<T> {
+    objects: ObjectScratch<T>,
+    best: Vec<T>,
+}
+
+impl<'a, T: Real> Pass<'a, T> {
+    pub(super) fn new(space: Space, ids: &'a [&'a str], queries: &'a [Matrix<'a>], top_ks: &'a [TopK]) -> Self {
+        let singles = queries.iter().map(|_| OnceLock::new()).collect();
+        Self { space, queries, top_ks, ids, blocks: OnceLock::new(), singles }
+    }
+
+    fn block_of(&self, queries: &'a [Matrix<'a>]) -> QueryBlock<'a, T> {
+        QueryBlock::new(queries, self.space.dimension, self.space.metric, Arch::new())
+    }
+
+    /// Offers every object to every query, on all threads.
+    pub(super) fn search_all(&self, objects: &[Object<'_>]) -> Result<()> {
+        let blocks = self.blocks.get_or_init(|| {
+            let ranges = query_blocks(self.queries).into_iter();
+            ranges.map(|range| (range.start, self.block_of(&self.queries[range]))).collect()
+        });
+        let groups = object_groups::<T>(objects.len(), self.space.dimension, |at| objects[at].stored.rows());
+        groups.into_par_iter().try_for_each_init(Scratch::default, |scratch, group| {
+            let group = &objects[group];
+            let stored: Vec<_> = group.iter().map(|object| object.stored).collect();
+            let values = Objects::new(&stored, self.space, &mut scratch.objects);
+            for (first_query, block) in blocks {
+                progress::check_cancelled()?;
+                let scores = block.score(&values, &mut scratch.best);
+                for (scores, query) in scores.chunks_exact(group.len()).zip(*first_query..) {
+                    if let Some(at) = scores.iter().position(|score| !score.is_finite()) {
+                        return Err(self.unscorable(&group[at], query));
+                    }
+                    self.top_ks[query].offer(scores.iter().copied().zip(group.iter().map(|object| object.id)));
+                }
+            }
+            advance_past(group)
+        })
+    }
+
+    /// One object's scores for some of the queries.
+    pub(super) fn score(&self, object: &Object<'_>, queries: &[usize], scratch: &mut Scratch<T>) -> Result<Vec<f64>> {
+        let mut scores = Vec::new();
+        if queries.is_empty() {
+            return Ok(scores);
+        }
+        let values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects);
+        for &query in queries {
+            progress::check_cancelled()?;
+            let block = self.singles[query].get_or_init(|| self.block_of(&self.queries[query..=query]));
+            let score = block.score(&values, &mut scratch.best)[0];
+            if !score.is_finite() {
+                return Err(self.unscorable(object, query));
+            }
+            scores.push(score);
+        }
+        Ok(scores)
+    }
+
+    /// Offers one object to some of the queries, and returns its scores for them.
+    pub(super) fn search_one(
+        &self,
+        object: &Object<'_>,
+        queries: &[usize],
+        scratch: &mut Scratch<T>,
+    ) -> Result<Vec<f64>> {
+        let scores = self.score(object, queries, scratch)?;
+        for (&query, &score) in queries.iter().zip(&scores) {
+            self.top_ks[query].offer([(score, object.id)].into_iter());
+        }
+        Ok(scores)
+    }
+
+    /// Explains a score that is not finite.
+    fn unscorable(&self, object: &Object<'_>, query: usize) -> Error {
+        let error = if object.stored.rows() == 0 {
+            Error::broken(RuleCode::VectorsEmpty, "it has no vector")
+        } else if object.stored.value_faults().first_not_finite.is_some() {
+            Error::broken(RuleCode::VectorsNotFinite, "it holds NaN or an infinity")
+        } else {
+            Error::invalid(format!("its score for query {} overflows float64", quoted(self.ids[query])))
+        };
+        error.within(format!("object {}", quoted(object.id))).in_file(object.shard_path())
+    }
+}

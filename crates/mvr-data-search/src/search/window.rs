@@ -1,0 +1,144 @@
+//! The objects of some shards, a bounded number at a time.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::RecordBatch;
+use mvr_data::internal::format::rows::{VectorColumn, object_ids};
+use mvr_data::internal::progress;
+use mvr_data::internal::shard::Shard;
+use mvr_data::{DataReader, Matrix, Result, TableRole};
+use rayon::prelude::*;
+
+/// Mapped batches take no memory. This many bytes of them are held, so that they are still in the page cache when
+/// some of their objects are read again.
+const MAPPED_BYTES: u64 = 1 << 30;
+/// Decompressed and fetched batches do take room. This many bytes of them are held for each thread.
+const OWNED_BYTES: u64 = 16 << 20;
+
+/// One row of `base`.
+#[derive(Clone, Copy)]
+pub(super) struct Object<'a> {
+    pub(super) id: &'a str,
+    pub(super) stored: Matrix<'a>,
+    batch: &'a Batch,
+}
+
+impl Object<'_> {
+    pub(super) fn shard_path(&self) -> &Path {
+        self.batch.shard.path()
+    }
+}
+
+/// Reports that the objects are done.
+pub(super) fn advance_past(objects: &[Object<'_>]) -> Result<()> {
+    progress::advance(objects.iter().map(|object| object.batch.bytes_per_row).sum())
+}
+
+/// A decoded batch of `base`.
+pub(super) struct Batch {
+    shard: Arc<Shard>,
+    rows: RecordBatch,
+    vectors: VectorColumn,
+    /// Each row's share of the progress.
+    bytes_per_row: u64,
+}
+
+impl Batch {
+    pub(super) fn decode(shard: Arc<Shard>, index: usize) -> Result<Self> {
+        progress::check_cancelled()?;
+        let rows = shard.batch(index)?;
+        let vectors = VectorColumn::of(&rows)?;
+        let bytes_per_row = shard.stored_bytes(index) / rows.num_rows().max(1) as u64;
+        Ok(Self { shard, rows, vectors, bytes_per_row })
+    }
+
+    pub(super) fn objects(&self) -> impl Iterator<Item = Object<'_>> {
+        let ids = object_ids(&self.rows);
+        (0..self.rows.num_rows()).map(|row| Object {
+            id: ids.value(row),
+            stored: self.vectors.matrix(row),
+            batch: self,
+        })
+    }
+}
+
+/// A window ends when it reaches either size.
+#[derive(Clone, Copy)]
+pub(super) struct WindowSize {
+    pub(super) objects: usize,
+    pub(super) vectors: usize,
+}
+
+/// Calls `visit` with one window of objects after another. It must run in a pool of threads.
+pub(super) fn for_each_window(
+    package: &DataReader,
+    shards: &[String],
+    size: WindowSize,
+    mut visit: impl FnMut(&[Object<'_>]) -> Result<()>,
+) -> Result<()> {
+    let threads = rayon::current_num_threads();
+    let mut held = Vec::new();
+    let mut totals = Totals::default();
+    for shard in package.open_shards(TableRole::base(), shards)? {
+        let shard = Arc::new(shard?);
+        for index in 0..shard.batch_count() {
+            totals.add(&shard, index, package.files().is_remote())?;
+            held.push((shard.clone(), index));
+            if held.len() >= threads && totals.is_full(size, threads) {
+                visit_batches(std::mem::take(&mut held), size, &mut visit)?;
+                totals = Totals::default();
+            }
+        }
+    }
+    visit_batches(held, size, &mut visit)
+}
+
+/// The size of the batches that are held.
+#[derive(Default)]
+struct Totals {
+    rows: usize,
+    stored_bytes: u64,
+    owned_bytes: u64,
+}
+
+impl Totals {
+    fn add(&mut self, shard: &Shard, index: usize, is_fetched: bool) -> Result<()> {
+        let size = shard.batch_size(index)?;
+        self.rows += size.rows;
+        self.stored_bytes += shard.stored_bytes(index);
+        self.owned_bytes += size.expanded_bytes.max(if is_fetched { shard.stored_bytes(index) } else { 0 });
+        Ok(())
+    }
+
+    fn is_full(&self, window: WindowSize, threads: usize) -> bool {
+        self.rows >= window.objects
+            || self.stored_bytes >= MAPPED_BYTES
+            || self.owned_bytes >= OWNED_BYTES * threads as u64
+    }
+}
+
+fn visit_batches(
+    held: Vec<(Arc<Shard>, usize)>,
+    size: WindowSize,
+    visit: &mut impl FnMut(&[Object<'_>]) -> Result<()>,
+) -> Result<()> {
+    let batches: Vec<_> =
+        held.into_par_iter().map(|(shard, index)| Batch::decode(shard, index)).collect::<Result<_>>()?;
+    // Windows of about equal size, since a small last one would leave threads idle.
+    let mut rows_left: usize = batches.iter().map(|batch| batch.rows.num_rows()).sum();
+    let most_objects = rows_left.div_ceil(rows_left.div_ceil(size.objects).max(1));
+    let mut window = Vec::new();
+    let mut vectors = 0;
+    for object in batches.iter().flat_map(Batch::objects) {
+        window.push(object);
+        vectors += object.stored.rows();
+        rows_left -= 1;
+        if window.len() == most_objects || vectors >= size.vectors || rows_left == 0 {
+            visit(&window)?;
+            window.clear();
+            vectors = 0;
+        }
+    }
+    Ok(())
+}
