@@ -255,6 +255,15 @@ def test_a_packed_payload_is_fetched_alone_until_a_scan_wants_its_batch(web, com
     assert web.requests.count(pack) < 12
 
 
+def test_candidates_fetch_only_the_shards_that_hold_them(web, local, address):
+    mvr_data.index(local)
+    candidates = {f"q{number}": {"d0": 1, "d119": 1} for number in range(3)}
+    assert mvr_data.search(address, candidates=candidates) == mvr_data.search(local, candidates=candidates)
+    shards = sorted(f"toy/base/{path.name}" for path in (local / "base").iterdir())
+    assert len(shards) > 2
+    assert sorted(shards_fetched(web)) == [shards[0], shards[-1]]
+
+
 def test_show_fetches_no_vectors_for_a_querys_judgments(web, local, address):
     mvr_data.index(local)
     assert "d1  (not fetched)" in command("show", address, "q1").stdout

@@ -1,13 +1,16 @@
 """Exact search, beside NumPy in float64."""
 
 import gzip
+import sys
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import data
 import mvr_data
+from mvr_data import _native
 from support import command, embedded, random_objects, written
 
 BASE, QUERIES = random_objects(200, 19, 40), random_objects(5, 19, 40, seed=1, prefix="q")
@@ -74,6 +77,40 @@ def test_a_run_is_identical_for_any_threads_and_shards_with_ties_by_id_descendin
         runs.add((tmp_path / f"{threads}.trec").read_text())
     (run,) = runs
     assert [line.split()[2] for line in run.splitlines()[:3]] == ["é", "t9", "t10"]
+
+
+@pytest.mark.parametrize("quantize", [None, "int8", "binary"])
+def test_the_filter_leaves_few_objects_and_changes_no_bit_of_the_run(tmp_path, out, monkeypatch, quantize):
+    objects, queries = data.like_colbert(1000, queries=8, most=60)
+    root = objects.publish(tmp_path / "floats")
+    if quantize:
+        root = mvr_data.convert(root, out, quantize=quantize).path
+    filtered = mvr_data.search(root, 5, queries.each(), threads=3)
+    assert _native.scored_pairs(root, 5, queries.each()) < 0.25 * 1000 * 8
+    monkeypatch.setenv("MVR_DATA_SEARCH_FILTER", "off")
+    assert _native.scored_pairs(root, 5, queries.each()) == 1000 * 8
+    assert filtered == mvr_data.search(root, 5, queries.each(), threads=1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "env", "message"),
+    [
+        (["--threads", 0], {}, "--threads must be from 1 to"),
+        ([], {"MVR_DATA_SEARCH_FILTER": "fastest"}, 'MVR_DATA_SEARCH_FILTER is "fastest"'),
+    ],
+)
+def test_a_bad_setting_is_refused_and_leaves_no_run(tmp_path, out, flags, env, message):
+    run = tmp_path / "run.trec"
+    assert message in command("search", embedded(out, BASE, QUERIES), "-o", run, *flags, env=env, code=2).stderr
+    assert not run.exists()
+
+
+def test_only_a_device_needs_pytorch(out, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    root = embedded(out, BASE, QUERIES)
+    assert_exact(mvr_data.search(root, 3, device="cpu"), BASE, QUERIES, 3)
+    with pytest.raises(ImportError, match="a device needs PyTorch"):
+        mvr_data.search(root, device="cuda")
 
 
 def test_run_files_hold_the_scores_exactly(tmp_path, out):

@@ -97,3 +97,52 @@ impl DataReader {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use super::*;
+    use crate::package::add_index;
+    use crate::{DatasetPackage, Manifest, NewComponent, WriterOptions};
+
+    const BASE: TableRole = TableRole::base();
+
+    /// The IDs of each batch that is visited.
+    fn visited_batches(reader: &DataReader, shards: &[String], ids: &HashSet<&str>) -> Vec<Vec<String>> {
+        let visited = Mutex::new(Vec::new());
+        let record = |shard: Arc<Shard>, index| {
+            let keys = shard.keys(index)?;
+            visited.lock().unwrap().push(object_ids(&keys).iter().flatten().map(String::from).collect());
+            Ok(())
+        };
+        reader.visit_batches_with(BASE, shards, ids, record).unwrap();
+        visited.into_inner().unwrap()
+    }
+
+    #[test]
+    fn only_batches_with_a_wanted_id_are_visited_with_and_without_an_index() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().join("package");
+        let options = WriterOptions::default().with_shard_bytes(1000);
+        let package = DatasetPackage::create(&root, Manifest::raw("toy").unwrap(), options).unwrap();
+        for number in 0..100 {
+            package.base_table().append_object(&number.to_string(), &[NewComponent::text("text", "same")]).unwrap();
+        }
+        package.finish().unwrap();
+
+        let wanted = HashSet::from(["0", "99", "absent"]);
+        for has_index in [false, true] {
+            if has_index {
+                add_index(&root).unwrap();
+            }
+            let reader = DataReader::open(&root).unwrap();
+            let shards = reader.checked_shards(BASE).unwrap();
+            assert!(shards.len() > 2);
+            let visited = visited_batches(&reader, &shards, &wanted);
+            assert_eq!(visited.len(), 2);
+            assert_eq!(visited.concat().iter().filter(|id| wanted.contains(id.as_str())).count(), 2);
+            assert_eq!(visited_batches(&reader, &shards[1..], &wanted).len(), 1);
+        }
+    }
+}
