@@ -14,7 +14,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
+.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -81,6 +81,9 @@ test-ray: .venv/ray.installed wheel
 test-remote: .venv/test.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/pytest" tests/remote
 
+test-browser: .venv/browser.installed wheel
+	"$(BIN)/pytest" tests/browser
+
 test-reference: .venv/test.installed wheel rust-api reference
 	"$(BIN)/pytest" tests/reference
 
@@ -107,7 +110,7 @@ rust-api:
 	RUSTDOC="$(CURDIR)/$(RUST_API)/rustdoc" RUSTDOCFLAGS="-Z unstable-options --output-format json" \
 	  cargo doc $(CARGO_FLAGS) --no-deps --lib
 	cargo run --manifest-path $(RUST_API)/Cargo.toml --locked -- \
-	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_remote mvr_data_search,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
+	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_remote mvr_data_search mvr_data_view,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
 
 header:
 	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

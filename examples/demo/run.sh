@@ -24,3 +24,6 @@ step search "$out/received" -o "$out/exact.trec" -k 3
 cat "$out/exact.trec"
 step explain "$out/received" q1 tides
 step eval "$out/received" "$out/exact.trec" -m ndcg@3 -m recall@3 -m mrr
+
+printf '\nTo see all this in your browser, run:\n%s view %s %s --run %s\n' \
+  "$(command -v mvrdata)" "$out/raw" "$out/colbert" "$out/exact.trec"

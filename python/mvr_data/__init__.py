@@ -39,6 +39,7 @@ from ._records import (
 )
 from ._retrieval import evaluate, explain, search
 from ._sharing import cache, pull, push
+from ._view import view
 
 __all__ = [
     "BatchAppender",
@@ -90,5 +91,6 @@ __all__ = [
     "transform",
     "unpack",
     "validate",
+    "view",
     "write_run",
 ]

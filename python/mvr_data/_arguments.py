@@ -144,3 +144,11 @@ class CompareArgs(NamedTuple):
     min_relevance: int
     run_columns: str | None
     qrels: QrelsArgs
+
+
+class ViewArgs(NamedTuple):
+    runs: list[StrPath]
+    run_columns: str | None
+    split: str | None
+    port: int
+    no_open: bool

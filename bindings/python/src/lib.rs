@@ -24,6 +24,7 @@ mod table;
 mod tokens;
 mod transform;
 mod values;
+mod view;
 mod vocabulary;
 
 #[pyo3::pymodule(gil_used = true)]
@@ -74,6 +75,8 @@ mod _native {
     use crate::table::{BatchAppender, DataTable};
     #[pymodule_export]
     use crate::transform::transform;
+    #[pymodule_export]
+    use crate::view::view;
     #[pymodule_export]
     use crate::vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes};
 }

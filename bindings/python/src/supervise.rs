@@ -86,9 +86,7 @@ pub(crate) fn supervised_with_caller<T: Send>(
         let result = worker.join().map_err(|_| Error::new(ErrorKind::Internal, "the work ended without a result"));
         served.and(result)?
     });
-    if let Some(line) = supervisor.line {
-        call(&line.bind(py).getattr("clear")?, ())?;
-    }
+    supervisor.clear(py)?;
     match supervisor.interruption {
         Some(interruption) => Err(interruption),
         None => result.or_raise(),
@@ -133,11 +131,16 @@ impl Supervisor {
         }
     }
 
+    fn clear(&mut self, py: Python<'_>) -> PyResult<()> {
+        let Some(line) = self.line.take() else { return Ok(()) };
+        call(&line.bind(py).getattr("clear")?, ()).map(drop)
+    }
+
     fn show(&mut self, py: Python<'_>) -> PyResult<()> {
         if self.start.elapsed() <= PROGRESS_DELAY {
             return Ok(());
         }
-        let Some(stage) = self.progress.stage() else { return Ok(()) };
+        let Some(stage) = self.progress.stage() else { return self.clear(py) };
         let line = match &self.line {
             Some(line) => line,
             None => self.line.insert(call_python(py, "_progress", "ProgressLine", ())?.unbind()),

@@ -39,10 +39,9 @@ pub(crate) fn supervise<T>(work: impl FnOnce() -> T) -> (T, Option<u8>) {
                     // Set here and not in the handler, since wrappers such as `timeout` deliver one signal twice.
                     exit_on_signal.store(true, SeqCst);
                 }
-                if start.elapsed() > BAR_DELAY
-                    && let Some(stage) = progress.stage()
-                {
-                    bar.show(stage);
+                match progress.stage() {
+                    Some(stage) if start.elapsed() > BAR_DELAY => bar.show(stage),
+                    _ => bar = Bar::default(),
                 }
             }
         });

@@ -8,8 +8,8 @@ use mvr_data_search::internal::Comparer;
 use mvr_data_search::{CompareOptions, Comparison};
 
 use crate::notes::Notes;
-use crate::retrieval::{RunInput, Truth, read_maybe_searched, warn_of_other_collection};
-use crate::runs::{self, Origin};
+use crate::retrieval::{RunInput, Truth, read_maybe_searched, warn_of_named_run};
+use crate::runs::Origin;
 use crate::{QrelsOptions, RunOptions};
 
 /// One comparison, from its inputs to its table.
@@ -48,10 +48,7 @@ impl CompareJob {
             let run = read_maybe_searched(input, &name, &run_options, &notes)?;
             comparer.add(&name, &run).map_err(|error| error.within(quoted(&name)))?;
             if let Some(package) = &package {
-                warn_of_other_collection(&run, package, &quoted(&name), &notes)?;
-                let of_this_run = Notes::default();
-                runs::warn_of_absent_objects(&run, package, &of_this_run)?;
-                of_this_run.warnings().iter().for_each(|warning| notes.warn(format!("{}: {warning}", quoted(&name))));
+                warn_of_named_run(&run, package, &name, &notes)?;
             }
         }
         let mut comparison = comparer.finish()?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::internal::errors::InFile;
+use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, Matrix, PackageSource, Qrels, Result, Table};
 use mvr_data_search::internal::{DeviceMaxSim, Search};
 use mvr_data_search::{EvalOptions, Evaluation, Found, SearchOptions, evaluate, evaluate_exact};
@@ -36,6 +37,14 @@ impl RunInput {
         let notes = Notes::default();
         let (source, path) = self.open("the run")?;
         Ok((runs::read(source, &path, &RunOptions::default(), &notes)?, notes.warnings()))
+    }
+
+    /// Reads a run that is to be shown beside a package. Also returns warnings.
+    pub fn read_for(self, package: &DataReader, name: &str, options: &RunOptions) -> Result<(Table, Vec<String>)> {
+        let notes = Notes::default();
+        let run = read_maybe_searched(self, name, options, &notes)?;
+        warn_of_named_run(&run, package, name, &notes)?;
+        Ok((run, notes.warnings()))
     }
 
     /// Reads the candidates of a search, and returns warnings too. `columns` are the roles of its columns.
@@ -197,7 +206,16 @@ pub(crate) fn read_maybe_searched(run: RunInput, name: &str, run_options: &RunOp
     runs::read(source, &path, options, notes)
 }
 
-pub(crate) fn warn_of_other_collection(run: &Table, package: &DataReader, name: &str, notes: &Notes) -> Result<()> {
+/// Warns if a run, which is one of several, does not seem to be of this package.
+pub(crate) fn warn_of_named_run(run: &Table, package: &DataReader, name: &str, notes: &Notes) -> Result<()> {
+    warn_of_other_collection(run, package, &quoted(name), notes)?;
+    let of_this_run = Notes::default();
+    runs::warn_of_absent_objects(run, package, &of_this_run)?;
+    of_this_run.warnings().iter().for_each(|warning| notes.warn(format!("{}: {warning}", quoted(name))));
+    Ok(())
+}
+
+fn warn_of_other_collection(run: &Table, package: &DataReader, name: &str, notes: &Notes) -> Result<()> {
     if let Some(origin) = Origin::of_run(run) {
         origin.warn_unless_related(package, name)?.into_iter().for_each(|warning| notes.warn(warning));
     }

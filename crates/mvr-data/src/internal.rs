@@ -48,7 +48,7 @@ pub mod numbers {
 
 /// Reporting to the watcher of the current thread.
 pub mod progress {
-    pub use crate::progress::{advance, begin, check_cancelled, current};
+    pub use crate::progress::{advance, begin, check_cancelled, current, end};
 }
 
 /// Decoding Arrow IPC data that may be damaged.
@@ -56,9 +56,11 @@ pub mod shard {
     pub use crate::shard::{Shard, ipc};
 }
 
-/// One object as `show` presents it.
+/// What `show` and `view` present.
 pub mod show {
-    pub use crate::inspect::{JudgedObject, ObjectView, PartView, view_object};
+    pub use crate::inspect::{JudgedObject, ObjectView, PartView, distribution, view_object};
+    pub use crate::read::TokenReader;
+    pub use crate::validate::describe_other_source;
 }
 
 /// Naming options in messages as the front end's users write them.

@@ -71,7 +71,7 @@ impl Progress {
         self.0.cancelled.store(true, Relaxed);
     }
 
-    /// The current step, once the work has begun one.
+    /// The current step, if the work is in one.
     pub fn stage(&self) -> Option<Stage> {
         locked(&self.0.stage).map(|stage| Stage { done: self.0.done.load(Relaxed), ..stage })
     }
@@ -88,6 +88,11 @@ pub fn begin(name: &'static str, unit: &'static str, total: Option<u64>) {
     let mut stage = locked(&state.stage);
     state.done.store(0, Relaxed);
     *stage = Some(Stage { name, unit, done: 0, total });
+}
+
+/// Ends the current step, for work that goes on with nothing to count.
+pub fn end() {
+    *locked(&current().0.stage) = None;
 }
 
 /// Counts finished units, and fails if the work was cancelled.

@@ -27,6 +27,7 @@ mod search;
 mod show;
 mod unpack;
 mod validate;
+mod view;
 
 use clap::{Parser, Subcommand};
 use mvr_data::Result;
@@ -73,6 +74,7 @@ enum Command {
     Explain(explain::Explain),
     Eval(eval::Eval),
     Compare(compare::Compare),
+    View(view::View),
     Export(export::Export),
     Convert(convert::Convert),
     Merge(merge::Merge),
@@ -116,6 +118,7 @@ impl Cli {
             Command::Search(command) => command.run(python),
             Command::Eval(command) => command.run(),
             Command::Compare(command) => command.run(),
+            Command::View(command) => command.run(),
             Command::Export(command) => command.run(),
             Command::Convert(command) => command.run(),
             Command::Merge(command) => command.run(),

@@ -214,6 +214,11 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    /// For each run so far and each measure, the queries' values in the order of the judgments.
+    pub fn values(&self) -> Vec<Vec<Vec<f64>>> {
+        self.runs.iter().map(|(_, values)| values.clone()).collect()
+    }
+
     /// Tests each run against the baseline.
     pub fn finish(self) -> Result<Comparison> {
         let names = || self.runs.iter().map(|(name, _)| name);

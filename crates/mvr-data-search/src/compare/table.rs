@@ -59,6 +59,13 @@ fn latex(text: &str) -> String {
     escaped
 }
 
+impl Cell {
+    #[doc(hidden)]
+    pub fn is_significant(&self) -> bool {
+        self.p_holm < SIGNIFICANT
+    }
+}
+
 impl Comparison {
     /// The table, which ends with a line end.
     pub fn to_table(&self, format: TableFormat) -> String {
@@ -76,18 +83,20 @@ impl Comparison {
         let header = ["run"].into_iter().chain(self.measures.iter().map(String::as_str)).map(escape);
         let mut rows = vec![header.collect()];
         for (name, cells) in &self.runs {
-            let show = |&Cell { value, p_holm, wins, losses, .. }: &Cell| {
+            let show = |cell: &Cell| {
+                let Cell { value, wins, losses, .. } = cell;
                 if *name == self.baseline {
                     return format!("{value:.4}");
                 }
-                format!("{value:.4}{} ({wins}/{losses})", if p_holm < SIGNIFICANT { mark } else { "" })
+                format!("{value:.4}{} ({wins}/{losses})", if cell.is_significant() { mark } else { "" })
             };
             rows.push([escape(name)].into_iter().chain(cells.iter().map(show)).collect());
         }
         rows
     }
 
-    fn legend(&self) -> [String; 2] {
+    #[doc(hidden)]
+    pub fn legend(&self) -> [String; 2] {
         let queries = counted(self.queries, "query");
         [
             format!(

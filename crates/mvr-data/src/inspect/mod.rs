@@ -4,4 +4,4 @@ mod object;
 mod summary;
 
 pub use object::{JudgedObject, ObjectView, PartView, view_object};
-pub use summary::{Distribution, HistogramBin, Summary, TableSummary, inspect};
+pub use summary::{Distribution, HistogramBin, Summary, TableSummary, distribution, inspect};

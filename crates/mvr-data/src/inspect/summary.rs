@@ -157,7 +157,8 @@ fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> 
     Ok(())
 }
 
-fn distribution(objects_by_length: &BTreeMap<usize, u64>) -> Option<Distribution> {
+/// `None` if there is no object.
+pub fn distribution(objects_by_length: &BTreeMap<usize, u64>) -> Option<Distribution> {
     let min = *objects_by_length.keys().next()?;
     let max = *objects_by_length.keys().next_back()?;
     let objects: u64 = objects_by_length.values().sum();

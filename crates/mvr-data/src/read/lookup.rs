@@ -198,11 +198,17 @@ impl DataReader {
         ObjectVectors::of(&decoded, position)
     }
 
-    pub fn object_at(&self, role: TableRole, row: usize) -> Result<RawObject> {
-        self.require_kind(PackageKind::Raw)?;
+    /// The batch that holds a row, and the row's position in it.
+    pub fn batch_at(&self, role: TableRole, row: usize) -> Result<(RecordBatch, usize)> {
         require_object_table(role)?;
         let (decoded, position) = self.row_finder(role)?.find(row)?;
-        Ok(RawObject::of(self, &decoded.batch, position))
+        Ok((decoded.batch.clone(), position))
+    }
+
+    pub fn object_at(&self, role: TableRole, row: usize) -> Result<RawObject> {
+        self.require_kind(PackageKind::Raw)?;
+        let (batch, position) = self.batch_at(role, row)?;
+        Ok(RawObject::of(self, &batch, position))
     }
 
     pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {

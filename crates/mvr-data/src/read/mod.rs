@@ -30,3 +30,4 @@ pub use source::PackageSource;
 pub(crate) use stored_index::{invalid_index, other_files_digest, read_description, read_only_batch};
 pub(crate) use survey::{Survey, describe_batches};
 pub use table::Table;
+pub use tokens::TokenReader;

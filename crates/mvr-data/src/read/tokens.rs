@@ -69,6 +69,35 @@ impl TokenCursor {
     }
 }
 
+/// Reads tokens by ID. It keeps its place, so objects that are asked for in their order cost one pass over the file.
+pub struct TokenReader<'a> {
+    package: &'a DataReader,
+    role: TableRole,
+    /// With the shard and the row in it that the cursor reads next.
+    cursor: Option<((&'a str, usize), TokenCursor)>,
+}
+
+impl<'a> TokenReader<'a> {
+    /// For a table of an Embedded package.
+    pub fn new(package: &'a DataReader, role: TableRole) -> Self {
+        Self { package, role, cursor: None }
+    }
+
+    /// An object's tokens, if it has any.
+    pub fn read(&mut self, id: &str) -> Result<Option<Tokens>> {
+        let vectors = self.package.vectors(self.role, id)?.rows();
+        let (shard, row) = self.package.row_finder(self.role)?.place_in_shard(self.package.row_of(self.role, id)?);
+        let cursor = match self.cursor.take() {
+            Some((place, cursor)) if place == (shard, row) => Some(cursor),
+            _ => self.package.open_tokens(shard, row)?,
+        };
+        let Some(mut cursor) = cursor else { return Ok(None) };
+        let tokens = cursor.next(id, vectors)?;
+        self.cursor = Some(((shard, row + 1), cursor));
+        Ok(Some(tokens).filter(|tokens| !tokens.is_empty()))
+    }
+}
+
 impl DataReader {
     fn token_state(&self) -> Result<&TokenState> {
         get_or_build(&self.0.token_state, || self.examine_tokens())
@@ -162,10 +191,7 @@ impl DataReader {
 impl DataReader {
     /// An object's tokens, if it has any.
     pub fn tokens(&self, role: TableRole, id: &str) -> Result<Option<Tokens>> {
-        let vectors = self.vectors(role, id)?.rows();
-        let (shard, row) = self.row_finder(role)?.place_in_shard(self.row_of(role, id)?);
-        let Some(mut cursor) = self.open_tokens(shard, row)? else { return Ok(None) };
-        Ok(Some(cursor.next(id, vectors)?).filter(|tokens| !tokens.is_empty()))
+        TokenReader::new(self, role).read(id)
     }
 
     /// Whether any of a table's objects has tokens.

@@ -73,7 +73,7 @@ fn compare_objects(ours: &DataReader, other: &DataReader, findings: &mut Finding
 }
 
 /// Vectors do not show their texts, so only the manifest can tell. One that names no source gives no doubt.
-fn describe_other_source(embedded: &DataReader, raw: &DataReader) -> Result<Option<String>> {
+pub fn describe_other_source(embedded: &DataReader, raw: &DataReader) -> Result<Option<String>> {
     let provenance = Provenance::of(embedded.manifest());
     let sources = provenance.raw_sources();
     if sources.is_empty() || raw.has_content_of(sources)? {

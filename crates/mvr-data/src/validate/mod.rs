@@ -11,6 +11,7 @@ mod payloads;
 mod report;
 mod tokens;
 
+pub use against::describe_other_source;
 pub use difference::{Difference, Examples, TableDifference, diff};
 pub(crate) use findings::Findings;
 pub(crate) use ledger::{Ledger, RowRange, check_components, check_vectors};

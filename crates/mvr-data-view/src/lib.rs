@@ -1,0 +1,84 @@
+//! Local web pages that show a collection, runs, and why a result matched.
+//!
+//! ```no_run
+//! use mvr_data::DataReader;
+//! use mvr_data_view::{ViewOptions, Viewer};
+//!
+//! let packages = [DataReader::open("raw")?, DataReader::open("colbert")?];
+//! let mut options = ViewOptions::default();
+//! options.runs.push("exact.trec".into());
+//! let viewer = Viewer::new(&packages, &options)?;
+//! println!("{}", viewer.address());
+//! viewer.serve()?;
+//! # Ok::<(), mvr_data::Error>(())
+//! ```
+
+#[cfg(test)]
+mod fixtures;
+mod links;
+mod pages;
+mod parts;
+mod server;
+mod site;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::path::PathBuf;
+
+use mvr_data::internal::{progress, spelling};
+use mvr_data::{DataReader, Error, Result};
+
+use crate::site::Site;
+
+/// What is shown beside the packages, and where.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ViewOptions {
+    /// Run files. Each is named by the shortest end of its path that tells it from the others.
+    pub runs: Vec<PathBuf>,
+    /// The roles of the columns of each run that `search` did not write.
+    pub run_columns: Option<String>,
+    /// The split of the judgments that is shown first.
+    pub split: Option<String>,
+    /// The port on 127.0.0.1. The default, 0, takes a free one.
+    pub port: u16,
+}
+
+/// A read-only web server that has its port, and answers once [`Self::serve`] is called.
+pub struct Viewer {
+    site: Site,
+    listener: TcpListener,
+    socket: SocketAddr,
+}
+
+impl Viewer {
+    /// Takes the port, and reads the judgments and the runs. `packages` are a Raw one, an Embedded one, or both.
+    pub fn new(packages: &[DataReader], options: &ViewOptions) -> Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(|cause| {
+            let advice = format!("choose another with {}", spelling::option("port"));
+            Error::from(cause).within(format!("port {}", options.port)).followed_by(advice)
+        })?;
+        let site = Site::load(packages, options)?;
+        progress::end();
+        Ok(Self { site, socket: listener.local_addr()?, listener })
+    }
+
+    /// The address of the first page.
+    pub fn address(&self) -> String {
+        format!("http://{}/", self.socket)
+    }
+
+    /// What the user should know, each safe to print. The first page shows them too.
+    pub fn warnings(&self) -> &[String] {
+        &self.site.warnings
+    }
+
+    /// Asks the system to show the first page. Where it has no browser, as on a server, nothing happens.
+    pub fn open_browser(&self) {
+        open::that_in_background(self.address());
+    }
+
+    /// Answers requests until the [`Progress`](mvr_data::Progress) that watches this thread is cancelled.
+    pub fn serve(self) -> Result<()> {
+        server::serve(self.listener, self.site)
+    }
+}

@@ -1,0 +1,175 @@
+//! The table of `compare`, and the queries on which a run gains or loses most.
+
+use askama::Template;
+use mvr_data::internal::text::quoted;
+use mvr_data::{Error, Result};
+use mvr_data_search::Comparison;
+
+use super::{Failure, Page, Section};
+use crate::links::{Link, Order, QueryLink, RunsLink, Side};
+use crate::parts::{Card, Choice, Pager, shown_id};
+use crate::site::{Scores, Site};
+
+const PAGE_SIZE: usize = 20;
+
+#[derive(Template)]
+#[template(path = "runs.html")]
+struct Runs {
+    choices: Vec<Choice>,
+    warnings: Vec<String>,
+    body: Body,
+}
+
+enum Body {
+    NoRuns,
+    NoJudgments,
+    /// No run has a query of this split.
+    Unscorable,
+    Scored(Box<Scored>),
+}
+
+struct Scored {
+    measures: Vec<String>,
+    rows: Vec<TableRow>,
+    legend: Vec<String>,
+    queries: SortedQueries,
+}
+
+struct TableRow {
+    name: String,
+    is_baseline: bool,
+    cells: Vec<mvr_data_search::Cell>,
+}
+
+struct SortedQueries {
+    choices: Vec<Choice>,
+    run: String,
+    /// `None` if there is only one run.
+    baseline: Option<String>,
+    measure: String,
+    rows: Vec<QueryRow>,
+    pager: Pager,
+}
+
+struct QueryRow {
+    card: Card,
+    value: f64,
+    /// 0 if there is only one run.
+    baseline_value: f64,
+}
+
+impl QueryRow {
+    fn gain(&self) -> f64 {
+        self.value - self.baseline_value
+    }
+
+    /// Where the bar starts and how long it is, in percent of a scale from −1 to 1.
+    fn bar(&self) -> (f64, f64) {
+        (50.0 + 50.0 * self.gain().min(0.0), 50.0 * self.gain().abs())
+    }
+}
+
+pub(crate) fn runs(site: &Site, link: RunsLink) -> Result<Page, Failure> {
+    let splits: Vec<_> = site.judgments.splits().map(|(name, _)| name).collect();
+    let mut page = Runs { choices: Vec::new(), warnings: site.warnings.clone(), body: Body::NoRuns };
+    match link.split.as_deref().or(splits.first().copied()) {
+        _ if site.runs.is_empty() => {}
+        None => page.body = Body::NoJudgments,
+        Some(split) => {
+            let in_split = |name: &str| RunsLink { split: Some(name.into()), ..RunsLink::default() }.href();
+            page.choices.push(Choice::new("Split", splits.iter().copied(), split, in_split));
+            page.score(site, &link, split)?;
+        }
+    }
+    Page::new("Runs", Section::Runs, &page)
+}
+
+impl Runs {
+    /// Scores the runs that have any of the split's queries, and warns of the others.
+    fn score(&mut self, site: &Site, link: &RunsLink, split: &str) -> Result<()> {
+        let qrels = site.judgments.of_split(split)?;
+        let (scorable, others): (Vec<_>, Vec<_>) = site.runs.iter().partition(|run| run.has_any_of(qrels));
+        for run in others {
+            let name = quoted(&run.name);
+            self.warnings.push(format!("{name} has no query that is judged in {}, so it is not scored", quoted(split)));
+        }
+        let Some(first_run) = scorable.first() else {
+            self.body = Body::Unscorable;
+            return Ok(());
+        };
+        let baseline = link.baseline.as_deref().unwrap_or(&first_run.name);
+        let against =
+            |name: &str| RunsLink { baseline: Some(name.into()), run: None, from: None, ..link.clone() }.href();
+        self.choices.push(Choice::new("Baseline", scorable.iter().map(|run| run.name.as_str()), baseline, against));
+        let scores = site.scores(split, baseline)?;
+        self.warnings.extend(scores.comparison.warnings.clone());
+        self.body = Body::Scored(Box::new(scored(site, link, split, &scores)?));
+        Ok(())
+    }
+}
+
+fn scored(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<Scored> {
+    let comparison = &scores.comparison;
+    let row = |(name, cells): &(String, Vec<_>)| TableRow {
+        name: shown_id(name),
+        is_baseline: *name == comparison.baseline,
+        cells: cells.clone(),
+    };
+    Ok(Scored {
+        measures: comparison.measures.clone(),
+        rows: comparison.runs.iter().map(row).collect(),
+        legend: comparison.legend().into(),
+        queries: sorted_queries(site, link, split, scores)?,
+    })
+}
+
+/// The position of the wanted name, or else the first.
+fn position_of(names: &[&str], wanted: Option<&str>, noun: &str) -> Result<usize> {
+    let Some(wanted) = wanted else { return Ok(0) };
+    let position = names.iter().position(|name| *name == wanted);
+    position.ok_or_else(|| Error::invalid(format!("{} is no {noun} to choose here", quoted(wanted))))
+}
+
+fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<SortedQueries> {
+    let Comparison { runs, measures, baseline, .. } = &scores.comparison;
+    let run_names: Vec<_> = runs.iter().map(|(name, _)| name.as_str()).collect();
+    let measures: Vec<_> = measures.iter().map(String::as_str).collect();
+    let has_baseline = runs.len() > 1;
+    let others: Vec<_> = run_names.iter().copied().filter(|name| name != baseline || !has_baseline).collect();
+    let run = others[position_of(&others, link.run.as_deref(), "run")?];
+    let measure = position_of(&measures, link.measure.as_deref(), "measure")?;
+    let order = link.order.unwrap_or(Order::Losses);
+
+    let values = &scores.values[position_of(&run_names, Some(run), "run")?][measure];
+    let baseline_values = &scores.values[position_of(&run_names, Some(baseline), "run")?][measure];
+    let baseline_value = |query: usize| if has_baseline { baseline_values[query] } else { 0.0 };
+    let sign = if order == Order::Losses { 1.0 } else { -1.0 };
+    let sort_key = |query: usize| sign * (values[query] - baseline_value(query));
+    let mut queries: Vec<_> = site.judgments.of_split(split)?.keys().enumerate().collect();
+    queries.sort_by(|(left, _), (right, _)| sort_key(*left).total_cmp(&sort_key(*right)));
+
+    let href = |changed: RunsLink| changed.href() + "#queries";
+    let pager =
+        Pager::new(link.from, PAGE_SIZE, queries.len(), |from| href(RunsLink { from: Some(from), ..link.clone() }));
+    let mut rows = Vec::new();
+    for &(query, id) in &queries[pager.shown.clone()] {
+        let in_split = QueryLink { split: Some(split.into()), ..QueryLink::to(id) };
+        let card = Card::of(&site.collection, Side::Queries, id)?.leading_to(in_split.href());
+        rows.push(QueryRow { card, value: values[query], baseline_value: baseline_value(query) });
+    }
+
+    let start = RunsLink { from: None, ..link.clone() };
+    let [losses, gains] = if has_baseline { ["Losses", "Gains"] } else { ["Worst", "Best"] };
+    let in_order = |name: &str| Some(if name == losses { Order::Losses } else { Order::Gains });
+    let choices = vec![
+        Choice::new("Run", others, run, |name| href(RunsLink { run: Some(name.into()), ..start.clone() })),
+        Choice::new("Measure", measures.iter().copied(), measures[measure], |name| {
+            href(RunsLink { measure: Some(name.into()), ..start.clone() })
+        }),
+        Choice::new("Sort by", [losses, gains], if order == Order::Losses { losses } else { gains }, |name| {
+            href(RunsLink { order: in_order(name), ..start.clone() })
+        }),
+    ];
+    let baseline = has_baseline.then(|| shown_id(baseline));
+    Ok(SortedQueries { choices, run: shown_id(run), baseline, measure: measures[measure].into(), rows, pager })
+}

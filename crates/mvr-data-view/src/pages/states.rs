@@ -1,0 +1,76 @@
+//! The pages that stand in for another: one that is slow, has failed, or needs a large download.
+
+use askama::Template;
+use axum::http::StatusCode;
+use mvr_data::{Error, ErrorKind, Stage};
+
+use super::{Failure, Page};
+use crate::links::Link;
+use crate::parts::thousands;
+use crate::site::Fetch;
+
+/// Asks the user to agree to a download.
+#[derive(Debug, Template)]
+#[template(path = "parts/fetch.html")]
+pub(crate) struct FetchRequest {
+    fetch: Fetch,
+    href: String,
+}
+
+impl askama::filters::HtmlSafe for FetchRequest {}
+
+impl FetchRequest {
+    /// `link` is the view that needs the download.
+    pub(super) fn new(fetch: Fetch, link: &impl Link) -> Self {
+        Self { fetch, href: link.href_agreeing_to_fetch() }
+    }
+}
+
+#[derive(Template)]
+#[template(path = "state.html")]
+enum State {
+    #[template(block = "waiting")]
+    Waiting { step: String, percent: Option<u64> },
+    #[template(block = "failed")]
+    Failed { title: &'static str, message: String, is_damaged: bool },
+    #[template(block = "fetch")]
+    NeedsFetch { request: FetchRequest },
+}
+
+impl State {
+    fn into_page(self, status: StatusCode, title: &str) -> Page {
+        // These templates hold nothing that can fail.
+        Page { status, title: title.into(), section: None, body: self.render().unwrap_or_default() }
+    }
+}
+
+pub(crate) fn waiting(stage: Option<Stage>) -> Page {
+    let step = match stage {
+        Some(Stage { name, unit, done, total: Some(total), .. }) => {
+            format!("{name}: {} of {} {unit}", thousands(done), thousands(total))
+        }
+        Some(Stage { name, unit, done, .. }) => format!("{name}: {} {unit}", thousands(done)),
+        None => "reading the package".into(),
+    };
+    let percent = stage.and_then(|stage| (100 * stage.done).checked_div(stage.total?));
+    State::Waiting { step, percent }.into_page(StatusCode::ACCEPTED, "Working")
+}
+
+pub(crate) fn status_of(error: &Error) -> StatusCode {
+    match error.kind() {
+        ErrorKind::UnknownId => StatusCode::NOT_FOUND,
+        ErrorKind::InvalidInput | ErrorKind::WrongType => StatusCode::BAD_REQUEST,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+pub(crate) fn failed(failure: Failure) -> Page {
+    let error = match failure {
+        Failure::Error(error) => error,
+        Failure::NeedsFetch(request) => return State::NeedsFetch { request }.into_page(StatusCode::OK, "Download"),
+    };
+    let status = status_of(&error);
+    let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "This page cannot be shown" };
+    let is_damaged = matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Incomplete);
+    State::Failed { title, message: error.to_string(), is_damaged }.into_page(status, title)
+}

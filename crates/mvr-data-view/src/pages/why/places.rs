@@ -1,0 +1,136 @@
+//! Where in an object the matches lie: in its text, on its picture, among its tokens, or only by position.
+
+use std::ops::Range;
+
+use askama::Template;
+use mvr_data::{RawObject, Result, Tokens};
+
+use crate::links::{PayloadLink, Side};
+use crate::parts::{Mark, Medium, Piece, marked_pieces, picture_source, shown_id};
+use crate::site::Collection;
+
+/// So much is shown of the text after the last token.
+const UNREAD_CHARS: usize = 2000;
+
+#[derive(Template)]
+#[template(path = "parts/places.html")]
+pub(super) struct Places {
+    passages: Vec<Passage>,
+    /// Whether some words come after the last token.
+    is_cut: bool,
+    picture: Option<Picture>,
+    /// How many vectors the object has.
+    vectors: usize,
+    marks: Vec<Mark>,
+}
+
+impl askama::filters::HtmlSafe for Places {}
+
+/// One text component, or all the tokens.
+struct Passage {
+    name: String,
+    pieces: Vec<Piece>,
+    /// What comes after the last token.
+    unread: String,
+}
+
+struct Picture {
+    /// `None` if the Raw package is not given, and the boxes lie on a blank page.
+    source: Option<String>,
+    /// Left, top, right and bottom, in percent.
+    boxes: Vec<([f32; 4], Mark)>,
+}
+
+impl Places {
+    pub(super) fn of(collection: &Collection, id: &str, tokens: &Tokens, marks: Vec<Mark>) -> Result<Self> {
+        let object = collection.content(Side::Objects, id)?;
+        let picture = Picture::of(object.as_ref(), tokens, &marks);
+        let mut passages = match &object {
+            Some(object) => passages_of_text(object, tokens, &marks)?,
+            None => Vec::new(),
+        };
+        if passages.is_empty() && picture.is_none() {
+            passages.extend(passage_of_tokens(tokens, &marks));
+        }
+        let is_cut = passages.iter().any(|passage| !passage.unread.is_empty());
+        let vectors = collection.vectors(Side::Objects, id)?.map_or(0, |vectors| vectors.rows());
+        Ok(Self { passages, is_cut, picture, vectors, marks })
+    }
+
+    /// Whether a mark is drawn anywhere but by position. The link from its row leads there.
+    fn has_place(&self, mark: &Mark) -> bool {
+        let in_text = self.passages.iter().flat_map(|passage| &passage.pieces).flat_map(|piece| &piece.marks);
+        let on_picture = self.picture.iter().flat_map(|picture| &picture.boxes).map(|(_, mark)| mark);
+        in_text.chain(on_picture).any(|placed| placed.vector == mark.vector)
+    }
+
+    /// A mark's left edge and width along the object's vectors, in percent.
+    fn stripe(&self, mark: &Mark) -> (f64, f64) {
+        let width = 100.0 / self.vectors as f64;
+        (mark.vector as f64 * width, (width * 0.9).max(0.4))
+    }
+}
+
+/// The text components with their marks. There are none if the tokens have no spans, or have spans of another text.
+fn passages_of_text(object: &RawObject, tokens: &Tokens, marks: &[Mark]) -> Result<Vec<Passage>> {
+    let Some(spans) = &tokens.spans else { return Ok(Vec::new()) };
+    let mut text = Vec::new();
+    let mut components = Vec::new();
+    for component in object.components.iter().filter(|component| Medium::of(component) == Medium::Text) {
+        // Spans count in the components as joined by one space.
+        if !components.is_empty() {
+            text.push(' ');
+        }
+        let start = text.len();
+        text.extend(component.read_text()?.chars());
+        components.push((&component.component_id, start..text.len()));
+    }
+    let last_token_end = spans.iter().map(|[_, end]| *end as usize).max().unwrap_or(0);
+    if last_token_end == 0 || last_token_end > text.len() {
+        return Ok(Vec::new());
+    }
+    // Models drop punctuation, so that alone is no sign of a cut.
+    let is_cut = text[last_token_end..].iter().any(|character| character.is_alphanumeric());
+    let read_end = if is_cut { last_token_end } else { text.len() };
+
+    let place_of = |mark: &Mark| spans[mark.vector][0] as usize..spans[mark.vector][1] as usize;
+    let placed: Vec<_> = marks.iter().map(|mark| (place_of(mark), mark.clone())).collect();
+    let passage = |(name, place): (&String, Range<usize>)| {
+        let cut = read_end.clamp(place.start, place.end);
+        let mut unread: String = text[cut..place.end].iter().take(UNREAD_CHARS).collect();
+        if place.end - cut > UNREAD_CHARS {
+            unread.push('…');
+        }
+        Passage { name: shown_id(name), pieces: marked_pieces(&text, place.start..cut, &placed), unread }
+    };
+    Ok(components.into_iter().map(passage).collect())
+}
+
+fn passage_of_tokens(tokens: &Tokens, marks: &[Mark]) -> Option<Passage> {
+    let mut text = Vec::new();
+    let mut places = Vec::new();
+    for token in tokens.tokens.as_ref()? {
+        let start = text.len();
+        text.extend(shown_id(token).chars());
+        places.push(start..text.len());
+        text.push(' ');
+    }
+    let placed: Vec<_> = marks.iter().map(|mark| (places[mark.vector].clone(), mark.clone())).collect();
+    Some(Passage { name: "tokens".into(), pieces: marked_pieces(&text, 0..text.len(), &placed), unread: String::new() })
+}
+
+impl Picture {
+    /// `None` if no token has a box.
+    fn of(object: Option<&RawObject>, tokens: &Tokens, marks: &[Mark]) -> Option<Self> {
+        const NO_PLACE: [f32; 4] = [0.0; 4];
+        let boxes = tokens.boxes.as_ref().filter(|boxes| boxes.iter().any(|place| *place != NO_PLACE))?;
+        let source = object.and_then(|object| {
+            let part = object.components.iter().position(|component| Medium::of(component) == Medium::Picture)?;
+            let link = PayloadLink { of: Side::Objects, id: object.object_id.clone(), part, size: None };
+            Some(picture_source(&object.components[part], link))
+        });
+        let placed = marks.iter().filter(|mark| boxes[mark.vector] != NO_PLACE);
+        let in_percent = |mark: &Mark| (boxes[mark.vector].map(|fraction| 100.0 * fraction), mark.clone());
+        Some(Self { source, boxes: placed.map(in_percent).collect() })
+    }
+}

@@ -1,0 +1,38 @@
+//! What keeps other sites out, and a stranger's content from running.
+
+use axum::extract::Request;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
+use axum::http::uri::Authority;
+use axum::http::{HeaderName, HeaderValue, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+/// The pages have no script at all, so none may run, even if a template should fail to escape something.
+const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; media-src 'self'; \
+                           form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+/// Refuses other hosts, and gives each response the headers that it has not set itself.
+pub(super) async fn guard(request: Request, next: Next) -> Response {
+    let mut response = if is_for_this_machine(&request) {
+        next.run(request).await
+    } else {
+        (StatusCode::FORBIDDEN, "This server answers only to 127.0.0.1 and localhost.\n").into_response()
+    };
+    for (name, value) in [
+        (CONTENT_SECURITY_POLICY, PAGE_POLICY),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (REFERRER_POLICY, "no-referrer"),
+        (HeaderName::from_static("cross-origin-resource-policy"), "same-origin"),
+        // Another package may be served on the same port later.
+        (CACHE_CONTROL, "no-cache"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// A site that points its own name at 127.0.0.1 still sends that name. Any port passes, since a tunnel has its own.
+fn is_for_this_machine(request: &Request) -> bool {
+    let host = request.headers().get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
+    host.is_some_and(|host| ["127.0.0.1", "localhost", "[::1]"].contains(&host.host()))
+}

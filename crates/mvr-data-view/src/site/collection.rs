@@ -1,0 +1,119 @@
+//! One collection, as a Raw package, an Embedded one, or both.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use mvr_data::internal::show::describe_other_source;
+use mvr_data::{DataReader, Error, ErrorKind, ObjectVectors, PackageKind, RawObject, Result, TableRole};
+
+use crate::links::Side;
+
+pub(crate) struct Collection {
+    /// One or two.
+    packages: Vec<DataReader>,
+    /// Set if the vectors were made from other content than is shown.
+    pub(crate) source_warning: Option<String>,
+    may_fetch_tables: AtomicBool,
+}
+
+/// A download that the user has not agreed to yet.
+#[derive(Debug)]
+pub(crate) struct Fetch {
+    pub(crate) address: String,
+    pub(crate) shards: usize,
+    /// True if an index would have spared it.
+    pub(crate) is_for_lookup: bool,
+}
+
+/// Turns "no such ID" into `None`.
+fn if_present<T>(found: Result<T>) -> Result<Option<T>> {
+    match found {
+        Err(error) if error.kind() == ErrorKind::UnknownId => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+impl Collection {
+    pub(super) fn new(packages: &[DataReader]) -> Result<Self> {
+        let kinds: Vec<_> = packages.iter().map(|package| package.manifest().package_kind()).collect();
+        let source_warning = match kinds[..] {
+            [_] => None,
+            [PackageKind::Raw, PackageKind::Embedded] => describe_other_source(&packages[1], &packages[0])?,
+            [PackageKind::Embedded, PackageKind::Raw] => describe_other_source(&packages[0], &packages[1])?,
+            _ => return Err(Error::invalid("a view takes one Raw package, one Embedded package, or one of each")),
+        };
+        Ok(Self {
+            packages: packages.to_vec(),
+            source_warning: source_warning
+                .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced")),
+            may_fetch_tables: AtomicBool::new(false),
+        })
+    }
+
+    pub(super) fn warnings(&self) -> Result<Vec<String>> {
+        let mut warnings = Vec::from_iter(self.source_warning.clone());
+        for package in &self.packages {
+            warnings.extend(package.index_warning()?);
+            warnings.extend(package.token_warning()?);
+        }
+        Ok(warnings)
+    }
+
+    pub(crate) fn packages(&self) -> &[DataReader] {
+        &self.packages
+    }
+
+    fn of_kind(&self, kind: PackageKind) -> Option<&DataReader> {
+        self.packages.iter().find(|package| package.manifest().package_kind() == kind)
+    }
+
+    pub(crate) fn raw(&self) -> Option<&DataReader> {
+        self.of_kind(PackageKind::Raw)
+    }
+
+    pub(crate) fn embedded(&self) -> Option<&DataReader> {
+        self.of_kind(PackageKind::Embedded)
+    }
+
+    /// The package whose objects are listed.
+    pub(crate) fn main(&self) -> &DataReader {
+        self.raw().unwrap_or(&self.packages[0])
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.main().manifest().data_name()
+    }
+
+    /// `None` if no Raw package is given, or it lacks the object.
+    pub(crate) fn content(&self, side: Side, id: &str) -> Result<Option<RawObject>> {
+        self.raw().map_or(Ok(None), |raw| if_present(raw.object(side.role(), id)))
+    }
+
+    /// `None` if no Embedded package is given, or it lacks the object.
+    pub(crate) fn vectors(&self, side: Side, id: &str) -> Result<Option<ObjectVectors>> {
+        self.embedded().map_or(Ok(None), |embedded| if_present(embedded.vectors(side.role(), id)))
+    }
+
+    /// Whether the listed package has the object. No content is read.
+    pub(crate) fn lists(&self, side: Side, id: &str) -> Result<bool> {
+        Ok(if_present(self.main().row_of(side.role(), id))?.is_some())
+    }
+
+    pub(crate) fn allow_fetching_tables(&self) {
+        self.may_fetch_tables.store(true, Relaxed);
+    }
+
+    /// What reading all of a package's objects would download. A single shard is fetched without asking.
+    pub(crate) fn fetch_to_scan(&self, package: &DataReader) -> Option<Fetch> {
+        let shards = package.table_info(TableRole::base()).shards.len();
+        let must_ask = package.files().is_remote() && shards > 1 && !self.may_fetch_tables.load(Relaxed);
+        must_ask.then(|| Fetch { address: package.root_path().display().to_string(), shards, is_for_lookup: false })
+    }
+
+    /// What finding one of a package's objects would download.
+    pub(crate) fn fetch_to_look_up(&self, package: &DataReader) -> Result<Option<Fetch>> {
+        if package.has_index()? {
+            return Ok(None);
+        }
+        Ok(self.fetch_to_scan(package).map(|fetch| Fetch { is_for_lookup: true, ..fetch }))
+    }
+}

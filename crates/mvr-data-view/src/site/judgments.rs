@@ -1,0 +1,77 @@
+//! The judgments of every split.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
+use mvr_data::internal::progress;
+use mvr_data::internal::text::quoted;
+use mvr_data::{DataReader, Error, Qrels, Result};
+use mvr_data_search::EvalOptions;
+
+use super::Run;
+
+/// One query's labels, by object.
+pub(crate) type Labels = BTreeMap<String, i16>;
+
+pub(crate) fn is_relevant(label: i16) -> bool {
+    label >= EvalOptions::default().min_relevance
+}
+
+/// Each split with its name. The one that is shown by default comes first.
+pub(crate) struct Judgments(Vec<(String, Qrels)>);
+
+impl Judgments {
+    /// Takes those of the first package that has any.
+    pub(super) fn load(packages: &[DataReader], runs: &[Run], first_split: Option<&str>) -> Result<Self> {
+        let mut by_split = BTreeMap::<String, QrelsBuilder>::new();
+        for package in packages {
+            progress::begin("reading", "judgments", None);
+            package.visit_judgments(|judgment| {
+                by_split.entry(judgment.split_type.into()).or_default().add(&judgment);
+                progress::advance(1)
+            })?;
+            if !by_split.is_empty() {
+                break;
+            }
+        }
+        if first_split.is_some() {
+            choose_split(&BTreeSet::from_iter(by_split.keys().cloned()), first_split)?;
+        }
+        let mut splits: Vec<_> = by_split.into_iter().map(|(name, builder)| (name, builder.0)).collect();
+        splits.sort_by_cached_key(|(name, qrels)| {
+            let runs_without_it = runs.iter().filter(|run| !run.has_any_of(qrels)).count();
+            (first_split != Some(name), runs_without_it, name != "test")
+        });
+        Ok(Self(splits))
+    }
+
+    pub(crate) fn splits(&self) -> impl Iterator<Item = (&str, &Qrels)> {
+        self.0.iter().map(|(name, qrels)| (name.as_str(), qrels))
+    }
+
+    pub(crate) fn of_split(&self, wanted: &str) -> Result<&Qrels> {
+        let found = self.splits().find(|(name, _)| *name == wanted);
+        found.map(|(_, qrels)| qrels).ok_or_else(|| Error::invalid(format!("there is no split {}", quoted(wanted))))
+    }
+
+    /// The splits that judge a query, each with its labels.
+    pub(crate) fn of_query(&self, query_id: &str) -> Vec<(&str, &Labels)> {
+        self.splits().filter_map(|(name, qrels)| Some((name, qrels.get(query_id)?))).collect()
+    }
+
+    /// A query's labels in the wanted split, or else in the first that judges it.
+    pub(crate) fn labels(&self, query_id: &str, wanted: Option<&str>) -> Option<(&str, &Labels)> {
+        self.of_query(query_id).into_iter().find(|(name, _)| wanted.is_none_or(|wanted| *name == wanted))
+    }
+
+    /// The split, query and label of each judgment of an object.
+    pub(crate) fn of_object(&self, object_id: &str) -> Vec<(&str, &str, i16)> {
+        let mut found = Vec::new();
+        for (split, qrels) in self.splits() {
+            for (query, labels) in qrels {
+                found.extend(labels.get(object_id).map(|&label| (split, query.as_str(), label)));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,26 @@
+//! The table of `compare`, with each query's values.
+
+use mvr_data::internal::text::quoted;
+use mvr_data::{Qrels, Result};
+use mvr_data_search::internal::Comparer;
+use mvr_data_search::{CompareOptions, Comparison};
+
+use super::Run;
+
+pub(crate) struct Scores {
+    pub(crate) comparison: Comparison,
+    /// By run, then measure, then query in the order of the judgments.
+    pub(crate) values: Vec<Vec<Vec<f64>>>,
+}
+
+impl Scores {
+    pub(super) fn compute(qrels: &Qrels, runs: &[Run], baseline: &str) -> Result<Self> {
+        let mut options = CompareOptions::default();
+        options.baseline = Some(baseline.into());
+        let mut comparer = Comparer::new(qrels, &options)?;
+        for run in runs.iter().filter(|run| run.has_any_of(qrels)) {
+            comparer.add(&run.name, &run.table).map_err(|error| error.within(quoted(&run.name)))?;
+        }
+        Ok(Self { values: comparer.values(), comparison: comparer.finish()? })
+    }
+}
