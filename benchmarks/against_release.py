@@ -39,7 +39,9 @@ def main() -> None:
                 package.base_table.append_vectors(objects.ids, objects.vectors, objects.lengths)
                 package.query_table.append_vectors(queries.ids, queries.vectors, queries.lengths)
             contestants = {"This build": _searching(commands.ours, root), "The other": _searching(commands.other, root)}
-            compare(f"{name}, 64 queries", contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s")
+            compare(
+                f"{name}, 64 queries", contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s"
+            )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,15 @@ import scale
 import searching
 import sharing
 
-JOBS = [searching.search, searching.shapes, hashing.verify, hashing.publish, reading.scan, reading.lookup, importing.passages]
+JOBS = [
+    searching.search,
+    searching.shapes,
+    hashing.verify,
+    hashing.publish,
+    reading.scan,
+    reading.lookup,
+    importing.passages,
+]
 ON_REQUEST = [scale.scale, distributing.distributed, sharing.remote]
 
 

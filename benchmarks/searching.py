@@ -61,7 +61,9 @@ def _race(job: str, root: Path, objects: data.Objects, queries: data.Objects, pe
         **peers,
     }
     gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
-    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": _recall})["MVR-Data"]
+    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": _recall})[
+        "MVR-Data"
+    ]
 
 
 def _peak(clock: Clock) -> float:

@@ -31,7 +31,9 @@ def require_usable(device: str, called: str, usual: str) -> None:
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).partition("\n")[0]
-        raise ValueError(f"{called} {device} cannot be used; the usual ones are {usual}: {cause}") from None
+        raise ValueError(
+            f"{called} {device} cannot be used. PyTorch says: {cause} (The usual devices are {usual}.)"
+        ) from None
 
 
 @contextlib.contextmanager
@@ -80,7 +82,7 @@ def maxsim(device: str, query_halves: Halves, object_halves: Halves) -> NDArray[
     kind = device.partition(":")[0]
     if kind not in _SIMILARITIES:
         raise ValueError(f"a search runs on cpu, cuda or cuda:N, and not on the device {device!r}")
-    require_usable(device, "the device", "cpu and cuda")
+    require_usable(device, "the device", "cpu, which needs no GPU, and cuda")
     object_lengths = object_halves[1]
     with _sums_in_float32(kind):
         queries = _Vectors(query_halves, device)

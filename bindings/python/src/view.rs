@@ -23,7 +23,12 @@ struct ViewArgs {
 
 /// Calls `announce` with the address and the warnings, and then serves until it is interrupted.
 #[pyfunction]
-pub(crate) fn view(py: Python<'_>, packages: Vec<Package>, args: &Bound<'_, PyAny>, announce: Py<PyAny>) -> PyResult<()> {
+pub(crate) fn view(
+    py: Python<'_>,
+    packages: Vec<Package>,
+    args: &Bound<'_, PyAny>,
+    announce: Py<PyAny>,
+) -> PyResult<()> {
     let args: ViewArgs = extract_fields(args)?;
     supervised_with_caller(py, |caller| {
         let packages: Vec<_> = packages.iter().map(Package::to_reader).collect::<Result<_>>()?;

@@ -82,7 +82,21 @@ def search(
     other = None if other is None else _native.open_package(other)
     # A task's worker may have other cores, which belong to other tasks.
     threads = max(int(num_cpus), 1)
-    request = Request(reader, k, arrays, other, metric, split, exclude_self, listed, skip_unknown, columns, output, device_name(device), threads)
+    request = Request(
+        reader,
+        k,
+        arrays,
+        other,
+        metric,
+        split,
+        exclude_self,
+        listed,
+        skip_unknown,
+        columns,
+        output,
+        device_name(device),
+        threads,
+    )
     partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)
     warn(warnings)

@@ -92,7 +92,7 @@ proptest! {
     ) {
         let mut objects = spread_objects(400);
         for (place, (query, nudge, digits)) in copies.into_iter().enumerate() {
-            let factor = 1.0 + nudge as f32 * 2f32.powi(-digits);
+            let factor = 1.0 + nudge as f32 * 0.5f32.powi(digits);
             objects[place * 13 + QUERIES] = query_values(query).iter().map(|value| value * factor).collect();
         }
         objects.iter_mut().flatten().for_each(|value| *value = (f64::from(*value) * 2f64.powi(exponent)) as f32);
@@ -163,5 +163,5 @@ fn a_device_that_cannot_serve_the_search_gets_a_warning() {
     assert!(!search.takes_device("cpu"));
     assert!(!search.takes_device("cuda"));
     let warnings = search.scan_all().unwrap().warnings;
-    assert_eq!(warnings, ["the device \"cuda\" is not used for the metric l2, so the CPU searched"]);
+    assert_eq!(warnings, ["the device \"cuda\" is not used for the metric l2, so the search ran without it"]);
 }

@@ -11,7 +11,7 @@ use crate::filter::{Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real};
 
 /// Rounding floats to integers. Stored integers cost no more to prepare for the filter than for the float32 kernel.
-const ROUNDING_COST: f64 = 12.0;
+const ROUNDING_COST: f64 = 28.0;
 /// Scoring scattered pairs is this much slower than scoring all of them in order.
 const RESCORING_SLOWDOWN: f64 = 1.4;
 

@@ -86,7 +86,8 @@ impl<'a> Search<'a> {
         }
         let unserved = what_has_no_bound(self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
         if let Some(what) = &unserved {
-            self.warnings.push(format!("the device {} is not used for {what}, so the CPU searched", quoted(name)));
+            self.warnings
+                .push(format!("the device {} is not used for {what}, so the search ran without it", quoted(name)));
         }
         unserved.is_none()
     }
