@@ -165,7 +165,7 @@ def test_a_changed_byte_is_named_and_never_kept(web, local, address, cache, out)
     assert (web.folder / SHARD).read_bytes() not in files_in(cache).values()
 
 
-@pytest.mark.parametrize("path", ["../escaped", "/tmp/escaped", "base/../../escaped", "a\\b"])
+@pytest.mark.parametrize("path", ["../escaped", "/tmp/escaped", "base/../../escaped", "a\\b", "C:/escaped"])
 def test_a_listed_path_cannot_leave_the_package(web, local, address, out, path):
     (local / "package.sha256").unlink()
     with (local / "checksums.sha256").open("a") as listing:

@@ -53,6 +53,7 @@ def test_an_archive_from_tar_unpacks(tmp_path, out, top):
         (("manifest.json", tarfile.REGTYPE, ""), "occurs twice"),
         (("manifest.json/x", tarfile.REGTYPE, ""), "both a file and a folder"),
         (("../../../escaped", tarfile.REGTYPE, ""), "leaves the target"),
+        (("C:/escaped", tarfile.REGTYPE, ""), "leaves the target"),
         (("base/../../escaped", tarfile.REGTYPE, ""), "leaves the target"),
         (("{tmp}/escaped", tarfile.REGTYPE, ""), "leaves the target"),
         (("added", tarfile.REGTYPE, ""), "checksum-mismatch"),

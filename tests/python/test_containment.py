@@ -59,7 +59,7 @@ def test_a_uri_that_points_out_is_refused(tmp_path, out, uri):
         read_everything(out)
 
 
-@pytest.mark.parametrize("path", ["../secret", "{tmp}/secret"])
+@pytest.mark.parametrize("path", ["../secret", "{tmp}/secret", "C:/secret"])
 def test_a_listed_path_that_points_out_is_refused(tmp_path, copy, path):
     written(tmp_path / "secret", "secret")
     (copy / "package.sha256").unlink()

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use mvr_data::internal::format::names::{Digest, is_sealable, parse_digest};
+use mvr_data::internal::format::names::{Digest, is_relative, parse_digest};
 use mvr_data::internal::storage::split_scheme;
 use mvr_data::{Error, Result};
 use percent_encoding::percent_decode_str;
@@ -57,11 +57,11 @@ pub(crate) fn is_commit(revision: &str) -> bool {
 }
 
 fn is_plain_name(name: &str) -> bool {
-    is_sealable(name) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    is_relative(name) && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
 
 fn is_folder_name(folder: &str) -> bool {
-    folder.is_empty() || (is_sealable(folder) && !folder.contains('?'))
+    folder.is_empty() || (is_relative(folder) && !folder.contains('?'))
 }
 
 impl Address {
@@ -132,7 +132,7 @@ impl HubFolder {
         let folder = folder.strip_prefix('/').unwrap_or(folder);
         let is_well_formed = is_plain_name(owner)
             && is_plain_name(name)
-            && revision.as_deref().is_none_or(is_sealable)
+            && revision.as_deref().is_none_or(is_relative)
             && is_folder_name(folder);
         if !is_well_formed {
             return Err(malformed());

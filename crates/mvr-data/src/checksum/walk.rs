@@ -24,7 +24,8 @@ pub struct Tree {
 }
 
 pub(crate) fn bad_name(path: &Path) -> Error {
-    let message = "the name is not UTF-8, or holds a backslash or a control character; rename the file";
+    let message = "the name is not UTF-8, holds a backslash or a control character, is only dots and spaces, \
+                   or starts as a Windows drive does (C:); rename the file";
     Error::broken(RuleCode::FileName, message).in_file(path)
 }
 

@@ -35,7 +35,7 @@ pub enum RuleCode {
     SchemaMismatch,
     /// A symbolic link stands where the package's own data must.
     LinkUnsafe,
-    /// A file name is not UTF-8, or holds a backslash or a control character.
+    /// A file name is not UTF-8, holds a backslash or a control character, or could lead out of the package on Windows.
     FileName,
     /// A shard that `checksums.sha256` lists is absent.
     FileMissing,

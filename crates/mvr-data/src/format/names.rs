@@ -53,8 +53,16 @@ pub fn payload_digest(uri: &str) -> Option<Digest> {
     parse_digest(digits.as_bytes()).filter(|_| folder == &digits[..2])
 }
 
-/// Whether a path can be sealed: relative, without `.` or `..`, a backslash or a control character.
+/// Whether a package can hold a file at this path, which then stays inside it on any system.
 pub fn is_sealable(path: &str) -> bool {
+    // On Windows, `C:/x` and `C:x` start at a drive, and a name loses its last dots and spaces, so `.. ` may lead up.
+    let starts_at_drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
+    let is_only_dots = |name: &str| name.bytes().all(|byte| matches!(byte, b'.' | b' '));
+    is_relative(path) && !starts_at_drive && !path.split('/').any(is_only_dots)
+}
+
+/// Whether a Unix path is relative, and has no `.` or `..`, backslash or control character.
+pub fn is_relative(path: &str) -> bool {
     // A fast path for printable ASCII without a backslash. It does not stop early, so that it vectorises.
     let is_plain = path.bytes().fold(true, |so_far, byte| so_far & matches!(byte, b' '..=b'[' | b']'..=b'~'));
     (is_plain || !path.contains(|c: char| c == '\\' || c.is_control()))
@@ -105,4 +113,21 @@ pub fn is_in_client_folder(path: &str) -> bool {
 /// Whether copying a package through the Hub, git or a Mac may add a file at this path.
 pub fn is_added_by_copying(path: &str) -> bool {
     matches!(path, CARD | ".gitattributes") || is_in_client_folder(path) || is_finder_file(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_sealable_path_leads_out_on_any_system() {
+        for path in
+            ["/x", "//host/x", "../x", "a/../../x", "C:/x", "c:x", "C:", "C:\\x", "\\\\host\\x", "a/.. /x", "..."]
+        {
+            assert!(!is_sealable(path), "{path}");
+        }
+        for path in ["base/part-00000.arrow", "notes:v2.txt", "12:30.log", "docs/a:b", "..hidden", "a b/é"] {
+            assert!(is_sealable(path), "{path}");
+        }
+    }
 }

@@ -7,7 +7,7 @@ use super::commit::commit;
 use super::{DatasetPackage, ManifestSource};
 use crate::checksum;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::names::is_sealable;
+use crate::format::names::is_relative;
 use crate::progress::Progress;
 use crate::storage::{PackageFiles, Staging, absolute_output, sibling_name, writes};
 use crate::text::quoted;
@@ -23,7 +23,7 @@ pub(super) fn parts_folder(root: &Path) -> Result<PathBuf> {
 }
 
 pub(super) fn checked_name(name: &str) -> Result<&str> {
-    if !is_sealable(name) || name.contains('/') || name.starts_with('.') {
+    if !is_relative(name) || name.contains('/') || name.starts_with('.') {
         return Err(Error::invalid(format!("{} cannot name a part; use a plain file name", quoted(name))));
     }
     Ok(name)
