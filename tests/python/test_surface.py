@@ -13,8 +13,10 @@ def test_python():
 
 def command_lines(*words):
     text = command(*words, "-h").stdout
-    sections = dict(re.findall(r"^(\w+):\n((?:  .*\n)+)", text, re.MULTILINE))
-    for name in re.findall(r"^  (\w[\w-]*)", sections.get("Commands", ""), re.MULTILINE):
+    sections = dict(re.findall(r"^(\w[\w ]*):\n((?:  .*\n)+)", text, re.MULTILINE))
+    # The first page lists the commands under several headings, which come before its options.
+    commands = sections.get("Commands", "") if words else text.split("Options:")[0]
+    for name in re.findall(r"^  (\w[\w-]*)", commands, re.MULTILINE):
         if name != "help":
             yield from command_lines(*words, name)
     arguments = re.findall(r"^  ([<\[]\S+)", sections.get("Arguments", ""), re.MULTILINE)

@@ -16,10 +16,10 @@ pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {
 #[derive(Args)]
 #[command(next_help_heading = "Storage")]
 pub(crate) struct WriterFlags {
-    /// none, lz4 or zstd. Only plain shards are read without a copy
+    /// none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read
     #[arg(long, value_name = "C", default_value = "none")]
     compression: Compression,
-    /// The size at which another shard begins
+    /// The size of each Arrow file (shard) that a table is split into
     #[arg(long, value_name = "BYTES", default_value_t = WriterOptions::default().shard_bytes)]
     shard_size: u64,
 }
@@ -34,7 +34,7 @@ impl WriterFlags {
 pub(crate) struct RawWriterFlags {
     #[command(flatten)]
     writer: WriterFlags,
-    /// Keep a Raw package's payloads in a few packs instead of a file each
+    /// Store a Raw package's texts and media in a few large files, instead of one file each
     #[arg(long)]
     pack_payloads: bool,
 }
@@ -55,7 +55,7 @@ pub(crate) struct ImportFlags {
     /// Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51
     #[arg(long)]
     topic_numbers: bool,
-    /// Refuse, where otherwise a judgment is set aside or an empty object is left out
+    /// Fail on an empty object, a negative label or a judgment of an unknown ID, instead of warning
     #[arg(long)]
     strict: bool,
     /// The collection's name [default: the name of OUT]
@@ -73,7 +73,7 @@ pub(crate) struct ImportFlags {
     /// Where it came from
     #[arg(long, value_name = "S", help_heading = "Manifest")]
     source: Option<String>,
-    /// A manifest to copy, in place of a generated one
+    /// Use this manifest.json instead of generating one
     #[arg(long, value_name = "FILE", help_heading = "Manifest")]
     manifest: Option<PathBuf>,
     #[command(flatten)]
@@ -100,10 +100,10 @@ impl ImportFlags {
 
 #[derive(Args)]
 pub(crate) struct QrelsColumnFlags {
-    /// Each column's role in the judgments, in order: query, object, label, pool, or - to skip it
+    /// What each column of the judgments is, in order: query, object, label, pool, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
     qrels_columns: Option<String>,
-    /// The numbers of labels that are words, such as Exact=2,Irrelevant=0
+    /// Numbers for labels that are words, such as Exact=2,Irrelevant=0
     #[arg(long, value_name = "WORD=N,…", value_parser = parse_labels, allow_hyphen_values = true)]
     labels: Option<BTreeMap<String, i16>>,
 }

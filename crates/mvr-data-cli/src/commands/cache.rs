@@ -7,10 +7,10 @@ use mvr_data_remote::{cache_usage, clear_cache};
 
 use crate::outcome::Outcome;
 
-/// Say what the cache of fetched files holds, or empty it
+/// Show or empty the cache of downloaded files
 #[derive(clap::Args)]
 #[command(after_help = "\
-MVR_DATA_CACHE names its folder, and MVR_DATA_CACHE_BYTES bounds it.
+Set MVR_DATA_CACHE to move the cache, and MVR_DATA_CACHE_BYTES to limit its size.
 
 Example:
   mvrdata cache --clear")]

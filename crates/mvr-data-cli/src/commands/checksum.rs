@@ -5,7 +5,7 @@ use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
-/// Verify a package's files against its checksum, and print the digest
+/// Check that no file has changed, and print the checksum
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -15,7 +15,7 @@ pub(super) struct Checksum {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// Seal the files as they are now, after a deliberate change
+    /// Write a new checksum for the files as they are now, after you have changed or added one
     #[arg(short, long)]
     refresh: bool,
 }

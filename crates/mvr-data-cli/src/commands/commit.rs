@@ -7,9 +7,11 @@ use mvr_data_exchange::Report;
 
 use crate::outcome::Outcome;
 
-/// Verify the parts that several processes wrote, and publish them as one package
+/// Join the parts that parallel writers made into one package
 #[derive(clap::Args)]
 #[command(after_help = "\
+Each writer makes its part with DatasetPackage.create_part. The parts are verified first.
+
 Example:
   mvrdata commit msmarco $(seq 0 63)")]
 pub(super) struct Commit {
@@ -18,7 +20,7 @@ pub(super) struct Commit {
     /// The name of every part
     #[arg(value_name = "PART", required = true)]
     parts: Vec<String>,
-    /// Do not read the parts' vectors. If a part was damaged, the package then fails its checksum
+    /// Skip verifying the parts' vectors. A damaged part then gives a package that fails its checksum
     #[arg(long)]
     no_verify: bool,
 }

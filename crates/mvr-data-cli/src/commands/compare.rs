@@ -10,20 +10,20 @@ use mvr_data_search::{CompareOptions, TableFormat};
 use crate::arguments::QrelsColumnFlags;
 use crate::outcome::Outcome;
 
-/// Put several runs in one table, with wins, losses and significance against a baseline
+/// Score several runs in one table, with significance tests
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mvrdata compare scifact bm25.trec colbert.trec --split test -m ndcg@10
   mvrdata compare scifact exact.parquet plaid.trec lance.trec --exact exact.parquet --format latex")]
 pub(super) struct Compare {
-    /// A package, its address or a qrels file
+    /// The judgments: a package, its address or a qrels file
     #[arg(value_name = "PKG_OR_QRELS")]
     judgments: Location,
-    /// The runs. Each is named by the shortest end of its path that tells it from the others
+    /// The run files. The table names each by its file name, with folders where those are equal
     #[arg(value_name = "RUN", required = true)]
     runs: Vec<PathBuf>,
-    /// Measure recall of this exact run's results too, as exact-recall@10
+    /// An exact run. It adds exact-recall@10: the share of its top 10 that each run finds
     #[arg(long, value_name = "RUN")]
     exact: Option<PathBuf>,
     /// The run that the others are tested against [default: the first]
@@ -32,13 +32,13 @@ pub(super) struct Compare {
     /// Any measure of eval, or exact-recall@K. Repeat it for more [default: ndcg@10, recall@100, mrr@10 and map]
     #[arg(short, long = "measure", value_name = "MEASURE", value_delimiter = ',')]
     measures: Vec<String>,
-    /// The split of the judgments, if there are several
+    /// Which split of the judgments to use, such as test. Needed if there are several
     #[arg(long, value_name = "S")]
     split: Option<String>,
-    /// The least label that counts as relevant
+    /// The lowest label that counts as relevant
     #[arg(long, value_name = "N", default_value_t = CompareOptions::default().min_relevance)]
     min_relevance: i16,
-    /// Each column's role in the runs that search did not write: query, object, rank, score, distance, or - to skip it
+    /// What each column of your own runs is, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
     run_columns: Option<String>,
     #[command(flatten)]

@@ -10,7 +10,7 @@ use mvr_data_remote::internal::Location;
 use crate::arguments::{RawWriterFlags, parse_dtype};
 use crate::outcome::Outcome;
 
-/// Copy a package with smaller vectors or other storage, or take a sample of it
+/// Copy a package with smaller vectors, or take a sample of it
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("draw").multiple(true))]
 #[command(after_help = "\
@@ -22,18 +22,18 @@ pub(super) struct Convert {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
-    /// Another float dtype. It decodes quantised vectors. The largest error is reported
+    /// Store the vectors as float16, float32 or float64. Quantised vectors are decoded
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
-    /// int8: a byte a value, with one scale for each table. binary: each value's sign as a bit
+    /// int8 stores each value in a byte. binary stores only its sign, in a bit
     #[arg(long, value_name = "int8|binary", conflicts_with = "dtype")]
     quantize: Option<Quantization>,
-    /// Keep each vector's first N values, and scale it to length 1
+    /// Cut each vector to its first N values, and normalise it
     #[arg(long, value_name = "N")]
     dimensions: Option<usize>,
-    /// Keep N objects: every one that is judged for a query that is kept, and others at random
+    /// Keep N objects: all that are judged for the kept queries, and others at random
     #[arg(long, value_name = "N", group = "draw")]
     sample: Option<usize>,
     /// Keep N queries at random, judged ones first
@@ -42,10 +42,10 @@ pub(super) struct Convert {
     /// Keep only this split's judgments, and the queries that it judges
     #[arg(long, value_name = "S")]
     split: Option<String>,
-    /// Keep only the objects that this list names. With query=FILE, or IDs that only queries have, it names queries
+    /// Keep only the objects whose IDs this file lists. For a list of queries, write query=FILE
     #[arg(long, value_name = "FILE")]
     keep_ids: Option<PathBuf>,
-    /// Leave out those that such a list names
+    /// Leave out the objects whose IDs this file lists. For a list of queries, write query=FILE
     #[arg(long, value_name = "FILE")]
     drop_ids: Option<PathBuf>,
     /// The seed of --sample and --queries

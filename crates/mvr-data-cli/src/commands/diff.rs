@@ -6,9 +6,11 @@ use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
-/// Say what differs between two packages' contents, however they are stored
+/// List what differs between the contents of two packages
 #[derive(clap::Args)]
 #[command(after_help = "\
+Compression, shard sizes and the order of rows make no difference.
+
 Example:
   mvrdata diff scifact-v1 scifact-v2
 

@@ -15,9 +15,11 @@ use crate::python::{ModelRequest, PythonLibraries, needs_python};
 /// Room for a token beside the markers that a model adds.
 const SHORTEST_LENGTH: i64 = 4;
 
-/// Encode a Raw package's texts or pictures with a model. If it stops, the same command resumes it
+/// Turn a Raw package's texts or pictures into vectors with a model
 #[derive(clap::Args)]
 #[command(after_help = "\
+If it stops, run the same command again to resume.
+
 Examples:
   mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --document-length 300 --dtype float16
   mvrdata embed raw-v2 colbert-v2 --model colbert-ir/colbertv2.0 --reuse raw-v1 colbert-v1")]
@@ -25,7 +27,7 @@ pub(super) struct Embed {
     /// The Raw package: a folder or an address
     #[arg(value_name = "RAW_PKG")]
     raw: Location,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
     /// A ColBERT, PyLate or ColPali checkpoint: its name on the Hugging Face Hub, or its folder
     #[arg(long, value_name = "NAME")]
@@ -36,10 +38,10 @@ pub(super) struct Embed {
     /// Where the model runs, such as cpu, cuda:1 or mps [default: a GPU if there is one]
     #[arg(long, value_name = "D")]
     device: Option<String>,
-    /// The tokens at which a document is cut [default: the model's]
+    /// Cut each document after this many tokens [default: the model's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(SHORTEST_LENGTH..))]
     document_length: Option<u32>,
-    /// The tokens at which a query is cut, and to which ColBERT pads it [default: the model's]
+    /// Cut each query after this many tokens. ColBERT pads shorter ones [default: the model's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(SHORTEST_LENGTH..))]
     query_length: Option<u32>,
     /// Merge a document's similar vectors until about one in F is left. Merged vectors have no tokens
@@ -48,16 +50,16 @@ pub(super) struct Embed {
     /// Let the checkpoint run Python code of its own
     #[arg(long)]
     trust_remote_code: bool,
-    /// Keep the vectors of unchanged objects from an earlier Raw package and its Embedded one
+    /// An earlier Raw package and its Embedded one. Unchanged objects keep their vectors from there
     #[arg(long, num_args = 2, value_names = ["OLD_RAW", "OLD_EMBEDDED"], action = clap::ArgAction::Set)]
     reuse: Vec<Location>,
-    /// The dtype to store [default: the reused package's, or the model's]
+    /// The number type to store, such as float16 [default: the reused package's, or the model's]
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
-    /// The objects that the model takes at once
+    /// How many objects the model encodes at once
     #[arg(long, value_name = "N", default_value_t = EmbedOptions::default().batch_size)]
     batch_size: usize,
-    /// Discard the work that an earlier call saved
+    /// Start over, and discard the work that an interrupted call saved
     #[arg(long)]
     restart: bool,
     #[command(flatten)]

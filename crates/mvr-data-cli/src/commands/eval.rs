@@ -11,7 +11,7 @@ use mvr_data_search::{EvalOptions, Evaluation, Measure};
 use crate::arguments::QrelsColumnFlags;
 use crate::outcome::Outcome;
 
-/// Score a run against judgments, as trec_eval does, or against an exact run
+/// Score a run as trec_eval does, or against an exact run
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -19,10 +19,10 @@ Examples:
   mvrdata eval qrels.dl19.txt run.trec.gz --min-relevance 2 --per-query
   mvrdata eval --exact exact.trec approximate.trec -m recall@10")]
 pub(super) struct Eval {
-    /// A package, its address or a qrels file, then the run. With --exact, the run alone
+    /// The judgments (a package, its address or a qrels file), then the run. With --exact, only the run
     #[arg(value_names = ["PKG_OR_QRELS", "RUN"], required = true, num_args = 1..=2)]
     paths: Vec<PathBuf>,
-    /// Measure recall of this exact run's results
+    /// Score against this exact run instead of judgments: recall@K is the share of its top K that the run finds
     #[arg(long, value_name = "EXACT_RUN", conflicts_with_all = ["split", "min_relevance"])]
     exact: Option<PathBuf>,
     /// Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10, or as ir_measures and
@@ -30,18 +30,18 @@ pub(super) struct Eval {
     /// [default: ndcg@10, recall@100, mrr@10 and map; with --exact, recall@10]
     #[arg(short, long = "measure", value_name = "MEASURE", value_delimiter = ',')]
     measures: Vec<Measure>,
-    /// Each column's role in the run, in order: query, object, rank, score, distance, or - to skip it
+    /// What each column of the run is, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
     run_columns: Option<String>,
     #[command(flatten)]
     qrels: QrelsColumnFlags,
-    /// The split of the judgments, if there are several
+    /// Which split of the judgments to use, such as test. Needed if there are several
     #[arg(long, value_name = "S")]
     split: Option<String>,
-    /// The least label that counts as relevant
+    /// The lowest label that counts as relevant
     #[arg(long, value_name = "N", default_value_t = EvalOptions::default().min_relevance)]
     min_relevance: i16,
-    /// Count a judged query that the run lacks as finding nothing
+    /// Give 0 to each judged query that is missing from the run, as trec_eval -c does
     #[arg(long)]
     complete: bool,
     /// Print each query's values too

@@ -7,7 +7,7 @@ use mvr_data_search::{Metric, explain};
 
 use crate::outcome::Outcome;
 
-/// Show which token of an object each token of a query matches, and how well
+/// Show each query token's best match in an object
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -16,9 +16,9 @@ pub(super) struct Explain {
     /// The Embedded package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// The query
+    /// The query's ID
     query_id: String,
-    /// The object of base
+    /// The object's ID
     object_id: String,
     /// dot, cosine or l2, as for search [default: dot, if the manifest's scoring is chamfer or maxsim]
     #[arg(long)]

@@ -8,7 +8,7 @@ use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
-/// Write a package out as BEIR, npy, Parquet or TREC qrels
+/// Write a package as BEIR, npy, Parquet or TREC qrels
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -16,7 +16,7 @@ Example:
 pub(super) struct ImportBeir {
     /// The folder or zip archive with corpus.jsonl, queries.jsonl and qrels/
     dir: PathBuf,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
     #[command(flatten)]
     import: ImportFlags,

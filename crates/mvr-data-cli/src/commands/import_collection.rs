@@ -19,9 +19,9 @@ Examples:
   mvrdata import collection reports --corpus pdfs/ --pdf-pages
   mvrdata import collection news --corpus disk4/ --queries topics.txt --qrels qrels.txt --topic-numbers --dry-run")]
 pub(super) struct ImportCollection {
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
-    /// The objects: files, compressed or not, or a folder
+    /// The documents: files, which may be compressed, or a folder
     #[arg(long, value_name = "PATH", num_args = 1.., required = true)]
     corpus: Vec<PathBuf>,
     /// The queries, in the same forms
@@ -29,7 +29,7 @@ pub(super) struct ImportCollection {
     queries: Vec<PathBuf>,
     #[command(flatten)]
     judgments: QrelsFlags,
-    /// The corpus's column of IDs: a name or, without a header, a position
+    /// The corpus's column of IDs: its name, or its number from 1 if there is no header
     #[arg(long, value_name = "C")]
     id_column: Option<String>,
     /// The corpus's column of text. Repeat it to join several
@@ -50,10 +50,10 @@ pub(super) struct ImportCollection {
     /// A column of the queries with paths of media. Repeat it for more
     #[arg(long, value_name = "C", requires = "queries")]
     query_file_column: Vec<String>,
-    /// tables: each record in a folder is an object. files: each file is [default: the files decide]
+    /// How to read a folder: tables makes an object of each record, files of each file [default: detected]
     #[arg(long, value_name = "tables|files")]
     folder_as: Option<FolderAs>,
-    /// Make an object of each page of a PDF, with its picture. Its ID is the file's, a slash and the page's number
+    /// Make each page of a PDF an object with a picture. Page 3 of report.pdf gets the ID report/3
     #[arg(long)]
     pdf_pages: bool,
     /// The dots per inch of those pictures [default: 150]

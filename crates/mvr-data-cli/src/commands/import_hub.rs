@@ -17,7 +17,7 @@ Examples:
 pub(super) struct ImportHub {
     /// The dataset's repository, as OWNER/NAME
     repo: String,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
     /// One of the repository's collections, such as a language
     #[arg(long, value_name = "S")]

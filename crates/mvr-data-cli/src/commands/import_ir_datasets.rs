@@ -17,7 +17,7 @@ Example:
 pub(super) struct ImportIrDatasets {
     /// The dataset's ID in that library
     id: String,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
     #[command(flatten)]
     import: ImportFlags,

@@ -14,51 +14,52 @@ use crate::outcome::Outcome;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  mvrdata import vectors fiqa --base base.npy --base-lengths lengths.npy --base-ids ids.txt --query query.npy --qrels qrels.txt
+  mvrdata import vectors fiqa --base base.npy --base-lengths lengths.npy --base-ids ids.txt --qrels qrels.txt \\
+    --query query.npy --query-lengths query_lengths.npy --query-ids query_ids.txt
   mvrdata import vectors pages --base padded.npy --base-mask mask.npy --dtype float16")]
 pub(super) struct ImportVectors {
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
-    /// The objects' vectors: files or a folder. Numbered files go in numeric order
+    /// The vectors of the objects (the documents): files or a folder. Numbered files go in numeric order
     #[arg(long, value_name = "FILE", num_args = 1.., required = true)]
     base: Vec<PathBuf>,
-    /// How many vectors each has: npy, JSON or text
+    /// How many vectors each object has: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "base_mask")]
     base_lengths: Vec<PathBuf>,
-    /// The row at which each starts, and then the number of rows: npy, JSON or text
+    /// The row at which each object starts, followed by the total number of rows: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["base_lengths", "base_mask"])]
     base_offsets: Vec<PathBuf>,
-    /// Which vectors of a padded array are real
+    /// For a padded array of object vectors: a mask that is 0 for padding
     #[arg(long, value_name = "FILE", num_args = 1..)]
     base_mask: Vec<PathBuf>,
-    /// Their IDs: one a line, JSON or npy [default: numbered from 0]
+    /// Each object's ID: text with one on each line, JSON or npy [default: numbered from 0]
     #[arg(long, value_name = "FILE")]
     base_ids: Option<PathBuf>,
-    /// Each vector's token ID: npy
+    /// Each object vector's token ID: npy
     #[arg(long, value_name = "FILE", num_args = 1..)]
     base_token_ids: Vec<PathBuf>,
-    /// Each vector's token: Parquet with any of the columns token_id, token, span and box
+    /// Each object vector's token: Parquet with any of the columns token_id, token, span and box
     #[arg(long, value_name = "FILE", num_args = 1..)]
     base_tokens: Vec<PathBuf>,
     /// The queries' vectors: files or a folder. Numbered files go in numeric order
     #[arg(long, value_name = "FILE", num_args = 1..)]
     query: Vec<PathBuf>,
-    /// How many vectors each has: npy, JSON or text
+    /// How many vectors each query has: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "query_mask", requires = "query")]
     query_lengths: Vec<PathBuf>,
-    /// The row at which each starts, and then the number of rows: npy, JSON or text
+    /// The row at which each query starts, followed by the total number of rows: npy, JSON or text
     #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with_all = ["query_lengths", "query_mask"], requires = "query")]
     query_offsets: Vec<PathBuf>,
-    /// Which vectors of a padded array are real
+    /// For a padded array of query vectors: a mask that is 0 for padding
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
     query_mask: Vec<PathBuf>,
-    /// Their IDs: one a line, JSON or npy [default: numbered from 0]
+    /// Each query's ID: text with one on each line, JSON or npy [default: numbered from 0]
     #[arg(long, value_name = "FILE", requires = "query")]
     query_ids: Option<PathBuf>,
-    /// Each vector's token ID: npy
+    /// Each query vector's token ID: npy
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
     query_token_ids: Vec<PathBuf>,
-    /// Each vector's token: Parquet with any of the columns token_id, token, span and box
+    /// Each query vector's token: Parquet with any of the columns token_id, token, span and box
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "query")]
     query_tokens: Vec<PathBuf>,
     #[command(flatten)]
@@ -66,13 +67,13 @@ pub(super) struct ImportVectors {
     /// Copy this package's judgments
     #[arg(long, value_name = "PKG")]
     judgments_from: Option<Location>,
-    /// The dtype to store [default: the files']
+    /// The number type to store, such as float16 [default: as in the files]
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
-    /// How objects are scored [default: chamfer]
+    /// The name of the scoring to record [default: chamfer, which is MaxSim over dot products]
     #[arg(long, value_name = "S")]
     scoring_scheme: Option<String>,
-    /// Take vectors of all zeros for padding, and leave them out
+    /// Treat vectors of all zeros as padding, and leave them out
     #[arg(long)]
     drop_zero_vectors: bool,
     /// Read uint16 values as the bits of float16 ones

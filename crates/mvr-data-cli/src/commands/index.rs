@@ -7,9 +7,11 @@ use mvr_data_exchange::index;
 
 use crate::outcome::Outcome;
 
-/// Store where each ID is, so that a lookup reads no other. The package gets a new digest
+/// Add an index of IDs, which makes lookups fast
 #[derive(clap::Args)]
 #[command(after_help = "\
+This is no search index. It changes the package's checksum, so run it before you share the package.
+
 Example:
   mvrdata index scifact-colbert")]
 pub(super) struct Index {

@@ -9,14 +9,14 @@ use mvr_data_exchange::Report;
 use crate::arguments::parse_dtype;
 use crate::outcome::Outcome;
 
-/// Publish a package of no rows, whose manifest can start a real one
+/// Make an empty package, whose manifest.json you can reuse
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   mvrdata init notes --kind raw --data-name notes
   mvrdata init toy --kind embedded --data-name toy --dimension 128 --dtype float16")]
 pub(super) struct Init {
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     path: PathBuf,
     /// raw or embedded
     #[arg(long)]
@@ -27,13 +27,13 @@ pub(super) struct Init {
     /// The collection's version
     #[arg(long, value_name = "V", default_value = "1")]
     data_version: String,
-    /// The values in one vector
+    /// The number of values in each vector
     #[arg(long, value_name = "D")]
     dimension: Option<usize>,
     /// The type of each value [default: float32]
     #[arg(long, value_name = "T", value_parser = parse_dtype)]
     dtype: Option<DataType>,
-    /// How objects are scored [default: chamfer]
+    /// The name of the scoring to record [default: chamfer, which is MaxSim over dot products]
     #[arg(long, value_name = "S")]
     scoring_scheme: Option<String>,
 }

@@ -11,16 +11,18 @@ use crate::outcome::Outcome;
 
 const BAR_WIDTH: u64 = 40;
 
-/// Say what a package holds. It verifies nothing
+/// Summarise a package: its model, counts and digest (checksum)
 #[derive(clap::Args)]
 #[command(after_help = "\
+It does not verify the package. `mvrdata checksum` does.
+
 Example:
   mvrdata inspect scifact --stats")]
 pub(super) struct Inspect {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// Read the rows too: vectors per object, modalities, labels and splits
+    /// Also read every row, to count vectors per object, modalities, labels and splits
     #[arg(long)]
     stats: bool,
     /// Print JSON

@@ -9,14 +9,16 @@ use mvr_data_remote::internal::Location;
 use crate::arguments::RawWriterFlags;
 use crate::outcome::Outcome;
 
-/// Join packages of one kind. A repeated ID is refused, unless --replace is given
+/// Join several packages into one
 #[derive(clap::Args)]
 #[command(after_help = "\
+They must be all Raw or all Embedded. A repeated ID is an error, unless --replace is given.
+
 Examples:
   mvrdata merge all-years year-2023 year-2024
   mvrdata merge updated original corrections --replace")]
 pub(super) struct Merge {
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
     /// The packages, in order: folders or addresses
     #[arg(value_name = "PKG", required = true)]

@@ -20,6 +20,7 @@ mod index;
 mod init;
 mod inspect;
 mod merge;
+mod overview;
 mod pack;
 mod pull;
 mod push;
@@ -42,7 +43,12 @@ use crate::python::PythonLibraries;
     bin_name = "mvrdata",
     version,
     max_term_width = 120,
+    help_template = overview::template(),
     after_help = "\
+A Raw package holds a collection's texts, pictures or sound. An Embedded package
+holds their vectors. Both hold objects (the documents), queries and judgments
+(qrels). `mvrdata COMMAND --help` explains a command.
+
 Examples:
   mvrdata import beir scifact/ scifact-raw
   mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0
@@ -50,8 +56,11 @@ Examples:
   mvrdata eval scifact-colbert exact.trec --split test
   mvrdata push scifact-colbert hf://datasets/lab/scifact-colbert
 
-Exit codes: 0 done; 1 a package failed validation or its checksum, or diff found a difference; 2 bad arguments, bad
-input or a system error; 70 a bug in mvrdata."
+Exit codes:
+  0   Done
+  1   A package is damaged or invalid, or diff found a difference
+  2   Bad arguments, bad input, or an error of the system
+  70  A bug in mvrdata"
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -61,7 +70,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Init(init::Init),
-    /// Make a package from files that you have
+    /// Make a package from your files, or from a published collection
     #[command(subcommand)]
     Import(Box<Import>),
     Inspect(inspect::Inspect),

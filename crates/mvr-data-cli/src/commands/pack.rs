@@ -8,9 +8,11 @@ use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
-/// Put a package into one archive. The same package always gives the same bytes
+/// Put a package into one archive file
 #[derive(clap::Args)]
 #[command(after_help = "\
+The same package always gives the same bytes.
+
 Example:
   mvrdata pack scifact scifact.tar.zst")]
 pub(super) struct Pack {
@@ -19,7 +21,7 @@ pub(super) struct Pack {
     package: Location,
     /// The new archive, ending in .tar.zst
     archive: PathBuf,
-    /// Zstandard's level
+    /// Zstandard's compression level
     #[arg(long, value_name = "N", allow_negative_numbers = true, default_value_t = PackOptions::default().compression_level)]
     compression_level: i32,
     /// Do not validate the package first

@@ -8,9 +8,11 @@ use mvr_data_remote::{PushOptions, push};
 
 use crate::outcome::Outcome;
 
-/// Upload a package, and print the address to cite. If it stops, the same command resumes it
+/// Upload a package, and print the address to cite
 #[derive(clap::Args)]
 #[command(after_help = "\
+If it stops, run the same command again to resume.
+
 Examples:
   mvrdata push scifact-colbert hf://datasets/lab/scifact-colbert
   mvrdata push scifact-colbert s3://bucket/scifact-colbert")]
@@ -20,7 +22,7 @@ pub(super) struct Push {
     package: Location,
     /// hf://datasets/OWNER/NAME[@BRANCH][/FOLDER], s3://BUCKET/PREFIX, gs://… or az://…
     address: PathBuf,
-    /// On the Hub, make a new repository private, and refuse one that is public
+    /// On the Hub, create the repository as private. If it exists and is public, stop
     #[arg(long)]
     private: bool,
 }

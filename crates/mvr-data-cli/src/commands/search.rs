@@ -25,35 +25,35 @@ pub(super) struct Search {
     /// The new run: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in .gz
     #[arg(short, long, value_name = "RUN")]
     output: PathBuf,
-    /// The results for each query
+    /// How many results to keep for each query
     #[arg(short, default_value_t = SearchOptions::default().k)]
     k: usize,
     /// dot, cosine or l2 [default: dot, if the manifest's scoring is chamfer or maxsim]
     #[arg(long)]
     metric: Option<Metric>,
-    /// Take this package's queries instead, such as float queries for quantised objects
+    /// Search with another package's queries, such as float queries for quantised objects
     #[arg(long, value_name = "PKG")]
     queries: Option<Location>,
     /// Take only the queries that are judged in this split
     #[arg(long, value_name = "S")]
     split: Option<String>,
-    /// Leave out the object whose ID is the query's
+    /// Leave out the object that has the same ID as the query
     #[arg(long)]
     exclude_self: bool,
-    /// Score only the objects that this run lists for each query
+    /// Rerank: score only the objects that this run lists for each query
     #[arg(long, value_name = "RUN")]
     candidates: Option<PathBuf>,
     /// Leave out candidates that the package lacks
     #[arg(long, requires = "candidates")]
     skip_unknown: bool,
-    /// Each column's role in the candidates, in order: query, object, rank, score, distance, or - to skip it
+    /// What each column of the candidates is, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true, requires = "candidates")]
     run_columns: Option<String>,
     /// Where to do most of the work: cpu, or a GPU such as cuda or cuda:1. The result is the same [default: cpu]
     #[arg(long, value_name = "D")]
     device: Option<String>,
-    /// The threads to search on [default: one for each core]
-    #[arg(long, value_name = "N")]
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
     threads: Option<usize>,
 }
 

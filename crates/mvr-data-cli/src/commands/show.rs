@@ -11,7 +11,7 @@ use crate::outcome::Outcome;
 const SHOWN_VECTORS: usize = 5;
 const SHOWN_VALUES: usize = 6;
 
-/// Print an object and, for a query, the objects that were judged for it
+/// Print one object, or a query with its judged objects
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -21,10 +21,10 @@ pub(super) struct Show {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// The object's ID [default: the first]
+    /// The ID of an object or a query [default: the first one]
     #[arg(allow_negative_numbers = true)]
     id: Option<String>,
-    /// base or query [default: the first that has the ID]
+    /// Where to look for the ID: base (the objects) or query [default: base, then query]
     #[arg(long)]
     role: Option<TableRole>,
 }

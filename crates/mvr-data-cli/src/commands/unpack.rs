@@ -15,7 +15,7 @@ Example:
 pub(super) struct Unpack {
     /// The archive
     archive: PathBuf,
-    /// The new package. Nothing may be there
+    /// The new package's folder, which must not exist yet
     out: PathBuf,
 }
 

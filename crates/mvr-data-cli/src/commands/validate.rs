@@ -5,7 +5,7 @@ use mvr_data_remote::internal::Location;
 
 use crate::outcome::Outcome;
 
-/// Report every rule of the format that a package breaks
+/// Check a package against the format's rules
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -15,10 +15,10 @@ pub(super) struct Validate {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// Hash every file and payload too
+    /// Also verify every file's checksum
     #[arg(short, long)]
     detail: bool,
-    /// Require the same IDs as in this package, and warn of other judgments or another source
+    /// Check that another package has the same IDs, and warn if its judgments or source differ
     #[arg(long, value_name = "OTHER_PKG")]
     against: Option<Location>,
     /// Print JSON
