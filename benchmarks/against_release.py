@@ -35,7 +35,8 @@ def main() -> None:
     for name, (objects, queries) in cases.items():
         with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as folder:
             root = Path(folder) / "package"
-            with mvr_data.DatasetPackage.create(root, mvr_data.Manifest.embedded("bench", data.DIMENSION)) as package:
+            manifest = mvr_data.Manifest.embedded("bench", data.DIMENSION, "float32")
+            with mvr_data.DatasetPackage.create(root, manifest) as package:
                 package.base_table.append_vectors(objects.ids, objects.vectors, objects.lengths)
                 package.query_table.append_vectors(queries.ids, queries.vectors, queries.lengths)
             contestants = {"This build": _searching(commands.ours, root), "The other": _searching(commands.other, root)}
