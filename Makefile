@@ -136,3 +136,5 @@ demo-vectors: .venv/models.installed wheel
 	"$(BIN)/mvrdata" embed demo-output/raw demo-output/colbert --model colbert-ir/colbertv2.0 --dtype float16
 	"$(BIN)/mvrdata" export demo-output/colbert examples/demo/vectors --to npy
 	cd examples/demo/vectors && rm qrels.test.txt base_token_ids.npy query_token_ids.npy
+
+include platforms.mk

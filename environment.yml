@@ -13,3 +13,4 @@ dependencies:
   - cmake>=3.24
   - ninja
   - make
+  - pytest

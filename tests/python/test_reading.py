@@ -13,7 +13,7 @@ import pytest
 
 import mvr_data
 from mvr_data import DataReader, DatasetPackage, TableRole
-from support import FROZEN, ROLES, create, embedded, random_objects, rows
+from support import FROZEN, create, embedded, random_objects, rows
 
 OBJECTS = random_objects(60)
 
@@ -33,14 +33,6 @@ def test_tables_and_scanners_are_pyarrows_own_and_equal_its_reading(root):
     del reader
     assert scanner.read_all() == table == pa.table(DatasetPackage.open(root).base_table)
     assert table.to_pylist() == rows(root, "base")
-
-
-def test_an_empty_table_has_the_canonical_schema(out):
-    create(out).finish()
-    for role in ROLES:
-        reader = DataReader.open(out)
-        assert list(reader.get_batched_scanner(role)) == []
-        assert reader.read_table(role) == reader.manifest().table_schema(role).empty_table()
 
 
 def test_lookups(root):

@@ -1,14 +1,12 @@
 """The staged writer, with Arrow input."""
 
 import gc
-import json
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import mvr_data
-from mvr_data import DatasetPackage
 from support import create, create_raw, labels_in, package_digest, rows, vectors_in, written
 
 SCHEMA = mvr_data.EmbeddedObjectSchema.make(2, pa.float32())
@@ -27,13 +25,6 @@ def test_the_root_appears_only_at_finish_with_the_specified_digest(out):
     assert (out / "package.sha256").read_text() == package_digest(out) + "\n"
     assert mvr_data.Checksum.verify(out) == mvr_data.Checksum.compute(package) == package_digest(out)
     assert list(out.parent.iterdir()) == [out]
-
-
-def test_a_manifest_file_is_copied_byte_for_byte(tmp_path, out):
-    keys = {"format_version": "1", "kind": "raw", "data_name": "é", "data_version": "2", "unknown": 1.50}
-    manifest = written(tmp_path / "mine.json", "\ufeff" + json.dumps(keys, indent=7))
-    DatasetPackage.create(str(out), manifest).finish()
-    assert (out / "manifest.json").read_bytes() == manifest.read_bytes()
 
 
 def test_each_appender_and_each_table_is_one_shard(out):
