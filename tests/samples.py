@@ -19,6 +19,12 @@ def blocks(page, languages, mark=""):
     return [(language, code) for marked, language, code in found if language in languages and marked == mark]
 
 
+def output_shown_after(page, code):
+    """The lines of the text block that follows a sample, apart from those that stand for omitted ones."""
+    shown = re.search(re.escape(code) + r"```\n\n```text\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [line for line in shown[1].splitlines() if line.strip() != "…"] if shown else []
+
+
 def environment(python):
     return {**os.environ, "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -30,13 +36,18 @@ def run_demo(folder):
 
 
 def run_page(page, folder, python=sys.executable, mark="", env=None):
-    """Runs a page's shell and Python blocks in order, in a folder that has the checkout's examples."""
+    """Runs a page's shell and Python blocks in order, in a folder that has the checkout's examples.
+
+    Each must print the output that the page shows for it.
+    """
     shutil.copytree(CHECKOUT / "examples", folder / "examples")
     env, samples = environment(python) | (env or {}), blocks(page, ("sh", "python"), mark)
     for language, code in samples:
         program = [python, "-c", code] if language == "python" else ["sh", "-eu", "-c", code]
         done = subprocess.run(program, cwd=folder, env=env, capture_output=True, text=True)
         assert done.returncode == 0, code + done.stdout + done.stderr
+        for line in output_shown_after(page, code):
+            assert line in done.stdout, f"{page.name} shows {line!r}, but the sample printed:\n{done.stdout}"
     return len(samples)
 
 
