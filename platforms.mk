@@ -6,7 +6,7 @@ MACOS := aarch64-apple-darwin
 OLDEST_RUST := $(shell sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
 # conda-forge has no macOS library for that one.
 MACOS_RUST := 1.94
-# A folder of its own, since builds by two versions of Rust would replace each other's files.
+# These builds share nothing with the usual ones, and take gigabytes, so they get a folder that is easy to remove.
 OTHER_TARGET := $(CARGO_TARGET_DIR)/platforms
 WITH_OLDEST_RUST := PATH="$(CURDIR)/build/rust-oldest/bin:$(BIN):$$PATH" CARGO_TARGET_DIR="$(OTHER_TARGET)"
 QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu

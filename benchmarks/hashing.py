@@ -60,7 +60,8 @@ def _verifiers(root: Path, environment: dict[str, str]) -> dict[str, Contestant]
 
 def verify(folder: Path) -> None:
     objects = data.objects(data.GIGABYTE_OBJECTS + 600)
-    shards, random = objects.publish(folder / "shards"), np.random.default_rng(0)
+    shards = objects.publish(folder / "shards")
+    random = np.random.default_rng(0)
     with mvr_data.DatasetPackage.create(folder / "payloads", mvr_data.Manifest.raw("bench")) as package:
         for number in range(50_000):
             package.base_table.append_object(str(number), {"content": random.bytes(4096)})

@@ -41,7 +41,8 @@ def run_page(page, folder, python=sys.executable, mark="", env=None):
     Each must print the output that the page shows for it.
     """
     shutil.copytree(CHECKOUT / "examples", folder / "examples")
-    env, samples = environment(python) | (env or {}), blocks(page, ("sh", "python"), mark)
+    env = environment(python) | (env or {})
+    samples = blocks(page, ("sh", "python"), mark)
     for language, code in samples:
         program = [python, "-c", code] if language == "python" else ["sh", "-eu", "-c", code]
         done = subprocess.run(program, cwd=folder, env=env, capture_output=True, text=True)

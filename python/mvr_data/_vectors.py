@@ -54,7 +54,9 @@ def arrays(table: _native.DataTable, batch_size: int) -> Iterator[tuple[list[str
 def flat(table: _native.DataTable) -> tuple[NDArray[Any], NDArray[np.int64]]:
     vector_type = _vector_type(table)
     lengths = np.concatenate([np.zeros(0, np.int64), *(np.diff(offsets) for _, _, offsets in _views(table))])
-    matrix = _allocate(int(lengths.sum()), vector_type.list_size, np.dtype(vector_type.value_type.to_pandas_dtype()))
+    # PyArrow's own `to_pandas_dtype` needs pandas in some versions.
+    dtype = np.dtype(_native.VectorDtypes.name(vector_type.value_type))
+    matrix = _allocate(int(lengths.sum()), vector_type.list_size, dtype)
     start = 0
     for _, values, _ in _views(table):
         matrix[start : start + len(values)] = values

@@ -107,6 +107,7 @@ def test_a_bad_setting_is_refused_and_leaves_no_run(tmp_path, out, flags, env, m
 
 def test_only_a_device_needs_pytorch(out, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.delitem(sys.modules, "mvr_data._device", raising=False)
     root = embedded(out, BASE, QUERIES)
     assert_exact(mvr_data.search(root, 3, device="cpu"), BASE, QUERIES, 3)
     with pytest.raises(ImportError, match="a device needs PyTorch"):

@@ -31,7 +31,6 @@ static KERNELS: [Kernel; 0] = [];
 pub(super) enum Sums {
     /// A word has two sums of 16 bits, each of two of its values. They may wrap on the way, but must fit in the end.
     /// Two products are added with saturation first, which query values of up to 64 never reach.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
     Bits16,
     Bits32,
 }
