@@ -13,6 +13,8 @@ QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 FOR_ARM := $(WITH_OLDEST_RUST) CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
   CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(QEMU)"
 ARM_FLAGS := $(CARGO_FLAGS) --exclude mvr-data-python --target $(ARM)
+# These change a shard at every byte, which is too slow to emulate. `make test-arm ARM_SKIPPED=` runs them too.
+ARM_SKIPPED ?= --skip damage::
 
 # $(call require,PROGRAM,HOW TO GET IT)
 require = @command -v $(1) >/dev/null || { echo "This needs $(1): $(2)" >&2; exit 1; }
@@ -44,7 +46,7 @@ arm-tools:
 	$(call require,aarch64-linux-gnu-gcc,apt-get install gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 
 test-arm: arm-tools build/rust-oldest .venv/test.installed command
-	$(FOR_ARM) cargo test $(ARM_FLAGS)
+	$(FOR_ARM) cargo test $(ARM_FLAGS) --no-fail-fast -- $(ARM_SKIPPED)
 	$(FOR_ARM) cargo build $(ARM_FLAGS) --bin mvrdata
 	X86_MVRDATA="$(RELEASE)/mvrdata" ARM_MVRDATA="$(QEMU) $(OTHER_TARGET)/$(ARM)/debug/mvrdata" \
 	  "$(BIN)/pytest" tests/platforms/test_arm.py

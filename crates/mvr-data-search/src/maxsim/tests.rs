@@ -10,10 +10,12 @@ use super::{Metric, Objects, QueryBlock, Real, Space};
 use crate::fixtures::seeded_cases;
 
 fn kernels() -> Vec<Arch> {
-    let mut kernels = vec![Arch::Scalar, Arch::new()];
-    #[cfg(target_arch = "x86_64")]
-    kernels.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    kernels
+    vec![
+        Arch::Scalar,
+        Arch::new(),
+        #[cfg(target_arch = "x86_64")]
+        pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+    ]
 }
 
 fn plain(query: &[f64], object: &[f64], dimension: usize, metric: Metric) -> f64 {

@@ -140,9 +140,12 @@ mod tests {
             |(at, length): (usize, &usize)| (0..*length).map(|byte| (byte * 31 + at * 7 + byte / 251) as u8).collect();
         let owned: Vec<Vec<u8>> = lengths.iter().enumerate().map(message).collect();
         let messages: Vec<_> = owned.iter().map(Vec::as_slice).collect();
-        let mut arches = vec![Arch::Scalar, Arch::new()];
-        #[cfg(target_arch = "x86_64")]
-        arches.extend(pulp::x86::V3::try_new().map(Arch::V3));
+        let arches = [
+            Arch::Scalar,
+            Arch::new(),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+        ];
         for arch in arches {
             let mut given = InMemory::new(&messages);
             hash_in_lanes(arch, width, &mut given).unwrap();
