@@ -13,8 +13,9 @@ QEMU := qemu-aarch64 -L /usr/aarch64-linux-gnu
 FOR_ARM := $(WITH_OLDEST_RUST) CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
   CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="$(QEMU)"
 ARM_FLAGS := $(CARGO_FLAGS) --exclude mvr-data-python --target $(ARM)
-# These change a shard at every byte, which is too slow to emulate. `make test-arm ARM_SKIPPED=` runs them too.
-ARM_SKIPPED ?= --skip damage::
+# These change a file at every byte, or map 100,001 files, which is too slow to emulate.
+# `make test-arm ARM_SKIPPED=` runs them too.
+ARM_SKIPPED ?= --skip damage:: --skip altered_at_any_byte --skip many_shards::
 
 # $(call require,PROGRAM,HOW TO GET IT)
 require = @command -v $(1) >/dev/null || { echo "This needs $(1): $(2)" >&2; exit 1; }
