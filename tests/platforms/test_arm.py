@@ -37,7 +37,7 @@ def test_raw_packages_and_archives(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "conversion", ["--dtype float32", "--dtype float16", "--dimensions 40", "--quantize int8", "--quantize binary"]
+    "conversion", ["--dtype float32", "--dtype float16", "--dimensions 64", "--quantize int8", "--quantize binary"]
 )
 def test_vectors_and_runs(tmp_path, conversion):
     random = np.random.default_rng(0)

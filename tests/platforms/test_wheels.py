@@ -15,7 +15,7 @@ ELF_MACHINES = {"x86_64": 62, "aarch64": 183}
 
 
 def wheel_for(processor):
-    (wheel,) = CHECKOUT.glob(f"dist/*-cp310-abi3-*manylinux2014_{processor}.whl")
+    (wheel,) = CHECKOUT.glob(f"dist/*-cp310-abi3-*manylinux2014_{processor}*.whl")
     return wheel
 
 
