@@ -5,11 +5,11 @@ import mvr_data
 
 
 def build(package: mvr_data.DatasetPackage, folder: str) -> QdrantClient:
-    client, dimension = QdrantClient(path=folder), package.base_table.schema.field("vectors").type.value_type.list_size
-    maxsim = models.MultiVectorConfig(comparator="max_sim")
-    client.create_collection("base", models.VectorParams(size=dimension, distance="Dot", multivector_config=maxsim))
-    documents = (vectors.tolist() for _, arrays in package.base_table.arrays() for vectors in arrays)
-    client.upload_collection("base", documents, ids=range(len(package.base_table)))  # its IDs must be integers
+    documents = [vectors for _, arrays in package.base_table.arrays() for vectors in arrays]
+    maxsim = {"distance": "Dot", "multivector_config": models.MultiVectorConfig(comparator="max_sim")}
+    client = QdrantClient(path=folder)
+    client.create_collection("base", models.VectorParams(size=documents[0].shape[1], **maxsim))
+    client.upload_collection("base", (vectors.tolist() for vectors in documents), ids=range(len(documents)))
     return client
 
 
