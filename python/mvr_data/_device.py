@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 try:
     import torch
 except ImportError:
-    raise ImportError("a device needs PyTorch: in the MVR-Data checkout run `pip install '.[torch]'`") from None
+    raise ImportError("a device needs PyTorch: run `pip install 'mvr-data[torch]'`") from None
 
 if TYPE_CHECKING:
     # The bits of all the halves, with a row for each vector; and how many vectors each object or query has.

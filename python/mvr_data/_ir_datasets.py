@@ -13,8 +13,7 @@ def _library() -> Any:
     try:
         import ir_datasets
     except ImportError as error:
-        advice = "in the MVR-Data checkout, run `pip install '.[ir-datasets]'`"
-        raise ImportError(f"this needs the ir_datasets library; {advice}") from error
+        raise ImportError("this needs the ir_datasets library: run `pip install 'mvr-data[ir-datasets]'`") from error
     return ir_datasets
 
 

@@ -21,8 +21,7 @@ def _library() -> Any:
         importlib.import_module("PIL.Image")
         return importlib.import_module("pypdfium2")
     except ImportError as error:
-        advice = "in the MVR-Data checkout, run `pip install '.[pdf]'`"
-        raise ImportError(f"pages of PDFs need the libraries pypdfium2 and Pillow; {advice}") from error
+        raise ImportError("pages of PDFs need pypdfium2 and Pillow: run `pip install 'mvr-data[pdf]'`") from error
 
 
 class PageRenderer:

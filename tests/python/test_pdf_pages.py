@@ -73,6 +73,5 @@ def test_a_faulty_pdf_is_named_and_nothing_is_written(folder, out, content, caus
 
 def test_without_the_library_the_extra_is_named(folder, out):
     program = "import sys; sys.modules['pypdfium2'] = None; from mvr_data.__main__ import main; sys.exit(main())"
-    assert (
-        ".[pdf]" in run_python(program, "import", "collection", out, "--corpus", folder, "--pdf-pages", code=2).stderr
-    )
+    refused = run_python(program, "import", "collection", out, "--corpus", folder, "--pdf-pages", code=2)
+    assert "mvr-data[pdf]" in refused.stderr

@@ -29,7 +29,7 @@ def _backend_class() -> type[Backend]:
         from .pylate_colbert import PyLateBackend
 
         return PyLateBackend
-    raise ImportError("--model needs Sentence Transformers 6: in the MVR-Data checkout run `pip install '.[models]'`")
+    raise ImportError("--model needs Sentence Transformers 6: run `pip install 'mvr-data[models]'`")
 
 
 def _is_worth_showing(record: logging.LogRecord) -> bool:

@@ -6,7 +6,7 @@ It needs the extra `ray`. Ray Data schedules the tasks and retries those whose w
 try:
     import ray.data  # noqa: F401
 except ImportError as error:
-    raise ImportError("mvr_data.ray needs Ray: in the MVR-Data checkout run `pip install '.[ray]'`") from error
+    raise ImportError("mvr_data.ray needs Ray: run `pip install 'mvr-data[ray]'`") from error
 
 from ._embed import embed
 from ._read import read
