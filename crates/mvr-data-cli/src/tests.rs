@@ -94,6 +94,19 @@ fn the_flags_are_consistent() {
     Cli::command().debug_assert();
 }
 
+/// Help is wrapped to the terminal, and a command that is broken without a backslash cannot be pasted.
+#[test]
+fn the_examples_fit_in_80_columns() {
+    let mut commands = vec![Cli::command()];
+    while let Some(command) = commands.pop() {
+        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        for line in examples.lines() {
+            assert!(line.chars().count() <= 80, "{line}");
+        }
+        commands.extend(command.get_subcommands().cloned());
+    }
+}
+
 #[test]
 fn bad_arguments_are_refused_before_any_work() {
     for (line, expected) in [

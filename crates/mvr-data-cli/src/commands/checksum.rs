@@ -8,6 +8,9 @@ use crate::outcome::Outcome;
 /// Check that no file has changed, and print the checksum
 #[derive(clap::Args)]
 #[command(after_help = "\
+At an address, a file that is already in the cache is checked there. To check
+what the server holds now, first run `mvrdata cache --clear`.
+
 Examples:
   mvrdata checksum scifact
   mvrdata checksum scifact --refresh")]

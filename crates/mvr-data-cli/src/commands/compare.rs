@@ -15,7 +15,8 @@ use crate::outcome::Outcome;
 #[command(after_help = "\
 Examples:
   mvrdata compare scifact bm25.trec colbert.trec --split test -m ndcg@10
-  mvrdata compare scifact exact.parquet plaid.trec lance.trec --exact exact.parquet --format latex")]
+  mvrdata compare scifact exact.parquet plaid.trec lance.trec \\
+    --exact exact.parquet --format latex")]
 pub(super) struct Compare {
     /// The judgments: a package, its address or a qrels file
     #[arg(value_name = "PKG_OR_QRELS")]

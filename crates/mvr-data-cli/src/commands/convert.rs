@@ -17,7 +17,8 @@ use crate::outcome::Outcome;
 Examples:
   mvrdata convert scifact-colbert scifact-half --dtype float16
   mvrdata convert scifact-colbert scifact-bits --dimensions 64 --quantize binary
-  mvrdata convert msmarco msmarco-small --split dev --queries 500 --sample 100000 --pack-payloads")]
+  mvrdata convert msmarco msmarco-small --split dev --queries 500 \\
+    --sample 100000 --pack-payloads")]
 pub(super) struct Convert {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]

@@ -21,8 +21,10 @@ const SHORTEST_LENGTH: i64 = 4;
 If it stops, run the same command again to resume.
 
 Examples:
-  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 --document-length 300 --dtype float16
-  mvrdata embed raw-v2 colbert-v2 --model colbert-ir/colbertv2.0 --reuse raw-v1 colbert-v1")]
+  mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 \\
+    --document-length 300 --dtype float16
+  mvrdata embed raw-v2 colbert-v2 --model colbert-ir/colbertv2.0 \\
+    --reuse raw-v1 colbert-v1")]
 pub(super) struct Embed {
     /// The Raw package: a folder or an address
     #[arg(value_name = "RAW_PKG")]

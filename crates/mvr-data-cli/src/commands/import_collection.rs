@@ -14,10 +14,12 @@ use crate::python::{PythonLibraries, needs_python};
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  mvrdata import collection msmarco --corpus collection.tsv --queries queries.tsv --qrels dev=qrels.dev.tsv --pack-payloads
+  mvrdata import collection msmarco --corpus collection.tsv \\
+    --queries queries.tsv --qrels dev=qrels.dev.tsv --pack-payloads
   mvrdata import collection pages --corpus scans/
   mvrdata import collection reports --corpus pdfs/ --pdf-pages
-  mvrdata import collection news --corpus disk4/ --queries topics.txt --qrels qrels.txt --topic-numbers --dry-run")]
+  mvrdata import collection news --corpus disk4/ --queries topics.txt \\
+    --qrels qrels.txt --topic-numbers --dry-run")]
 pub(super) struct ImportCollection {
     /// The new package's folder, which must not exist yet
     out: PathBuf,

@@ -14,9 +14,11 @@ use crate::outcome::Outcome;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  mvrdata import vectors fiqa --base base.npy --base-lengths lengths.npy --base-ids ids.txt --qrels qrels.txt \\
-    --query query.npy --query-lengths query_lengths.npy --query-ids query_ids.txt
-  mvrdata import vectors pages --base padded.npy --base-mask mask.npy --dtype float16")]
+  mvrdata import vectors fiqa --base base.npy --base-lengths lengths.npy \\
+    --base-ids ids.txt --query query.npy --query-lengths query_lengths.npy \\
+    --query-ids query_ids.txt --qrels qrels.txt
+  mvrdata import vectors pages --base padded.npy --base-mask mask.npy \\
+    --dtype float16")]
 pub(super) struct ImportVectors {
     /// The new package's folder, which must not exist yet
     out: PathBuf,

@@ -8,6 +8,9 @@ use crate::outcome::Outcome;
 /// Check a package against the format's rules
 #[derive(clap::Args)]
 #[command(after_help = "\
+At an address, a file that is already in the cache is checked there. To check
+what the server holds now, first run `mvrdata cache --clear`.
+
 Examples:
   mvrdata validate scifact --detail
   mvrdata validate scifact-colbert --against scifact-raw")]
