@@ -248,7 +248,7 @@ impl<'a> JudgmentSink<'a> {
             "the columns or IDs are probably not what they seem".into()
         };
         notes.warn(format!(
-            "the judgments do not fit the queries: some name absent queries, while there is none for {queries}; {cause}"
+            "the judgments do not fit the queries: some name absent queries, and no judgment names {queries}; {cause}"
         ));
         Ok(())
     }

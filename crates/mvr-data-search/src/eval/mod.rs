@@ -107,7 +107,7 @@ fn over_queries<Truth>(
         let outcome = if complete {
             "each counts as finding nothing".to_owned()
         } else {
-            format!("the means leave them out without {}", spelling::switch("complete"))
+            format!("without {}, the means leave them out", spelling::switch("complete"))
         };
         warnings.push(format!("the run lacks {count} of {name}, such as {examples}; {outcome}"));
     }

@@ -61,7 +61,7 @@ fn as_json(literal: &str) -> String {
 fn pickled() -> Error {
     Error::invalid(format!(
         "is a pickled array, which is never loaded because it can run code. Give IDs as a plain or JSON list with {} \
-         or {}, and vectors as one array an object with numpy.savez",
+         or {}. If it holds vectors, save them with numpy.savez, one array for each object",
         spelling::option("base-ids"),
         spelling::option("query-ids")
     ))
