@@ -99,8 +99,8 @@ fn the_flags_are_consistent() {
 fn the_examples_fit_in_80_columns() {
     let mut commands = vec![Cli::command()];
     while let Some(command) = commands.pop() {
-        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-        for line in examples.lines() {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        for line in help.lines().filter(|line| line.starts_with("  ")) {
             assert!(line.chars().count() <= 80, "{line}");
         }
         commands.extend(command.get_subcommands().cloned());

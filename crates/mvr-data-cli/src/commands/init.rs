@@ -14,7 +14,8 @@ use crate::outcome::Outcome;
 #[command(after_help = "\
 Examples:
   mvrdata init notes --kind raw --data-name notes
-  mvrdata init toy --kind embedded --data-name toy --dimension 128 --dtype float16")]
+  mvrdata init toy --kind embedded --data-name toy \\
+    --dimension 128 --dtype float16")]
 pub(super) struct Init {
     /// The new package's folder, which must not exist yet
     path: PathBuf,
