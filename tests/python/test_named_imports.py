@@ -202,5 +202,5 @@ def test_ir_datasets_fields_of_every_kind(ir_datasets, out):
 
 def test_without_the_library_the_extra_is_named(out, monkeypatch):
     monkeypatch.setitem(sys.modules, "ir_datasets", None)
-    with pytest.raises(ImportError, match=r"\.\[ir-datasets\]"):
+    with pytest.raises(ImportError, match=r"mvr-data\[ir-datasets\]"):
         mvr_data.import_ir_datasets("beir/scifact/test", out)
