@@ -9,7 +9,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::top_k::TopK;
-use super::window::{Object, advance_past};
+use super::window::{ITEMS_PER_TASK, Object, advance_past};
 use crate::maxsim::{ObjectScratch, Objects, QueryBlock, Real, Space, object_groups, query_blocks};
 
 /// Queries that are searched in one reading of the objects. They are numbered from 0 here.
@@ -48,7 +48,7 @@ impl<'a, T: Real> Pass<'a, T> {
             ranges.map(|range| (range.start, self.block_of(&self.queries[range]))).collect()
         });
         let groups = object_groups::<T>(objects.len(), self.space.dimension, |at| objects[at].stored.rows());
-        groups.into_par_iter().try_for_each_init(Scratch::default, |scratch, group| {
+        groups.into_par_iter().with_max_len(ITEMS_PER_TASK).try_for_each_init(Scratch::default, |scratch, group| {
             let group = &objects[group];
             let stored: Vec<_> = group.iter().map(|object| object.stored).collect();
             let values = Objects::new(&stored, self.space, &mut scratch.objects);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::pass::{Pass, Scratch};
 use super::top_k::TopK;
-use super::window::Object;
+use super::window::{ITEMS_PER_TASK, Object};
 use crate::maxsim::Real;
 
 /// One task finds the cutoffs of this many queries, whose bounds for an object share a cache line.
@@ -66,5 +66,6 @@ fn score_where<T: Real>(
         }
         Ok(queries.len())
     };
-    objects.par_iter().zip(bounds.par_chunks(pass.queries.len())).map_init(Scratch::default, score_object).sum()
+    let objects_with_bounds = objects.par_iter().zip(bounds.par_chunks(pass.queries.len()));
+    objects_with_bounds.with_max_len(ITEMS_PER_TASK).map_init(Scratch::default, score_object).sum()
 }

@@ -1,7 +1,7 @@
 //! Passes over the objects on all threads, with a filter where one saves time.
 //!
 //! Queries are cut into *passes*, each of which reads the objects once, a *window* at a time. To fit the caches, a pass
-//! is cut into *blocks* and a window into *groups*. One task takes one group through every block.
+//! is cut into *blocks* and a window into *groups*. A thread takes one group through every block.
 
 use std::cell::LazyCell;
 
@@ -16,7 +16,7 @@ use super::pass::{Pass, Scratch};
 use super::payoff::Payoff;
 use super::rescore::rescore;
 use super::top_k::TopK;
-use super::window::{Batch, Object, WindowSize, advance_past, for_each_window};
+use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window};
 use crate::filter::{Device, HalfFilter, Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real, object_groups, split_by_size};
 
@@ -135,7 +135,8 @@ fn bound_in_groups<T>(filter: &Int8Filter, pass: &Pass<'_, T>, window: &[Object<
         rest = later;
         tasks.push((&window[group], of_group));
     }
-    tasks.into_par_iter().try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
+    let tasks = tasks.into_par_iter().with_max_len(ITEMS_PER_TASK);
+    tasks.try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
         filter.bound(&stored_vectors(group), scratch, bounds)?;
         advance_past(group)
     })?;

@@ -15,6 +15,9 @@ use rayon::prelude::*;
 const MAPPED_BYTES: u64 = 1 << 30;
 /// Decompressed and fetched batches do take room. This many bytes of them are held for each thread.
 const OWNED_BYTES: u64 = 16 << 20;
+/// The most objects, or groups of them, that a thread takes from a window at once. Without a limit, Rayon gives one
+/// thread a large share that no other can steal, and the others wait for it at the window's end.
+pub(super) const ITEMS_PER_TASK: usize = 32;
 
 /// One row of `base`.
 #[derive(Clone, Copy)]
