@@ -129,14 +129,14 @@ fn bound_in_groups<T>(filter: &Int8Filter, pass: &Pass<'_, T>, window: &[Object<
     let query_count = pass.queries.len();
     let mut bounds = vec![0.0; window.len() * query_count];
     let mut rest = &mut bounds[..];
-    let mut tasks = Vec::new();
+    let mut groups_with_bounds = Vec::new();
     for group in object_groups::<f32>(window.len(), pass.space.dimension, |at| window[at].stored.rows()) {
         let (of_group, later) = rest.split_at_mut(group.len() * query_count);
         rest = later;
-        tasks.push((&window[group], of_group));
+        groups_with_bounds.push((&window[group], of_group));
     }
-    let tasks = tasks.into_par_iter().with_max_len(ITEMS_PER_TASK);
-    tasks.try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
+    let groups_with_bounds = groups_with_bounds.into_par_iter().with_max_len(ITEMS_PER_TASK);
+    groups_with_bounds.try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
         filter.bound(&stored_vectors(group), scratch, bounds)?;
         advance_past(group)
     })?;
