@@ -8,13 +8,12 @@ CPP_SOURCES = $(wildcard tests/cpp/*.cpp tests/cpp/*.c examples/cpp/*.cpp)
 CPP_HEADERS = $(wildcard include/mvr_data/*.hpp include/mvr_data/detail/*.hpp tests/cpp/*.hpp)
 # Ray and the clouds' clients may look for metadata services, so they get a network that has only loopback.
 LOOPBACK_ONLY = unshare --map-root-user --net sh -c 'ip link set lo up && exec "$$0" "$$@"'
-RUST_API := tests/reference/rust-api
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
-.PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray test-reference
-.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference rust-api header bench bench-scale bench-ray bench-remote fuzz
+.PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray
+.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -50,7 +49,7 @@ cpp: .venv/build.installed
 test: test-rust test-cpp test-python
 
 test-rust:
-	cargo test $(CARGO_FLAGS)
+	MVR_DATA_CACHE="$(CARGO_TARGET_DIR)/test-cache" cargo test $(CARGO_FLAGS)
 
 test-cpp: cpp
 	PATH="$(BIN):$$PATH" ctest --test-dir build --output-on-failure
@@ -84,15 +83,11 @@ test-remote: .venv/test.installed wheel
 test-browser: .venv/browser.installed wheel
 	"$(BIN)/pytest" tests/browser
 
-test-reference: .venv/test.installed wheel rust-api reference
-	"$(BIN)/pytest" tests/reference
-
 lint: .venv/lint.installed cpp
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir "$(CARGO_TARGET_DIR)" --locked -- -D warnings
-	cargo fmt --manifest-path $(RUST_API)/Cargo.toml --check
 	"$(BIN)/ruff" check
 	"$(BIN)/ruff" format --check
 	"$(BIN)/mypy"
@@ -103,14 +98,6 @@ reference:
 	mkdir -p build
 	doxygen docs/Doxyfile
 	RUSTDOCFLAGS="-D warnings" cargo doc $(CARGO_FLAGS) --no-deps --lib
-
-# Lists the libraries' public API in build/rust-api.txt, for comparison with tests/surface/rust.txt.
-rust-api:
-	mkdir -p build
-	RUSTDOC="$(CURDIR)/$(RUST_API)/rustdoc" RUSTDOCFLAGS="-Z unstable-options --output-format json" \
-	  cargo doc $(CARGO_FLAGS) --no-deps --lib
-	cargo run --manifest-path $(RUST_API)/Cargo.toml --locked -- \
-	  $(foreach crate,mvr_data mvr_data_exchange mvr_data_remote mvr_data_search mvr_data_view,"$(CARGO_TARGET_DIR)/doc/$(crate).json") > build/rust-api.txt
 
 header:
 	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header

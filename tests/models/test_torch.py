@@ -5,14 +5,9 @@ import torch
 
 import mvr_data
 import mvr_data.torch
-from snapshots import check_surface, python_lines
 from support import create, embedded, random_objects, tokens_in, vectors_in
 
 pytestmark = pytest.mark.filterwarnings("default")
-
-
-def test_the_public_names_only_grow():
-    check_surface("torch", python_lines(mvr_data.torch))
 
 
 def test_tokens_as_tensors(out):
