@@ -14,6 +14,12 @@ def ctrl_c_is_heard():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps the records of verified files out of the user's cache."""
+    os.environ["MVR_DATA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def data():
     if "MVR_DATA_TEST_DATA" not in os.environ:

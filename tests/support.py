@@ -1,5 +1,6 @@
 """What the Python tests share. Expected values come from PyArrow, NumPy and hashlib, never from the package."""
 
+import contextlib
 import hashlib
 import os
 import re
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pytest
 
 import mvr_data
 
@@ -25,6 +27,20 @@ def command(*arguments, code=0, env=None, **options):
     done = subprocess.run([*MVRDATA, *map(str, arguments)], capture_output=True, text=True, env=env, **options)
     assert done.returncode == code, done.stdout + done.stderr
     return done
+
+
+@contextlib.contextmanager
+def doubting(code, match=None):
+    """The block must stop for this doubt."""
+    with pytest.raises(mvr_data.DoubtError, match=match) as caught:
+        yield
+    assert code in caught.value.codes
+
+
+def sealed_again(root):
+    """Seals data that a test has changed."""
+    with pytest.warns(UserWarning, match="data-changed"):
+        return mvr_data.Checksum.refresh(root, allow="data-changed")
 
 
 def written(path, content):

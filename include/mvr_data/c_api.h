@@ -228,6 +228,10 @@ typedef struct MvrWriterOptions {
    * Whether payloads go into a few packs instead of a file each.
    */
   bool pack_payloads;
+  /**
+   * The codes of the allowed doubts, with commas between them; none if absent.
+   */
+  struct MvrText allow;
 } MvrWriterOptions;
 
 /**
@@ -259,7 +263,7 @@ struct MvrText mvr_role_name(uint32_t role);
 enum MvrErrorKind mvr_error_kind(const struct MvrError *error);
 
 /**
- * An error's message: one line that ends in NUL and lasts as long as the error.
+ * An error's message: one line, or one for each doubt. It ends in NUL and lasts as long as the error.
  */
 const char *mvr_error_message(const struct MvrError *error);
 
@@ -274,9 +278,14 @@ void mvr_error_free(struct MvrError *_error);
 struct MvrError *mvr_checksum_verify(MvrPath root);
 
 /**
- * Seals the files as they are now.
+ * Seals the files as they are now. Data that has changed, gone or come is a doubt.
  */
 struct MvrError *mvr_checksum_refresh(MvrPath root);
+
+/**
+ * The same, in spite of the doubts whose codes `allow` has, with commas between them.
+ */
+struct MvrError *mvr_checksum_refresh_allowing(MvrPath root, struct MvrText allow);
 
 /**
  * Hashes the files as they are now. The list holds the digest, in hex.
@@ -454,7 +463,7 @@ struct MvrError *mvr_table_ids(const struct MvrTable *table, struct MvrTexts **o
 struct MvrError *mvr_table_contains(const struct MvrTable *table, struct MvrText id, bool *out);
 
 /**
- * An object's vectors, one after another, without a copy.
+ * An object's vectors, one after another, without a copy. Those of a quantised package are decoded, to float32.
  */
 struct MvrError *mvr_table_vectors(const struct MvrTable *table, struct MvrText id, struct MvrBuffer **out);
 
@@ -462,6 +471,11 @@ struct MvrError *mvr_table_vectors(const struct MvrTable *table, struct MvrText 
  * The same for a row, counted from 0 across shards.
  */
 struct MvrError *mvr_table_vectors_at(const struct MvrTable *table, size_t row, struct MvrBuffer **out);
+
+/**
+ * An object's values as they are stored: for a quantised package, its codes.
+ */
+struct MvrError *mvr_table_stored_vectors(const struct MvrTable *table, struct MvrText id, struct MvrBuffer **out);
 
 /**
  * A Raw object's components, as four texts each: ID, modality, media type and payload URI.
@@ -535,6 +549,16 @@ void mvr_texts_free(struct MvrTexts *_texts);
  * The bytes, which last as long as the buffer and must not be written. Vectors are aligned for their dtype.
  */
 struct MvrBytes mvr_buffer_bytes(const struct MvrBuffer *buffer);
+
+/**
+ * The values in each of a buffer's vectors; 0 for a payload.
+ */
+size_t mvr_buffer_dimension(const struct MvrBuffer *buffer);
+
+/**
+ * The name of the dtype of a buffer's vectors, which lasts forever. It is absent for a payload.
+ */
+struct MvrText mvr_buffer_dtype(const struct MvrBuffer *buffer);
 
 /**
  * Frees a buffer.

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <mvr_data/detail/bridge.hpp>
 #include <string>
+#include <vector>
 
 namespace mvr_data {
 
@@ -15,9 +16,10 @@ struct Checksum {
     return detail::check(mvr_checksum_verify(root.c_str()));
   }
 
-  /// Seals the files as they are now.
-  static arrow::Status refresh(const std::filesystem::path& root) {
-    return detail::check(mvr_checksum_refresh(root.c_str()));
+  /// Seals the files as they are now. Data that has changed, gone or come is Invalid, unless `allow` has
+  /// `data-changed`.
+  static arrow::Status refresh(const std::filesystem::path& root, const std::vector<std::string>& allow = {}) {
+    return detail::check(mvr_checksum_refresh_allowing(root.c_str(), detail::text(detail::with_commas(allow))));
   }
 
   /// The digest, in hex, of the files as they are now.

@@ -12,8 +12,8 @@
 #include <mvr_data/detail/bridge.hpp>
 #include <mvr_data/detail/checked_reader.hpp>
 #include <mvr_data/manifest.hpp>
+#include <mvr_data/vector_dtypes.hpp>
 #include <mvr_data/vector_view.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -65,6 +65,7 @@ class DataTable {
   /// An object's vectors, without a copy; a KeyError if it is absent.
   ///
   /// `T` must be the package's dtype, such as `float`, `int8_t` or `arrow::util::Float16`; otherwise a TypeError.
+  /// The vectors of a quantised package are decoded, to `float`.
   template <typename T>
   [[nodiscard]] arrow::Result<VectorView<T>> vectors(std::string_view id) const {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors, handle_.get(), detail::text(id)));
@@ -74,6 +75,12 @@ class DataTable {
   template <typename T>
   [[nodiscard]] arrow::Result<VectorView<T>> vectors_at(size_t row) const {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors_at, handle_.get(), row));
+  }
+
+  /// An object's values as they are stored: for a quantised package, its codes. `T` must be the package's dtype.
+  template <typename T>
+  [[nodiscard]] arrow::Result<VectorView<T>> stored_vectors(std::string_view id) const {
+    return view<T>(detail::handle<MvrBuffer>(mvr_table_stored_vectors, handle_.get(), detail::text(id)));
   }
 
   /// What each of an object's vectors stands for; a KeyError if the object is absent.
@@ -95,7 +102,7 @@ class DataTable {
     return components;
   }
 
-  /// A copy of the rows with these IDs, in this order.
+  /// A copy of the rows with these IDs, in this order. Quantised vectors are decoded.
   [[nodiscard]] arrow::Result<std::shared_ptr<arrow::Table>> take(const std::vector<std::string>& ids) const {
     std::vector<MvrText> views(ids.size());
     std::ranges::transform(ids, views.begin(), detail::text);
@@ -137,29 +144,27 @@ class DataTable {
   friend class DatasetPackage;
 
   DataTable() = default;
-  DataTable(detail::Handle<MvrTable> handle, const Manifest& manifest)
-      : handle_(std::move(handle)), vector_(manifest.vector_config()) {}
+  explicit DataTable(detail::Handle<MvrTable> handle) : handle_(std::move(handle)) {}
 
   template <typename T>
-  static constexpr arrow::Type::type type_of() {
+  static std::shared_ptr<arrow::DataType> dtype_of() {
     if constexpr (std::is_same_v<T, arrow::util::Float16>) {
-      return arrow::Type::HALF_FLOAT;
+      return arrow::float16();
     } else {
-      return arrow::CTypeTraits<T>::ArrowType::type_id;
+      return arrow::CTypeTraits<T>::type_singleton();
     }
   }
 
   template <typename T>
-  [[nodiscard]] arrow::Result<VectorView<T>> view(arrow::Result<detail::Handle<MvrBuffer>> found) const {
+  static arrow::Result<VectorView<T>> view(arrow::Result<detail::Handle<MvrBuffer>> found) {
+    static const std::string wanted = VectorDtypes::name(dtype_of<T>()).ValueOr("");
     ARROW_ASSIGN_OR_RAISE(auto buffer, std::move(found));
-    if (!vector_ || vector_->dtype->id() != type_of<T>()) {
-      return arrow::Status::TypeError("the type asked for is not the package's dtype");
-    }
-    return VectorView<T>(std::move(buffer), static_cast<size_t>(vector_->dimension));
+    const std::string dtype = detail::copy(mvr_buffer_dtype(buffer.get()));
+    if (dtype != wanted) return arrow::Status::TypeError("the vectors are ", dtype, ", and not of the type asked for");
+    return VectorView<T>(std::move(buffer));
   }
 
   std::shared_ptr<const MvrTable> handle_;
-  std::optional<VectorConfig> vector_;
 };
 
 }  // namespace mvr_data

@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace mvr_data {
 
@@ -29,8 +30,9 @@ enum class Compression : uint8_t {
 struct WriterOptions {
   Compression compression = Compression::none;              ///< How shards are compressed.
   uint64_t shard_bytes = mvr_writer_options().shard_bytes;  ///< The size at which another pack of payloads begins.
-  bool validate = true;        ///< Whether the rules for rows and between tables are checked.
-  bool pack_payloads = false;  ///< Whether payloads go into a few packs instead of a file each.
+  bool validate = true;              ///< Whether the rules for rows and between tables are checked.
+  bool pack_payloads = false;        ///< Whether payloads go into a few packs instead of a file each.
+  std::vector<std::string> allow{};  ///< The codes of the doubts in spite of which writing goes on.
 };
 
 /// A package, opened for reading or created for writing. It is move-only.
@@ -51,8 +53,9 @@ class DatasetPackage final {
     const char* compression = options.compression == Compression::lz4    ? "lz4"
                               : options.compression == Compression::zstd ? "zstd"
                                                                          : "none";
+    const std::string allow = detail::with_commas(options.allow);
     const MvrWriterOptions given{detail::text(compression), options.shard_bytes, options.validate,
-                                 options.pack_payloads};
+                                 options.pack_payloads, detail::text(allow)};
     return adopt(detail::handle<MvrPackage>(mvr_package_create, root.c_str(), manifest.handle_.get(), given));
   }
 
@@ -122,7 +125,7 @@ class DatasetPackage final {
     ARROW_ASSIGN_OR_RAISE(package.manifest_, Manifest::adopt(detail::handle<MvrManifest>(mvr_package_manifest, raw)));
     for (uint32_t role = 0; role < package.tables_.size(); ++role) {
       ARROW_ASSIGN_OR_RAISE(auto table, detail::handle<MvrTable>(mvr_package_table, raw, role));
-      package.tables_[role] = DataTable(std::move(table), package.manifest_);
+      package.tables_[role] = DataTable(std::move(table));
     }
     return std::make_shared<DatasetPackage>(std::move(package));
   }

@@ -26,7 +26,8 @@ class VectorView {
  private:
   friend class DataTable;
 
-  VectorView(detail::Handle<MvrBuffer> buffer, size_t dimension) : buffer_(std::move(buffer)), dimension_(dimension) {
+  explicit VectorView(detail::Handle<MvrBuffer> buffer)
+      : buffer_(std::move(buffer)), dimension_(mvr_buffer_dimension(buffer_.get())) {
     const MvrBytes bytes = mvr_buffer_bytes(buffer_.get());
     values_ = {reinterpret_cast<const T*>(bytes.data), bytes.size / sizeof(T)};
   }

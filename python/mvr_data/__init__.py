@@ -2,6 +2,8 @@
 
 Start with DatasetPackage. The functions mirror the mvrdata commands, and take a package as a path, as an address
 such as "hf://datasets/OWNER/NAME", or opened.
+
+A job that doubts its result raises a DoubtError. `allow=` takes the codes of the doubts in spite of which it goes on.
 """
 
 from ._commands import convert, diff, embed, export, index, inspect, merge, pack, transform, unpack, validate
@@ -27,9 +29,11 @@ from ._native import (
 )
 from ._records import (
     CacheUsage,
+    DoubtError,
     Encoded,
     Evaluation,
     Issue,
+    Notice,
     PackageKind,
     Report,
     TableInfo,
@@ -50,12 +54,14 @@ __all__ = [
     "DataReader",
     "DataTable",
     "DatasetPackage",
+    "DoubtError",
     "EmbeddedObjectSchema",
     "Encoded",
     "Evaluation",
     "GroundTruthSchema",
     "Issue",
     "Manifest",
+    "Notice",
     "PackageKind",
     "RawObject",
     "RawObjectSchema",

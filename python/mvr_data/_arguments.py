@@ -22,6 +22,7 @@ class ImportArgs(NamedTuple):
     dry_run: bool
     qrels: QrelsArgs
     topic_numbers: bool
+    quoting: str | None
     data_name: str | None
     data_version: str | None
     description: str | None
@@ -98,8 +99,10 @@ class EvalArgs(NamedTuple):
     split: str | None
     min_relevance: int
     complete: bool
+    exclude_self: bool
     run_columns: str | None
     qrels: QrelsArgs
+    allow: list[str]
 
 
 class ConvertArgs(NamedTuple):
@@ -130,6 +133,7 @@ class IndexResults(NamedTuple):
     scores: list[list[float]]
     are_distances: bool
     query_ids: list[str] | None
+    allow: list[str]
 
 
 class CompareArgs(NamedTuple):
@@ -142,8 +146,10 @@ class CompareArgs(NamedTuple):
     measures: list[str]
     split: str | None
     min_relevance: int
+    exclude_self: bool
     run_columns: str | None
     qrels: QrelsArgs
+    allow: list[str]
 
 
 class ViewArgs(NamedTuple):
@@ -152,3 +158,4 @@ class ViewArgs(NamedTuple):
     split: str | None
     port: int
     no_open: bool
+    allow: list[str]

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._arguments import ConvertArgs, EmbedArgs, TransformArgs
 from ._imports import SHARD_SIZE
-from ._inputs import package_pair, settings_json
+from ._inputs import name_list, package_pair, settings_json
 from ._records import Issue, Report, ValidationReport, WriterOptions
-from ._reports import reported
+from ._reports import reported, warn
 
 if TYPE_CHECKING:
-    from ._types import Dtype, Encoder, Package, Role, StrPath
+    from ._types import Codes, Dtype, Encoder, Package, Role, StrPath
 
 
 def validate(package: Package, detail: bool = False, against: Package | None = None) -> ValidationReport:
-    """Reports every rule that a package breaks. `detail` hashes every file.
+    """Reports every rule that a package breaks. It verifies what it reads; `detail` hashes every file afresh.
 
-    `against` requires the same IDs as in another package, and warns of other judgments or another source.
+    `against` requires the same IDs, judgments and source as in another package.
     """
     report = _native.validate(package, detail, against)
     return ValidationReport(report["valid"], [Issue(**issue) for issue in report["issues"]])
@@ -27,7 +27,9 @@ def validate(package: Package, detail: bool = False, against: Package | None = N
 
 def diff(a: Package, b: Package) -> dict[str, Any]:
     """What `mvrdata diff --json` prints: how b's manifest, objects and judgments differ from a's, however stored."""
-    return _native.diff(a, b)
+    difference, warnings = _native.diff(a, b)
+    warn(warnings)
+    return difference
 
 
 def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
@@ -53,9 +55,14 @@ def unpack(archive: StrPath, out: StrPath) -> Report:
     return reported(_native.unpack(archive, out))
 
 
-def export(package: Package, out: StrPath, to: str, split: str | None = None) -> Report:
-    """Writes a package out as "beir", "npy", "parquet" or "qrels", and warns of what that format cannot hold."""
-    return reported(_native.export(package, out, to, split))
+def export(
+    package: Package, out: StrPath, to: str, split: str | None = None, *, stored: bool = False, allow: Codes = ()
+) -> Report:
+    """Writes a package out as "beir", "npy", "parquet" or "qrels", and warns of what that format cannot hold.
+
+    Quantised vectors are decoded. `stored` writes their codes instead, with the manifest that says how to decode them.
+    """
+    return reported(_native.export(package, out, to, split, stored, name_list(allow)))
 
 
 def convert(
@@ -74,6 +81,7 @@ def convert(
     drop_ids: StrPath | None = None,
     quantize: str | None = None,
     dimensions: int | None = None,
+    allow: Codes = (),
 ) -> Report:
     """Copies a package with smaller vectors or other storage, or takes a sample of it.
 
@@ -92,8 +100,9 @@ def convert(
         drop_ids: Such a file of those to leave out.
         quantize: "int8", with one scale for each table, or "binary", for each value's sign.
         dimensions: Keep each vector's first values, and scale it to length 1.
+        allow: The codes of the doubts in spite of which it goes on.
     """
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads, allow=name_list(allow))
     args = ConvertArgs(dtype, quantize, dimensions, sample, queries, split, keep_ids, drop_ids, seed, writer)
     return reported(_native.convert(package, out, args))
 
@@ -104,19 +113,23 @@ def transform(
     function: Callable[[Any], Any],
     roles: Role | Iterable[Role] = ("base",),
     *,
+    name: str | None = None,
     dtype: Dtype | None = None,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
+    allow: Codes = (),
 ) -> Report:
     """Copies an Embedded package with `function(vectors)` for each object of the tables `roles`.
 
     The function gets a NumPy array that it may change, decoded if the package is quantised. It returns a 2-D array or
     an Encoded. The first result decides the dimension. The `dtype` is by default that result's, or a float package's
-    own if that is narrower. An object keeps its tokens if it keeps its number of vectors.
+    own if that is narrower. An object keeps its tokens if it keeps their number and order.
+
+    The manifest records `name`, by default the function's. Results of a function without one merge with no others.
     """
-    name = getattr(function, "__name__", type(function).__name__)
+    name = name or str(getattr(function, "__name__", f"<{type(function).__name__}>"))
     tables = [roles] if isinstance(roles, (str, _native.TableRole)) else list(roles)
-    args = TransformArgs(name, tables, dtype, WriterOptions(compression, shard_size))
+    args = TransformArgs(name, tables, dtype, WriterOptions(compression, shard_size, allow=name_list(allow)))
     return reported(_native.transform(package, out, function, args))
 
 
@@ -128,9 +141,10 @@ def merge(
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
+    allow: Codes = (),
 ) -> Report:
     """Joins packages of one kind, in order. A repeated ID is refused; with `replace`, the later package's wins."""
-    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads)
+    writer = WriterOptions(compression, shard_size, pack_payloads=pack_payloads, allow=name_list(allow))
     return reported(_native.merge(out, packages, replace, writer))
 
 
@@ -147,6 +161,7 @@ def embed(
     restart: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
+    allow: Codes = (),
 ) -> Report:
     """Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
 
@@ -158,8 +173,8 @@ def embed(
 
     If the call fails, is interrupted or is killed, the same call goes on where it stopped; `restart` discards the
     saved work instead. Before saved or reused vectors are taken, one object of each table is encoded again, to be sure
-    that the encoder is the same. Only resuming with `model`, and neither `settings` nor `reuse`, goes unchecked.
+    that the encoder is the same.
     """
-    writer = WriterOptions(compression, shard_size)
+    writer = WriterOptions(compression, shard_size, allow=name_list(allow))
     args = EmbedArgs(dtype, batch_size, model, settings_json(settings), package_pair(reuse), restart, writer)
     return reported(_native.embed(raw, out, encode, args))

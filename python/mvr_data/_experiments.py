@@ -17,7 +17,7 @@ from ._retrieval import judgment_args, run_input
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from ._types import Labels, Package, Paths, Roles, Run, StrPath
+    from ._types import Codes, Labels, Package, Paths, Roles, Run, StrPath
 
 _Entry = TypeVar("_Entry")
 _PADDING = -1
@@ -50,6 +50,7 @@ def make_run(
     scores: Any = None,
     distances: Any = None,
     query_ids: Iterable[str | int] | None = None,
+    allow: Codes = (),
 ) -> pa.Table:
     """Makes a run, as search() gives one, of what an index returned.
 
@@ -63,6 +64,7 @@ def make_run(
         scores: Their scores, of which higher is better; or else
         distances: their distances, of which lower is better.
         query_ids: The query of each list; by default all the package's, in order.
+        allow: The codes of the doubts in spite of which it goes on.
     """
     if (rows is None) == (ids is None) or (scores is None) == (distances is None):
         raise ValueError("give either rows= or ids=, and either scores= or distances=")
@@ -73,15 +75,16 @@ def make_run(
         scores=_lists(*numbers, lambda number: math.nan if number is None else float(number)),
         are_distances=distances is not None,
         query_ids=None if query_ids is None else id_list(query_ids),
+        allow=name_list(allow),
     )
     run, warnings = _native.make_run(package, results)
     warn(warnings)
     return run
 
 
-def write_run(run: Run, path: StrPath) -> None:
+def write_run(run: Run, path: StrPath, *, allow: Codes = ()) -> None:
     """Writes a run to a new file, as search() does: Parquet for .parquet, else TREC text, gzipped for .gz."""
-    warn(_native.write_run(run_input(run), path))
+    warn(_native.write_run(run_input(run), path, name_list(allow)))
 
 
 def compare(
@@ -94,9 +97,11 @@ def compare(
     format: str | None = None,
     split: str | None = None,
     min_relevance: int = 1,
+    exclude_self: bool = False,
     run_columns: Roles | None = None,
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
+    allow: Codes = (),
 ) -> Any:
     """Scores several runs, and tests each against a baseline. It gives what `mvrdata compare --json` prints.
 
@@ -109,9 +114,11 @@ def compare(
         format: "text", "csv", "markdown" or "latex", to get the table as a string instead.
         split: As for evaluate().
         min_relevance: As for evaluate().
+        exclude_self: As for evaluate().
         run_columns: As for evaluate(), for each run that search() did not make.
         qrels_columns: As for evaluate().
         labels: As for evaluate().
+        allow: As for evaluate().
     """
     args = CompareArgs(
         paths=[] if isinstance(runs, Mapping) else path_list(runs),
@@ -121,8 +128,10 @@ def compare(
         measures=name_list(measures),
         split=split,
         min_relevance=min_relevance,
+        exclude_self=exclude_self,
         run_columns=roles_text(run_columns),
         qrels=qrels_args(qrels_columns, labels),
+        allow=name_list(allow),
     )
     if not all(isinstance(path, (str, os.PathLike)) for path in args.paths):
         raise TypeError("runs that are no files need names: give {name: run}")

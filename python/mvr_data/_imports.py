@@ -12,14 +12,19 @@ from ._records import Report, WriterOptions
 from ._reports import reported
 
 if TYPE_CHECKING:
-    from ._types import Dtype, Labels, Package, Paths, QrelsFiles, Roles, StrPath
+    from ._types import Codes, Dtype, Labels, Package, Paths, QrelsFiles, Roles, StrPath
 
 SHARD_SIZE = WriterOptions().shard_bytes
 
 
 def shared_args(given: Mapping[str, Any]) -> ImportArgs:
     """The options that every import takes, from its arguments by name. Each signature spells them out for its users."""
-    writer = WriterOptions(given["compression"], given["shard_size"], pack_payloads=given.get("pack_payloads", False))
+    writer = WriterOptions(
+        given["compression"],
+        given["shard_size"],
+        pack_payloads=given.get("pack_payloads", False),
+        allow=name_list(given["allow"]),
+    )
     qrels = qrels_args(given["qrels_columns"], given["labels"])
     passed_on = {name: given[name] for name in ImportArgs._fields if name not in ("qrels", "writer")}
     return ImportArgs(qrels=qrels, writer=writer, **passed_on)
@@ -33,6 +38,7 @@ def import_beir(
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
     topic_numbers: bool = False,
+    quoting: str | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     description: str | None = None,
@@ -43,10 +49,11 @@ def import_beir(
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
+    allow: Codes = (),
 ) -> Report:
     """Makes a Raw package from a folder or zip archive with corpus.jsonl, queries.jsonl and qrels/.
 
-    Judgments with a negative label or an absent ID are set aside under a warning; `strict` refuses them.
+    Judgments with a negative label or an absent ID are set aside, and still count; `strict` refuses them.
     With `dry_run` nothing is written, and the report's `preview` shows how each file is read.
     """
     args = shared_args(locals())
@@ -73,6 +80,7 @@ def import_collection(
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
     topic_numbers: bool = False,
+    quoting: str | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     description: str | None = None,
@@ -83,6 +91,7 @@ def import_collection(
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
+    allow: Codes = (),
 ) -> Report:
     """Makes a Raw package from JSON, TSV, CSV, TREC, Parquet, Arrow or a folder of media.
 
@@ -131,6 +140,7 @@ def import_vectors(
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
     topic_numbers: bool = False,
+    quoting: str | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     description: str | None = None,
@@ -140,6 +150,7 @@ def import_vectors(
     strict: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
+    allow: Codes = (),
 ) -> Report:
     """Makes an Embedded package from npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON files.
 

@@ -52,8 +52,11 @@ def _write(path: Path, rows: Iterable[dict[str, Any]], most: int | None) -> None
             print(json.dumps(row, default=str), file=lines)
 
 
-def dump(name: str, folder: Path, most: int | None) -> list[str]:
-    """Writes at most `most` documents, queries and judgments into `folder`, and returns warnings."""
+def dump(name: str, folder: Path, most: int | None) -> tuple[list[str], list[str]]:
+    """Writes at most `most` documents, queries and judgments into `folder`.
+
+    Returns the fields of raw bytes that were left out and, if the dataset has no judgments, its parts that have.
+    """
     library = _library()
     try:
         dataset = library.load(name)
@@ -62,7 +65,7 @@ def dump(name: str, folder: Path, most: int | None) -> list[str]:
     if not dataset.has_docs():
         raise ValueError(f"{name} has no documents")
 
-    warnings = []
+    judged: list[str] = []
     left_out: set[str] = set()
     _write(folder / "docs.jsonl", (_object_row(doc, False, left_out) for doc in dataset.docs_iter()), most)
     if dataset.has_queries():
@@ -73,7 +76,4 @@ def dump(name: str, folder: Path, most: int | None) -> list[str]:
         judged = [
             other for other in library.registry if other.startswith(f"{name}/") and library.load(other).has_qrels()
         ]
-        warnings.append(f"{name} has no judgments" + (f"; these have: {', '.join(judged)}" if judged else ""))
-    if left_out:
-        warnings.append(f"left out the fields that hold raw bytes: {', '.join(sorted(left_out))}")
-    return warnings
+    return sorted(left_out), judged

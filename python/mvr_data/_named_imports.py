@@ -10,7 +10,7 @@ from ._records import Report
 from ._reports import reported
 
 if TYPE_CHECKING:
-    from ._types import Labels, Roles, StrPath
+    from ._types import Codes, Labels, Roles, StrPath
 
 
 def import_hub(
@@ -23,6 +23,7 @@ def import_hub(
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
     topic_numbers: bool = False,
+    quoting: str | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     description: str | None = None,
@@ -33,6 +34,7 @@ def import_hub(
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
+    allow: Codes = (),
 ) -> Report:
     """Makes a Raw package from a collection in MTEB's or ViDoRe's layout on the Hub, such as "mteb/scifact".
 
@@ -50,6 +52,7 @@ def import_ir_datasets(
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
     topic_numbers: bool = False,
+    quoting: str | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     description: str | None = None,
@@ -60,6 +63,7 @@ def import_ir_datasets(
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
     pack_payloads: bool = False,
+    allow: Codes = (),
 ) -> Report:
     """Makes a Raw package from a dataset of the ir_datasets library, such as "beir/scifact/test"."""
     args = shared_args(locals())

@@ -2,17 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    from typing_extensions import Self
 
 
 class IncompletePackageError(FileNotFoundError, ValueError):
     """A package lacks a file, which makes it both absent and damaged."""
+
+
+class Notice(str):
+    """A note or a doubt, as one line. Its `code` is such as "queries-missing", and its `path` is its place, if any."""
+
+    code: str
+    path: str | None
+
+    def __new__(cls, line: str, code: str = "", path: str | None = None) -> Self:
+        notice = super().__new__(cls, line)
+        notice.code = code
+        notice.path = path
+        return notice
+
+
+class DoubtError(ValueError):
+    """A job has stopped, since its result is probably not what was meant. `doubts` has all that it could see."""
+
+    def __init__(self, message: str, doubts: Sequence[Notice] = ()) -> None:
+        super().__init__(message)
+        self.doubts = list(doubts)
+
+    @property
+    def codes(self) -> list[str]:
+        """What `allow=` needs for the job to go on."""
+        return list(dict.fromkeys(doubt.code for doubt in self.doubts))
+
+    @property
+    def code(self) -> str:
+        """The first doubt's code."""
+        return self.doubts[0].code
 
 
 class PackageKind(str, Enum):
@@ -51,12 +84,14 @@ class WriterOptions:
         shard_bytes: The size, before compression, at which the append_* calls start another shard.
         validate: Whether the rules for rows and between tables are checked. Schemas and layout always are.
         pack_payloads: Whether payloads go into a few packs instead of a file each.
+        allow: The codes of the doubts in spite of which writing goes on, such as "vectors-zero".
     """
 
     compression: str | None = "none"
     shard_bytes: int = 64 << 20
     validate: bool = True
     pack_payloads: bool = False
+    allow: str | Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +127,7 @@ class Report:
         rows: The rows of each of that package's tables, by role. Objects on a server are counted only with an index.
         set_aside: Its judgments that are kept apart from ground_truth.
         largest_error: The largest change to any value, after a conversion to another dtype.
-        warnings: What was also given through the warnings module.
+        warnings: The notes and the allowed doubts, which were also given through the warnings module.
         preview: After a dry run, how each file is read. Nothing was written, so `rows` is empty.
         address: After a push, the address that stands for exactly this package.
         reused: After an embedding with `reuse`, the objects and queries that kept their earlier vectors.
@@ -103,7 +138,7 @@ class Report:
     rows: dict[str, int]
     set_aside: int
     largest_error: float | None
-    warnings: list[str]
+    warnings: list[Notice]
     preview: str | None = None
     address: str | None = None
     reused: int | None = None
@@ -143,11 +178,12 @@ class ValidationReport:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """A run's scores: the number of queries, each measure's mean over them, and each query's values."""
+    """A run's scores: the number of queries, each measure's mean over them, each query's values, and warnings."""
 
     queries: int
     measures: dict[str, float]
     per_query: dict[str, dict[str, float]]
+    warnings: list[Notice] = field(default_factory=list, compare=False)
 
     def __repr__(self) -> str:
         return f"Evaluation(queries={self.queries}, measures={self.measures})"

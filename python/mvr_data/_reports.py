@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from ._records import Report
 
 
-def warn(messages: list[str], depth: int = 1) -> None:
+def warn(messages: Sequence[str], depth: int = 1) -> None:
     """`depth` counts this package's frames between here and the user's line."""
     for message in messages:
         warnings.warn(message, stacklevel=depth + 2)

@@ -16,7 +16,7 @@ from ._reports import warn
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from ._types import Labels, Package, Roles, Run, StrPath
+    from ._types import Codes, Labels, Package, Roles, Run, StrPath
 
 
 _NO_SPLITS = "only a package or a qrels file has splits"
@@ -36,6 +36,7 @@ class Request(NamedTuple):
     output: StrPath | None
     device: str | None
     threads: int | None
+    allow: list[str]
 
 
 def arrays_or_package(queries: Package | Iterable[Any] | None) -> tuple[list[Any] | None, Package | None]:
@@ -86,6 +87,7 @@ def search(
     output: StrPath | None = None,
     device: Any = None,
     threads: int | None = None,
+    allow: Codes = (),
 ) -> pa.Table:
     """Finds each query's exact top k, as a table of query_id, object_id, rank (from 1) and score.
 
@@ -97,11 +99,12 @@ def search(
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object whose ID is the query's.
         candidates: A run: score only the objects that it lists for each query.
-        skip_unknown: Leave out candidates that the package lacks.
+        skip_unknown: Leave out candidates that the package lacks, and queries that have none.
         run_columns: Each column's role in the candidates, as for evaluate().
         output: Also write the run to this new file: Parquet for .parquet, else TREC text, gzipped for .gz.
         device: Where to do most of the work: "cpu", or a GPU such as "cuda", through PyTorch. The result is the same.
         threads: The threads to search on; by default one for each core.
+        allow: The codes of the doubts in spite of which it goes on.
     """
     request = Request(
         package,
@@ -116,6 +119,7 @@ def search(
         output,
         device_name(device),
         threads,
+        name_list(allow),
     )
     run, warnings = _native.search(request)
     warn(warnings)
@@ -141,10 +145,12 @@ def evaluate(
     split: str | None = None,
     min_relevance: int = 1,
     complete: bool = False,
+    exclude_self: bool = False,
     exact: bool = False,
     run_columns: Roles | None = None,
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
+    allow: Codes = (),
 ) -> Evaluation:
     """Scores a run as trec_eval does.
 
@@ -155,10 +161,12 @@ def evaluate(
         split: The split of the judgments, if there are several.
         min_relevance: The least label that counts as relevant.
         complete: Count a judged query that the run lacks as finding nothing.
+        exclude_self: Leave out each result that has its query's own ID.
         exact: Measure recall of the exact run's results, in which any that tie count.
         run_columns: Each column's role in the run, in order: query, object, rank, score, distance, or "-" to skip it.
         qrels_columns: The same for a qrels file: query, object, label, pool or "-".
         labels: The numbers of labels that are words, as {word: number}.
+        allow: The codes of the doubts in spite of which it goes on.
     """
     given: Any = judgments
     if exact and split is not None:
@@ -169,9 +177,11 @@ def evaluate(
         split=split,
         min_relevance=min_relevance,
         complete=complete,
+        exclude_self=exclude_self,
         run_columns=roles_text(run_columns),
         qrels=qrels_args(qrels_columns, labels),
+        allow=name_list(allow),
     )
     fields, warnings = _native.evaluate(truth, run_input(run), args)
     warn(warnings)
-    return Evaluation(**fields)
+    return Evaluation(fields["queries"], fields["measures"], fields["per_query"], warnings)

@@ -12,14 +12,16 @@ if TYPE_CHECKING:
     from ._types import Package, StrPath
 
 
-def push(package: Package, address: StrPath, private: bool = False) -> Report:
+def push(package: Package, address: StrPath, private: bool = False, *, public: bool = False) -> Report:
     """Verifies a package, and uploads it to hf://datasets/OWNER/NAME, s3://BUCKET/PREFIX, gs://… or az://….
 
     The report's `address` stands for exactly this package: it is the one to cite. Readers see nothing until the upload
-    is whole, and the same call resumes one that stopped. With `private`, a new repository on the Hub is private, and a
-    public one is refused.
+    is whole, and the same call resumes one that stopped.
+
+    A new repository on the Hub is private, unless `public` is set. With either `private` or `public`, a repository that
+    exists as the other is refused.
     """
-    return reported(_native.push(package, address, private))
+    return reported(_native.push(package, address, private, public))
 
 
 def pull(address: Package, out: StrPath) -> Report:

@@ -17,48 +17,55 @@ def require_vectors(table: _native.DataTable) -> None:
         raise ValueError("only the objects and queries of an Embedded package have vectors")
 
 
-def _vector_type(table: _native.DataTable) -> Any:
+def _scan(table: _native.DataTable, stored: bool) -> _native.BatchReader:
     require_vectors(table)
-    return table.schema.field("vectors").type.value_type
+    return table.make_batched_reader() if stored else _native.scan_decoded(table)
 
 
-def _views(table: _native.DataTable) -> Iterator[tuple[Any, NDArray[Any], NDArray[Any]]]:
+def _vector_type(scan: _native.BatchReader) -> Any:
+    return scan.schema.field("vectors").type.value_type
+
+
+def _views(scan: _native.BatchReader) -> Iterator[tuple[Any, NDArray[Any], NDArray[Any]]]:
     """Each stored batch's IDs, its vectors as one matrix, and the rows at which its objects start and the last ends."""
-    dimension = _vector_type(table).list_size
-    for batch in table.make_batched_reader():
+    dimension = _vector_type(scan).list_size
+    for batch in scan:
         lists: Any = batch["vectors"]
         offsets = lists.offsets.to_numpy()
         yield batch["object_id"], lists.flatten().flatten().to_numpy().reshape(-1, dimension), offsets - offsets[0]
 
 
-def _objects(table: _native.DataTable) -> Iterator[tuple[str, NDArray[Any]]]:
-    for ids, values, offsets in _views(table):
+def _objects(scan: _native.BatchReader) -> Iterator[tuple[str, NDArray[Any]]]:
+    for ids, values, offsets in _views(scan):
         for name, (start, end) in zip(ids.to_pylist(), itertools.pairwise(offsets), strict=True):
             yield name, values[start:end]
 
 
-def arrays(table: _native.DataTable, batch_size: int) -> Iterator[tuple[list[str], list[NDArray[Any]]]]:
+def arrays(table: _native.DataTable, batch_size: int, stored: bool) -> Iterator[tuple[list[str], list[NDArray[Any]]]]:
     # Checked here, since a generator would wait until it is first asked.
-    _vector_type(table)
+    scan = _scan(table, stored)
     if batch_size < 1:
         raise ValueError("batch_size must be at least 1")
 
     def batches() -> Iterator[tuple[list[str], list[NDArray[Any]]]]:
-        objects = _objects(table)
+        objects = _objects(scan)
         while batch := list(itertools.islice(objects, batch_size)):
             yield [name for name, _ in batch], [vectors for _, vectors in batch]
 
     return batches()
 
 
-def flat(table: _native.DataTable) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    vector_type = _vector_type(table)
-    lengths = np.concatenate([np.zeros(0, np.int64), *(np.diff(offsets) for _, _, offsets in _views(table))])
+def flat(table: _native.DataTable, stored: bool) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    scan = _scan(table, stored)
+    vector_type = _vector_type(scan)
+    # Lengths need no decoding.
+    undecoded = _views(_scan(table, stored=True))
+    lengths = np.concatenate([np.zeros(0, np.int64), *(np.diff(offsets) for _, _, offsets in undecoded)])
     # PyArrow's own `to_pandas_dtype` needs pandas in some versions.
     dtype = np.dtype(_native.VectorDtypes.name(vector_type.value_type))
     matrix = _allocate(int(lengths.sum()), vector_type.list_size, dtype)
     start = 0
-    for _, values, _ in _views(table):
+    for _, values, _ in _views(scan):
         matrix[start : start + len(values)] = values
         start += len(values)
     return matrix, lengths

@@ -13,13 +13,17 @@ __all__ = ["Objects", "pad"]
 
 
 class Objects(torch.utils.data.Dataset[tuple[str, torch.Tensor]]):  # type: ignore[misc,unused-ignore]
-    """The objects of a table as (id, tensor), in row order. Each tensor is a copy, and so is safe to change."""
+    """The objects of a table as (id, tensor), in row order. Each tensor is a copy, and so is safe to change.
 
-    def __init__(self, table: DataTable) -> None:
+    The vectors of a quantised package are decoded. `stored=True` gives the codes.
+    """
+
+    def __init__(self, table: DataTable, *, stored: bool = False) -> None:
         if not isinstance(table, DataTable):
             raise TypeError(f"expected a table, such as package.base_table, not a {type(table).__name__}")
         require_vectors(table)
         self._table = table
+        self._stored = stored
         self._ids = table.ids()
 
     def __len__(self) -> int:
@@ -27,7 +31,7 @@ class Objects(torch.utils.data.Dataset[tuple[str, torch.Tensor]]):  # type: igno
 
     def __getitem__(self, row: int) -> tuple[str, torch.Tensor]:
         name = self._ids[row]
-        return name, torch.from_numpy(self._table.vectors(name).copy())
+        return name, torch.from_numpy(self._table.vectors(name, stored=self._stored).copy())
 
 
 def pad(batch: Sequence[tuple[str, torch.Tensor]]) -> tuple[list[str], torch.Tensor, torch.Tensor]:

@@ -66,8 +66,8 @@ void damage_comes_from_the_read_that_meets_it(const fs::path& folder) {
   refused(scanner->Next().status(), StatusCode::Invalid, "part-00001.arrow");
   refused(Checksum::verify(folder / "toy"), StatusCode::Invalid, "part-00001.arrow");
   const auto report = ok(validate(folder / "toy"));
-  expect(!report.valid && report.issues.at(0).code == "shard-corrupt" &&
-         report.issues.at(0).severity == Severity::error);
+  expect(!report.valid && report.issues.at(0).code == "checksum-mismatch" &&
+         report.issues.at(1).code == "shard-corrupt" && report.issues.at(0).severity == Severity::error);
 }
 
 void no_cut_or_altered_shard_crashes(const fs::path& folder) {
@@ -111,7 +111,7 @@ void vectors_are_typed_views(const fs::path& folder) {
   expect(ok(base.ids()) == std::vector<std::string>{"a", "b", "c"});
   expect(ok(base.take({"c", "b"}))->Equals(*table_of({{"c", {7, 8}}, {"b", {5, 6}}})));
   refused(base.vectors<float>(std::string("a\0z", 3)).status(), StatusCode::KeyError, "no object");
-  refused(base.vectors<arrow::util::Float16>("a").status(), StatusCode::TypeError, "dtype");
+  refused(base.vectors<arrow::util::Float16>("a").status(), StatusCode::TypeError, "are float32");
   refused(base.vectors_at<float>(3).status(), StatusCode::Invalid, "no row 3");
   package.reset();
   expect(
@@ -128,6 +128,23 @@ void tokens_have_a_row_for_each_vector(const fs::path& /*folder*/) {
   refused(package->base_table().tokens("absent").status(), StatusCode::KeyError, "no object");
 }
 
+void quantised_vectors_are_decoded(const fs::path& /*folder*/) {
+  const auto package = ok(DatasetPackage::open(fs::path(FROZEN_PACKAGES) / "embedded-signs"));
+  const auto decoded = ok(package->base_table().vectors<float>("a"));
+  expect(decoded.rows() == 3 && decoded.dimension() == 8 && decoded[0][0] == 1 && decoded[0][1] == -1);
+  const auto codes = ok(package->base_table().stored_vectors<uint8_t>("a"));
+  expect(codes.dimension() == 1 && codes[0][0] == 0b1000'0011);
+  refused(package->base_table().vectors<uint8_t>("a").status(), StatusCode::TypeError, "float32");
+}
+
+void a_refresh_seals_lost_data_only_if_that_is_allowed(const fs::path& folder) {
+  const auto root = published(folder / "toy");
+  fs::remove(root / "base/part-00001.arrow");
+  refused(Checksum::refresh(root), StatusCode::Invalid, "[data-changed]");
+  ok(Checksum::refresh(root, {"data-changed"}));
+  ok(Checksum::verify(root));
+}
+
 void threads_share_a_package(const fs::path& folder) {
   const auto package = ok(DatasetPackage::open(published(folder / "toy")));
   std::array<std::thread, 4> threads;
@@ -142,5 +159,6 @@ int main() {
   return run({a_reader_describes_and_scans, scanners_and_batches_outlive_their_reader,
               a_moved_reader_keeps_its_references, damage_comes_from_the_read_that_meets_it,
               no_cut_or_altered_shard_crashes, a_lost_table_is_not_an_empty_one, vectors_are_typed_views,
-              tokens_have_a_row_for_each_vector, threads_share_a_package});
+              tokens_have_a_row_for_each_vector, quantised_vectors_are_decoded,
+              a_refresh_seals_lost_data_only_if_that_is_allowed, threads_share_a_package});
 }

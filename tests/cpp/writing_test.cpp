@@ -25,7 +25,9 @@ void manifests_and_dtypes(const fs::path& folder) {
 }
 
 void a_refused_batch_leaves_the_writer_usable(const fs::path& folder) {
-  const auto package = create(folder / "toy");
+  refused(create(folder / "strict")->base_table().write_table(table_of({{"a", {0, 0}}})), StatusCode::Invalid,
+          "[vectors-zero]");
+  const auto package = create(folder / "toy", {.allow = {"vectors-zero"}});
   const auto appender = ok(package->base_table().make_batched_writer());
   std::vector<std::string> warnings;
   ok(appender->append_batch(batch_of({{"x", {9, 9}}, {"a", {0, 0, 1, 2}}})->Slice(1), &warnings));

@@ -21,6 +21,7 @@ import mvr_data
 from support import (
     collection,
     command,
+    doubting,
     files_in,
     flip_a_bit,
     hashed_words,
@@ -296,3 +297,31 @@ def test_a_pull_whose_disk_fails_at_any_step_is_absent_or_whole_and_resumes(web,
             assert not {f"small/{path}" for path in finished} & set(web.requests), step
             assert [path.name for path in folder.iterdir()] == ["out"]
         assert files_in(folder / "out") == files_in(source), step
+
+
+def test_checksum_and_validate_ask_the_server_whatever_the_cache_holds(web, local, address):
+    pinned = f"{address}#sha256={package_digest(local)}"
+    command("checksum", pinned)
+    elsewhere = pinned.replace("/toy", "/absent")
+    assert len(mvr_data.DatasetPackage.open(elsewhere).base_table.ids()) == 120
+    flip_a_bit(web.folder / SHARD)
+    for check in ("checksum", "validate"):
+        assert "no package here" in command(check, elsewhere, code=2).stderr
+        done = command(check, pinned, code=1)
+        assert "part-00001.arrow" in done.stdout + done.stderr
+
+
+def test_the_default_cache_is_private(address, tmp_path, monkeypatch):
+    monkeypatch.delenv("MVR_DATA_CACHE")
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    command("show", address)
+    assert tmp_path in mvr_data.cache().path.parents
+    assert mvr_data.cache().path.stat().st_mode & 0o777 == 0o700
+
+
+@pytest.mark.parametrize("has_index", [False, True])
+def test_a_run_of_row_numbers_is_a_doubt_at_an_address(local, address, has_index):
+    if has_index:
+        mvr_data.index(local)
+    with doubting("objects-missing"):
+        mvr_data.evaluate(address, {f"q{query}": {str(row): -row for row in range(50)} for query in range(3)})

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import mvr_data
-from support import as_lists, create, embedded, random_objects, vectors_in
+from support import as_lists, create, doubting, embedded, random_objects, vectors_in
 
 A, B = np.float32([[1, 2]]), np.float32([[3, 4], [5, 6]])
 RIGHT, LEFT = np.float32([[[1, 2], [0, 0]], B]), np.float32([[[0, 0], [1, 2]], B])
@@ -55,8 +55,10 @@ def test_every_form_gives_the_same_objects(out, vectors, cut):
     assert vectors_in(out) == as_lists({"a": A, "7": B})
 
 
-def test_padding_without_a_mask_is_kept_under_a_warning(out):
-    with create(out) as package, pytest.warns(UserWarning, match="all-zero") as caught:
+def test_padding_without_a_mask_is_kept_only_if_that_is_allowed(out):
+    with doubting("vectors-zero"), create(out) as package:
+        package.base_table.append_vectors(["a", "b"], RIGHT)
+    with create(out, allow="vectors-zero") as package, pytest.warns(UserWarning, match="all-zero") as caught:
         package.base_table.append_vectors(["a", "b"], RIGHT)
     assert caught[0].filename == __file__
     assert vectors_in(out)["a"] == RIGHT[0].tolist()

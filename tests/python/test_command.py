@@ -60,13 +60,15 @@ def test_inspect_and_show():
     assert "11.0000   12.0000" in command("show", FROZEN / "embedded-lz4", "c").stdout
 
 
-def test_only_detailed_validation_hashes_and_checksum_names_the_files(copy):
+def test_validate_and_checksum_name_a_changed_file(copy):
     shard = copy / "base/part-00000.arrow"
     shard.write_bytes(shard.read_bytes().replace(b"\x00\x00\x80\x3f", b"\x00\x00\x00\x40"))
-    assert issues(copy) == {}
-    assert issues(copy, "--detail", code=1)["checksum-mismatch"]["path"] == "base/part-00000.arrow"
+    for flags in ([], ["--detail"]):
+        assert issues(copy, *flags, code=1)["checksum-mismatch"]["path"] == "base/part-00000.arrow"
     assert "base/part-00000.arrow has changed" in command("checksum", copy, code=1).stderr
-    assert command("checksum", copy, "-r").stdout == command("checksum", copy).stdout == package_digest(copy) + "\n"
+    assert "--allow data-changed" in command("checksum", copy, "-r", code=2).stderr
+    refreshed = command("checksum", copy, "-r", "--allow", "data-changed").stdout
+    assert refreshed == command("checksum", copy).stdout == package_digest(copy) + "\n"
 
 
 def test_validation_goes_on_after_a_fault_and_groups_the_cases(out):
@@ -80,6 +82,7 @@ def test_validation_goes_on_after_a_fault_and_groups_the_cases(out):
         "id-empty": 1,
         "vectors-not-finite": 1,
         "shard-corrupt": 1,
+        "checksum-mismatch": 1,
     }
     assert len(found["id-duplicate"]["message"]) < 500
 

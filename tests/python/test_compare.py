@@ -43,7 +43,9 @@ def exact_recall(run, depth):
 @pytest.mark.filterwarnings("ignore:.*the run lacks 5 queries")
 @pytest.mark.parametrize("baseline", ["plain", "alike"])
 def test_values_and_p_values_are_those_of_pytrec_eval_and_scipy(baseline):
-    table = mvr_data.compare(QRELS, RUNS, [*MEASURES, "exact-recall@5"], exact=RUNS["good"], baseline=baseline)
+    table = mvr_data.compare(
+        QRELS, RUNS, [*MEASURES, "exact-recall@5"], exact=RUNS["good"], baseline=baseline, allow="queries-missing"
+    )
     assert (table["queries"], table["baseline"], list(table["runs"])) == (40, baseline, list(RUNS))
     for measure in [*MEASURES, "exact-recall@5"]:
         values = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mvr_data
-from support import command, embedded, hashed_tokens, random_objects, raw, sentences, tokens_in, vectors_in
+from support import command, doubting, embedded, hashed_tokens, random_objects, raw, sentences, tokens_in, vectors_in
 
 OBJECTS = random_objects(60, 16)
 QUERIES = {name: vectors * 9 for name, vectors in random_objects(4, 16, seed=1, prefix="q").items()}
@@ -75,8 +75,22 @@ def test_quantised_values_and_scores_are_numpys(tmp_path, floats, out, way, quan
         np.concatenate([*vectors_in(decoded).values()]), np.concatenate([*objects.values()]), 1e-6
     )
     assert mvr_data.search(decoded) == mvr_data.search(out)
-    with pytest.warns(UserWarning, match="quantised"):
-        mvr_data.export(out, tmp_path / "arrays", "npy")
+
+
+@pytest.mark.parametrize(("way", "quantise"), [("int8", as_int8), ("binary", as_binary)])
+def test_readers_and_exports_decode_unless_asked_for_the_codes(tmp_path, floats, out, way, quantise):
+    table = mvr_data.DatasetPackage.open(mvr_data.convert(floats, out, quantize=way).path).base_table
+    for stored, expected in zip((True, False), quantise(OBJECTS), strict=True):
+        exported = mvr_data.export(out, tmp_path / f"npy-{stored}", "npy", stored=stored).path
+        assert (exported / "manifest.json").exists() == stored
+        for found in (
+            np.concatenate([table.vectors(name, stored=stored) for name in OBJECTS]),
+            np.concatenate([array for _, arrays in table.arrays(7, stored=stored) for array in arrays]),
+            table.flat(stored=stored)[0],
+            np.concatenate(table.take(OBJECTS, stored=stored)["vectors"].to_pylist()),
+            np.load(exported / "base.npy"),
+        ):
+            np.testing.assert_allclose(found, np.concatenate([*expected.values()]), 1e-6)
 
 
 def test_a_sample_keeps_its_scales_and_a_merge_requires_equal_ones(tmp_path, floats, out):
@@ -164,17 +178,17 @@ def test_a_faulty_function_leaves_nothing(floats, out, function, error, cause):
     assert list(out.parent.iterdir()) == []
 
 
-def test_results_that_would_be_misread_get_a_warning(tmp_path, words):
+def test_results_that_would_be_misread_are_doubts(tmp_path, words):
     def tiny(vectors):
         return vectors.astype(np.float32) * 1e-9
 
-    with pytest.warns(UserWarning, match="all-zero vectors are stored for 14 objects"):
+    with doubting("precision-lost", "14 objects"):
         mvr_data.transform(words, tmp_path / "zeros", tiny)
     wide = mvr_data.transform(words, tmp_path / "wide", tiny, ("base", "query"), dtype="float32").path
     assert vectors_in(wide)["d0"] == tiny(np.array(vectors_in(words)["d0"])).tolist()
-    with pytest.warns(UserWarning, match="changed the queries of only one"):
+    with doubting("models-differ"):
         mvr_data.search(wide, queries=words)
-    with pytest.warns(UserWarning, match="packed signs"):
+    with doubting("signs-as-numbers"):
         mvr_data.transform(words, tmp_path / "bits", lambda x: np.packbits(x > 0, axis=1), ("base", "query"))
 
 

@@ -84,7 +84,7 @@ def test_a_huge_or_deep_manifest(copy):
     keys = json.loads(manifest.read_text())
     manifest.write_text(json.dumps(keys | {"description": "x" * (17 << 20)}))
     assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=2)
-    capped("validate", copy, code=0, env={"MVR_DATA_MAX_MANIFEST_BYTES": str(18 << 20)})
+    capped("inspect", copy, code=0, env={"MVR_DATA_MAX_MANIFEST_BYTES": str(18 << 20)})
     os.truncate(manifest, 1 << 36)
     assert "MVR_DATA_MAX_MANIFEST_BYTES" in capped("validate", copy, code=2)
     manifest.write_text('{"extensions": ' + "[" * 1_000_000)

@@ -10,7 +10,7 @@ import pytest
 import zstandard
 
 import mvr_data
-from support import CHECKOUT, collection, command, files_in, package_digest, raw, written
+from support import CHECKOUT, collection, command, files_in, package_digest, raw, sealed_again, written
 
 ADDED = [
     ".gitattributes",
@@ -68,7 +68,9 @@ def test_a_sealed_readme_is_covered_with_or_without_a_list(original):
         if not has_list:
             (original / "checksums.sha256").unlink()
         add_files(original, ["README.md"])
-        assert mvr_data.Checksum.refresh(original) == mvr_data.Checksum.verify(original) == package_digest(original)
+        # Without a list, nothing shows that only the README has changed.
+        refresh = mvr_data.Checksum.refresh if has_list else sealed_again
+        assert refresh(original) == mvr_data.Checksum.verify(original) == package_digest(original)
         digest = package_digest(original)
         assert verified(add_files(original, [".gitattributes"])) == digest
         written(original / "README.md", "changed")

@@ -52,7 +52,8 @@ def test_after_an_exception_only_the_batch_in_hand_is_lost(tmp_path, source, out
     assert not out.exists()
     encoder = Encoder()
     resumed = mvr_data.embed(source, out, encoder, model="words", **OPTIONS)
-    assert encoder.seen[0] == ("base", f"d{fails_at // 8 * 8}")
+    # Where work is saved, the first object is encoded again to check the encoder.
+    assert encoder.seen[bool(fails_at)] == ("base", f"d{fails_at // 8 * 8}")
     assert resumed.digest == mvr_data.embed(source, tmp_path / "whole", Encoder(), model="words", **OPTIONS).digest
     assert list(out.parent.iterdir()) == [out]
 

@@ -1,6 +1,8 @@
 """Errors name their true cause, in the words of the front end that shows them."""
 
 import errno
+import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -10,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import mvr_data
-from support import command, create, embedded, hashed_words, raw, sentences, written
+from support import command, create, embedded, hashed_words, raw, run_python, sentences, written
 
 BASE = {"a": [[2, 0], [0, 3]], "b": [[2, 2]], "c": [[1, 0]]}
 QUERY = {"q1": [[1, 0], [0, 1]], "q2": [[1, 0]]}
@@ -105,11 +107,29 @@ except OSError as error:
     assert list(out.parent.iterdir()) == []
 
 
-def test_a_warning_names_an_argument_in_python_and_a_flag_in_the_command(package, tmp_path):
+def test_a_doubt_names_an_argument_in_python_and_a_flag_in_the_command(package, tmp_path):
     run = written(tmp_path / "run.trec", "q1 Q0 b 1 1.0 tag\n")
-    with pytest.warns(UserWarning, match="without complete=True"):
+    with pytest.raises(ValueError, match=r'complete=True.*allow=\["queries-missing"\]') as caught:
         mvr_data.evaluate(package, run)
-    assert "without --complete" in command("eval", package, run).stderr
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.code, error.codes, str(error)) == ("queries-missing", ["queries-missing"], str(caught.value))
+    refused = command("eval", package, run, code=2)
+    assert "--complete" in refused.stderr and "--allow queries-missing" in refused.stderr and not refused.stdout
+
+    with pytest.warns(UserWarning, match="queries-missing"):
+        evaluation = mvr_data.evaluate(package, run, allow=error.codes)
+    assert [warning.code for warning in evaluation.warnings] == error.codes
+    printed = json.loads(command("eval", package, run, "--json", "--allow", "queries-missing").stdout)
+    assert [warning["code"] for warning in printed["warnings"]] == error.codes
+    with pytest.raises(ValueError, match='no doubt has the code "all"'):
+        mvr_data.evaluate(package, run, allow="all")
+
+
+@pytest.mark.parametrize(("ending", "is_reported"), [("", True), ("del package", True), ("package.finish()", False)])
+def test_rows_that_are_never_finished_are_reported(out, ending, is_reported):
+    program = "import sys, support\npackage = support.create(sys.argv[1])\n"
+    program += f"package.base_table.append_vectors(['a'], [[[1, 2]]])\n{ending}"
+    assert ("was never finished" in run_python(program, out).stderr) == is_reported
 
 
 def test_an_error_names_an_argument_in_python_and_a_flag_in_the_command(out, tmp_path):
@@ -138,11 +158,11 @@ def test_a_refusal_to_resume_names_the_argument(out, tmp_path):
 @pytest.mark.parametrize("kind", [mvr_data.DatasetPackage, mvr_data.DataReader])
 def test_an_opened_package_is_not_opened_again(package, out, kind):
     opened = kind.open(package)
-    (package / "manifest.json").unlink()
-    with pytest.raises(FileNotFoundError):
-        mvr_data.inspect(package)
-    assert mvr_data.inspect(opened)["tables"]["base"] == {"rows": 3, "shards": 3}
     assert mvr_data.search(opened, k=1)["score"].to_pylist() == [5, 2]
     assert mvr_data.evaluate(opened, RUN, "mrr").measures == {"mrr": 0.75}
     mvr_data.export(opened, out, "qrels")
     assert len(out.read_text().splitlines()) == 2
+    (package / "manifest.json").unlink()
+    with pytest.raises(FileNotFoundError):
+        mvr_data.inspect(package)
+    assert mvr_data.inspect(opened)["tables"]["base"] == {"rows": 3, "shards": 3}

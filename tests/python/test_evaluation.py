@@ -8,7 +8,7 @@ import pytest
 import pytrec_eval
 
 import mvr_data
-from support import command, written
+from support import command, doubting, written
 
 TREC_NAMES = {
     "map": "map",
@@ -46,7 +46,9 @@ def test_random_runs_full_of_ties(seed):
         }
 
     qrels, run = each_query([-1, 0, 0, 1, 2, 3]), each_query([-1.0, 0.0, -0.0, 0.5, 2.0])
-    assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels, run, TREC_NAMES, min_relevance=level), level)
+    assert_as_pytrec_eval(
+        qrels, run, mvr_data.evaluate(qrels, run, TREC_NAMES, min_relevance=level, allow="queries-missing"), level
+    )
 
 
 @ignoring_denominators
@@ -55,7 +57,11 @@ def test_the_scifact_run(data):
     for query, name, label in map(str.split, qrels_file.read_text().splitlines()[1:]):
         qrels.setdefault(query, {})[name] = int(label)
     run = pytrec_eval.parse_run(run_file.read_text().splitlines())
-    assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels_file, run_file, TREC_NAMES))
+    # The run has only the queries with odd IDs.
+    with doubting("queries-missing", "147 queries of the 300"):
+        mvr_data.evaluate(qrels_file, run_file)
+    assert mvr_data.evaluate(qrels_file, run_file, complete=True).queries == 300
+    assert_as_pytrec_eval(qrels, run, mvr_data.evaluate(qrels_file, run_file, TREC_NAMES, allow="queries-missing"))
 
 
 @pytest.mark.parametrize(
@@ -92,8 +98,10 @@ def test_mrr_at_k_looks_at_the_first_k_and_scores_are_float64():
 
 def test_the_denominator_is_printed_and_explained(tmp_path):
     qrels = written(tmp_path / "qrels", "1 0 a 1\n2 0 a 1\n")
-    run = written(tmp_path / "run.gz", gzip.compress(b"1 Q0 b 1 1.5 x\n1 Q0 a 2 2.5 x\n3 Q0 a 1 1 x\n"))
-    usual, complete = (command("eval", qrels, run, "-m", "p@1", *flags) for flags in ([], ["--complete"]))
+    run = written(tmp_path / "run.gz", gzip.compress(b"1 Q0 b 2 1.5 x\n1 Q0 a 1 2.5 x\n3 Q0 a 1 1 x\n"))
+    usual, complete = (
+        command("eval", qrels, run, "-m", "p@1", *flags) for flags in (["--allow", "queries-missing"], ["--complete"])
+    )
     assert usual.stdout.split() == ["queries", "all", "1", "p@1", "all", "1.000000"]
     assert complete.stdout.split() == ["queries", "all", "2", "p@1", "all", "0.500000"]
     assert '"3"' in usual.stderr and "--complete" in usual.stderr
@@ -122,7 +130,7 @@ def test_any_object_tied_at_rank_k_of_an_exact_run_counts(found, recall):
 
 def test_run_columns_turn_distances_into_scores(tmp_path):
     run = written(tmp_path / "run", "1 Q0 near 1 0.1 x\n1 Q0 far 2 0.9 x\n")
-    with pytest.warns(UserWarning, match="ranks contradict.*run_columns="):
-        assert mvr_data.evaluate({"1": {"near": 1}}, run, "RR").measures == {"mrr": 0.5}
+    with doubting("ranking-reversed", "ranks contradict.*run_columns="):
+        mvr_data.evaluate({"1": {"near": 1}}, run, "RR")
     evaluation = mvr_data.evaluate({"1": {"near": 1}}, run, "mrr", run_columns="query,-,object,rank,distance,-")
     assert evaluation.measures == {"mrr": 1}

@@ -32,7 +32,7 @@ def test_beir(tmp_path, out):
 
 def test_an_export_says_what_its_format_cannot_hold(out):
     with pytest.warns(UserWarning) as caught:
-        mvr_data.export(FROZEN / "raw-loose", out, "beir")
+        mvr_data.export(FROZEN / "raw-loose", out, "beir", allow="content-lost")
     assert all(
         word in " ".join(str(warning.message) for warning in caught)
         for word in ("only text", "judgment_source", "pools")

@@ -8,9 +8,11 @@ import pytest
 
 import mvr_data
 from servers.hub import TOKEN
-from support import collection, command, files_in, flip_a_bit, package_digest, raw, vectors_in, written
+from support import collection, command, files_in, flip_a_bit, package_digest, raw, sealed_again, vectors_in, written
 
 ADDRESS = "hf://datasets/lab/toy"
+
+pytestmark = pytest.mark.filterwarnings("ignore:the repository is private")
 
 
 @pytest.fixture
@@ -34,7 +36,7 @@ def without_extras(files):
 def test_a_push_is_one_commit_and_prints_the_address_to_cite(hub, package, out):
     printed = command("push", package, ADDRESS).stdout.splitlines()[-1]
     assert printed == f"{ADDRESS}@{on_hub(hub).head}#sha256={package_digest(package)}"
-    assert len(on_hub(hub).commits) == 2 and not on_hub(hub).is_private
+    assert len(on_hub(hub).commits) == 2
     assert without_extras(on_hub(hub).files) == files_in(package)
     card = on_hub(hub).files["README.md"].decode()
     assert package_digest(package) in card and "| Objects (`base`) | 120 |" in card
@@ -152,6 +154,14 @@ def test_a_private_package_needs_the_token_which_nothing_repeats(hub, package, m
     assert mvr_data.Checksum.verify(ADDRESS) == package_digest(package)
 
 
+def test_a_new_repository_is_private_unless_public_is_given(hub, package):
+    last_line = command("push", package, ADDRESS).stderr.splitlines()[-1]
+    assert on_hub(hub).is_private and "only its owner" in last_line and "--public" in last_line
+    assert "make it public on the Hub" in command("push", package, ADDRESS, "--public", code=2).stderr
+    assert mvr_data.push(package, "hf://datasets/lab/open", public=True).warnings == []
+    assert not hub.repositories["lab/open"].is_private
+
+
 def test_private_refuses_a_public_repository(hub, package):
     hub.add("lab/toy", {"README.md": b"public"})
     assert "is public" in command("push", package, ADDRESS, "--private", code=2).stderr
@@ -173,7 +183,7 @@ def test_what_cannot_be_shared_is_refused_before_any_request(hub, package, updat
     loose = raw(tmp_path / "loose", {str(number): str(number) for number in range(3001)})
     assert "--pack-payloads" in command("push", loose, ADDRESS, code=2).stderr
     (update / "checksums.sha256").unlink()
-    mvr_data.Checksum.refresh(update)
+    sealed_again(update)
     assert "make an empty file" in command("push", update, ADDRESS, code=2).stderr
     assert hub.repositories == {}
 

@@ -74,12 +74,10 @@ def test_rows_that_break_the_rules_are_set_aside_and_still_count(imported):
     ("content", "message"),
     [
         ("7 0 1 1\n7 0 1 1\n", "1 repeated judgment kept only once.*line 2"),
-        ("7 0 1 0\n", "probably not what they seem"),
-        ("7 0 1 1\n8 0 1 1\n", "do not fit the queries"),
+        ("7 0 1 1\n8 0 1 1\n", "1 judgment.*set aside"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*set aside")
-def test_doubtful_files_get_a_warning(imported, content, message):
+def test_a_repeated_judgment_or_one_of_another_query_gets_a_note(imported, content, message):
     with pytest.warns(UserWarning, match=message):
         assert len(labels_in(imported(content))) == 1
 

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mvr_data
-from support import as_lists, labels_in, raw, saved, vectors_in, written
+from support import as_lists, doubting, labels_in, raw, saved, vectors_in, written
 
 FLAT = np.arange(1, 13, dtype=np.float32).reshape(6, 2)
 OBJECTS = {"a": FLAT[:1], "b": FLAT[1:4], "c": FLAT[4:]}
@@ -53,9 +53,9 @@ def test_a_mask_removes_padding(out, padded):
     assert imported(out, saved("x.npy", padded), base_mask=saved("m.npy", padded.any(axis=2))) == as_lists(OBJECTS)
 
 
-def test_padding_without_either_is_kept_unless_it_is_dropped(tmp_path, out):
-    with pytest.warns(UserWarning, match="drop_zero_vectors=True"):
-        assert imported(out, saved("x.npy", LEFT))["a"] == LEFT[0].tolist()
+def test_padding_without_either_is_a_doubt_unless_it_is_dropped(tmp_path, out):
+    with doubting("vectors-zero", "drop_zero_vectors=True"):
+        imported(out, saved("x.npy", LEFT))
     assert imported(tmp_path / "dropped", "x.npy", drop_zero_vectors=True) == as_lists(OBJECTS)
 
 
@@ -97,8 +97,8 @@ def test_an_empty_object_is_left_out_and_shifts_no_id(out):
     options |= {"base_lengths": saved("l.npy", [4, 0, 2]), "qrels": written(Path("qrels"), "q 0 b 1\nq 0 c 1")}
     with pytest.raises(ValueError, match='"b" has no vector'):
         imported(out, strict=True, **options)
-    with pytest.warns(UserWarning, match=r'empty object \("b"\)'), pytest.warns(UserWarning, match="set aside"):
-        assert imported(out, **options) == as_lists({"a": FLAT[:4], "c": FLAT[4:]})
+    with pytest.warns(UserWarning, match=r'1 object \("b"\)'), pytest.warns(UserWarning, match="set aside"):
+        assert imported(out, allow="objects-empty", **options) == as_lists({"a": FLAT[:4], "c": FLAT[4:]})
     assert labels_in(out, "extras") == [("q", "b", 1)]
 
 
@@ -154,7 +154,9 @@ def test_nothing_is_ever_unpickled(out):
 
 def test_judgments_come_from_a_raw_package(tmp_path, out):
     source = raw(tmp_path / "raw", dict.fromkeys(OBJECTS, "text"), {"0": "text"}, {"0": {"b": 2}})
-    with pytest.warns(UserWarning, match="query has no IDs"):
-        imported(out, base_lengths="lengths.npy", query=saved("q.npy", LEFT[1:2]), judgments_from=source)
+    options = {"base_lengths": "lengths.npy", "query": saved("q.npy", LEFT[1:2]), "judgments_from": source}
+    with doubting("ids-missing", "query has no IDs"):
+        imported(out, **options)
+    imported(out, query_ids=written(Path("q.txt"), "0"), **options)
     assert labels_in(out) == [("0", "b", 2)]
     assert mvr_data.validate(out, against=source).issues == []

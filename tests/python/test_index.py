@@ -19,6 +19,7 @@ from support import (
     package_digest,
     raw,
     rows,
+    sealed_again,
     sentences,
     vectors_in,
     written,
@@ -87,7 +88,7 @@ def test_each_released_kind_of_package_reads_the_same_with_an_index(tmp_path, na
         expected = rows(FROZEN / name, role)[::-1]
         table = package.table(role)
         assert len(table) == len(expected)
-        assert table.take([row["object_id"] for row in expected]).to_pylist() == expected
+        assert table.take([row["object_id"] for row in expected], stored=True).to_pylist() == expected
         if name.startswith("raw"):
             for object_id, parts in contents_in(FROZEN / name, role).items():
                 assert {part.component_id: part.read() for part in table.components(object_id)} == parts
@@ -114,7 +115,7 @@ def test_convert_leaves_the_index_behind(indexed, out):
 def test_a_wrong_index_never_gives_a_wrong_object(indexed):
     keys = index_table(indexed, "base.keys.arrow")
     rewrite(indexed / "extras/index/base.keys.arrow", keys.set_column(1, keys.field(1), keys["row"][::-1]))
-    mvr_data.Checksum.refresh(indexed)
+    sealed_again(indexed)
     assert codes(indexed) == ["index-invalid"]
     table = mvr_data.DatasetPackage.open(indexed).base_table
     for lookup in (table.vectors, lambda name: table.take([name])):
@@ -125,7 +126,7 @@ def test_a_wrong_index_never_gives_a_wrong_object(indexed):
 @pytest.mark.parametrize("name", ["base.batches.arrow", "base.keys.arrow", "base.pages.arrow"])
 def test_detailed_validation_finds_a_row_that_the_index_lacks(indexed, name):
     rewrite(indexed / "extras/index" / name, index_table(indexed, name).slice(1))
-    mvr_data.Checksum.refresh(indexed)
+    sealed_again(indexed)
     assert codes(indexed) == ["index-invalid"]
 
 
@@ -147,7 +148,7 @@ def test_a_damaged_package_is_refused_and_a_damaged_index_is_mended(indexed):
 def test_after_a_fault_at_any_step_the_same_command_finishes(tmp_path, fault, lacking):
     original = raw(tmp_path / "original", {"a": "Tides"}, pack_payloads=True)
     (original / lacking).unlink(missing_ok=True)
-    mvr_data.Checksum.refresh(original)
+    written(original / "package.sha256", package_digest(original) + "\n")
     whole = shutil.copytree(original, tmp_path / "whole")
     step_count = len(faults.steps(faults.run(tmp_path, ["index", whole])))
     assert step_count > 20
@@ -174,4 +175,4 @@ def test_an_embedding_resumes_after_its_source_is_indexed(tmp_path, out):
         mvr_data.embed(source, out, encode, batch_size=4, model="words", shard_size=1)
     mvr_data.index(source)
     mvr_data.embed(source, out, encode, batch_size=4, model="words", shard_size=1)
-    assert len(encoded) == 41
+    assert len(encoded) == len([*range(40), "stopped", "the check of the encoder"])

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mvr_data
-from support import collection, command, embedded, package_digest, raw, run_python, vectors_in, written
+from support import collection, command, doubting, embedded, package_digest, raw, run_python, vectors_in, written
 
 
 @pytest.fixture
@@ -97,9 +97,9 @@ def test_results_that_do_not_fit_the_package_are_refused(package, arguments, cau
         mvr_data.make_run(package, **{"scores": [[1]], "query_ids": ["q0"]} | arguments)
 
 
-def test_distances_that_are_given_as_scores_get_a_warning(package):
+def test_distances_that_are_given_as_scores_are_a_doubt(package):
     rows, scores = brute_force(package, 5)
-    with pytest.warns(UserWarning, match="probably distances"):
+    with doubting("ranking-reversed", "probably distances"):
         mvr_data.make_run(package, rows=rows, scores=-scores)
 
 
@@ -128,7 +128,7 @@ def test_candidates_that_are_unknown_or_cut_are_reported(tmp_path, package):
     assert 'lacks 1 candidate, such as "x" for query "q1"' in warnings
     assert "for 1 query with more; -k 3 keeps all" in warnings
     assert pq.read_table(tmp_path / "out.parquet")["query_id"].to_pylist() == ["q0", "q0", "q1", "q2", "q2"]
-    assert not pq.read_schema(tmp_path / "out.parquet").metadata
+    assert pq.read_schema(tmp_path / "out.parquet").metadata[b"mvr-data-coverage"] == b"reranked"
 
 
 def test_an_exact_run_names_its_package_and_is_noticed_with_another(tmp_path, package):
@@ -143,10 +143,10 @@ def test_an_exact_run_names_its_package_and_is_noticed_with_another(tmp_path, pa
     mvr_data.index(package)
     assert command("compare", tmp_path / "package", exact, "--exact", exact).stderr == ""
     assert command("eval", halved, exact).stderr == ""
-    assert "another package" in command("compare", halved, exact, "--exact", exact).stderr
+    assert "another package" in command("compare", halved, exact, "--exact", exact, code=2).stderr
     mvr_data.search(package, queries=halved, output=tmp_path / "borrowed.parquet")
-    borrowed = command("compare", tmp_path / "package", exact, "--exact", tmp_path / "borrowed.parquet")
+    borrowed = command("compare", tmp_path / "package", exact, "--exact", tmp_path / "borrowed.parquet", code=2)
     assert "the queries of another package" in borrowed.stderr
     sample = mvr_data.convert(halved, tmp_path / "sample", sample=100).path
     for other in (collection(tmp_path / "other", seed=5), sample):
-        assert origin["digest"] in command("eval", other, exact).stderr
+        assert origin["digest"] in command("eval", other, exact, code=2).stderr

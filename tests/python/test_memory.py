@@ -141,6 +141,6 @@ def test_a_payload_past_the_limit_stays_loose(out, low_limit):
 def test_pack_says_what_limit_its_archive_needs(tmp_path, out):
     limit = {"MVR_DATA_MAX_UNPACKED_BYTES": "1000"}
     warning = command("pack", raw(tmp_path / "raw", {"a": "tide"}), tmp_path / "a.tar.zst", env=limit).stderr
-    variable, needed = warning.split()[-1].split("=")
+    variable, needed = warning.split()[-2].split("=")
     command("unpack", tmp_path / "a.tar.zst", out, env={variable: str(int(needed) - 1)}, code=2)
     command("unpack", tmp_path / "a.tar.zst", out, env={variable: needed})

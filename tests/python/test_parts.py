@@ -9,7 +9,7 @@ import pytest
 
 import mvr_data
 from mvr_data import DatasetPackage
-from support import command, contents_in, flip_a_bit, labels_in, package_digest, snapshot, vectors_in
+from support import command, contents_in, doubting, flip_a_bit, labels_in, package_digest, snapshot, vectors_in
 
 MANIFEST = mvr_data.Manifest.embedded("parts", 1, "float32")
 WRITER = """
@@ -26,8 +26,8 @@ def start(*arguments):
     return subprocess.Popen([sys.executable, "-c", WRITER, *arguments])
 
 
-def write(out, name, *ids, manifest=MANIFEST, qrels=None):
-    with DatasetPackage.create_part(out, name, manifest) as part:
+def write(out, name, *ids, manifest=MANIFEST, qrels=None, replace=False):
+    with DatasetPackage.create_part(out, name, manifest, replace=replace) as part:
         part.base_table.append_vectors(ids, [[[1]]] * len(ids))
         part.ground_truth_table.append_judgments(qrels or {})
 
@@ -51,12 +51,23 @@ def test_a_half_written_part_stops_the_commit_and_loses_nothing(out):
     assert list(out.parent.iterdir()) == [out]
 
 
+def test_two_workers_with_one_name_lose_no_rows(out):
+    write(out, "0", "a")
+    with doubting("part-differs", "replace=True"):
+        write(out, "0", "b")
+    DatasetPackage.commit_parts(out, ["0"])
+    assert list(vectors_in(out)) == ["a"]
+
+
 def test_the_rules_hold_across_parts(out):
     write(out, "one", "a")
     for change, message in [
         (lambda: write(out, "two", "a"), "id-duplicate"),
-        (lambda: write(out, "two", "b", manifest=mvr_data.Manifest.embedded("other", 1, "float32")), "manifest"),
-        (lambda: write(out, "two", "b", qrels={"q": {"a": 1}}), "judgment-unknown-query"),
+        (
+            lambda: write(out, "two", "b", manifest=mvr_data.Manifest.embedded("other", 1, "float32"), replace=True),
+            "manifest",
+        ),
+        (lambda: write(out, "two", "b", qrels={"q": {"a": 1}}, replace=True), "judgment-unknown-query"),
     ]:
         change()
         with pytest.raises(ValueError, match=message):

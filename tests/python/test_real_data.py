@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mvr_data
-from support import ROLES, contents_in, labels_in, rows, texts_in, vectors_in, written
+from support import ROLES, contents_in, doubting, labels_in, rows, texts_in, vectors_in, written
 
 
 def counts(report):
@@ -81,16 +81,17 @@ def test_scifact(data, out):
 @pytest.mark.filterwarnings("ignore:.*set aside")
 def test_cranfields_judgments_do_not_fit_its_queries(data, out):
     files = [data / "cranfield/trec-xml" / name for name in ("cran.all.1400.xml", "cran.qry.xml", "cranqrel.trec.txt")]
+    with doubting("judgments-miss"):
+        mvr_data.import_collection(out, *files)
     with pytest.warns(UserWarning, match="do not fit the queries"):
-        objects, queries, judgments, set_aside = counts(mvr_data.import_collection(out, *files))
+        objects, queries, judgments, set_aside = counts(mvr_data.import_collection(out, *files, allow="judgments-miss"))
     assert (objects, queries, judgments + set_aside) == (1400, 225, 1837)
     assert texts_in(out)["471"] == ""
 
 
 def test_cisis_labels_are_all_zero(data):
-    with pytest.warns(UserWarning) as caught:
+    with doubting("labels-implausible", "3114 judgments are 0"):
         mvr_data.evaluate(data / "cisi/CISI.REL", {"1": {"28": 1.0}})
-    assert any("3114 judgments are 0" in str(warning.message) for warning in caught)
 
 
 def test_spoken_digits(data, out):

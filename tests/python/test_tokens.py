@@ -11,7 +11,19 @@ import pytest
 
 import mvr_data
 from mvr_data import Encoded
-from support import FROZEN, command, create, hashed_tokens, raw, rows, saved, sentences, tokens_in, word_tokens
+from support import (
+    FROZEN,
+    command,
+    create,
+    hashed_tokens,
+    raw,
+    rows,
+    saved,
+    sealed_again,
+    sentences,
+    tokens_in,
+    word_tokens,
+)
 
 TEXTS = sentences(40) | {"é": "🌊 naïve  tide"}
 EXPECTED = {name: word_tokens(text) for name, text in TEXTS.items()}
@@ -155,7 +167,7 @@ def test_imported_tokens_follow_a_mask_and_dropped_zeros(tmp_path, out):
 def test_tokens_that_an_earlier_convert_copied_blindly_are_not_believed(tmp_path, package, out):
     sample = mvr_data.convert(package, tmp_path / "sample", sample=9).path
     shutil.copytree(package / "extras", sample / "extras", dirs_exist_ok=True)
-    mvr_data.Checksum.refresh(sample)
+    sealed_again(sample)
     assert [(issue.severity, issue.code) for issue in mvr_data.validate(sample).issues] == [("warning", "tokens-stale")]
     with pytest.warns(UserWarning, match="tokens-stale"):
         assert set(tokens_in(sample).values()) == {None}

@@ -84,9 +84,9 @@ def test_arguments_that_cannot_be_used_are_refused(old, out, arguments):
         mvr_data.embed(old[0], out, hashed_tokens, **arguments)
 
 
-def test_validate_warns_of_edited_texts_and_other_judgments(tmp_path, old):
+def test_validate_fails_for_edited_texts_and_other_judgments(tmp_path, old):
     edited = raw(tmp_path / "edited", OLD | {"d7": "edited"}, QUERIES, {"q": {"d5": 2}}, pack_payloads=True)
     for one, other in [(old[1], edited), (edited, old[1]), (old[0], edited)]:
         report = mvr_data.validate(one, against=other)
-        assert report.valid
+        assert not report.valid
         assert [issue.code for issue in report.issues] == ["judgments-differ", "source-differs"]

@@ -29,7 +29,7 @@ def test_the_command_and_the_function_print_their_address_first(tmp_path, cache)
         announced([sys.executable, "-c", program, root, run, "object,query,score"]),
     ):
         with server as address:
-            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/", address)
+            assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", address)
             assert "<title>Overview · test</title>" in page_at(address)
             assert re.search(r"mine\.csv.*0\.2500.*d7", page_at(f"{address}query?id=q0"), re.DOTALL)
 

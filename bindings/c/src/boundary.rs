@@ -126,7 +126,7 @@ pub extern "C" fn mvr_error_kind(error: Option<&MvrError>) -> MvrErrorKind {
     error.map_or(MvrErrorKind::MVR_INVALID_INPUT, |error| error.kind)
 }
 
-/// An error's message: one line that ends in NUL and lasts as long as the error.
+/// An error's message: one line, or one for each doubt. It ends in NUL and lasts as long as the error.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_error_message(error: Option<&MvrError>) -> *const c_char {
     error.map_or(c"", |error| &error.message).as_ptr()

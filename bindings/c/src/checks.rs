@@ -2,10 +2,10 @@
 
 use std::mem::MaybeUninit;
 
-use mvr_data::{Checksum, Severity, ValidateOptions, ValidationReport, validate};
+use mvr_data::{Allow, Checksum, DataReader, Severity, ValidateOptions, ValidationReport, validate};
 
 use crate::boundary::{MvrError, MvrPath, guarded, non_null, returning};
-use crate::values::{MvrText, MvrTexts, texts};
+use crate::values::{MvrText, MvrTexts, allowed, texts};
 
 /// Checks the files against what was sealed. The error names those that differ.
 #[unsafe(no_mangle)]
@@ -13,10 +13,16 @@ pub unsafe extern "C" fn mvr_checksum_verify(root: MvrPath) -> Option<Box<MvrErr
     guarded(|| Checksum::verify(root.get()?).map(drop))
 }
 
-/// Seals the files as they are now.
+/// Seals the files as they are now. Data that has changed, gone or come is a doubt.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_checksum_refresh(root: MvrPath) -> Option<Box<MvrError>> {
-    guarded(|| Checksum::refresh(root.get()?).map(drop))
+    guarded(|| Checksum::refresh(root.get()?, Allow::default()).map(drop))
+}
+
+/// The same, in spite of the doubts whose codes `allow` has, with commas between them.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mvr_checksum_refresh_allowing(root: MvrPath, allow: MvrText) -> Option<Box<MvrError>> {
+    guarded(|| Checksum::refresh(root.get()?, allowed(allow)?).map(drop))
 }
 
 /// Hashes the files as they are now. The list holds the digest, in hex.
@@ -58,7 +64,8 @@ pub unsafe extern "C" fn mvr_validate(
     out: Option<&mut MaybeUninit<Box<MvrReport>>>,
 ) -> Option<Box<MvrError>> {
     returning(out, || {
-        let options = ValidateOptions::default().with_detail(detail).with_against(against.optional().map(Into::into));
+        let against = against.optional().map(DataReader::open).transpose()?;
+        let options = ValidateOptions::default().with_detail(detail).with_against(against);
         let report = validate(root.get()?, &options)?;
         Ok(Box::new(MvrReport { codes: report.issues.iter().map(|issue| issue.code.to_string()).collect(), report }))
     })

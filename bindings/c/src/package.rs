@@ -8,7 +8,7 @@ use mvr_data::{DatasetPackage, WriterOptions};
 use crate::boundary::{MvrError, MvrPath, guarded, non_null, returning, role_of};
 use crate::manifest::{self, MvrManifest};
 use crate::table::MvrTable;
-use crate::values::{MvrBuffer, MvrBytes, MvrText, MvrTexts, texts};
+use crate::values::{MvrBuffer, MvrBytes, MvrText, MvrTexts, allowed, texts};
 
 /// A package, opened for reading or created for writing. Threads can share it.
 pub struct MvrPackage {
@@ -32,13 +32,15 @@ pub struct MvrWriterOptions {
     validate: bool,
     /// Whether payloads go into a few packs instead of a file each.
     pack_payloads: bool,
+    /// The codes of the allowed doubts, with commas between them; none if absent.
+    allow: MvrText,
 }
 
 /// The default options.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_writer_options() -> MvrWriterOptions {
     let WriterOptions { shard_bytes, validate, pack_payloads, .. } = WriterOptions::default();
-    MvrWriterOptions { compression: None.into(), shard_bytes, validate, pack_payloads }
+    MvrWriterOptions { compression: None.into(), shard_bytes, validate, pack_payloads, allow: None.into() }
 }
 
 /// Opens a published package. It opens no shard and checks no checksum.
@@ -63,7 +65,8 @@ pub unsafe extern "C" fn mvr_package_create(
             .with_compression(options.compression.optional()?.unwrap_or("none").parse()?)
             .with_shard_bytes(options.shard_bytes)
             .with_validate(options.validate)
-            .with_pack_payloads(options.pack_payloads);
+            .with_pack_payloads(options.pack_payloads)
+            .with_allow(allowed(options.allow)?);
         DatasetPackage::create(root.get()?, non_null(manifest)?.manifest.clone(), options).map(boxed)
     })
 }

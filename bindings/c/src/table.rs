@@ -10,7 +10,7 @@ use mvr_data::internal::errors::guard_decoder;
 use mvr_data::{BatchAppender, DataTable, Error, ErrorKind, Result};
 
 use crate::boundary::{MvrError, free, guarded, non_null, null_pointer, returning};
-use crate::values::{MvrBuffer, MvrText, MvrTexts, texts};
+use crate::values::{MvrBuffer, MvrText, MvrTexts, lines_of, texts};
 
 /// One table of a package. Threads can share it. The first lookup builds an index of its IDs.
 pub struct MvrTable(pub(crate) DataTable);
@@ -67,7 +67,7 @@ pub unsafe extern "C" fn mvr_table_contains(
     returning(out, || non_null(table)?.0.contains(id.get()?))
 }
 
-/// An object's vectors, one after another, without a copy.
+/// An object's vectors, one after another, without a copy. Those of a quantised package are decoded, to float32.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_table_vectors(
     table: Option<&MvrTable>,
@@ -87,6 +87,15 @@ pub extern "C" fn mvr_table_vectors_at(
     returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.vectors_at(row)?))))
 }
 
+/// An object's values as they are stored: for a quantised package, its codes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mvr_table_stored_vectors(
+    table: Option<&MvrTable>,
+    id: MvrText,
+    out: Option<&mut MaybeUninit<Box<MvrBuffer>>>,
+) -> Option<Box<MvrError>> {
+    returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.stored_vectors(id.get()?)?))))
+}
 /// A Raw object's components, as four texts each: ID, modality, media type and payload URI.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_table_components(
@@ -161,7 +170,7 @@ pub unsafe extern "C" fn mvr_table_write(
         let empty = RecordBatch::new_empty(stream.schema());
         let given = std::iter::from_fn(|| guard_decoder(|| Ok(stream.next().transpose()?)).transpose());
         let batches = [Ok(empty)].into_iter().chain(given);
-        non_null(table)?.0.write_batches(batches.map(|batch| validated(batch?))).map(texts)
+        non_null(table)?.0.write_batches(batches.map(|batch| validated(batch?))).map(lines_of)
     })
 }
 
@@ -199,7 +208,7 @@ pub unsafe extern "C" fn mvr_appender_append(
         if !matches!(data.data_type(), arrow_schema::DataType::Struct(_)) || data.null_count() > 0 {
             return Err(Error::new(ErrorKind::WrongType, "a batch is a struct array without nulls"));
         }
-        non_null(appender)?.0.append_batch(&StructArray::from(data).into()).map(texts)
+        non_null(appender)?.0.append_batch(&StructArray::from(data).into()).map(lines_of)
     })
 }
 

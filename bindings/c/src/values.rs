@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use arrow_buffer::Buffer;
-use mvr_data::{Error, ObjectVectors, Result};
+use mvr_data::{Allow, Error, Matrix, Notice, ObjectVectors, Result};
 
 /// Borrowed UTF-8, which need not end in NUL. It is absent if `data` is NULL.
 #[repr(C)]
@@ -64,6 +64,15 @@ pub(crate) fn texts(texts: impl IntoIterator<Item = impl Into<String>>) -> Box<M
     Box::new(MvrTexts(texts.into_iter().map(Into::into).collect()))
 }
 
+/// A job's warnings, a line each.
+pub(crate) fn lines_of(warnings: Vec<Notice>) -> Box<MvrTexts> {
+    texts(warnings.iter().map(Notice::to_string))
+}
+
+/// The doubts whose codes stand between the commas of `codes`.
+pub(crate) fn allowed(codes: MvrText) -> Result<Allow> {
+    Allow::parse(codes.optional()?.unwrap_or_default().split_terminator(','))
+}
 /// The number of texts.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_texts_count(texts: Option<&MvrTexts>) -> usize {
@@ -99,6 +108,24 @@ pub extern "C" fn mvr_buffer_bytes(buffer: Option<&MvrBuffer>) -> MvrBytes {
     MvrBytes { data: bytes.as_ptr(), size: bytes.len() }
 }
 
+/// The values in each of a buffer's vectors; 0 for a payload.
+#[unsafe(no_mangle)]
+pub extern "C" fn mvr_buffer_dimension(buffer: Option<&MvrBuffer>) -> usize {
+    matrix_in(buffer).map_or(0, |matrix| matrix.dimension())
+}
+
+/// The name of the dtype of a buffer's vectors, which lasts forever. It is absent for a payload.
+#[unsafe(no_mangle)]
+pub extern "C" fn mvr_buffer_dtype(buffer: Option<&MvrBuffer>) -> MvrText {
+    matrix_in(buffer).map(|matrix| matrix.number().name()).into()
+}
+
+fn matrix_in(buffer: Option<&MvrBuffer>) -> Option<Matrix<'_>> {
+    match buffer? {
+        MvrBuffer::Vectors(vectors) => Some(vectors.as_matrix()),
+        MvrBuffer::Payload(_) => None,
+    }
+}
 /// Frees a buffer.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_buffer_free(_buffer: Option<Box<MvrBuffer>>) {}

@@ -4,16 +4,19 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use mvr_data::{Error, Result};
-use mvr_data_cli::{Encoder, Model, ModelRequest, PythonLibraries};
+use mvr_data_cli::{CountLong, Encoder, Model, ModelRequest, PythonLibraries};
+use mvr_data_exchange::internal::Unseen;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::call::call_python;
+use crate::call::{call, call_python};
 use crate::device::device_maxsim;
 use crate::embed::{EncodedBatch, parse_settings};
 use crate::import::dump_dataset;
+use crate::objects::RawObject;
 use crate::pdf::PageRenderer;
 use crate::values::to_json_value;
+use crate::vocabulary::TableRole;
 
 /// A `ValueError` is a refusal in plain words. Any other exception keeps its name, which may be all that it says.
 fn for_command(exception: PyErr) -> Error {
@@ -31,23 +34,34 @@ fn encoder_of(model: Py<PyAny>) -> Encoder {
     Box::new(move |objects, role, encoded| {
         let encode = |py: Python<'_>| -> PyResult<_> {
             let batch = EncodedBatch::of(model.bind(py), objects.to_vec(), role)?;
-            Ok((batch, model.getattr(py, "cut_in_last_call")?.extract(py)?))
+            Ok((batch, model.getattr(py, "unseen_in_last_call")?.extract(py)?))
         };
-        let (batch, cut) = Python::attach(encode).map_err(for_command)?;
-        encoded.count_cut_texts(cut);
+        let (batch, (cut, text_only, picture_only)) = Python::attach(encode).map_err(for_command)?;
+        encoded.count_unseen(Unseen { cut, text_only, picture_only });
         batch.push_to(encoded)
     })
 }
 
+fn counter_of(count_long: Py<PyAny>) -> CountLong {
+    Box::new(move |objects, role| {
+        let objects: Vec<_> = objects.iter().cloned().map(RawObject).collect();
+        Python::attach(|py| call(count_long.bind(py), (objects, TableRole(role)))?.extract()).map_err(for_command)
+    })
+}
 fn load_model(request: &ModelRequest) -> Result<Model> {
-    let load = |py: Python<'_>| -> PyResult<(_, String, String)> {
+    let load = |py: Python<'_>| -> PyResult<(_, _, String, String)> {
         let model = call_python(py, "_models", "load", (to_json_value(py, request)?,))?;
         let settings = model.getattr("settings_json")?.extract()?;
         let library = model.getattr("library")?.extract()?;
-        Ok((model.unbind(), settings, library))
+        Ok((model.getattr("count_long")?.unbind(), model.unbind(), settings, library))
     };
-    let (model, settings, library) = Python::attach(load).map_err(for_command)?;
-    Ok(Model { encode: encoder_of(model), settings: Some(parse_settings(&settings)?), library: Some(library) })
+    let (count_long, model, settings, library) = Python::attach(load).map_err(for_command)?;
+    Ok(Model {
+        encode: encoder_of(model),
+        count_long: counter_of(count_long),
+        settings: Some(parse_settings(&settings)?),
+        library: Some(library),
+    })
 }
 
 #[pyfunction]
@@ -67,6 +81,6 @@ pub(crate) fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> PyResult<
             dump_dataset: Some(&dump),
             device_maxsim: Some(&maxsim),
         };
-        mvr_data_cli::run_with(arguments, python)
+        mvr_data_cli::run(arguments, python)
     }))
 }

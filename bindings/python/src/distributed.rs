@@ -17,7 +17,7 @@ use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::Count;
+use crate::values::{Count, extract_fields};
 use crate::vocabulary::Role;
 
 /// The driver's side of an embedding. It holds the claim on the saved work until it is closed.
@@ -39,7 +39,13 @@ type Tasks = (DataReader, Claim, Vec<(&'static str, usize, usize)>);
 #[pymethods]
 impl EmbedJob {
     #[new]
-    fn new(py: Python<'_>, raw: Package, out: PathBuf, args: EmbedArgs, task_rows: Count) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        raw: Package,
+        out: PathBuf,
+        #[pyo3(from_py_with = extract_fields)] args: EmbedArgs,
+        task_rows: Count,
+    ) -> PyResult<Self> {
         let start = || Job::start(raw.to_reader()?, &out, &args.options()?, Some(task_rows.0));
         Ok(Self(ProcessBound::new(Mutex::new(Some(supervised(py, start)?)))))
     }
@@ -58,10 +64,10 @@ impl EmbedJob {
         supervised_with_caller(py, |caller| self.with_job(|job| job.check_encoder(&mut encoder(caller, encode))))
     }
 
-    fn commit(&self, py: Python<'_>, warnings: Vec<String>) -> PyResult<Report> {
+    fn commit(&self, py: Python<'_>) -> PyResult<Report> {
         let commit = |job: &mut Job| {
             job.discard_damaged_parts()?;
-            job.commit(&warnings)
+            job.commit()
         };
         supervised(py, || self.with_job(commit)).map(Report::from)
     }
@@ -73,16 +79,16 @@ impl EmbedJob {
     }
 }
 
-/// Embeds one task's rows, unless they are saved already, and returns warnings.
+/// Embeds one task's rows, unless they are saved already.
 #[pyfunction]
 pub(crate) fn embed_range(
     py: Python<'_>,
     source: &DataReader,
     claim: Claim,
-    args: EmbedArgs,
+    #[pyo3(from_py_with = extract_fields)] args: EmbedArgs,
     task: (Role, usize, usize),
     encode: Py<PyAny>,
-) -> PyResult<Vec<String>> {
+) -> PyResult<()> {
     let (Role(role), start, end) = task;
     let (folder, signature) = claim;
     supervised_with_caller(py, |caller| {
@@ -106,7 +112,7 @@ pub(crate) fn open_package(py: Python<'_>, package: Package) -> PyResult<DataRea
 /// The same opened package, with its lookups.
 #[pyfunction]
 pub(crate) fn as_dataset(reader: &DataReader) -> DatasetPackage {
-    DatasetPackage(reader.0.clone().into())
+    mvr_data::DatasetPackage::from(reader.0.clone()).into()
 }
 
 /// A table's shards, each with its size in bytes if that is known. It is an error if one is lost.

@@ -15,7 +15,7 @@ use crate::objects::RawObject;
 use crate::source::Package;
 use crate::supervise::{Caller, supervised_with_caller};
 use crate::tokens::tokens_in;
-use crate::values::{Count, Dtype, WriterArgs};
+use crate::values::{Count, Dtype, WriterArgs, extract_fields};
 use crate::vocabulary::TableRole;
 
 /// A `mvr_data._arguments.EmbedArgs`.
@@ -101,7 +101,7 @@ pub(crate) fn embed(
     raw: Package,
     out: PathBuf,
     encode: Py<PyAny>,
-    args: EmbedArgs,
+    #[pyo3(from_py_with = extract_fields)] args: EmbedArgs,
 ) -> PyResult<Report> {
     supervised_with_caller(py, |caller| mvr_data_exchange::embed(raw, out, &args.options()?, encoder(caller, encode)))
         .map(Report::from)

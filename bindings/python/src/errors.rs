@@ -3,14 +3,34 @@
 use std::error::Error as _;
 use std::ffi::CString;
 
-use mvr_data::{Error, ErrorKind};
+use mvr_data::{Error, ErrorKind, Notice};
 use pyo3::exceptions::{
     PyFileExistsError, PyFileNotFoundError, PyKeyError, PyKeyboardInterrupt, PyOSError, PyRuntimeError, PyTypeError,
     PyUserWarning, PyValueError,
 };
 use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::call::call_python;
 
 pyo3::import_exception!(mvr_data._records, IncompletePackageError);
+pyo3::import_exception!(mvr_data._records, DoubtError);
+
+/// Notices on their way to Python, where each is a `mvr_data.Notice`.
+pub(crate) struct Warnings(pub(crate) Vec<Notice>);
+
+impl<'py> IntoPyObject<'py> for Warnings {
+    type Target = PyList;
+    type Output = Bound<'py, PyList>;
+    type Error = PyErr;
+
+    fn into_pyobject(self, py: Python<'py>) -> PyResult<Self::Output> {
+        let convert = |notice: Notice| {
+            call_python(py, "_records", "Notice", (notice.to_string(), notice.code.to_string(), notice.path))
+        };
+        PyList::new(py, self.0.into_iter().map(convert).collect::<PyResult<Vec<_>>>()?)
+    }
+}
 
 /// Converts an error to an exception. One that the user's own code raised is raised again unchanged.
 pub(crate) fn exception(error: Error) -> PyErr {
@@ -26,6 +46,7 @@ pub(crate) fn exception(error: Error) -> PyErr {
         (ErrorKind::NotFound, _) => PyFileNotFoundError::new_err(message),
         (ErrorKind::AlreadyExists, _) => PyFileExistsError::new_err(message),
         (ErrorKind::Incomplete, _) => IncompletePackageError::new_err(message),
+        (ErrorKind::Doubt, _) => DoubtError::new_err((message, Warnings(error.doubts().into()))),
         (ErrorKind::WrongType, _) => PyTypeError::new_err(message),
         (ErrorKind::UnknownId, _) => PyKeyError::new_err(message),
         (ErrorKind::Cancelled, _) => PyKeyboardInterrupt::new_err(message),
@@ -45,9 +66,9 @@ impl<T> OrRaise<T> for mvr_data::Result<T> {
 }
 
 /// Warns at the line that called a native method.
-pub(crate) fn warn(py: Python<'_>, warnings: Vec<String>) -> PyResult<()> {
+pub(crate) fn warn(py: Python<'_>, warnings: Vec<Notice>) -> PyResult<()> {
     for warning in warnings {
-        let text = CString::new(mvr_data::internal::text::printable(&warning).as_bytes())?;
+        let text = CString::new(warning.to_string())?;
         PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1)?;
     }
     Ok(())

@@ -7,10 +7,11 @@ use mvr_data::{PackageSource, ValidateOptions};
 use mvr_data_exchange as exchange;
 use pyo3::prelude::*;
 
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, Warnings};
+use crate::search::WithWarnings;
 use crate::source::Package;
 use crate::supervise::supervised;
-use crate::values::{Count, Dtype, WriterArgs, extract_fields, to_json_value};
+use crate::values::{AllowArg, Count, Dtype, WriterArgs, extract_fields, to_json_value};
 
 /// The fields of `mvr_data.Report`.
 #[derive(IntoPyObject)]
@@ -20,7 +21,7 @@ pub(crate) struct Report {
     rows: BTreeMap<&'static str, usize>,
     set_aside: usize,
     largest_error: Option<f64>,
-    warnings: Vec<String>,
+    warnings: Warnings,
     preview: Option<String>,
     address: Option<String>,
     reused: Option<usize>,
@@ -32,7 +33,7 @@ impl From<exchange::Report> for Report {
             path, digest, rows, set_aside, largest_error, warnings, preview, address, reused, ..
         } = report;
         let rows = rows.into_iter().map(|(role, rows)| (role.name(), rows)).collect();
-        Self { path, digest, rows, set_aside, largest_error, warnings, preview, address, reused }
+        Self { path, digest, rows, set_aside, largest_error, warnings: Warnings(warnings), preview, address, reused }
     }
 }
 
@@ -42,10 +43,16 @@ pub(crate) fn export(
     package: Package,
     out: PathBuf,
     to: &str,
-    split: Option<&str>,
+    split: Option<String>,
+    stored: bool,
+    allow: AllowArg,
 ) -> PyResult<Report> {
     let format = to.parse().or_raise()?;
-    supervised(py, || exchange::export(package, out, format, split)).map(Report::from)
+    let mut options = exchange::ExportOptions::default();
+    options.split = split;
+    options.stored = stored;
+    options.allow = allow.0;
+    supervised(py, || exchange::export(package, out, format, &options)).map(Report::from)
 }
 
 /// A `mvr_data._arguments.ConvertArgs`.
@@ -91,12 +98,13 @@ pub(crate) fn merge(
     let mut options = exchange::MergeOptions::default();
     options.replace = replace;
     options.writer = writer.0;
-    supervised(py, || exchange::merge_with(out, &packages, &options)).map(Report::from)
+    supervised(py, || exchange::merge(out, &packages, &options)).map(Report::from)
 }
 
 #[pyfunction]
-pub(crate) fn diff(py: Python<'_>, first: Package, second: Package) -> PyResult<Bound<'_, PyAny>> {
-    to_json_value(py, &supervised(py, || mvr_data::diff(first, second))?)
+pub(crate) fn diff(py: Python<'_>, first: Package, second: Package) -> PyResult<WithWarnings<'_>> {
+    let difference = supervised(py, || mvr_data::diff(first, second))?;
+    Ok((to_json_value(py, &difference)?, Warnings(difference.warnings)))
 }
 
 #[pyfunction]
@@ -125,11 +133,8 @@ pub(crate) fn validate(
     against: Option<Package>,
 ) -> PyResult<Bound<'_, PyAny>> {
     let report = supervised(py, || {
-        let mut options = ValidateOptions::default().with_detail(detail);
-        if let Some(other) = against {
-            options = options.with_against_opened(other.to_reader()?);
-        }
-        mvr_data::validate(package, &options)
+        let against = against.map(|other| other.to_reader()).transpose()?;
+        mvr_data::validate(package, &ValidateOptions::default().with_detail(detail).with_against(against))
     })?;
     to_json_value(py, &report)
 }

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::internal::{CompareJob, names_of_runs};
-use mvr_data_exchange::{IndexHits, IndexResults};
+use mvr_data_exchange::{IndexHits, IndexResults, RunOptions};
 use mvr_data_search::{CompareOptions, TableFormat};
 use pyo3::prelude::*;
 use sysinfo::System;
 
 use crate::arrow::to_table;
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, Warnings};
 use crate::import::QrelsArgs;
 use crate::search::{Run, TruthArgs, WithWarnings};
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::{extract_fields, to_json_value};
+use crate::values::{AllowArg, extract_fields, to_json_value};
 
 /// A `mvr_data._arguments.IndexResults`. Exactly one of `rows` and `ids` is set.
 #[derive(FromPyObject)]
@@ -25,6 +25,7 @@ struct GivenResults {
     scores: Vec<Vec<f64>>,
     are_distances: bool,
     query_ids: Option<Vec<String>>,
+    allow: AllowArg,
 }
 
 #[pyfunction]
@@ -41,17 +42,20 @@ pub(crate) fn make_run<'py>(
     let mut results = IndexResults::new(hits, given.scores);
     results.are_distances = given.are_distances;
     results.query_ids = given.query_ids;
+    results.allow = given.allow.0;
     let (run, warnings) = supervised(py, || mvr_data_exchange::make_run(package, &results))?;
-    Ok((to_table(py, run)?, warnings))
+    Ok((to_table(py, run)?, Warnings(warnings)))
 }
 
 /// Returns warnings.
 #[pyfunction]
-pub(crate) fn write_run(py: Python<'_>, run: Run, path: PathBuf) -> PyResult<Vec<String>> {
+pub(crate) fn write_run(py: Python<'_>, run: Run, path: PathBuf, allow: AllowArg) -> PyResult<Warnings> {
+    let mut options = RunOptions::default();
+    options.allow = allow.0;
     supervised_with_caller(py, |caller| {
-        let (run, warnings) = run.into_input(caller)?.read()?;
+        let (run, warnings) = run.into_input(caller)?.read("the run", &options)?;
         mvr_data_exchange::write_run(&run, path)?;
-        Ok(warnings)
+        Ok(Warnings(warnings))
     })
 }
 
@@ -65,8 +69,10 @@ struct CompareArgs {
     measures: Vec<String>,
     split: Option<String>,
     min_relevance: i16,
+    exclude_self: bool,
     run_columns: Option<String>,
     qrels: QrelsArgs,
+    allow: AllowArg,
 }
 
 /// The table in `format`, or else the dictionary of its JSON.
@@ -90,6 +96,8 @@ pub(crate) fn compare<'py>(
         options.measures = args.measures;
         options.baseline = baseline;
         options.min_relevance = args.min_relevance;
+        options.exclude_self = args.exclude_self;
+        options.allow = args.allow.0;
         let job = CompareJob {
             truth: truth.into_truth(caller)?,
             runs,
@@ -105,7 +113,7 @@ pub(crate) fn compare<'py>(
         Some(format) => comparison.to_table(format).into_pyobject(py)?.into_any(),
         None => to_json_value(py, &comparison)?,
     };
-    Ok((result, comparison.warnings))
+    Ok((result, Warnings(comparison.warnings)))
 }
 
 /// The bytes of memory that are free, within a container's limit. `None` where the system does not say.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use mvr_data::PackageSource;
 use mvr_data_exchange as exchange;
-use mvr_data_exchange::internal::PdfPages;
+use mvr_data_exchange::internal::{Dumped, PdfPages};
 use pyo3::prelude::*;
 
 use crate::call::call_python;
@@ -17,7 +17,7 @@ use crate::exchange::Report;
 use crate::pdf::PageRenderer;
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::{Count, Dtype, WriterArgs};
+use crate::values::{Count, Dtype, WriterArgs, extract_fields};
 
 /// The options that all imports share.
 #[derive(FromPyObject)]
@@ -25,6 +25,7 @@ pub(crate) struct ImportArgs {
     dry_run: bool,
     qrels: QrelsArgs,
     topic_numbers: bool,
+    quoting: Option<String>,
     data_name: Option<String>,
     data_version: Option<String>,
     description: Option<String>,
@@ -36,10 +37,11 @@ pub(crate) struct ImportArgs {
 }
 
 impl ImportArgs {
-    fn options(self) -> exchange::ImportOptions {
+    fn options(self) -> mvr_data::Result<exchange::ImportOptions> {
         let mut options = exchange::ImportOptions::default();
         options.dry_run = self.dry_run;
         options.topic_numbers = self.topic_numbers;
+        options.quoting = self.quoting.as_deref().map(str::parse).transpose()?;
         options.data_name = self.data_name;
         options.data_version = self.data_version;
         options.description = self.description;
@@ -49,7 +51,7 @@ impl ImportArgs {
         options.manifest = self.manifest;
         options.strict = self.strict;
         options.writer = self.writer.0;
-        options
+        Ok(options)
     }
 }
 
@@ -175,9 +177,7 @@ impl TryFrom<VectorSet> for exchange::VectorSet {
         set.base = given.base.into();
         set.query = given.query.into();
         set.qrels = given.qrels.into_iter().map(Into::into).collect();
-        if let Some(package) = given.judgments_from {
-            set.judgments_from_opened = Some(package.to_reader()?);
-        }
+        set.judgments_from = given.judgments_from.map(|package| package.to_reader()).transpose()?;
         set.dtype = given.dtype.map(|dtype| dtype.0);
         set.scoring_scheme = given.scoring_scheme;
         set.drop_zero_vectors = given.drop_zero_vectors;
@@ -187,8 +187,13 @@ impl TryFrom<VectorSet> for exchange::VectorSet {
 }
 
 #[pyfunction]
-pub(crate) fn import_beir(py: Python<'_>, folder: PathBuf, out: PathBuf, args: ImportArgs) -> PyResult<Report> {
-    supervised(py, || exchange::import_beir(folder, out, &args.options())).map(Report::from)
+pub(crate) fn import_beir(
+    py: Python<'_>,
+    folder: PathBuf,
+    out: PathBuf,
+    #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
+) -> PyResult<Report> {
+    supervised(py, || exchange::import_beir(folder, out, &args.options()?)).map(Report::from)
 }
 
 #[pyfunction]
@@ -198,7 +203,7 @@ pub(crate) fn import_collection(
     collection: Collection,
     pdf_pages: bool,
     dpi: Option<Count>,
-    args: ImportArgs,
+    #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
 ) -> PyResult<Report> {
     let renderer = Arc::new(PageRenderer::new(py)?);
     let dpi = dpi.map(|dpi| u32::try_from(dpi.0).unwrap_or(u32::MAX));
@@ -209,14 +214,19 @@ pub(crate) fn import_collection(
             caller.run(move |py| renderer.render(py, &path, index, dpi))?
         };
         let pdf = if pdf_pages { Some(PdfPages::new(&render, dpi)?) } else { None };
-        exchange::internal::import_collection_with(&out, &collection.try_into()?, &args.options(), pdf.as_ref())
+        exchange::internal::import_with_pages(&out, &collection.try_into()?, &args.options()?, pdf.as_ref())
     })?;
     Ok(report.into())
 }
 
 #[pyfunction]
-pub(crate) fn import_vectors(py: Python<'_>, out: PathBuf, vectors: VectorSet, args: ImportArgs) -> PyResult<Report> {
-    supervised(py, || exchange::import_vectors(out, &vectors.try_into()?, &args.options())).map(Report::from)
+pub(crate) fn import_vectors(
+    py: Python<'_>,
+    out: PathBuf,
+    vectors: VectorSet,
+    #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
+) -> PyResult<Report> {
+    supervised(py, || exchange::import_vectors(out, &vectors.try_into()?, &args.options()?)).map(Report::from)
 }
 
 #[pyfunction]
@@ -226,23 +236,29 @@ pub(crate) fn import_hub(
     out: PathBuf,
     subset: Option<String>,
     revision: Option<String>,
-    args: ImportArgs,
+    #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
 ) -> PyResult<Report> {
     let mut hub_options = mvr_data_remote::HubOptions::default();
     hub_options.subset = subset;
     hub_options.revision = revision;
-    supervised(py, || mvr_data_remote::import_hub(repo, out, &hub_options, &args.options())).map(Report::from)
+    supervised(py, || mvr_data_remote::import_hub(repo, out, &hub_options, &args.options()?)).map(Report::from)
 }
 
 /// Has `ir_datasets` write a dataset's records into `folder`.
-pub(crate) fn dump_dataset(py: Python<'_>, id: &str, folder: &Path, most: Option<usize>) -> PyResult<Vec<String>> {
-    call_python(py, "_ir_datasets", "dump", (id, folder, most))?.extract()
+pub(crate) fn dump_dataset(py: Python<'_>, id: &str, folder: &Path, most: Option<usize>) -> PyResult<Dumped> {
+    let (left_out, judged_datasets) = call_python(py, "_ir_datasets", "dump", (id, folder, most))?.extract()?;
+    Ok(Dumped { left_out, judged_datasets })
 }
 
 #[pyfunction]
-pub(crate) fn import_ir_datasets(py: Python<'_>, id: &str, out: PathBuf, args: ImportArgs) -> PyResult<Report> {
+pub(crate) fn import_ir_datasets(
+    py: Python<'_>,
+    id: &str,
+    out: PathBuf,
+    #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
+) -> PyResult<Report> {
     let report = supervised_with_caller(py, |caller| {
-        exchange::internal::import_ir_datasets(id, &out, &args.options(), &|id, folder, most| {
+        exchange::internal::import_ir_datasets(id, &out, &args.options()?, &|id, folder, most| {
             let id = id.to_owned();
             let folder = folder.to_owned();
             caller.run(move |py| dump_dataset(py, &id, &folder, most))

@@ -72,7 +72,7 @@ mod _native {
     #[pymodule_export]
     use crate::sharing::{cache, pull, push};
     #[pymodule_export]
-    use crate::table::{BatchAppender, DataTable};
+    use crate::table::{BatchAppender, DataTable, scan_decoded};
     #[pymodule_export]
     use crate::transform::transform;
     #[pymodule_export]

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use arrow_schema::SchemaRef;
+use mvr_data::PackageSource;
+use mvr_data::internal::checksum::verify_afresh;
 use mvr_data::internal::text::{listed, quoted};
 use mvr_data::internal::threads::{Process, locked};
 use pyo3::exceptions::PyValueError;
@@ -17,6 +19,7 @@ use crate::errors::{OrRaise, warn};
 use crate::manifest::{Manifest, describe};
 use crate::source::{Package, name_to_reopen, open_reader};
 use crate::supervise::supervised;
+use crate::values::AllowArg;
 use crate::vocabulary::Role;
 
 /// Reads a package's tables without copying them. It can be shared between threads, and pickled.
@@ -150,15 +153,17 @@ impl Checksum {
     /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
     #[staticmethod]
     fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
-        let (digest, warnings) = supervised(py, || mvr_data::Checksum::verify_with_warnings(root))?;
-        warn(py, warnings)?;
+        let (digest, note) = supervised(py, || verify_afresh(root.to_files()?))?;
+        warn(py, Vec::from_iter(note))?;
         Ok(digest)
     }
 
-    /// Seals the files as they are now, and returns the digest.
+    /// Seals the files as they are now, and returns the digest. Data that has changed is the doubt "data-changed".
     #[staticmethod]
-    fn refresh(py: Python<'_>, root: Package) -> PyResult<String> {
-        let (digest, warnings) = supervised(py, || mvr_data::Checksum::refresh_with_warnings(&root.into_path()))?;
+    #[pyo3(signature = (root, *, allow=None))]
+    fn refresh(py: Python<'_>, root: Package, allow: Option<AllowArg>) -> PyResult<String> {
+        let (digest, warnings) =
+            supervised(py, || mvr_data::Checksum::refresh(root.into_path(), allow.unwrap_or_default().0))?;
         warn(py, warnings)?;
         Ok(digest)
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::{PackageSource, Qrels, Result};
+use mvr_data_exchange::RunOptions;
 use mvr_data_exchange::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
 use mvr_data_search::internal::Search;
 use mvr_data_search::{EvalOptions, SearchOptions};
@@ -11,13 +12,13 @@ use pyo3::prelude::*;
 use crate::arrays::Array;
 use crate::arrow::{Batches, to_table};
 use crate::device::device_maxsim;
-use crate::errors::OrRaise;
+use crate::errors::{OrRaise, Warnings};
 use crate::import::QrelsArgs;
 use crate::source::Package;
 use crate::supervise::{Caller, supervised, supervised_with_caller};
-use crate::values::{Count, to_json_value};
+use crate::values::{AllowArg, Count, extract_fields, to_json_value};
 
-pub(crate) type WithWarnings<'py> = (Bound<'py, PyAny>, Vec<String>);
+pub(crate) type WithWarnings<'py> = (Bound<'py, PyAny>, Warnings);
 
 /// A run's file, or any Arrow table.
 pub(crate) enum Run {
@@ -58,6 +59,7 @@ pub(crate) struct Request {
     output: Option<PathBuf>,
     device: Option<String>,
     threads: Option<Count>,
+    allow: AllowArg,
 }
 
 /// Searches all of `base`; or only `shards`; or merges `partial` results, of which it takes one at a time.
@@ -65,7 +67,7 @@ pub(crate) struct Request {
 #[pyo3(signature = (request, shards=None, partial=None))]
 pub(crate) fn search(
     py: Python<'_>,
-    request: Request,
+    #[pyo3(from_py_with = extract_fields)] request: Request,
     shards: Option<Vec<String>>,
     partial: Option<Batches>,
 ) -> PyResult<WithWarnings<'_>> {
@@ -74,6 +76,7 @@ pub(crate) fn search(
     options.split = request.split;
     options.exclude_self = request.exclude_self;
     options.skip_unknown = request.skip_unknown;
+    options.allow = request.allow.0;
     options.threads = request.threads.map(|threads| threads.0);
     if let Some(name) = request.metric {
         options.metric = Some(name.parse().or_raise()?);
@@ -106,14 +109,22 @@ pub(crate) fn search(
             (None, None) => Scope::All,
         })
     })?;
-    Ok((to_table(py, found.run)?, found.warnings))
+    Ok((to_table(py, found.run)?, Warnings(found.warnings)))
 }
 
 /// Reads a search's candidates once, for tasks that would each read them again.
 #[pyfunction]
-pub(crate) fn read_candidates(py: Python<'_>, run: Run, columns: Option<String>) -> PyResult<WithWarnings<'_>> {
-    let (table, warnings) = supervised_with_caller(py, |caller| run.into_input(caller)?.read_candidates(columns))?;
-    Ok((to_table(py, table)?, warnings))
+pub(crate) fn read_candidates(
+    py: Python<'_>,
+    run: Run,
+    columns: Option<String>,
+    allow: AllowArg,
+) -> PyResult<WithWarnings<'_>> {
+    let mut options = RunOptions::default();
+    options.columns = columns;
+    options.allow = allow.0;
+    let (table, warnings) = supervised_with_caller(py, |caller| run.into_input(caller)?.read_candidates(options))?;
+    Ok((to_table(py, table)?, Warnings(warnings)))
 }
 
 /// For the benchmark.
@@ -130,7 +141,7 @@ pub(crate) fn scored_pairs(py: Python<'_>, package: Package, k: Count, queries: 
     let queries: Vec<_> = queries.iter().map(Array::matrix).collect();
     supervised(py, || {
         let reader = package.to_reader()?;
-        let search = Search::new(&reader, Some(&queries), &options)?;
+        let search = Search::new(&reader, Some(&queries), &options, Vec::new())?;
         search.scan_all()?;
         Ok(search.scored_pairs())
     })
@@ -164,16 +175,25 @@ pub(crate) struct EvalArgs {
     split: Option<String>,
     min_relevance: i16,
     complete: bool,
+    exclude_self: bool,
     run_columns: Option<String>,
     qrels: QrelsArgs,
+    allow: AllowArg,
 }
 
 #[pyfunction]
-pub(crate) fn evaluate(py: Python<'_>, truth: TruthArgs, run: Run, args: EvalArgs) -> PyResult<WithWarnings<'_>> {
+pub(crate) fn evaluate(
+    py: Python<'_>,
+    truth: TruthArgs,
+    run: Run,
+    #[pyo3(from_py_with = extract_fields)] args: EvalArgs,
+) -> PyResult<WithWarnings<'_>> {
     let mut options = EvalOptions::default();
     options.measures = args.measures.iter().map(|name| name.parse()).collect::<Result<_>>().or_raise()?;
     options.min_relevance = args.min_relevance;
     options.complete = args.complete;
+    options.exclude_self = args.exclude_self;
+    options.allow = args.allow.0;
     let evaluation = supervised_with_caller(py, |caller| {
         let job = EvalJob {
             truth: truth.into_truth(caller)?,
@@ -185,7 +205,7 @@ pub(crate) fn evaluate(py: Python<'_>, truth: TruthArgs, run: Run, args: EvalArg
         };
         job.run()
     })?;
-    Ok((to_json_value(py, &evaluation)?, evaluation.warnings))
+    Ok((to_json_value(py, &evaluation)?, Warnings(evaluation.warnings)))
 }
 
 /// The matches, and warnings.
@@ -196,11 +216,12 @@ pub(crate) fn explain<'py>(
     query_id: &str,
     object_id: &str,
     metric: Option<&str>,
-) -> PyResult<(Bound<'py, PyAny>, Vec<String>)> {
-    let (matches, warning) = supervised(py, || {
-        let reader = package.to_reader()?;
+) -> PyResult<WithWarnings<'py>> {
+    let (matches, warnings) = supervised(py, || {
+        let (reader, unsealed) = package.to_reader()?.verified()?;
         let matches = mvr_data_search::explain(&reader, query_id, object_id, metric.map(str::parse).transpose()?)?;
-        Ok((mvr_data_search::internal::matches_to_batch(&matches)?, reader.token_warning()?))
+        let warnings = unsealed.into_iter().chain(reader.token_warning()?).collect();
+        Ok((mvr_data_search::internal::matches_to_batch(&matches)?, warnings))
     })?;
-    Ok((to_table(py, matches.into())?, Vec::from_iter(warning)))
+    Ok((to_table(py, matches.into())?, Warnings(warnings)))
 }

@@ -24,9 +24,16 @@ pub(crate) fn pull(py: Python<'_>, address: Package, out: PathBuf) -> PyResult<R
 }
 
 #[pyfunction]
-pub(crate) fn push(py: Python<'_>, package: Package, address: PathBuf, private: bool) -> PyResult<Report> {
+pub(crate) fn push(
+    py: Python<'_>,
+    package: Package,
+    address: PathBuf,
+    private: bool,
+    public: bool,
+) -> PyResult<Report> {
     let mut options = remote::PushOptions::default();
     options.private = private;
+    options.public = public;
     supervised(py, || remote::push(package, address, &options)).map(Report::from)
 }
 

@@ -24,7 +24,7 @@ impl<'py> FromPyObject<'_, 'py> for Package {
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if let Ok(package) = value.cast::<DatasetPackage>() {
-            return Ok(Self::Opened(package.get().0.reader().or_raise()?.clone()));
+            return Ok(Self::Opened(package.get().package.reader().or_raise()?.clone()));
         }
         if let Ok(reader) = value.cast::<DataReader>() {
             return Ok(Self::Opened(reader.get().0.clone()));

@@ -125,21 +125,27 @@ impl DataTable {
     }
 
     /// An object's vectors, as a read-only (n, dimension) view that outlives the package. KeyError if it is absent.
-    fn vectors<'py>(&self, py: Python<'py>, id: &str) -> PyResult<Bound<'py, PyAny>> {
-        read_only_view(py, self.look_up(py, |table| table.vectors(id))?)
+    ///
+    /// Those of a quantised package are decoded, to float32. `stored=True` gives the codes.
+    #[pyo3(signature = (id, *, stored=false))]
+    fn vectors<'py>(&self, py: Python<'py>, id: &str, stored: bool) -> PyResult<Bound<'py, PyAny>> {
+        read_only_view(py, self.look_up(py, |table| if stored { table.stored_vectors(id) } else { table.vectors(id) })?)
     }
 
     /// Yields (ids, arrays) for up to `batch_size` objects at a time, in row order. The arrays are read-only views.
-    #[pyo3(signature = (batch_size=1024))]
-    fn arrays<'py>(slf: &Bound<'py, Self>, batch_size: i64) -> PyResult<Bound<'py, PyAny>> {
-        call_python(slf.py(), "_vectors", "arrays", (slf, batch_size))
+    ///
+    /// `stored` is as for vectors().
+    #[pyo3(signature = (batch_size=1024, *, stored=false))]
+    fn arrays<'py>(slf: &Bound<'py, Self>, batch_size: i64, stored: bool) -> PyResult<Bound<'py, PyAny>> {
+        call_python(slf.py(), "_vectors", "arrays", (slf, batch_size, stored))
     }
 
     /// (values, lengths): a copy of all vectors as one matrix, and each object's number of them, in row order.
     ///
-    /// MemoryError if the matrix does not fit in memory.
-    fn flat<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        call_python(slf.py(), "_vectors", "flat", (slf,))
+    /// MemoryError if the matrix does not fit in memory. `stored` is as for vectors().
+    #[pyo3(signature = (*, stored=false))]
+    fn flat<'py>(slf: &Bound<'py, Self>, stored: bool) -> PyResult<Bound<'py, PyAny>> {
+        call_python(slf.py(), "_vectors", "flat", (slf, stored))
     }
 
     /// What each of an object's vectors stands for, or None if that was not stored. KeyError if the object is absent.
@@ -163,10 +169,11 @@ impl DataTable {
         Ok(self.object(py, id)?.components())
     }
 
-    /// A copy of the rows with these IDs, in this order, as a pyarrow.Table.
-    fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    /// A copy of the rows with these IDs, in this order, as a pyarrow.Table. `stored` is as for vectors().
+    #[pyo3(signature = (ids, *, stored=false))]
+    fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>, stored: bool) -> PyResult<Bound<'py, PyAny>> {
         let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
-        to_table(py, supervised(py, || self.table.take(ids))?)
+        to_table(py, supervised(py, || if stored { self.table.take_stored(ids) } else { self.table.take(ids) })?)
     }
 
     /// A split's judgments as {query_id: {object_id: relevance}}, with those set aside.
@@ -281,7 +288,11 @@ impl DataTable {
     fn __repr__(&self, py: Python<'_>) -> String {
         let known_rows = py.detach(|| self.table.reader()?.known_row_count(self.table.role()));
         let rows = known_rows.ok().flatten().map(|rows| format!(", {}", counted(rows, "row"))).unwrap_or_default();
-        format!("<DataTable {} of {}{rows}>", self.table.role(), quoted(self.package.get().0.manifest().data_name()))
+        format!(
+            "<DataTable {} of {}{rows}>",
+            self.table.role(),
+            quoted(self.package.get().package.manifest().data_name())
+        )
     }
 }
 
@@ -327,4 +338,10 @@ impl BatchAppender {
     fn __repr__(&self) -> String {
         format!("<BatchAppender to {}>", self.role)
     }
+}
+
+/// A pass over a table, in which quantised vectors are decoded.
+#[pyfunction]
+pub(crate) fn scan_decoded(py: Python<'_>, table: &DataTable) -> PyResult<BatchReader> {
+    py.detach(|| table.table.reader()?.scan_decoded(table.table.role())).map(BatchReader::from).or_raise()
 }

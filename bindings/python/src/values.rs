@@ -2,7 +2,7 @@
 
 use arrow_pyarrow::FromPyArrow;
 use arrow_schema::DataType;
-use mvr_data::{VectorDtypes, WriterOptions};
+use mvr_data::{Allow, VectorDtypes, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -51,6 +51,18 @@ impl<'py> FromPyObject<'_, 'py> for Count {
     }
 }
 
+/// The code of a doubt, or several.
+#[derive(Default)]
+pub(crate) struct AllowArg(pub(crate) Allow);
+
+impl<'py> FromPyObject<'_, 'py> for AllowArg {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let codes: Vec<String> = call_python(value.py(), "_inputs", "name_list", (value,))?.extract()?;
+        Allow::parse(codes).map(Self).or_raise()
+    }
+}
 /// A `mvr_data.WriterOptions`.
 #[derive(Default)]
 pub(crate) struct WriterArgs(pub(crate) WriterOptions);
@@ -67,7 +79,8 @@ impl<'py> FromPyObject<'_, 'py> for WriterArgs {
             .with_compression(compression.as_deref().unwrap_or("none").parse().or_raise()?)
             .with_shard_bytes(value.getattr("shard_bytes")?.extract::<Count>()?.0 as u64)
             .with_validate(value.getattr("validate")?.is_truthy()?)
-            .with_pack_payloads(value.getattr("pack_payloads")?.is_truthy()?);
+            .with_pack_payloads(value.getattr("pack_payloads")?.is_truthy()?)
+            .with_allow(value.getattr("allow")?.extract::<AllowArg>()?.0);
         Ok(Self(options))
     }
 }

@@ -7,9 +7,10 @@ use mvr_data_view::{ViewOptions, Viewer};
 use pyo3::prelude::*;
 
 use crate::call::call;
+use crate::errors::Warnings;
 use crate::source::Package;
 use crate::supervise::supervised_with_caller;
-use crate::values::extract_fields;
+use crate::values::{AllowArg, extract_fields};
 
 /// A `mvr_data._arguments.ViewArgs`.
 #[derive(FromPyObject)]
@@ -19,6 +20,7 @@ struct ViewArgs {
     split: Option<String>,
     port: u16,
     no_open: bool,
+    allow: AllowArg,
 }
 
 /// Calls `announce` with the address and the warnings, and then serves until it is interrupted.
@@ -37,9 +39,10 @@ pub(crate) fn view(
         options.run_columns = args.run_columns;
         options.split = args.split;
         options.port = args.port;
+        options.allow = args.allow.0;
         let viewer = Viewer::new(&packages, &options)?;
 
-        let announcement = (viewer.address(), viewer.warnings().to_vec());
+        let announcement = (viewer.address(), Warnings(viewer.warnings().to_vec()));
         caller.run(move |py| call(announce.bind(py), announcement).map(drop))?;
         if !args.no_open {
             viewer.open_browser();

@@ -5,14 +5,26 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mvr_data::arrow_schema::DataType;
-use mvr_data::{Compression, Result, VectorDtypes, WriterOptions};
+use mvr_data::{Allow, Compression, Doubt, Result, VectorDtypes, WriterOptions};
 use mvr_data_exchange::internal::parse_labels;
-use mvr_data_exchange::{ImportOptions, QrelsFile, QrelsOptions};
+use mvr_data_exchange::{ImportOptions, QrelsFile, QrelsOptions, Quoting};
 
 pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {
     VectorDtypes::parse(name)
 }
 
+#[derive(Args)]
+pub(crate) struct AllowFlag {
+    /// Go on in spite of the doubt with this code, which ends its message. Repeat it for more
+    #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = "Options")]
+    allow: Vec<Doubt>,
+}
+
+impl AllowFlag {
+    pub(crate) fn doubts(&self) -> Allow {
+        self.allow.iter().copied().collect()
+    }
+}
 #[derive(Args)]
 #[command(next_help_heading = "Storage")]
 pub(crate) struct WriterFlags {
@@ -22,11 +34,16 @@ pub(crate) struct WriterFlags {
     /// The size of each Arrow file (shard) that a table is split into
     #[arg(long, value_name = "BYTES", default_value_t = WriterOptions::default().shard_bytes)]
     shard_size: u64,
+    #[command(flatten)]
+    allow: AllowFlag,
 }
 
 impl WriterFlags {
     pub(crate) fn options(&self) -> WriterOptions {
-        WriterOptions::default().with_compression(self.compression).with_shard_bytes(self.shard_size)
+        WriterOptions::default()
+            .with_compression(self.compression)
+            .with_shard_bytes(self.shard_size)
+            .with_allow(self.allow.doubts())
     }
 }
 
@@ -55,7 +72,10 @@ pub(crate) struct ImportFlags {
     /// Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51
     #[arg(long)]
     topic_numbers: bool,
-    /// Fail on an empty object, a negative label or a judgment of an unknown ID, instead of warning
+    /// Whether the cells of TSV files are quoted as in CSV [default: as their cells show]
+    #[arg(long, value_name = "none|csv")]
+    quoting: Option<Quoting>,
+    /// Fail on an empty object, a negative label or any judgment of an unknown ID
     #[arg(long)]
     strict: bool,
     /// The collection's name [default: the name of OUT]
@@ -87,6 +107,7 @@ impl ImportFlags {
         options.qrels = self.qrels.options();
         options.topic_numbers = self.topic_numbers;
         options.strict = self.strict;
+        options.quoting = self.quoting;
         options.data_name = self.data_name;
         options.data_version = self.data_version;
         options.description = self.description;
@@ -119,7 +140,8 @@ impl QrelsColumnFlags {
 
 #[derive(Args)]
 pub(crate) struct QrelsFlags {
-    /// Judgments as TREC, TSV, CSV, JSON or Parquet, or a folder of them. Repeat it for each split [default: test]
+    /// Judgments as TREC, TSV, CSV, JSON or Parquet, or a folder of them. Repeat it for each split
+    /// [default split: as the file's name says, or test]
     #[arg(long, value_name = "[SPLIT=]FILE")]
     qrels: Vec<PathBuf>,
 }

@@ -17,7 +17,7 @@ use mvr_data::internal::errors::{catch_bugs, record_panics};
 use mvr_data::internal::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
-pub use python::{Encoder, LoadModel, Model, ModelLoader, ModelRequest, PythonLibraries};
+pub use python::{CountLong, Encoder, LoadModel, Model, ModelRequest, PythonLibraries};
 
 /// The manual's Rust samples are compiled here, since this crate depends on all the libraries.
 #[cfg(doctest)]
@@ -30,15 +30,7 @@ const BAD_INPUT: u8 = 2;
 const INTERNAL_ERROR: u8 = 70;
 
 /// Runs a command line, whose first argument is the program's name, and returns the exit code.
-pub fn run(arguments: impl IntoIterator<Item = OsString>, models: Option<ModelLoader<'_>>) -> u8 {
-    let Some(find_encoder) = models else { return run_with(arguments, PythonLibraries::default()) };
-    let load =
-        |request: &ModelRequest| Ok(Model { encode: find_encoder(&request.name)?, settings: None, library: None });
-    run_with(arguments, PythonLibraries { load_model: Some(&load), ..PythonLibraries::default() })
-}
-
-/// [`run`] with all that Python offers.
-pub fn run_with(arguments: impl IntoIterator<Item = OsString>, python: PythonLibraries<'_>) -> u8 {
+pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibraries<'_>) -> u8 {
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -51,23 +43,26 @@ pub fn run_with(arguments: impl IntoIterator<Item = OsString>, python: PythonLib
     // Inside Python, messages otherwise name arguments.
     let earlier_spelling = Spelling::Flags.apply();
     let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(python)));
-    earlier_spelling.apply();
-    match (result, signal) {
+    let exit_code = match (result, signal) {
         (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),
         (Err(_), Some(signal)) => {
             to_stderr("interrupted");
             128 + signal
         }
         (Err(error), None) => report_error(&error),
-    }
+    };
+    earlier_spelling.apply();
+    exit_code
 }
 
+/// Prints the warnings last, where a long output does not hide them.
 fn print(outcome: &Outcome) -> Result<u8, Error> {
+    let mut stdout = std::io::stdout().lock();
+    let printed = stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush());
     for warning in &outcome.warnings {
         to_stderr(&format!("warning: {warning}"));
     }
-    let mut stdout = std::io::stdout().lock();
-    match stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush()) {
+    match printed {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(Error::from(error).in_file("standard output"))
         }
@@ -76,7 +71,10 @@ fn print(outcome: &Outcome) -> Result<u8, Error> {
 }
 
 fn report_error(error: &Error) -> u8 {
-    to_stderr(&format!("error: {error}"));
+    // An error of several doubts has a line for each.
+    for line in error.to_string().lines() {
+        to_stderr(&format!("error: {line}"));
+    }
     exit_code(error.kind())
 }
 

@@ -1,5 +1,5 @@
 //! The `mvrdata` command.
 
 fn main() -> std::process::ExitCode {
-    mvr_data_cli::run(std::env::args_os(), None).into()
+    mvr_data_cli::run(std::env::args_os(), Default::default()).into()
 }

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use mvr_data::internal::text::{counted, printable};
-use mvr_data::{Error, Result, TableRole};
+use mvr_data::{Error, Notice, Result, TableRole};
 use mvr_data_exchange::Report;
 
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
     /// For standard output.
     pub(crate) text: String,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Notice>,
     /// Whether a package failed a check.
     pub(crate) failed: bool,
 }

@@ -8,8 +8,8 @@ use serde_json::{Map, Value};
 
 /// Encodes a batch of objects.
 pub type Encoder = Box<dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>>;
-/// Finds an encoder by name, for a program that runs the command with models of its own.
-pub type ModelLoader<'a> = &'a dyn Fn(&str) -> Result<Encoder>;
+/// Counts the objects whose text is too long for a model.
+pub type CountLong = Box<dyn Fn(&[RawObject], TableRole) -> Result<usize>>;
 /// Loads a model with the user's settings.
 pub type LoadModel<'a> = &'a dyn Fn(&ModelRequest) -> Result<Model>;
 
@@ -36,6 +36,8 @@ impl ModelRequest {
 pub struct Model {
     /// With a library, it is given many batches at a time.
     pub encode: Encoder,
+    /// It lets the command say at the start that texts will be cut.
+    pub count_long: CountLong,
     /// What decides its vectors, with the defaults filled in.
     pub settings: Option<Map<String, Value>>,
     /// The library that runs it, with its version.

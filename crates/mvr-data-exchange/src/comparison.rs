@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{Allow, Error, Result};
 use mvr_data_search::internal::Comparer;
 use mvr_data_search::{CompareOptions, Comparison};
 
+use crate::evaluation::{Truth, absent_queries};
 use crate::notes::Notes;
-use crate::retrieval::{RunInput, Truth, read_maybe_searched, warn_of_named_run};
 use crate::runs::Origin;
+use crate::runs::RunInput;
 use crate::{QrelsOptions, RunOptions};
 
 /// One comparison, from its inputs to its table.
@@ -33,26 +34,28 @@ pub struct CompareJob {
 impl CompareJob {
     /// Reads and scores one run at a time.
     pub fn run(mut self) -> Result<Comparison> {
-        let notes = Notes::default();
+        let notes = Notes::new(std::mem::replace(&mut self.options.allow, Allow::DEFERRED));
         let (qrels, package) = self.truth.into_judgments(self.split.as_deref(), &self.qrels, &notes)?;
-        let run_options = RunOptions { columns: self.run_columns, split: self.split, is_unordered: false };
+        if let Some(package) = &package {
+            self.options.absent_queries = absent_queries(package)?;
+        }
+        let run_options = RunOptions { columns: self.run_columns, split: self.split, ..RunOptions::default() };
         if let Some(exact) = self.exact {
-            let exact = read_maybe_searched(exact, "the exact run", &run_options, &notes)?;
-            if let (Some(origin), Some(package)) = (Origin::of_run(&exact), &package) {
-                origin.warn_unless_of(package, "the exact run")?.into_iter().for_each(|warning| notes.warn(warning));
+            let exact = exact.read_maybe_searched("the exact run", &run_options, &notes)?;
+            if let Some(package) = &package {
+                notes.extend(Origin::doubt_unless_of(&exact, package)?.map(|doubt| doubt.in_file("the exact run")));
             }
             self.options.exact = Some(exact);
         }
         let mut comparer = Comparer::new(&qrels, &self.options)?;
         for (name, input) in self.runs {
-            let run = read_maybe_searched(input, &name, &run_options, &notes)?;
+            let (run, notices) = input.read_named(&name, &run_options, package.as_ref())?;
+            notes.extend(notices);
             comparer.add(&name, &run).map_err(|error| error.within(quoted(&name)))?;
-            if let Some(package) = &package {
-                warn_of_named_run(&run, package, &name, &notes)?;
-            }
         }
         let mut comparison = comparer.finish()?;
-        comparison.warnings.splice(0..0, notes.warnings());
+        notes.extend(comparison.warnings);
+        comparison.warnings = notes.settle()?;
         Ok(comparison)
     }
 }

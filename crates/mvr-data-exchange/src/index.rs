@@ -14,5 +14,5 @@ use crate::Report;
 pub fn index(package: impl AsRef<Path>) -> Result<Report> {
     let root = package.as_ref();
     let warnings = add_index(root)?;
-    Report::of(&DataReader::open(root)?, root, &warnings)
+    Report::of(&DataReader::open(root)?, root, warnings)
 }

@@ -20,6 +20,7 @@
 mod archive;
 mod comparison;
 mod derive;
+mod evaluation;
 mod export;
 #[cfg(test)]
 mod fixtures;
@@ -29,33 +30,36 @@ mod notes;
 mod output;
 mod qrels;
 mod report;
-mod retrieval;
 mod runs;
+mod search;
 mod source;
 
 pub use archive::{PackOptions, pack, unpack};
 pub use derive::{
     ConvertOptions, EmbedOptions, Encoded, MergeOptions, Quantization, TransformOptions, convert, embed, merge,
-    merge_with, transform,
+    transform,
 };
-pub use export::{ExportFormat, export};
+pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
     Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
     import_vectors,
 };
 pub use index::index;
-pub use qrels::{QrelsFile, QrelsOptions, read_qrels, read_qrels_with};
+pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
 pub use report::Report;
-pub use runs::{IndexHits, IndexResults, RunOptions, RunWriter, make_run, read_run, read_run_with, write_run};
+pub use runs::{IndexHits, IndexResults, RunOptions, RunWriter, make_run, read_run, write_run};
+pub use source::quoting::Quoting;
 
 /// What the front ends share. Anything here may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::comparison::{CompareJob, names_of_runs};
-    pub use crate::derive::{EmbedJob, LoadedModel, check_embed_paths, embed_range};
-    pub use crate::import::{DumpDataset, Page, PdfPages, RenderPage, import_collection_with, import_ir_datasets};
+    pub use crate::derive::{EmbedJob, LoadedModel, Unseen, check_embed_paths, embed_range, forecast_cut_texts};
+    pub use crate::evaluation::{EvalJob, Truth, absent_queries};
+    pub use crate::import::{DumpDataset, Dumped, Page, PdfPages, RenderPage, import_ir_datasets, import_with_pages};
     pub use crate::output::refuse_inside;
     pub use crate::qrels::parse_labels;
     pub use crate::report::calling_folder;
-    pub use crate::retrieval::{EvalJob, RunInput, Scope, SearchJob, Truth};
+    pub use crate::runs::RunInput;
+    pub use crate::search::{Scope, SearchJob};
 }

@@ -1,19 +1,22 @@
-//! What reading users' files has to say beside the data: warnings and, in a dry run, the preview.
+//! What a job has to say beside its result: notes, doubts and, in a dry run, the preview.
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::path::Path;
 
-use mvr_data::internal::spelling;
 use mvr_data::internal::text::printable;
+use mvr_data::{Allow, Notice, NoticeCode, Result};
 
 /// The records that a preview shows of each file.
 const PREVIEW_RECORDS: usize = 3;
+/// A short job reads on after a doubt, to report all of them at once. A long one stops within this many records.
+const RECORDS_BETWEEN_CHECKS: usize = 10_000;
 
 /// Readers and the sinks that they feed write to it in turn, so it is shared and not borrowed mutably.
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
-    warnings: RefCell<Vec<String>>,
+    allow: Allow,
+    notices: RefCell<Vec<Notice>>,
     /// Present in a dry run.
     preview: Option<RefCell<String>>,
     /// How many records of the current file the preview shows.
@@ -21,22 +24,49 @@ pub(crate) struct Notes {
 }
 
 impl Notes {
-    pub(crate) fn new(is_dry_run: bool) -> Self {
-        Self { preview: is_dry_run.then(RefCell::default), ..Self::default() }
+    pub(crate) fn new(allow: Allow) -> Self {
+        Self { allow, ..Self::default() }
     }
 
-    pub(crate) fn warn(&self, warning: String) {
-        self.warnings.borrow_mut().push(warning);
+    /// Notes that collect a preview too, if this is a dry run.
+    pub(crate) fn with_preview(self, is_dry_run: bool) -> Self {
+        Self { preview: is_dry_run.then(RefCell::default), ..self }
     }
 
-    /// Warns that an option was given in vain.
-    pub(crate) fn warn_unused(&self, option: &str, reason: impl Display) {
-        self.warn(format!("{} has no effect: {reason}", spelling::option(option)));
+    pub(crate) fn add(&self, code: impl Into<NoticeCode>, message: impl Display) {
+        self.extend([Notice::new(code, message)]);
     }
 
-    /// The warnings so far, each safe to print.
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        self.warnings.borrow().iter().map(|warning| printable(warning).into_owned()).collect()
+    /// Adds a notice about the file or folder at `path`.
+    pub(crate) fn add_in(&self, path: impl AsRef<Path>, code: impl Into<NoticeCode>, message: impl Display) {
+        self.extend([Notice::new(code, message).in_file(path)]);
+    }
+
+    /// Adds notices. One that was added before is not repeated.
+    pub(crate) fn extend(&self, notices: impl IntoIterator<Item = Notice>) {
+        for notice in notices {
+            if !self.notices.borrow().contains(&notice) {
+                self.notices.borrow_mut().push(notice);
+            }
+        }
+    }
+
+    /// The notices so far, for a caller that settles them together with its own.
+    pub(crate) fn into_notices(self) -> Vec<Notice> {
+        self.notices.into_inner()
+    }
+
+    /// Fails with every doubt so far that is not allowed. If there is none, it returns the warnings.
+    pub(crate) fn settle(&self) -> Result<Vec<Notice>> {
+        self.allow.settle(self.notices.borrow().iter().cloned())
+    }
+
+    /// Stops a long job that has a doubt. `pending` gives the notices that are still being counted after `records`.
+    pub(crate) fn settle_now_and_then(&self, records: usize, pending: impl FnOnce() -> Vec<Notice>) -> Result<()> {
+        if records.is_multiple_of(RECORDS_BETWEEN_CHECKS) {
+            self.allow.settle(self.notices.borrow().iter().cloned().chain(pending()))?;
+        }
+        Ok(())
     }
 
     pub(crate) fn is_dry_run(&self) -> bool {

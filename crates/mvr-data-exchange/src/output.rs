@@ -1,5 +1,6 @@
 //! Files that are written outside a package.
 
+use std::collections::BTreeMap;
 use std::io::BufWriter;
 use std::path::Path;
 
@@ -67,7 +68,8 @@ impl ParquetFile {
 
     pub(crate) fn create(path: &Path, schema: SchemaRef) -> Result<Self> {
         // Arrow's own copy of the schema's metadata is encoded, so other readers would not see it.
-        let metadata = schema.metadata().iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+        let sorted = BTreeMap::from_iter(schema.metadata().iter());
+        let metadata = sorted.into_iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
         let properties = WriterProperties::builder()
             .set_compression(parquet::basic::Compression::SNAPPY)
             .set_key_value_metadata(Some(metadata.collect()))

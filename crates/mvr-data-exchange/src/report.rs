@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::text::{counted, printable, quoted};
-use mvr_data::{DataReader, DatasetPackage, Progress, Result, TableRole};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{DataReader, DatasetPackage, Notice, Progress, Result, TableRole};
 
 use crate::notes::Notes;
 
@@ -23,8 +23,8 @@ pub struct Report {
     pub set_aside: usize,
     /// The largest change to any value, after a conversion to another dtype.
     pub largest_error: Option<f64>,
-    /// What the user should know, each safe to print.
-    pub warnings: Vec<String>,
+    /// The notes, and the doubts that were allowed.
+    pub warnings: Vec<Notice>,
     /// After a dry run: how each file is read, and its first records. Nothing was written, so `rows` is empty.
     pub preview: Option<String>,
     /// After a push: the address that stands for exactly this package.
@@ -36,7 +36,7 @@ pub struct Report {
 impl Report {
     /// Describes the package of `reader`, for the output at `path`.
     #[doc(hidden)]
-    pub fn of(reader: &DataReader, path: &Path, warnings: &[String]) -> Result<Self> {
+    pub fn of(reader: &DataReader, path: &Path, warnings: Vec<Notice>) -> Result<Self> {
         Self::of_tables(reader, &TableRole::all(), path, warnings)
     }
 
@@ -45,7 +45,7 @@ impl Report {
         reader: &DataReader,
         roles: &[TableRole],
         path: &Path,
-        warnings: &[String],
+        warnings: Vec<Notice>,
     ) -> Result<Self> {
         // The output is published or about to be, so a late cancellation must not turn it into a failure.
         Progress::new().watch(|| {
@@ -61,7 +61,7 @@ impl Report {
                 rows,
                 set_aside: reader.set_aside_count()?,
                 largest_error: None,
-                warnings: warnings.iter().map(|warning| printable(warning).into_owned()).collect(),
+                warnings,
                 preview: None,
                 address: None,
                 reused: None,
@@ -69,23 +69,23 @@ impl Report {
         })
     }
 
-    pub(crate) fn of_dry_run(path: &Path, notes: &Notes) -> Self {
-        Self {
+    pub(crate) fn of_dry_run(path: &Path, notes: &Notes) -> Result<Self> {
+        Ok(Self {
             path: path.into(),
             digest: None,
             rows: BTreeMap::new(),
             set_aside: 0,
             largest_error: None,
-            warnings: notes.warnings(),
+            warnings: notes.settle()?,
             preview: notes.preview(),
             address: None,
             reused: None,
-        }
+        })
     }
 
-    /// Publishes a new package, and describes it.
-    #[doc(hidden)]
-    pub fn publish(package: &DatasetPackage, path: &Path, warnings: &[String]) -> Result<Self> {
+    /// Publishes a new package, unless a doubt stands in the way, and describes it.
+    pub(crate) fn publish(package: &DatasetPackage, path: &Path, notes: &Notes) -> Result<Self> {
+        let warnings = notes.settle()?;
         package.finish()?;
         Self::of(package.reader()?, path, warnings)
     }
@@ -96,12 +96,12 @@ pub fn calling_folder(folder: &Path, name: &str, imported: Result<Report>) -> Re
     let folder = folder.display().to_string();
     let rename = |text: &str| text.replace(&folder, name);
     let mut report = imported.map_err(|error| error.reworded(rename))?;
-    report.warnings = report.warnings.iter().map(|warning| rename(warning)).collect();
+    report.warnings = report.warnings.into_iter().map(|warning| warning.reworded(rename)).collect();
     report.preview = report.preview.as_deref().map(rename);
     Ok(report)
 }
 
-/// Counts cases of one kind and keeps a few examples, for a single warning.
+/// Counts cases of one kind and keeps a few examples, for a single notice.
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub(crate) count: usize,

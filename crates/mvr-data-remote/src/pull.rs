@@ -9,7 +9,7 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::internal::storage::PackageFiles;
 use mvr_data::internal::storage::writes::{self, NewFile};
-use mvr_data::{Checksum, DataReader, PackageSource, Result};
+use mvr_data::{Checksum, DataReader, Notice, PackageSource, Result};
 use mvr_data_exchange::Report;
 use mvr_data_exchange::internal::{calling_folder, refuse_inside};
 
@@ -42,7 +42,7 @@ pub(crate) fn pull_from(mut server: Server, cache: &Cache, out: &Path) -> Result
                 None => server.fetch_checked(path, None, digest, file, &work.files),
             }
         })?;
-        publish(work, out, &server.address.to_string(), &[])
+        publish(work, out, &server.address.to_string(), Vec::new())
     })
 }
 
@@ -58,7 +58,7 @@ fn copy_local(source: &DataReader, out: &Path) -> Result<Report> {
         })?;
         // The source may have changed since it was verified.
         Checksum::verify(&work.files)?;
-        publish(work, out, &files.root().to_string_lossy(), &Vec::from_iter(verified.warning))
+        publish(work, out, &files.root().to_string_lossy(), Vec::from_iter(verified.warning))
     })
 }
 
@@ -79,7 +79,7 @@ fn fill(
 }
 
 /// Publishes the files if they open as a package. If not, the fault is in the `source`.
-fn publish(work: &mut WorkFolder, out: &Path, source: &str, warnings: &[String]) -> Result<Report> {
+fn publish(work: &mut WorkFolder, out: &Path, source: &str, warnings: Vec<Notice>) -> Result<Report> {
     let files = PackageFiles::local(&work.files)?;
     let report = DataReader::open_files(files.clone()).and_then(|reader| Report::of(&reader, out, warnings));
     let report = calling_folder(files.root(), source, report)?;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use arrow_buffer::Buffer;
 use bytes::Bytes;
-use mvr_data::internal::checksum::{FileList, VerifiedFiles};
+use mvr_data::internal::checksum::{FileList, VerifiedFiles, sha256};
 use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{DataReader, Error, ErrorKind, PackageSource, Result, RuleCode};
+use mvr_data::{DataReader, Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode};
 use mvr_data_exchange::Report;
 
 use crate::address::{Address, Place};
@@ -21,10 +21,34 @@ const LARGE_PACKAGE_BYTES: u64 = 1 << 30;
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct PushOptions {
-    /// On the Hub, make a new repository private, and refuse one that is public.
+    /// Refuse a repository on the Hub that is public. A new one is private anyway, unless `public` is set.
     pub private: bool,
+    /// Make a new repository on the Hub public, and refuse one that is private.
+    pub public: bool,
 }
 
+/// Who can read a repository on the Hub.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Visibility {
+    Private,
+    Public,
+}
+
+impl PushOptions {
+    /// What the user has asked for, if anything.
+    fn visibility(&self) -> Result<Option<Visibility>> {
+        match (self.private, self.public) {
+            (true, true) => {
+                let [private, public] = ["private", "public"].map(spelling::switch);
+                Err(Error::invalid(format!("give either {private} or {public}")))
+            }
+            (true, false) => Ok(Some(Visibility::Private)),
+            (false, true) => Ok(Some(Visibility::Public)),
+            (false, false) => Ok(None),
+        }
+    }
+}
 /// Verifies a package and uploads it to the Hub or a bucket. The report's `address` stands for exactly that package.
 ///
 /// Readers see nothing until the upload is whole. In a bucket it never replaces another package; on the Hub it is one
@@ -37,14 +61,14 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
     let mut warnings = Vec::new();
     let upload = match &mut address.place {
         Place::Hub(folder) => {
-            let destination = hub::Destination::new(folder, options.private)?;
+            let destination = hub::Destination::new(folder, options.visibility()?)?;
             let upload = Upload::verify(package.to_reader()?, address.pin, &mut warnings)?;
             folder.revision = Some(destination.push(&upload, &mut warnings)?);
             upload
         }
         Place::Bucket(folder) => {
-            if options.private {
-                let option = spelling::switch("private");
+            if let Some(visibility) = options.visibility()? {
+                let option = spelling::switch(&visibility.to_string());
                 return Err(Error::invalid(format!(
                     "{option} is for the Hub; a bucket's own policy says who can read"
                 )));
@@ -56,7 +80,7 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
         }
         Place::Web(_) => return Err(Error::invalid(format!("a web server can only be read; {forms}"))),
     };
-    let mut report = Report::of(&upload.reader, Path::new(&address.to_string()), &warnings)?;
+    let mut report = Report::of(&upload.reader, Path::new(&address.to_string()), warnings)?;
     report.address = Some(address.pinned_to(&upload.digest()));
     Ok(report)
 }
@@ -75,7 +99,7 @@ pub(crate) struct Upload {
 }
 
 impl Upload {
-    pub(crate) fn verify(reader: DataReader, pin: Option<Digest>, warnings: &mut Vec<String>) -> Result<Self> {
+    pub(crate) fn verify(reader: DataReader, pin: Option<Digest>, warnings: &mut Vec<Notice>) -> Result<Self> {
         reader.require_complete()?;
         let files = reader.files();
         let refresh = spelling::either("`mvrdata checksum --refresh`", "Checksum.refresh()");
@@ -96,14 +120,14 @@ impl Upload {
             return Err(Error::invalid(message).in_file(files.root()));
         }
         // What a reader will need must be there before anything is uploaded.
-        Report::of(&reader, files.root(), &[])?;
+        Report::of(&reader, files.root(), Vec::new())?;
 
         let upload = Self { reader, list };
         warnings.extend(upload.index_advice()?);
         Ok(upload)
     }
 
-    fn index_advice(&self) -> Result<Option<String>> {
+    fn index_advice(&self) -> Result<Option<Notice>> {
         if let Some(warning) = self.reader.index_warning()? {
             return Ok(Some(warning));
         }
@@ -111,9 +135,9 @@ impl Upload {
             return Ok(None);
         }
         let index = spelling::command("index");
-        Ok(Some(format!(
-            "the package has no index, so a lookup by its address fetches a whole table; {index} adds one"
-        )))
+        let message =
+            format!("the package has no index, so a lookup by its address fetches a whole table; {index} adds one");
+        Ok(Some(Notice::new(Note::SlowPath, message)))
     }
 
     pub(crate) fn digest(&self) -> Digest {
@@ -125,7 +149,7 @@ impl Upload {
         self.list.iter().map(|(path, _)| path).chain([PACKAGE_DIGEST])
     }
 
-    /// A file's bytes. They are mapped, not read.
+    /// A file's bytes. They are mapped, so they change if the file does.
     pub(crate) fn content(&self, path: &str) -> Result<Bytes> {
         if path == PACKAGE_DIGEST {
             return Ok(digest_line(&self.digest()).into());
@@ -134,6 +158,20 @@ impl Upload {
         Ok(Bytes::from_owner(Mapped(file.read_range(0..file.length())?)))
     }
 
+    /// Refuses bytes that are not the file's as it was verified. A server would keep them under the good digest.
+    pub(crate) fn require_unchanged(&self, path: &str, content: &[u8]) -> Result<()> {
+        if self.list.digest_of(path).is_none_or(|sealed| sha256(content) == *sealed) {
+            return Ok(());
+        }
+        let message = "has changed while the package was pushed; push an intact copy";
+        Err(Error::broken(RuleCode::ChecksumMismatch, message).in_file(self.reader.files().full_name(path)))
+    }
+
+    /// The bytes to send in one request. They are a copy, so they stay as they were hashed.
+    pub(crate) fn checked_copy(&self, path: &str, content: &[u8]) -> Result<Bytes> {
+        let copy = Bytes::copy_from_slice(content);
+        self.require_unchanged(path, &copy).map(|()| copy)
+    }
     fn total_bytes(&self) -> Option<u64> {
         self.paths().filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
     }

@@ -27,15 +27,14 @@ pub struct Match {
 /// The matches of a query's vectors with an object's, in order. Their similarities sum to the object's score.
 ///
 /// They are computed in float64, so the sum differs from a search's by that one's rounding. `metric` is by default
-/// the one that the manifest's scoring stands for.
+/// the one that the manifest's scoring stands for. What is read of the package is verified.
 pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Option<Metric>) -> Result<Vec<Match>> {
+    let (package, _) = &package.verified()?;
     package.require_kind(PackageKind::Embedded)?;
     let metric = Metric::chosen_or_of(metric, package)?;
     let read = |role, id| -> Result<_> {
         let vectors = package.vectors(role, id).in_file(package.root_path())?;
-        let mut scratch = Vec::new();
-        let decoded = package.coding(role)?.decode(vectors.as_matrix(), &mut scratch);
-        Ok((decoded.dimension(), decoded.to_float64(), package.tokens(role, id)?))
+        Ok((vectors.dimension(), vectors.as_matrix().to_float64(), package.tokens(role, id)?))
     };
     let (dimension, query, query_tokens) = read(TableRole::query(), query_id)?;
     let (_, object, object_tokens) = read(TableRole::base(), object_id)?;

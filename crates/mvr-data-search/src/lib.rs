@@ -23,6 +23,7 @@
 //! ```
 
 mod compare;
+mod coverage;
 mod eval;
 mod explain;
 mod filter;
@@ -42,6 +43,7 @@ pub use search::{Found, SearchOptions, search, search_vectors};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::compare::Comparer;
+    pub use crate::coverage::{Coverage, with_metadata};
     pub use crate::explain::matches_to_batch;
     pub use crate::filter::{DeviceMaxSim, HalfVectors};
     pub use crate::maxsim::peak_flops;

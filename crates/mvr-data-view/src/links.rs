@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// The parameters of one view.
 pub(crate) trait Link: Serialize + DeserializeOwned + Send + 'static {
+    /// Relative, so that no page holds the secret that each address starts with.
     const PATH: &'static str;
 
     fn href(&self) -> String {
@@ -74,7 +75,7 @@ pub(crate) struct OverviewLink {
 }
 
 impl Link for OverviewLink {
-    const PATH: &'static str = "/";
+    const PATH: &'static str = "./";
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -93,7 +94,7 @@ impl ListLink {
 }
 
 impl Link for ListLink {
-    const PATH: &'static str = "/list";
+    const PATH: &'static str = "./list";
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +105,7 @@ pub(crate) struct ObjectLink {
 }
 
 impl Link for ObjectLink {
-    const PATH: &'static str = "/object";
+    const PATH: &'static str = "./object";
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -126,7 +127,7 @@ impl QueryLink {
 }
 
 impl Link for QueryLink {
-    const PATH: &'static str = "/query";
+    const PATH: &'static str = "./query";
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -138,7 +139,7 @@ pub(crate) struct WhyLink {
 }
 
 impl Link for WhyLink {
-    const PATH: &'static str = "/why";
+    const PATH: &'static str = "./why";
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -161,7 +162,7 @@ pub(crate) struct RunsLink {
 }
 
 impl Link for RunsLink {
-    const PATH: &'static str = "/runs";
+    const PATH: &'static str = "./runs";
 }
 
 /// A picture's size, if it is not sent as it is stored.
@@ -183,7 +184,7 @@ pub(crate) struct PayloadLink {
 }
 
 impl Link for PayloadLink {
-    const PATH: &'static str = "/payload";
+    const PATH: &'static str = "./payload";
 }
 
 #[cfg(test)]
@@ -194,7 +195,7 @@ mod tests {
     fn any_id_survives_its_link() {
         for id in ["", "..", "a/b?c=d&e#f", "\"'<> +%41", "é\n\0"] {
             let href = Side::Objects.href_of(id);
-            let parameters = href.strip_prefix("/object?").unwrap();
+            let parameters = href.strip_prefix("./object?").unwrap();
             assert!(!parameters.contains(['#', '"', '\'', '<', ' ', '\n']), "{href}");
             assert_eq!(serde_urlencoded::from_str::<ObjectLink>(parameters).unwrap().id, id);
         }

@@ -8,8 +8,8 @@ pub mod arrow {
 /// Hashing, and the walk over a package's files.
 pub mod checksum {
     pub use crate::checksum::{
-        FileList, Hasher, Tree, VerifiedFiles, hash_files, parse_stored_digest, sha256, sha256_each, verify_each,
-        verify_listed,
+        FileList, Hasher, Tree, VerifiedFiles, forget_verified_files, hash_files, parse_stored_digest, sha256,
+        sha256_each, verify_afresh, verify_each, verify_listed, verify_whole,
     };
 }
 
@@ -71,8 +71,9 @@ pub mod spelling {
 /// Reading a package from any storage, and writing files safely.
 pub mod storage {
     pub use crate::storage::{
-        Claim, ClaimToken, Entry, EntryKind, FileHandle, FileStream, MemoryStorage, Metadata, PackageFiles, Staging,
-        Storage, StreamOpener, absolute_output, map_file, sibling_name, split_scheme, writes,
+        CACHE_VARIABLE, CacheFolder, Claim, ClaimToken, Entry, EntryKind, FileHandle, FileStream, HubBlobs,
+        MemoryStorage, Metadata, PackageFiles, Staging, Storage, StreamOpener, absolute_output, map_file, sibling_name,
+        split_scheme, writes,
     };
 }
 

@@ -29,7 +29,7 @@ mod text;
 mod validate;
 mod write;
 
-pub use error::{Error, ErrorKind, Result, RuleCode, Severity};
+pub use error::{Allow, Doubt, Error, ErrorKind, Note, Notice, NoticeCode, Result, RuleCode, Severity};
 pub use format::{
     EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, Provenance, RawObjectSchema, TableRole, Tokens,
     VectorConfig, VectorDtypes,

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::internal::storage::writes::{self, Step};
-use mvr_data::{DatasetPackage, ErrorKind, Manifest, Matrix, Result, Vectors, WriterOptions};
+use mvr_data::{DatasetPackage, ErrorKind, Manifest, Matrix, Notice, Result, Vectors, WriterOptions};
 
 static STEPS_TO_FAILURE: AtomicIsize = AtomicIsize::new(-1);
 
 /// Shards of over a megabyte, which other threads hash and sync. It ignores failures, as a careless caller does.
-fn fill(package: &DatasetPackage) -> [Result<Vec<String>>; 3] {
+fn fill(package: &DatasetPackage) -> [Result<Vec<Notice>>; 3] {
     let values = vec![1f32; 300_000];
     ["a", "b", "c"].map(|id| package.base_table().append_vectors(&[id], Vectors::Padded(Matrix::new(&values, 1)?)))
 }

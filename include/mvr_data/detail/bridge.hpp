@@ -88,6 +88,13 @@ inline MvrText optional_text(const std::optional<std::string>& given) noexcept {
   return given ? text(*given) : MvrText{};
 }
 
+/// The codes of allowed doubts, as the C API takes them.
+inline std::string with_commas(const std::vector<std::string>& codes) {
+  std::string joined;
+  for (const auto& code : codes) joined += code + ',';
+  return joined;
+}
+
 inline std::string copy(MvrText given) { return given.data ? std::string(given.data, given.size) : std::string(); }
 
 inline std::optional<std::string> optional_copy(MvrText given) {

@@ -18,6 +18,16 @@ if TYPE_CHECKING:
     from .._native import RawObject, TableRole
 
 
+def _task_of(role: TableRole) -> Task:
+    return "query" if role == "query" else "document"
+
+
+def _count_with_other(objects: list[RawObject], modality: str) -> int:
+    """The objects that have content of another modality too."""
+    others = {"text", "image", "audio", "video"} - {modality}
+    return sum(any(part.modality in others for part in item.components) for item in objects)
+
+
 def _read_pictures(objects: list[RawObject]) -> list[Any]:
     from PIL import Image
     from transformers.image_utils import load_image
@@ -55,20 +65,34 @@ class Model:
                 "prompts": backend.prompts,
             }
         )
-        # The texts that were too long.
-        self.cut_in_last_call = 0
+        self._cut = 0
+        # The objects whose text was cut, those of which only the text was read, and those of which only the picture.
+        self.unseen_in_last_call = (0, 0, 0)
 
     def __call__(self, objects: list[RawObject], role: TableRole) -> list[Encoded]:
-        task: Task = "query" if role == "query" else "document"
+        task = _task_of(role)
         pictures: list[RawObject] = []
         texts: list[RawObject] = []
         for item in objects:
             (pictures if self._is_read_as_picture(item, task) else texts).append(item)
-        self.cut_in_last_call = 0
+        self._cut = 0
         # Standard output is for the command's report.
         with contextlib.redirect_stdout(sys.stderr):
             encoded = self._encode_texts(texts, task) | self._encode_pictures(pictures, task)
+        self.unseen_in_last_call = (self._cut, _count_with_other(texts, "text"), _count_with_other(pictures, "image"))
         return [encoded[item.object_id] for item in objects]
+
+    def count_long(self, objects: list[RawObject], role: TableRole) -> int:
+        """About how many of these objects' texts would be cut. It runs only the tokenizer."""
+        task = _task_of(role)
+        limit = self._backend.lengths[task]
+        texts = [item.text for item in objects if not self._is_read_as_picture(item, task)]
+        if limit is None or not texts:
+            return 0
+        room = limit - self._tokenizer.num_special_tokens_to_add()
+        return sum(
+            len(text.ids) > room for text in places.tokenize(self._tokenizer, self._backend.prompts[task], texts)
+        )
 
     def _is_read_as_picture(self, item: RawObject, task: Task) -> bool:
         """Of an object that has both, a document is its picture and a query is its text."""
@@ -101,7 +125,7 @@ class Model:
             for row, output in zip(rows, self._backend.encode([texts[row] for row in rows], task), strict=True):
                 text_ids, text_spans = tokenized[row]
                 overlap = places.find_text(text_ids, output.input_ids)
-                self.cut_in_last_call += self._was_cut(len(text_ids), overlap, output, task)
+                self._cut += self._was_cut(len(text_ids), overlap, output, task)
                 spans = None if text_spans is None else places.input_spans(text_spans, overlap, len(output.input_ids))
                 encoded[objects[row].object_id] = self._with_tokens(output, spans=spans)
         return encoded

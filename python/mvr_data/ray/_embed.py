@@ -14,12 +14,12 @@ from .. import _native
 from .._arguments import EmbedArgs
 from .._arrays import plain, to_numpy
 from .._imports import SHARD_SIZE
-from .._inputs import package_pair, settings_json
+from .._inputs import name_list, package_pair, settings_json
 from .._records import Encoded, Report, WriterOptions
 from .._reports import reported
 
 if TYPE_CHECKING:
-    from .._types import Dtype, Encoder, Package, StrPath
+    from .._types import Codes, Dtype, Encoder, Package, StrPath
 
 
 def _instantiate(encoder: Any) -> Any:
@@ -27,7 +27,7 @@ def _instantiate(encoder: Any) -> Any:
 
 
 class _Embedder:
-    """Vectors go straight to the shared folder; only warnings travel back."""
+    """Vectors go straight to the shared folder, and what there is to say of them is saved with them."""
 
     def __init__(self, source: _native.DataReader, claim: tuple[Path, str], args: EmbedArgs, encoder: Any) -> None:
         self._source = source
@@ -35,10 +35,10 @@ class _Embedder:
         self._args = args
         self._encode = _instantiate(encoder)
 
-    def __call__(self, task: dict[str, Any]) -> dict[str, str]:
+    def __call__(self, task: dict[str, Any]) -> dict[str, Any]:
         rows = (task["role"], task["start"], task["end"])
-        warnings = _native.embed_range(self._source, self._claim, self._args, rows, self._encode)
-        return {"warning": "".join(warnings)}
+        _native.embed_range(self._source, self._claim, self._args, rows, self._encode)
+        return task
 
 
 def _on_the_host(value: Any) -> Any:
@@ -72,6 +72,7 @@ def embed(
     restart: bool = False,
     compression: str | None = None,
     shard_size: int = SHARD_SIZE,
+    allow: Codes = (),
 ) -> Report:
     """As mvr_data.embed, on a cluster. It resumes in the same way.
 
@@ -79,7 +80,7 @@ def embed(
     `concurrency` is the number of actors, by default as many as fit; each takes `num_cpus` and `num_gpus`.
     A task is about `task_size` objects, in whole batches.
     """
-    writer = WriterOptions(compression, shard_size)
+    writer = WriterOptions(compression, shard_size, allow=name_list(allow))
     earlier = package_pair(reuse)
     if earlier is not None:
         # Opened here, so that workers in other folders find the same packages.
@@ -95,7 +96,7 @@ def embed(
 
         job.check_encoder(encode_remotely)
         if not tasks:
-            return reported(job.commit([]))
+            return reported(job.commit())
         rows = [{"role": role, "start": start, "end": end} for role, start, end in tasks]
         max_actors = min(concurrency or len(rows), len(rows))
         # Tasks are long, so one that waits behind another would leave an actor idle.
@@ -107,4 +108,5 @@ def embed(
             compute=pool,
             **resources,
         )
-        return reported(job.commit([row["warning"] for row in done.iter_rows() if row["warning"]]))
+        done.materialize()
+        return reported(job.commit())

@@ -12,12 +12,12 @@ import ray.data
 
 from .. import _native
 from .._arrow import batches
-from .._inputs import roles_text
+from .._inputs import name_list, roles_text
 from .._reports import warn
 from .._retrieval import Request, arrays_or_package, device_name, run_input
 
 if TYPE_CHECKING:
-    from .._types import Package, Roles, Run, StrPath
+    from .._types import Codes, Package, Roles, Run, StrPath
 
 # A task should take many shards, since the more objects it has seen, the more of the rest it can rule out.
 _TASKS_PER_WORKER = 2
@@ -66,15 +66,17 @@ def search(
     output: StrPath | None = None,
     device: Any = None,
     num_cpus: int = 1,
+    allow: Codes = (),
 ) -> pa.Table:
     """As mvr_data.search, with exactly its result. Each task takes `num_cpus` cores, and for "cuda" a GPU."""
     reader = _native.open_package(package)
     shards = [shard for shard, _ in _native.shard_sizes(reader, "base")]
+    allowed = name_list(allow)
     listed = None
     columns = roles_text(run_columns)
     if candidates is not None:
         # The driver reads a file once, so that workers need not reach it.
-        table, warnings = _native.read_candidates(run_input(candidates), columns)
+        table, warnings = _native.read_candidates(run_input(candidates), columns, allowed)
         warn(warnings)
         listed = list(batches(table))
         columns = None
@@ -96,6 +98,7 @@ def search(
         output,
         device_name(device),
         threads,
+        allowed,
     )
     partial = _partial_results(request, shards, num_cpus)
     run, warnings = _native.search(request, partial=partial)

@@ -69,7 +69,7 @@ class _PartSink(Datasink[tuple[str, list[str]]]):
     def write(self, blocks: Iterable[Block], ctx: Any) -> tuple[str, list[str]]:
         # A task that is retried has the same index, so its part counts once.
         name = f"{self._prefix}{self._role}-{ctx.task_idx}"
-        part = _native.DatasetPackage.create_part(self._out, name, self._manifest, self._options)
+        part = _native.DatasetPackage.create_part(self._out, name, self._manifest, self._options, replace=True)
         with warnings.catch_warnings(record=True) as caught, part:
             warnings.simplefilter("always", UserWarning)
             for block in blocks:

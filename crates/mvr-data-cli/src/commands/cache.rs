@@ -15,7 +15,7 @@ Set MVR_DATA_CACHE to move the cache, and MVR_DATA_CACHE_BYTES to limit its size
 Example:
   mvrdata cache --clear")]
 pub(super) struct Cache {
-    /// Remove every cached file
+    /// Remove every cached file, and forget which local files were verified
     #[arg(long)]
     clear: bool,
 }

@@ -32,6 +32,7 @@ impl Commit {
         } else {
             DatasetPackage::commit_parts(&self.out, &self.parts)?
         };
-        Ok(Report::publish(&package, &self.out, &[])?.into())
+        package.finish()?;
+        Ok(Report::of(package.reader()?, &self.out, Vec::new())?.into())
     }
 }

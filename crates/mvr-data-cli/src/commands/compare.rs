@@ -7,7 +7,7 @@ use mvr_data_exchange::internal::{CompareJob, RunInput, names_of_runs};
 use mvr_data_remote::internal::Location;
 use mvr_data_search::{CompareOptions, TableFormat};
 
-use crate::arguments::QrelsColumnFlags;
+use crate::arguments::{AllowFlag, QrelsColumnFlags};
 use crate::outcome::Outcome;
 
 /// Score several runs in one table, with significance tests
@@ -39,6 +39,9 @@ pub(super) struct Compare {
     /// The lowest label that counts as relevant
     #[arg(long, value_name = "N", default_value_t = CompareOptions::default().min_relevance)]
     min_relevance: i16,
+    /// Leave out each result that has its query's own ID
+    #[arg(long)]
+    exclude_self: bool,
     /// What each column of your own runs is, in order: query, object, rank, score, distance, or - to skip it
     #[arg(long, value_name = "ROLES", allow_hyphen_values = true)]
     run_columns: Option<String>,
@@ -50,6 +53,8 @@ pub(super) struct Compare {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    allow: AllowFlag,
 }
 
 impl Compare {
@@ -59,6 +64,8 @@ impl Compare {
         options.measures = self.measures;
         options.baseline = baseline;
         options.min_relevance = self.min_relevance;
+        options.exclude_self = self.exclude_self;
+        options.allow = self.allow.doubts();
         let job = CompareJob {
             truth: self.judgments.into_truth()?,
             runs,

@@ -39,10 +39,11 @@ impl Diff {
     pub(super) fn run(self) -> Result<Outcome> {
         let difference = diff(self.first, self.second).map_err(as_trouble)?;
         let failed = !difference.same;
+        let warnings = difference.warnings.clone();
         if self.json {
-            return Ok(Outcome { failed, ..Outcome::json(&difference)? });
+            return Ok(Outcome { failed, warnings, ..Outcome::json(&difference)? });
         }
-        let mut outcome = Outcome { failed, ..Outcome::default() };
+        let mut outcome = Outcome { failed, warnings, ..Outcome::default() };
         if difference.same {
             outcome.line("the contents are the same");
             return Ok(outcome);

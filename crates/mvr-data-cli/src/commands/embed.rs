@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{PackageSource, Result};
-use mvr_data_exchange::internal::{LoadedModel, check_embed_paths};
+use mvr_data_exchange::internal::{LoadedModel, check_embed_paths, forecast_cut_texts};
 use mvr_data_exchange::{EmbedOptions, embed};
 use mvr_data_remote::internal::Location;
 
@@ -100,6 +100,8 @@ impl Embed {
         options.batch_size = self.batch_size;
         options.restart = self.restart;
         options.writer = self.writer.options();
+        let warnings = forecast_cut_texts(&raw, &options, &model.count_long)?;
+        crate::print(&Outcome { warnings, ..Outcome::default() })?;
         Ok(embed(raw, self.out, &options, model.encode)?.into())
     }
 }

@@ -8,7 +8,7 @@ use mvr_data_exchange::internal::{EvalJob, RunInput, Truth};
 use mvr_data_remote::internal::Location;
 use mvr_data_search::{EvalOptions, Evaluation, Measure};
 
-use crate::arguments::QrelsColumnFlags;
+use crate::arguments::{AllowFlag, QrelsColumnFlags};
 use crate::outcome::Outcome;
 
 /// Score a run as trec_eval does, or against an exact run
@@ -44,12 +44,17 @@ pub(super) struct Eval {
     /// Give 0 to each judged query that is missing from the run, as trec_eval -c does
     #[arg(long)]
     complete: bool,
+    /// Leave out each result that has its query's own ID
+    #[arg(long)]
+    exclude_self: bool,
     /// Print each query's values too
     #[arg(long)]
     per_query: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    allow: AllowFlag,
 }
 
 impl Eval {
@@ -58,6 +63,8 @@ impl Eval {
         options.measures = self.measures;
         options.min_relevance = self.min_relevance;
         options.complete = self.complete;
+        options.exclude_self = self.exclude_self;
+        options.allow = self.allow.doubts();
         let (truth, run) = match (self.exact, &self.paths[..]) {
             (Some(exact), [run]) => (Truth::ExactRun(RunInput::File(exact)), run),
             (None, [judgments, run]) => (Location::from(judgments.clone()).into_truth()?, run),

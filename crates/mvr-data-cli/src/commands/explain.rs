@@ -32,7 +32,7 @@ fn label(position: usize, token: Option<&str>) -> String {
 
 impl Explain {
     pub(super) fn run(self) -> Result<Outcome> {
-        let package = self.package.to_reader()?;
+        let (package, unsealed) = self.package.to_reader()?.verified()?;
         let matches = explain(&package, &self.query_id, &self.object_id, self.metric)?;
         let mut rows = vec![["query vector", "object vector", "similarity"].map(String::from).into()];
         for found in &matches {
@@ -43,7 +43,8 @@ impl Explain {
         let score: f64 = matches.iter().map(|found| found.similarity).sum();
         rows.push(vec!["score".into(), String::new(), format!("{score:>10.4}")]);
 
-        let mut outcome = Outcome { warnings: Vec::from_iter(package.token_warning()?), ..Outcome::default() };
+        let warnings = unsealed.into_iter().chain(package.token_warning()?).collect();
+        let mut outcome = Outcome { warnings, ..Outcome::default() };
         in_columns(&rows).iter().for_each(|line| outcome.line(line));
         Ok(outcome)
     }

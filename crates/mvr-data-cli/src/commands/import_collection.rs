@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::internal::{PdfPages, import_collection_with};
+use mvr_data_exchange::internal::{PdfPages, import_with_pages};
 use mvr_data_exchange::{Collection, FolderAs};
 
 use crate::arguments::{ImportFlags, QrelsFlags};
@@ -85,6 +85,6 @@ impl ImportCollection {
         collection.queries.file_columns = self.query_file_column;
         collection.folder_as = self.folder_as;
         collection.qrels = self.judgments.files();
-        Ok(import_collection_with(&self.out, &collection, &self.import.options(), pdf.as_ref())?.into())
+        Ok(import_with_pages(&self.out, &collection, &self.import.options(), pdf.as_ref())?.into())
     }
 }

@@ -103,9 +103,7 @@ impl ImportVectors {
         set.query.token_ids = self.query_token_ids;
         set.query.tokens = self.query_tokens;
         set.qrels = self.judgments.files();
-        if let Some(package) = self.judgments_from {
-            set.judgments_from_opened = Some(package.to_reader()?);
-        }
+        set.judgments_from = self.judgments_from.map(|package| package.to_reader()).transpose()?;
         set.dtype = self.dtype;
         set.scoring_scheme = self.scoring_scheme;
         set.drop_zero_vectors = self.drop_zero_vectors;

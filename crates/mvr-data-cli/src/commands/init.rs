@@ -56,6 +56,7 @@ impl Init {
         };
         let manifest = manifest?.with_data_version(&self.data_version)?;
         let package = DatasetPackage::create(&self.path, manifest, Default::default())?;
-        Ok(Report::publish(&package, &self.path, &[])?.into())
+        package.finish()?;
+        Ok(Report::of(package.reader()?, &self.path, Vec::new())?.into())
     }
 }

@@ -35,7 +35,7 @@ impl Inspect {
         let reader = mvr_data_remote::open(self.package.as_path())?;
         let summary = inspect(&reader, self.stats)?;
         let manifest = reader.manifest();
-        let warnings = reader.index_warning()?.into_iter().chain(reader.token_warning()?).collect();
+        let warnings = summary.warnings.clone();
         if self.json {
             return Ok(Outcome { warnings, ..Outcome::json(&summary)? });
         }
@@ -91,6 +91,13 @@ fn add_provenance(outcome: &mut Outcome, provenance: &Provenance) {
     }
     if let Some(scales) = &provenance.scales {
         outcome.line(format!("{:<14}{}", "scales", serde_json::json!(scales)));
+    }
+    if let Some(encoded) = &provenance.encoded {
+        outcome.line(format!("{:<14}{}", "encoded", serde_json::json!(encoded)));
+    }
+    if !provenance.allowed.is_empty() {
+        let codes: Vec<_> = provenance.allowed.iter().map(String::as_str).collect();
+        outcome.line(format!("{:<14}{}", "allowed", codes.join(", ")));
     }
     if !provenance.derived_from.is_empty() {
         outcome.line(format!("{:<14}{}", "derived from", provenance.derived_from.join(", ")));

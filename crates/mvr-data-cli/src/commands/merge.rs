@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::{MergeOptions, merge_with};
+use mvr_data_exchange::{MergeOptions, merge};
 use mvr_data_remote::internal::Location;
 
 use crate::arguments::RawWriterFlags;
@@ -35,6 +35,6 @@ impl Merge {
         let mut options = MergeOptions::default();
         options.replace = self.replace;
         options.writer = self.writer.options();
-        Ok(merge_with(self.out, &self.packages, &options)?.into())
+        Ok(merge(self.out, &self.packages, &options)?.into())
     }
 }

@@ -59,7 +59,7 @@ Examples:
 Exit codes:
   0   Done
   1   A package is damaged or invalid, or diff found a difference
-  2   Bad arguments, bad input, or an error of the system
+  2   Bad arguments, bad input, a doubt, or an error of the system
   70  A bug in mvrdata"
 )]
 pub struct Cli {

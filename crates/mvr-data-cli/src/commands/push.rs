@@ -22,7 +22,10 @@ pub(super) struct Push {
     package: Location,
     /// hf://datasets/OWNER/NAME[@BRANCH][/FOLDER], s3://BUCKET/PREFIX, gs://… or az://…
     address: PathBuf,
-    /// On the Hub, create the repository as private. If it exists and is public, stop
+    /// Create the repository on the Hub as public. If it exists and is private, stop [default: a new one is private]
+    #[arg(long, conflicts_with = "private")]
+    public: bool,
+    /// Stop if the repository on the Hub exists and is public
     #[arg(long)]
     private: bool,
 }
@@ -31,6 +34,7 @@ impl Push {
     pub(super) fn run(self) -> Result<Outcome> {
         let mut options = PushOptions::default();
         options.private = self.private;
+        options.public = self.public;
         Ok(push(self.package, self.address, &options)?.into())
     }
 }

@@ -8,6 +8,7 @@ use mvr_data_exchange::internal::{RunInput, Scope, SearchJob};
 use mvr_data_remote::internal::Location;
 use mvr_data_search::{Metric, SearchOptions};
 
+use crate::arguments::AllowFlag;
 use crate::outcome::Outcome;
 use crate::python::{PythonLibraries, needs_python};
 
@@ -43,7 +44,7 @@ pub(super) struct Search {
     /// Rerank: score only the objects that this run lists for each query
     #[arg(long, value_name = "RUN")]
     candidates: Option<PathBuf>,
-    /// Leave out candidates that the package lacks
+    /// Leave out candidates that the package lacks, and queries that have none
     #[arg(long, requires = "candidates")]
     skip_unknown: bool,
     /// What each column of the candidates is, in order: query, object, rank, score, distance, or - to skip it
@@ -55,6 +56,8 @@ pub(super) struct Search {
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", allow_negative_numbers = true)]
     threads: Option<usize>,
+    #[command(flatten)]
+    allow: AllowFlag,
 }
 
 impl Search {
@@ -66,6 +69,7 @@ impl Search {
         options.exclude_self = self.exclude_self;
         options.skip_unknown = self.skip_unknown;
         options.threads = self.threads;
+        options.allow = self.allow.doubts();
         if let Some(other) = self.queries {
             options.queries_from = Some(other.to_reader()?);
         }

@@ -8,8 +8,7 @@ use crate::outcome::Outcome;
 /// Check a package against the format's rules
 #[derive(clap::Args)]
 #[command(after_help = "\
-At an address, a file that is already in the cache is checked there. To check
-what the server holds now, first run `mvrdata cache --clear`.
+It verifies the files that it reads. At an address, it fetches them from the server.
 
 Examples:
   mvrdata validate scifact --detail
@@ -18,10 +17,10 @@ pub(super) struct Validate {
     /// The package: a folder or an address
     #[arg(value_name = "PKG")]
     package: Location,
-    /// Also verify every file's checksum
+    /// Hash every file afresh, and check payloads and indexes too
     #[arg(short, long)]
     detail: bool,
-    /// Check that another package has the same IDs, and warn if its judgments or source differ
+    /// Check that another package has the same IDs, judgments and source
     #[arg(long, value_name = "OTHER_PKG")]
     against: Option<Location>,
     /// Print JSON
@@ -31,10 +30,8 @@ pub(super) struct Validate {
 
 impl Validate {
     pub(super) fn run(self) -> Result<Outcome> {
-        let mut options = ValidateOptions::default().with_detail(self.detail);
-        if let Some(other) = self.against {
-            options = options.with_against_opened(other.to_reader()?);
-        }
+        let against = self.against.map(|other| other.to_reader()).transpose()?;
+        let options = ValidateOptions::default().with_detail(self.detail).with_against(against);
         let report = validate(self.package.clone(), &options)?;
         let failed = !report.valid;
         if self.json {
@@ -44,13 +41,7 @@ impl Validate {
         for issue in &report.issues {
             outcome.line(issue.to_string());
         }
-        let verdict = if failed {
-            "not valid"
-        } else if self.detail {
-            "valid"
-        } else {
-            "valid; --detail checks the checksums too"
-        };
+        let verdict = if failed { "not valid" } else { "valid" };
         outcome.line(format!("{}: {verdict}", self.package));
         Ok(outcome)
     }

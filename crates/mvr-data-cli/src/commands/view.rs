@@ -6,6 +6,7 @@ use mvr_data::{DataReader, PackageSource, Result};
 use mvr_data_remote::internal::Location;
 use mvr_data_view::{ViewOptions, Viewer};
 
+use crate::arguments::AllowFlag;
 use crate::outcome::Outcome;
 
 /// Browse a collection, its runs, and why a result matched
@@ -15,7 +16,7 @@ Examples:
   mvrdata view scifact-raw
   mvrdata view scifact-raw scifact-colbert --run exact.trec --run mine.trec
 
-It prints its address, and answers there until you press Ctrl-C. Only this machine can reach it.")]
+It prints its address, and answers there until you press Ctrl-C. The address has a random part, so only you can open it.")]
 pub(super) struct View {
     /// A Raw package, an Embedded one, or one of each: folders or addresses
     #[arg(value_name = "PKG", required = true)]
@@ -35,6 +36,8 @@ pub(super) struct View {
     /// Only print the address, and open no browser
     #[arg(long)]
     no_open: bool,
+    #[command(flatten)]
+    allow: AllowFlag,
 }
 
 /// `--run *.trec` makes packages of all the runs but the first.
@@ -51,6 +54,7 @@ impl View {
         options.run_columns = self.run_columns;
         options.split = self.split;
         options.port = self.port;
+        options.allow = self.allow.doubts();
         let viewer = Viewer::new(&packages, &options)?;
 
         let mut announcement = Outcome { warnings: viewer.warnings().into(), ..Outcome::default() };

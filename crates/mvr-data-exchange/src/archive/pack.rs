@@ -8,7 +8,7 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::PACKAGE_DIGEST;
 use mvr_data::internal::progress;
 use mvr_data::internal::storage::{PackageFiles, Staging};
-use mvr_data::{Error, ErrorKind, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
+use mvr_data::{Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
 
 use super::unpack::{charged_bytes, unpacked_limit};
 use crate::Report;
@@ -63,13 +63,16 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
         unpacked_bytes = write_members(reader.files(), &paths, file, options.compression_level)?;
         Ok(())
     })?;
-    warnings.extend(links.iter().map(|link| format!("{link} is a symbolic link, and is left out")));
+    warnings.extend(
+        links.iter().map(|link| Notice::new(Note::FilesSkipped, "is a symbolic link, and is left out").in_file(link)),
+    );
     let limit = unpacked_limit(staging.path().metadata().in_file(archive)?.len());
     if unpacked_bytes > limit.value()? {
         let variable = limit.variable();
-        warnings.push(format!("the archive expands so far that unpacking it needs {variable}={unpacked_bytes}"));
+        let message = format!("the archive expands so far that unpacking it needs {variable}={unpacked_bytes}");
+        warnings.push(Notice::new(Note::LimitNeeded, message));
     }
-    let report = Report::of(&reader, archive, &warnings)?;
+    let report = Report::of(&reader, archive, warnings)?;
     staging.publish()?;
     Ok(report)
 }

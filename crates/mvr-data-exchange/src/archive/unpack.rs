@@ -68,7 +68,7 @@ fn clean_and_verify(files: &PackageFiles, out: &Path) -> Result<Report> {
         let _holds_something = folders.map(|folder| files.root().join(folder)).try_for_each(std::fs::remove_dir);
     }
     Checksum::verify(files)?;
-    Report::of(&files.to_reader()?, out, &Vec::from_iter(tree.unlisted_warning()))
+    Report::of(&files.to_reader()?, out, Vec::from_iter(tree.unlisted_warning()))
 }
 
 /// The archive's only top-level folder if that holds the manifest, as after `tar -cf ARCHIVE FOLDER`. Otherwise

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::quoted;
-use mvr_data::{DatasetPackage, PackageKind, PackageSource, Result, TableRole, WriterOptions};
+use mvr_data::internal::text::{listed, quoted};
+use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole, WriterOptions};
 
-use super::copy::{copy_object, copy_own_files, copy_vectors};
-use super::provenance::{Verified, inherited_provenance};
+use super::copy::{copy_file, copy_object, copy_vectors, own_files};
+use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::{Quantization, Recoder};
 use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
+use crate::notes::Notes;
+use crate::source::paths::is_notice;
 
 /// What a conversion changes.
 #[derive(Debug, Clone, Default)]
@@ -37,25 +39,35 @@ pub struct ConvertOptions {
     pub drop_ids: Option<PathBuf>,
     /// Decides which other objects, and which queries, a sample has.
     pub seed: u64,
-    /// The new package's compression, shard size and packed payloads, whatever the old one's were.
+    /// The new package's compression, shard size and packed payloads, whatever the old one's were; and the
+    /// doubts that are allowed.
     pub writer: WriterOptions,
 }
 
 /// Copies a package with changes. The source is verified first.
 pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
     let out = out.as_ref();
+    if options.seed != 0 && options.sample.is_none() && options.queries.is_none() {
+        return Err(Error::unused_option("seed", "no sample is drawn"));
+    }
     let source = Verified::new(package.to_reader()?, out)?;
     let mut provenance = inherited_provenance(std::slice::from_ref(&source));
     let reader = &source.reader;
-    let mut warnings = Vec::from_iter(reader.token_warning()?);
-    let sample = Sample::draw(reader, options, &mut warnings)?;
+    let notes = Notes::new(options.writer.allow);
+    notes.extend(source.note.iter().cloned().chain(reader.token_warning()?));
+    let sample = Sample::draw(reader, options, &notes)?;
+    let own_files = own_files(reader)?;
+    if sample.record().is_some() {
+        notes.extend(doubt_unchecked_files(&own_files).map(|doubt| doubt.in_file(reader.root_path())));
+    }
+    notes.settle()?;
     provenance.sample.extend(sample.record());
     let mut recoder = Recoder::plan(reader, options, &sample)?;
     let manifest = match &recoder {
         Some(recoder) => recoder.describe(reader.manifest(), &mut provenance)?,
         None => reader.manifest().clone(),
     };
-    let package = DatasetPackage::create(out, provenance.record_in(&manifest)?, options.writer)?;
+    let package = create_derived(out, &manifest, provenance, options.writer)?;
     for role in TableRole::OBJECTS {
         let table = package.table(role);
         let mut kept = 0;
@@ -77,7 +89,7 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
                 }
                 let in_object = |error: mvr_data::Error| error.within(format!("object {}", quoted(id)));
                 let converted = match &mut recoder {
-                    Some(recoder) => recoder.recode(role, matrix).map_err(in_object)?,
+                    Some(recoder) => recoder.recode(role, id, matrix).map_err(in_object)?,
                     None => matrix,
                 };
                 copy_vectors(id, converted, tokens, &table)
@@ -85,12 +97,26 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
         };
         copied.in_file(reader.root_path())?;
         if kept == 0 && reader.known_row_count(role)?.is_some_and(|rows| rows > 0) {
-            warnings.push(format!("the sample has no row of {role}"));
+            notes.add(Doubt::TableEmpty, format!("the sample has no row of {role}; keep more"));
         }
     }
-    warnings.extend(sample.copy_judgments(reader, &package)?);
-    copy_own_files(reader, &package)?;
-    let mut report = Report::publish(&package, out, &warnings)?;
+    notes.extend(recoder.as_ref().and_then(Recoder::doubt_lost_vectors));
+    notes.extend(sample.copy_judgments(reader, &package)?);
+    for path in &own_files {
+        copy_file(reader, path, &package, path)?;
+    }
+    let mut report = Report::publish(&package, out, &notes)?;
     report.largest_error = recoder.and_then(|recoder| recoder.largest_error());
     Ok(report)
+}
+
+/// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.
+fn doubt_unchecked_files(own_files: &[Box<str>]) -> Option<Notice> {
+    let unknown: Vec<_> = own_files.iter().filter(|path| !is_notice(Path::new(&***path))).collect();
+    let evidence = format!(
+        "has {} that would be copied whole, with whatever they say of the rows that are dropped",
+        listed(&unknown)
+    );
+    let cure = "look into them, or remove them from a copy of the package and refresh its checksum";
+    (!unknown.is_empty()).then(|| Notice::new(Doubt::FilesUnchecked, format!("{evidence}; {cure}")))
 }

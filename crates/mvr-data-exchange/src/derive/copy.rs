@@ -29,6 +29,17 @@ pub(crate) fn visit_raw(
     Ok(())
 }
 
+/// As [`visit_with_tokens`], with quantised vectors decoded.
+pub(super) fn visit_decoded(
+    reader: &DataReader,
+    role: TableRole,
+    step: &'static str,
+    mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
+) -> Result<()> {
+    let coding = reader.coding(role)?;
+    let mut scratch = Vec::new();
+    visit_with_tokens(reader, role, step, |id, stored, tokens| visit(id, coding.decode(stored, &mut scratch), tokens))
+}
 /// Calls `visit` with the ID and vectors of each object of an Embedded table. Progress is reported under `step`.
 pub(crate) fn visit_embedded(
     reader: &DataReader,
@@ -104,17 +115,15 @@ pub(super) fn own_files(source: &DataReader) -> Result<Vec<Box<str>>> {
     Ok(paths)
 }
 
-pub(super) fn copy_own_files(source: &DataReader, package: &DatasetPackage) -> Result<()> {
-    for name in own_files(source)? {
-        package.with_staging(|staging| {
-            let target = staging.path().join(&*name);
-            if let Some(parent) = target.parent() {
-                writes::create_folder(parent)?;
-            }
-            let mut copy = NewFile::create(&target)?;
-            std::io::copy(&mut source.files().stream(&name)?, &mut copy).in_file(source.files().full_name(&name))?;
-            copy.close()
-        })?;
-    }
-    Ok(())
+/// Copies the source's file at `path` to `new_path` in the new package.
+pub(super) fn copy_file(source: &DataReader, path: &str, package: &DatasetPackage, new_path: &str) -> Result<()> {
+    package.with_staging(|staging| {
+        let target = staging.path().join(new_path);
+        if let Some(parent) = target.parent() {
+            writes::create_folder(parent)?;
+        }
+        let mut copy = NewFile::create(&target)?;
+        std::io::copy(&mut source.files().stream(path)?, &mut copy).in_file(source.files().full_name(path))?;
+        copy.close()
+    })
 }

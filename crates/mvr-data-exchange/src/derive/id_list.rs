@@ -6,9 +6,10 @@ use std::path::Path;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, Error, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Note, Result, TableRole};
 
 use crate::QrelsFile;
+use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::lists::visit_ids;
 
@@ -35,7 +36,7 @@ fn presence(reader: &DataReader, role: TableRole, ids: &KeyIndex) -> Result<Vec<
 
 impl IdList {
     /// Reads `FILE`, `base=FILE` or `query=FILE`, which was given as the option `name`.
-    pub(super) fn read(reader: &DataReader, argument: &Path, name: &str, warnings: &mut Vec<String>) -> Result<Self> {
+    pub(super) fn read(reader: &DataReader, argument: &Path, name: &str, notes: &Notes) -> Result<Self> {
         let (named_role, path) = match QrelsFile::parse(AsRef::<OsStr>::as_ref(argument)) {
             QrelsFile { split: Some(table), path } if table == "base" || table == "query" => {
                 (Some(table.parse()?), path)
@@ -79,10 +80,20 @@ impl IdList {
         if ids_of_both > 0 && !fits_one_table {
             let count = counted(ids_of_both, "ID");
             let [base, query] = ["base=FILE", "query=FILE"].map(|value| spelling::option_with(name, value));
-            warnings.push(format!(
-                "{}: {count} of both an object and a query, taken as the object's; {base} or {query} says which is meant",
-                path.display()
-            ));
+            let cure = format!("{base} or {query} says which is meant");
+            if are_all_objects {
+                notes.add_in(
+                    &path,
+                    Doubt::IdsAmbiguous,
+                    format!("each of its IDs is both an object's and a query's; {cure}"),
+                );
+            } else {
+                notes.add_in(
+                    &path,
+                    Note::IdsShared,
+                    format!("{count} of both an object and a query, taken as the object's; {cure}"),
+                );
+            }
         }
         list.unknown = unknown.describe("ID").map(|ids| format!("{} has {ids} that the package lacks", path.display()));
         Ok(list)

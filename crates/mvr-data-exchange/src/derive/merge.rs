@@ -1,22 +1,25 @@
 //! Several packages as one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use mvr_data::internal::checksum::hash_files;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::internal::text::{listed, quoted};
 use mvr_data::{
-    DataTable, DatasetPackage, Error, Manifest, PackageKind, PackageSource, Provenance, Result, RuleCode, TableRole,
-    WriterOptions,
+    DataTable, DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, PackageSource, Provenance, Result,
+    RuleCode, TableRole, WriterOptions,
 };
 
-use super::copy::{copy_object, copy_vectors, own_files};
-use super::provenance::{Verified, inherited_provenance};
+use super::copy::{copy_file, copy_object, copy_vectors, own_files};
+use super::provenance::{Verified, create_derived, inherited_provenance};
+use super::transform::is_unidentified_step;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
+use crate::notes::Notes;
 
 /// How packages are joined.
 #[derive(Debug, Clone, Copy, Default)]
@@ -24,44 +27,63 @@ use crate::import::{JudgmentSink, name_of};
 pub struct MergeOptions {
     /// Of objects with one ID, and of judgments of one pair in one split and pool, keep the last package's.
     pub replace: bool,
-    /// Compression and shard size. Payloads are packed if these say so or any source's are.
+    /// Compression, shard size and the doubts that are allowed. Payloads are packed if these say so or any source's are.
     pub writer: WriterOptions,
 }
 
 /// Joins packages of one kind, in order. An ID that is in two of them is refused. Each is verified first.
-///
-/// Payloads are packed if `options` say so or any source's are.
-pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: WriterOptions) -> Result<Report> {
-    merge_with(out, packages, &MergeOptions { replace: false, writer: options })
-}
-
-/// [`merge`] with more options.
-pub fn merge_with(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &MergeOptions) -> Result<Report> {
+pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &MergeOptions) -> Result<Report> {
     let out = out.as_ref();
-    let mut warnings = Vec::new();
+    let notes = Notes::new(options.writer.allow);
     let sources =
         packages.iter().map(|package| Verified::new(package.to_reader()?, out)).collect::<Result<Vec<_>>>()?;
     let mut writer = options.writer.with_validate(true);
     for source in &sources {
         writer.pack_payloads |= source.reader.has_packs()?;
+        notes.extend(source.note.iter().cloned().chain(source.reader.token_warning()?));
     }
-    let package = DatasetPackage::create(out, joint_manifest(&sources, out, &mut warnings)?, writer)?;
+    let manifest = joint_manifest(&sources, out)?;
+    let mut provenance = inherited_provenance(&sources);
+    if let Some(mixture) = describe_mixture(&sources) {
+        let cure = "embed and transform them all alike";
+        notes.add(
+            Doubt::ModelsDiffer,
+            format!("the vectors come from {mixture}, so their scores cannot be compared; {cure}"),
+        );
+        // So that they are never taken for one model's.
+        provenance.transforms.push(serde_json::json!({"mixture": mixture}));
+    }
+    notes.settle()?;
+
+    let package = create_derived(out, &manifest, provenance, writer)?;
     for role in TableRole::OBJECTS {
         copy_objects(&sources, &LastSources::of(&sources, role, options)?, &package.table(role))?;
-        warnings.extend(warn_of_missing_tokens(&sources, role)?);
+        notes.extend(note_missing_tokens(&sources, role)?);
     }
-    for Verified { reader, .. } in &sources {
-        let root = reader.root_path().display();
-        let files = own_files(reader)?.len();
-        if files > 0 {
-            warnings.push(format!("left out {} that {root} has beside its tables", counted(files, "file")));
-        }
-        warnings.extend(reader.token_warning()?.map(|warning| format!("{root}: {warning}")));
-    }
+    copy_own_files(&sources, &package)?;
     let judged = LastSources::of(&sources, TableRole::ground_truth(), options)?;
     let readers = sources.iter().map(|source| &source.reader);
-    warnings.extend(JudgmentSink::merge(&package, readers, |source, key| judged.is_replaced(source, key))?);
-    Report::publish(&package, out, &warnings)
+    JudgmentSink::merge(&package, readers, |source, key| judged.is_replaced(source, key), &notes)?;
+    Report::publish(&package, out, &notes)
+}
+
+/// Keeps each source's own files, such as a licence. One whose name an earlier source has taken for other content
+/// goes below `merged/N`, where N counts the sources from 1.
+fn copy_own_files(sources: &[Verified], package: &DatasetPackage) -> Result<()> {
+    let mut copied = HashMap::new();
+    for (Verified { reader, .. }, number) in sources.iter().zip(1..) {
+        let paths = own_files(reader)?;
+        for (path, digest) in paths.iter().zip(hash_files(reader.files(), &paths, |_| None)?) {
+            let mut new_path = path.to_string();
+            while copied.get(&new_path).is_some_and(|earlier| *earlier != digest) {
+                new_path = format!("merged/{number}/{new_path}");
+            }
+            if copied.insert(new_path.clone(), digest).is_none() {
+                copy_file(reader, path, package, &new_path)?;
+            }
+        }
+    }
+    Ok(())
 }
 
 /// For each key of a table that can replace another, the last source that has it.
@@ -123,7 +145,7 @@ fn copy_objects(sources: &[Verified], last: &LastSources, table: &DataTable) -> 
     Ok(())
 }
 
-fn warn_of_missing_tokens(sources: &[Verified], role: TableRole) -> Result<Option<String>> {
+fn note_missing_tokens(sources: &[Verified], role: TableRole) -> Result<Option<Notice>> {
     let mut any_has_tokens = false;
     let mut without = Vec::new();
     for Verified { reader, .. } in sources {
@@ -134,7 +156,8 @@ fn warn_of_missing_tokens(sources: &[Verified], role: TableRole) -> Result<Optio
         }
     }
     let is_mixed = any_has_tokens && !without.is_empty();
-    Ok(is_mixed.then(|| format!("only some rows of {role} have tokens, since there are none in {}", listed(without))))
+    let message = format!("only some rows of {role} have tokens, since there are none in {}", listed(without));
+    Ok(is_mixed.then(|| Notice::new(Note::TokensPartial, message)))
 }
 
 /// If `error` is about a duplicate ID, names the first source that has the ID.
@@ -156,11 +179,30 @@ fn describe_mixture(sources: &[Verified]) -> Option<String> {
         return Some(format!("several models: {}", listed(models)));
     }
     let differ = |pair: &[Provenance]| pair[0].settings != pair[1].settings || pair[0].transforms != pair[1].transforms;
-    all.windows(2).any(differ).then(|| "different settings or transforms".into())
+    if all.windows(2).any(differ) {
+        return Some("different settings or transforms".into());
+    }
+    let may_differ = all.len() > 1 && all[0].transforms.iter().any(is_unidentified_step);
+    may_differ.then(|| "functions without a name, which may differ".into())
 }
 
-/// A manifest with only the keys that all the sources agree on.
-fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) -> Result<Manifest> {
+/// Every source's licence, as SPDX joins them. `NOASSERTION` stands for a source that states none.
+fn joint_license<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> String {
+    let mut terms = Vec::new();
+    for license in manifests.map(|manifest| manifest.license().unwrap_or("NOASSERTION")) {
+        if license.contains(" OR ") {
+            terms.push(format!("({license})"));
+        } else {
+            terms.extend(license.split(" AND ").map(String::from));
+        }
+    }
+    let mut seen = BTreeSet::new();
+    terms.retain(|term| seen.insert(term.clone()));
+    terms.join(" AND ")
+}
+
+/// A manifest with every source's licence, and those other keys that all the sources agree on.
+fn joint_manifest(sources: &[Verified], out: &Path) -> Result<Manifest> {
     let first = sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader.manifest();
     let describe = |manifest: &Manifest| {
         manifest.vector_config().map_or("Raw".into(), |config| format!("Embedded with {}", serde_json::json!(config)))
@@ -177,12 +219,6 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
             "is quantised with other scales than the first package; merge the float packages, and then quantise";
         return Err(Error::invalid(message).in_file(other.reader.root_path()));
     }
-    let mut provenance = inherited_provenance(sources);
-    if let Some(mixture) = describe_mixture(sources) {
-        warnings.push(format!("the vectors come from {mixture}"));
-        // So that they are never taken for one model's.
-        provenance.transforms.push(serde_json::json!({"mixture": mixture}));
-    }
     let mut joint = match first.vector_config() {
         Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,
         None => Manifest::raw(&name_of(out))?,
@@ -191,8 +227,8 @@ fn joint_manifest(sources: &[Verified], out: &Path, warnings: &mut Vec<String>) 
         if let Some(value) = first.key(key).filter(|value| manifests().all(|other| other.key(key) == Some(value))) {
             joint = joint.with_key(key, value.clone())?;
         } else if key == "license" && manifests().any(|manifest| manifest.license().is_some()) {
-            warnings.push("the packages' licences differ, so the manifest states none".into());
+            joint = joint.with_license(&joint_license(manifests()))?;
         }
     }
-    provenance.record_in(&joint)
+    Ok(joint)
 }

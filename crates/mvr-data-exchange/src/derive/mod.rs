@@ -2,6 +2,9 @@
 
 mod convert;
 mod copy;
+#[cfg(test)]
+mod doubt_tests;
+mod drift;
 mod embed;
 mod id_list;
 mod merge;
@@ -16,7 +19,9 @@ mod transform;
 
 pub use convert::{ConvertOptions, convert};
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
-pub use embed::{EmbedJob, EmbedOptions, Encoded, LoadedModel, check_embed_paths, embed, embed_range};
-pub use merge::{MergeOptions, merge, merge_with};
+pub use embed::{
+    EmbedJob, EmbedOptions, Encoded, LoadedModel, Unseen, check_embed_paths, embed, embed_range, forecast_cut_texts,
+};
+pub use merge::{MergeOptions, merge};
 pub use recode::Quantization;
 pub use transform::{TransformOptions, transform};

@@ -2,7 +2,10 @@
 
 use std::path::Path;
 
-use mvr_data::{Checksum, DataReader, PackageKind, Provenance, Result};
+use mvr_data::internal::checksum::verify_whole;
+use mvr_data::{
+    DataReader, DatasetPackage, Doubt, Manifest, Notice, PackageKind, Provenance, Result, TableRole, WriterOptions,
+};
 use serde_json::Value;
 
 use crate::output::refuse_inside;
@@ -11,6 +14,8 @@ use crate::output::refuse_inside;
 pub(super) struct Verified {
     pub(super) reader: DataReader,
     pub(super) digest: String,
+    /// A note if it has no checksum to be verified against.
+    pub(super) note: Option<Notice>,
 }
 
 impl Verified {
@@ -20,15 +25,25 @@ impl Verified {
         refuse_inside(&reader, out)?;
         // A taken name is refused before the long work.
         mvr_data::internal::storage::Staging::new(out)?;
-        // Files from a server are checked as they are read, so verifying first would fetch each twice.
-        let digest = match reader.stored_digest()? {
-            Some(digest) if reader.files().is_remote() => digest,
-            _ => Checksum::verify(&reader)?,
-        };
-        Ok(Self { reader, digest })
+        let (digest, note) = verify_whole(reader.files())?;
+        // Values in an unknown encoding may depend on anything that a copy would change.
+        reader.coding(TableRole::base())?;
+        Ok(Self { reader, digest, note })
     }
 }
 
+/// Starts a package that records its provenance, and the doubts that `options` allows.
+///
+/// All-zero vectors that a source has were the choice of whoever wrote it, so each job looks for new ones itself.
+pub(super) fn create_derived(
+    out: &Path,
+    manifest: &Manifest,
+    provenance: Provenance,
+    options: WriterOptions,
+) -> Result<DatasetPackage> {
+    let manifest = provenance.allowing(options.allow).record_in(manifest)?;
+    DatasetPackage::create(out, manifest, options.allowing(Doubt::VectorsZero))
+}
 /// The provenance of a package whose objects are taken from `sources`, with what they agree on about their vectors.
 pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();
@@ -49,6 +64,8 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     joint.settings = shared(&all, |provenance| &provenance.settings);
     joint.library = shared(&all, |provenance| &provenance.library);
     joint.scales = shared(&all, |provenance| &provenance.scales);
+    joint.encoded = shared(&all, |provenance| &provenance.encoded);
+    joint.allowed = all.iter().flat_map(|provenance| provenance.allowed.clone()).collect();
     joint.sample = shared_or_all(&all, |provenance| &provenance.sample);
     joint.transforms = shared_or_all(&all, |provenance| &provenance.transforms);
     joint

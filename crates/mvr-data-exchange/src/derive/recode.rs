@@ -4,13 +4,14 @@ use arrow_buffer::MutableBuffer;
 use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::{self, Number, widen};
 use mvr_data::internal::spelling;
-use mvr_data::internal::text::quoted;
-use mvr_data::{DataReader, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole};
+use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{DataReader, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole};
 use serde_json::json;
 use strum::{EnumString, IntoStaticStr};
 
 use super::sample::Sample;
 use super::{ConvertOptions, visit_embedded};
+use crate::report::Tally;
 
 /// int8 is used symmetrically, so -128 is left out.
 const LARGEST_INT8: f64 = 127.0;
@@ -49,6 +50,10 @@ pub(super) struct Recoder {
     quantize: Option<Quantization>,
     number: Number,
     largest_error: f64,
+    /// The vectors so far, those that rounding has moved by half their length or more, and those that became zeros.
+    vectors: usize,
+    distorted: usize,
+    zeroed: Tally,
     decoded: Vec<f32>,
     /// One object's values as they should be, and as they are stored.
     exact: Vec<f64>,
@@ -84,6 +89,9 @@ impl Recoder {
             quantize: options.quantize,
             number: stored_number(options, Number::of(&config.dtype)?)?,
             largest_error: 0.0,
+            vectors: 0,
+            distorted: 0,
+            zeroed: Tally::default(),
             decoded: Vec::new(),
             exact: Vec::new(),
             stored: MutableBuffer::new(0),
@@ -166,7 +174,7 @@ impl Recoder {
         }
     }
 
-    pub(super) fn recode(&mut self, role: TableRole, stored: Matrix<'_>) -> Result<Matrix<'_>> {
+    pub(super) fn recode(&mut self, role: TableRole, id: &str, stored: Matrix<'_>) -> Result<Matrix<'_>> {
         self.load(role, stored);
         self.stored.clear();
         let coding = self.to[position_of(role)];
@@ -192,9 +200,45 @@ impl Recoder {
         let recoded = Matrix::from_parts(&self.stored, self.number, self.stored_dimension());
         let decoded = coding.decode(recoded, &mut self.decoded);
         let after = decoded.to_float64();
-        let errors = self.exact.iter().zip(after).map(|(exact, after)| (exact - after).abs());
-        self.largest_error = errors.fold(self.largest_error, f64::max);
+        let was_signs = self.from[0] == Coding::Signs;
+        for (row, (exact, after)) in self.exact.chunks(self.dimension).zip(after.chunks(self.dimension)).enumerate() {
+            let mut squared_length = 0.0;
+            let mut squared_error = 0.0;
+            for (exact, after) in exact.iter().zip(after) {
+                let error = (exact - after).abs();
+                self.largest_error = self.largest_error.max(error);
+                squared_length += exact * exact;
+                squared_error += error * error;
+            }
+            self.vectors += 1;
+            self.distorted += usize::from(coding != Coding::Signs && squared_error * 4.0 > squared_length);
+            if after.iter().all(|&value| value == 0.0) && (was_signs || !stored.slice(row..row + 1).is_all_zero()) {
+                self.zeroed.add(id);
+            }
+        }
         Ok(recoded)
+    }
+
+    /// A doubt if any vector has become zeros, or more than one in a hundred has lost its direction.
+    pub(super) fn doubt_lost_vectors(&self) -> Option<Notice> {
+        let evidence = match self.zeroed.describe("vector") {
+            Some(vectors) => format!("{vectors} of {} would become zeros", self.vectors),
+            None if self.distorted * 100 > self.vectors => {
+                format!(
+                    "rounding would change {} of {} by over half their length",
+                    counted(self.distorted, "vector"),
+                    self.vectors
+                )
+            }
+            None => return None,
+        };
+        let cure = match self.quantize {
+            Some(_) => {
+                "the largest value sets the scale, so normalise the vectors first, or drop the objects with outliers"
+            }
+            None => "keep a wider dtype or more dimensions, or scale the vectors up first",
+        };
+        Some(Notice::new(Doubt::PrecisionLost, format!("{evidence}; {cure}")))
     }
 
     /// The most by which rounding has changed a value. A sign is no rounded value, so sign bits have none.

@@ -9,12 +9,13 @@ use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::judgments::choose_split;
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, DatasetPackage, Error, Result, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
 use serde_json::{Map, Value};
 
 use super::ConvertOptions;
 use super::copy::copy_judgments_if;
 use super::id_list::IdList;
+use crate::notes::Notes;
 
 /// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
 /// depends only on the seed and the ID, so a Raw package and its Embedded one give the same sample.
@@ -52,7 +53,7 @@ pub(super) struct Sample {
 
 impl Sample {
     /// Applies the lists and the split, then draws the queries, and then the objects.
-    pub(super) fn draw(reader: &DataReader, options: &ConvertOptions, warnings: &mut Vec<String>) -> Result<Self> {
+    pub(super) fn draw(reader: &DataReader, options: &ConvertOptions, notes: &Notes) -> Result<Self> {
         let mut sample = Self::default();
         if let Some(split) = &options.split {
             choose_split(&reader.splits()?, Some(split)).in_file(reader.root_path())?;
@@ -60,13 +61,13 @@ impl Sample {
             sample.chosen_queries = Some(sample.judged_ids(reader, TableRole::query())?);
             sample.record.insert("split".into(), split.as_str().into());
         }
-        sample.read_lists(reader, options, warnings)?;
+        sample.read_lists(reader, options, notes)?;
         if let Some(size) = options.queries {
             sample.chosen_queries = Some(sample.draw_queries(reader, size, options.seed)?);
             sample.record.insert("queries".into(), size.into());
         }
         if let Some(size) = options.sample {
-            sample.object_draw = Some(sample.draw_objects(reader, size, options.seed, warnings)?);
+            sample.object_draw = Some(sample.draw_objects(reader, size, options.seed, notes)?);
             sample.record.insert("objects".into(), size.into());
         }
         if options.queries.is_some() || options.sample.is_some() {
@@ -75,16 +76,19 @@ impl Sample {
         Ok(sample)
     }
 
-    fn read_lists(&mut self, reader: &DataReader, options: &ConvertOptions, warnings: &mut Vec<String>) -> Result<()> {
+    fn read_lists(&mut self, reader: &DataReader, options: &ConvertOptions, notes: &Notes) -> Result<()> {
         if let Some(path) = &options.keep_ids {
-            self.kept = IdList::read(reader, path, "keep-ids", warnings)?;
+            self.kept = IdList::read(reader, path, "keep-ids", notes)?;
             if let Some(unknown) = self.kept.unknown.take() {
                 return Err(Error::invalid(unknown));
             }
         }
         if let Some(path) = &options.drop_ids {
-            self.dropped = IdList::read(reader, path, "drop-ids", warnings)?;
-            warnings.extend(self.dropped.unknown.take());
+            self.dropped = IdList::read(reader, path, "drop-ids", notes)?;
+            if let Some(unknown) = self.dropped.unknown.take() {
+                notes
+                    .add(Doubt::IdsUnknown, format!("{unknown}, so a mistyped one would stay in it; correct the list"));
+            }
         }
         for (verb, list) in [("kept", &self.kept), ("dropped", &self.dropped)] {
             for (noun, ids) in [("objects", &list.objects), ("queries", &list.queries)] {
@@ -123,7 +127,7 @@ impl Sample {
         Ok(drawn)
     }
 
-    fn draw_objects(&self, reader: &DataReader, size: usize, seed: u64, warnings: &mut Vec<String>) -> Result<Draw> {
+    fn draw_objects(&self, reader: &DataReader, size: usize, seed: u64, notes: &Notes) -> Result<Draw> {
         let role = TableRole::base();
         let judged = self.judged_ids(reader, role)?;
         let mut judged_count = 0;
@@ -133,7 +137,10 @@ impl Sample {
         })?;
         if judged_count > size {
             let objects = counted(judged_count, "object");
-            warnings.push(format!("the sample has {objects}, not {size}, since every judged one is kept"));
+            notes.add(
+                Note::SampleLarger,
+                format!("the sample has {objects}, not {size}, since every judged one is kept"),
+            );
         }
         self.draw_rows(reader, role, size.max(judged_count), judged, seed)
     }
@@ -181,8 +188,8 @@ impl Sample {
             && self.keeps(TableRole::query(), judgment.query_id)
     }
 
-    /// Copies the judgments of the queries and objects that are kept. Warns of relevant objects that are gone.
-    pub(super) fn copy_judgments(&self, source: &DataReader, package: &DatasetPackage) -> Result<Option<String>> {
+    /// Copies the judgments of the queries and objects that are kept. Notes relevant objects that are gone.
+    pub(super) fn copy_judgments(&self, source: &DataReader, package: &DatasetPackage) -> Result<Option<Notice>> {
         let mut relevant_left_out = 0;
         copy_judgments_if(source, package, |judgment| {
             if !self.keeps_query_of(judgment) {
@@ -194,7 +201,8 @@ impl Sample {
             is_kept
         })?;
         let judgments = counted(relevant_left_out, "relevant judgment");
-        Ok((relevant_left_out > 0).then(|| format!("{judgments} left out with the objects, which changes scores")))
+        let message = format!("{judgments} left out with the objects, which changes scores");
+        Ok((relevant_left_out > 0).then(|| Notice::new(Note::JudgmentsDropped, message)))
     }
 
     /// How the sample was drawn, for the manifest. `None` if everything is kept.

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::checksum::sha256;
-use mvr_data::{DatasetPackage, Manifest, NewComponent, Provenance, Result, WriterOptions};
+use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, Notice, Provenance, Result, WriterOptions};
 use serde_json::json;
 
 use super::*;
 use crate::fixtures::judgment;
+use crate::import::fixtures::assert_doubted;
 
 /// Objects `1` to `6`, and the queries `1`, `x`, `y` and `z`, of which `z` is unjudged.
 fn collection(folder: &Path) -> PathBuf {
@@ -27,6 +28,7 @@ fn collection(folder: &Path) -> PathBuf {
     folder.join("all")
 }
 
+#[derive(Debug)]
 struct Kept {
     /// The objects, the queries and the judged pairs.
     outline: String,
@@ -50,7 +52,11 @@ fn kept(list: &str, change: impl FnOnce(&mut ConvertOptions, String)) -> Result<
     })?;
     let outline =
         [package.base_table().ids()?.concat(), package.query_table().ids()?.concat(), pairs.join(" ")].join(" / ");
-    Ok(Kept { outline, warnings: report.warnings, record: json!(Provenance::of(package.manifest()).sample) })
+    Ok(Kept {
+        outline,
+        warnings: report.warnings.iter().map(Notice::to_string).collect(),
+        record: json!(Provenance::of(package.manifest()).sample),
+    })
 }
 
 #[test]
@@ -81,7 +87,7 @@ fn a_draw_of_queries_takes_the_judged_ones_with_the_lowest_hashes() {
         });
         assert_eq!(sample.unwrap().outline, expected);
     }
-    assert_eq!(kept("", |options, _| options.queries = Some(0)).unwrap().warnings, ["the sample has no row of query"]);
+    assert_doubted(kept("", |options, _| options.queries = Some(0)), Doubt::TableEmpty, &["query"]);
     assert_eq!(kept("", |options, _| options.queries = Some(9)).unwrap().outline, "123456 / 1xyz / 11 x2 x3 y4 x?");
 }
 
@@ -91,7 +97,7 @@ fn a_list_names_objects_unless_its_ids_or_its_prefix_say_otherwise() {
         ("1\r\n2\r\n6", "", "126 / 1xyz / 11 x2", "relevant judgments left out"),
         ("1\nx\n", "", "123456 / 1x / 11 x2 x3 x?", ""),
         ("2\nx\n", "", "2 / x / x2", "relevant judgments left out"),
-        ("1\n", "", "1 / 1xyz / 11", "query=FILE says which is meant"),
+        ("1\n", "base=", "1 / 1xyz / 11", "relevant judgments left out"),
         ("1\n", "query=", "123456 / 1 / 11", ""),
     ] {
         let sample = kept(list, |options, path| options.keep_ids = Some(format!("{prefix}{path}").into())).unwrap();
@@ -99,13 +105,20 @@ fn a_list_names_objects_unless_its_ids_or_its_prefix_say_otherwise() {
         assert!(sample.warnings.concat().contains(warning), "{:?}", sample.warnings);
         assert_eq!(sample.warnings.is_empty(), warning.is_empty());
     }
+    let either = kept("1\n", |options, path| options.keep_ids = Some(path.into()));
+    assert_doubted(either, Doubt::IdsAmbiguous, &["base=", "query="]);
 }
 
 #[test]
-fn an_unknown_id_cannot_be_kept_and_is_reported_if_dropped() {
+fn an_unknown_id_cannot_be_kept_and_is_a_doubt_if_dropped() {
     let error = kept("2\n7\n", |options, path| options.keep_ids = Some(path.into())).err().unwrap();
     assert!(error.message().contains(r#"has 1 ID ("7") that the package lacks"#), "{error}");
-    let sample = kept("6\n7\ny\n", |options, path| options.drop_ids = Some(path.into())).unwrap();
+    assert_doubted(kept("6\n7\n", |options, path| options.drop_ids = Some(path.into())), Doubt::IdsUnknown, &["\"7\""]);
+    let sample = kept("6\n7\ny\n", |options, path| {
+        options.drop_ids = Some(path.into());
+        options.writer = options.writer.allowing(Doubt::IdsUnknown);
+    })
+    .unwrap();
     assert_eq!(sample.outline, "12345 / 1xz / 11 x2 x3 x? ?5");
     assert!(sample.warnings[0].contains(r#"("7")"#));
     assert!(

@@ -52,7 +52,7 @@ fn a_sample_has_the_judged_objects_and_those_with_the_lowest_hashes() {
 fn a_merge_joins_tables_in_order() {
     let folder = tempfile::tempdir().unwrap();
     let roots = ["2", "1"].map(|prefix| embedded_package(folder.path(), prefix));
-    let report = merge(folder.path().join("out"), &roots, WriterOptions::default()).unwrap();
+    let report = merge(folder.path().join("out"), &roots, &MergeOptions::default()).unwrap();
     assert_eq!(base_ids(&report.path), ["2a", "2b", "2c", "2d", "2e", "1a", "1b", "1c", "1d", "1e"]);
     assert_eq!(report.rows.values().copied().collect::<Vec<_>>(), [10, 2, 6]);
     let vectors = DatasetPackage::open(&report.path).unwrap().base_table().vectors("1b").unwrap();
@@ -65,10 +65,10 @@ fn repeated_ids_mixed_kinds_and_damage_are_refused() {
     let raw = raw_package(folder.path(), "");
     let embedded = embedded_package(folder.path(), "other");
     let out = folder.path().join("out");
-    let repeated = merge(&out, &[&raw, &raw], WriterOptions::default()).unwrap_err();
+    let repeated = merge(&out, &[&raw, &raw], &MergeOptions::default()).unwrap_err();
     assert_eq!(repeated.code(), Some(RuleCode::IdDuplicate));
     assert!(repeated.message().contains("is already in"));
-    let mixed = merge(&out, &[&raw, &embedded], WriterOptions::default()).unwrap_err();
+    let mixed = merge(&out, &[&raw, &embedded], &MergeOptions::default()).unwrap_err();
     assert!(mixed.message().contains("the first package is Raw"));
     fs::write(raw.join("LICENSE"), "changed").unwrap();
     assert_eq!(convert(&raw, &out, &ConvertOptions::default()).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
@@ -87,8 +87,8 @@ fn packages_in_memory_give_the_same_digests() {
             let from_memory = convert(&readers[0], folder.path().join(format!("memory {sample:?}")), &options).unwrap();
             assert_eq!(from_memory.digest.unwrap(), from_disk.digest.unwrap());
         }
-        let from_disk = merge(folder.path().join("disk"), &roots, WriterOptions::default()).unwrap();
-        let from_memory = merge(folder.path().join("memory"), &readers, WriterOptions::default()).unwrap();
+        let from_disk = merge(folder.path().join("disk"), &roots, &MergeOptions::default()).unwrap();
+        let from_memory = merge(folder.path().join("memory"), &readers, &MergeOptions::default()).unwrap();
         assert_eq!(from_memory.digest.unwrap(), from_disk.digest.unwrap());
     }
 }
@@ -106,7 +106,7 @@ fn a_merge_that_replaces_keeps_the_last_of_each_object_and_judgment() {
     };
     let sources = [raw_package(folder.path(), ""), update("second", "rye", 3), update("third", "oats", 4)];
     let options = MergeOptions { replace: true, ..Default::default() };
-    let merged = DatasetPackage::open(merge_with(folder.path().join("out"), &sources, &options).unwrap().path).unwrap();
+    let merged = DatasetPackage::open(merge(folder.path().join("out"), &sources, &options).unwrap().path).unwrap();
     assert_eq!(merged.base_table().ids().unwrap(), ["a", "c", "d", "e", "b"]);
     assert_eq!(merged.base_table().object("b").unwrap().text().unwrap(), "oats");
     let labels = |split| merged.ground_truth_table().qrels(Some(split)).unwrap().remove("q").unwrap();

@@ -3,21 +3,24 @@
 use std::path::Path;
 
 use arrow_schema::DataType;
+use mvr_data::internal::checksum::sha256;
 use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
 use mvr_data::{
-    DataReader, DatasetPackage, Error, Matrix, PackageKind, PackageSource, Provenance, Result, TableRole, Tokens,
-    Vectors, WriterOptions,
+    DataReader, DatasetPackage, Doubt, Error, Matrix, Note, PackageKind, PackageSource, Provenance, Result, TableRole,
+    Tokens, Vectors, WriterOptions,
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::copy::{copy_judgments, copy_own_files, copy_vectors};
-use super::provenance::{Verified, inherited_provenance};
+use super::Encoded;
+use super::copy::{copy_file, copy_judgments, copy_vectors, own_files, visit_decoded};
+use super::drift::{Drift, keeps_places};
+use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::with_vector;
-use super::{Encoded, visit_with_tokens};
 use crate::Report;
+use crate::notes::Notes;
 use crate::report::Tally;
 
 /// Which vectors a function changes, and how they are stored.
@@ -26,11 +29,12 @@ use crate::report::Tally;
 pub struct TransformOptions {
     /// The tables that it is applied to: `base` by default, `query`, or both.
     pub roles: Vec<TableRole>,
-    /// The function's name, for the manifest.
+    /// The function's name, for the manifest. Packages that functions of one name have changed can be merged. The default,
+    /// and any name in angle brackets, stands for a function without a name.
     pub name: String,
     /// The dtype to store. By default the first result's, or a float package's own if that is narrower.
     pub dtype: Option<DataType>,
-    /// Compression and shard size.
+    /// Compression, shard size and the doubts that are allowed.
     pub writer: WriterOptions,
 }
 
@@ -43,7 +47,7 @@ impl Default for TransformOptions {
 /// Copies an Embedded package, with what `function` pushes in place of each object's vectors.
 ///
 /// Quantised vectors are decoded first. The first result decides the dimension. An object keeps its tokens if it keeps
-/// its number of vectors, unless `function` pushes others.
+/// the number and order of its vectors, unless `function` pushes others.
 pub fn transform(
     package: impl PackageSource,
     out: impl AsRef<Path>,
@@ -62,7 +66,6 @@ pub fn transform(
     let (changed, unchanged): (Vec<_>, Vec<_>) =
         TableRole::OBJECTS.into_iter().partition(|role| options.roles.contains(role));
     let mut provenance = inherited_provenance(std::slice::from_ref(&source));
-    provenance.transforms.push(json!({"function": options.name, "roles": changed}));
     provenance.scales = None;
 
     let mut output = Output {
@@ -71,12 +74,16 @@ pub fn transform(
         options,
         provenance,
         package: None,
+        changed: &changed,
         without_tokens: 0,
         with_zeros: Tally::default(),
-        warnings: Vec::from_iter(reader.token_warning()?),
+        rounded_to_zeros: Tally::default(),
+        drift: Drift::default(),
+        notes: Notes::new(options.writer.allow),
     };
+    output.notes.extend(source.note.iter().cloned().chain(reader.token_warning()?));
     for &role in &changed {
-        visit_decoded(reader, role, |id, matrix, tokens| {
+        visit_decoded(reader, role, "transforming", |id, matrix, tokens| {
             let mut result = Encoded::default();
             let filled = result.add_batch(std::iter::once(id.to_owned()), |result| function(matrix, result));
             filled.map_err(|error| error.reworded(|message| message.replace("the encoder", "the function")))?;
@@ -86,36 +93,28 @@ pub fn transform(
         })?;
     }
     let no_rows = || Error::invalid("holds nothing to transform").in_file(reader.root_path());
-    let package = output.package.ok_or_else(no_rows)?;
+    let package = output.package.take().ok_or_else(no_rows)?;
+    output.report_vectors();
     for role in unchanged {
-        visit_decoded(reader, role, |id, matrix, tokens| copy_vectors(id, matrix, tokens, &package.table(role)))
-            .map_err(|error| advise_both_roles(error, role))?;
+        visit_decoded(reader, role, "transforming", |id, matrix, tokens| {
+            copy_vectors(id, matrix, tokens, &package.table(role))
+        })
+        .map_err(|error| advise_both_roles(error, role))?;
     }
     copy_judgments(reader, &package)?;
-    copy_own_files(reader, &package)?;
-    let mut warnings = output.warnings;
-    if let Some(objects) = output.with_zeros.describe("object") {
-        let dtype = spelling::option("dtype");
-        warnings
-            .push(format!("all-zero vectors are stored for {objects}; if rounding made them, give a wider {dtype}"));
+    for path in &own_files(reader)? {
+        copy_file(reader, path, &package, path)?;
     }
-    if output.without_tokens > 0 {
-        let objects = counted(output.without_tokens, "object");
-        warnings.push(format!("the tokens of {objects} are dropped, since the function changed the number of vectors"));
-    }
-    Report::publish(&package, out, &warnings)
+    Report::publish(&package, out, &output.notes)
 }
 
-fn visit_decoded(
-    reader: &DataReader,
-    role: TableRole,
-    mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
-) -> Result<()> {
-    let coding = reader.coding(role)?;
-    let mut scratch = Vec::new();
-    visit_with_tokens(reader, role, "transforming", |id, stored, tokens| {
-        visit(id, coding.decode(stored, &mut scratch), tokens)
-    })
+fn is_unnamed(name: &str) -> bool {
+    name == TransformOptions::default().name || name.starts_with('<')
+}
+
+/// Whether a recorded step is by a function that nothing tells from another.
+pub(super) fn is_unidentified_step(step: &Value) -> bool {
+    step["function"].as_str().is_some_and(is_unnamed) && step.get("id").is_none()
 }
 
 /// A table that stays as it is may not fit the new dimension or dtype.
@@ -135,9 +134,13 @@ struct Output<'a> {
     package: Option<DatasetPackage>,
     /// The objects whose tokens no longer fit.
     without_tokens: usize,
-    /// The objects that have got vectors of zeros.
+    /// The objects that have got vectors of zeros: from the function, or from the dtype.
     with_zeros: Tally,
-    warnings: Vec<String>,
+    rounded_to_zeros: Tally,
+    /// The tables that the function is applied to.
+    changed: &'a [TableRole],
+    drift: Drift,
+    notes: Notes,
 }
 
 /// One object's vectors and tokens.
@@ -154,8 +157,8 @@ impl Output<'_> {
                 self.package.insert(package)
             }
         };
-        let tokens =
-            if own_tokens.is_empty() && vectors.rows() == old_vectors.rows() { old_tokens } else { own_tokens };
+        let keeps_tokens = own_tokens.is_empty() && !old_tokens.is_empty() && keeps_places(old_vectors, vectors);
+        let tokens = if keeps_tokens { old_tokens } else { own_tokens };
         self.without_tokens += usize::from(tokens.is_empty() && !old_tokens.is_empty());
         let warnings = package.table(role).append_vectors_with_tokens(
             &[id],
@@ -164,9 +167,48 @@ impl Output<'_> {
         )?;
         // That is the writer's only warning.
         if !warnings.is_empty() && old_vectors.value_faults().zero_vectors == 0 {
-            self.with_zeros.add(id);
+            let tally =
+                if vectors.value_faults().zero_vectors > 0 { &mut self.with_zeros } else { &mut self.rounded_to_zeros };
+            tally.add(id);
+        }
+        if self.changed.len() == 1 && self.drift.add(old_vectors, vectors) {
+            // The first objects tell, so a long job need not run to its end.
+            self.report_drift();
+            self.notes.settle()?;
         }
         Ok(())
+    }
+
+    fn report_drift(&self) {
+        if let Some(cosine) = self.drift.low_cosine() {
+            let evidence = format!(
+                "the function turns the vectors of {} to a mean cosine of {cosine:.2} with the old ones",
+                self.changed[0]
+            );
+            let cure = spelling::either("set both roles", "give roles=(\"base\", \"query\")");
+            self.notes
+                .add(Doubt::SpaceChanged, format!("{evidence}, so objects and queries would no longer fit; {cure}"));
+        }
+    }
+
+    fn report_vectors(&self) {
+        self.report_drift();
+        if let Some(objects) = self.with_zeros.describe("object") {
+            let message = format!(
+                "the function gives all-zero vectors for {objects}, and those change MaxSim scores; leave them out"
+            );
+            self.notes.add(Doubt::VectorsZero, message);
+        }
+        if let Some(objects) = self.rounded_to_zeros.describe("object") {
+            let cure = format!("give a wider {}", spelling::option("dtype"));
+            self.notes.add(Doubt::PrecisionLost, format!("rounding turns vectors of {objects} into zeros; {cure}"));
+        }
+        if self.without_tokens > 0 {
+            let objects = counted(self.without_tokens, "object");
+            let message =
+                format!("the tokens of {objects} are dropped, since the function changed the vectors' number or order");
+            self.notes.add(Note::TokensPartial, message);
+        }
     }
 
     /// `first` is what the function has made of `source`.
@@ -179,11 +221,20 @@ impl Output<'_> {
         };
         if first.number() == Number::U8 && first.dimension() * 8 == source.dimension() {
             let cure = spelling::option_with("quantize", "binary");
-            self.warnings.push(format!(
-                "the bytes are scored as numbers; if they are packed signs, convert with {cure} instead"
-            ));
+            let message = format!(
+                "the function's bytes would be scored as numbers; if they are packed signs, convert with {cure} instead"
+            );
+            self.notes.add(Doubt::SignsAsNumbers, message);
+            self.notes.settle()?;
         }
+        let mut step = json!({"function": self.options.name, "roles": self.changed});
+        if is_unnamed(&self.options.name) {
+            // What it made of which package tells this function from others without a name.
+            let id = sha256(&[self.provenance.derived_from.concat().as_bytes(), first.bytes()].concat());
+            step["id"] = hex::encode(&id[..8]).into();
+        }
+        self.provenance.transforms.push(step);
         let manifest = with_vector(self.reader.manifest(), first.dimension(), number, Coding::Plain)?;
-        DatasetPackage::create(self.out, self.provenance.record_in(&manifest)?, self.options.writer)
+        create_derived(self.out, &manifest, self.provenance.clone(), self.options.writer)
     }
 }

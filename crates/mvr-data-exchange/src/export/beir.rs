@@ -6,10 +6,11 @@ use std::path::Path;
 
 use mvr_data::internal::storage::writes;
 use mvr_data::internal::text::quoted;
-use mvr_data::{DataReader, PackageKind, RawObject, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Note, PackageKind, RawObject, Result, TableRole};
 
 use super::judgments::{file_name, write_beir};
 use crate::derive::visit_raw;
+use crate::notes::Notes;
 use crate::output::write_with;
 use crate::report::Tally;
 use crate::source::json::{self, Entries};
@@ -19,14 +20,11 @@ use crate::source::json::{self, Entries};
 struct Losses {
     left_out: Tally,
     joined: Tally,
+    /// The objects that have content, and no text.
+    emptied: Tally,
 }
 
-pub(super) fn write(
-    reader: &DataReader,
-    folder: &Path,
-    splits: &BTreeSet<String>,
-    warnings: &mut Vec<String>,
-) -> Result<()> {
+pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String>, notes: &Notes) -> Result<()> {
     reader.require_kind(PackageKind::Raw)?;
     let mut losses = Losses::default();
     for (role, name) in TableRole::OBJECTS.into_iter().zip(["corpus.jsonl", "queries.jsonl"]) {
@@ -38,16 +36,19 @@ pub(super) fn write(
             })
         })?;
     }
+    if let Some(objects) = losses.emptied.describe("object") {
+        notes.add(Doubt::ContentLost, format!("BEIR holds only text, so {objects} would be empty; export to parquet"));
+    }
     if let Some(parts) = losses.left_out.describe("component") {
-        warnings.push(format!("BEIR holds only text, so {parts} are left out"));
+        notes.add(Note::ContentLeftOut, format!("BEIR holds only text, so {parts} are left out"));
     }
     if let Some(parts) = losses.joined.describe("component") {
-        warnings.push(format!("BEIR has one text, which {parts} are joined into"));
+        notes.add(Note::ContentLeftOut, format!("BEIR has one text, which {parts} are joined into"));
     }
     writes::create_folder(&folder.join("qrels"))?;
     for split in splits {
         let path = folder.join(format!("qrels/{}.tsv", file_name(split)?));
-        write_beir(reader, &path, split, warnings)?;
+        write_beir(reader, &path, split, notes)?;
     }
     Ok(())
 }
@@ -72,6 +73,10 @@ fn json_line(object: &RawObject, role: TableRole, losses: &mut Losses) -> Result
             },
             (_, name) => losses.left_out.add(name),
         }
+    }
+    let has_media = object.components.iter().any(|part| !["text", "metadata"].contains(&part.modality.as_str()));
+    if has_media && title.iter().chain(&texts).all(|text| text.trim().is_empty()) {
+        losses.emptied.add(&object.object_id);
     }
     // BEIR's documents always have a title, and its queries usually have none.
     if role == TableRole::base() {

@@ -8,8 +8,9 @@ use mvr_data::internal::format::names;
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{DataReader, Error, JudgmentOptions, Result};
+use mvr_data::{DataReader, Error, JudgmentOptions, Note, Result};
 
+use crate::notes::Notes;
 use crate::output::{trec_word, write_with};
 
 /// Returns the split's name if it can be part of a file name.
@@ -20,11 +21,11 @@ pub(super) fn file_name(split: &str) -> Result<&str> {
     Ok(split)
 }
 
-/// Calls `visit` with each judgment of `split`, and warns if any has a source, which text formats cannot hold.
+/// Calls `visit` with each judgment of `split`, with a note if any has a source, which text formats cannot hold.
 fn visit_split(
     reader: &DataReader,
     split: &str,
-    warnings: &mut Vec<String>,
+    notes: &Notes,
     mut visit: impl FnMut(Judgment<'_>) -> Result<()>,
 ) -> Result<()> {
     let mut has_source = false;
@@ -36,15 +37,15 @@ fn visit_split(
         visit(judgment)
     })?;
     if has_source {
-        warnings.push("the format cannot hold judgment_source, which is left out".into());
+        notes.add(Note::ContentLeftOut, "the format cannot hold judgment_source, which is left out");
     }
     Ok(())
 }
 
 /// Writes lines of `query pool object label`, where the default pool is `0`.
-pub(super) fn write_trec(reader: &DataReader, path: &Path, split: &str, warnings: &mut Vec<String>) -> Result<()> {
+pub(super) fn write_trec(reader: &DataReader, path: &Path, split: &str, notes: &Notes) -> Result<()> {
     write_with(path, |file| {
-        visit_split(reader, split, warnings, |judgment| {
+        visit_split(reader, split, notes, |judgment| {
             let query = trec_word("query", judgment.query_id, true)?;
             let object = trec_word("object", judgment.object_id, false)?;
             let is_default = judgment.pool_id == JudgmentOptions::default().pool_id;
@@ -60,11 +61,11 @@ fn beir_cell(id: &str) -> Cow<'_, str> {
 }
 
 /// Writes BEIR's tab-separated file, with one line for each pair of query and object.
-pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings: &mut Vec<String>) -> Result<()> {
+pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, notes: &Notes) -> Result<()> {
     let mut pairs = KeyIndex::default();
     let mut labels = Vec::<i16>::new();
     let mut pooled = 0u64;
-    visit_split(reader, split, warnings, |judgment| {
+    visit_split(reader, split, notes, |judgment| {
         let query = judgment.query_id;
         let object = judgment.object_id;
         let is_unwritable = |id: &&str| {
@@ -87,8 +88,10 @@ pub(super) fn write_beir(reader: &DataReader, path: &Path, split: &str, warnings
     })?;
     if pooled > 0 {
         let judgments = counted(pooled, "judgment");
-        warnings
-            .push(format!("BEIR cannot hold the pools of {judgments}; a pair judged in several has its highest label"));
+        notes.add(
+            Note::ContentLeftOut,
+            format!("BEIR cannot hold the pools of {judgments}; a pair judged in several has its highest label"),
+        );
     }
     write_with(path, |file| {
         writeln!(file, "query-id\tcorpus-id\tscore")?;

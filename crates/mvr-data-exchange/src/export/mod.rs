@@ -13,15 +13,15 @@ use std::path::Path;
 use mvr_data::internal::checksum::verify_listed;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::Coding;
-use mvr_data::internal::format::names::{holds_data, holds_judgments};
+use mvr_data::internal::format::names::{MANIFEST, holds_data, holds_judgments};
 use mvr_data::internal::judgments::choose_split;
-use mvr_data::internal::spelling;
 use mvr_data::internal::storage::{Staging, writes};
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, PackageSource, Result, TableRole};
+use mvr_data::{Allow, Error, PackageSource, Result, TableRole};
 use strum::EnumString;
 
 use crate::Report;
+use crate::notes::Notes;
 use crate::output::refuse_inside;
 
 /// What an export writes.
@@ -44,55 +44,71 @@ fn unknown_format(name: &str) -> Error {
     Error::invalid(format!("{} is no export format; use beir, npy, parquet or qrels", quoted(name)))
 }
 
-/// Exports a package, with the judgments that it set aside. `split` keeps only that split's judgments.
+/// What an export leaves out or keeps as it is.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ExportOptions {
+    /// Write only this split's judgments.
+    pub split: Option<String>,
+    /// Write a quantised package's codes in place of its vectors, and its `manifest.json`, which says how to decode them.
+    pub stored: bool,
+    /// The doubts in spite of which the export is written.
+    pub allow: Allow,
+}
+
+/// Exports a package, with the judgments that it set aside. Quantised vectors are decoded, to float32.
 ///
 /// The report's warnings say what the format cannot hold.
 pub fn export(
     package: impl PackageSource,
     out: impl AsRef<Path>,
     format: ExportFormat,
-    split: Option<&str>,
+    options: &ExportOptions,
 ) -> Result<Report> {
     let reader = package.to_reader()?;
     let out = out.as_ref();
-    let mut warnings = Vec::new();
+    let split = options.split.as_deref();
+    let notes = Notes::new(options.allow);
+    let writes_vectors = matches!(format, ExportFormat::Npy | ExportFormat::Parquet);
+    if options.stored && !writes_vectors {
+        return Err(Error::unused_option("stored", "only npy and parquet hold vectors"));
+    }
+    let coding_of = |role| if options.stored { Ok(Coding::Plain) } else { reader.coding(role) };
     refuse_inside(&reader, out)?;
     if format != ExportFormat::Qrels {
         reader.require_complete()?;
     }
+    let staging = Staging::new(out)?;
+    // An export has no checksum by which damage could show later.
+    notes.extend(verify_listed(
+        reader.files(),
+        if format == ExportFormat::Qrels { holds_judgments } else { holds_data },
+    )?);
     let mut splits = reader.splits()?;
     if split.is_some() || format == ExportFormat::Qrels {
         let chosen = choose_split(&splits, split).in_file(reader.root_path())?.map(String::from);
         splits = chosen.into_iter().collect();
     }
-    let staging = Staging::new(out)?;
-    // An export has no checksum by which damage could show later.
-    verify_listed(reader.files(), if format == ExportFormat::Qrels { holds_judgments } else { holds_data })?;
     let path = staging.path();
     if format != ExportFormat::Qrels {
         writes::create_folder(path)?;
     }
     let written = match format {
-        ExportFormat::Beir => beir::write(&reader, path, &splits, &mut warnings),
-        ExportFormat::Npy => npy::write(&reader, path, &splits, &mut warnings),
-        ExportFormat::Parquet => parquet::write(&reader, path, &splits),
-        ExportFormat::Qrels => {
-            judgments::write_trec(&reader, path, splits.first().map_or("", String::as_str), &mut warnings)
-        }
+        ExportFormat::Beir => beir::write(&reader, path, &splits, &notes),
+        ExportFormat::Npy => npy::write(&reader, path, &splits, coding_of, &notes),
+        ExportFormat::Parquet => parquet::write(&reader, path, &splits, coding_of),
+        ExportFormat::Qrels => judgments::write_trec(&reader, path, splits.first().map_or("", String::as_str), &notes),
     };
     written.in_file(reader.root_path())?;
-    if format != ExportFormat::Qrels && !matches!(reader.coding(TableRole::base()), Ok(Coding::Plain)) {
-        let decode = spelling::option_with("dtype", "float32");
-        warnings
-            .push(format!("the vectors are quantised, and are written as stored; convert with {decode} decodes them"));
+    if options.stored {
+        writes::write_file(&path.join(MANIFEST), reader.manifest().as_bytes())?;
     }
-    if matches!(format, ExportFormat::Npy | ExportFormat::Parquet) {
-        tokens::write(&reader, path, format == ExportFormat::Npy, &mut warnings).in_file(reader.root_path())?;
+    if writes_vectors {
+        tokens::write(&reader, path, format == ExportFormat::Npy, &notes).in_file(reader.root_path())?;
     }
-    warnings.dedup();
     // An export of judgments goes ahead without the objects, so the report leaves out a table that is lost.
     let countable: Vec<_> = TableRole::all().into_iter().filter(|&role| reader.known_row_count(role).is_ok()).collect();
-    let report = Report::of_tables(&reader, &countable, out, &warnings)?;
+    let report = Report::of_tables(&reader, &countable, out, notes.settle()?)?;
     staging.publish()?;
     Ok(report)
 }

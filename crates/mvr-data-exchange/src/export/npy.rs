@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Error, PackageKind, Result, TableRole};
@@ -11,6 +12,7 @@ use npyz::{DType, WriteOptions, WriterBuilder};
 
 use super::judgments::{file_name, write_trec};
 use crate::derive::visit_embedded;
+use crate::notes::Notes;
 use crate::output::write_with;
 use crate::source::lists::begins_like_json;
 
@@ -27,11 +29,13 @@ pub(super) fn write(
     reader: &DataReader,
     folder: &Path,
     splits: &BTreeSet<String>,
-    warnings: &mut Vec<String>,
+    coding_of: impl Fn(TableRole) -> Result<Coding>,
+    notes: &Notes,
 ) -> Result<()> {
     reader.require_kind(PackageKind::Embedded)?;
     let Some(config) = reader.manifest().vector_config() else { return Ok(()) };
     for role in TableRole::OBJECTS {
+        let coding = coding_of(role)?;
         let mut lengths = Vec::new();
         write_with(&folder.join(format!("{role}_ids.txt")), |file| {
             visit_embedded(reader, role, "listing", |id, matrix| {
@@ -53,14 +57,18 @@ pub(super) fn write(
             Ok(file.write_all(bytemuck::cast_slice(&lengths))?)
         })?;
         write_with(&folder.join(format!("{role}.npy")), |file| {
-            let shape = [lengths.iter().sum::<i64>() as u64, config.dimension as u64];
-            write_header(file, Number::of(&config.dtype)?, &shape)?;
-            visit_embedded(reader, role, "exporting", |_, matrix| Ok(file.write_all(matrix.bytes())?))
+            let shape = [lengths.iter().sum::<i64>() as u64, coding.dimension(config.dimension) as u64];
+            let number = if coding == Coding::Plain { Number::of(&config.dtype)? } else { Number::F32 };
+            write_header(file, number, &shape)?;
+            let mut scratch = Vec::new();
+            visit_embedded(reader, role, "exporting", |_, stored| {
+                Ok(file.write_all(coding.decode(stored, &mut scratch).bytes())?)
+            })
         })?;
     }
     for split in splits {
         let path = folder.join(format!("qrels.{}.txt", file_name(split)?));
-        write_trec(reader, &path, split, warnings)?;
+        write_trec(reader, &path, split, notes)?;
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StructA
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field};
 use mvr_data::internal::arrow::flatten;
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::format::rows::{VectorColumn, components, judgments};
 use mvr_data::internal::progress;
 use mvr_data::{DataReader, PackageKind, Result, TableRole};
@@ -19,9 +20,14 @@ use crate::output::ParquetFile;
 /// Rows are handed to the encoder about this many bytes at a time, however large a shard's batches are.
 const PIECE_BYTES: usize = 4 << 20;
 
-pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String>) -> Result<()> {
+pub(super) fn write(
+    reader: &DataReader,
+    folder: &Path,
+    splits: &BTreeSet<String>,
+    coding_of: impl Fn(TableRole) -> Result<Coding>,
+) -> Result<()> {
     for role in TableRole::OBJECTS {
-        write_objects(reader, role, &folder.join(format!("{role}.parquet")))?;
+        write_objects(reader, role, coding_of(role)?, &folder.join(format!("{role}.parquet")))?;
     }
     let role = TableRole::ground_truth();
     let mut file = ParquetFile::create(&folder.join(format!("{role}.parquet")), reader.manifest().table_schema(role))?;
@@ -33,11 +39,12 @@ pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String
     file.close()
 }
 
-fn write_objects(reader: &DataReader, role: TableRole, path: &Path) -> Result<()> {
+fn write_objects(reader: &DataReader, role: TableRole, coding: Coding, path: &Path) -> Result<()> {
     reader.begin_pass(role, "exporting", "objects")?;
     let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
-    let to_output =
-        |rows: RecordBatch, payloads: &[Buffer]| if is_raw { with_payloads(&rows, payloads) } else { Ok(rows) };
+    let to_output = |rows: RecordBatch, payloads: &[Buffer]| {
+        if is_raw { with_payloads(&rows, payloads) } else { coding.decode_batch(rows) }
+    };
     let no_rows = RecordBatch::new_empty(reader.manifest().table_schema(role));
     let mut file = ParquetFile::create(path, to_output(no_rows, &[])?.schema())?;
     for batch in reader.get_batched_scanner(role)? {

@@ -8,7 +8,7 @@ use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int16Type};
 use mvr_data::internal::format::rows::Judgment;
-use mvr_data::{DatasetPackage, Manifest, NewComponent, RuleCode, WriterOptions};
+use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, RuleCode, WriterOptions};
 
 use super::*;
 use crate::fixtures::{BASE_VALUES, embedded_package, files_in, in_memory, judgment, raw_package};
@@ -49,11 +49,14 @@ fn package_judging(folder: &Path, judgments: &[Judgment<'_>]) -> PathBuf {
     root
 }
 
+fn of_split(split: &str) -> ExportOptions {
+    ExportOptions { split: Some(split.into()), ..ExportOptions::default() }
+}
 #[test]
 fn beir_has_texts_metadata_and_a_file_for_each_split() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("out");
-    let report = export(raw_package(folder.path(), ""), &out, ExportFormat::Beir, None).unwrap();
+    let report = export(raw_package(folder.path(), ""), &out, ExportFormat::Beir, &ExportOptions::default()).unwrap();
     let corpus = [
         r#"{"_id":"a","title":"Tides","text":"the \"moon\"\npulls","year":1999}"#,
         r#"{"_id":"b","title":"","text":"bread rises"}"#,
@@ -66,14 +69,14 @@ fn beir_has_texts_metadata_and_a_file_for_each_split() {
     assert_eq!(text(out.join("qrels/test.tsv")), "query-id\tcorpus-id\tscore\nq\ta\t2\nq\tb\t0\n");
     assert_eq!(text(out.join("qrels/dev.tsv")), "query-id\tcorpus-id\tscore\nq\tb\t1\n");
     assert_eq!(report.warnings.len(), 2);
-    assert!(report.warnings[0].contains("photo") && report.warnings[1].contains("note"));
+    assert!(report.warnings[0].message.contains("photo") && report.warnings[1].message.contains("note"));
 }
 
 #[test]
 fn npy_has_flat_vectors_with_lengths_and_ids() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("out");
-    export(embedded_package(folder.path(), ""), &out, ExportFormat::Npy, Some("dev")).unwrap();
+    export(embedded_package(folder.path(), ""), &out, ExportFormat::Npy, &of_split("dev")).unwrap();
     assert_eq!(npy_values(out.join("base.npy"), "<f4", "6,2"), BASE_VALUES.map(f32::to_le_bytes).concat());
     assert_eq!(npy_values(out.join("base_lengths.npy"), "<i8", "5"), [2, 1, 1, 1, 1].map(i64::to_le_bytes).concat());
     assert_eq!(npy_values(out.join("query.npy"), "<f4", "1,2"), [0.25, -1.0].map(f32::to_le_bytes).concat());
@@ -86,7 +89,7 @@ fn npy_has_flat_vectors_with_lengths_and_ids() {
 fn parquet_has_vectors_payloads_and_the_chosen_split() {
     let folder = tempfile::tempdir().unwrap();
     let out = folder.path().join("vectors");
-    export(embedded_package(folder.path(), ""), &out, ExportFormat::Parquet, Some("test")).unwrap();
+    export(embedded_package(folder.path(), ""), &out, ExportFormat::Parquet, &of_split("test")).unwrap();
     let base = read_parquet(out.join("base.parquet"));
     assert_eq!(base["object_id"].as_string::<i32>().iter().flatten().collect::<String>(), "abcde");
     let lists = base["vectors"].as_list::<i64>();
@@ -96,7 +99,7 @@ fn parquet_has_vectors_payloads_and_the_chosen_split() {
     assert_eq!(judged["relevance"].as_primitive::<Int16Type>().values()[..], [2, 0]);
 
     let out = folder.path().join("texts");
-    export(raw_package(folder.path(), ""), &out, ExportFormat::Parquet, None).unwrap();
+    export(raw_package(folder.path(), ""), &out, ExportFormat::Parquet, &ExportOptions::default()).unwrap();
     let components = read_parquet(out.join("base.parquet"))["components"].as_list::<i32>().value(1);
     let payloads: Vec<_> = components.as_struct()["bytes"].as_binary::<i64>().iter().flatten().collect();
     assert_eq!(payloads, [&b"bread"[..], b"rises", b"\x89PNG"]);
@@ -108,20 +111,24 @@ fn trec_keeps_pools_and_beir_keeps_the_highest_label() {
     let first = judgment("q", "a", 1, "test");
     let pooled = |pool_id, relevance| Judgment { pool_id, relevance, ..first };
     let root = package_judging(folder.path(), &[first, pooled("second", 3), pooled("third", 2)]);
-    let trec = export(&root, folder.path().join("trec"), ExportFormat::Qrels, None).unwrap();
+    let trec = export(&root, folder.path().join("trec"), ExportFormat::Qrels, &ExportOptions::default()).unwrap();
     assert_eq!(text(trec.path), "q 0 a 1\nq second a 3\nq third a 2\n");
-    let beir = export(&root, folder.path().join("beir"), ExportFormat::Beir, None).unwrap();
+    let beir = export(&root, folder.path().join("beir"), ExportFormat::Beir, &ExportOptions::default()).unwrap();
     assert_eq!(text(beir.path.join("qrels/test.tsv")), "query-id\tcorpus-id\tscore\nq\ta\t3\n");
-    assert!(beir.warnings[0].contains("pools of 2 judgments"));
+    assert!(beir.warnings[0].message.contains("pools of 2 judgments"));
 }
 
 #[test]
 fn beir_quotes_ids_as_pythons_csv_does() {
     let folder = tempfile::tempdir().unwrap();
     let judgments = [judgment("q", r#""Low"_(album)"#, 1, "test"), judgment(r#"12" single"#, "it's, bare", 2, "test")];
-    let report =
-        export(package_judging(folder.path(), &judgments), folder.path().join("out"), ExportFormat::Beir, None)
-            .unwrap();
+    let report = export(
+        package_judging(folder.path(), &judgments),
+        folder.path().join("out"),
+        ExportFormat::Beir,
+        &ExportOptions::default(),
+    )
+    .unwrap();
     let written = text(report.path.join("qrels/test.tsv"));
     let rows: Vec<Vec<_>> = written.lines().skip(1).map(|line| line.split('\t').collect()).collect();
     assert_eq!(rows, [["q", r#""""Low""_(album)""#, "1"], [r#""12"" single""#, "it's, bare", "2"]]);
@@ -138,7 +145,7 @@ fn what_a_format_cannot_hold_is_refused_and_nothing_is_published() {
     for (format, judgment) in cases {
         let folder = tempfile::tempdir().unwrap();
         let root = package_judging(folder.path(), &[judgment]);
-        let error = export(root, folder.path().join("out"), format, None).unwrap_err();
+        let error = export(root, folder.path().join("out"), format, &ExportOptions::default()).unwrap_err();
         assert!(error.message().to_lowercase().ends_with("parquet"), "{error}");
         assert_eq!(folder.path().read_dir().unwrap().count(), 1);
     }
@@ -153,9 +160,12 @@ fn only_qrels_are_exported_when_base_is_lost() {
     fs::remove_dir_all(raw.join("base")).unwrap();
     fs::remove_dir_all(embedded.join("base")).unwrap();
     for (root, format) in [(&raw, ExportFormat::Beir), (&embedded, ExportFormat::Npy), (&raw, ExportFormat::Parquet)] {
-        assert_eq!(export(root, &out, format, None).unwrap_err().code(), Some(RuleCode::FileMissing));
+        assert_eq!(
+            export(root, &out, format, &ExportOptions::default()).unwrap_err().code(),
+            Some(RuleCode::FileMissing)
+        );
     }
-    let report = export(&embedded, &out, ExportFormat::Qrels, Some("test")).unwrap();
+    let report = export(&embedded, &out, ExportFormat::Qrels, &of_split("test")).unwrap();
     assert_eq!(text(out), "q 0 a 2\nq 0 b 0\n");
     assert!(!report.rows.contains_key(&TableRole::base()));
 }
@@ -168,8 +178,20 @@ fn a_package_in_memory_gives_the_same_files() {
     let embedded = embedded_package(folder.path(), "");
     for (root, format) in [(&raw, Beir), (&raw, Parquet), (&raw, Qrels), (&embedded, Npy), (&embedded, Parquet)] {
         let outputs = tempfile::tempdir().unwrap();
-        let from_disk = export(root, outputs.path().join("disk"), format, Some("test")).unwrap();
-        let from_memory = export(in_memory(root), outputs.path().join("memory"), format, Some("test")).unwrap();
+        let from_disk = export(root, outputs.path().join("disk"), format, &of_split("test")).unwrap();
+        let from_memory = export(in_memory(root), outputs.path().join("memory"), format, &of_split("test")).unwrap();
         assert_eq!(files_in(&from_memory.path), files_in(&from_disk.path), "{format:?}");
     }
+}
+
+#[test]
+fn an_object_may_not_lose_all_its_content() {
+    let folder = tempfile::tempdir().unwrap();
+    let package =
+        DatasetPackage::create(folder.path().join("p"), Manifest::raw("toy").unwrap(), Default::default()).unwrap();
+    package.base_table().append_object("a", &[NewComponent::bytes("scan", b"GIF89a")]).unwrap();
+    package.finish().unwrap();
+    let error = export(&package, folder.path().join("out"), ExportFormat::Beir, &ExportOptions::default()).unwrap_err();
+    assert_eq!(error.doubts()[0].doubt(), Some(Doubt::ContentLost));
+    assert!(!folder.path().join("out").exists());
 }

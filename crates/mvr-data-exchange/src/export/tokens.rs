@@ -5,10 +5,11 @@ use std::path::Path;
 
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::text::quoted;
-use mvr_data::{DataReader, Result, TableRole, Tokens};
+use mvr_data::{DataReader, Note, Result, TableRole, Tokens};
 
 use super::npy::write_header;
 use crate::derive::visit_with_tokens;
+use crate::notes::Notes;
 use crate::output::{ParquetFile, write_with};
 
 /// Which of the columns of tokens a table's objects have.
@@ -49,8 +50,8 @@ impl Coverage {
 }
 
 /// Writes `ROLE_tokens.parquet`, and if asked `ROLE_token_ids.npy`, for each table that has them.
-pub(super) fn write(reader: &DataReader, folder: &Path, with_npy: bool, warnings: &mut Vec<String>) -> Result<()> {
-    warnings.extend(reader.token_warning()?);
+pub(super) fn write(reader: &DataReader, folder: &Path, with_npy: bool, notes: &Notes) -> Result<()> {
+    notes.extend(reader.token_warning()?);
     for role in TableRole::OBJECTS {
         if !reader.has_tokens(role)? {
             continue;
@@ -58,7 +59,10 @@ pub(super) fn write(reader: &DataReader, folder: &Path, with_npy: bool, warnings
         let coverage = Coverage::of(reader, role)?;
         for (column, name) in Tokens::COLUMNS[..2].iter().enumerate() {
             if coverage.by_any[column] && !coverage.by_all[column] {
-                warnings.push(format!("only some rows of {role} have a {}, so that column is left out", quoted(name)));
+                notes.add(
+                    Note::TokensPartial,
+                    format!("only some rows of {role} have a {}, so that column is left out", quoted(name)),
+                );
             }
         }
         write_parquet(reader, role, &coverage, &folder.join(format!("{role}_tokens.parquet")))?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{listed, numeric_order};
-use mvr_data::{Error, ErrorKind, Result, TableRole};
+use mvr_data::{Doubt, Error, ErrorKind, Note, Result, TableRole};
 
 use super::collection::{ObjectSource, import};
 use super::{ImportOptions, ObjectFiles};
@@ -13,7 +13,8 @@ use crate::Report;
 use crate::notes::Notes;
 use crate::qrels::QrelsInput;
 use crate::source::Input;
-use crate::source::paths::{extension, is_hidden, is_housekeeping, split_in_name, uncompressed_name};
+use crate::source::paths::{check_links, extension, is_hidden, is_housekeeping, split_in_name, uncompressed_name};
+use crate::source::quoting::GivenQuoting;
 
 const TABLE_EXTENSIONS: [&str; 7] = ["jsonl", "json", "tsv", "csv", "txt", "parquet", "arrow"];
 
@@ -27,7 +28,7 @@ struct Contents {
 /// Imports a BEIR folder or zip archive as a Raw package. Each file in `qrels` is the split that it is named after.
 pub fn import_beir(folder: impl AsRef<Path>, out: impl AsRef<Path>, options: &ImportOptions) -> Result<Report> {
     let folder = folder.as_ref();
-    let notes = Notes::new(options.dry_run);
+    let notes = options.notes();
     let is_folder = folder.metadata().in_file(folder)?.is_dir();
     let contents = if is_folder { Contents::of_folder(folder, &notes)? } else { Contents::of_zip(folder)? };
 
@@ -36,15 +37,30 @@ pub fn import_beir(folder: impl AsRef<Path>, out: impl AsRef<Path>, options: &Im
         return Err(Error::new(ErrorKind::NotFound, message).in_file(folder.join("corpus.jsonl")));
     };
     let queries = contents.table("queries")?;
+    if is_folder {
+        let named_by_us = [&corpus].into_iter().chain(&queries).map(|input| input.path.as_path());
+        check_links(folder, named_by_us, &notes)?;
+    }
     if queries.is_none() {
-        notes.warn(format!("{} has no queries.jsonl", folder.display()));
+        notes.add_in(folder, Note::TableAbsent, "has no queries.jsonl");
     }
     let qrels = contents.qrels(&notes);
     if qrels.is_empty() {
-        notes.warn(format!("{} has no qrels/SPLIT.tsv, so there are no judgments", folder.display()));
+        notes.add_in(folder, Note::TableAbsent, "has no qrels/SPLIT.tsv, so there are no judgments");
     }
     let files = ObjectFiles::default();
-    let source = |role, inputs| ObjectSource { role, inputs, files: &files, folder_as: None, pdf: None, is_beir: true };
+    let quoting = GivenQuoting::new(options.quoting);
+    let has_judgments = !qrels.is_empty();
+    let source = |role, inputs| ObjectSource {
+        role,
+        inputs,
+        files: &files,
+        folder_as: None,
+        pdf: None,
+        quoting: &quoting,
+        has_judgments,
+        is_beir: true,
+    };
     let tables = [source(TableRole::base(), vec![corpus]), source(TableRole::query(), Vec::from_iter(queries))];
     import(out.as_ref(), &tables, qrels, options, &notes)
 }
@@ -67,6 +83,8 @@ impl Contents {
         }
         contents.top.sort_by(|left, right| left.path.cmp(&right.path));
         let qrels = folder.join("qrels");
+        let beside_corpus = contents.top.iter().map(|input| input.path.as_path());
+        check_links(folder, beside_corpus.filter(|path| stem(path).starts_with("qrels")), notes)?;
         if qrels.is_dir() && qrels.read_dir().in_file(&qrels)?.next().is_some() {
             for file in crate::source::paths::files_in(&qrels, notes)? {
                 let relative = file.path.strip_prefix(&qrels).unwrap_or(&file.path).display().to_string();
@@ -125,7 +143,8 @@ impl Contents {
         let mut files = Vec::new();
         for (relative, input) in self.in_qrels.iter().filter(|(_, input)| !is_housekeeping(&input.path)) {
             if !is_table(input) {
-                notes.warn(format!("skipped {}, which is not named like SPLIT.tsv", input.path.display()));
+                let message = "would be skipped, since it is not named like SPLIT.tsv; rename it, or move it elsewhere";
+                notes.add_in(&input.path, Doubt::RowsSkipped, message);
                 continue;
             }
             let split = Path::new(relative).with_file_name(stem(&input.path)).display().to_string();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray};
-use mvr_data::{Result, TableRole};
+use mvr_data::{Doubt, Notice, Result, TableRole};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -46,8 +46,18 @@ pub(crate) fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &[&st
 
 /// Requires one of the warnings to hold each of `words`.
 #[track_caller]
-pub(crate) fn assert_warned(warnings: &[String], words: &[&str]) {
-    assert!(warnings.iter().any(|warning| words.iter().all(|word| warning.contains(word))), "{warnings:?}");
+pub(crate) fn assert_warned(warnings: &[Notice], words: &[&str]) {
+    let has_words = |warning: &Notice| words.iter().all(|word| warning.to_string().contains(word));
+    assert!(warnings.iter().any(has_words), "{warnings:?}");
+}
+
+/// Requires the call to have stopped for this doubt, with a message that holds each of `words`.
+#[track_caller]
+pub(crate) fn assert_doubted<T: std::fmt::Debug>(result: Result<T>, doubt: Doubt, words: &[&str]) {
+    let error = result.unwrap_err();
+    let of_code: Vec<_> = error.doubts().iter().filter(|notice| notice.doubt() == Some(doubt)).cloned().collect();
+    assert!(!of_code.is_empty(), "{error}");
+    assert_warned(&of_code, words);
 }
 
 /// Each Raw object as `id=text`, where the text includes the title.

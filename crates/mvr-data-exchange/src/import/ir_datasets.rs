@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::Result;
 use mvr_data::internal::storage::{Staging, writes};
-use mvr_data::internal::text::printable;
+use mvr_data::{Note, Notice, Result};
 
 use super::{Collection, ImportOptions, import_collection};
 use crate::report::calling_folder;
@@ -14,10 +13,19 @@ use crate::{QrelsFile, Report};
 const PREVIEW_RECORDS: usize = 100;
 const SPLITS: [&str; 5] = ["train", "dev", "val", "validation", "test"];
 
-/// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder. Returns warnings.
+/// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder.
 ///
 /// Its arguments are the dataset's ID, the folder, and the most records to write of each kind.
-pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Vec<String>>;
+pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Dumped>;
+
+/// What there is to say of a dataset that was written out.
+#[derive(Debug, Default)]
+pub struct Dumped {
+    /// The fields that were left out, since they hold raw bytes.
+    pub left_out: Vec<String>,
+    /// If it has no judgments, the IDs of its parts that have.
+    pub judged_datasets: Vec<String>,
+}
 
 /// The split that an ID names, as `dev` in `msmarco-passage/dev/small`.
 fn split_in(id: &str) -> Option<String> {
@@ -46,14 +54,25 @@ fn import_through(
     options: &ImportOptions,
     dump: DumpDataset<'_>,
 ) -> Result<Report> {
-    let warnings = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
+    let Dumped { left_out, judged_datasets } = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
     let if_written = |name: &str| Some(folder.join(name)).filter(|path: &PathBuf| path.exists());
     let mut collection = Collection::default();
     collection.corpus.paths = vec![folder.join("docs.jsonl")];
     collection.queries.paths.extend(if_written("queries.jsonl"));
     collection.qrels.extend(if_written("qrels.jsonl").map(|path| QrelsFile { split: split_in(id), path }));
     let mut report = calling_folder(folder, id, import_collection(out, &collection, options))?;
-    report.warnings.splice(0..0, warnings.iter().map(|warning| printable(warning).into_owned()));
+    if collection.qrels.is_empty() {
+        let others = if judged_datasets.is_empty() {
+            String::new()
+        } else {
+            format!("; these have: {}", judged_datasets.join(", "))
+        };
+        report.warnings.push(Notice::new(Note::TableAbsent, format!("{id} has no judgments{others}")));
+    }
+    if !left_out.is_empty() {
+        let message = format!("left out the fields that hold raw bytes: {}", left_out.join(", "));
+        report.warnings.push(Notice::new(Note::ContentLeftOut, message));
+    }
     Ok(report)
 }
 

@@ -7,7 +7,7 @@ use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{DataReader, DatasetPackage, Error, JudgmentOptions, Result, RuleCode, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, RuleCode, TableRole};
 
 use super::ImportOptions;
 use super::topics::{TopicNumbers, topic_number};
@@ -31,10 +31,17 @@ impl<'a> JudgmentSources<'a> {
     /// Made before the objects are read, so that a mistyped option shows at once.
     pub(super) fn new(
         package: Option<&'a DataReader>,
-        files: Vec<QrelsInput>,
+        mut files: Vec<QrelsInput>,
         options: &'a ImportOptions,
         notes: &'a Notes,
     ) -> Result<Self> {
+        if files.is_empty() {
+            options.qrels.refuse_if_set()?;
+        }
+        let are_several = files.len() > 1;
+        for file in &mut files {
+            file.named_split = file.named_split.or_else(|| split_named_by(&file.input.path, are_several));
+        }
         Ok(Self { package, files, reader: QrelsReader::new(&options.qrels, notes)?, options, notes })
     }
 
@@ -48,27 +55,19 @@ impl<'a> JudgmentSources<'a> {
             }
         }
         for file in &self.files {
-            let mut has_only_default_split = file.given_split.is_none() && file.named_split.is_none();
             self.reader.visit(file, &mut |place, judgment| {
-                has_only_default_split &= judgment.split_type == JudgmentOptions::default().split_type;
                 let judgment = with_stored_query_id(judgment, topics)?;
                 match &mut sink {
                     Some(sink) => sink.add(&file.input.path, place, judgment),
                     None => self.preview(&judgment),
                 }
             })?;
-            if has_only_default_split {
-                self.warn_of_unnamed_split(&file.input.path);
-            }
         }
-        if self.files.is_empty() {
-            self.options.qrels.warn_unused(self.notes);
-        } else {
-            self.reader.finish();
-        }
+        self.reader.finish()?;
         if let Some(sink) = sink {
-            topics.warn_if_unused(self.notes);
-            sink.finish(!self.options.topic_numbers, self.notes)?;
+            topics.refuse_if_unused()?;
+            sink.report_set_aside(self.notes);
+            self.notes.extend(sink.doubt_misfit(!self.options.topic_numbers)?);
         }
         Ok(())
     }
@@ -81,24 +80,16 @@ impl<'a> JudgmentSources<'a> {
         });
         if self.notes.has_shown_enough() { stop_reading() } else { Ok(()) }
     }
-
-    fn warn_of_unnamed_split(&self, path: &Path) {
-        let default = JudgmentOptions::default().split_type;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let named = if self.files.len() > 1 {
-            let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
-            split_in_name(&name).or_else(|| split_in_name(&folder.to_string_lossy()))
-        } else {
-            // A lone file is mixed with nothing, so only a plain name counts: `qrels.dev.tsv`, not `dev-subset.txt`.
-            name.split('.').find(|word| ["train", "dev", "validation"].contains(word))
-        };
-        if let Some(split) = named.filter(|&split| split != default) {
-            let cure = spelling::either(format!("--qrels {split}=FILE"), format!("qrels={{\"{split}\": file}}"));
-            self.notes.warn(format!("{} is stored as the split \"{default}\"; {cure} names its split", path.display()));
-        }
-    }
 }
 
+/// The split that a file is named for. Its folder counts if that is only a split's name, or tells several files apart.
+fn split_named_by(path: &Path, are_several: bool) -> Option<&'static str> {
+    let by_folder = || {
+        let folder = path.parent()?.file_name()?.to_string_lossy();
+        split_in_name(&folder).filter(|split| are_several || split.len() == folder.len())
+    };
+    split_in_name(&path.file_name()?.to_string_lossy()).or_else(by_folder)
+}
 fn with_stored_query_id<'a>(judgment: Judgment<'a>, topics: &TopicNumbers) -> Result<Judgment<'a>> {
     Ok(Judgment { query_id: topics.stored_id(TableRole::query(), judgment.query_id)?, ..judgment })
 }
@@ -112,6 +103,9 @@ pub(crate) struct JudgmentSink<'a> {
     absent_queries: Tally,
     absent_objects: Tally,
     negative_labels: Tally,
+    /// The judgments whose queries are present, and the objects that are absent for those.
+    of_present_queries: usize,
+    missed_objects: Tally,
 }
 
 impl<'a> JudgmentSink<'a> {
@@ -126,24 +120,26 @@ impl<'a> JudgmentSink<'a> {
             absent_queries: Tally::default(),
             absent_objects: Tally::default(),
             negative_labels: Tally::default(),
+            of_present_queries: 0,
+            missed_objects: Tally::default(),
         }
     }
 
-    /// Gives `package` the judgments of all `sources`, and returns warnings.
+    /// Gives `package` the judgments of all `sources`.
     ///
     /// Those are left out for which `is_replaced` holds, given the source's number and the judgment's key.
     pub(crate) fn merge<'s>(
         package: &'a DatasetPackage,
         sources: impl IntoIterator<Item = &'s DataReader>,
         is_replaced: impl Fn(usize, &[u8]) -> bool,
-    ) -> Result<Vec<String>> {
+        notes: &Notes,
+    ) -> Result<()> {
         let mut sink = Self::new(package, false);
         for (number, source) in sources.into_iter().enumerate() {
             sink.add_package(source, &TopicNumbers::new(false), |judgment| is_replaced(number, &judgment.key()))?;
         }
-        let notes = Notes::default();
-        sink.finish(false, &notes)?;
-        Ok(notes.warnings())
+        sink.report_set_aside(notes);
+        Ok(())
     }
 
     /// Takes a package's judgments, with those it set aside, which may fit here.
@@ -193,7 +189,8 @@ impl<'a> JudgmentSink<'a> {
             self.negative_labels.add(&relevance.to_string());
             broken = Some((RuleCode::RelevanceNegative, format!("the label {relevance} is negative")));
         }
-        if is_absent(TableRole::base(), object_id)? {
+        let lacks_object = is_absent(TableRole::base(), object_id)?;
+        if lacks_object {
             self.absent_objects.add(object_id);
             let cause = format!("the object {} is not in the corpus", quoted(object_id));
             broken = Some((RuleCode::JudgmentUnknownObject, cause));
@@ -202,12 +199,17 @@ impl<'a> JudgmentSink<'a> {
             self.absent_queries.add(query_id);
             let cause = format!("the query {} is not among the queries", quoted(query_id));
             broken = Some((RuleCode::JudgmentUnknownQuery, cause));
+        } else {
+            self.of_present_queries += 1;
+            if lacks_object {
+                self.missed_objects.add(object_id);
+            }
         }
         Ok(broken)
     }
 
-    fn warn_of_set_aside(&self, notes: &Notes) {
-        self.distinct.warn_of_repeats(notes);
+    fn report_set_aside(&self, notes: &Notes) {
+        self.distinct.report_repeats(notes);
         if self.set_aside == 0 {
             return;
         }
@@ -221,35 +223,64 @@ impl<'a> JudgmentSink<'a> {
             .filter_map(|(tally, cause)| Some(format!("{cause} in {}", tally.describe("row")?)))
             .collect();
         let count = counted(self.set_aside, "judgment");
-        notes.warn(format!("{count} set aside, which evaluation and export still use: {}", causes.join("; ")));
+        notes.add(
+            Note::JudgmentsSetAside,
+            format!("{count} set aside, which evaluation and export still use: {}", causes.join("; ")),
+        );
     }
 
+    /// A doubt if the judgments seem to be of other IDs. Those of other queries, and a few absent objects, are usual.
+    ///
     /// `may_reduce_ids` says whether the topic numbers option is still there to be advised.
-    fn finish(self, may_reduce_ids: bool, notes: &Notes) -> Result<()> {
-        self.warn_of_set_aside(notes);
-        if self.absent_queries.count == 0 {
-            return Ok(());
+    fn doubt_misfit(&self, may_reduce_ids: bool) -> Result<Option<Notice>> {
+        const CURE: &str = "check the columns and the spelling of the IDs";
+        /// Fewer queries may be unjudged, and as many others absent, by chance.
+        const FEWEST_RENUMBERED: usize = 5;
+
+        let doubt = |message: String| Ok(Some(Notice::new(Doubt::JudgmentsMiss, message)));
+        if let Some(objects) = self.missed_objects.describe("judgment")
+            && self.missed_objects.count * 2 > self.of_present_queries
+        {
+            return doubt(format!(
+                "{objects} of {} name an object that is not in the corpus; {CURE}",
+                self.of_present_queries
+            ));
         }
+        let Some(absent) = self.absent_queries.describe("judgment") else { return Ok(None) };
+        let mut queries = 0;
         let mut unjudged = Tally::default();
         let mut numbers = HashSet::new();
         let mut has_distinct_numbers = true;
         self.package.visit_written_ids(TableRole::query(), |id| {
+            queries += 1;
             if self.judged_queries.find(id.as_bytes()).is_none() {
                 unjudged.add(id);
             }
             has_distinct_numbers &= topic_number(id).is_some_and(|number| numbers.insert(number.to_owned()));
         })?;
-        let Some(queries) = unjudged.describe("query") else { return Ok(()) };
+        if queries == 0 {
+            return doubt("there are judgments but no queries, so all would be set aside; give the queries too".into());
+        }
+        let Some(unjudged_queries) = unjudged.describe("query") else { return Ok(None) };
+        let evidence = format!(
+            "the judgments do not fit the queries: {absent} name an absent query, and none names {unjudged_queries}"
+        );
         // Only if every judgment would fit: Cranfield's count their queries by position, and two thirds would seem to.
         let fits_by_number = |row| topic_number(self.judged_queries.text(row)).is_some_and(|id| numbers.contains(id));
-        let cause = if may_reduce_ids && has_distinct_numbers && self.judged_queries.numbers().all(fits_by_number) {
-            format!("{} makes them fit, by reducing each query ID to its number", spelling::switch("topic-numbers"))
+        if may_reduce_ids && has_distinct_numbers && self.judged_queries.numbers().all(fits_by_number) {
+            let cure = format!(
+                "{} makes them fit, by reducing each query ID to its number",
+                spelling::switch("topic-numbers")
+            );
+            doubt(format!("{evidence}; {cure}"))
+        } else if self.judged_queries.next_number() == queries && unjudged.count >= FEWEST_RENUMBERED {
+            doubt(format!(
+                "{evidence}. Both have {queries} queries, so one may number them by position; give both the same IDs"
+            ))
+        } else if self.of_present_queries == 0 {
+            doubt(format!("{evidence}; {CURE}"))
         } else {
-            "the columns or IDs are probably not what they seem".into()
-        };
-        notes.warn(format!(
-            "the judgments do not fit the queries: some name absent queries, and no judgment names {queries}; {cause}"
-        ));
-        Ok(())
+            Ok(None)
+        }
     }
 }

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::internal::spelling;
-use mvr_data::{Error, Manifest, PackageKind, Result, WriterOptions};
+use mvr_data::{Error, Manifest, PackageKind, Provenance, Result, WriterOptions};
 
 use crate::QrelsOptions;
+use crate::notes::Notes;
+use crate::source::quoting::Quoting;
 
 /// What every import takes.
 #[derive(Debug, Clone, Default)]
@@ -23,7 +25,7 @@ pub struct ImportOptions {
     pub source: Option<String>,
     /// A manifest to copy byte for byte, in place of a generated one.
     pub manifest: Option<PathBuf>,
-    /// Refuse, where otherwise a judgment is set aside or an empty object is left out.
+    /// Refuse a judgment that would be set aside, and an object without vectors.
     pub strict: bool,
     /// Write nothing, and give the report a `preview` of how each file is read.
     pub dry_run: bool,
@@ -31,7 +33,9 @@ pub struct ImportOptions {
     pub qrels: QrelsOptions,
     /// Reduce query IDs to their number, in queries and judgments: `051` and `MB051` become `51`.
     pub topic_numbers: bool,
-    /// Compression, shard size and packed payloads.
+    /// What quotes mean in TSV files of objects and queries. By default they are text, and a doubt if they look like CSV's.
+    pub quoting: Option<Quoting>,
+    /// Compression, shard size, packed payloads and the doubts that are allowed.
     pub writer: WriterOptions,
 }
 
@@ -44,6 +48,9 @@ impl ImportOptions {
         self.data_name.clone().unwrap_or_else(|| name_of(out))
     }
 
+    pub(super) fn notes(&self) -> Notes {
+        Notes::new(self.writer.allow).with_preview(self.dry_run)
+    }
     /// The manifest's keys that are set here, with their values.
     fn given_keys(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let keys = [
@@ -56,9 +63,11 @@ impl ImportOptions {
         keys.into_iter().filter_map(|(key, value)| Some((key, value.as_deref()?)))
     }
 
-    /// A generated manifest, with the keys that are set here.
-    pub(super) fn described(&self, manifest: Manifest) -> Result<Manifest> {
-        self.given_keys().try_fold(manifest, |manifest, (key, value)| manifest.with_key(key, value))
+    /// A generated manifest, with the keys that are set here and with `provenance`.
+    pub(super) fn described(&self, manifest: Manifest, provenance: Provenance) -> Result<Manifest> {
+        let manifest = self.given_keys().try_fold(manifest, |manifest, (key, value)| manifest.with_key(key, value))?;
+        let provenance = provenance.allowing(self.writer.allow);
+        if provenance.is_empty() { Ok(manifest) } else { provenance.record_in(&manifest) }
     }
 
     /// The user's manifest, if there is one. It is never rewritten, so nothing may contradict it.

@@ -6,8 +6,6 @@ use mvr_data::internal::spelling;
 use mvr_data::internal::text::quoted;
 use mvr_data::{Error, Result, TableRole};
 
-use crate::notes::Notes;
-
 /// The one number in an ID, without leading zeros. `None` if it has none, or several.
 pub(super) fn topic_number(id: &str) -> Option<&str> {
     let digits = id.trim_matches(|c: char| !c.is_ascii_digit());
@@ -45,10 +43,11 @@ impl TopicNumbers {
         Ok(number)
     }
 
-    pub(super) fn warn_if_unused(&self, notes: &Notes) {
+    pub(super) fn refuse_if_unused(&self) -> Result<()> {
         if self.is_wanted && !self.has_changed_an_id.get() {
-            notes.warn_unused("topic-numbers", "no query ID is anything but its number");
+            return Err(Error::unused_option("topic-numbers", "no query ID is anything but its number"));
         }
+        Ok(())
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{Error, Result, RuleCode};
+use mvr_data::{Error, Note, Result, RuleCode};
 
 use crate::notes::Notes;
 use crate::source::record::{Origins, Place};
@@ -45,10 +45,13 @@ impl Distinct {
         Ok(false)
     }
 
-    pub(crate) fn warn_of_repeats(&self, notes: &Notes) {
+    pub(crate) fn report_repeats(&self, notes: &Notes) {
         if self.repeats > 0 {
             let repeats = counted(self.repeats, "repeated judgment");
-            notes.warn(format!("{repeats} kept only once; the first repeat is in {}", self.first_repeat));
+            notes.add(
+                Note::RowsRepeated,
+                format!("{repeats} kept only once; the first repeat is in {}", self.first_repeat),
+            );
         }
     }
 }

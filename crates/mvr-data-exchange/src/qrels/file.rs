@@ -4,10 +4,10 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use mvr_data::Result;
 use mvr_data::internal::format::rows::Judgment;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, quoted};
+use mvr_data::{Doubt, Error, Result};
 
 use super::QrelsOptions;
 use super::columns::JudgmentRows;
@@ -15,7 +15,7 @@ use super::labels::Labels;
 use super::layout::QrelsTable;
 use crate::notes::Notes;
 use crate::source::Input;
-use crate::source::paths::{data_files_in, split_in_name, warn_of_mixed_splits};
+use crate::source::paths::{data_files_in, several_splits, split_in_name};
 use crate::source::record::Place;
 use crate::source::roles::{ColumnRole, ColumnRoles};
 use crate::source::table::Table;
@@ -28,7 +28,7 @@ pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Re
 /// A file of judgments in any form of table, or a folder of such files.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct QrelsFile {
-    /// The split of its rows. By default that is in the file's own column or, in a folder, its name; or else `test`.
+    /// The split of its rows. By default that is in the file's own column, or else in its name, or else `test`.
     pub split: Option<String>,
     /// The file or folder.
     pub path: PathBuf,
@@ -39,7 +39,7 @@ pub(crate) struct QrelsInput {
     pub(crate) input: Input,
     /// What the user said. A row of another split is an error.
     pub(crate) given_split: Option<String>,
-    /// What its name in a folder says. A row's own split overrules it.
+    /// What its name says. A row's own split overrules it.
     pub(crate) named_split: Option<&'static str>,
 }
 
@@ -72,8 +72,14 @@ impl QrelsFile {
         let files = data_files_in(&self.path, notes)?;
         if let Some(split) = &self.split {
             let paths: Vec<_> = files.iter().map(|file| file.path.as_path()).collect();
-            let advice = "give the folder without a split to keep them apart";
-            warn_of_mixed_splits(&paths, &format!("the split {}", quoted(split)), advice, notes);
+            if let Some(splits) = several_splits(&paths) {
+                let evidence = format!("files named for the splits {splits} all go into the split {}", quoted(split));
+                notes.add_in(
+                    &self.path,
+                    Doubt::SplitsMixed,
+                    format!("{evidence}; give the folder without a split to keep them apart"),
+                );
+            }
         }
         let relative = |path: &Path| path.strip_prefix(&self.path).unwrap_or(path).display().to_string();
         Ok(files.iter().map(|file| input(&file.path, split_in_name(&relative(&file.path)))).collect())
@@ -114,30 +120,27 @@ impl<'a> QrelsReader<'a> {
             self.notes.show_file(path, "judgments", table.form());
             table.visit(&kind, self.notes, &mut |place, fields| rows.take(place, fields))
         })?;
+        let cure = format!("{} says what the columns are", spelling::option("qrels-columns"));
         if count == 0 {
-            self.notes.warn(format!("{} holds no judgment", path.display()));
-        } else if !has_nonzero_label && !self.notes.is_dry_run() {
-            self.notes.warn(format!(
-                "{}: the labels of all {} are 0, so the columns are probably not what they seem; {} says what they are",
-                path.display(),
-                counted(count, "judgment"),
-                spelling::option("qrels-columns")
-            ));
+            self.notes.add_in(path, Doubt::TableEmpty, "holds no judgment; name the right file, or leave it out");
+        } else if !has_nonzero_label && self.roles.is_none() && !self.notes.is_dry_run() {
+            let evidence = format!(
+                "the labels of all {} are 0, so the columns are probably not what they seem",
+                counted(count, "judgment")
+            );
+            self.notes.add_in(path, Doubt::LabelsImplausible, format!("{evidence}; {cure}"));
         } else if are_columns_guessed && highest_label > HIGHEST_USUAL_LABEL {
-            self.notes.warn(format!(
-                "{}: the labels go up to {highest_label}, so they may be IDs, as in training triples; {} says what the \
-                 columns are",
-                path.display(),
-                spelling::option("qrels-columns")
-            ));
+            let evidence = format!("the labels go up to {highest_label}, so they may be IDs, as in training triples");
+            self.notes.add_in(path, Doubt::LabelsImplausible, format!("{evidence}; {cure}"));
         }
         Ok(())
     }
 
     /// Called after the last file.
-    pub(crate) fn finish(&self) {
+    pub(crate) fn finish(&self) -> Result<()> {
         if self.labels.was_given_in_vain() && !self.notes.is_dry_run() {
-            self.notes.warn_unused("labels", "no judgment has any of those labels");
+            return Err(Error::unused_option("labels", "no judgment has any of those labels"));
         }
+        Ok(())
     }
 }

@@ -30,7 +30,7 @@ fn has_objects_second(rows: &[Vec<Cell<'_>>]) -> bool {
     let distinct = |at: usize| column(at).collect::<HashSet<_>>().len();
     let is_label = |cell: &Cell<'_>| cell.parse::<i8>().is_ok_and(|label| (-2..=4).contains(&label));
     let is_round = |cell: &Cell<'_>| cell == "Q0" || cell.parse::<f64>().is_ok_and(|round| round < 100.0);
-    // Where TREC's labels would all be 0, as in CISI, a warning says so after the whole file is read.
+    // Where TREC's labels would all be 0, as in CISI, a doubt says so after the whole file is read.
     let is_zero = |cell: &Cell<'_>| cell.parse::<f64>().is_ok_and(|label| label == 0.0);
     let third_could_be_labels = column(2).all(is_label) && distinct(1) > distinct(2);
     rows.len() >= FEWEST_ROWS && third_could_be_labels && !column(1).all(is_round) && !column(3).all(is_zero)

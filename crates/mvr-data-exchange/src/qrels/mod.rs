@@ -15,10 +15,11 @@ pub(crate) use distinct::Distinct;
 pub use file::QrelsFile;
 pub(crate) use file::{QrelsInput, QrelsReader};
 pub use labels::parse_labels;
+use mvr_data::internal::checksum::verify_listed;
 use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST};
+use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, holds_judgments};
 use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
-use mvr_data::{PackageSource, Qrels, Result, TableRole};
+use mvr_data::{Allow, DataReader, Error, Notice, PackageSource, Qrels, Result, TableRole};
 
 use crate::notes::Notes;
 
@@ -34,15 +35,25 @@ pub struct QrelsOptions {
 }
 
 impl QrelsOptions {
-    /// Warns of each option that is set, where no file of judgments is read.
-    pub(crate) fn warn_unused(&self, notes: &Notes) {
-        const REASON: &str = "no file of judgments is read";
-        if self.columns.is_some() {
-            notes.warn_unused("qrels-columns", REASON);
+    /// Refuses an option that is set, where no file of judgments is read.
+    pub(crate) fn refuse_if_set(&self) -> Result<()> {
+        let given = [("qrels-columns", self.columns.is_some()), ("labels", !self.labels.is_empty())];
+        match given.into_iter().find(|(_, is_set)| *is_set) {
+            Some((option, _)) => Err(Error::unused_option(option, "no file of judgments is read")),
+            None => Ok(()),
         }
-        if !self.labels.is_empty() {
-            notes.warn_unused("labels", REASON);
-        }
+    }
+
+    /// Reads judgments as [`read_qrels`] does, with these options and in spite of the doubts in `allow`.
+    pub fn read(&self, path: impl AsRef<Path>, split: Option<&str>, allow: Allow) -> Result<(Qrels, Vec<Notice>)> {
+        let path = path.as_ref();
+        let notes = Notes::new(allow);
+        let qrels = if is_package(path) {
+            read_package(&path.to_reader()?, split, self, &notes)?
+        } else {
+            read_files(path, split, self, &notes)?
+        };
+        Ok((qrels, notes.settle()?))
     }
 }
 
@@ -56,27 +67,29 @@ pub(crate) fn is_package(path: &Path) -> bool {
 /// The judgments of a package, with those set aside, or of a file or a folder of files; and any warnings.
 ///
 /// `split` may be left out if there is only one. Of a pair's labels in several pools, the highest counts.
-pub fn read_qrels(path: impl AsRef<Path>, split: Option<&str>) -> Result<(Qrels, Vec<String>)> {
-    read_qrels_with(path, split, &QrelsOptions::default())
+pub fn read_qrels(path: impl AsRef<Path>, split: Option<&str>) -> Result<(Qrels, Vec<Notice>)> {
+    QrelsOptions::default().read(path, split, Allow::default())
 }
 
-/// [`read_qrels`] for a file whose columns or labels need explaining.
-pub fn read_qrels_with(
-    path: impl AsRef<Path>,
+/// One split of a package's judgments, which are verified first.
+pub(crate) fn read_package(
+    package: &DataReader,
     split: Option<&str>,
     options: &QrelsOptions,
-) -> Result<(Qrels, Vec<String>)> {
-    let path = path.as_ref();
-    let notes = Notes::default();
-    if is_package(path) {
-        options.warn_unused(&notes);
-        return Ok((path.to_reader()?.qrels(split)?, notes.warnings()));
-    }
-    let reader = QrelsReader::new(options, &notes)?;
+    notes: &Notes,
+) -> Result<Qrels> {
+    options.refuse_if_set()?;
+    notes.extend(verify_listed(package.files(), holds_judgments)?);
+    package.qrels(split)
+}
+
+/// One split of the judgments in a file, or in a folder of files.
+pub(crate) fn read_files(path: &Path, split: Option<&str>, options: &QrelsOptions, notes: &Notes) -> Result<Qrels> {
+    let reader = QrelsReader::new(options, notes)?;
     let mut distinct = Distinct::default();
     let mut splits = BTreeSet::new();
     let mut qrels = QrelsBuilder::default();
-    for file in (QrelsFile { split: None, path: path.into() }).inputs(&notes)? {
+    for file in (QrelsFile { split: None, path: path.into() }).inputs(notes)? {
         reader.visit(&file, &mut |place, judgment| {
             if !splits.contains(judgment.split_type) {
                 splits.insert(judgment.split_type.to_owned());
@@ -89,7 +102,7 @@ pub fn read_qrels_with(
         })?;
     }
     choose_split(&splits, split).in_file(path)?;
-    reader.finish();
-    distinct.warn_of_repeats(&notes);
-    Ok((qrels.0, notes.warnings()))
+    reader.finish()?;
+    distinct.report_repeats(notes);
+    Ok(qrels.0)
 }

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::Float64Array;
 use arrow_array::builder::{ListBuilder, StringBuilder};
-use mvr_data::{Qrels, Result};
+use mvr_data::{Allow, Doubt, Notice, Qrels, Result};
 
-use super::{QrelsOptions, parse_labels, read_qrels, read_qrels_with};
+use super::{QrelsOptions, parse_labels, read_qrels};
 use crate::import::fixtures::*;
 
 fn expected(label: i16) -> Qrels {
@@ -16,13 +16,10 @@ fn expected(label: i16) -> Qrels {
     ])
 }
 
-fn read(content: impl AsRef<[u8]>, columns: Option<&str>, labels: &str) -> Result<(Qrels, Vec<String>)> {
+fn read(content: impl AsRef<[u8]>, columns: Option<&str>, labels: &str) -> Result<(Qrels, Vec<Notice>)> {
     let labels = if labels.is_empty() { Default::default() } else { parse_labels(labels)? };
-    read_qrels_with(
-        Scratch::new().write("r", content),
-        None,
-        &QrelsOptions { columns: columns.map(Into::into), labels },
-    )
+    let options = QrelsOptions { columns: columns.map(Into::into), labels };
+    options.read(Scratch::new().write("r", content), None, Allow::default())
 }
 
 #[test]
@@ -69,7 +66,7 @@ fn a_doubtful_layout_names_the_option_and_the_option_settles_it() {
         assert_eq!(read(content, Some(roles), "").unwrap(), (expected(2), Vec::new()), "{content}");
     }
     let label_third = "7\ta\t2\t0\n7\tb#4\t1\t0\n007\ta\t1\t0\n";
-    assert_warned(&read(label_third, None, "").unwrap().1, &["--qrels-columns"]);
+    assert_doubted(read(label_third, None, ""), Doubt::LabelsImplausible, &["--qrels-columns"]);
     assert_eq!(read(label_third, Some("query,object,label,-"), "").unwrap().0, expected(2));
     assert_refused(read(label_third, Some("query,object,label"), ""), &["4 columns", "names 3"]);
     assert_refused(read(label_third, Some("query,doc,label,-"), ""), &["\"doc\"", "the roles are"]);
@@ -84,7 +81,7 @@ fn labels_that_are_words_need_their_numbers() {
     assert_eq!(read(content, None, "Exact=2, Partial=1").unwrap().0, expected(2));
     // An unmapped word in the first row is no header where another row has it too.
     assert_refused(read("7 a E\n7 b P\n8 a E\n", Some("query,object,label"), "P=1"), &["line 1", "\"E\""]);
-    assert_warned(&read("7 0 a 1\n", None, "Exact=2").unwrap().1, &["--labels", "no effect"]);
+    assert_refused(read("7 0 a 1\n", None, "Exact=2"), &["--labels", "no effect"]);
     for label in ["0.5", "40000", "1.00000000000000001", "1e-999"] {
         assert_refused(read(format!("7 0 a {label}\n"), None, ""), &[label]);
     }
@@ -123,7 +120,12 @@ fn the_example_in_a_refusal_fits_the_file() {
 }
 
 #[test]
-fn training_triples_get_a_word() {
-    assert_warned(&read("7\t120\t4031\n", None, "").unwrap().1, &["4031", "triples", "--qrels-columns"]);
-    assert_eq!(read("7\t120\t4031\n", Some("query,object,-"), "").unwrap().1, [""; 0]);
+fn training_triples_are_a_doubt() {
+    assert_doubted(read("7\t120\t4031\n", None, ""), Doubt::LabelsImplausible, &["4031", "triples", "--qrels-columns"]);
+    assert_eq!(read("7\t120\t4031\n", Some("query,object,-"), "").unwrap().1, []);
+}
+
+#[test]
+fn a_comment_that_reads_as_a_row_is_a_doubt() {
+    assert_doubted(read("7 0 a 1\n#8 0 a 1\n", None, ""), Doubt::RowsSkipped, &["#"]);
 }

@@ -65,6 +65,20 @@ impl Plan {
     }
 }
 
+impl Plan {
+    /// The role of each of this many columns.
+    fn roles(&self, columns: usize) -> Vec<ColumnRole> {
+        let role_at = |at: usize| match self.ordering {
+            _ if at == self.query => ColumnRole::Query,
+            _ if at == self.object => ColumnRole::Object,
+            _ if Some(at) == self.rank => ColumnRole::Rank,
+            Ordering::Score(score) if at == score => ColumnRole::Score,
+            Ordering::Distance(distance) if at == distance => ColumnRole::Distance,
+            _ => ColumnRole::Skipped,
+        };
+        (0..columns).map(role_at).collect()
+    }
+}
 fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
     let text = value.as_text(name)?.trim();
     text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| {
@@ -77,6 +91,8 @@ pub(super) struct RunBuilder<'a> {
     roles: Option<NamedRoles<'a>>,
     is_unordered: bool,
     plans: PlanCache<Plan>,
+    /// The role that each column of the first row was given.
+    pub(super) first_roles: Vec<ColumnRole>,
     seen: SeenPairs,
     queries: StringBuilder,
     objects: StringBuilder,
@@ -91,6 +107,7 @@ impl<'a> RunBuilder<'a> {
             roles: kind.roles.map(NamedRoles::new),
             is_unordered: kind.options.is_unordered,
             plans: PlanCache::new(),
+            first_roles: Vec::new(),
             seen: SeenPairs::default(),
             queries: StringBuilder::new(),
             objects: StringBuilder::new(),
@@ -102,6 +119,9 @@ impl<'a> RunBuilder<'a> {
 
     pub(super) fn add(&mut self, fields: &[Field<'_>]) -> Result<()> {
         let plan = self.plans.get(fields, |columns| Plan::new(columns, self.roles.as_mut(), self.is_unordered))?;
+        if self.first_roles.is_empty() {
+            self.first_roles = plan.roles(fields.len());
+        }
         let id = |at: usize| fields[at].1.as_id(&fields[at].0);
         // Some systems write a placeholder for the rank. A word there means that the columns have shifted.
         let is_placeholder = |at: usize| matches!(fields[at].1.as_text(""), Ok("" | "-" | "_"));

@@ -4,8 +4,10 @@ use std::collections::HashSet;
 
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{DataReader, Error, PackageSource, Result, Table, TableRole};
+use mvr_data::{Allow, DataReader, Doubt, Error, Notice, PackageSource, Result, Table, TableRole};
 use mvr_data_search::internal::ranked_table;
+
+use super::order::RISES_IN_LISTS;
 
 /// What an index returns where it has fewer results than it was asked for.
 const PADDING: i64 = -1;
@@ -32,12 +34,14 @@ pub struct IndexResults {
     pub are_distances: bool,
     /// The query of each list. By default they are the package's, in its order.
     pub query_ids: Option<Vec<String>>,
+    /// The doubts in spite of which the run is made.
+    pub allow: Allow,
 }
 
 impl IndexResults {
     /// Results for all the package's queries, of which higher scores are better.
     pub fn new(hits: IndexHits, scores: Vec<Vec<f64>>) -> Self {
-        Self { hits, scores, are_distances: false, query_ids: None }
+        Self { hits, scores, are_distances: false, query_ids: None, allow: Allow::default() }
     }
 
     fn noun(&self) -> &'static str {
@@ -105,8 +109,8 @@ impl IndexHits {
 /// Makes a run, as `search` gives one, of what an index returned. It gives warnings too.
 ///
 /// A row or ID that the package lacks is refused.
-pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(Table, Vec<String>)> {
-    let reader = package.to_reader()?;
+pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(Table, Vec<Notice>)> {
+    let (reader, unverified) = package.to_reader()?.verified()?;
     let query_ids = query_ids(&reader, results.query_ids.as_deref())?;
     for (lists, noun) in [(results.hits.list_count(), "result"), (results.scores.len(), results.noun())] {
         if lists != query_ids.len() {
@@ -121,12 +125,16 @@ pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(
         let scored = results.scored(list, objects).map_err(|error| error.within(format!("query {}", quoted(query))))?;
         lists.push((query, scored));
     }
-    let mut warnings = Vec::new();
+    let mut notices = Vec::from_iter(unverified);
     if are_worst_first(&lists) {
         let other = if results.are_distances { "scores" } else { "distances" };
-        warnings.push(format!("every list has its worst {} first, so they are probably {other}", results.noun()));
+        let message = format!(
+            "every list has its worst {} first, so they are probably {other}; give them as {other}",
+            results.noun()
+        );
+        notices.push(Notice::new(Doubt::RankingReversed, message));
     }
-    Ok((ranked_table(&lists)?, warnings))
+    Ok((ranked_table(&lists)?, results.allow.settle(notices)?))
 }
 
 fn query_ids<'a>(reader: &'a DataReader, given: Option<&'a [String]>) -> Result<Vec<&'a str>> {
@@ -147,7 +155,6 @@ fn query_ids<'a>(reader: &'a DataReader, given: Option<&'a [String]>) -> Result<
 
 /// An index returns its best result first. A few results could be in the opposite order by chance.
 fn are_worst_first(lists: &[(&str, Vec<(f64, &str)>)]) -> bool {
-    const TELLING_RISES: usize = 4;
     let steps = || lists.iter().flat_map(|(_, scored)| scored.windows(2)).map(|pair| pair[1].0 - pair[0].0);
-    !steps().any(|step| step < 0.0) && steps().filter(|&step| step > 0.0).count() >= TELLING_RISES
+    !steps().any(|step| step < 0.0) && steps().filter(|&step| step > 0.0).count() >= RISES_IN_LISTS
 }

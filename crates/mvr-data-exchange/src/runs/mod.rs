@@ -1,9 +1,11 @@
 //! Runs: each query's results, with their scores.
 
-mod checks;
 mod columns;
 mod from_index;
+mod input;
 mod layout;
+mod objects;
+mod order;
 mod origin;
 mod repeats;
 #[cfg(test)]
@@ -12,13 +14,13 @@ mod writer;
 
 use std::path::Path;
 
-pub(crate) use checks::warn_of_absent_objects;
-use checks::{warn_of_contradicting_ranks, warn_of_rising_scores};
 use columns::RunBuilder;
 pub use from_index::{IndexHits, IndexResults, make_run};
+pub use input::RunInput;
 use layout::RunTable;
 use mvr_data::internal::errors::InFile;
-use mvr_data::{Result, Table};
+use mvr_data::{Allow, Notice, Result, Table};
+pub(crate) use objects::check_objects;
 pub(crate) use origin::Origin;
 use repeats::SeenPairs;
 pub use writer::{RunWriter, write_run};
@@ -43,29 +45,25 @@ pub struct RunOptions {
     pub split: Option<String>,
     /// Only the pairs matter, as for candidates. A run without scores, distances or ranks is then taken, and scores 0.
     pub is_unordered: bool,
+    /// The doubts in spite of which the run is read.
+    pub allow: Allow,
 }
 
-/// Reads a run as a table with `query_id`, `object_id` and `score`.
+/// Reads a run as a table with `query_id`, `object_id` and `score`. It gives warnings too.
 ///
 /// It takes TREC's, ColBERT's and MS MARCO's forms, a JSON dictionary, and any table with the usual column names.
 /// Without scores, the score is minus the distance or the rank.
-pub fn read_run(path: impl AsRef<Path>) -> Result<Table> {
-    read_run_with(path, &RunOptions::default()).map(|(run, _warnings)| run)
+pub fn read_run(path: impl AsRef<Path>, options: &RunOptions) -> Result<(Table, Vec<Notice>)> {
+    RunInput::File(path.as_ref().into()).read("the run", options)
 }
 
-/// [`read_run`] for a file whose columns need explaining. It gives warnings too, as when ranks contradict scores.
-pub fn read_run_with(path: impl AsRef<Path>, options: &RunOptions) -> Result<(Table, Vec<String>)> {
-    let path = path.as_ref();
-    let notes = Notes::default();
-    let run = read(Source::open(path)?, path, options, &notes)?;
-    Ok((run, notes.warnings()))
-}
-
-/// Whether a run has the very form that `search` writes.
-pub(crate) fn is_search_result(source: &Source<'_>) -> bool {
+/// Whether a run has the very form that `search` writes. In memory, any dictionary of scores has those columns too.
+fn is_search_result(source: &Source<'_>, is_file: bool) -> bool {
     match source {
-        Source::Text(text) => text.first_line().split(' ').nth(5) == Some(writer::RUN_NAME),
-        Source::Columnar(table) => has_run_columns(table),
+        Source::Text(text) => writer::searched_coverage(text.first_line()).is_some(),
+        Source::Columnar(table) => {
+            has_run_columns(table) && (is_file || table.schema().column_with_name("rank").is_some())
+        }
         _ => false,
     }
 }
@@ -74,26 +72,47 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
     let allowed = [ColumnRole::Rank, ColumnRole::Score, ColumnRole::Distance];
     let roles = options.columns.as_deref().map(|text| ColumnRoles::parse(text, "run-columns", &allowed)).transpose()?;
     let kind = RunTable { roles: roles.as_ref(), options };
+    let coverage = match &source {
+        Source::Text(text) => writer::searched_coverage(text.first_line()).flatten(),
+        _ => None,
+    };
     let table = table::Table::open(source, path, &kind, notes)?;
-    let are_columns_guessed = roles.is_none() && table.lacks_header();
-    let (run, has_own_columns) = match table {
+    let evidence_needed = match table {
+        _ if roles.is_some() => None,
+        table::Table::Delimited(..) => Some(order::RISES_IN_LINES),
+        _ => Some(order::RISES_IN_LISTS),
+    };
+    let (run, column_roles, has_own_columns) = match table {
         // As `search` writes it. It is taken as it is, with any other columns.
         table::Table::Columnar(table) if roles.is_none() && has_run_columns(&table) => {
-            (read_as_it_is(table).in_file(path)?, true)
+            let column_roles = table.schema().fields().iter().map(|field| role_of_own_column(field.name())).collect();
+            (read_as_it_is(table).in_file(path)?, column_roles, true)
         }
         table => {
             let mut builder = RunBuilder::new(&kind);
             table.visit(&kind, notes, &mut |_, fields| builder.add(fields))?;
-            (builder.finish()?, false)
+            let column_roles = std::mem::take(&mut builder.first_roles);
+            (builder.finish()?, column_roles, false)
         }
     };
     if !options.is_unordered {
-        warn_of_contradicting_ranks(&run, path, notes);
-        if are_columns_guessed {
-            warn_of_rising_scores(&run, path, notes);
-        }
+        notes.extend(order::doubt_reversed(&run, &column_roles, evidence_needed).map(|doubt| doubt.in_file(path)));
     }
-    if has_own_columns { Ok(run) } else { without_ranks(&run) }
+    let run = if has_own_columns { run } else { without_ranks(&run)? };
+    match coverage {
+        Some(coverage) => coverage.record_in(run),
+        None => Ok(run),
+    }
+}
+
+fn role_of_own_column(name: &str) -> ColumnRole {
+    match name {
+        "query_id" => ColumnRole::Query,
+        "object_id" => ColumnRole::Object,
+        "rank" => ColumnRole::Rank,
+        "score" => ColumnRole::Score,
+        _ => ColumnRole::Skipped,
+    }
 }
 
 fn read_as_it_is(mut table: Columnar) -> Result<Table> {

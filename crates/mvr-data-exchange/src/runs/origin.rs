@@ -1,10 +1,7 @@
-//! Which package an exact run is of. A table and a Parquet file carry that in their schema's metadata.
+//! Which package a search's run is of. A table and a Parquet file carry that in their schema's metadata.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
-use arrow_array::RecordBatch;
-use mvr_data::{DataReader, PackageKind, Provenance, Result, Table};
+use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result, Table};
+use mvr_data_search::internal::with_metadata;
 use mvr_data_search::{Metric, SearchOptions};
 use serde::{Deserialize, Serialize};
 
@@ -12,30 +9,28 @@ const METADATA_KEY: &str = "mvr-data";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
-    /// The searched package's.
+    /// The digest of the searched package.
     digest: String,
     metric: String,
     k: usize,
-    /// That of the package whose queries were taken instead.
+    /// The digest of the package whose queries were taken instead.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     queries_digest: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     exclude_self: bool,
     /// The run's rows. Libraries keep a table's metadata when its rows are filtered, and this shows that.
     results: usize,
-    /// The searched package's.
+    /// The provenance of the searched package.
     #[serde(default)]
     provenance: Provenance,
+    /// The codes of the doubts that the search was allowed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    allowed: Vec<String>,
 }
 
 impl Origin {
-    /// For a search of all objects. `None` if the package has no digest.
-    pub(crate) fn of_search(
-        package: &DataReader,
-        options: &SearchOptions,
-        metric: Metric,
-        run: &Table,
-    ) -> Result<Option<Self>> {
+    /// `None` if the package has no digest.
+    pub(crate) fn of_search(package: &DataReader, options: &SearchOptions, metric: Metric) -> Result<Option<Self>> {
         let Some(digest) = package.stored_digest()? else { return Ok(None) };
         let queries_digest = options.queries_from.as_ref().map(DataReader::stored_digest).transpose()?.flatten();
         Ok(Some(Self {
@@ -44,8 +39,9 @@ impl Origin {
             k: options.k,
             queries_digest,
             exclude_self: options.exclude_self,
-            results: run.num_rows(),
+            results: 0,
             provenance: Provenance::of(package.manifest()),
+            allowed: options.allow.iter().map(|doubt| doubt.to_string()).collect(),
         }))
     }
 
@@ -57,11 +53,9 @@ impl Origin {
         self.results == run.num_rows()
     }
 
-    pub(crate) fn record_in(&self, run: Table) -> Result<Table> {
-        let metadata = HashMap::from([(METADATA_KEY.to_owned(), serde_json::json!(self).to_string())]);
-        let schema = Arc::new(run.schema.as_ref().clone().with_metadata(metadata));
-        let with_schema = |batch: &RecordBatch| RecordBatch::try_new(schema.clone(), batch.columns().to_vec());
-        Ok(Table { batches: run.batches.iter().map(with_schema).collect::<Result<_, _>>()?, schema })
+    pub(crate) fn record_in(self, run: Table) -> Result<Table> {
+        let origin = Self { results: run.num_rows(), ..self };
+        with_metadata(run, METADATA_KEY, serde_json::json!(origin).to_string())
     }
 
     /// Whether `package` is the one that was searched, or the Raw one behind that.
@@ -85,22 +79,41 @@ impl Origin {
             && (has_common_source || is_parent || package.has_content_of(searched)?))
     }
 
-    /// A warning if a run that stands for the true neighbours is not this package's.
-    pub(crate) fn warn_unless_of(&self, package: &DataReader, name: &str) -> Result<Option<String>> {
-        if !self.is_of(package)? {
-            return Ok(Some(self.describe(package, name)));
+    /// A doubt if a run that stands for the true neighbours is not this package's.
+    pub(crate) fn doubt_unless_of(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+        let Some(origin) = Self::of_run(run) else { return Ok(None) };
+        if !origin.is_of(package)? {
+            return Ok(Some(origin.doubt_of_other(package)));
         }
-        let other_queries = self.queries_digest.as_ref().filter(|&digest| *digest != self.digest);
-        Ok(other_queries.map(|digest| format!("{name} was made with the queries of another package, {digest}")))
+        let other_queries = origin.queries_digest.as_ref().filter(|&digest| *digest != origin.digest);
+        Ok(other_queries.map(|digest| {
+            let message =
+                format!("was made with the queries of another package, {digest}; search this one with its own");
+            Notice::new(Doubt::RunUnrelated, message)
+        }))
     }
 
-    /// A warning if a run is of another collection, or another sample of it.
-    pub(crate) fn warn_unless_related(&self, package: &DataReader, name: &str) -> Result<Option<String>> {
-        let is_related = self.is_of(package)? || self.is_of_same_collection(package)?;
-        Ok((!is_related).then(|| self.describe(package, name)))
+    /// A doubt if a run is of another collection, or another sample of it.
+    pub(crate) fn doubt_unless_related(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+        let Some(origin) = Self::of_run(run) else { return Ok(None) };
+        let is_related = origin.is_of(package)? || origin.is_of_same_collection(package)?;
+        Ok((!is_related).then(|| origin.doubt_of_other(package)))
     }
 
-    fn describe(&self, package: &DataReader, name: &str) -> String {
+    /// A doubt if two runs say that they come from different samples or models, so that they have other neighbours.
+    pub(crate) fn doubt_unless_comparable(exact: &Table, run: &Table) -> Option<Notice> {
+        let [exact, run] = [Self::of_run(exact)?.provenance, Self::of_run(run)?.provenance];
+        let differ = if exact.sample != run.sample {
+            "sample"
+        } else {
+            exact.model.zip(run.model).filter(|(exact, run)| exact != run).map(|_| "model")?
+        };
+        let message =
+            format!("comes from a search of another {differ} than the exact run; make both from the same one");
+        Some(Notice::new(Doubt::RunUnrelated, message))
+    }
+
+    fn doubt_of_other(&self, package: &DataReader) -> Notice {
         let theirs = Provenance::of(package.manifest());
         let differences = [
             ("sample", self.provenance.sample != theirs.sample),
@@ -110,10 +123,11 @@ impl Origin {
         let difference =
             differences.iter().find(|(_, differs)| *differs).map(|(what, _)| format!("another {what} and "));
         let other = package.root_path().display();
-        format!(
-            "{name} comes from a search of another package than {other}, with {}the digest {}",
+        let message = format!(
+            "comes from a search of another package than {other}, with {}the digest {}; name that package, or search this one",
             difference.unwrap_or_default(),
             self.digest
-        )
+        );
+        Notice::new(Doubt::RunUnrelated, message)
     }
 }

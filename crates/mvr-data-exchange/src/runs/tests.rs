@@ -1,16 +1,17 @@
 //! Runs as the field's tools write them.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::Float32Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use mvr_data::{Result, Table};
+use mvr_data::{DataReader, Doubt, Notice, Result, Table};
 
-use super::{RunOptions, read_run_with};
-use crate::fixtures::raw_package;
+use super::{RunOptions, read_run};
+use crate::fixtures::{embedded_package, raw_package};
 use crate::import::fixtures::*;
-use crate::retrieval::{EvalJob, RunInput, Truth};
+use crate::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
 
 /// Each query's objects, best first.
 const RANKING: [&str; 3] = ["1 b", "1 a", "2 c"];
@@ -26,11 +27,11 @@ fn ranking(run: &Table) -> Vec<String> {
     rows.iter().map(|(query, _, object)| format!("{query} {object}")).collect()
 }
 
-fn read_with(content: impl AsRef<[u8]>, options: &RunOptions) -> Result<(Vec<String>, Vec<String>)> {
-    read_run_with(Scratch::new().write("run", content), options).map(|(run, warnings)| (ranking(&run), warnings))
+fn read_with(content: impl AsRef<[u8]>, options: &RunOptions) -> Result<(Vec<String>, Vec<Notice>)> {
+    read_run(Scratch::new().write("run", content), options).map(|(run, warnings)| (ranking(&run), warnings))
 }
 
-fn read(content: impl AsRef<[u8]>, columns: Option<&str>) -> Result<(Vec<String>, Vec<String>)> {
+fn read(content: impl AsRef<[u8]>, columns: Option<&str>) -> Result<(Vec<String>, Vec<Notice>)> {
     read_with(content, &RunOptions { columns: columns.map(Into::into), ..RunOptions::default() })
 }
 
@@ -53,7 +54,7 @@ fn every_form_gives_the_same_ranking_without_a_warning() {
     for content in forms {
         let (ranking, warnings) = read(content, None).unwrap();
         assert_eq!(ranking, RANKING, "{content}");
-        assert_eq!(warnings, [""; 0], "{content}");
+        assert_eq!(warnings, [], "{content}");
     }
     let scores = Arc::new(Float32Array::from(vec![1.5, 2.5, 9.0]));
     let ranx =
@@ -98,43 +99,89 @@ fn several_splits_are_never_joined() {
 }
 
 #[test]
-fn distances_in_place_of_scores_get_a_warning_whose_advice_works() {
+fn distances_in_place_of_scores_are_a_doubt_whose_advice_works() {
     let content = "1 Q0 b 1 0.1 x\n1 Q0 a 2 0.9 x\n2 Q0 c 1 0.5 x\n";
-    assert_warned(&read(content, None).unwrap().1, &["ranks contradict", "1 query (\"1\") of 2", "--run-columns"]);
+    assert_doubted(
+        read(content, None),
+        Doubt::RankingReversed,
+        &["ranks contradict", "1 query (\"1\") of 2", "--run-columns"],
+    );
     let (ranking, warnings) = read(content, Some("query,-,object,rank,distance,-")).unwrap();
     assert_eq!(ranking, RANKING);
-    assert_eq!(warnings, [""; 0]);
+    assert_eq!(warnings, []);
+}
+
+fn evaluate(truth: Truth, run: PathBuf) -> Result<Vec<Notice>> {
+    let split = matches!(truth, Truth::Path(_)).then(|| "test".into());
+    let run = RunInput::File(run);
+    let job = EvalJob { truth, run, split, run_columns: None, qrels: Default::default(), options: Default::default() };
+    Ok(job.run()?.warnings)
 }
 
 #[test]
-fn objects_that_the_package_lacks_get_a_warning() {
+fn a_few_objects_that_the_package_lacks_are_a_note_and_most_are_a_doubt() {
     let scratch = Scratch::new();
     let package = raw_package(&scratch.path(""), "");
-    let warnings_for = |run: &str| {
-        let job = EvalJob {
-            truth: Truth::Path(package.clone()),
-            run: RunInput::File(scratch.write("run", run)),
-            split: Some("test".into()),
-            run_columns: None,
-            qrels: Default::default(),
-            options: Default::default(),
-        };
-        job.run().unwrap().warnings
-    };
-    assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 e 2 1 x\n"), [""; 0]);
-    assert_warned(&warnings_for("q Q0 a 1 2 x\nq Q0 4 2 1 x\n"), &["lacks 1 ID (\"4\")", "row numbers"]);
+    let warnings_for = |run: &str| evaluate(Truth::Path(package.clone()), scratch.write("run", run));
+    assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 e 2 1 x\n").unwrap(), []);
+    assert_warned(&warnings_for("q Q0 a 1 3 x\nq Q0 b 2 2 x\nq Q0 4 3 1 x\n").unwrap(), &["lacks 1 ID (\"4\")"]);
+    assert_doubted(warnings_for("q Q0 0 1 2 x\nq Q0 4 2 1 x\n"), Doubt::ObjectsMissing, &["row numbers"]);
+    // Scoring does not need the table.
     std::fs::remove_dir_all(package.join("base")).unwrap();
-    assert_eq!(warnings_for("q Q0 4 1 1 x\n"), [""; 0]);
+    assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 4 2 1 x\n").unwrap(), []);
+}
+
+fn search_to(output: PathBuf, package: &Path, candidates: Option<PathBuf>) -> PathBuf {
+    let job = SearchJob {
+        package: DataReader::open(package).unwrap(),
+        queries: None,
+        candidates: candidates.map(RunInput::File),
+        run_columns: None,
+        options: Default::default(),
+        device: None,
+        device_maxsim: &|_, _, _| unreachable!(),
+        output: Some(output.clone()),
+    };
+    job.run(Scope::All).unwrap();
+    output
 }
 
 #[test]
-fn scores_that_only_rise_get_a_warning_whose_advice_works() {
+fn a_reranked_run_is_no_exact_run_in_either_format() {
+    let scratch = Scratch::new();
+    let package = embedded_package(&scratch.path(""), "");
+    let candidates = scratch.write("candidates", "q Q0 a 1 2 x\nq Q0 b 2 1 x\n");
+    for extension in ["trec", "parquet"] {
+        let exact = search_to(scratch.path(&format!("exact.{extension}")), &package, None);
+        let reranked = search_to(scratch.path(&format!("reranked.{extension}")), &package, Some(candidates.clone()));
+        let against = |exact: &PathBuf| evaluate(Truth::ExactRun(RunInput::File(exact.clone())), candidates.clone());
+        assert_eq!(against(&exact).unwrap(), []);
+        assert_doubted(against(&reranked), Doubt::ExactReranked, &[]);
+    }
+}
+
+#[test]
+fn a_run_of_a_sample_is_a_doubt_against_the_whole() {
+    let scratch = Scratch::new();
+    let whole = embedded_package(&scratch.path(""), "");
+    let options = crate::ConvertOptions { sample: Some(2), ..Default::default() };
+    let sample = crate::convert(&whole, scratch.path("sample"), &options).unwrap().path;
+    let run = search_to(scratch.path("run.parquet"), &sample, None);
+    assert_eq!(evaluate(Truth::Path(sample), run.clone()).unwrap(), []);
+    assert_doubted(evaluate(Truth::Path(whole), run), Doubt::RunUnrelated, &[]);
+}
+
+#[test]
+fn scores_that_only_rise_are_a_doubt_whose_advice_works() {
     let content = "1 b 0.1\n1 a 0.5\n1 c 0.9\n2 c 0.2\n";
-    assert_warned(&read(content, None).unwrap().1, &["rise", "--run-columns query,object,distance"]);
+    for header in ["", "qid docid score\n"] {
+        let run = read(format!("{header}{content}"), None);
+        assert_doubted(run, Doubt::RankingReversed, &["worst score", "--run-columns query,object,distance"]);
+    }
     let (ranking, warnings) = read(content, Some("query,object,distance")).unwrap();
     assert_eq!(ranking, ["1 b", "1 a", "1 c", "2 c"]);
-    assert_eq!(warnings, [""; 0]);
-    assert_eq!(read(format!("{content}2 a 0.1\n"), None).unwrap().1, [""; 0]);
+    assert_eq!(warnings, []);
+    assert_eq!(read(format!("{content}2 a 0.1\n"), None).unwrap().1, []);
 }
 
 #[test]

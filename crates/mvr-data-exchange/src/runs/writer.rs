@@ -9,14 +9,22 @@ use arrow_array::types::{Float64Type, Int64Type};
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::storage::Staging;
 use mvr_data::{DataReader, Error, ErrorKind, Result, Table};
-use mvr_data_search::internal::to_ranked_table;
+use mvr_data_search::internal::{Coverage, to_ranked_table};
 
 use super::Origin;
 use crate::output::{ParquetFile, refuse_inside, trec_word, write_with};
 use crate::source::paths::extension;
 
-/// The last column of a TREC run that `search` wrote.
-pub(super) const RUN_NAME: &str = "mvrdata";
+/// The last column of a TREC run that `search` wrote. Its [`Coverage`] follows after a hyphen, if it has one.
+const RUN_NAME: &str = "mvrdata";
+
+/// `None` unless `search` wrote this line of a TREC run. Then it is the run's coverage, if it has one.
+pub(super) fn searched_coverage(line: &str) -> Option<Option<Coverage>> {
+    match line.trim_end().split(' ').nth(5)?.strip_prefix(RUN_NAME)? {
+        "" => Some(None),
+        ending => ending.strip_prefix('-')?.parse().ok().map(Some),
+    }
+}
 
 /// A run file that is yet to be written. Creating it first shows a bad path before a long search.
 #[derive(Debug)]
@@ -25,7 +33,10 @@ pub struct RunWriter(Staging);
 /// Writes any table with `query_id`, `object_id` and `score` as `search` writes its result, with each query's rows ranked.
 pub fn write_run(run: &Table, path: impl AsRef<Path>) -> Result<()> {
     let writer = RunWriter(Staging::new(path.as_ref())?);
-    let ranked = to_ranked_table(run)?;
+    let mut ranked = to_ranked_table(run)?;
+    if let Some(coverage) = Coverage::of(run) {
+        ranked = coverage.record_in(ranked)?;
+    }
     match Origin::of_run(run).filter(|origin| origin.is_of_all_rows(run)) {
         Some(origin) => writer.write(&origin.record_in(ranked)?),
         None => writer.write(&ranked),
@@ -113,10 +124,11 @@ fn rescue(run: &Table, target: &Path, folder: &Path) -> Result<PathBuf> {
 }
 
 fn write_trec(run: &Table, out: &mut impl Write) -> Result<()> {
-    run.batches.iter().try_for_each(|batch| write_trec_batch(batch, out))
+    let name = Coverage::of(run).map_or(RUN_NAME.into(), |coverage| format!("{RUN_NAME}-{}", <&str>::from(coverage)));
+    run.batches.iter().try_for_each(|batch| write_trec_batch(batch, &name, out))
 }
 
-fn write_trec_batch(batch: &RecordBatch, out: &mut impl Write) -> Result<()> {
+fn write_trec_batch(batch: &RecordBatch, name: &str, out: &mut impl Write) -> Result<()> {
     let not_a_result = || Error::invalid("the table is not a search's result");
     let column = |name| batch.column_by_name(name).ok_or_else(not_a_result);
     let queries = column("query_id")?.as_string_opt::<i32>().ok_or_else(not_a_result)?;
@@ -127,7 +139,7 @@ fn write_trec_batch(batch: &RecordBatch, out: &mut impl Write) -> Result<()> {
         let query = trec_word("query", queries.value(row), true)?;
         let object = trec_word("object", objects.value(row), false)?;
         // Formatted whole, since a gzip encoder is slow to take small pieces.
-        let line = format!("{query} Q0 {object} {} {:?} {RUN_NAME}\n", ranks.value(row), scores.value(row));
+        let line = format!("{query} Q0 {object} {} {:?} {name}\n", ranks.value(row), scores.value(row));
         out.write_all(line.as_bytes())?;
     }
     Ok(())

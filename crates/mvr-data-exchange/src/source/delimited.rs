@@ -1,7 +1,8 @@
 //! CSV and TSV tables: where the header is, and the rows under it.
 
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Note, Result};
 
 use super::cells::{Cell, CsvReader, Dialect, remove_spacing, without_csv_quoting};
 use super::lines::Lines;
@@ -23,8 +24,18 @@ pub(crate) struct Layout {
     pub(crate) has_comments: bool,
     /// Whether a row may have more cells than there are columns. They are then named by their positions.
     pub(crate) allows_extra_cells: bool,
-    /// Whether a TSV cell that a CSV writer quoted loses its quoting, as in BEIR's qrels. Otherwise it gets a warning.
-    pub(crate) unquotes_cells: bool,
+    pub(crate) quotes: Quotes,
+}
+
+/// What becomes of a TSV cell that looks as if a CSV writer had quoted it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quotes {
+    /// It loses its quoting, as in BEIR's qrels.
+    Removed,
+    /// It stays as it is, because the user said so.
+    Text,
+    /// It stays as it is, and is a doubt unless another cell shows that the file has no quoting.
+    Doubted,
 }
 
 fn filled_cells(cells: &[Cell<'_>]) -> usize {
@@ -50,7 +61,7 @@ impl Layout {
             header_line: 0,
             has_comments: false,
             allows_extra_cells: false,
-            unquotes_cells: false,
+            quotes: Quotes::Doubted,
         }
     }
 
@@ -96,8 +107,8 @@ impl Layout {
             skipped += u64::from(filled > 0);
         }
         if skipped > 0 {
-            let path = lines.path().display();
-            notes.warn(format!("{path}: skipped {} above the header on line {header_line}", counted(skipped, "line")));
+            let message = format!("skipped {} above the header on line {header_line}", counted(skipped, "line"));
+            notes.add_in(lines.path(), Note::LinesSkipped, message);
         }
         Ok(Some(Self::under_header(*dialect, cells, header_line)))
     }
@@ -120,15 +131,19 @@ impl Layout {
     pub(crate) fn visit(&self, lines: &mut Lines<'_>, notes: &Notes, visit: Visit<'_>) -> Result<()> {
         let mut doubts = Doubts::default();
         let visited = self.visit_lines(lines, &mut doubts, visit);
-        let path = lines.path().display();
         if let Some(rows) = doubts.comments_like_rows.describe("row") {
-            notes.warn(format!("{path}: skipped {rows}, since # starts a comment"));
+            let cure = "if the # is part of an ID, give the file as JSON Lines or Parquet; else put a space after it";
+            notes.add_in(
+                lines.path(),
+                Doubt::RowsSkipped,
+                format!("{rows} would be skipped, since # starts a comment; {cure}"),
+            );
         }
-        let advice = "in TSV a quote is text, so if these are CSV quoting, name the file .csv";
-        if let Some(cells) = doubts.quoted_cells.describe("cell") {
-            notes.warn(format!("{path} has doubled quotes in {cells}; {advice}"));
-        } else if doubts.rows_with_quotes > 1 && !doubts.has_row_without_quotes && !self.unquotes_cells {
-            notes.warn(format!("{path} has quotes around a cell in every row; {advice}"));
+        if let Some(evidence) = doubts.signs_of_quoting().filter(|_| self.quotes == Quotes::Doubted) {
+            let [csv, none] = ["csv", "none"].map(|quoting| spelling::option_with("quoting", quoting));
+            let cure =
+                format!("give {csv} if a CSV writer such as pandas added them, or {none} if they are part of the text");
+            notes.add_in(lines.path(), Doubt::QuotingUnclear, format!("has {evidence}; {cure}"));
         }
         visited
     }
@@ -175,9 +190,9 @@ impl Layout {
         }
         for cell in cells {
             match without_csv_quoting(cell) {
-                Some(text) if self.unquotes_cells => *cell = text.into(),
+                Some(text) if self.quotes == Quotes::Removed => *cell = text.into(),
                 Some(_) => doubts.quoted_cells.add(&place.to_string()),
-                None => {}
+                None => doubts.has_bare_quote |= cell.contains('"') && !cell.starts_with('"'),
             }
         }
     }
@@ -219,4 +234,17 @@ struct Doubts {
     quoted_cells: Tally,
     rows_with_quotes: u64,
     has_row_without_quotes: bool,
+    /// Whether a cell that is not in quotes holds one, which no CSV writer leaves.
+    has_bare_quote: bool,
+}
+
+impl Doubts {
+    fn signs_of_quoting(&self) -> Option<String> {
+        if self.has_bare_quote {
+            return None;
+        }
+        let is_each_row_quoted = self.rows_with_quotes > 1 && !self.has_row_without_quotes;
+        let doubled = self.quoted_cells.describe("cell").map(|cells| format!("doubled quotes in {cells}"));
+        doubled.or_else(|| is_each_row_quoted.then(|| "quotes around a cell in every row".into()))
+    }
 }

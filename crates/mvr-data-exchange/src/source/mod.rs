@@ -18,6 +18,7 @@ pub(crate) mod pairs;
 mod parquet;
 mod parquet_batch_size;
 pub(crate) mod paths;
+pub(crate) mod quoting;
 pub(crate) mod record;
 pub(crate) mod roles;
 pub(crate) mod table;

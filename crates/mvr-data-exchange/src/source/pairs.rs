@@ -1,10 +1,10 @@
 //! What judgments and runs have in common: each row pairs a query with an object.
 
 use mvr_data::internal::text::{listed, quoted};
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Result};
 
 use super::cells::{Cell, Dialect};
-use super::delimited::{Layout, numbered, width};
+use super::delimited::{Layout, Quotes, numbered, width};
 use super::json::{self, JsonStream};
 use super::lines::{Lines, SampledLine};
 use super::names::{self, Usual};
@@ -104,7 +104,7 @@ pub(crate) trait PairColumns {
             Some(layout) => layout,
             None => self.layout_without_usual_header(lines, notes)?,
         };
-        Ok(Layout { has_comments: true, unquotes_cells: true, ..layout })
+        Ok(Layout { has_comments: true, quotes: Quotes::Removed, ..layout })
     }
 
     fn layout_without_usual_header(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
@@ -151,7 +151,11 @@ pub(crate) trait PairColumns {
             return Ok(Layout::by_position(dialect, &numbered(count)));
         }
         if !has_usual_name {
-            notes.warn(format!("{}: skipped {} as a header", lines.path().display(), listed(&cells)));
+            let evidence = format!(
+                "its first row, {}, has no usual name of a column, and would be skipped as a header",
+                listed(&cells)
+            );
+            notes.add_in(lines.path(), Doubt::RowsSkipped, format!("{evidence}; if it is one, remove it"));
         }
         Ok(Layout::under_header(dialect, &cells, sample.first_line()))
     }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::progress;
+use mvr_data::internal::storage::HubBlobs;
 use mvr_data::internal::text::{counted, listed, numeric_order};
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Note, Result};
 
 use crate::notes::Notes;
+use crate::report::Tally;
 
 const COMPRESSED: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
 const SPLITS: [&str; 6] = ["train", "dev", "test", "validation", "valid", "val"];
@@ -44,6 +46,18 @@ pub(crate) fn is_named_for_queries(path: &Path) -> bool {
     name.split(|c: char| !c.is_alphabetic()).any(|word| ["queries", "questions", "topics", "qrels"].contains(&word))
 }
 
+/// Whether a file is surely a README, a licence or the like. `notice_to_mariners.txt` is a document.
+pub(crate) fn is_notice(path: &Path) -> bool {
+    const IN_ANY_CASE: [&str; 3] = ["readme", "license", "licence"];
+    const IN_CAPITALS: [&str; 7] = ["README", "LICENSE", "LICENCE", "COPYING", "NOTICE", "CHANGELOG", "CITATION"];
+
+    let name = uncompressed_name(path);
+    let stem = name.split('.').next().unwrap_or_default();
+    let first_word = stem.split(['-', '_']).next().unwrap_or_default();
+    let is_prose = ["", "md", "txt", "rst", "cff"].contains(&extension(path).as_str());
+    let is_in_capitals = !stem.contains(char::is_lowercase) && IN_CAPITALS.contains(&first_word);
+    is_prose && (is_in_capitals || IN_ANY_CASE.contains(&stem.to_lowercase().as_str()))
+}
 /// Whether a file describes its folder or marks it, and holds none of its data: a README, Spark's `_SUCCESS`, or the
 /// state and caches that `datasets` saves.
 pub(crate) fn is_housekeeping(path: &Path) -> bool {
@@ -67,17 +81,14 @@ pub(crate) fn split_in_name(name: &str) -> Option<&'static str> {
     words.filter_map(|word| SPLITS.into_iter().find(|split| word.eq_ignore_ascii_case(split))).next()
 }
 
-/// Warns if `files`, which all go into `destination`, are named for several splits.
-pub(crate) fn warn_of_mixed_splits(files: &[&Path], destination: &str, advice: &str, notes: &Notes) {
-    let Some(first) = files.first() else { return };
+/// Lists the splits that `files` are named for, if there are several.
+pub(crate) fn several_splits(files: &[&Path]) -> Option<String> {
     // A folder that all of them are in says nothing about any one.
-    let shared = first.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
+    let shared = files.first()?.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
     let own_part =
         |file: &&Path| file.strip_prefix(shared.unwrap_or(Path::new(""))).unwrap_or(file).display().to_string();
     let splits: BTreeSet<_> = files.iter().map(own_part).filter_map(|name| split_in_name(&name)).collect();
-    if splits.len() > 1 {
-        notes.warn(format!("files named for the splits {} all go into {destination}; {advice}", listed(splits)));
-    }
+    (splits.len() > 1).then(|| listed(splits))
 }
 
 /// Files whose names differ only in numbers go in numeric order, which a shell's `*` does not give.
@@ -102,10 +113,35 @@ pub(crate) fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&name)
 }
 
-/// The files below a folder, sorted by ID. Hidden ones are skipped under a warning.
+/// A folder may come from a stranger, so it is a doubt if any of its `paths` leads out of it. In the cache of the Hub's
+/// client, every file does.
+pub(crate) fn check_links<'a>(folder: &Path, paths: impl Iterator<Item = &'a Path>, notes: &Notes) -> Result<()> {
+    let root = folder.canonicalize().in_file(folder)?;
+    let blobs = HubBlobs::of_folder(&root);
+    let mut outside = Tally::default();
+    for path in paths {
+        let target = path.canonicalize().in_file(path)?;
+        if !target.starts_with(&root) && blobs.target_of(path).is_none() {
+            outside.add(&format!("{} -> {}", path.display(), target.display()));
+        }
+    }
+    if let Some(links) = outside.describe("link") {
+        let cure = "remove them, or put copies of the files in their place";
+        notes.add_in(
+            folder,
+            Doubt::LinkOutside,
+            format!("has {links} to files outside it, which would be read; {cure}"),
+        );
+        // Now, so that no later message quotes what is out there.
+        notes.settle()?;
+    }
+    Ok(())
+}
+/// The files below a folder, sorted by ID. Hidden ones are skipped with a note.
 pub(crate) fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
     let mut files = Vec::new();
     let mut hidden = 0u64;
+    let mut links = Vec::new();
     let is_shown = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         // Our own output may be staged in the folder, and Spark keeps a checksum beside each file.
@@ -115,6 +151,9 @@ pub(crate) fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> 
     for entry in walkdir::WalkDir::new(folder).min_depth(1).follow_links(true).into_iter().filter_entry(is_shown) {
         progress::check_cancelled()?;
         let entry = entry.in_file(folder)?;
+        if entry.path_is_symlink() {
+            links.push(entry.path().to_owned());
+        }
         if entry.file_type().is_file() {
             let stem = entry.path().strip_prefix(folder).unwrap_or(entry.path()).with_extension("");
             let id = stem.to_str().ok_or_else(|| Error::invalid("the name is not UTF-8").in_file(entry.path()))?;
@@ -122,8 +161,9 @@ pub(crate) fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> 
         }
     }
     if hidden > 0 {
-        notes.warn(format!("{}: skipped {}", folder.display(), counted(hidden, "hidden or system file")));
+        notes.add_in(folder, Note::FilesSkipped, format!("skipped {}", counted(hidden, "hidden or system file")));
     }
+    check_links(folder, links.iter().map(PathBuf::as_path), notes)?;
     if files.is_empty() {
         return Err(Error::invalid("holds no file").in_file(folder));
     }

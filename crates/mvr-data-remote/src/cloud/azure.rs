@@ -42,7 +42,7 @@ fn connection_settings(text: &str) -> Vec<(AzureConfigKey, String)> {
 
 /// Whether `az login` has been run here.
 fn has_login() -> bool {
-    let folder = setting("AZURE_CONFIG_DIR").map(Into::into).or_else(|| Some(dirs::home_dir()?.join(".azure")));
+    let folder = setting("AZURE_CONFIG_DIR").map(Into::into).or_else(|| Some(std::env::home_dir()?.join(".azure")));
     folder.is_some_and(|folder| folder.join("azureProfile.json").exists())
 }
 

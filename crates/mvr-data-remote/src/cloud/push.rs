@@ -134,6 +134,7 @@ impl Destination<'_> {
         if content.len() > LARGEST_WHOLE_FILE {
             return self.put_in_parts(path, content);
         }
+        let content = self.upload.checked_copy(path, content)?;
         let options = PutOptions::from(Attributes::from_iter([(DIGEST_METADATA, self.digest_in_hex(path))]));
         let put =
             async |store: &dyn Store, key: &Key| store.put_opts(key, content.clone().into(), options.clone()).await;
@@ -157,6 +158,7 @@ impl Destination<'_> {
             Ok(receipt)
         });
         let joined = uploaded.and_then(|receipts| {
+            self.upload.require_unchanged(path, content)?;
             let join =
                 || bucket.call(path, async |store, key| store.complete_multipart(key, &id, receipts.clone()).await);
             match retrying(join) {
@@ -198,6 +200,7 @@ impl Destination<'_> {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::internal::storage::CacheFolder;
     use std::path::Path;
 
     use futures::executor::block_on;
@@ -220,7 +223,7 @@ mod tests {
 
     fn pull(store: &Arc<InMemory>, out: &Path) -> Result<()> {
         let server = Server::through(address(), Arc::new(Bucket::new(store.clone(), "toy", None)));
-        pull_from(server, &Cache::new(out.with_extension("cache"), 0), out).map(drop)
+        pull_from(server, &Cache::new(CacheFolder::at(out.with_extension("cache")), 0), out).map(drop)
     }
 
     #[test]
@@ -252,6 +255,25 @@ mod tests {
         pull(&store, &folder.path().join("copy")).unwrap();
     }
 
+    #[test]
+    fn a_shard_that_changes_after_it_was_verified_is_not_stored() {
+        // The larger one goes up in parts.
+        for objects in [3, 500] {
+            let folder = tempfile::tempdir().unwrap();
+            let root = embedded_package(folder.path(), "toy", objects);
+            let upload = Upload::verify(DataReader::open(&root).unwrap(), None, &mut Vec::new()).unwrap();
+            let shard = root.join("base/part-00000.arrow");
+            let intact = std::fs::read(&shard).unwrap();
+            std::fs::write(&shard, vec![0; intact.len()]).unwrap();
+            let store = Arc::new(InMemory::new());
+            let error = push(&upload, Bucket::new(store.clone(), "toy", None), &address()).unwrap_err();
+            assert_eq!(error.kind(), ErrorKind::Damaged);
+
+            std::fs::write(&shard, intact).unwrap();
+            push_to(&store, &root).unwrap();
+            pull(&store, &folder.path().join("copy")).unwrap();
+        }
+    }
     #[test]
     fn pushing_again_mends_a_file_that_was_overwritten() {
         let folder = tempfile::tempdir().unwrap();

@@ -1,6 +1,9 @@
 //! The dataset card that a push writes. It is no part of the package.
 
+use std::path::Path;
+
 use mvr_data::internal::checksum::sha256;
+use mvr_data::internal::format::names::SET_ASIDE;
 use mvr_data::internal::text::markdown;
 use mvr_data::{DataReader, Result, TableRole, VectorDtypes, inspect};
 
@@ -8,6 +11,7 @@ use crate::address::HubFolder;
 
 /// The last line has the digest of all before it, so that a card which someone has edited is known as theirs.
 const SIGNATURE: &str = "<!-- Written by mvrdata push. It is renewed at each push, unless you edit it. ";
+const SET_ASIDE_CONFIG: &str = "set_aside_judgments";
 const DIGEST_LABEL: &str = "Package digest";
 /// The Hub refuses a card whose licence it does not know. Any but these is given as `other`, and named in the text.
 const HUB_LICENSES: [&str; 20] = [
@@ -48,7 +52,7 @@ pub(super) fn gives_other_digest(card: &str, digest: &str) -> bool {
 }
 
 /// The YAML that the Hub and `datasets` read.
-fn metadata(reader: &DataReader) -> String {
+fn metadata(reader: &DataReader, has_set_aside: bool) -> String {
     let mut yaml = String::from("---\n");
     if let Some(license) = reader.manifest().license() {
         let known = HUB_LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(license.trim()));
@@ -57,11 +61,14 @@ fn metadata(reader: &DataReader) -> String {
     yaml += "tags:\n- mvr-data\n- multi-vector\n- retrieval\n";
     let mut roles = TableRole::all().to_vec();
     roles.retain(|&role| !reader.table_info(role).shards.is_empty());
-    if !roles.is_empty() {
+    if !roles.is_empty() || has_set_aside {
         yaml += "configs:\n";
     }
     for role in roles {
         yaml += &format!("- config_name: {role}\n  data_files: {role}/part-*.arrow\n");
+    }
+    if has_set_aside {
+        yaml += &format!("- config_name: {SET_ASIDE_CONFIG}\n  data_files: {SET_ASIDE}\n");
     }
     yaml + "---\n"
 }
@@ -77,7 +84,12 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
         }
         None => "Raw content".into(),
     };
-    let model = mvr_data::Provenance::of(manifest).model;
+    // A stored package may have the absolute path of a model's folder, of which only the name is of use to others.
+    let without_folders = |model: String| match Path::new(&model).file_name().filter(|_| model.starts_with('/')) {
+        Some(name) => name.to_string_lossy().into_owned(),
+        None => model,
+    };
+    let model = mvr_data::Provenance::of(manifest).model.map(without_folders);
     Ok(vec![
         ("Description", manifest.description().map(markdown)),
         ("Contents", Some(contents)),
@@ -98,7 +110,8 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
 
 /// The card of the package with this digest, for a folder of a repository.
 pub(super) fn generate(reader: &DataReader, digest: &str, folder: &HubFolder) -> Result<String> {
-    let mut card = metadata(reader);
+    let has_set_aside = reader.set_aside_count()? > 0;
+    let mut card = metadata(reader, has_set_aside);
     card += &format!("\n# {}\n\n", markdown(reader.manifest().data_name()));
     card += "An MVR-Data package: multi-vector retrieval data in Apache Arrow, under checked IDs and one checksum.\n\n";
     card += "| | |\n|---|---|\n";
@@ -106,6 +119,12 @@ pub(super) fn generate(reader: &DataReader, digest: &str, folder: &HubFolder) ->
         if let Some(value) = value {
             card += &format!("| {name} | {value} |\n");
         }
+    }
+    if has_set_aside {
+        card += &format!(
+            "\nThe judgments that are set aside count in every score. Whoever reads the tables without MVR-Data needs \
+             the config `{SET_ASIDE_CONFIG}` beside `ground_truth`.\n"
+        );
     }
     let address = format!("'{}'", folder.to_string().replace('\'', r"'\''"));
     card += &format!(
@@ -141,6 +160,18 @@ mod tests {
         }
     }
 
+    #[test]
+    fn a_card_lists_set_aside_judgments_and_no_local_path() {
+        let frozen =
+            DataReader::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/frozen/raw-set-aside")).unwrap();
+        let card = generate(&frozen, "0a1b", &HubFolder::parse("lab/toy").unwrap()).unwrap();
+        assert!(card.contains("- config_name: set_aside_judgments\n  data_files: extras/set_aside_judgments.arrow\n"));
+        assert!(card.contains("count in every score"));
+
+        let record = serde_json::json!({"mvr-data": {"model": "/data/project/checkpoint"}});
+        let card = card_of(Manifest::raw("toy").unwrap().with_key("extensions", record).unwrap());
+        assert!(card.contains("| Model | checkpoint |") && !card.contains("set_aside"), "{card}");
+    }
     #[test]
     fn the_manifests_text_stays_text() {
         let hostile = "<img src=x>\n---\n[a](b) | c";

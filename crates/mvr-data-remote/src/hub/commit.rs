@@ -51,7 +51,7 @@ struct CommitReply {
 }
 
 impl Changes<'_> {
-    fn content(&self, path: &str) -> Result<Bytes> {
+    pub(super) fn content(&self, path: &str) -> Result<Bytes> {
         match &self.card {
             Some(card) if path == CARD => Ok(card.clone()),
             _ => self.upload.content(path),
@@ -87,7 +87,7 @@ impl Hub {
     pub(super) fn commit(&self, changes: &Changes<'_>, parent: &str) -> Result<String, Failure> {
         let large_files = self.large_files(changes)?;
         progress::begin("uploading", "bytes", Some(large_files.iter().map(|file| file.size as u64).sum()));
-        self.upload_large(&large_files, |path| changes.content(path))?;
+        self.upload_large(&large_files, changes)?;
 
         let line = |key: &str, value: Value| format!("{}\n", json!({"key": key, "value": value}));
         let full_path = |path: &str| joined(&self.folder.folder, path);
@@ -102,7 +102,7 @@ impl Hub {
         }
         let uploaded: HashSet<_> = large_files.iter().map(|file| file.path).collect();
         for path in changes.added.iter().filter(|path| !uploaded.contains(*path)) {
-            let content = BASE64_STANDARD.encode(changes.content(path)?);
+            let content = BASE64_STANDARD.encode(changes.upload.checked_copy(path, &changes.content(path)?)?);
             body += &line("file", json!({"path": full_path(path), "encoding": "base64", "content": content}));
         }
         for path in &changes.removed {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glob::{MatchOptions, Pattern};
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{listed, quoted};
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Note, Notice, Result};
 use serde::Deserialize;
 
 const CORPUS: [&str; 1] = ["corpus"];
@@ -63,11 +63,11 @@ pub(super) struct CollectionFiles {
     pub(super) corpus: Vec<DataFile>,
     pub(super) queries: Vec<DataFile>,
     pub(super) judgments: Vec<DataFile>,
-    pub(super) warnings: Vec<String>,
+    pub(super) notices: Vec<Notice>,
 }
 
-/// A warning for each set of files named like `test-00000-of-00002.parquet` that is not all there.
-fn incomplete_shards(files: &[DataFile]) -> Vec<String> {
+/// A doubt for each set of files named like `test-00000-of-00002.parquet` that is not all there.
+fn incomplete_shards(files: &[DataFile]) -> Vec<Notice> {
     let set_of = |path: &str| {
         let (start, end) = path.rsplit_once("-of-")?;
         let total: usize = end.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
@@ -78,9 +78,14 @@ fn incomplete_shards(files: &[DataFile]) -> Vec<String> {
         *counts.entry(set).or_insert(0) += 1;
     }
     counts.retain(|(_, total), count| *count < *total);
-    let warning =
-        |((start, total), count)| format!("only {count} of the {total} files {start}* are there, so rows are missing");
-    counts.into_iter().map(warning).collect()
+    let doubt = |((start, total), count)| {
+        let evidence = format!("only {count} of the {total} files {start}* are there, so rows are missing");
+        Notice::new(
+            Doubt::FilesMissing,
+            format!("{evidence}; choose a whole version with {}", spelling::option("revision")),
+        )
+    };
+    counts.into_iter().map(doubt).collect()
 }
 
 impl Config {
@@ -173,18 +178,22 @@ impl CardMetadata {
         let mut files = CollectionFiles { corpus: corpus.files(paths)?, ..CollectionFiles::default() };
         match self.config(subset, &QUERIES) {
             Some(config) => files.queries = config.files(paths)?,
-            None => files.warnings.push("the card has no config of queries".into()),
+            None => files.notices.push(Notice::new(Note::TableAbsent, "the card has no config of queries")),
         }
         let named_after_subset = || self.config(None, &[subset?]);
         match self.config(subset, &JUDGMENTS).or_else(named_after_subset) {
             Some(config) => files.judgments = config.files(paths)?,
-            None => files.warnings.push("the card has no config of judgments, so there are none".into()),
+            None => files
+                .notices
+                .push(Notice::new(Note::TableAbsent, "the card has no config of judgments, so there are none")),
         }
         for table in [&files.corpus, &files.queries, &files.judgments] {
-            files.warnings.extend(incomplete_shards(table));
+            files.notices.extend(incomplete_shards(table));
         }
         for config in LEFT_OUT.iter().filter_map(|name| self.config(subset, &[name])) {
-            files.warnings.push(format!("the config {} is left out, though MTEB uses it", quoted(&config.config_name)));
+            let name = quoted(&config.config_name);
+            let message = format!("no package holds the config {name}, which MTEB uses, so scores would not be MTEB's");
+            files.notices.push(Notice::new(Doubt::TaskDiffers, message));
         }
         Ok(files)
     }
@@ -238,11 +247,10 @@ mod tests {
     fn a_numbered_set_of_files_must_be_whole() {
         let files =
             |paths: &[&str]| paths.iter().map(|&path| DataFile { split: None, path: path.into() }).collect::<Vec<_>>();
-        assert_eq!(incomplete_shards(&files(&PATHS)), [""; 0]);
-        assert_eq!(
-            incomplete_shards(&files(&PATHS[..5])),
-            ["only 1 of the 2 files de-queries/test-* are there, so rows are missing"]
-        );
+        assert_eq!(incomplete_shards(&files(&PATHS)), []);
+        let [doubt] = &incomplete_shards(&files(&PATHS[..5]))[..] else { panic!("one doubt") };
+        assert_eq!(doubt.doubt(), Some(Doubt::FilesMissing));
+        assert!(doubt.message.starts_with("only 1 of the 2 files de-queries/test-* are there"));
     }
 
     #[test]

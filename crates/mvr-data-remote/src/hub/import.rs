@@ -7,7 +7,6 @@ use std::path::Path;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::{CARD, FILE_LIST, MANIFEST};
 use mvr_data::internal::storage::map_file;
-use mvr_data::internal::text::printable;
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{Error, Result};
 use mvr_data_exchange::internal::calling_folder;
@@ -68,6 +67,8 @@ pub fn import_hub(
         options.license = options.license.or_else(|| card.license());
         options.source.get_or_insert_with(|| hub.folder.at(&commit).to_string());
     }
+    // Settled before the download, which may be long.
+    let of_card = options.writer.allow.settle(std::mem::take(&mut files.notices))?;
     // A dry run writes nothing beside its target.
     let temporary = if options.dry_run { Some(tempfile::tempdir()?) } else { None };
     let beside = temporary.as_ref().map_or(out.to_owned(), |folder| folder.path().join("preview"));
@@ -76,7 +77,7 @@ pub fn import_hub(
         let imported = import_collection(out, &collection_in(&work.files, &files), &options);
         calling_folder(&work.files, &hub.folder.to_string(), imported)
     })?;
-    report.warnings.splice(0..0, files.warnings.iter().map(|warning| printable(warning).into_owned()));
+    report.warnings.splice(0..0, of_card);
     Ok(report)
 }
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::Hub;
 use super::client::post_request;
+use super::commit::Changes;
 use crate::net::{Failure, below, header, request, retrying};
 use crate::parallel::transfer_each;
 
@@ -71,20 +72,16 @@ fn is_worth_starting_over(failure: &Failure) -> bool {
 }
 
 impl Hub {
-    /// Uploads those of `files` that the Hub does not have yet. `content` gives a file's bytes.
-    pub(super) fn upload_large(
-        &self,
-        files: &[LargeFile<'_>],
-        content: impl Fn(&str) -> Result<Bytes> + Sync,
-    ) -> Result<()> {
+    /// Uploads those of `files` that the Hub does not have yet.
+    pub(super) fn upload_large(&self, files: &[LargeFile<'_>], changes: &Changes<'_>) -> Result<()> {
         for batch in files.chunks(BATCH_FILES) {
             let reply = self.ask_to_upload(batch).map_err(|failure| self.explain(failure))?;
             transfer_each(batch, |file| {
-                let mut uploaded = self.upload_one(file, &reply, &content);
+                let mut uploaded = self.upload_one(file, &reply, changes);
                 for _ in 1..MOST_UPLOADS {
                     if uploaded.as_ref().is_err_and(is_worth_starting_over) {
                         let fresh_reply = self.ask_to_upload(std::slice::from_ref(file));
-                        uploaded = fresh_reply.and_then(|reply| self.upload_one(file, &reply, &content));
+                        uploaded = fresh_reply.and_then(|reply| self.upload_one(file, &reply, changes));
                     }
                 }
                 uploaded.map_err(|failure| self.explain_in(file.path, failure))
@@ -107,12 +104,7 @@ impl Hub {
         self.post(&below(&self.endpoint, segments), LFS_JSON, question.to_string())
     }
 
-    fn upload_one(
-        &self,
-        file: &LargeFile<'_>,
-        reply: &BatchReply,
-        content: impl Fn(&str) -> Result<Bytes>,
-    ) -> Result<(), Failure> {
+    fn upload_one(&self, file: &LargeFile<'_>, reply: &BatchReply, changes: &Changes<'_>) -> Result<(), Failure> {
         let answer = reply.objects.iter().find(|object| object.oid == file.oid);
         let answer = answer.ok_or_else(|| unusable_reply("is missing"))?;
         if let Some(error) = &answer.error {
@@ -121,11 +113,14 @@ impl Hub {
         let Some(Actions { upload: Some(upload), verify }) = &answer.actions else {
             return Ok(progress::advance(file.size as u64)?);
         };
-        let content = content(file.path)?;
+        let content = changes.content(file.path)?;
         if upload.header.contains_key("chunk_size") {
-            self.put_in_parts(upload, &file.oid, &content)?;
+            let receipts = self.put_parts(upload, &content)?;
+            changes.upload.require_unchanged(file.path, &content)?;
+            let join = post_request(&upload.href, LFS_JSON, json!({"oid": file.oid, "parts": receipts}).to_string())?;
+            retrying(|| self.http.follow(join.clone(), None, |_| {}))?;
         } else {
-            self.put(&upload.href, content)?;
+            self.put(&upload.href, changes.upload.checked_copy(file.path, &content)?)?;
         }
         if let Some(verify) = verify {
             let post = post_request(&verify.href, LFS_JSON, json!({"oid": file.oid, "size": file.size}).to_string())?;
@@ -143,7 +138,8 @@ impl Hub {
         Ok(header(response.headers(), "etag").map(String::from))
     }
 
-    fn put_in_parts(&self, upload: &Action, oid: &str, content: &Bytes) -> Result<(), Failure> {
+    /// Returns the receipts by which the parts are joined.
+    fn put_parts(&self, upload: &Action, content: &Bytes) -> Result<Vec<Value>, Failure> {
         let chunk_size = &upload.header["chunk_size"];
         let chunk_size = chunk_size.as_u64().or_else(|| chunk_size.as_str()?.parse().ok()).filter(|size| *size > 0);
         let chunk_size = chunk_size.ok_or_else(|| unusable_reply("has no size for its parts"))? as usize;
@@ -157,8 +153,6 @@ impl Hub {
             let etag = self.put(href, content.slice_ref(part))?.ok_or_else(|| unusable_reply("has no receipt"))?;
             receipts.push(json!({"partNumber": receipts.len() + 1, "etag": etag}));
         }
-        let join = post_request(&upload.href, LFS_JSON, json!({"oid": oid, "parts": receipts}).to_string())?;
-        retrying(|| self.http.follow(join.clone(), None, |_| {}))?;
-        Ok(())
+        Ok(receipts)
     }
 }

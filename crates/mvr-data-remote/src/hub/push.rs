@@ -5,7 +5,7 @@ use http::StatusCode;
 use mvr_data::internal::format::names::{CARD, PACKAGE_DIGEST, is_added_by_copying};
 use mvr_data::internal::text::{counted, listed};
 use mvr_data::internal::{limits, spelling};
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{Error, ErrorKind, Note, Notice, Result};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use super::snapshot::Snapshot;
 use super::{Hub, card};
 use crate::address::{HubFolder, is_commit};
 use crate::net::{Failure, below};
-use crate::push::{Upload, inside_package};
+use crate::push::{Upload, Visibility, inside_package};
 
 /// A commit is made again if the branch has moved, or if a file inside it was changed on the way.
 const MOST_COMMITS: usize = 5;
@@ -25,12 +25,13 @@ const MOST_COMMITS: usize = 5;
 /// A folder on the Hub that a package is to go to.
 pub(crate) struct Destination {
     hub: Hub,
-    is_private: bool,
+    /// What the user has asked for, if anything.
+    visibility: Option<Visibility>,
 }
 
 impl Destination {
     /// Makes the checks that need neither the package nor the network.
-    pub(crate) fn new(folder: &HubFolder, is_private: bool) -> Result<Self> {
+    pub(crate) fn new(folder: &HubFolder, visibility: Option<Visibility>) -> Result<Self> {
         let hub = Hub::new(folder)?;
         if is_commit(folder.revision()) {
             return Err(
@@ -41,19 +42,23 @@ impl Destination {
             let message = "a push needs a token that may write; run `hf auth login` or set HF_TOKEN";
             return Err(Error::denied(message).in_file(folder.to_string()));
         }
-        Ok(Self { hub, is_private })
+        Ok(Self { hub, visibility })
     }
 
     /// Returns the commit that holds the package, once that has been seen to be so.
-    pub(crate) fn push(&self, upload: &Upload, warnings: &mut Vec<String>) -> Result<String> {
+    pub(crate) fn push(&self, upload: &Upload, warnings: &mut Vec<Notice>) -> Result<String> {
         check_file_counts(upload.paths()).map_err(|error| error.in_file(upload.reader.root_path()))?;
-        let mut snapshot = Snapshot::take(&self.hub, self.find_or_create_repository()?.commit)?;
+        let head = self.find_or_create_repository()?;
+        let mut snapshot = Snapshot::take(&self.hub, head.commit)?;
         for commits in 0..=MOST_COMMITS {
             self.require_room(&snapshot)?;
             let changes = self.changes(&snapshot, upload)?;
             if changes.added.is_empty() && changes.removed.is_empty() {
                 warnings.extend(warn_of_other_files(&snapshot, upload));
                 warnings.extend(warn_of_outdated_card(&snapshot, upload)?);
+                if head.is_private && self.visibility.is_none() {
+                    warnings.push(self.note_privacy());
+                }
                 return Ok(snapshot.commit);
             }
             if commits == MOST_COMMITS {
@@ -96,20 +101,30 @@ impl Destination {
             found => found,
         };
         let head = head.map_err(|failure| self.hub.explain(failure))?;
-        if self.is_private && !head.is_private {
-            let option = spelling::switch("private");
-            return Err(self.refusal(format!("is public, and {option} was given; make it private on the Hub first")));
+        let found = if head.is_private { Visibility::Private } else { Visibility::Public };
+        if let Some(wanted) = self.visibility.filter(|wanted| *wanted != found) {
+            let option = spelling::switch(&wanted.to_string());
+            return Err(self.refusal(format!("is {found}, and {option} was given; make it {wanted} on the Hub first")));
         }
         Ok(head)
     }
 
+    fn note_privacy(&self) -> Notice {
+        let repository = self.hub.folder.repository.split('/');
+        let settings = below(&self.hub.endpoint, ["datasets"].into_iter().chain(repository).chain(["settings"]));
+        let message = format!(
+            "the repository is private, so only its owner can read it; make it public at {}, or give {} to the first push",
+            settings.as_str(),
+            spelling::switch("public")
+        );
+        Notice::new(Note::RepositoryPrivate, message)
+    }
+
     fn create_repository(&self) -> Result<(), Failure> {
         let (owner, name) = self.hub.folder.repository.split_once('/').unwrap_or_default();
-        let mut question = json!({"type": "dataset", "organization": owner, "name": name});
-        // Otherwise the organisation's own default holds.
-        if self.is_private {
-            question["private"] = true.into();
-        }
+        // The Hub's own default is public, and a package may hold texts that are not the user's to publish.
+        let is_private = self.visibility != Some(Visibility::Public);
+        let question = json!({"type": "dataset", "organization": owner, "name": name, "private": is_private});
         let url = below(&self.hub.endpoint, ["api", "repos", "create"]);
         match self.hub.post::<IgnoredAny>(&url, JSON, question.to_string()) {
             Err(failure) if !failure.is_conflict() => Err(failure),
@@ -168,21 +183,22 @@ fn other_files<'a>(snapshot: &'a Snapshot, upload: &Upload) -> impl Iterator<Ite
     snapshot.paths().filter(move |path| !is_own(path) && !is_added_by_copying(path))
 }
 
-fn warn_of_other_files(snapshot: &Snapshot, upload: &Upload) -> Option<String> {
+fn warn_of_other_files(snapshot: &Snapshot, upload: &Upload) -> Option<Notice> {
     let others: Vec<_> = other_files(snapshot, upload).collect();
     if others.is_empty() {
         return None;
     }
     let consequence = "its address is not affected, but a copy that the Hub's client makes will fail its checksum";
-    Some(format!(
-        "the Hub has {} beside the package ({}); {consequence}",
-        counted(others.len(), "file"),
-        listed(others)
+    let files = counted(others.len(), "file");
+    Some(Notice::new(
+        Note::HubDiffers,
+        format!("the Hub has {files} beside the package ({}); {consequence}", listed(others)),
     ))
 }
 
-fn warn_of_outdated_card(snapshot: &Snapshot, upload: &Upload) -> Result<Option<String>> {
+fn warn_of_outdated_card(snapshot: &Snapshot, upload: &Upload) -> Result<Option<Notice>> {
     let text = snapshot.read(CARD)?.unwrap_or_default();
     let is_outdated = card::gives_other_digest(&String::from_utf8_lossy(&text), &hex::encode(upload.digest()));
-    Ok(is_outdated.then(|| "the card was edited, so it is kept; it gives an earlier digest".into()))
+    Ok(is_outdated
+        .then(|| Notice::new(Note::HubDiffers, "the card was edited, so it is kept; it gives an earlier digest")))
 }

@@ -18,7 +18,7 @@ pub(crate) fn is_offline() -> bool {
 
 fn token_file() -> Option<PathBuf> {
     let folder_in = |name: &str| setting(name).map(PathBuf::from);
-    let caches = || folder_in("XDG_CACHE_HOME").or_else(|| Some(dirs::home_dir()?.join(".cache")));
+    let caches = || folder_in("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let home = || folder_in("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
     folder_in("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))
 }

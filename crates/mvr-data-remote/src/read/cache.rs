@@ -3,23 +3,23 @@
 //! Processes share it without a lock. A file appears by a rename, and one that is removed stays readable to whoever has
 //! it open. Nothing is synced or trusted: a reader checks what it finds.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use arrow_buffer::Buffer;
+use mvr_data::internal::checksum::forget_verified_files;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::names::{Digest, parse_digest};
-use mvr_data::internal::storage::{map_file, writes};
+use mvr_data::internal::storage::{CACHE_VARIABLE, CacheFolder, map_file, writes};
 use mvr_data::internal::{limits, progress, spelling};
 use mvr_data::{Error, ErrorKind, Result};
 
 use super::unfinished::{UNFINISHED, Unfinished};
 use crate::net::DISK_FULL;
 
-const FOLDER_VARIABLE: &str = "MVR_DATA_CACHE";
 /// The cache has a folder of its own, since the variable may name one that holds other things.
 const OWN_FOLDER: &str = "sha256";
 /// What a file takes on disk, however small it is.
@@ -29,7 +29,7 @@ const SHARES: u64 = 16;
 
 #[derive(Debug)]
 pub(crate) struct Cache {
-    root: PathBuf,
+    root: CacheFolder,
     folder: PathBuf,
     limit: u64,
     /// The bytes that this process may add before it counts again.
@@ -61,15 +61,17 @@ pub fn cache_usage() -> Result<CacheUsage> {
     let cache = Cache::from_environment()?;
     let files = cache.files()?;
     let bytes = files.iter().map(|file| file.bytes).sum();
-    Ok(CacheUsage { path: cache.root, files: files.len(), bytes, limit: cache.limit })
+    Ok(CacheUsage { path: cache.root.root().into(), files: files.len(), bytes, limit: cache.limit })
 }
 
-/// Empties the cache, and says what it held. Jobs that are running fetch again what they need.
+/// Empties the cache, and says what it held. Jobs fetch and verify again what they need.
 pub fn clear_cache() -> Result<CacheUsage> {
     let usage = cache_usage()?;
-    for file in Cache::from_environment()?.files()? {
+    let cache = Cache::from_environment()?;
+    for file in cache.files()? {
         writes::remove_file(&file.path)?;
     }
+    forget_verified_files(&cache.root)?;
     Ok(usage)
 }
 
@@ -77,7 +79,7 @@ fn unusable(error: Error) -> Error {
     if error.kind() == ErrorKind::Cancelled {
         return error;
     }
-    error.followed_by(format!("this is the cache of fetched files, which {FOLDER_VARIABLE} moves"))
+    error.followed_by(format!("this is the cache of fetched files, which {CACHE_VARIABLE} moves"))
 }
 
 fn advise_if_full(error: Error) -> Error {
@@ -90,16 +92,17 @@ fn advise_if_full(error: Error) -> Error {
 
 impl Cache {
     pub(crate) fn from_environment() -> Result<Self> {
-        let given = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let root = given.or_else(|| Some(dirs::cache_dir()?.join("mvr-data")));
-        let root = root.ok_or_else(|| Error::invalid(format!("there is no home folder, so set {FOLDER_VARIABLE}")))?;
-        Ok(Self::new(std::path::absolute(root)?, limits::CACHE_BYTES.value()?))
+        Ok(Self::new(CacheFolder::from_environment()?, limits::CACHE_BYTES.value()?))
     }
 
-    pub(crate) fn new(root: PathBuf, limit: u64) -> Self {
-        Self { folder: root.join(OWN_FOLDER), root, limit, allowance: AtomicI64::new(0) }
+    pub(crate) fn new(root: CacheFolder, limit: u64) -> Self {
+        Self { folder: root.root().join(OWN_FOLDER), root, limit, allowance: AtomicI64::new(0) }
     }
 
+    /// Another handle on the same cache.
+    pub(super) fn reopened(&self) -> Self {
+        Self::new(self.root.clone(), self.limit)
+    }
     pub(super) fn folder(&self) -> &Path {
         &self.folder
     }
@@ -125,7 +128,7 @@ impl Cache {
 
     /// Starts the file under `key`, once no other thread or process is fetching it.
     pub(super) fn start_file(&self, key: &Digest) -> Result<Unfinished> {
-        fs::create_dir_all(&self.folder).in_file(&self.folder).map_err(unusable)?;
+        self.root.create(OWN_FOLDER).map_err(unusable)?;
         Unfinished::start(&self.folder, key).map_err(unusable)
     }
 
@@ -198,7 +201,7 @@ mod tests {
     const FILE_BYTES: usize = 10_000;
 
     fn cache_of_three_files(folder: &Path) -> Cache {
-        Cache::new(folder.into(), FILE_BYTES as u64 * 7 / 2)
+        Cache::new(CacheFolder::at(folder.into()), FILE_BYTES as u64 * 7 / 2)
     }
 
     #[test]
@@ -231,7 +234,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cache = cache_of_three_files(folder.path());
         assert!(cache.fill(cache.start_file(&[0; 32]).unwrap(), |_| Err(Error::invalid("damaged"))).is_err());
-        fs::write(cache.folder.join("notes.txt"), [0; 4 * FILE_BYTES]).unwrap();
+        std::fs::write(cache.folder.join("notes.txt"), [0; 4 * FILE_BYTES]).unwrap();
         cache.trim().unwrap();
         let names: Vec<_> = cache.folder.read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
         assert_eq!(names, ["notes.txt"]);

@@ -34,8 +34,7 @@ impl Seal {
         if let Some(seal) = known_digest.and_then(|digest| Self::from_cache(&digest, cache)) {
             return Ok(seal);
         }
-        let seal = until_intact(|| Self::from_server(server, cache))?;
-        server.stay_on_commit()?;
+        let seal = Self::from_server(server, Some(cache))?;
 
         // These only spare later requests, so a cache that cannot be written is no reason to fail.
         let digest = seal.list.package_digest();
@@ -52,7 +51,13 @@ impl Seal {
         (list.package_digest() == *digest).then_some(Self { list, text })
     }
 
-    fn from_server(server: &Server, cache: &Cache) -> Result<Self> {
+    /// Asks the server which package it has. The list itself may come from `cache`.
+    pub(super) fn from_server(server: &mut Server, cache: Option<&Cache>) -> Result<Self> {
+        let seal = until_intact(|| Self::ask_once(server, cache))?;
+        server.stay_on_commit().map(|()| seal)
+    }
+
+    fn ask_once(server: &Server, cache: Option<&Cache>) -> Result<Self> {
         let address = &server.address;
         let stored = match server.fetch_small(PACKAGE_DIGEST, SizeLimit::OneLine)? {
             Some(text) if text.trim_ascii_start().starts_with(b"<") => {
@@ -63,7 +68,7 @@ impl Seal {
         };
         if let Some(stored) = &stored {
             require_pin(address, stored)?;
-            if let Some(seal) = Self::from_cache(stored, cache) {
+            if let Some(seal) = cache.and_then(|cache| Self::from_cache(stored, cache)) {
                 return Ok(seal);
             }
         }

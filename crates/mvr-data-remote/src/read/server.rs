@@ -36,6 +36,11 @@ impl Server {
         server
     }
 
+    /// The same server, at an address that stands for only the package with this digest.
+    pub(super) fn pinned_to(&self, digest: Digest) -> Result<Self> {
+        let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
+        Ok(Self::through(Address { pin: Some(digest), ..self.address.clone() }, transport))
+    }
     fn transport(&self) -> Result<Arc<dyn Transport>> {
         let mut slot = locked(self.transport.get_or_init(Mutex::default));
         if let Some(transport) = &*slot {

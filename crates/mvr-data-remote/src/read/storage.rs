@@ -35,6 +35,8 @@ pub(crate) struct RemoteStorage {
 struct CheckedFiles {
     server: Server,
     cache: Cache,
+    /// Whether a file that was in the cache already may stand for the server's.
+    trusts_cache: bool,
     /// The cached files that this process has hashed.
     checked: PerProcess<Mutex<HashSet<Digest>>>,
 }
@@ -44,13 +46,17 @@ impl CheckedFiles {
         locked(self.checked.get_or_init(Mutex::default))
     }
 
+    fn may_use_cached(&self, digest: &Digest) -> bool {
+        self.trusts_cache || self.checked().contains(digest)
+    }
     fn is_ready(&self, digest: &Digest) -> bool {
         self.checked().contains(digest) && self.cache.has(digest)
     }
 
     fn get(&self, path: &str, part: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
         let is_checked = self.checked().contains(digest);
-        let from_cache = || self.cache.get(digest).filter(|cached| is_checked || sha256(cached) == *digest);
+        let is_sound = |cached: &Buffer| is_checked || self.may_use_cached(digest) && sha256(cached) == *digest;
+        let from_cache = || self.cache.get(digest).filter(is_sound);
         let bytes = until_intact(|| {
             if let Some(cached) = from_cache() {
                 return Ok(cached);
@@ -83,9 +89,12 @@ impl RemoteStorage {
     pub(crate) fn open_through(mut server: Server, cache: Cache) -> Result<Self> {
         let root = server.address.to_string().into();
         let seal = Seal::fetch(&mut server, &cache)?;
-        let pinned_address = server.address.pinned_to(&seal.list.package_digest());
-        let files = Arc::new(CheckedFiles { server, cache, checked: PerProcess::default() });
-        Ok(Self { root, pinned_address, seal, files, fetches: PerProcess::default() })
+        Ok(Self::of(root, seal, CheckedFiles { server, cache, trusts_cache: true, checked: PerProcess::default() }))
+    }
+
+    fn of(root: PathBuf, seal: Seal, files: CheckedFiles) -> Self {
+        let pinned_address = files.server.address.pinned_to(&seal.list.package_digest());
+        Self { root, pinned_address, seal, files: Arc::new(files), fetches: PerProcess::default() }
     }
 
     fn fetches(&self) -> &Fetches {
@@ -105,7 +114,10 @@ impl RemoteStorage {
 
     fn mapped_part(&self, path: &str, range: &Range<u64>, digest: &Digest) -> Result<Buffer> {
         let cache = &self.files.cache;
-        if let Some(part) = cache.get(self.digest_of(path)?).and_then(|file| checked_slice(&file, range, digest)) {
+        let whole_file = self.digest_of(path)?;
+        if self.files.may_use_cached(whole_file)
+            && let Some(part) = cache.get(whole_file).and_then(|file| checked_slice(&file, range, digest))
+        {
             return Ok(part);
         }
         if !self.files.server.ignores_ranges() || cache.has(digest) {
@@ -172,6 +184,13 @@ impl Storage for RemoteStorage {
         Some(self.pinned_address.clone())
     }
 
+    fn bypassing_cache(&self) -> Result<Option<Arc<dyn Storage>>> {
+        let mut server = self.files.server.pinned_to(self.seal.list.package_digest())?;
+        let seal = Seal::from_server(&mut server, None)?;
+        let cache = self.files.cache.reopened();
+        let files = CheckedFiles { server, cache, trusts_cache: false, checked: PerProcess::default() };
+        Ok(Some(Arc::new(Self::of(self.root.clone(), seal, files))))
+    }
     /// A copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
         Ok(Buffer::from_slice_ref(self.mapped_part(path, &range, digest)?.as_slice()))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use http::StatusCode;
-use mvr_data::internal::storage::PackageFiles;
+use mvr_data::internal::storage::{CacheFolder, PackageFiles};
 use mvr_data::{
     Checksum, DataReader, DatasetPackage, ErrorKind, Result, RuleCode, TableRole, ValidateOptions, inspect, validate,
 };
@@ -40,7 +40,7 @@ impl Served {
     }
 
     fn cache(&self) -> Cache {
-        Cache::new(self.folder.path().join("cache"), self.cache_bytes)
+        Cache::new(CacheFolder::at(self.folder.path().join("cache")), self.cache_bytes)
     }
 
     fn open_at(&self, address: &str) -> Result<DataReader> {
@@ -71,12 +71,17 @@ fn a_package_on_a_server_is_the_local_one() {
     let served = Served::new(true);
     let reader = served.open();
     served.assert_reads_base(&reader);
-    assert_eq!(Checksum::verify(&reader).unwrap(), Checksum::verify(&served.root).unwrap());
-    assert_eq!(validate(&reader, &ValidateOptions::default().with_detail(true)).unwrap().issues, []);
-    let mut requests = served.server.requests();
-    assert_eq!(requests.len(), files_of(&served.root).len());
-    requests.dedup();
-    assert_eq!(requests.len(), files_of(&served.root).len(), "a file was fetched twice");
+    let fetched_by = |check: &dyn Fn()| {
+        let _earlier = served.server.requests();
+        check();
+        served.server.requests()
+    };
+    // Each asks the server for every file once, whatever is cached.
+    let all_files = Vec::from_iter(files_of(&served.root).into_keys());
+    let verify = || assert_eq!(Checksum::verify(&reader).unwrap(), Checksum::verify(&served.root).unwrap());
+    assert_eq!(fetched_by(&verify), all_files);
+    let detail = ValidateOptions::default().with_detail(true);
+    assert_eq!(fetched_by(&|| assert_eq!(validate(&reader, &detail).unwrap().issues, [])), all_files);
 }
 
 #[test]

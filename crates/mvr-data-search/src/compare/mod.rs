@@ -5,13 +5,13 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::BooleanArray;
 use mvr_data::internal::arrow::text_column;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
-use mvr_data::{Error, Qrels, Result, Table};
+use mvr_data::{Allow, Doubt, Error, Notice, Qrels, Result, Table};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 pub use table::TableFormat;
@@ -36,11 +36,25 @@ pub struct CompareOptions {
     pub baseline: Option<String>,
     /// The least label that counts as relevant. 1 by default.
     pub min_relevance: i16,
+    /// Leave out the result whose ID is the query's.
+    pub exclude_self: bool,
+    /// The doubts in spite of which the table is made.
+    pub allow: Allow,
+    /// Judged queries that the collection itself lacks. One that no run has is left out of the means.
+    pub absent_queries: BTreeSet<String>,
 }
 
 impl Default for CompareOptions {
     fn default() -> Self {
-        Self { measures: Vec::new(), exact: None, baseline: None, min_relevance: EvalOptions::default().min_relevance }
+        Self {
+            measures: Vec::new(),
+            exact: None,
+            baseline: None,
+            min_relevance: EvalOptions::default().min_relevance,
+            exclude_self: false,
+            allow: Allow::default(),
+            absent_queries: BTreeSet::new(),
+        }
     }
 }
 
@@ -64,7 +78,7 @@ pub struct Cell {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The number of judged queries.
+    /// The number of queries that the means are over.
     pub queries: usize,
     /// The baseline's name.
     pub baseline: String,
@@ -72,8 +86,8 @@ pub struct Comparison {
     pub measures: Vec<String>,
     /// Each run's name, and its cell for each measure.
     pub runs: Vec<(String, Vec<Cell>)>,
-    /// What the user should know, each safe to print.
-    pub warnings: Vec<String>,
+    /// The notes, and the doubts that were allowed.
+    pub warnings: Vec<Notice>,
 }
 
 /// Serialises as a map, in this order.
@@ -88,10 +102,13 @@ impl<K: Serialize, V: Serialize> Serialize for InOrder<K, V> {
 impl Serialize for Comparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let runs = self.runs.iter().map(|(name, cells)| (name, InOrder(self.measures.iter().zip(cells).collect())));
-        let mut fields = serializer.serialize_struct("Comparison", 3)?;
+        let mut fields = serializer.serialize_struct("Comparison", 3 + usize::from(!self.warnings.is_empty()))?;
         fields.serialize_field("queries", &self.queries)?;
         fields.serialize_field("baseline", &self.baseline)?;
         fields.serialize_field("runs", &InOrder(runs.collect()))?;
+        if !self.warnings.is_empty() {
+            fields.serialize_field("warnings", &self.warnings)?;
+        }
         fields.end()
     }
 }
@@ -160,8 +177,10 @@ pub struct Comparer<'a> {
     exact: Option<Table>,
     /// Each run's name, and for each column its queries' values.
     runs: Vec<(String, Vec<Vec<f64>>)>,
-    /// Each warning, with the runs that it is about.
-    warnings: BTreeMap<String, Vec<String>>,
+    /// Each notice, with the runs that it is about.
+    notices: BTreeMap<Notice, Vec<String>>,
+    /// The queries that the collection lacks, and that no run so far has.
+    unanswered: BTreeSet<String>,
 }
 
 impl<'a> Comparer<'a> {
@@ -172,13 +191,22 @@ impl<'a> Comparer<'a> {
         if exact.as_ref().is_some_and(|exact| exact.num_rows() == 0) {
             return Err(Error::invalid("the exact run has none of the judged queries"));
         }
-        Ok(Self { qrels, options, columns, exact, runs: Vec::new(), warnings: BTreeMap::new() })
+        let unanswered = options.absent_queries.clone();
+        Ok(Self { qrels, options, columns, exact, runs: Vec::new(), notices: BTreeMap::new(), unanswered })
     }
 
     fn eval_options(&self, is_against_exact: bool) -> EvalOptions {
         let columns = self.columns.iter().filter(|column| column.is_against_exact == is_against_exact);
         let measures = columns.map(|column| column.measure).collect();
-        EvalOptions { measures, min_relevance: self.options.min_relevance, complete: true }
+        EvalOptions {
+            measures,
+            min_relevance: self.options.min_relevance,
+            complete: true,
+            exclude_self: self.options.exclude_self,
+            allow: Allow::DEFERRED,
+            absent_queries: self.options.absent_queries.clone(),
+            is_in_comparison: true,
+        }
     }
 
     /// Scores the next run.
@@ -196,22 +224,38 @@ impl<'a> Comparer<'a> {
             evaluation.per_query.values().map(|values| values[&column.measure]).collect()
         };
         self.runs.push((name.into(), self.columns.iter().map(values_of).collect()));
-        self.keep_warnings(name, judged, against_exact);
+        self.unanswered.retain(|query| judged.unanswered.contains(query));
+        self.keep_notices(name, judged, against_exact);
         Ok(())
     }
 
-    fn keep_warnings(&mut self, name: &str, judged: Evaluation, against_exact: Option<Evaluation>) {
-        let mut warnings = judged.warnings;
-        if let Some(Evaluation { queries, warnings: more, .. }) = against_exact {
-            warnings.extend(more);
-            if queries < judged.queries {
-                let lacking = counted(judged.queries - queries, "judged query");
-                warnings.push(format!("the exact run lacks {lacking}, which recall against it leaves out"));
+    fn keep_notices(&mut self, name: &str, judged: Evaluation, against_exact: Option<Evaluation>) {
+        let mut notices = judged.warnings;
+        if let Some(Evaluation { per_query, warnings, .. }) = against_exact {
+            notices.extend(warnings);
+            let is_lacking =
+                |query: &&String| !per_query.contains_key(*query) && !self.options.absent_queries.contains(*query);
+            let lacking = self.qrels.keys().filter(is_lacking).count();
+            if lacking > 0 {
+                let evidence = format!(
+                    "the exact run lacks {}, which recall against it would leave out",
+                    counted(lacking, "judged query")
+                );
+                notices.push(Notice::new(Doubt::QueriesMissing, format!("{evidence}; search with all the queries")));
             }
         }
-        for warning in warnings {
-            self.warnings.entry(warning).or_default().push(name.into());
+        for notice in notices {
+            self.notices.entry(notice).or_default().push(name.into());
         }
+    }
+
+    /// A run's values in one column, for the queries that the means are over.
+    fn counted_values(&self, values: &[Vec<f64>], column: usize) -> Vec<f64> {
+        if self.columns[column].is_against_exact {
+            return values[column].clone();
+        }
+        let by_query = self.qrels.keys().zip(&values[column]);
+        by_query.filter(|(query, _)| !self.unanswered.contains(*query)).map(|(_, &value)| value).collect()
     }
 
     /// For each run so far and each measure, the queries' values in the order of the judgments.
@@ -231,27 +275,28 @@ impl<'a> Comparer<'a> {
         };
         let mut runs: Vec<_> = names().map(|name| (name.clone(), Vec::new())).collect();
         for column in 0..self.columns.len() {
-            let values: Vec<_> = self.runs.iter().map(|(_, values)| &values[column][..]).collect();
+            let values: Vec<_> = self.runs.iter().map(|(_, values)| self.counted_values(values, column)).collect();
             for ((_, cells), cell) in runs.iter_mut().zip(column_cells(&values, baseline)) {
                 cells.push(cell);
             }
         }
+        let notices = self.notices.iter().map(|(notice, names)| notice.clone().in_file(listed(names)));
         Ok(Comparison {
-            queries: self.qrels.len(),
+            queries: self.qrels.len() - self.unanswered.len(),
             baseline: runs[baseline].0.clone(),
             measures: self.columns.iter().map(|column| column.name()).collect(),
             runs,
-            warnings: self.warnings.iter().map(|(warning, names)| format!("{}: {warning}", listed(names))).collect(),
+            warnings: self.options.allow.settle(notices)?,
         })
     }
 }
 
 /// A cell for each run, given each run's values for the same queries.
-fn column_cells(runs: &[&[f64]], baseline: usize) -> Vec<Cell> {
+fn column_cells(runs: &[Vec<f64>], baseline: usize) -> Vec<Cell> {
     let mut cells = Vec::new();
     for values in runs {
         let gain = |(value, other): (&f64, &f64)| if (value - other).abs() <= TIE { 0.0 } else { value - other };
-        let gains: Vec<_> = values.iter().zip(runs[baseline]).map(gain).collect();
+        let gains: Vec<_> = values.iter().zip(&runs[baseline]).map(gain).collect();
         cells.push(Cell {
             value: values.iter().sum::<f64>() / values.len() as f64,
             p: significance::paired_t_test(&gains),

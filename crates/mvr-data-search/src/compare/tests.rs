@@ -25,6 +25,12 @@ fn options(measures: &[&str]) -> CompareOptions {
 fn every_judged_query_counts_and_the_baseline_can_be_any_run() {
     let options =
         CompareOptions { baseline: Some("second".into()), exact: Some(second()), ..options(&["RR", "exact-R@1"]) };
+    let error = compare(&qrels(), &[("first", &first()), ("second", &second())], &options).unwrap_err();
+    assert_eq!(
+        error.doubts().iter().map(|doubt| doubt.doubt().unwrap()).collect::<Vec<_>>(),
+        [Doubt::QueriesMissing; 2]
+    );
+    let options = CompareOptions { allow: Allow::default().with(Doubt::QueriesMissing), ..options };
     let comparison = compare(&qrels(), &[("first", &first()), ("second", &second())], &options).unwrap();
     assert_eq!(comparison.queries, 3);
     assert_eq!(comparison.measures, ["mrr", "exact-recall@1"]);
@@ -32,7 +38,7 @@ fn every_judged_query_counts_and_the_baseline_can_be_any_run() {
         |run: usize| comparison.runs[run].1.iter().map(|cell| (cell.value, cell.wins, cell.losses)).collect::<Vec<_>>();
     assert_eq!(outline(0), [(2.0 / 3.0, 1, 1), (0.5, 0, 1)]);
     assert_eq!(outline(1), [(0.5, 0, 0), (1.0, 0, 0)]);
-    assert!(comparison.warnings.iter().any(|warning| warning.contains("the exact run lacks 1 judged query")));
+    assert!(comparison.warnings.iter().any(|warning| warning.message.contains("the exact run lacks 1 judged query")));
 }
 
 #[test]

@@ -2,16 +2,18 @@
 
 use std::collections::HashSet;
 
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::counted;
-use mvr_data::{Error, Result, Table};
+use mvr_data::{Doubt, Error, Note, Notice, Result, Table};
 
 use super::{EvalOptions, Evaluation, over_queries};
-use crate::run::{Hit, rankings};
+use crate::coverage::Coverage;
+use crate::run::{Hit, Rankings};
 
 /// Scores a run by the share of an exact run's top k that its own top k holds.
 ///
 /// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k. If it stops
-/// at k where a tie could change the result, the evaluation has a warning.
+/// at k where a tie could change the result, the evaluation has a note. One that stops earlier is a doubt.
 pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Result<Evaluation> {
     let mut depths = Vec::new();
     for measure in options.measures_or(&["recall@10"])? {
@@ -21,42 +23,51 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
         depths.push((measure, depth));
     }
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
-    let exact = rankings(exact, "the exact run")?;
-    let run = rankings(run, "the run")?;
-    // The collection has at least the objects that either run names. They matter only up to the measure's depth.
-    let mut known_objects = HashSet::new();
-    for hit in exact.values().chain(run.values()).flatten() {
-        if known_objects.len() == deepest {
-            break;
-        }
-        known_objects.insert(&hit.object_id);
-    }
+    let coverage = Coverage::of(exact);
+    let mut exact = options.rankings_of(exact, "the exact run")?;
+    exact.retain(|_, hits| !hits.is_empty());
+    let run = options.rankings_of(run, "the run")?;
+    let objects_needed = if coverage == Some(Coverage::All) { known_objects(&exact, &run, deepest) } else { deepest };
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
-    let mut evaluation = over_queries(&exact, "the exact run", &run, options.complete, |exact, hits| {
-        if exact.len() < known_objects.len() {
-            shallow += 1;
-        }
-        if depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)) {
-            with_hidden_ties += 1;
-        }
+    let mut evaluation = over_queries(&exact, "the exact run", &run, options, |_, exact, hits| {
+        shallow += usize::from(exact.len() < objects_needed);
+        with_hidden_ties += usize::from(depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)));
         depths.iter().map(|&(measure, depth)| (measure, recall(exact, hits, depth))).collect()
     })?;
-    if shallow > 0 {
+
+    let mut notices = std::mem::take(&mut evaluation.warnings);
+    if coverage == Some(Coverage::Reranked) {
+        let cure = format!("search again without {}", spelling::option("candidates"));
+        let message = format!("the exact run only reranked candidates, so it may lack the true neighbours; {cure}");
+        notices.push(Notice::new(Doubt::ExactReranked, message));
+    } else if shallow > 0 {
         let queries = counted(shallow, "query");
-        evaluation.warnings.push(format!(
-            "the exact run has fewer than {deepest} results for {queries}, so recall there is of those alone; \
-             search again with a larger k"
-        ));
+        let message = format!(
+            "the exact run has fewer than {deepest} results for {queries}, so recall there would be of those alone; \
+             search again with a k above {deepest}"
+        );
+        notices.push(Notice::new(Doubt::ExactTooShallow, message));
     }
     if with_hidden_ties > 0 {
         let queries = counted(with_hidden_ties, "query");
-        evaluation.warnings.push(format!(
+        let message = format!(
             "the exact run is too shallow to show ties for {queries}: it stops at the measure's depth, and the run \
              has other objects that may tie with its last, so recall may be too low; search again with a larger k"
-        ));
+        );
+        notices.push(Notice::new(Note::TiesHidden, message));
     }
+    evaluation.warnings = options.allow.settle(notices)?;
     Ok(evaluation)
+}
+
+/// The results that each query has in a run of all objects, as far as the two runs show, and up to `most`.
+///
+/// A run keeps its mark when its rows are filtered, and this shows that.
+fn known_objects(exact: &Rankings, run: &Rankings, most: usize) -> usize {
+    let objects: HashSet<_> = exact.values().chain(run.values()).flatten().map(|hit| &*hit.object_id).collect();
+    let may_lack_itself = exact.keys().any(|query| objects.contains(query.as_str()));
+    most.min(objects.len() - usize::from(may_lack_itself))
 }
 
 /// True if the exact run stops at `depth`, and lacks one of the run's top `depth`, which might tie with its last.
@@ -79,13 +90,14 @@ fn recall(exact: &[Hit], hits: &[Hit], depth: usize) -> f64 {
 mod tests {
     use super::*;
     use crate::fixtures::run_of;
+    use mvr_data::Allow;
 
     const TIED: [(&str, &str, f64); 4] = [("q", "a", 3.0), ("q", "b", 2.0), ("q", "c", 2.0), ("q", "d", 1.0)];
 
     /// Scores a run that ranks `found` in this order.
     fn evaluate_order(exact: &[(&str, &str, f64)], found: &[&str], measure: &str) -> Result<Evaluation> {
         let rows: Vec<_> = found.iter().enumerate().map(|(rank, id)| ("q", *id, -(rank as f64))).collect();
-        let options = EvalOptions { measures: vec![measure.parse()?], ..Default::default() };
+        let options = EvalOptions { measures: vec![measure.parse()?], allow: Allow::DEFERRED, ..Default::default() };
         evaluate_exact(&run_of(exact), &run_of(&rows), &options)
     }
 
@@ -111,25 +123,25 @@ mod tests {
     }
 
     #[test]
-    fn an_exact_run_shorter_than_k_is_the_whole_truth_with_a_warning() {
+    fn an_exact_run_shorter_than_k_is_a_doubt_and_if_allowed_the_whole_truth() {
         let evaluation = evaluate_order(&TIED[..2], &["a", "x", "y"], "recall@3").unwrap();
         assert_eq!(mean(&evaluation), 0.5);
         assert_eq!(evaluation.warnings.len(), 1);
-        assert!(evaluation.warnings[0].contains("fewer than 3 results for 1 query"));
+        assert_eq!(evaluation.warnings[0].doubt(), Some(Doubt::ExactTooShallow));
+        assert!(evaluation.warnings[0].message.contains("fewer than 3 results for 1 query"));
     }
 
     #[test]
-    fn two_shallow_runs_get_that_warning_unless_they_may_hold_the_whole_collection() {
-        let warnings =
-            |rows: &[_]| evaluate_exact(&run_of(rows), &run_of(rows), &EvalOptions::default()).unwrap().warnings;
-        assert!(warnings(&[("q1", "a", 1.0), ("q2", "b", 1.0)])[0].contains("fewer than 10 results for 2 queries"));
-        assert!(warnings(&[("q1", "a", 1.0), ("q2", "a", 1.0)]).is_empty());
+    fn two_shallow_runs_that_agree_are_a_doubt_too() {
+        let run = run_of(&[("q1", "a", 1.0), ("q2", "a", 1.0)]);
+        let error = evaluate_exact(&run, &run, &EvalOptions::default()).unwrap_err();
+        assert!(error.doubts()[0].message.contains("fewer than 10 results for 2 queries"));
     }
 
     #[test]
     fn an_exact_run_that_stops_at_k_warns_only_if_a_tie_could_matter() {
         let warnings = |found: &[&str]| evaluate_order(&TIED[..2], found, "recall@2").unwrap().warnings;
-        assert!(warnings(&["a", "c"])[0].contains("too shallow to show ties for 1 query"));
+        assert!(warnings(&["a", "c"])[0].message.contains("too shallow to show ties for 1 query"));
         for found in [&["b", "a"][..], &["a", "b", "c"], &["a"]] {
             assert!(warnings(found).is_empty(), "{found:?}");
         }
@@ -141,15 +153,17 @@ mod tests {
         let run = run_of(&[("q1", "b", 1.0), ("q2", "a", 1.0), ("q3", "b", 1.0)]);
         let warnings_for = |names: &[&str]| {
             let measures = names.iter().map(|name| name.parse().unwrap()).collect();
-            evaluate_exact(&exact, &run, &EvalOptions { measures, ..Default::default() }).unwrap().warnings
+            evaluate_exact(&exact, &run, &EvalOptions { measures, allow: Allow::DEFERRED, ..Default::default() })
+                .unwrap()
+                .warnings
         };
         let warnings = warnings_for(&["recall@1"]);
         assert_eq!(warnings.len(), 1);
-        assert!(warnings[0].contains("2 queries") && warnings[0].ends_with("with a larger k"));
+        assert!(warnings[0].message.contains("2 queries") && warnings[0].message.ends_with("with a larger k"));
 
         // A deeper measure adds its own warning, and leaves that one as it is.
         let with_deeper = warnings_for(&["recall@1", "recall@5"]);
-        assert!(with_deeper[0].contains("fewer than 5 results for 3 queries"));
+        assert!(with_deeper[0].message.contains("fewer than 5 results for 3 queries"));
         assert_eq!(with_deeper[1..], warnings);
     }
 

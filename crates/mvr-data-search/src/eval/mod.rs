@@ -3,16 +3,17 @@
 mod exact;
 mod measure;
 mod near_miss;
+mod queries;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use exact::evaluate_exact;
 pub use measure::Measure;
 use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed};
-use mvr_data::{Error, Qrels, Result, Table};
+use mvr_data::{Allow, Doubt, Error, Notice, Qrels, Result, Table};
 
-use crate::run::{Hit, Rankings, rankings};
+use self::queries::over_queries;
+use crate::run::{Rankings, rankings};
 use measure::LabelledRanking;
 
 /// How a run is scored.
@@ -24,18 +25,44 @@ pub struct EvalOptions {
     /// The least label that counts as relevant; trec_eval's `-l`. 1 by default. nDCG's gains are always the labels.
     pub min_relevance: i16,
     /// Score a judged query that the run lacks as one with no result; trec_eval's `-c`.
+    /// Without this, such a query is the doubt `queries-missing`.
     pub complete: bool,
+    /// Leave out the result whose ID is the query's.
+    pub exclude_self: bool,
+    /// The doubts in spite of which the run is scored.
+    pub allow: Allow,
+    /// Judged queries that the collection itself lacks, so that no run is expected to have them.
+    pub absent_queries: BTreeSet<String>,
+    pub(crate) is_in_comparison: bool,
 }
 
 impl Default for EvalOptions {
     fn default() -> Self {
-        Self { measures: Vec::new(), min_relevance: 1, complete: false }
+        Self {
+            measures: Vec::new(),
+            min_relevance: 1,
+            complete: false,
+            exclude_self: false,
+            allow: Allow::default(),
+            absent_queries: BTreeSet::new(),
+            is_in_comparison: false,
+        }
     }
 }
 
 pub(crate) const DEFAULT_MEASURES: [&str; 4] = ["ndcg@10", "recall@100", "mrr@10", "map"];
 
 impl EvalOptions {
+    /// A run's rankings as they are scored. `name` says which run a message is about.
+    fn rankings_of(&self, run: &Table, name: &str) -> Result<Rankings> {
+        let mut rankings = rankings(run, name)?;
+        if self.exclude_self {
+            for (query, hits) in &mut rankings {
+                hits.retain(|hit| *hit.object_id != **query);
+            }
+        }
+        Ok(rankings)
+    }
     fn measures_or(&self, defaults: &[&str]) -> Result<Vec<Measure>> {
         if self.measures.is_empty() {
             defaults.iter().map(|name| name.parse()).collect()
@@ -55,9 +82,12 @@ pub struct Evaluation {
     pub measures: BTreeMap<Measure, f64>,
     /// Each query's values.
     pub per_query: BTreeMap<String, BTreeMap<Measure, f64>>,
-    /// What the user should know, each safe to print.
+    /// The notes, and the doubts that were allowed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
+    /// The queries that have a truth and are not in the run.
     #[serde(skip)]
-    pub warnings: Vec<String>,
+    pub(crate) unanswered: BTreeSet<String>,
 }
 
 /// Scores a run against judgments. The means are over the queries that are in both.
@@ -66,70 +96,36 @@ pub fn evaluate(qrels: &Qrels, run: &Table, options: &EvalOptions) -> Result<Eva
         return Err(Error::invalid("the least relevant label cannot be negative"));
     }
     let measures = options.measures_or(&DEFAULT_MEASURES)?;
-    let mut spelling_warning = None;
-    let run = rankings(run, "the run")?;
-    let mut evaluation = over_queries(qrels, "the judgments", &run, options.complete, |labels, hits| {
-        if spelling_warning.is_none() {
-            spelling_warning = near_miss::find(labels, hits);
+    let mut misspelled = None;
+    let mut self_matches = 0;
+    let run = options.rankings_of(run, "the run")?;
+    let mut evaluation = over_queries(qrels, "the judgments", &run, options, |query, labels, hits| {
+        if misspelled.is_none() {
+            misspelled = near_miss::find(labels, hits);
         }
+        let finds_itself = hits.first().is_some_and(|hit| *hit.object_id == *query);
+        self_matches += usize::from(finds_itself && labels.get(query).is_none_or(|&label| label <= 0));
         let ranking = LabelledRanking::new(labels, hits, options.min_relevance);
         measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
     })?;
-    evaluation.warnings.extend(spelling_warning);
+    let answered = qrels.len() - evaluation.unanswered.len();
+    let notices = evaluation.warnings.drain(..).chain(misspelled).chain(doubt_self_matches(self_matches, answered));
+    evaluation.warnings = options.allow.settle(notices)?;
     Ok(evaluation)
 }
 
-/// Calls `score` with each query's truth and hits, and averages the values. `name` is what messages call `truths`.
-fn over_queries<Truth>(
-    truths: &BTreeMap<String, Truth>,
-    name: &str,
-    run: &Rankings,
-    complete: bool,
-    mut score: impl FnMut(&Truth, &[Hit]) -> BTreeMap<Measure, f64>,
-) -> Result<Evaluation> {
-    let unjudged: Vec<_> = run.keys().filter(|query| !truths.contains_key(*query)).collect();
-    if unjudged.len() == run.len() {
-        let in_run = listed(run.keys().take(3));
-        let in_truth = listed(truths.keys().take(3));
-        let message = format!("the run and {name} have no query in common: the first are {in_run} and {in_truth}");
-        return Err(Error::invalid(message));
-    }
-    let missing: Vec<_> = truths.keys().filter(|query| !run.contains_key(*query)).collect();
-    let mut warnings = Vec::new();
-    if !unjudged.is_empty() {
-        let count = counted(unjudged.len(), "query");
-        let examples = listed(unjudged.iter().take(5));
-        warnings.push(format!("the means leave out {count} of the run, absent from {name}, such as {examples}"));
-    }
-    if !missing.is_empty() {
-        let count = counted(missing.len(), "query");
-        let examples = listed(missing.iter().take(5));
-        let outcome = if complete {
-            "each counts as finding nothing".to_owned()
-        } else {
-            format!("without {}, the means leave them out", spelling::switch("complete"))
-        };
-        warnings.push(format!("the run lacks {count} of {name}, such as {examples}; {outcome}"));
-    }
-
-    let mut per_query = BTreeMap::new();
-    for (query, truth) in truths {
-        let hits = match run.get(query) {
-            Some(hits) => hits.as_slice(),
-            None if complete => &[],
-            None => continue,
-        };
-        per_query.insert(query.clone(), score(truth, hits));
-    }
-    let queries = per_query.len();
-    let mut measures = BTreeMap::new();
-    for (measure, value) in per_query.values().flatten() {
-        *measures.entry(*measure).or_insert(0.0) += value;
-    }
-    for sum in measures.values_mut() {
-        *sum /= queries as f64;
-    }
-    Ok(Evaluation { queries, measures, per_query, warnings })
+/// Where the queries are objects too, as in ArguAna, each finds itself and takes the first place from the answer.
+fn doubt_self_matches(self_matches: usize, queries: usize) -> Option<Notice> {
+    // Where both kinds of ID are numbers, one query may do so by chance.
+    (self_matches > 1 && self_matches * 2 > queries).then(|| {
+        let evidence = format!(
+            "the first result of {self_matches} of {queries} queries is their own ID, which is not judged relevant"
+        );
+        Notice::new(
+            Doubt::SelfMatches,
+            format!("{evidence}; {} leaves that result out", spelling::switch("exclude-self")),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -140,7 +136,7 @@ mod tests {
     fn mrr(relevant: &[(&str, &str)], run: &[(&str, &str, f64)], complete: bool) -> Result<(f64, Evaluation)> {
         let qrels = relevant.iter().map(|&(query, object)| (query.into(), [(object.into(), 1)].into())).collect();
         let measure = "mrr".parse()?;
-        let options = EvalOptions { measures: vec![measure], complete, ..Default::default() };
+        let options = EvalOptions { measures: vec![measure], complete, allow: Allow::DEFERRED, ..Default::default() };
         let evaluation = evaluate(&qrels, &run_of(run), &options)?;
         Ok((evaluation.measures[&measure], evaluation))
     }
@@ -161,7 +157,8 @@ mod tests {
             let (mean, evaluation) = mrr(&relevant, &run, complete).unwrap();
             assert_eq!(mean, expected);
             assert_eq!(evaluation.queries, queries);
-            assert_eq!(evaluation.warnings.len(), 2);
+            let doubts: Vec<_> = evaluation.warnings.iter().filter_map(Notice::doubt).collect();
+            assert_eq!(doubts, Vec::from_iter((!complete).then_some(Doubt::QueriesMissing)));
         }
     }
 
@@ -180,16 +177,34 @@ mod tests {
     }
 
     #[test]
-    fn an_id_that_misses_its_judgment_by_spelling_gets_a_warning() {
+    fn an_id_that_misses_its_judgment_by_spelling_is_a_doubt() {
         for (judged, found) in [("a", " a"), ("a ", "a"), ("10", "10.0")] {
             let (mean, evaluation) = mrr(&[("q", judged)], &[("q", found, 1.0)], false).unwrap();
             assert_eq!(mean, 0.0);
-            assert!(evaluation.warnings[0].contains(&format!("{found:?} and the judged {judged:?}")));
+            assert_eq!(evaluation.warnings[0].doubt(), Some(Doubt::IdsMisspelled));
+            assert!(evaluation.warnings[0].message.contains(&format!("{found:?} and the judged {judged:?}")));
         }
         let both = [("q", "10", 2.0), ("q", "10.0", 1.0)];
         assert!(mrr(&[("q", "10")], &both, false).unwrap().1.warnings.is_empty());
     }
 
+    #[test]
+    fn queries_that_find_themselves_are_a_doubt_unless_excluded_or_judged() {
+        let queries = ["p", "q", "r", "s"];
+        let run = run_of(queries.map(|query| [(query, query, 2.0), (query, "a", 1.0)]).as_flattened());
+        let judging = |object: Option<&str>| {
+            Qrels::from(queries.map(|query| (query.into(), [(object.unwrap_or(query).into(), 1)].into())))
+        };
+        let mrr = "mrr".parse().unwrap();
+        let options = EvalOptions { measures: vec![mrr], ..Default::default() };
+        assert_eq!(
+            evaluate(&judging(Some("a")), &run, &options).unwrap_err().doubts()[0].doubt(),
+            Some(Doubt::SelfMatches)
+        );
+        assert_eq!(evaluate(&judging(None), &run, &options).unwrap().measures[&mrr], 1.0);
+        let excluding = EvalOptions { exclude_self: true, ..options };
+        assert_eq!(evaluate(&judging(Some("a")), &run, &excluding).unwrap().measures[&mrr], 1.0);
+    }
     #[test]
     fn a_run_that_cannot_be_scored_is_refused() {
         let refusal = |run: &[(&str, &str, f64)]| mrr(&[("q", "a")], run, false).unwrap_err().to_string();

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use mvr_data::internal::text::quoted;
+use mvr_data::{Doubt, Notice};
 
 use crate::run::Hit;
 
@@ -11,8 +12,8 @@ fn bare(id: &str) -> &str {
     id.strip_suffix(".0").unwrap_or(id)
 }
 
-/// A warning about the first of one query's hits that is a judged object but for its spelling.
-pub(super) fn find(labels: &BTreeMap<String, i16>, hits: &[Hit]) -> Option<String> {
+/// A doubt about the first of one query's hits that is a judged object but for its spelling.
+pub(super) fn find(labels: &BTreeMap<String, i16>, hits: &[Hit]) -> Option<Notice> {
     let found = || hits.iter().map(|hit| &*hit.object_id);
     if labels.keys().map(String::as_str).chain(found()).all(|id| bare(id) == id) {
         return None;
@@ -23,10 +24,10 @@ pub(super) fn find(labels: &BTreeMap<String, i16>, hits: &[Hit]) -> Option<Strin
         // A run that has both spellings means two objects.
         found().all(|other| other != judged).then_some((id, judged))
     })?;
-    Some(format!(
-        "the run's {} and the judged {} count as different objects, since IDs are exact text; if they are one, spell \
-         them alike",
-        quoted(hit),
-        quoted(judged)
+    let evidence =
+        format!("the run's {} and the judged {} would count as different objects", quoted(hit), quoted(judged));
+    Some(Notice::new(
+        Doubt::IdsMisspelled,
+        format!("{evidence}, since IDs are exact text; if they are one, spell them alike"),
     ))
 }

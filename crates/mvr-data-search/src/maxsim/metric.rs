@@ -4,7 +4,7 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::Coding;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::quoted;
-use mvr_data::{DataReader, Error, Result};
+use mvr_data::{DataReader, Error, Result, TableRole};
 use strum::{EnumString, IntoStaticStr};
 
 /// The similarity of two vectors.
@@ -29,6 +29,8 @@ fn unknown_metric(name: &str) -> Error {
 impl Metric {
     /// The user's choice, or else the package's own metric.
     pub(crate) fn chosen_or_of(chosen: Option<Self>, package: &DataReader) -> Result<Self> {
+        // Choosing a metric is no cure for vectors that cannot be decoded.
+        package.coding(TableRole::base())?;
         let scoring = package.manifest().vector_config().map_or("", |config| Coding::plain_scoring(&config.scoring));
         chosen.map_or_else(|| Self::of_scoring(scoring).in_file(package.root_path()), Ok)
     }

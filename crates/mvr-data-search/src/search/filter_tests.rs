@@ -2,7 +2,8 @@
 
 use arrow_schema::DataType;
 use mvr_data::{
-    Compression, DataReader, DatasetPackage, Manifest, Matrix, RuleCode, TableRole, Vectors, WriterOptions,
+    Compression, DataReader, DatasetPackage, Manifest, Matrix, Note, Notice, RuleCode, TableRole, Vectors,
+    WriterOptions,
 };
 use proptest::prelude::*;
 use tempfile::TempDir;
@@ -61,7 +62,7 @@ fn filters() -> Vec<Filter<'static>> {
 }
 
 fn search_with<'a>(filter: Filter<'a>, reader: &'a DataReader, options: &'a SearchOptions) -> Search<'a> {
-    let mut search = Search::new(reader, None, options).unwrap();
+    let mut search = Search::new(reader, None, options, Vec::new()).unwrap();
     search.filter = filter;
     search
 }
@@ -159,9 +160,10 @@ fn a_device_that_scores_too_low_is_an_error() {
 fn a_device_that_cannot_serve_the_search_gets_a_warning() {
     let (_folder, reader) = package(&spread_objects(5), WriterOptions::default());
     let options = SearchOptions { metric: Some(Metric::L2), ..Default::default() };
-    let mut search = Search::new(&reader, None, &options).unwrap();
+    let mut search = Search::new(&reader, None, &options, Vec::new()).unwrap();
     assert!(!search.takes_device("cpu"));
     assert!(!search.takes_device("cuda"));
     let warnings = search.scan_all().unwrap().warnings;
-    assert_eq!(warnings, ["the device \"cuda\" is not used for the metric l2, so the search ran without it"]);
+    let note = "the device \"cuda\" is not used for the metric l2, so the search ran without it";
+    assert_eq!(warnings, [Notice::new(Note::SlowPath, note)]);
 }

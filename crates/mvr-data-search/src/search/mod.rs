@@ -3,6 +3,7 @@
 mod candidates;
 #[cfg(test)]
 mod filter_tests;
+mod other_queries;
 mod pass;
 mod payoff;
 mod plan;
@@ -14,7 +15,7 @@ mod tests;
 mod top_k;
 mod window;
 
-use mvr_data::{DataReader, Matrix, Result, Table};
+use mvr_data::{Allow, DataReader, Matrix, Notice, Result, Table};
 pub use plan::Search;
 pub use top_k::ranked_table;
 
@@ -34,12 +35,14 @@ pub struct SearchOptions {
     pub exclude_self: bool,
     /// A run: score only the objects that it lists for each query.
     pub candidates: Option<Table>,
-    /// Leave out candidates that the package lacks, with a warning. Otherwise they are an error.
+    /// Leave out, with a note, candidates and queries that the package lacks, and queries that have no candidates.
     pub skip_unknown: bool,
     /// Take this package's queries, and its splits, in place of the searched package's own.
     pub queries_from: Option<DataReader>,
     /// The threads to search on, by default one for each core. The result does not depend on it.
     pub threads: Option<usize>,
+    /// The doubts in spite of which the search is made.
+    pub allow: Allow,
 }
 
 impl Default for SearchOptions {
@@ -53,6 +56,7 @@ impl Default for SearchOptions {
             skip_unknown: false,
             queries_from: None,
             threads: None,
+            allow: Allow::default(),
         }
     }
 }
@@ -65,16 +69,16 @@ pub struct Found {
     pub run: Table,
     /// The number of queries that were searched.
     pub queries: usize,
-    /// What the user should know, each safe to print.
-    pub warnings: Vec<String>,
+    /// The notes, and the doubts that were allowed.
+    pub warnings: Vec<Notice>,
 }
 
-/// Searches a package's objects with its own queries.
+/// Searches a package's objects with its own queries. Each file is verified as it is read.
 pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {
-    Search::new(package, None, options)?.scan_all()
+    Search::new(package, None, options, Vec::new())?.scan_all()
 }
 
 /// Searches a package's objects with other queries, whose IDs are `0`, `1` and so on.
 pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &SearchOptions) -> Result<Found> {
-    Search::new(package, Some(queries), options)?.scan_all()
+    Search::new(package, Some(queries), options, Vec::new())?.scan_all()
 }

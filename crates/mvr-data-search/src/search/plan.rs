@@ -7,14 +7,16 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
-use mvr_data::{DataReader, Error, Matrix, PackageKind, Provenance, Result, Table, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, Table, TableRole};
 
 use super::candidates::Candidates;
+use super::other_queries::doubt_unlike_queries;
 use super::queries::Query;
 use super::scan::{Filter, Scan};
 use super::top_k::{TopK, to_table};
 use super::{Found, SearchOptions};
 use crate::Metric;
+use crate::coverage::Coverage;
 use crate::filter::{Device, DeviceMaxSim, Kernel, what_has_no_bound};
 use crate::maxsim::Space;
 use crate::run::rankings;
@@ -26,7 +28,8 @@ const OWN_DEVICE: &str = "cpu";
 
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
-    pub(super) package: &'a DataReader,
+    /// It verifies each file that it opens.
+    pub(super) package: DataReader,
     pub(super) options: &'a SearchOptions,
     pub(super) space: Space,
     pub(super) candidates: Option<Candidates>,
@@ -34,12 +37,30 @@ pub struct Search<'a> {
     /// The pairs of a query and an object that the exact kernel has been given.
     scored_pairs: AtomicUsize,
     queries: Vec<Query<'a>>,
-    warnings: Vec<String>,
+    warnings: Vec<Notice>,
 }
 
 impl<'a> Search<'a> {
     /// Chooses and checks the queries: those `given`, or else the package's own.
-    pub fn new(package: &'a DataReader, given: Option<&[Matrix<'a>]>, options: &'a SearchOptions) -> Result<Self> {
+    ///
+    /// `notices` are what the caller has noticed so far. Every doubt is settled here, so none costs a finished search.
+    pub fn new(
+        package: &DataReader,
+        given: Option<&[Matrix<'a>]>,
+        options: &'a SearchOptions,
+        mut notices: Vec<Notice>,
+    ) -> Result<Self> {
+        let (package, unverified) = package.verified()?;
+        notices.extend(unverified);
+        let mut query_source = package.clone();
+        if let Some(other) = &options.queries_from {
+            let (other, unverified) = other.verified()?;
+            notices.extend(unverified.into_iter().chain(doubt_unlike_queries(&package, &other)));
+            query_source = other;
+        }
+        if options.skip_unknown && options.candidates.is_none() {
+            return Err(Error::unused_option("skip-unknown", "no candidates are given"));
+        }
         package.require_kind(PackageKind::Embedded)?;
         let config = package.manifest().vector_config().ok_or_else(|| Error::invalid("holds no vectors"))?;
         if options.k == 0 {
@@ -48,13 +69,13 @@ impl<'a> Search<'a> {
         if options.threads.is_some_and(|threads| !(1..=MOST_THREADS).contains(&threads)) {
             return Err(Error::invalid(format!("{} must be from 1 to {MOST_THREADS}", spelling::option("threads"))));
         }
-        let metric = Metric::chosen_or_of(options.metric, package)?;
+        let metric = Metric::chosen_or_of(options.metric, &package)?;
         let queries = match given {
             Some(_) if options.split.is_some() || options.exclude_self || options.queries_from.is_some() => {
                 return Err(Error::invalid("split and exclude_self need a package's queries, and not arrays"));
             }
             Some(given) => Query::all_given(given),
-            None => Query::all_in(options.queries_from.as_ref().unwrap_or(package))?,
+            None => Query::all_in(&query_source)?,
         };
         let coding = package.coding(TableRole::base())?;
         let number = Number::of(&config.dtype)?;
@@ -68,26 +89,25 @@ impl<'a> Search<'a> {
             filter: kernel.map_or(Filter::None, Filter::Int8),
             scored_pairs: AtomicUsize::new(0),
             queries,
-            warnings: Vec::from_iter(
-                options.queries_from.as_ref().and_then(|other| warn_of_unlike_queries(package, other)),
-            ),
+            warnings: notices,
         };
-        search.choose_queries()?;
+        search.choose_queries(&query_source)?;
         for query in &search.queries {
             query.check(space.dimension)?;
         }
+        search.warnings = options.allow.settle(search.warnings)?;
         Ok(search)
     }
 
-    /// True if the named device is to filter. If it cannot serve this search, the result gets a warning.
+    /// True if the named device is to filter. If it cannot serve this search, the result gets a note.
     pub fn takes_device(&mut self, name: &str) -> bool {
         if name == OWN_DEVICE {
             return false;
         }
         let unserved = what_has_no_bound(self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
         if let Some(what) = &unserved {
-            self.warnings
-                .push(format!("the device {} is not used for {what}, so the search ran without it", quoted(name)));
+            let message = format!("the device {} is not used for {what}, so the search ran without it", quoted(name));
+            self.warnings.push(Notice::new(Note::SlowPath, message));
         }
         unserved.is_none()
     }
@@ -108,7 +128,7 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps the queries that are judged in the split and have candidates, where the options give either.
-    fn choose_queries(&mut self) -> Result<()> {
+    fn choose_queries(&mut self, source: &DataReader) -> Result<()> {
         let candidates = match &self.options.candidates {
             Some(run) => Some(rankings(run, "the run of candidates")?),
             None => None,
@@ -120,10 +140,9 @@ impl<'a> Search<'a> {
                 let found = listed(unknown);
                 return Err(Error::invalid(format!("the run of candidates has none of the queries; it has {found}")));
             }
-            self.warn(&unknown, "in the run of candidates, but unknown here, left out");
+            self.leave_out(&unknown, "in the run of candidates, but unknown here");
         }
         if let Some(split) = &self.options.split {
-            let source = self.options.queries_from.as_ref().unwrap_or(self.package);
             let judged = source.qrels(Some(split))?;
             self.queries.retain(|query| judged.contains_key(&query.id));
             if self.queries.is_empty() {
@@ -133,16 +152,28 @@ impl<'a> Search<'a> {
         }
         if let Some(candidates) = candidates {
             let without: Vec<_> = self.queries.extract_if(.., |query| !candidates.contains_key(&query.id)).collect();
-            self.warn(&without.iter().map(|query| &query.id).collect::<Vec<_>>(), "without candidates, left out");
+            self.leave_out(&without.iter().map(|query| &query.id).collect::<Vec<_>>(), "without candidates");
             self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
         }
         Ok(())
     }
 
-    fn warn(&mut self, ids: &[&String], what: &str) {
-        if !ids.is_empty() {
-            self.warnings.push(format!("{} {what}: {}", counted(ids.len(), "query"), listed(ids)));
+    /// Reports queries that the result will lack. The mean of the others may be higher than that of all.
+    fn leave_out(&mut self, ids: &[&String], cause: &str) {
+        if ids.is_empty() {
+            return;
         }
+        let queries = format!("{} {cause} ({})", counted(ids.len(), "query"), listed(ids));
+        self.warnings.push(if self.options.skip_unknown {
+            Notice::new(Note::QueriesLeftOut, format!("the result leaves out {queries}"))
+        } else {
+            let cure = format!(
+                "{} takes only one split's queries, and {} leaves these out",
+                spelling::option("split"),
+                spelling::switch("skip-unknown")
+            );
+            Notice::new(Doubt::CandidatesMissing, format!("the result would lack {queries}; {cure}"))
+        });
     }
 
     /// Searches all of `base`.
@@ -207,11 +238,17 @@ impl<'a> Search<'a> {
         if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
             warnings.extend(self.check_candidates(candidates).in_file(self.package.root_path())?);
         }
-        Ok(Found { run: to_table(&self.query_ids(), top_ks)?, queries: self.queries.len(), warnings })
+        let mut run = to_table(&self.query_ids(), top_ks)?;
+        if self.candidates.is_some() {
+            run = Coverage::Reranked.record_in(run)?;
+        } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
+            run = Coverage::All.record_in(run)?;
+        }
+        Ok(Found { run, queries: self.queries.len(), warnings })
     }
 
     /// Refuses or reports the candidates that the result lacks.
-    fn check_candidates(&self, candidates: &Candidates) -> Result<Vec<String>> {
+    fn check_candidates(&self, candidates: &Candidates) -> Result<Vec<Notice>> {
         let ids = self.query_ids();
         let found_counts = candidates.count_found(&ids, self.options.exclude_self);
         let mut warnings = Vec::new();
@@ -225,39 +262,18 @@ impl<'a> Search<'a> {
                     spelling::switch("skip-unknown")
                 )));
             }
-            warnings.push(format!("the package lacks {absent}, which the result leaves out"));
+            let message = format!("the package lacks {absent}, which the result leaves out");
+            warnings.push(Notice::new(Note::CandidatesLeftOut, message));
         }
         let k = self.options.k;
         let cut_counts = found_counts.iter().filter(|&&count| count > k);
         if let Some(most) = cut_counts.clone().max() {
             let queries = counted(cut_counts.count(), "query");
             let keep_all = spelling::either(format!("-k {most}"), format!("k={most}"));
-            warnings
-                .push(format!("only the best {k} candidates are kept for {queries} with more; {keep_all} keeps all"));
+            let message =
+                format!("only the best {k} candidates are kept for {queries} with more; {keep_all} keeps all");
+            warnings.push(Notice::new(Note::CandidatesLeftOut, message));
         }
         Ok(warnings)
     }
-}
-
-/// Warns if another package's queries are not in the space of the objects, as far as the manifests say.
-fn warn_of_unlike_queries(objects: &DataReader, queries: &DataReader) -> Option<String> {
-    let of_objects = Provenance::of(objects.manifest());
-    let of_queries = Provenance::of(queries.manifest());
-    if let (Some(object_model), Some(query_model)) = (&of_objects.model, &of_queries.model)
-        && object_model != query_model
-    {
-        return Some(format!(
-            "the queries come from the model {}, and the objects from {}",
-            quoted(query_model),
-            quoted(object_model)
-        ));
-    }
-    let functions_on_queries = |provenance: Provenance| {
-        let mut steps = provenance.transforms;
-        steps.retain(|step| step["roles"].as_array().is_some_and(|roles| roles.contains(&"query".into())));
-        steps
-    };
-    (functions_on_queries(of_objects) != functions_on_queries(of_queries)).then(|| {
-        "a function has changed the queries of only one of the packages, so they may not fit the objects".into()
-    })
 }

@@ -75,7 +75,7 @@ impl Scan<'_> {
 
     fn for_each_window<T>(&self, pass: &Pass<'_, T>, visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
         let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
-        for_each_window(self.search.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
+        for_each_window(&self.search.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
     }
 
     fn search_all<T: Real>(&self, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<()> {
@@ -100,7 +100,7 @@ impl Scan<'_> {
         let filter = HalfFilter::new(device, pass.space, pass.queries);
         let objects = (DEVICE_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
         let size = WindowSize { objects, vectors: DEVICE_VALUES / pass.space.dimension };
-        for_each_window(self.search.package, self.shards, size, |window| {
+        for_each_window(&self.search.package, self.shards, size, |window| {
             let bounds = filter.bound(&stored_vectors(window))?;
             self.search.count_scored(rescore(pass, window, &bounds)?);
             advance_past(window)

@@ -5,7 +5,7 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;
 use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{
-    DatasetPackage, JudgmentOptions, Manifest, PackageSource, Qrels, RuleCode, TableRole, Vectors, WriterOptions,
+    DatasetPackage, Doubt, JudgmentOptions, Manifest, PackageSource, Qrels, RuleCode, TableRole, Vectors, WriterOptions,
 };
 use tempfile::TempDir;
 
@@ -117,10 +117,13 @@ fn options_narrow_the_queries_and_objects() {
 
     let candidates = run_of(&[("1", "5", 9.0), ("1", "149", 8.0), ("3", "5", 7.0)]);
     let options = SearchOptions { candidates: Some(candidates), ..Default::default() };
+    assert_eq!(search(&reader, &options).unwrap_err().doubts()[0].doubt(), Some(Doubt::CandidatesMissing));
+    let options = SearchOptions { skip_unknown: true, ..options };
     let is_candidate = |query, object| [(1, 5), (1, 149), (3, 5)].contains(&(query, object));
     assert_eq!(rows_of(search(&reader, &options)), expected(100, Metric::Dot, is_candidate));
 
-    let options = SearchOptions { candidates: Some(run_of(&[("1", "absent", 1.0)])), ..Default::default() };
+    let candidates = run_of(&["0", "1", "2", "3"].map(|query| (query, "absent", 1.0)));
+    let options = SearchOptions { candidates: Some(candidates), ..Default::default() };
     assert!(search(&reader, &options).unwrap_err().message().contains("lacks 1 candidate"));
 }
 
@@ -139,7 +142,7 @@ fn given_queries_are_checked_and_searched() {
 fn merged_shards_give_the_whole_result() {
     let (_folder, reader) = package();
     let options = SearchOptions { k: 7, ..Default::default() };
-    let search = Search::new(&reader, None, &options).unwrap();
+    let search = Search::new(&reader, None, &options, Vec::new()).unwrap();
     let partial_runs = reader.table_info(TableRole::base()).shards.chunks(1).map(|shard| Ok(search.scan(shard)?.run));
     assert_eq!(rows_of(search.merge(partial_runs)), expected(7, Metric::Dot, |_, _| true));
 }
@@ -161,4 +164,17 @@ fn a_lost_table_or_shard_is_an_error() {
     check(DataReader::open(root).unwrap());
     std::fs::remove_dir_all(root.join("base")).unwrap();
     check(DataReader::open(root).unwrap());
+}
+
+#[test]
+fn a_changed_value_stops_a_search_and_an_explanation() {
+    let (_folder, reader) = package();
+    let shard = reader.root_path().join("base/part-00000.arrow");
+    search(&reader, &SearchOptions::default()).unwrap();
+    let mut bytes = std::fs::read(&shard).unwrap();
+    let three = bytes.windows(4).position(|four| four == 3f32.to_le_bytes()).unwrap();
+    bytes[three] ^= 1;
+    std::fs::write(shard, bytes).unwrap();
+    assert_eq!(search(&reader, &SearchOptions::default()).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
+    assert_eq!(crate::explain(&reader, "0", "0", None).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
 }

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Notice, Result};
 use mvr_data_search::Comparison;
 
 use super::{Failure, Page, Section};
@@ -71,7 +71,11 @@ impl QueryRow {
 
 pub(crate) fn runs(site: &Site, link: RunsLink) -> Result<Page, Failure> {
     let splits: Vec<_> = site.judgments.splits().map(|(name, _)| name).collect();
-    let mut page = Runs { choices: Vec::new(), warnings: site.warnings.clone(), body: Body::NoRuns };
+    let mut page = Runs {
+        choices: Vec::new(),
+        warnings: site.warnings.iter().map(Notice::to_string).collect(),
+        body: Body::NoRuns,
+    };
     match link.split.as_deref().or(splits.first().copied()) {
         _ if site.runs.is_empty() => {}
         None => page.body = Body::NoJudgments,
@@ -102,7 +106,7 @@ impl Runs {
             |name: &str| RunsLink { baseline: Some(name.into()), run: None, from: None, ..link.clone() }.href();
         self.choices.push(Choice::new("Baseline", scorable.iter().map(|run| run.name.as_str()), baseline, against));
         let scores = site.scores(split, baseline)?;
-        self.warnings.extend(scores.comparison.warnings.clone());
+        self.warnings.extend(scores.comparison.warnings.iter().map(Notice::to_string));
         self.body = Body::Scored(Box::new(scored(site, link, split, &scores)?));
         Ok(())
     }

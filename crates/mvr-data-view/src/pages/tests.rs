@@ -1,3 +1,5 @@
+use mvr_data::{Allow, Doubt};
+
 use super::*;
 use crate::ViewOptions;
 use crate::fixtures::{Fixture, HOSTILE};
@@ -76,6 +78,9 @@ fn a_run_of_other_queries_and_objects_is_named_and_the_rest_are_scored() {
     let stray = fixture.with_runs.runs[0].with_file_name("stray");
     std::fs::write(&stray, "other Q0 17 1 2 x\n").unwrap();
     fixture.with_runs.runs.insert(0, stray);
+    let error = Site::load(&fixture.both(), &fixture.with_runs).err().unwrap();
+    assert_eq!(error.doubts()[0].doubt(), Some(Doubt::ObjectsMissing));
+    fixture.with_runs.allow = Allow::default().with(Doubt::ObjectsMissing);
     let text = text_of(runs(&fixture.site_with_runs(), RunsLink::default()));
     assert_in_order(&text, &["stray", "the package lacks", "stray", "not scored", "good 1.0000", "poor 0.0000"]);
 }

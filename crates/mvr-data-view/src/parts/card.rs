@@ -61,7 +61,7 @@ impl Card {
             // From a server, each object would cost a batch of vectors.
             let text = package.tokens(side.role(), id)?.map(|tokens| tokens_as_text(&tokens));
             self.excerpt = shortened(&text.unwrap_or_default(), EXCERPT_CHARS);
-            self.remark = count_of(package.vectors(side.role(), id)?.rows(), "vector");
+            self.remark = count_of(package.stored_vectors(side.role(), id)?.rows(), "vector");
         }
         Ok(())
     }

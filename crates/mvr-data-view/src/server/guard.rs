@@ -1,22 +1,26 @@
-//! What keeps other sites out, and a stranger's content from running.
+//! What keeps other sites and other users out, and a stranger's content from running.
 
-use axum::extract::Request;
+use axum::extract::{Request, State};
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 
 /// The pages have no script at all, so none may run, even if a template should fail to escape something.
 const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; media-src 'self'; \
                            form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-/// Refuses other hosts, and gives each response the headers that it has not set itself.
-pub(super) async fn guard(request: Request, next: Next) -> Response {
-    let mut response = if is_for_this_machine(&request) {
-        next.run(request).await
-    } else {
-        (StatusCode::FORBIDDEN, "This server answers only to 127.0.0.1 and localhost.\n").into_response()
+/// Refuses other hosts and any path outside `root`, and gives each response the headers that it has not set itself.
+pub(super) async fn guard(State(root): State<String>, request: Request, next: Next) -> Response {
+    let mut response = match request.uri().path().strip_prefix(&root) {
+        _ if !is_for_this_machine(&request) => {
+            (StatusCode::FORBIDDEN, "This server answers only to 127.0.0.1 and localhost.\n").into_response()
+        }
+        Some(rest) if rest.starts_with('/') => next.run(request).await,
+        // The pages' links are relative, so they need the slash.
+        Some("") => Redirect::to(&format!("{root}/")).into_response(),
+        _ => (StatusCode::FORBIDDEN, "Open the whole address that the viewer printed.\n").into_response(),
     };
     for (name, value) in [
         (CONTENT_SECURITY_POLICY, PAGE_POLICY),

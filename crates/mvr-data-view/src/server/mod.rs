@@ -33,13 +33,13 @@ struct Server {
     jobs: Jobs<Page>,
 }
 
-pub(crate) fn serve(listener: TcpListener, site: Site) -> Result<()> {
+pub(crate) fn serve(listener: TcpListener, site: Site, secret: &str) -> Result<()> {
     let server = Arc::new(Server { site, jobs: Jobs::default() });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let outcome = runtime.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
-        tokio::spawn(axum::serve(listener, router(server.clone())).into_future());
+        tokio::spawn(axum::serve(listener, router(server.clone(), secret)).into_future());
         loop {
             progress::check_cancelled()?;
             tokio::time::sleep(TICK).await;
@@ -50,27 +50,30 @@ pub(crate) fn serve(listener: TcpListener, site: Site) -> Result<()> {
     outcome
 }
 
-fn router(server: Arc<Server>) -> Router {
+fn router(server: Arc<Server>, secret: &str) -> Router {
     let asset = |media_type: &'static str, text: &'static str| get(async move || ([(CONTENT_TYPE, media_type)], text));
-    Router::new()
+    let pages = Router::new()
         .merge(page_route(pages::overview))
         .merge(page_route(pages::list))
         .merge(page_route(pages::object))
         .merge(page_route(pages::query))
         .merge(page_route(pages::why))
         .merge(page_route(pages::runs))
-        .route(PayloadLink::PATH, get(payload::send))
+        .route(route_of::<PayloadLink>(), get(payload::send))
         .route("/style.css", asset("text/css; charset=utf-8", include_str!("../../assets/style.css")))
-        .route("/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")))
-        .fallback(unknown_page)
-        .layer(axum::middleware::from_fn(guard::guard))
-        .with_state(server)
+        .route("/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")));
+    let guard = axum::middleware::from_fn_with_state(format!("/{secret}"), guard::guard);
+    Router::new().nest(&format!("/{secret}/"), pages).fallback(unknown_page).layer(guard).with_state(server)
+}
+
+fn route_of<L: Link>() -> &'static str {
+    L::PATH.trim_start_matches('.')
 }
 
 type MakePage<L> = fn(&Site, L) -> Result<Page, Failure>;
 
 fn page_route<L: Link>(make: MakePage<L>) -> Router<Arc<Server>> {
-    Router::new().route(L::PATH, get(move |State(server), uri, link| answer(server, uri, link, make)))
+    Router::new().route(route_of::<L>(), get(move |State(server), uri, link| answer(server, uri, link, make)))
 }
 
 async fn answer<L: Link>(

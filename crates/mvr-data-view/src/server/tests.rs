@@ -14,9 +14,16 @@ struct Answer {
     body: Vec<u8>,
 }
 
-/// `start` is the method and the path. Each of `headers` is a line.
-fn ask(socket: SocketAddr, start: &str, headers: &[&str]) -> Answer {
-    let mut stream = TcpStream::connect(socket).unwrap();
+/// Where a viewer answers.
+struct Place {
+    socket: SocketAddr,
+    secret: String,
+}
+
+/// `start` is the method and the path, in which `./` stands for the first page's. Each of `headers` is a line.
+fn ask(place: &Place, start: &str, headers: &[&str]) -> Answer {
+    let start = start.replacen(" ./", &format!(" /{}/", place.secret), 1);
+    let mut stream = TcpStream::connect(place.socket).unwrap();
     write!(stream, "{start} HTTP/1.1\r\n{}\r\nConnection: close\r\n\r\n", headers.join("\r\n")).unwrap();
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes).unwrap();
@@ -25,14 +32,14 @@ fn ask(socket: SocketAddr, start: &str, headers: &[&str]) -> Answer {
 }
 
 /// Serves the fixture while `test` runs, and checks that it then stops.
-fn with_server(test: impl FnOnce(SocketAddr)) {
+fn with_server(test: impl FnOnce(&Place)) {
     let fixture = Fixture::new();
     let viewer = Viewer::new(&fixture.both(), &ViewOptions::default()).unwrap();
-    let socket = viewer.socket;
+    let place = Place { socket: viewer.socket, secret: viewer.secret.clone() };
     let progress = Progress::new();
     let watcher = progress.clone();
     let server = std::thread::spawn(move || watcher.watch(|| viewer.serve()));
-    test(socket);
+    test(&place);
     progress.cancel();
     assert_eq!(server.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
 }
@@ -43,19 +50,19 @@ fn payload(part: usize, size: Option<Size>) -> String {
 
 #[test]
 fn it_only_reads_and_only_for_this_machine() {
-    with_server(|socket| {
-        assert!(socket.ip().is_loopback());
+    with_server(|place| {
+        assert!(place.socket.ip().is_loopback());
         for (start, host, status) in [
-            ("GET /style.css", "Host: 127.0.0.1:1", "200"),
-            ("GET /style.css", "Host: localhost", "200"),
-            ("GET /", "Host: example.invalid", "403"),
-            ("GET /", "Host: localhost.example.invalid", "403"),
-            ("GET /", "Accept: */*", "403"),
-            ("POST /", "Host: localhost", "405"),
-            ("GET /../manifest.json", "Host: localhost", "404"),
-            ("GET /list?of=nothing", "Host: localhost", "400"),
+            ("GET ./style.css", "Host: 127.0.0.1:1", "200"),
+            ("GET ./style.css", "Host: localhost", "200"),
+            ("GET ./", "Host: example.invalid", "403"),
+            ("GET ./", "Host: localhost.example.invalid", "403"),
+            ("GET ./", "Accept: */*", "403"),
+            ("POST ./", "Host: localhost", "405"),
+            ("GET ./../manifest.json", "Host: localhost", "404"),
+            ("GET ./list?of=nothing", "Host: localhost", "400"),
         ] {
-            let head = ask(socket, start, &[host]).head;
+            let head = ask(place, start, &[host]).head;
             assert!(head.starts_with(&format!("HTTP/1.1 {status}")), "{start}, {host}: {head}");
             assert!(head.contains("default-src 'none'"), "{head}");
         }
@@ -63,10 +70,28 @@ fn it_only_reads_and_only_for_this_machine() {
 }
 
 #[test]
+fn only_the_printed_address_answers() {
+    with_server(|place| {
+        let secret = &place.secret;
+        let paths = ["/", "/style.css", "/list?of=objects", &format!("/{}/", &secret[1..]), &format!("/{secret}0/")];
+        for path in paths {
+            let answer = ask(place, &format!("GET {path}"), &["Host: localhost"]);
+            let whole = answer.head + &String::from_utf8(answer.body).unwrap();
+            assert!(whole.starts_with("HTTP/1.1 403") && !whole.contains(secret), "{path}: {whole}");
+        }
+        assert!(
+            ask(place, &format!("GET /{secret}"), &["Host: localhost"]).head.contains(&format!("location: /{secret}/"))
+        );
+        let first_page = ask(place, "GET ./", &["Host: localhost"]).head;
+        assert!(first_page.starts_with("HTTP/1.1 200") && !first_page.contains("cookie"), "{first_page}");
+        with_server(|other| assert_ne!(other.secret, *secret));
+    });
+}
+#[test]
 fn a_document_is_sent_as_text_or_as_a_download() {
-    with_server(|socket| {
+    with_server(|place| {
         for (part, media_type) in [(1, "text/plain"), (2, "application/octet-stream")] {
-            let answer = ask(socket, &payload(part, None), &["Host: localhost"]);
+            let answer = ask(place, &payload(part, None), &["Host: localhost"]);
             assert!(answer.head.contains(&format!("content-type: {media_type}")), "{}", answer.head);
             assert!(answer.head.contains("content-security-policy: sandbox"), "{}", answer.head);
             assert_eq!(answer.body, HOSTILE.as_bytes());
@@ -76,18 +101,18 @@ fn a_document_is_sent_as_text_or_as_a_download() {
 
 #[test]
 fn a_thumbnail_keeps_its_shape_and_a_range_is_honoured() {
-    with_server(|socket| {
-        let thumbnail = ask(socket, &payload(0, Some(Size::Thumbnail)), &["Host: localhost"]).body;
+    with_server(|place| {
+        let thumbnail = ask(place, &payload(0, Some(Size::Thumbnail)), &["Host: localhost"]).body;
         assert_eq!(image::load_from_memory(&thumbnail).unwrap().into_rgb8().dimensions(), (256, 128));
-        assert_eq!(ask(socket, &payload(0, None), &["Host: localhost", "Range: bytes=1-3"]).body, b"PNG");
+        assert_eq!(ask(place, &payload(0, None), &["Host: localhost", "Range: bytes=1-3"]).body, b"PNG");
     });
 }
 
 #[test]
 fn a_port_that_is_taken_is_named() {
-    with_server(|socket| {
-        let options = ViewOptions { port: socket.port(), ..ViewOptions::default() };
+    with_server(|place| {
+        let options = ViewOptions { port: place.socket.port(), ..ViewOptions::default() };
         let error = Viewer::new(&Fixture::new().both(), &options).err().unwrap();
-        assert!(error.to_string().contains(&format!("port {}", socket.port())), "{error}");
+        assert!(error.to_string().contains(&format!("port {}", place.socket.port())), "{error}");
     });
 }

@@ -3,15 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mvr_data::internal::show::describe_other_source;
-use mvr_data::{DataReader, Error, ErrorKind, ObjectVectors, PackageKind, RawObject, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, ErrorKind, Notice, ObjectVectors, PackageKind, RawObject, Result, TableRole};
 
 use crate::links::Side;
 
 pub(crate) struct Collection {
-    /// One or two.
+    /// One or two. They verify what they read.
     packages: Vec<DataReader>,
     /// Set if the vectors were made from other content than is shown.
     pub(crate) source_warning: Option<String>,
+    /// A note for each package that has no checksum.
+    unsealed: Vec<Notice>,
     may_fetch_tables: AtomicBool,
 }
 
@@ -34,6 +36,8 @@ fn if_present<T>(found: Result<T>) -> Result<Option<T>> {
 
 impl Collection {
     pub(super) fn new(packages: &[DataReader]) -> Result<Self> {
+        let (packages, unsealed): (Vec<_>, Vec<_>) =
+            packages.iter().map(DataReader::verified).collect::<Result<_>>()?;
         let kinds: Vec<_> = packages.iter().map(|package| package.manifest().package_kind()).collect();
         let source_warning = match kinds[..] {
             [_] => None,
@@ -42,20 +46,22 @@ impl Collection {
             _ => return Err(Error::invalid("a view takes one Raw package, one Embedded package, or one of each")),
         };
         Ok(Self {
-            packages: packages.to_vec(),
+            packages,
+            unsealed: unsealed.into_iter().flatten().collect(),
             source_warning: source_warning
                 .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced")),
             may_fetch_tables: AtomicBool::new(false),
         })
     }
 
-    pub(super) fn warnings(&self) -> Result<Vec<String>> {
-        let mut warnings = Vec::from_iter(self.source_warning.clone());
+    pub(super) fn notices(&self) -> Result<Vec<Notice>> {
+        let mut notices = self.unsealed.clone();
+        notices.extend(self.source_warning.iter().map(|message| Notice::new(Doubt::SourceDiffers, message)));
         for package in &self.packages {
-            warnings.extend(package.index_warning()?);
-            warnings.extend(package.token_warning()?);
+            notices.extend(package.index_warning()?);
+            notices.extend(package.token_warning()?);
         }
-        Ok(warnings)
+        Ok(notices)
     }
 
     pub(crate) fn packages(&self) -> &[DataReader] {
@@ -88,9 +94,9 @@ impl Collection {
         self.raw().map_or(Ok(None), |raw| if_present(raw.object(side.role(), id)))
     }
 
-    /// `None` if no Embedded package is given, or it lacks the object.
+    /// The stored values. `None` if no Embedded package is given, or it lacks the object.
     pub(crate) fn vectors(&self, side: Side, id: &str) -> Result<Option<ObjectVectors>> {
-        self.embedded().map_or(Ok(None), |embedded| if_present(embedded.vectors(side.role(), id)))
+        self.embedded().map_or(Ok(None), |embedded| if_present(embedded.stored_vectors(side.role(), id)))
     }
 
     /// Whether the listed package has the object. No content is read.

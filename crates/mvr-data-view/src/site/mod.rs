@@ -13,7 +13,7 @@ pub(crate) use collection::{Collection, Fetch};
 pub(crate) use find::find_words;
 pub(crate) use judgments::{Judgments, Labels, is_relevant};
 use mvr_data::internal::threads::locked;
-use mvr_data::{DataReader, Result, Table, TableRole};
+use mvr_data::{DataReader, Notice, Result, Table, TableRole};
 use mvr_data_search::{Metric, SearchOptions, search_vectors};
 pub(crate) use runs::{Ranking, Run};
 pub(crate) use scores::Scores;
@@ -24,7 +24,7 @@ pub(crate) struct Site {
     pub(crate) collection: Collection,
     pub(crate) judgments: Judgments,
     pub(crate) runs: Vec<Run>,
-    pub(crate) warnings: Vec<String>,
+    pub(crate) warnings: Vec<Notice>,
     /// By query and metric, so that paging and Back do not search again.
     searches: Mutex<HashMap<(String, &'static str), Table>>,
     /// By split and baseline.
@@ -34,9 +34,10 @@ pub(crate) struct Site {
 impl Site {
     pub(crate) fn load(packages: &[DataReader], options: &ViewOptions) -> Result<Self> {
         let collection = Collection::new(packages)?;
-        let mut warnings = collection.warnings()?;
-        let runs = Run::read_all(options, collection.main(), &mut warnings)?;
-        let judgments = Judgments::load(packages, &runs, options.split.as_deref())?;
+        let mut notices = collection.notices()?;
+        let runs = Run::read_all(options, collection.main(), &mut notices)?;
+        let warnings = options.allow.settle(notices)?;
+        let judgments = Judgments::load(collection.packages(), &runs, options.split.as_deref())?;
         Ok(Self { collection, judgments, runs, warnings, searches: Mutex::default(), scores: Mutex::default() })
     }
 
@@ -46,12 +47,10 @@ impl Site {
         if let Some(run) = locked(&self.searches).get(&key) {
             return Ok(Ranking::of(run));
         }
-        let stored = package.vectors(TableRole::query(), query_id)?;
-        let mut decoded = Vec::new();
-        let query = package.coding(TableRole::query())?.decode(stored.as_matrix(), &mut decoded);
+        let query = package.vectors(TableRole::query(), query_id)?;
         let mut options = SearchOptions::default();
         options.metric = Some(metric);
-        let run = search_vectors(package, &[query], &options)?.run;
+        let run = search_vectors(package, &[query.as_matrix()], &options)?.run;
         let ranking = Ranking::of(&run);
         locked(&self.searches).insert(key, run);
         Ok(ranking)
@@ -63,7 +62,8 @@ impl Site {
         if let Some(scores) = locked(&self.scores).get(&key) {
             return Ok(scores.clone());
         }
-        let scores = Arc::new(Scores::compute(self.judgments.of_split(split)?, &self.runs, baseline)?);
+        let scores =
+            Arc::new(Scores::compute(self.judgments.of_split(split)?, self.collection.main(), &self.runs, baseline)?);
         locked(&self.scores).insert(key, scores.clone());
         Ok(scores)
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
 use mvr_data::internal::text::quoted;
-use mvr_data::{DataReader, Qrels, Result, Table};
+use mvr_data::{DataReader, Error, Notice, Qrels, Result, Table};
 use mvr_data_exchange::RunOptions;
 use mvr_data_exchange::internal::names_of_runs;
 use mvr_data_search::internal::{ranked_table, to_ranked_table};
@@ -29,15 +29,18 @@ impl Run {
     pub(super) fn read_all(
         options: &ViewOptions,
         package: &DataReader,
-        warnings: &mut Vec<String>,
+        notices: &mut Vec<Notice>,
     ) -> Result<Vec<Self>> {
+        if options.run_columns.is_some() && options.runs.is_empty() {
+            return Err(Error::unused_option("run-columns", "no run is given"));
+        }
         let mut run_options = RunOptions::default();
         run_options.columns = options.run_columns.clone();
         run_options.split = options.split.clone();
         let mut runs = Vec::new();
         for (name, input) in names_of_runs(options.runs.clone(), None)?.0 {
-            let (table, of_run) = input.read_for(package, &name, &run_options)?;
-            warnings.extend(of_run);
+            let (table, of_run) = input.read_named(&name, &run_options, Some(package))?;
+            notices.extend(of_run);
             let ranked = to_ranked_table(&table).map_err(|error| error.within(quoted(&name)))?;
             runs.push(Self::new(name, ranked));
         }

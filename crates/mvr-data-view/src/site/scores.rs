@@ -1,7 +1,8 @@
 //! The table of `compare`, with each query's values.
 
 use mvr_data::internal::text::quoted;
-use mvr_data::{Qrels, Result};
+use mvr_data::{Allow, DataReader, Qrels, Result};
+use mvr_data_exchange::internal::absent_queries;
 use mvr_data_search::internal::Comparer;
 use mvr_data_search::{CompareOptions, Comparison};
 
@@ -14,9 +15,12 @@ pub(crate) struct Scores {
 }
 
 impl Scores {
-    pub(super) fn compute(qrels: &Qrels, runs: &[Run], baseline: &str) -> Result<Self> {
+    pub(super) fn compute(qrels: &Qrels, package: &DataReader, runs: &[Run], baseline: &str) -> Result<Self> {
         let mut options = CompareOptions::default();
         options.baseline = Some(baseline.into());
+        // The page shows any doubt above the table.
+        options.allow = Allow::DEFERRED;
+        options.absent_queries = absent_queries(package)?;
         let mut comparer = Comparer::new(qrels, &options)?;
         for run in runs.iter().filter(|run| run.has_any_of(qrels)) {
             comparer.add(&run.name, &run.table).map_err(|error| error.within(quoted(&run.name)))?;

@@ -1,7 +1,8 @@
 //! Tells a package's own files from those that the Hub, git or a Mac added to a copy of it.
 
+use super::stored::unless_malformed;
 use super::{FileList, HashedFiles, Tree, digest_of, stored_digest};
-use crate::error::{Result, RuleCode};
+use crate::error::{Note, Notice, Result};
 use crate::format::names::{CARD, is_added_by_copying, is_in_client_folder};
 use crate::storage::PackageFiles;
 use crate::text::listed;
@@ -25,9 +26,9 @@ impl Tree {
         (!names.is_empty()).then(|| format!("{cause}: {}", listed(names)))
     }
 
-    /// The same as a warning, with its code.
-    pub fn unlisted_warning(&self) -> Option<String> {
-        self.describe_unlisted().map(|message| format!("{message} [{}]", RuleCode::FilesUnlisted))
+    /// A note that names the unlisted files, if there are any.
+    pub fn unlisted_warning(&self) -> Option<Notice> {
+        self.describe_unlisted().map(|message| Notice::new(Note::FilesUnlisted, message))
     }
 }
 
@@ -35,14 +36,6 @@ impl Tree {
 fn shown_name(path: &str) -> &str {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     folders.find(|folder| is_in_client_folder(folder)).unwrap_or(path)
-}
-
-/// A malformed checksum file counts as absent here. Verification reports it.
-fn unless_malformed<T>(read: Result<Option<T>>) -> Result<Option<T>> {
-    match read {
-        Err(error) if error.code().is_some() => Ok(None),
-        other => other,
-    }
 }
 
 /// Those of the sorted `paths` that are no part of the package.

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use super::FileList;
 use super::files::hash_files;
 use super::hash::Hasher;
 use super::stored::visit_list;
@@ -27,7 +28,16 @@ impl<'a> HashedFiles<'a> {
         paths: &'a [Box<str>],
         known: impl Fn(&str) -> Option<Digest>,
     ) -> Result<Self> {
-        Ok(Self { paths, digests: hash_files(files, paths, known)?, package_digest: OnceCell::new() })
+        Ok(Self::with_digests(paths, hash_files(files, paths, known)?))
+    }
+
+    /// `digests` has one for each of the sorted `paths`.
+    pub(crate) fn with_digests(paths: &'a [Box<str>], digests: Vec<Digest>) -> Self {
+        Self { paths, digests, package_digest: OnceCell::new() }
+    }
+
+    pub(super) fn to_list(&self) -> FileList {
+        FileList::of_entries(self.iter().map(|(path, digest)| (path.into(), *digest)).collect())
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &Digest)> {

@@ -1,5 +1,6 @@
 //! The package digest and the per-file list.
 
+mod changes;
 mod compress;
 mod copies;
 mod files;
@@ -7,18 +8,24 @@ mod hash;
 mod hashed;
 mod lanes;
 mod list;
+mod remembered;
 mod stored;
 mod verify;
+mod verifying;
 mod walk;
 
+pub(crate) use changes::changes_since_sealing;
 pub use files::hash_files;
 pub(crate) use files::{files_at_once, hash_on_this_thread};
 pub use hash::{Hasher, sha256, sha256_each};
 pub(crate) use hashed::{HashedFiles, digest_of};
 pub use list::FileList;
+pub(crate) use remembered::Remembered;
+pub use remembered::forget_verified_files;
 pub use stored::parse_stored_digest;
 pub(crate) use stored::{listed_shards, lost_shard, missing_shards, stored_digest, visit_list, visit_listed_shards};
-pub use verify::{VerifiedFiles, verify_each, verify_listed};
-pub(crate) use verify::{unsealed, verify, verify_knowing, verify_tree};
+pub use verify::{VerifiedFiles, verify_afresh, verify_each, verify_listed, verify_whole};
+pub(crate) use verify::{require_listed, unsealed, unsealed_note, verify, verify_knowing, verify_tree};
+pub(crate) use verifying::VerifyingStorage;
 pub use walk::Tree;
 pub(crate) use walk::bad_name;

@@ -23,6 +23,18 @@ pub(super) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
     }
 }
 
+/// A malformed checksum file counts as absent here. Verification reports it.
+pub(super) fn unless_malformed<T>(read: Result<Option<T>>) -> Result<Option<T>> {
+    match read {
+        Err(error) if error.code().is_some() => Ok(None),
+        other => other,
+    }
+}
+
+/// Whether the package has this checksum file.
+pub(super) fn has_checksum_file(files: &PackageFiles, name: &str) -> Result<bool> {
+    Ok(unless_linked(files.has_file(name).map(Some))? == Some(true))
+}
 /// The digest in `package.sha256`, if the package has that file.
 pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
     let Some(text) = unless_linked(files.read_start(PACKAGE_DIGEST, 128))? else { return Ok(None) };
@@ -76,23 +88,37 @@ pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
     Ok(shards)
 }
 
-/// Calls `visit` with each of those files and its digest.
-///
-/// This serves readers, which verify nothing: a line that does not parse is passed over.
+/// Calls `visit` with each Arrow file of rows that `checksums.sha256` lists, and its digest.
 pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+    // Nearly all lines of a long list are payloads, which this passes over without parsing them.
+    visit_sound_lines(
+        files,
+        |line| line.ends_with(b".arrow"),
+        |path, digest| {
+            if holds_rows(path) {
+                visit(path, digest);
+            }
+        },
+    )
+}
+
+/// Calls `visit` for each wanted line of `checksums.sha256`. One that does not parse is passed over.
+pub(super) fn visit_sound_lines(
+    files: &PackageFiles,
+    is_wanted: fn(&[u8]) -> bool,
+    mut visit: impl FnMut(&str, Digest),
+) -> Result<()> {
     let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(()) };
     let mut text = BufReader::with_capacity(64 << 10, file);
     let mut line = Vec::new();
     let path = files.full_name(FILE_LIST);
     while text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line).in_file(&path)? > 0 {
         progress::check_cancelled()?;
-        // Nearly all lines of a long list are payloads, which this passes over without parsing them.
         let entry = without_line_end(&line);
-        if entry.ends_with(b".arrow")
-            && let Some((shard, digest)) = parse_line(entry)
-            && holds_rows(shard)
+        if is_wanted(entry)
+            && let Some((path, digest)) = parse_line(entry)
         {
-            visit(shard, digest);
+            visit(path, digest);
         }
         line.clear();
     }

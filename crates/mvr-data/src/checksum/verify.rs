@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::files::hash_files;
-use super::{FileList, HashedFiles, Tree, listed_shards, stored_digest, visit_list};
-use crate::error::{Error, Result, RuleCode};
-use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+use super::stored::{has_checksum_file, unless_malformed};
+use super::{FileList, HashedFiles, Remembered, Tree, listed_shards, stored_digest};
+use crate::error::{Error, Note, Notice, Result, RuleCode};
+use crate::format::names::{Digest, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
 use crate::spelling;
 use crate::storage::PackageFiles;
 
@@ -14,12 +15,11 @@ use crate::storage::PackageFiles;
 const NAMED_FILES: usize = 10;
 
 pub(crate) fn unsealed(files: &PackageFiles) -> Error {
-    let refresh = spelling::either("`mvrdata checksum --refresh`", "Checksum.refresh()");
     let is_link = files.metadata(PACKAGE_DIGEST).is_err_and(|error| error.code() == Some(RuleCode::LinkUnsafe));
     let message = if is_link {
         "is a symbolic link; copy the package again with its links followed, as `cp -rL` does".into()
     } else {
-        format!("is absent, and so is checksums.sha256; {refresh} seals the files as they are")
+        format!("is absent, and so is checksums.sha256; {} seals the files as they are", refresh())
     };
     Error::broken(RuleCode::ChecksumMissing, message).in_file(files.full_name(PACKAGE_DIGEST))
 }
@@ -54,27 +54,115 @@ pub(crate) fn verify_knowing(files: &PackageFiles, known: impl Fn(&str) -> Optio
     Ok(verify_tree(files, &Tree::of_package(files)?, known)?.package_digest())
 }
 
-/// Verifies the listed files that a job is about to copy from. Files that were added since the sealing do no harm.
-pub fn verify_listed(files: &PackageFiles, is_wanted: impl Fn(&str) -> bool) -> Result<()> {
-    // Files from a server are checked as they are read.
-    if files.is_remote() {
-        return Ok(());
-    }
-    let mut paths = Vec::new();
-    let mut sealed_digests = Vec::new();
-    visit_list(files, |path, digest| {
-        // Reading reports one that is lost.
-        if is_wanted(path) && files.has_file(path).unwrap_or(false) {
-            paths.push(path.into());
-            sealed_digests.push(digest);
+/// Hashes every file at its source, whatever is remembered or cached. Returns the digest in hex, and any note.
+pub fn verify_afresh(files: PackageFiles) -> Result<(String, Option<Notice>)> {
+    let files = files.at_source()?;
+    let tree = Tree::of_package(&files)?;
+    let hashed = verify_tree(&files, &tree, |_| None).inspect_err(|error| {
+        if error.code() == Some(RuleCode::ChecksumMismatch) {
+            Remembered::of(&files).forget();
         }
     })?;
-    let digests = hash_files(files, &paths, |_| None)?;
-    let Some(changed) = digests.iter().zip(&sealed_digests).position(|(found, sealed)| found != sealed) else {
-        return Ok(());
+    Ok((hex::encode(hashed.package_digest()), tree.unlisted_warning()))
+}
+
+/// Verifies a package from which another is to be derived, and returns its digest in hex.
+///
+/// A package that has no checksum gets a note, and the digest of its files as they are.
+pub fn verify_whole(files: &PackageFiles) -> Result<(String, Option<Notice>)> {
+    // Verifying these first would fetch each file twice.
+    if files.verifies_reads()
+        && let Some(digest) = stored_digest(files)?
+    {
+        return Ok((hex::encode(digest), None));
+    }
+    let remembered = Remembered::of(files);
+    let note = unsealed_note(files)?;
+    let digest = if note.is_some() {
+        let paths = Tree::covered_files(files)?;
+        HashedFiles::with_digests(&paths, remembered.hash(&paths)?).package_digest()
+    } else {
+        verify_remembering(&remembered)?.package_digest()
     };
-    let mismatch = Error::broken(RuleCode::ChecksumMismatch, "has changed since the package was sealed");
-    Err(mismatch.in_file(files.full_name(&paths[changed])))
+    Ok((hex::encode(digest), note))
+}
+
+/// Verifies every file, and hashes only those that are not remembered.
+fn verify_remembering(remembered: &Remembered) -> Result<FileList> {
+    let tree = Tree::of_package(&remembered.files)?;
+    let hash = || Ok(HashedFiles::with_digests(&tree.files, remembered.hash(&tree.files)?));
+    Ok(verify_hashes(&remembered.files, &tree, hash)?.to_list())
+}
+
+/// A note if the package has no checksum at all.
+pub(crate) fn unsealed_note(files: &PackageFiles) -> Result<Option<Notice>> {
+    if has_checksum_file(files, PACKAGE_DIGEST)? || has_checksum_file(files, FILE_LIST)? {
+        return Ok(None);
+    }
+    let message = format!("has no checksum, so damage would not show; {} seals it as it is", refresh());
+    Ok(Some(Notice::new(Note::ChecksumMissing, message).in_file(files.root())))
+}
+
+/// The digest that each file was sealed with. `None` if the package has no checksum.
+///
+/// The package digest decides. If `checksums.sha256` is absent or does not give it, the whole package is verified.
+pub(super) fn sealed_list(remembered: &Remembered) -> Result<Option<FileList>> {
+    let files = &remembered.files;
+    if unsealed_note(files)?.is_some() {
+        return Ok(None);
+    }
+    let stored = stored_digest(files)?;
+    match unless_malformed(FileList::read(files))? {
+        Some(list) if stored.is_none_or(|stored| stored == list.package_digest()) => Ok(Some(list)),
+        _ => verify_remembering(remembered).map(Some),
+    }
+}
+
+/// Verifies the manifest and the wanted files, which a job is about to read. Files that were added since the sealing
+/// do no harm, since readers refuse such a shard. A package that has no checksum gets a note.
+pub fn verify_listed(files: &PackageFiles, is_wanted: impl Fn(&str) -> bool) -> Result<Option<Notice>> {
+    if files.verifies_reads() {
+        return Ok(None);
+    }
+    let remembered = Remembered::of(files);
+    let Some(list) = sealed_list(&remembered)? else { return unsealed_note(files) };
+    let wanted = list.iter().map(|(path, _)| path).filter(|path| *path == MANIFEST || is_wanted(path));
+    // Reading reports a file that is lost.
+    let paths: Vec<Box<str>> = wanted.filter(|path| files.has_file(path).unwrap_or(false)).map(Into::into).collect();
+    let digests = remembered.hash(&paths)?;
+    match paths.iter().zip(&digests).find(|(path, digest)| list.digest_of(path) != Some(digest)) {
+        Some((path, _)) => Err(changed_file(files, path)),
+        None => Ok(None),
+    }
+}
+
+/// Refuses shards that `checksums.sha256` lacks, unless there is no such list, or the package digest vouches for them.
+pub(crate) fn require_listed(files: &PackageFiles, unlisted: &[&String]) -> Result<()> {
+    if unlisted.is_empty() || !has_checksum_file(files, FILE_LIST)? {
+        return Ok(());
+    }
+    let Some(list) = sealed_list(&Remembered::of(files))? else { return Ok(()) };
+    match unlisted.iter().find(|shard| list.digest_of(shard).is_none()) {
+        Some(shard) => Err(unlisted_file(files, shard)),
+        None => Ok(()),
+    }
+}
+
+fn refresh() -> &'static str {
+    spelling::either("`mvrdata checksum --refresh`", "Checksum.refresh()")
+}
+
+pub(super) fn changed_file(files: &PackageFiles, path: &str) -> Error {
+    let mut message = String::from("has changed since the package was sealed; copy the package again");
+    if path == MANIFEST {
+        message += &format!(", or seal your own edit with {}", refresh());
+    }
+    Error::broken(RuleCode::ChecksumMismatch, message).in_file(files.full_name(path))
+}
+
+pub(super) fn unlisted_file(files: &PackageFiles, path: &str) -> Error {
+    let message = "was added after the package was sealed, as when one version is copied over another; remove it";
+    Error::broken(RuleCode::ChecksumMismatch, message).in_file(files.full_name(path))
 }
 
 /// A package whose files are all as they were sealed.
@@ -83,16 +171,14 @@ pub struct VerifiedFiles {
     /// The files that the digest covers.
     pub list: FileList,
     /// What copying has added, if anything, as a warning.
-    pub warning: Option<String>,
+    pub warning: Option<Notice>,
 }
 
 impl VerifiedFiles {
     /// Hashes every file, and compares it with what was sealed.
     pub fn of(files: &PackageFiles) -> Result<Self> {
         let tree = Tree::of_package(files)?;
-        let hashed = verify_tree(files, &tree, |_| None)?;
-        let entries = hashed.iter().map(|(path, digest)| (path.into(), *digest)).collect();
-        Ok(Self { list: FileList::of_entries(entries), warning: tree.unlisted_warning() })
+        Ok(Self { list: verify_tree(files, &tree, |_| None)?.to_list(), warning: tree.unlisted_warning() })
     }
 }
 
@@ -102,12 +188,21 @@ pub(crate) fn verify_tree<'a>(
     tree: &'a Tree,
     known: impl Fn(&str) -> Option<Digest>,
 ) -> Result<HashedFiles<'a>> {
+    verify_hashes(files, tree, || HashedFiles::new(files, &tree.files, known))
+}
+
+/// Compares what `hash` gives for the tree's files with what was sealed.
+fn verify_hashes<'a>(
+    files: &PackageFiles,
+    tree: &Tree,
+    hash: impl FnOnce() -> Result<HashedFiles<'a>>,
+) -> Result<HashedFiles<'a>> {
     let stored = stored_digest(files)?;
     tree.check_names(files)?;
     if stored.is_none() && !tree.has_file(FILE_LIST) {
         return Err(unsealed(files));
     }
-    let hashed = HashedFiles::new(files, &tree.files, known)?;
+    let hashed = hash()?;
     let mismatches = hashed.mismatches(files, stored)?;
     if mismatches.is_empty() {
         return Ok(hashed);

@@ -95,9 +95,9 @@ pub enum RuleCode {
     TokensStale,
     /// An object's tokens do not fit its vectors, or a span or box is no place.
     TokensInvalid,
-    /// Warning: two packages that should describe one collection have different judgments.
+    /// Two packages that should describe one collection have different judgments.
     JudgmentsDiffer,
-    /// Warning: two packages that should describe one collection have, or were made from, different content.
+    /// Two packages that should describe one collection have, or were made from, different content.
     SourceDiffers,
 }
 
@@ -111,9 +111,7 @@ impl RuleCode {
             | Self::LinkIgnored
             | Self::FilesUnlisted
             | Self::IndexStale
-            | Self::TokensStale
-            | Self::JudgmentsDiffer
-            | Self::SourceDiffers => Severity::Warning,
+            | Self::TokensStale => Severity::Warning,
             _ => Severity::Error,
         }
     }

@@ -1,6 +1,9 @@
-//! The one error type.
+//! The one error type, and the notes and doubts that jobs raise on their way.
 
+mod allow;
 mod code;
+mod notice;
+mod notice_codes;
 mod panics;
 
 use std::fmt::{self, Display};
@@ -8,10 +11,14 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use allow::Allow;
 use arrow_schema::ArrowError;
 pub use code::{RuleCode, Severity};
+pub use notice::Notice;
+pub use notice_codes::{Doubt, Note, NoticeCode};
 pub use panics::{catch_bugs, guard_decoder, record_panics};
 
+use crate::spelling;
 use crate::text::printable;
 
 /// A result whose error is an [`Error`].
@@ -25,6 +32,8 @@ type Source = Box<dyn std::error::Error + Send + Sync>;
 pub enum ErrorKind {
     /// An argument or an input file is not acceptable.
     InvalidInput,
+    /// The result would probably not be what the user meant. [`Error::doubts`] says why.
+    Doubt,
     /// A value has a type that cannot be used here.
     WrongType,
     /// A package breaks a rule of the format.
@@ -45,7 +54,8 @@ pub enum ErrorKind {
     Internal,
 }
 
-/// A kind, an optional rule code, a place and a message. It displays as one line that is safe in a terminal.
+/// A kind, an optional rule code, a place and a message. It displays as one line that is safe in a terminal,
+/// or as such a line for each of its doubts.
 #[derive(Debug)]
 pub struct Error(Box<Details>);
 
@@ -57,6 +67,7 @@ struct Details {
     line: Option<u64>,
     message: String,
     source: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    doubts: Vec<Notice>,
 }
 
 // An error does not change once it is made. Without these, a reader that remembers one could not cross `catch_unwind`.
@@ -66,7 +77,8 @@ impl std::panic::RefUnwindSafe for Error {}
 impl Error {
     /// An error of the given kind.
     pub fn new(kind: ErrorKind, message: impl Display) -> Self {
-        Self(Box::new(Details { kind, code: None, path: None, line: None, message: message.to_string(), source: None }))
+        let message = message.to_string();
+        Self(Box::new(Details { kind, code: None, path: None, line: None, message, source: None, doubts: Vec::new() }))
     }
 
     /// An error that carries a caller's own failure through the library. [`std::error::Error::source`] returns it.
@@ -87,6 +99,10 @@ impl Error {
         self.0.code
     }
 
+    /// The doubts that have stopped the job, if the kind is [`ErrorKind::Doubt`].
+    pub fn doubts(&self) -> &[Notice] {
+        &self.0.doubts
+    }
     /// The file or folder at fault, if known.
     pub fn path(&self) -> Option<&str> {
         self.0.path.as_deref()
@@ -114,6 +130,18 @@ impl Error {
         Self::new(ErrorKind::InvalidInput, message)
     }
 
+    fn of_doubts(doubts: Vec<Notice>) -> Self {
+        let messages: Vec<_> = doubts.iter().map(|doubt| doubt.message.as_str()).collect();
+        let mut error = Self::new(ErrorKind::Doubt, messages.join("; "));
+        error.0.path = doubts.first().and_then(|doubt| doubt.path.clone());
+        error.0.doubts = doubts;
+        error
+    }
+
+    /// The refusal of an option that was given in vain. `option` is its flag's name.
+    pub fn unused_option(option: &str, reason: impl Display) -> Self {
+        Self::invalid(format!("{} has no effect, so leave it out: {reason}", spelling::option(option)))
+    }
     /// A rule broken by an existing package.
     pub fn broken(code: RuleCode, message: impl Display) -> Self {
         use RuleCode::{ChecksumMissing, FileMissing, ManifestMissing, PayloadMissing};
@@ -149,6 +177,7 @@ impl Error {
     pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
         self.0.path = self.0.path.as_deref().map(&reword);
         self.0.message = reword(&self.0.message);
+        self.0.doubts = self.0.doubts.drain(..).map(|doubt| doubt.reworded(&reword)).collect();
         self
     }
 
@@ -198,6 +227,9 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.0.doubts.is_empty() {
+            return f.write_str(&self.0.doubts.iter().map(Notice::refusal).collect::<Vec<_>>().join("\n"));
+        }
         match (&self.0.path, self.0.line) {
             (Some(path), Some(line)) => write!(f, "{}, line {line}: ", printable(path))?,
             (Some(path), None) => write!(f, "{}: ", printable(path))?,

@@ -1,8 +1,16 @@
 //! Quantised vectors, and the values that they stand for.
 
-use super::{Manifest, Provenance, TableRole};
+use std::sync::Arc;
+
+use arrow_array::{Array, FixedSizeListArray, Float32Array, LargeListArray, RecordBatch};
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::{DataType, SchemaRef};
+
+use super::rows::VectorColumn;
+use super::{EmbeddedObjectSchema, Manifest, Provenance, TableRole, item};
 use crate::error::{Error, Result};
 use crate::numbers::{Matrix, Number};
+use crate::text::quoted;
 
 /// How a table's stored values stand for its vectors.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -20,7 +28,7 @@ const SCALED: &str = "/scaled-int8";
 const SIGNS: &str = "/sign-bits";
 
 impl Coding {
-    /// The coding of one of an Embedded package's tables.
+    /// The coding of one of an Embedded package's tables. One that this release does not know is an error.
     pub fn of(manifest: &Manifest, role: TableRole) -> Result<Self> {
         let Some(config) = manifest.vector_config() else { return Ok(Self::Plain) };
         if config.scoring.ends_with(SIGNS) {
@@ -28,7 +36,11 @@ impl Coding {
             return if Number::of(&config.dtype)? == Number::U8 { Ok(Self::Signs) } else { Err(not_bytes()) };
         }
         if !config.scoring.ends_with(SCALED) {
-            return Ok(Self::Plain);
+            let Some((_, unknown)) = config.scoring.rsplit_once('/') else { return Ok(Self::Plain) };
+            return Err(Error::invalid(format!(
+                "its scoring says that the vectors are encoded as {}, which this release cannot decode; a later one may",
+                quoted(unknown)
+            )));
         }
         let scale = Provenance::of(manifest).scales.and_then(|scales| scales.get(role.name())?.as_f64());
         match scale.map(|scale| scale as f32) {
@@ -75,6 +87,43 @@ impl Coding {
             }
         }
         Matrix::from_parts(bytemuck::cast_slice(scratch), Number::F32, self.dimension(stored.dimension()))
+    }
+
+    /// The schema of a table's decoded rows, given that of its stored ones.
+    pub fn decoded_schema(self, stored: &SchemaRef) -> Result<SchemaRef> {
+        if self == Self::Plain {
+            return Ok(stored.clone());
+        }
+        let dimension = VectorColumn::of(&RecordBatch::new_empty(stored.clone()))?.dimension();
+        EmbeddedObjectSchema::make(self.dimension(dimension), &DataType::Float32)
+    }
+
+    /// The rows that a batch of stored ones stands for.
+    pub fn decode_batch(self, stored: RecordBatch) -> Result<RecordBatch> {
+        if self == Self::Plain {
+            return Ok(stored);
+        }
+        let column = VectorColumn::of(&stored)?;
+        let rows = 0..stored.num_rows();
+        let mut values = Vec::new();
+        let mut scratch = Vec::new();
+        for row in rows.clone() {
+            self.decode(column.matrix(row), &mut scratch);
+            values.extend_from_slice(&scratch);
+        }
+        let dimension = i32::try_from(self.dimension(column.dimension())).map_err(Error::invalid)?;
+        let vectors = FixedSizeListArray::try_new(
+            item(DataType::Float32),
+            dimension,
+            Arc::new(Float32Array::from(values)),
+            None,
+        )?;
+        let offsets = OffsetBuffer::from_lengths(rows.map(|row| column.matrix(row).rows()));
+        let objects = LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?;
+        Ok(RecordBatch::try_new(
+            self.decoded_schema(stored.schema_ref())?,
+            vec![stored.column(0).clone(), Arc::new(objects)],
+        )?)
     }
 }
 

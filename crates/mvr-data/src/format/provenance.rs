@@ -1,16 +1,18 @@
 //! What a package was made from, as its manifest records it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Manifest;
-use crate::error::Result;
+use crate::error::{Allow, Result};
 
 /// The key in a manifest's `extensions` that is this toolkit's.
 pub(crate) const EXTENSION_KEY: &str = "mvr-data";
 
-/// The keys that name other packages by their digests, which change with those packages' storage.
-pub(crate) const DIGEST_KEYS: [&str; 2] = ["derived_from", "embedded_from"];
+/// The keys that tell how a package came about, and may differ between two packages with the same content.
+pub(crate) const HISTORY_KEYS: [&str; 4] = ["derived_from", "embedded_from", "encoded", "allowed"];
 
 /// A package's sources, and how its vectors were made.
 ///
@@ -43,6 +45,12 @@ pub struct Provenance {
     /// For int8 quantisation: what each table's stored values are multiplied by.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scales: Option<Map<String, Value>>,
+    /// For each table, how many objects the model did not see whole, because a text was cut or a component ignored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoded: Option<Map<String, Value>>,
+    /// The codes of the doubts that were allowed on the way to this package.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub allowed: BTreeSet<String>,
 }
 
 #[doc(hidden)]
@@ -51,21 +59,22 @@ impl Provenance {
     pub fn of(manifest: &Manifest) -> Self {
         let value = |key: &str| manifest.extensions()?.get(EXTENSION_KEY)?.get(key);
         let text = |key: &str| value(key)?.as_str().map(String::from);
-        let [derived_from, embedded_from] = DIGEST_KEYS.map(|key| {
-            let digests = value(key).and_then(Value::as_array).into_iter().flatten();
-            digests.filter_map(Value::as_str).map(String::from).collect()
-        });
+        let texts = |key: &str| {
+            value(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).map(String::from)
+        };
         let object = |key: &str| value(key)?.as_object().cloned();
         let list = |key: &str| value(key).and_then(Value::as_array).cloned().unwrap_or_default();
         Self {
-            derived_from,
-            embedded_from,
+            derived_from: texts("derived_from").collect(),
+            embedded_from: texts("embedded_from").collect(),
             model: text("model"),
             settings: object("settings"),
             library: text("library"),
             sample: list("sample"),
             transforms: list("transforms"),
             scales: object("scales"),
+            encoded: object("encoded"),
+            allowed: texts("allowed").collect(),
         }
     }
 
@@ -73,6 +82,11 @@ impl Provenance {
         *self == Self::default()
     }
 
+    /// Adds the doubts that a job was allowed.
+    pub fn allowing(mut self, allow: Allow) -> Self {
+        self.allowed.extend(allow.iter().map(|doubt| doubt.to_string()));
+        self
+    }
     /// For an Embedded package: the Raw ones whose objects its vectors stand for.
     pub fn raw_sources(&self) -> &[String] {
         if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }

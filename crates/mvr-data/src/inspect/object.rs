@@ -73,7 +73,8 @@ fn view_of(reader: &DataReader, role: TableRole, object: FoundObject) -> Result<
             ObjectView { role, object_id, parts: parts(components)?, vectors: None, judged: Vec::new() }
         }
         FoundObject::Embedded(object_id, vectors) => {
-            ObjectView { role, object_id, parts: Vec::new(), vectors: Some(vectors), judged: Vec::new() }
+            let vectors = Some(vectors.decoded(reader.coding(role)?));
+            ObjectView { role, object_id, parts: Vec::new(), vectors, judged: Vec::new() }
         }
     };
     if role == TableRole::query() {

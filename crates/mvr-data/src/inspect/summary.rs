@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, components, judgments};
 use crate::format::{PackageKind, Provenance, TableRole, VectorConfig};
 use crate::progress;
@@ -34,6 +34,9 @@ pub struct Summary {
     /// The judgments that are kept apart from `ground_truth`.
     #[serde(skip_serializing_if = "is_zero")]
     pub set_aside_judgments: usize,
+    /// The notes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
 }
 
 fn is_zero(count: &usize) -> bool {
@@ -124,6 +127,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         provenance: Provenance::of(manifest),
         tables,
         set_aside_judgments: reader.set_aside_count()?,
+        warnings: reader.index_warning()?.into_iter().chain(reader.token_warning()?).collect(),
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 
 use super::state::State;
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorKind, Notice, Result};
 use crate::format::TableRole;
 use crate::write::{AppenderId, normalise};
 
@@ -27,8 +27,8 @@ impl BatchAppender {
 
     /// Brings a batch to the table's schema, checks it and writes it. A refused batch writes nothing.
     ///
-    /// Returns warnings, such as for all-zero vectors.
-    pub fn append_batch(&self, batch: &RecordBatch) -> Result<Vec<String>> {
+    /// All-zero vectors are the doubt `vectors-zero`. If that is allowed, it is returned as a warning.
+    pub fn append_batch(&self, batch: &RecordBatch) -> Result<Vec<Notice>> {
         let batch = normalise(batch, &self.state.manifest, self.role)?;
         self.state.write(|writer| writer.append_batch(self.appender_id, &batch))
     }
@@ -37,7 +37,7 @@ impl BatchAppender {
     ///
     /// After a cancellation the caller cannot know how many were written, so the package can no longer be finished.
     #[doc(hidden)]
-    pub fn append_batches(&self, batches: impl Iterator<Item = Result<RecordBatch>>) -> Result<Vec<String>> {
+    pub fn append_batches(&self, batches: impl Iterator<Item = Result<RecordBatch>>) -> Result<Vec<Notice>> {
         let mut warnings = Vec::new();
         for (written, batch) in batches.enumerate() {
             match batch.and_then(|batch| self.append_batch(&batch)) {

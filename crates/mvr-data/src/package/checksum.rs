@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use crate::checksum::{HashedFiles, Tree, listed_shards, verify, verify_tree};
-use crate::error::Result;
-use crate::format::names::{CARD, Digest, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
+use crate::checksum::{HashedFiles, Tree, changes_since_sealing, verify_afresh};
+use crate::error::{Allow, Notice, Result};
+use crate::format::names::{CARD, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
 use crate::progress;
 use crate::read::{PackageSource, missing_manifest};
 use crate::storage::{PackageFiles, Staging, writes};
-use crate::text::{counted, listed};
 
 /// Verifies and writes a package's checksums. A checksum finds damage; it does not prove who published.
 ///
@@ -20,7 +19,8 @@ use crate::text::{counted, listed};
 /// DatasetPackage::create(&root, Manifest::raw("notes")?, Default::default())?.finish()?;
 /// std::fs::write(root.join("README"), "added later")?;
 /// assert!(Checksum::verify(&root).unwrap_err().to_string().contains("README"));
-/// assert_eq!(Checksum::refresh(&root)?, Checksum::verify(&root)?);
+/// let (digest, _warnings) = Checksum::refresh(&root, Default::default())?;
+/// assert_eq!(Checksum::verify(&root)?, digest);
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 #[derive(Debug)]
@@ -34,39 +34,21 @@ impl Checksum {
         Ok(hex::encode(HashedFiles::new(&files, &paths, |_| None)?.package_digest()))
     }
 
-    /// Checks the files against what was sealed, and returns the digest. The error names the files that differ.
+    /// Hashes every file, compares it with what was sealed, and returns the digest. The error names the files that differ.
+    ///
+    /// A package on a server is fetched, whatever the cache holds.
     pub fn verify(root: impl PackageSource) -> Result<String> {
-        verify(&root.to_files()?).map(hex::encode)
+        verify_afresh(root.to_files()?).map(|(digest, _)| digest)
     }
 
-    /// The same, with a warning if this is a copy to which files were added.
-    #[doc(hidden)]
-    pub fn verify_with_warnings(root: impl PackageSource) -> Result<(String, Vec<String>)> {
-        let files = root.to_files()?;
-        let tree = Tree::of_package(&files)?;
-        let digest = verify_tree(&files, &tree, |_| None)?.package_digest();
-        Ok((hex::encode(digest), Vec::from_iter(tree.unlisted_warning())))
-    }
-
-    /// Seals a local folder's files as they are now, and returns the digest. A per-file list is rewritten.
-    pub fn refresh(root: impl AsRef<Path>) -> Result<String> {
-        Self::refresh_with_warnings(root.as_ref()).map(|(digest, _warnings)| digest)
-    }
-
-    /// The same, with a warning if the old list had shards that are gone. Afterwards nothing shows that loss.
-    #[doc(hidden)]
-    pub fn refresh_with_warnings(root: &Path) -> Result<(String, Vec<String>)> {
-        let files = PackageFiles::local_to_change(root)?;
+    /// Seals a local folder's files as they are now, and returns the digest and warnings. A per-file list is rewritten.
+    ///
+    /// It takes an edited manifest and files of the publisher's own. Data that has changed, gone or come is the doubt
+    /// `data-changed`, since afterwards nothing would show it.
+    pub fn refresh(root: impl AsRef<Path>, allow: Allow) -> Result<(String, Vec<Notice>)> {
+        let files = PackageFiles::local_to_change(root.as_ref())?;
         if files.metadata(MANIFEST)?.is_none() {
             return Err(missing_manifest(&files));
-        }
-        // A list that cannot be read is one of the things that a refresh mends.
-        let mut lost = listed_shards(&files).unwrap_or_default();
-        lost.retain(|shard| matches!(files.metadata(shard), Ok(None)));
-        let mut warnings = Vec::new();
-        if !lost.is_empty() {
-            let count = counted(lost.len(), "shard");
-            warnings.push(format!("the package is now sealed without {count} that it had: {}", listed(&lost)));
         }
 
         let mut tree = tree_to_seal(&files)?;
@@ -74,11 +56,11 @@ impl Checksum {
             tree.files.push(tree.unlisted.remove(card));
             tree.files.sort();
         }
-        warnings.extend(tree.unlisted_warning());
+        let unlisted = tree.unlisted_warning();
         let paths = tree.files;
         let has_list = paths.iter().any(|path| &**path == FILE_LIST);
-        // The old list is about to be replaced, so it need not be hashed.
-        let hashed = HashedFiles::new(&files, &paths, |path| (path == FILE_LIST).then(Digest::default))?;
+        let hashed = HashedFiles::new(&files, &paths, |_| None)?;
+        let warnings = allow.settle(changes_since_sealing(&files, &hashed)?.into_iter().chain(unlisted))?;
 
         let staging = stage_inside(&files)?;
         let digest = hashed.seal(staging.path(), has_list)?;

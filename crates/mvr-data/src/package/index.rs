@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::checksum::{stage_inside, tree_to_seal};
 use crate::checksum::{HashedFiles, Tree, hash_files, stored_digest, verify_tree, visit_list};
-use crate::error::{Error, Result};
+use crate::error::{Error, Note, Notice, Result};
 use crate::format::index::{self, DESCRIPTION, Description, KeyedTable, is_index_file, is_unchanged_by_index};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST, is_within, payload_digest};
 use crate::read::{DataReader, Survey, other_files_digest, read_description};
@@ -23,7 +23,7 @@ const MANY_LOOSE_FILES: usize = 1000;
 type Digests = BTreeMap<Box<str>, Digest>;
 
 /// Verifies a local package, adds `extras/index` and seals it again. Returns warnings.
-pub fn add_index(root: &Path) -> Result<Vec<String>> {
+pub fn add_index(root: &Path) -> Result<Vec<Notice>> {
     let files = PackageFiles::local_to_change(root)?;
     let reader = DataReader::open_files(files.clone())?;
     // A link on the way would lead the new files out of the package.
@@ -126,16 +126,17 @@ fn publish(files: &PackageFiles, staging: Staging, index_files: &[Box<str>], fou
     writes::sync(files.root())
 }
 
-fn loose_payloads_warning(tree: &Tree) -> Option<String> {
+fn loose_payloads_warning(tree: &Tree) -> Option<Notice> {
     let count = tree.files.iter().filter(|path| payload_digest(path).is_some()).count();
     if count <= MANY_LOOSE_FILES {
         return None;
     }
     let convert = spelling::command("convert");
     let option = spelling::switch("pack-payloads");
-    Some(format!(
+    let message = format!(
         "the payloads are {}, whose list every reader must go through, so a first lookup stays slow; \
          {convert} with {option} keeps them in a few",
         counted(count, "loose file")
-    ))
+    );
+    Some(Notice::new(Note::SlowPath, message))
 }

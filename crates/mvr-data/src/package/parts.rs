@@ -9,7 +9,7 @@ use crate::checksum;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::names::is_relative;
 use crate::progress::Progress;
-use crate::storage::{PackageFiles, Staging, absolute_output, sibling_name, writes};
+use crate::storage::{EarlierPart, PackageFiles, Staging, absolute_output, sibling_name, writes};
 use crate::text::quoted;
 use crate::write::WriterOptions;
 
@@ -32,8 +32,8 @@ pub(super) fn checked_name(name: &str) -> Result<&str> {
 impl DatasetPackage {
     /// Starts one part of the package that will be at `root`. Any number of processes may each write their own.
     ///
-    /// [`Self::finish`] seals the part, in place of any earlier one of that name. Its judgments may name objects in
-    /// other parts.
+    /// [`Self::finish`] seals the part. An earlier one of that name is replaced if it is damaged. If it is sound and has
+    /// other content, that is the doubt `part-differs`. A part's judgments may name objects in other parts.
     ///
     /// ```
     /// use mvr_data::{DatasetPackage, Manifest, NewComponent};
@@ -78,7 +78,7 @@ impl DatasetPackage {
 
     #[doc(hidden)]
     pub fn create_part_at(path: &Path, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
-        Self::stage(|| Staging::for_part(path, is_same_part), manifest.into(), options)
+        Self::stage(|| Staging::for_part(path, compare_parts, options.allow), manifest.into(), options)
     }
 
     /// Removes the parts that wait for `root` and whose names start with `prefix`.
@@ -95,11 +95,16 @@ impl DatasetPackage {
     }
 }
 
-/// Whether an earlier run of a part is sound, and has the digest of the one that is staged.
-fn is_same_part(earlier: &Path, staged: &Path) -> Result<bool> {
+fn compare_parts(earlier: &Path, staged: &Path) -> Result<EarlierPart> {
     // Under a handle of its own, since a cancellation must not pass for damage.
     let verified = Progress::new().watch(|| checksum::verify(&PackageFiles::local(earlier)?));
-    Ok(verified.ok() == checksum::stored_digest(&PackageFiles::local(staged)?)?)
+    Ok(match verified {
+        Ok(digest) if Some(digest) == checksum::stored_digest(&PackageFiles::local(staged)?)? => EarlierPart::Same,
+        Ok(_) => EarlierPart::Different,
+        // A part that merely cannot be read just now may be sound.
+        Err(error) if error.kind() == ErrorKind::Io => return Err(error),
+        Err(_) => EarlierPart::Damaged,
+    })
 }
 
 /// The names in the folder of parts. There are none if no part was ever started.

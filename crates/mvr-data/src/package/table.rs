@@ -7,7 +7,7 @@ use arrow_schema::SchemaRef;
 
 use super::BatchAppender;
 use super::state::State;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::rows::Judgment;
 use crate::format::{TableRole, Tokens};
 use crate::read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table};
@@ -43,7 +43,7 @@ impl DataTable {
         self.state.manifest.table_schema(self.role)
     }
 
-    /// Starts a pass over the table.
+    /// Starts a pass over the table's rows, as they are stored.
     pub fn make_batched_reader(&self) -> Result<BatchReader> {
         self.reader()?.get_batched_scanner(self.role)
     }
@@ -78,11 +78,15 @@ impl DataTable {
         Ok(ids)
     }
 
-    /// An object's vectors, without a copy.
+    /// An object's vectors, without a copy. Those of a quantised package are decoded, to float32.
     pub fn vectors(&self, id: &str) -> Result<ObjectVectors> {
         self.reader()?.vectors(self.role, id)
     }
 
+    /// An object's values as they are stored: for a quantised package, its codes.
+    pub fn stored_vectors(&self, id: &str) -> Result<ObjectVectors> {
+        self.reader()?.stored_vectors(self.role, id)
+    }
     /// The vectors in a row, counted from 0 across shards.
     pub fn vectors_at(&self, row: usize) -> Result<ObjectVectors> {
         self.reader()?.vectors_at(self.role, row)
@@ -103,8 +107,16 @@ impl DataTable {
         Ok(self.object(id)?.components)
     }
 
-    /// A copy of the rows with these IDs, in this order.
+    /// A copy of the rows with these IDs, in this order. Quantised vectors are decoded, to float32.
     pub fn take(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
+        let coding = self.reader()?.coding(self.role)?;
+        let Table { schema, batches } = self.take_stored(ids)?;
+        let batches = batches.into_iter().map(|batch| coding.decode_batch(batch)).collect::<Result<_>>()?;
+        Ok(Table { schema: coding.decoded_schema(&schema)?, batches })
+    }
+
+    /// A copy of the rows with these IDs, in this order, as they are stored.
+    pub fn take_stored(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
         self.reader()?.take(self.role, ids)
     }
 
@@ -130,7 +142,7 @@ impl DataTable {
     }
 
     /// Writes exactly one shard, or nothing if any row is refused.
-    pub fn write_table(&self, table: &Table) -> Result<Vec<String>> {
+    pub fn write_table(&self, table: &Table) -> Result<Vec<Notice>> {
         // So that wrong columns are refused even where there is no row.
         let empty = RecordBatch::new_empty(table.schema.clone());
         self.write_batches([&empty].into_iter().chain(&table.batches).cloned().map(Ok::<_, Error>))
@@ -140,7 +152,7 @@ impl DataTable {
     pub fn write_batches<E: Into<Error>>(
         &self,
         batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Notice>> {
         let appender = BatchAppender::open(&self.state, self.role, true)?;
         let mut warnings = Vec::new();
         for batch in batches {
@@ -156,7 +168,7 @@ impl DataTable {
     /// Adds objects to an Embedded package. Values are rounded to its dtype. If one is refused, none is added.
     ///
     /// A cancelled call adds all or none, or else makes `finish` refuse.
-    pub fn append_vectors(&self, ids: &[impl AsRef<str>], vectors: Vectors<'_>) -> Result<Vec<String>> {
+    pub fn append_vectors(&self, ids: &[impl AsRef<str>], vectors: Vectors<'_>) -> Result<Vec<Notice>> {
         self.append_vectors_with_tokens(ids, vectors, &[])
     }
 
@@ -166,7 +178,7 @@ impl DataTable {
         ids: &[impl AsRef<str>],
         vectors: Vectors<'_>,
         tokens: &[Tokens],
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Notice>> {
         self.state.write(|writer| writer.append_vectors(self.role, ids, vectors, tokens))
     }
 

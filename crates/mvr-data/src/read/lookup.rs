@@ -10,7 +10,7 @@ use super::row_finder::{DecodedBatch, RowFinder};
 use super::stored_index::StoredKeys;
 use super::survey::repeated_id;
 use super::{DataReader, ObjectVectors, RawObject, Table, invalid_index};
-use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::error::{Error, ErrorKind, InFile, Notice, Result};
 use crate::format::index::{KeyedTable, key_at};
 use crate::format::rows::{object_ids, row_bytes};
 use crate::format::{Coding, PackageKind, TableRole};
@@ -122,7 +122,7 @@ impl DataReader {
     }
 
     /// Does the slow work of a table's first lookup. Returns a warning if a stored index could not spare it.
-    pub fn prepare_lookups(&self, role: TableRole) -> Result<Option<String>> {
+    pub fn prepare_lookups(&self, role: TableRole) -> Result<Option<Notice>> {
         if self.stored_keys(role)?.is_none() {
             self.id_index(role)?;
         }
@@ -175,6 +175,10 @@ impl DataReader {
     }
 
     pub fn vectors(&self, role: TableRole, id: &str) -> Result<ObjectVectors> {
+        Ok(self.stored_vectors(role, id)?.decoded(self.coding(role)?))
+    }
+
+    pub fn stored_vectors(&self, role: TableRole, id: &str) -> Result<ObjectVectors> {
         self.require_kind(PackageKind::Embedded)?;
         let (decoded, position) = self.locate(role, id)?;
         ObjectVectors::of(&decoded, position)
@@ -188,6 +192,9 @@ impl DataReader {
 
     /// How a table's stored values stand for its vectors.
     pub fn coding(&self, role: TableRole) -> Result<Coding> {
+        if role == TableRole::ground_truth() {
+            return Ok(Coding::Plain);
+        }
         Coding::of(self.manifest(), role).in_file(self.root_path())
     }
 
@@ -195,7 +202,7 @@ impl DataReader {
         self.require_kind(PackageKind::Embedded)?;
         require_object_table(role)?;
         let (decoded, position) = self.row_finder(role)?.find(row)?;
-        ObjectVectors::of(&decoded, position)
+        Ok(ObjectVectors::of(&decoded, position)?.decoded(self.coding(role)?))
     }
 
     /// The batch that holds a row, and the row's position in it.
@@ -305,7 +312,7 @@ mod tests {
 
     fn write(root: &Path, options: WriterOptions, shards: &[&[Range<usize>]]) {
         let manifest = Manifest::embedded("lookup", 1, &DataType::Int32, "chamfer").unwrap();
-        let package = DatasetPackage::create(root, manifest, options).unwrap();
+        let package = DatasetPackage::create(root, manifest, options.allowing(crate::Doubt::VectorsZero)).unwrap();
         for batches in shards {
             let appender = package.base_table().make_batched_writer().unwrap();
             for rows in *batches {

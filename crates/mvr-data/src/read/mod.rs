@@ -17,6 +17,7 @@ mod stored_index;
 mod survey;
 mod table;
 mod tokens;
+mod verified;
 
 pub(crate) use layout::list_shards;
 pub(crate) use lookup::FoundObject;

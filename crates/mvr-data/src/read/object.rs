@@ -9,11 +9,12 @@ use arrow_schema::DataType;
 use super::DataReader;
 use super::row_finder::DecodedBatch;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::Coding;
 use crate::format::rows::{components, object_ids};
 use crate::numbers::{Element, Matrix, Number};
 use crate::text::quoted;
 
-/// An object's vectors: a view of the mapped shard, which it keeps alive, or their own copy if that is compressed.
+/// An object's vectors: a view of the mapped shard, which it keeps alive, or a copy if that is compressed or quantised.
 #[derive(Debug, Clone)]
 pub struct ObjectVectors {
     values: Buffer,
@@ -28,6 +29,15 @@ impl ObjectVectors {
         Ok(Self { values: decoded.to_kept(column.buffer(row)), number: matrix.number(), dimension: matrix.dimension() })
     }
 
+    /// The vectors that these stored values stand for.
+    pub(crate) fn decoded(self, coding: Coding) -> Self {
+        if coding == Coding::Plain {
+            return self;
+        }
+        let mut values = Vec::new();
+        let dimension = coding.decode(self.as_matrix(), &mut values).dimension();
+        Self { values: Buffer::from_vec(values), number: Number::F32, dimension }
+    }
     /// The number of vectors.
     pub fn rows(&self) -> usize {
         self.as_matrix().rows()
@@ -43,7 +53,7 @@ impl ObjectVectors {
         self.number.dtype()
     }
 
-    /// The values, vector after vector. `T` must be the package's dtype.
+    /// The values, vector after vector. `T` must be their [`Self::dtype`].
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         if T::NUMBER == self.number
             && let Ok(values) = bytemuck::try_cast_slice(&self.values)

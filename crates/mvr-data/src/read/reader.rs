@@ -1,7 +1,7 @@
 //! An opened package.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use arrow_schema::SchemaRef;
 use once_cell::race::OnceBox;
@@ -11,8 +11,10 @@ use super::payloads::PackIndex;
 use super::row_finder::RowFinder;
 use super::stored_index::{IndexState, StoredKeys};
 use super::tokens::TokenState;
+use super::verified::VerifyingReader;
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
+use crate::fork::PerProcess;
 use crate::format::index::KeyedTable;
 use crate::format::names::{Digest, PACKS, SET_ASIDE};
 use crate::format::{GroundTruthSchema, Manifest, TableRole, pack_schema};
@@ -33,7 +35,8 @@ pub struct TableInfo {
 
 /// Reads a package's tables without copying them. Clones are cheap, and can be shared between threads.
 ///
-/// Reading a table is an error if it lacks a shard that `checksums.sha256` lists. The other tables stay readable.
+/// Reading a table is an error if its shards are not those that `checksums.sha256` lists. The other tables stay
+/// readable. Their bytes are not verified.
 ///
 /// ```
 /// use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, TableRole};
@@ -66,6 +69,7 @@ pub(super) struct Opened {
     pub(super) packs: OnceBox<PackIndex>,
     pub(super) index_state: OnceBox<IndexState>,
     pub(super) token_state: OnceBox<TokenState>,
+    pub(super) verifying: PerProcess<Mutex<Option<VerifyingReader>>>,
 }
 
 /// A table's folder as it was found, and what has been worked out about the table since.
@@ -135,6 +139,7 @@ impl DataReader {
             packs: OnceBox::new(),
             index_state: OnceBox::new(),
             token_state: OnceBox::new(),
+            verifying: PerProcess::new(),
         };
         Ok(Self(Arc::new(opened)))
     }
@@ -190,7 +195,19 @@ impl DataReader {
     }
 
     fn listed_shards(&self) -> Result<&[String]> {
-        Ok(get_or_build(&self.0.listed_shards, || checksum::listed_shards(self.files()))?)
+        let read_sorted = || {
+            let mut shards = checksum::listed_shards(self.files())?;
+            shards.sort_unstable();
+            Ok(shards)
+        };
+        Ok(get_or_build(&self.0.listed_shards, read_sorted)?)
+    }
+
+    /// Refuses any of `shards` that was added after the package was sealed.
+    fn require_listed(&self, shards: &[String]) -> Result<()> {
+        let listed = self.listed_shards()?;
+        let unlisted: Vec<_> = shards.iter().filter(|shard| listed.binary_search(shard).is_err()).collect();
+        checksum::require_listed(self.files(), &unlisted)
     }
 
     /// Requires each of `shards` to be a regular file now.
@@ -208,11 +225,12 @@ impl DataReader {
         Ok(())
     }
 
-    /// The shards of the folder that `listing` describes, provided that none is lost and the layout is right.
+    /// The shards of the folder that `listing` describes, provided that none is lost or added and the layout is right.
     fn complete_shards(&self, folder: &str, listing: &Listing) -> Result<Vec<String>> {
         let shards = listing.expected_shards(folder, self.listed_shards()?);
         self.require_present(&shards)?;
         listing.check()?;
+        self.require_listed(&shards)?;
         Ok(shards)
     }
 
@@ -297,6 +315,10 @@ impl DataReader {
         Ok(BatchReader::new(self.files(), shards.to_vec(), self.manifest().table_schema(role)))
     }
 
+    /// A pass over a table, in which quantised vectors are decoded.
+    pub fn scan_decoded(&self, role: TableRole) -> Result<BatchReader> {
+        self.get_batched_scanner(role)?.decoding(self.coding(role)?)
+    }
     /// A pass over the judgments that are set aside.
     pub fn scan_set_aside(&self) -> Result<BatchReader> {
         let is_listed = self.listed_shards()?.iter().any(|path| path == SET_ASIDE);
@@ -305,6 +327,7 @@ impl DataReader {
             shards.push(SET_ASIDE.to_owned());
         }
         self.require_present(&shards)?;
+        self.require_listed(&shards)?;
         Ok(BatchReader::new(self.files(), shards, GroundTruthSchema::make()))
     }
 

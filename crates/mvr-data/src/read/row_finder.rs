@@ -30,7 +30,7 @@ pub(super) struct RowFinder {
     shards: Vec<String>,
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
-    /// The same batches as an index describes them, if they are to be fetched one by one.
+    /// The same batches as an index describes them, if they are to be fetched or verified one by one.
     fetched_singly: Option<Vec<(StoredBatch, Demand)>>,
     cache: PerProcess<Mutex<Cache>>,
 }
@@ -116,7 +116,7 @@ impl RowFinder {
             }
         }
         let fetched_singly =
-            files.is_remote().then(|| stored.into_iter().map(|batch| (batch, Demand::default())).collect());
+            files.verifies_reads().then(|| stored.into_iter().map(|batch| (batch, Demand::default())).collect());
         Self { files: files.clone(), schema, shards, batches, fetched_singly, cache: PerProcess::default() }
     }
 

@@ -5,6 +5,7 @@ use arrow_schema::{ArrowError, SchemaRef};
 
 use super::Table;
 use crate::error::Result;
+use crate::format::Coding;
 use crate::progress;
 use crate::shard::Shard;
 use crate::storage::PackageFiles;
@@ -21,17 +22,25 @@ pub struct BatchReader {
     shard: Option<Shard>,
     next_batch: usize,
     failed: bool,
+    /// How stored batches become those that are given, and the schema of those.
+    decoding: (Coding, SchemaRef),
 }
 
 impl BatchReader {
     /// The caller has checked that the shards are there.
     pub(super) fn new(files: &PackageFiles, paths: Vec<String>, schema: SchemaRef) -> Self {
-        Self { files: files.clone(), schema, paths, next_shard: 0, shard: None, next_batch: 0, failed: false }
+        let decoding = (Coding::Plain, schema.clone());
+        Self { files: files.clone(), schema, paths, next_shard: 0, shard: None, next_batch: 0, failed: false, decoding }
+    }
+
+    /// Makes the pass give decoded vectors.
+    pub(super) fn decoding(self, coding: Coding) -> Result<Self> {
+        Ok(Self { decoding: (coding, coding.decoded_schema(&self.schema)?), ..self })
     }
 
     /// The table's canonical schema.
     pub fn schema(&self) -> SchemaRef {
-        self.schema.clone()
+        self.decoding.1.clone()
     }
 
     #[doc(hidden)]
@@ -46,7 +55,7 @@ impl BatchReader {
             if let Some(shard) = &self.shard
                 && self.next_batch < shard.batch_count()
             {
-                let batch = shard.batch(self.next_batch)?;
+                let batch = self.decoding.0.decode_batch(shard.batch(self.next_batch)?)?;
                 self.next_batch += 1;
                 return Ok(Some(batch));
             }
@@ -83,6 +92,6 @@ impl Iterator for BatchReader {
 
 impl RecordBatchReader for BatchReader {
     fn schema(&self) -> SchemaRef {
-        self.schema.clone()
+        self.decoding.1.clone()
     }
 }

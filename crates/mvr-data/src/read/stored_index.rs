@@ -10,7 +10,7 @@ use super::DataReader;
 use super::reader::get_or_build;
 use super::row_finder::RowFinder;
 use crate::checksum::{self, FileList, digest_of};
-use crate::error::{Error, InFile, Result, RuleCode};
+use crate::error::{Error, InFile, Note, Notice, Result, RuleCode};
 use crate::format::Provenance;
 use crate::format::index::{
     DESCRIPTION, Description, KeyEntry, KeyedTable, StoredBatch, VERSION, batches_schema, is_unchanged_by_index,
@@ -174,9 +174,9 @@ impl DataReader {
         Ok(matches!(self.index_state()?, IndexState::Current))
     }
 
-    /// A warning if the package has an index that is not used.
-    pub fn index_warning(&self) -> Result<Option<String>> {
-        Ok(self.describe_stale_index()?.map(|message| format!("{message} [{}]", RuleCode::IndexStale)))
+    /// A note if the package has an index that is not used.
+    pub fn index_warning(&self) -> Result<Option<Notice>> {
+        Ok(self.describe_stale_index()?.map(|message| Notice::new(Note::IndexStale, message).in_file(self.root_path())))
     }
 
     /// Whether this package is the one that `digests` names, or was only indexed, converted or merged from those.

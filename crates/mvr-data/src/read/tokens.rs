@@ -7,7 +7,7 @@ use arrow_schema::{Schema, SchemaRef};
 
 use super::reader::get_or_build;
 use super::{DataReader, Table};
-use crate::error::{Error, Result, RuleCode};
+use crate::error::{Error, Note, Notice, Result, RuleCode};
 use crate::format::names::is_within;
 use crate::format::rows::{VectorColumn, object_ids};
 use crate::format::token_files::{self, DESCRIPTION, Description, TokenRows, VERSION, shard_of, token_file, tokens_at};
@@ -85,7 +85,7 @@ impl<'a> TokenReader<'a> {
 
     /// An object's tokens, if it has any.
     pub fn read(&mut self, id: &str) -> Result<Option<Tokens>> {
-        let vectors = self.package.vectors(self.role, id)?.rows();
+        let vectors = self.package.stored_vectors(self.role, id)?.rows();
         let (shard, row) = self.package.row_finder(self.role)?.place_in_shard(self.package.row_of(self.role, id)?);
         let cursor = match self.cursor.take() {
             Some((place, cursor)) if place == (shard, row) => Some(cursor),
@@ -200,9 +200,11 @@ impl DataReader {
         Ok(shards.iter().any(|shard| is_within(shard, role.name())))
     }
 
-    /// A warning if the package has tokens that are not used.
-    pub fn token_warning(&self) -> Result<Option<String>> {
-        Ok(self.describe_stale_tokens()?.map(|message| format!("{message} [{}]", RuleCode::TokensStale)))
+    /// A note if the package has tokens that are not used.
+    pub fn token_warning(&self) -> Result<Option<Notice>> {
+        Ok(self
+            .describe_stale_tokens()?
+            .map(|message| Notice::new(Note::TokensStale, message).in_file(self.root_path())))
     }
 
     /// Calls `visit` with the ID, vectors and tokens of each object of an Embedded table, in order.

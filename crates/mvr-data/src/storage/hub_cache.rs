@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 /// The folders into which a package's links may lead. There are none outside a Hub cache.
 #[derive(Debug, Default)]
-pub(super) struct HubBlobs(Vec<PathBuf>);
+pub struct HubBlobs(Vec<PathBuf>);
 
 impl HubBlobs {
-    /// The blobs for a package whose `root` is absolute and without links.
-    pub(super) fn of_package(root: &Path) -> Self {
+    /// The blobs for a folder whose path, `root`, is absolute and without links.
+    pub fn of_folder(root: &Path) -> Self {
         let is_named_snapshots = |folder: &Path| folder.file_name().is_some_and(|name| name == "snapshots");
         let snapshots = root.ancestors().skip(1).filter(|folder| is_named_snapshots(folder));
         let mut repositories = snapshots.filter_map(Path::parent);
@@ -30,7 +30,7 @@ impl HubBlobs {
     }
 
     /// The regular file among the blobs that `link` leads to, if it does.
-    pub(super) fn target_of(&self, link: &Path) -> Option<PathBuf> {
+    pub fn target_of(&self, link: &Path) -> Option<PathBuf> {
         if self.is_empty() {
             return None;
         }

@@ -12,7 +12,7 @@ use rustix::io::Errno;
 use super::hub_cache::HubBlobs;
 use super::scheme::not_local;
 use super::traits::not_a_file;
-use super::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener, map_file, unsafe_link};
+use super::{Entry, EntryKind, FileHandle, FileStream, Metadata, Stamp, Storage, StreamOpener, map_file, unsafe_link};
 use crate::error::{Error, InFile, Result};
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl LocalStorage {
         if !canonical.metadata().in_file(root)?.is_dir() {
             return Err(Error::invalid("a package is a folder; unpack an archive first").in_file(root));
         }
-        Ok(Self { blobs: HubBlobs::of_package(&canonical), root: canonical })
+        Ok(Self { blobs: HubBlobs::of_folder(&canonical), root: canonical })
     }
 
     pub(super) fn is_in_hub_cache(&self) -> bool {
@@ -109,6 +109,9 @@ impl Storage for LocalStorage {
         Ok(found.map(|found| Metadata { kind: found.file_type().into(), length: Some(found.len()) }))
     }
 
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        fs::metadata(self.root.join(path)).ok().map(|file| Stamp::of(&file))
+    }
     fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {
         let absolute = self.root.join(path);
         let (file, _) = self.open_file(CWD, &absolute, path)?;

@@ -3,6 +3,7 @@
 //! Reading goes through the [`Storage`] trait, so the layers above do not know where a package lies. Writing is always
 //! local: [`Staging`] gives a hidden folder, [`writes`] fills it, and one rename publishes it.
 
+mod cache_folder;
 mod claim;
 mod folder_lock;
 mod hub_cache;
@@ -14,16 +15,21 @@ mod owner;
 mod package_files;
 mod scheme;
 mod staging;
+mod stamp;
 mod traits;
 pub mod writes;
 
+pub use cache_folder::{CACHE_VARIABLE, CacheFolder};
 pub use claim::{Claim, ClaimToken};
+pub use hub_cache::HubBlobs;
 pub(crate) use input::read_file_start;
 pub use map::map_file;
 pub use memory::MemoryStorage;
 pub use package_files::PackageFiles;
 pub use scheme::{absolute_output, split_scheme};
+pub(crate) use staging::EarlierPart;
 use staging::short_hash;
 pub use staging::{Staging, sibling_name};
+pub use stamp::Stamp;
 pub(crate) use traits::unsafe_link;
 pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener};

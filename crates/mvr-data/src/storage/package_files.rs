@@ -43,6 +43,11 @@ impl PackageFiles {
         Ok(Self::new(storage))
     }
 
+    /// These files as they are at their source. For a package on a server, nothing comes from the cache.
+    pub(crate) fn at_source(self) -> Result<Self> {
+        Ok(self.bypassing_cache()?.map_or(self, Self))
+    }
+
     /// How a message names the file at `path`.
     pub fn full_name(&self, path: &str) -> PathBuf {
         self.root().join(path)

@@ -9,9 +9,9 @@ use ring::digest::{SHA256, digest};
 use super::folder_lock::{FolderLock, LockState};
 use super::owner::{Liveness, Owner};
 use super::{absolute_output, writes};
-use crate::error::{ErrorKind, InFile, Result};
+use crate::error::{Allow, Doubt, ErrorKind, InFile, Notice, Result};
 use crate::fork::Process;
-use crate::progress;
+use crate::{progress, spelling};
 
 /// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
 #[derive(Debug)]
@@ -28,15 +28,22 @@ pub struct Staging {
     parents: NewParents,
 }
 
-/// Tells whether the folder at its first path is a sound copy of the one at its second.
-type IsSamePart = fn(&Path, &Path) -> Result<bool>;
+/// Compares the part at its first path with the staged one at its second.
+type CompareParts = fn(&Path, &Path) -> Result<EarlierPart>;
+
+/// What a part of the same name, which is already there, turns out to be.
+pub(crate) enum EarlierPart {
+    Same,
+    Damaged,
+    Different,
+}
 
 #[derive(Debug, Clone, Copy)]
 enum Replaces {
     Nothing,
     File,
     /// An earlier run of the same part.
-    Part(IsSamePart),
+    Part(CompareParts, Allow),
 }
 
 /// Folders made on the way to the target, deepest first. They go again if they stay empty.
@@ -72,13 +79,13 @@ impl Staging {
         Self::open(target, Replaces::File)
     }
 
-    /// Stages a part. It replaces an earlier one at `target`, unless that `is_same`.
-    pub(crate) fn for_part(target: &Path, is_same: IsSamePart) -> Result<Self> {
-        Self::open(target, Replaces::Part(is_same))
+    /// Stages a part. It replaces an earlier one at `target` that is damaged or, if that is allowed, different.
+    pub(crate) fn for_part(target: &Path, compare: CompareParts, allow: Allow) -> Result<Self> {
+        Self::open(target, Replaces::Part(compare, allow))
     }
 
     pub(crate) fn is_part(&self) -> bool {
-        matches!(self.replaces, Replaces::Part(_))
+        matches!(self.replaces, Replaces::Part(..))
     }
 
     fn open(given: &Path, replaces: Replaces) -> Result<Self> {
@@ -171,7 +178,7 @@ impl Staging {
             match self.replaces {
                 Replaces::Nothing => writes::rename_without_replacing(&self.staged, &self.target)?,
                 Replaces::File => writes::rename(&self.staged, &self.target)?,
-                Replaces::Part(is_same) => self.replace_part(is_same)?,
+                Replaces::Part(compare, allow) => self.replace_part(compare, allow)?,
             }
             self.renamed = true;
         }
@@ -182,15 +189,32 @@ impl Staging {
         Ok(())
     }
 
+    /// Moves the staged part to a hidden name, since it may have taken hours. Returns the doubt that says so.
+    fn keep_refused_part(&self) -> Result<Notice> {
+        let parent = self.target.parent().unwrap_or(&self.target);
+        let kept = writes::create_unique_folder(parent, &sibling_name(&self.target, "refused-"))?.join("part");
+        writes::rename(&self.staged, &kept)?;
+        let message = format!(
+            "a finished part of this name has other content, as when two workers share a name; give each worker its own \
+ name, or {} to replace it. This one is kept in {}: move it beside the other under a new name to commit both",
+            spelling::switch("replace"),
+            kept.display()
+        );
+        Ok(Notice::new(Doubt::PartDiffers, message).in_file(&self.target))
+    }
     /// An earlier run with the same digest stays, since a commit may be reading it.
-    fn replace_part(&self, is_same: IsSamePart) -> Result<()> {
+    fn replace_part(&self, compare: CompareParts, allow: Allow) -> Result<()> {
         for attempt in 0.. {
             match writes::rename_without_replacing(&self.staged, &self.target) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 result => return result,
             }
-            if is_same(&self.target, &self.staged)? {
-                break;
+            match compare(&self.target, &self.staged)? {
+                EarlierPart::Same => break,
+                EarlierPart::Different if !allow.contains(Doubt::PartDiffers) => {
+                    allow.settle([self.keep_refused_part()?])?;
+                }
+                EarlierPart::Different | EarlierPart::Damaged => {}
             }
             match writes::rename(&self.target, &self.scratch(&format!("replaced-{attempt}"))) {
                 Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
@@ -234,17 +258,12 @@ fn create_locked_folder(parent: &Path, prefix: &str) -> Result<(PathBuf, FolderL
 fn remove_abandoned(parent: &Path, prefix: &str, this_process: &Owner) {
     for entry in parent.read_dir().into_iter().flatten().flatten() {
         let name = entry.file_name();
-        let Some(signature) = name.to_str().and_then(|name| name.strip_prefix(prefix)) else { continue };
+        let Some(owner) = name.to_str().and_then(|name| Owner::parse(name.strip_prefix(prefix)?)) else { continue };
         if !entry.file_type().is_ok_and(|found| found.is_dir()) {
             continue;
         }
         let Ok(lock) = FolderLock::try_take(&entry.path()) else { continue };
-        let is_abandoned = match Owner::parse(signature) {
-            Some(owner) => owner.liveness(this_process, lock.state) == Liveness::Dead,
-            // The first release does not sign its folders.
-            None => lock.state == LockState::Taken,
-        };
-        if is_abandoned {
+        if owner.liveness(this_process, lock.state) == Liveness::Dead {
             let _not_ours_to_remove = lock.remove_folder();
         }
     }
@@ -267,7 +286,7 @@ mod tests {
     #[test]
     fn only_a_folder_whose_owner_is_known_to_be_dead_is_removed() {
         assert!(is_removed(|owner| format!("{}-a1B2c3", owner.ended())));
-        assert!(is_removed(|_| "a1B2c3".into()));
+        assert!(!is_removed(|_| "a1B2c3".into()));
         assert!(!is_removed(|owner| format!("{}-a1B2c3", owner.on_another_node())));
     }
 }

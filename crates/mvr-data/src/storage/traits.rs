@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 
+use super::Stamp;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::Digest;
 
@@ -45,6 +46,21 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
     ///
     /// Such a storage checks each file against the package digest as it fetches it.
     fn pinned_address(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether each file, or part of one, is checked against the package digest before it is given.
+    fn verifies_reads(&self) -> bool {
+        self.pinned_address().is_some()
+    }
+
+    /// For a package on a server, the same package as the server has it now, whatever the cache holds.
+    fn bypassing_cache(&self) -> Result<Option<Arc<dyn Storage>>> {
+        Ok(None)
+    }
+
+    /// What tells this version of a file from any other, if the storage knows.
+    fn stamp(&self, _path: &str) -> Option<Stamp> {
         None
     }
 

@@ -26,7 +26,7 @@ pub(super) fn compare_ids(ledger: &Ledger, other: &DataReader, role: TableRole, 
     Ok(())
 }
 
-/// Warns of other judgments and other content, under which the same IDs give other scores.
+/// Reports other judgments and other content, under which the same IDs give other scores.
 pub(super) fn compare_contents(ours: &DataReader, other: &DataReader, findings: &mut Findings) -> Result<()> {
     compare_judgments(ours, other, findings)?;
     let doubt = match (ours.manifest().package_kind(), other.manifest().package_kind()) {

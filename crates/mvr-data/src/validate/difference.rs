@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use super::fingerprints::{Comparison, visit_fingerprints};
 use crate::checksum::verify_listed;
-use crate::error::Result;
-use crate::format::names::{MANIFEST, holds_data};
-use crate::format::provenance::{DIGEST_KEYS, EXTENSION_KEY};
+use crate::error::{Notice, Result};
+use crate::format::names::holds_data;
+use crate::format::provenance::{EXTENSION_KEY, HISTORY_KEYS};
 use crate::format::rows::Judgment;
 use crate::format::{Manifest, TableRole};
 use crate::index::KeyIndex;
@@ -27,6 +27,9 @@ pub struct Difference {
     pub manifest: Vec<String>,
     /// The three tables. Judgments that are set aside count with `ground_truth`.
     pub tables: BTreeMap<TableRole, TableDifference>,
+    /// The notes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
 }
 
 /// The rows of one table that differ. Objects are matched by ID, and judgments by query, object, split and pool.
@@ -75,9 +78,10 @@ impl TableDifference {
 pub fn diff(first: impl PackageSource, second: impl PackageSource) -> Result<Difference> {
     let first = first.to_reader()?;
     let second = second.to_reader()?;
+    let mut warnings = Vec::new();
     for reader in [&first, &second] {
         reader.require_complete()?;
-        verify_listed(reader.files(), |path| path == MANIFEST || holds_data(path))?;
+        warnings.extend(verify_listed(reader.files(), holds_data)?);
     }
     let manifest = differing_keys(first.manifest(), second.manifest());
     let mut tables = BTreeMap::new();
@@ -85,7 +89,7 @@ pub fn diff(first: impl PackageSource, second: impl PackageSource) -> Result<Dif
         tables.insert(role, compare_table(&first, &second, role)?);
     }
     let same = manifest.is_empty() && tables.values().all(|table| table.total() == 0);
-    Ok(Difference { same, manifest, tables })
+    Ok(Difference { same, manifest, tables, warnings })
 }
 
 pub(super) fn compare_table(first: &DataReader, second: &DataReader, role: TableRole) -> Result<TableDifference> {
@@ -119,18 +123,18 @@ pub(super) fn compare_table(first: &DataReader, second: &DataReader, role: Table
 }
 
 fn differing_keys(first: &Manifest, second: &Manifest) -> Vec<String> {
-    let first = without_digests(first);
-    let second = without_digests(second);
+    let first = without_history(first);
+    let second = without_history(second);
     let keys: BTreeSet<_> = first.keys().chain(second.keys()).collect();
     keys.into_iter().filter(|&key| first.get(key) != second.get(key)).cloned().collect()
 }
 
-/// A manifest's keys, less the digests of its sources and whatever held only those.
-fn without_digests(manifest: &Manifest) -> Map<String, Value> {
+/// A manifest's keys, less those that only tell how the package came about, and whatever held only those.
+fn without_history(manifest: &Manifest) -> Map<String, Value> {
     let mut keys = manifest.keys().clone();
     let Some(Value::Object(extensions)) = keys.get_mut("extensions") else { return keys };
     if let Some(Value::Object(provenance)) = extensions.get_mut(EXTENSION_KEY) {
-        provenance.retain(|key, _| !DIGEST_KEYS.contains(&key.as_str()));
+        provenance.retain(|key, _| !HISTORY_KEYS.contains(&key.as_str()));
         if provenance.is_empty() {
             extensions.remove(EXTENSION_KEY);
         }

@@ -1,7 +1,7 @@
 //! Broken rules, grouped as they are found.
 
 use super::{Issue, ValidationReport};
-use crate::error::{Error, Result, RuleCode, Severity};
+use crate::error::{Doubt, Error, Notice, Result, RuleCode, Severity};
 use crate::storage::PackageFiles;
 
 const EXAMPLES: usize = 3;
@@ -91,12 +91,18 @@ impl Findings {
         self.groups.iter().any(|group| group.code.severity() == Severity::Error)
     }
 
-    /// For a writer: the first broken rule as its refusal, or else the warnings.
-    pub(crate) fn refuse_errors(self) -> Result<Vec<String>> {
+    /// For a writer: the first broken rule as its refusal.
+    pub(crate) fn refuse_errors(&self) -> Result<()> {
         match self.groups.iter().find(|group| group.code.severity() == Severity::Error) {
             Some(group) => Err(Error::refused(group.code, group.message())),
-            None => Ok(self.groups.iter().map(Group::message).collect()),
+            None => Ok(()),
         }
+    }
+
+    /// For a writer: a doubt if any vector is all zeros.
+    pub(crate) fn zero_vectors(&self) -> Option<Notice> {
+        let group = self.groups.iter().find(|group| group.code == RuleCode::VectorsZero)?;
+        Some(Notice::new(Doubt::VectorsZero, format!("{}; leave it out, or give a mask or lengths", group.message())))
     }
 
     pub(crate) fn into_report(self) -> ValidationReport {

@@ -1,7 +1,5 @@
 //! Validation of a whole package, which goes on after each fault.
 
-use std::path::PathBuf;
-
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
@@ -10,9 +8,9 @@ use super::index::check_index;
 use super::payloads::{Payloads, check_loose_digests};
 use super::tokens::check_tokens;
 use super::{Findings, Ledger, ValidationReport};
-use crate::checksum::{self, HashedFiles, Tree};
+use crate::checksum::{self, FileList, HashedFiles, Remembered, Tree};
 use crate::error::{Result, RuleCode};
-use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, is_in_shard_folder, is_within};
+use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, holds_rows, is_in_shard_folder, is_within};
 use crate::format::{Coding, GroundTruthSchema, Manifest, TableRole};
 use crate::progress;
 use crate::read::{DataReader, PackageSource, list_shards};
@@ -20,15 +18,14 @@ use crate::shard::Shard;
 use crate::storage::{PackageFiles, unsafe_link};
 use crate::text::counted;
 
-/// What [`validate`] checks beyond the layout, the schemas and every row.
+/// What [`validate`] checks beyond the checksums, the layout, the schemas and every row.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct ValidateOptions {
-    /// Also hash every file and payload.
+    /// Hash even the files that were verified before, and check the packed payloads and the index too.
     pub detail: bool,
-    /// Also require the same IDs as in this package, and warn of other judgments or another source.
-    pub against: Option<PathBuf>,
-    against_opened: Option<DataReader>,
+    /// Also require the same IDs, judgments and source as in this package.
+    pub against: Option<DataReader>,
 }
 
 impl ValidateOptions {
@@ -38,30 +35,21 @@ impl ValidateOptions {
     }
 
     /// Sets [`Self::against`].
-    pub fn with_against(self, against: Option<PathBuf>) -> Self {
-        Self { against, against_opened: None, ..self }
-    }
-
-    /// As [`Self::with_against`], for a package that is already open.
-    pub fn with_against_opened(self, against: DataReader) -> Self {
-        Self { against: None, against_opened: Some(against), ..self }
+    pub fn with_against(self, against: Option<DataReader>) -> Self {
+        Self { against, ..self }
     }
 
     fn other_package(&self) -> Result<Option<DataReader>> {
-        let other = match (&self.against, &self.against_opened) {
-            (Some(path), _) => path.to_reader()?,
-            (None, Some(opened)) => opened.clone(),
-            (None, None) => return Ok(None),
-        };
+        let Some(other) = &self.against else { return Ok(None) };
         for role in TableRole::OBJECTS {
             other.checked_shards(role)?;
         }
-        Ok(Some(other))
+        Ok(Some(other.verified()?.0))
     }
 }
 
 /// Reports every rule that a package breaks. An `Err` means that it could not be examined, as when a read fails or a
-/// limit on input is passed.
+/// limit on input is passed. A package on a server is fetched, whatever the cache holds.
 ///
 /// ```
 /// use mvr_data::{DatasetPackage, Manifest, RuleCode, ValidateOptions, validate};
@@ -69,15 +57,14 @@ impl ValidateOptions {
 /// let folder = tempfile::tempdir()?;
 /// let root = folder.path().join("notes");
 /// DatasetPackage::create(&root, Manifest::raw("notes")?, Default::default())?.finish()?;
-/// std::fs::write(root.join("stray.txt"), "added later")?;
-///
 /// assert!(validate(&root, &ValidateOptions::default())?.valid);
-/// let detailed = validate(&root, &ValidateOptions::default().with_detail(true))?;
-/// assert_eq!(detailed.issues[0].code, RuleCode::ChecksumMismatch);
+///
+/// std::fs::write(root.join("stray.txt"), "added later")?;
+/// assert_eq!(validate(&root, &ValidateOptions::default())?.issues[0].code, RuleCode::ChecksumMismatch);
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 pub fn validate(root: impl PackageSource, options: &ValidateOptions) -> Result<ValidationReport> {
-    validate_files(&root.to_files()?, options)
+    validate_files(&root.to_files()?.at_source()?, options)
 }
 
 fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<ValidationReport> {
@@ -157,7 +144,7 @@ fn check_names(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -> Re
     Ok(())
 }
 
-/// Checks the checksum files, and in `detail` every digest. Returns the listed shards that are absent.
+/// Checks the checksum files and every digest. Returns the listed shards that are absent.
 fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &mut Findings) -> Result<Vec<String>> {
     // Each is `None` if its file is malformed.
     let stored = findings.recover(files, checksum::stored_digest(files))?;
@@ -172,17 +159,32 @@ fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &m
         lost.push(files.path_in(&error).to_owned());
         findings.add_error(files, error)?;
     }
-    if detail {
-        let hashed = HashedFiles::new(files, &tree.files, |_| None)?;
-        if let Some(digest) = stored
-            && (digest.is_some() || has_valid_list)
-        {
-            for error in hashed.mismatches(files, digest)? {
+    let remembered = Remembered::of(files);
+    let hashed = if detail {
+        HashedFiles::new(files, &tree.files, |_| None)?
+    } else if files.is_remote() {
+        // The shards are checked as their rows are read, so hashing them here would fetch them twice.
+        let list = FileList::read(files)?;
+        HashedFiles::new(files, &tree.files, |path| {
+            list.as_ref()?.digest_of(path).copied().filter(|_| holds_rows(path))
+        })?
+    } else {
+        HashedFiles::with_digests(&tree.files, remembered.hash(&tree.files)?)
+    };
+    if let Some(digest) = stored
+        && (digest.is_some() || has_valid_list)
+    {
+        for error in hashed.mismatches(files, digest)? {
+            if detail {
+                remembered.forget();
+            }
+            // A lost shard is reported already.
+            if !lost.iter().any(|path| path == files.path_in(&error)) {
                 findings.add_error(files, error)?;
             }
         }
-        check_loose_digests(&hashed, findings);
     }
+    check_loose_digests(&hashed, findings);
     Ok(lost)
 }
 

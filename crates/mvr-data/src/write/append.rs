@@ -6,7 +6,7 @@ use arrow_buffer::MutableBuffer;
 
 use super::normalise::wrong_dimension;
 use super::{NewComponent, Payload, Vectors, Writer};
-use crate::error::{Error, ErrorKind, Result, RuleCode};
+use crate::error::{Error, ErrorKind, Notice, Result, RuleCode};
 use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole, Tokens};
@@ -43,7 +43,7 @@ impl Writer {
         ids: &[S],
         vectors: Vectors<'_>,
         tokens: &[Tokens],
-    ) -> Result<Vec<String>> {
+    ) -> Result<Vec<Notice>> {
         let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
         let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
         let dimension = config.dimension;

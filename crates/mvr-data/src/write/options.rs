@@ -1,5 +1,6 @@
 //! Choices about what is written.
 
+use crate::error::{Allow, Doubt};
 use crate::shard::Compression;
 
 /// How a package is written.
@@ -14,11 +15,19 @@ pub struct WriterOptions {
     pub validate: bool,
     /// Whether payloads go into a few packs instead of a file each. Other implementations cannot read packs.
     pub pack_payloads: bool,
+    /// The doubts in spite of which the package is written, whether the writer raises them or the job that feeds it.
+    pub allow: Allow,
 }
 
 impl Default for WriterOptions {
     fn default() -> Self {
-        Self { compression: Compression::None, shard_bytes: 64 << 20, validate: true, pack_payloads: false }
+        Self {
+            compression: Compression::None,
+            shard_bytes: 64 << 20,
+            validate: true,
+            pack_payloads: false,
+            allow: Allow::default(),
+        }
     }
 }
 
@@ -43,6 +52,15 @@ impl WriterOptions {
         Self { pack_payloads, ..self }
     }
 
+    /// Sets [`Self::allow`].
+    pub fn with_allow(self, allow: Allow) -> Self {
+        Self { allow, ..self }
+    }
+
+    /// These options, with one more doubt allowed.
+    pub fn allowing(self, doubt: Doubt) -> Self {
+        self.with_allow(self.allow.with(doubt))
+    }
     /// The size at which rows become a batch: small enough to decompress for one lookup.
     pub(super) fn batch_bytes(&self) -> usize {
         self.shard_bytes.min(4 << 20) as usize

@@ -40,8 +40,7 @@ impl Writer {
         if !self.staging.is_part() {
             self.ledger.check_judgments([true; 3], &mut findings)?;
         }
-        findings.refuse_errors()?;
-        Ok(())
+        findings.refuse_errors()
     }
 
     fn close_all(&mut self) -> Result<()> {

@@ -11,10 +11,10 @@ use super::folder::{OpenShard, ShardFolder};
 use super::payloads::PayloadStore;
 use super::sealer::Sealer;
 use super::tokens::TokenStore;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
-use crate::format::{Manifest, TableRole};
+use crate::format::{Coding, Manifest, TableRole};
 use crate::shard::{BatchLimit, Compression};
 use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, RowRange};
@@ -81,6 +81,9 @@ impl Writer {
         })
     }
 
+    pub(crate) fn has_rows(&self) -> bool {
+        self.tables.iter().any(|table| table.shards > 0) || self.builders.iter().any(|builder| builder.bytes > 0)
+    }
     pub(crate) fn check_usable(&self) -> Result<()> {
         if let Some(cause) = &self.failure {
             let message = format!("an earlier write failed, so this package cannot be finished: {cause}");
@@ -111,17 +114,22 @@ impl Writer {
         self.staging.scratch(&self.last_number.to_string())
     }
 
-    /// Runs `check`, which enters rows in the ledger, and takes them out again if a rule refuses them.
+    /// Runs `check`, which enters rows in the ledger, and takes them out again if a rule or a doubt refuses them.
     ///
     /// Returns the numbers of the rows, and warnings.
     pub(super) fn check_rows(
         &mut self,
         role: TableRole,
         check: impl FnOnce(&mut Self, &mut Findings) -> Result<()>,
-    ) -> Result<(RowRange, Vec<String>)> {
+    ) -> Result<(RowRange, Vec<Notice>)> {
         let start = self.ledger.keys(role).next_number();
         let mut findings = Findings::default();
-        let verdict = check(self, &mut findings).and_then(|()| findings.refuse_errors());
+        let verdict = check(self, &mut findings).and_then(|()| {
+            findings.refuse_errors()?;
+            // Among sign bits, zeros are negative values.
+            let is_padding = |_: &Notice| !matches!(Coding::of(&self.manifest, role), Ok(Coding::Signs));
+            self.options.allow.settle(findings.zero_vectors().filter(is_padding))
+        });
         let rows = start..self.ledger.keys(role).next_number();
         match verdict {
             Ok(warnings) => Ok((rows, warnings)),
@@ -167,7 +175,7 @@ impl Writer {
     }
 
     /// Checks and writes a batch that has the canonical schema. Returns warnings.
-    pub(crate) fn append_batch(&mut self, appender_id: AppenderId, batch: &RecordBatch) -> Result<Vec<String>> {
+    pub(crate) fn append_batch(&mut self, appender_id: AppenderId, batch: &RecordBatch) -> Result<Vec<Notice>> {
         let role = self.appenders.get(&appender_id).ok_or_else(|| Error::invalid("the appender is closed"))?.role;
         self.batch_limit.check_rows(batch)?;
         let (rows, warnings) = self.check_rows(role, |Self { ledger, payloads, options, .. }, findings| {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{
-    Compression, DatasetPackage, JudgmentOptions, Manifest, Matrix, NewComponent, Qrels, RuleCode, TableRole, Tokens,
-    ValidateOptions, Vectors, WriterOptions, diff, validate,
+    Compression, DataReader, DatasetPackage, JudgmentOptions, Manifest, Matrix, NewComponent, Qrels, RuleCode,
+    TableRole, Tokens, ValidateOptions, Vectors, WriterOptions, diff, validate,
 };
 
 use crate::{frozen_package, local_copy};
@@ -22,9 +22,10 @@ fn texts(root: PathBuf, objects: &[(&str, &str)], labels: &[(&str, i16)], option
     root
 }
 
-fn warnings_against(root: &Path, other: &Path) -> Vec<(RuleCode, u64)> {
-    let report = validate(root, &ValidateOptions::default().with_against(Some(other.into()))).unwrap();
-    assert!(report.valid);
+fn errors_against(root: &Path, other: &Path) -> Vec<(RuleCode, u64)> {
+    let report =
+        validate(root, &ValidateOptions::default().with_against(Some(DataReader::open(other).unwrap()))).unwrap();
+    assert_eq!(report.valid, report.issues.is_empty());
     report.issues.iter().map(|issue| (issue.code, issue.count)).collect()
 }
 
@@ -36,7 +37,7 @@ fn storage_and_order_make_no_difference() {
     let first = texts(folder.path().join("1"), &[("a", "x"), ("b", "y")], &[("a", 1)], WriterOptions::default());
     let second = texts(folder.path().join("2"), &[("b", "y"), ("a", "x")], &[("a", 1)], packed);
     assert!(diff(&first, &second).unwrap().same);
-    assert_eq!(warnings_against(&first, &second), []);
+    assert_eq!(errors_against(&first, &second), []);
 }
 
 #[test]
@@ -57,14 +58,14 @@ fn rows_are_added_removed_or_changed() {
 }
 
 #[test]
-fn validation_warns_of_other_texts_and_judgments_under_the_same_ids() {
+fn validation_fails_for_other_texts_and_judgments_under_the_same_ids() {
     let folder = tempfile::tempdir().unwrap();
     let options = WriterOptions::default();
     let first = texts(folder.path().join("1"), &[("a", "x"), ("b", "y")], &[("a", 1)], options);
     let edited = texts(folder.path().join("2"), &[("a", "x"), ("b", "Y")], &[("a", 1)], options);
     let rejudged = texts(folder.path().join("3"), &[("a", "x"), ("b", "y")], &[("a", 2), ("b", 0)], options);
-    assert_eq!(warnings_against(&first, &edited), [(RuleCode::SourceDiffers, 1)]);
-    assert_eq!(warnings_against(&first, &rejudged), [(RuleCode::JudgmentsDiffer, 2)]);
+    assert_eq!(errors_against(&first, &edited), [(RuleCode::SourceDiffers, 1)]);
+    assert_eq!(errors_against(&first, &rejudged), [(RuleCode::JudgmentsDiffer, 2)]);
 }
 
 #[test]

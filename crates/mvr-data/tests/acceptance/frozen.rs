@@ -69,3 +69,48 @@ fn set_aside_judgments_still_count() {
         assert_eq!(table.qrels(None).unwrap()["q"], [("a".into(), 1), ("absent".into(), 2)].into());
     }
 }
+
+/// The vectors of the object `a`, which is "Tides low tide", as the fixtures' encoder made them.
+const TIDES: [[f32; 8]; 3] =
+    [[5., -3., -3., -2., -1., 0., 1., 2.], [-3., -2., -3., -2., -1., 0., 1., 2.], [4., -1., -3., -2., -1., 0., 1., 2.]];
+
+#[test]
+fn indexed_packages_open_whole() {
+    for package in opened("raw-indexed", "7751759b7bb2d0fc") {
+        assert!(package.reader().unwrap().has_index().unwrap());
+        assert_eq!(package.base_table().object("é b").unwrap().text().unwrap(), "low tide");
+        check_judgments(&package);
+    }
+    for package in opened("embedded-indexed", "847b894180cdf1f4") {
+        assert!(package.reader().unwrap().has_index().unwrap());
+        assert_eq!(package.base_table().vectors("a").unwrap().as_slice::<f32>().unwrap(), TIDES.as_flattened());
+        check_tokens(&package);
+    }
+}
+
+fn check_tokens(package: &DatasetPackage) {
+    let tokens = package.base_table().tokens("a").unwrap().unwrap();
+    assert_eq!(tokens.tokens.unwrap(), ["Tides", "low", "tide"]);
+    assert_eq!(tokens.token_ids.unwrap(), [5, 3, 4]);
+    check_judgments(package);
+}
+
+#[test]
+fn quantised_packages_open_whole_and_decoded() {
+    for package in opened("embedded-int8", "e27b842ca98f1bb2") {
+        let decoded = package.base_table().vectors("a").unwrap();
+        let pairs = decoded.as_slice::<f32>().unwrap().iter().zip(TIDES.as_flattened());
+        // The largest value is 7, so half a step is 7 / 127 / 2.
+        assert_eq!(pairs.filter(|(decoded, value)| (*decoded - *value).abs() < 0.028).count(), 24);
+        assert_eq!(package.base_table().stored_vectors("a").unwrap().as_slice::<i8>().unwrap()[0], 91);
+        check_tokens(&package);
+    }
+    for package in opened("embedded-signs", "95e8d19053d274bb") {
+        let decoded = package.base_table().vectors("a").unwrap();
+        let signs: Vec<_> = decoded.as_slice::<f32>().unwrap().iter().map(|value| value.signum()).collect();
+        assert_eq!(signs, TIDES.map(|vector| vector.map(|value| if value > 0.0 { 1.0 } else { -1.0 })).as_flattened());
+        let codes = package.base_table().stored_vectors("a").unwrap();
+        assert_eq!(codes.as_slice::<u8>().unwrap(), [0b1000_0011, 0b0000_0011, 0b1000_0011]);
+        check_tokens(&package);
+    }
+}

@@ -4,7 +4,9 @@ use std::fmt::Debug;
 use std::fs;
 
 use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
-use mvr_data::{Checksum, DatasetPackage, ErrorKind, PackageSource, Qrels, Result, RuleCode, TableRole, inspect};
+use mvr_data::{
+    Allow, Checksum, DatasetPackage, Doubt, ErrorKind, PackageSource, Qrels, Result, RuleCode, TableRole, inspect,
+};
 
 use crate::{in_memory, local_copy};
 
@@ -127,12 +129,14 @@ fn a_malformed_line_of_the_list_neither_stops_reading_nor_hides_a_loss() {
 }
 
 #[test]
-fn a_refresh_names_the_shards_that_it_forgets() {
+fn a_refresh_forgets_a_shard_only_if_that_is_allowed() {
     let folder = local_copy("embedded-plain");
-    let warnings = || Checksum::refresh_with_warnings(folder.path()).unwrap().1;
-    assert!(warnings().is_empty());
     fs::remove_file(folder.path().join(BASE_SHARDS[1])).unwrap();
-    assert!(warnings()[0].contains(BASE_SHARDS[1]));
+    let error = Checksum::refresh(folder.path(), Allow::default()).unwrap_err();
+    assert!(error.doubts()[0].message.contains(BASE_SHARDS[1]), "{error}");
+    assert!(Checksum::verify(folder.path()).is_err());
+    let (_, warnings) = Checksum::refresh(folder.path(), Allow::default().with(Doubt::DataChanged)).unwrap();
+    assert_eq!(warnings, error.doubts());
 }
 
 #[test]
@@ -141,6 +145,6 @@ fn a_job_reads_the_package_that_has_replaced_an_opened_one() {
     let package = DatasetPackage::open(folder.path()).unwrap();
     assert_eq!(package.base_table().len().unwrap(), 3);
     fs::remove_file(folder.path().join(BASE_SHARDS[1])).unwrap();
-    Checksum::refresh(folder.path()).unwrap();
+    Checksum::refresh(folder.path(), Allow::default().with(Doubt::DataChanged)).unwrap();
     assert_eq!((&package).to_reader().unwrap().checked_shards(TableRole::base()).unwrap(), BASE_SHARDS[..1]);
 }

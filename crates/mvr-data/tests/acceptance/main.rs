@@ -12,6 +12,7 @@ mod round_trip;
 mod shuffled_take;
 mod stored_index;
 mod tokens;
+mod verification;
 
 use std::fs;
 use std::path::{Path, PathBuf};

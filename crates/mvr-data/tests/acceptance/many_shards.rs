@@ -1,7 +1,7 @@
 //! More shards than five digits can number, or a process can map.
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors, WriterOptions};
+use mvr_data::{DatasetPackage, Doubt, Manifest, Matrix, Vectors, WriterOptions};
 
 #[test]
 fn a_package_of_100_001_shards_reads_in_order() {
@@ -9,7 +9,7 @@ fn a_package_of_100_001_shards_reads_in_order() {
     let values = Vec::from_iter(0..100_001);
     let ids = Vec::from_iter(values.iter().map(i32::to_string));
     let manifest = Manifest::embedded("many", 1, &DataType::Int32, "chamfer").unwrap();
-    let options = WriterOptions::default().with_shard_bytes(1);
+    let options = WriterOptions::default().with_shard_bytes(1).allowing(Doubt::VectorsZero);
     let package = DatasetPackage::create(folder.path().join("many"), manifest, options).unwrap();
     let base = package.base_table();
     base.append_vectors(&ids, Vectors::Padded(Matrix::new::<i32>(&values, 1).unwrap())).unwrap();

@@ -11,7 +11,7 @@ use arrow_data::ArrayData;
 use arrow_schema::{DataType, FieldRef, SchemaRef};
 use arrow_select::concat::concat_batches;
 use mvr_data::{
-    Compression, DataReader, DatasetPackage, Manifest, TableRole, ValidateOptions, VectorDtypes, WriterOptions,
+    Compression, DataReader, DatasetPackage, Doubt, Manifest, TableRole, ValidateOptions, VectorDtypes, WriterOptions,
     validate,
 };
 use proptest::prelude::*;
@@ -85,7 +85,7 @@ proptest! {
         let root = folder.path().join("package");
         let manifest = vector.map_or(Manifest::raw("any"), |(size, dtype)| Manifest::embedded("any", size, &dtype, "chamfer"));
         let options = WriterOptions::default().with_compression(compression).with_pack_payloads(pack_payloads);
-        let package = DatasetPackage::create(&root, manifest.unwrap(), options).unwrap();
+        let package = DatasetPackage::create(&root, manifest.unwrap(), options.allowing(Doubt::VectorsZero)).unwrap();
         let (ids, lengths): (Vec<_>, Vec<_>) = std::collections::BTreeMap::from_iter(rows).into_iter().unzip();
         let mut cuts: Vec<_> = cuts.iter().map(|(at, ends_shard)| (at.index(ids.len() + 1), *ends_shard)).collect();
         cuts.sort_unstable();

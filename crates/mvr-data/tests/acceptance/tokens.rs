@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{
-    Checksum, Compression, DataTable, DatasetPackage, Manifest, Matrix, PackageSource, RuleCode, Tokens,
+    Allow, Checksum, Compression, DataTable, DatasetPackage, Doubt, Manifest, Matrix, PackageSource, RuleCode, Tokens,
     ValidateOptions, Vectors, WriterOptions, validate,
 };
 use proptest::prelude::*;
@@ -136,7 +136,7 @@ fn with_foreign_file(folder: &Path, others: &[(&str, &[i32])], file: &str) -> st
     write(&root, &[("a", &[1]), ("b", &[2, 3])]);
     write(&folder.join("other"), others);
     fs::copy(folder.join("other").join(file), root.join(file)).unwrap();
-    Checksum::refresh(&root).unwrap();
+    Checksum::refresh(&root, Allow::default().with(Doubt::DataChanged)).unwrap();
     root
 }
 
@@ -165,8 +165,9 @@ fn a_file_with_other_rows_is_invalid() {
 }
 
 #[test]
-fn a_lost_file_is_an_error_and_a_lost_description_a_warning() {
-    for (file, code) in [(FIRST_FILE, RuleCode::FileMissing), ("extras/tokens/tokens.json", RuleCode::TokensStale)] {
+fn a_lost_file_or_description_is_damage() {
+    for (file, code) in [(FIRST_FILE, RuleCode::FileMissing), ("extras/tokens/tokens.json", RuleCode::ChecksumMismatch)]
+    {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().join("package");
         write(&root, &[("a", &[1])]);

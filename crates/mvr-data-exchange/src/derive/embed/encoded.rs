@@ -3,28 +3,10 @@
 use arrow_buffer::MutableBuffer;
 use mvr_data::internal::numbers::{Number, convert};
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{Error, Manifest, Matrix, Result, RuleCode, Tokens};
-use serde_json::{Map, Value};
+use mvr_data::{Allow, Error, Matrix, Result, RuleCode, Tokens};
 
-/// What the report says of some objects. A part keeps it in its manifest, so that it outlasts a resume.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Counts {
-    /// The texts that were too long for the model.
-    pub(super) cut: usize,
-    pub(super) reused: usize,
-}
-
-impl Counts {
-    pub(super) fn of_part(manifest: &Manifest) -> Self {
-        let count = |key: &str| manifest.extensions()?.get(key).and_then(Value::as_u64);
-        Self { cut: count("cut").unwrap_or(0) as usize, reused: count("reused").unwrap_or(0) as usize }
-    }
-
-    pub(super) fn record_in(self, manifest: &Manifest) -> Result<Manifest> {
-        manifest
-            .with_extensions(Map::from_iter([("cut".into(), self.cut.into()), ("reused".into(), self.reused.into())]))
-    }
-}
+use super::counts::{Counts, Unseen, doubt_zeros};
+use crate::report::Tally;
 
 /// Takes an encoder's results, one object at a time.
 #[derive(Debug, Default)]
@@ -74,10 +56,24 @@ impl Encoded {
         Ok(())
     }
 
-    /// Counts texts of the batch that were too long for the model.
+    /// Counts objects of the batch that the model did not see whole.
     #[doc(hidden)]
-    pub fn count_cut_texts(&mut self, count: usize) {
-        self.counts.cut += count;
+    pub fn count_unseen(&mut self, unseen: Unseen) {
+        self.counts.unseen += unseen;
+    }
+
+    /// Counts the objects from `first` on that have vectors of all zeros. That is a doubt.
+    pub(super) fn check_zeros(&mut self, first: usize, allow: Allow) -> Result<()> {
+        let mut with_zeros = Tally::default();
+        let mut start: usize = self.lengths[..first].iter().sum();
+        for (id, length) in self.ids[first..].iter().zip(&self.lengths[first..]) {
+            if self.matrix().slice(start..start + length).value_faults().zero_vectors > 0 {
+                with_zeros.add(id);
+            }
+            start += length;
+        }
+        self.counts.with_zeros += with_zeros.count;
+        allow.settle(with_zeros.describe("object").map(|objects| doubt_zeros(&objects))).map(drop)
     }
 
     /// One without objects, that takes the same dimension and dtype.

@@ -7,17 +7,19 @@ use std::path::{Path, PathBuf};
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::spelling;
 use mvr_data::internal::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
-use mvr_data::internal::text::{counted, listed};
-use mvr_data::{DataReader, DatasetPackage, Error, Manifest, PackageKind, Provenance, Result, TableRole};
+use mvr_data::internal::text::listed;
+use mvr_data::{DataReader, DatasetPackage, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
 
-use super::encoded::Counts;
+use super::counts::{Counts, record_of};
+use super::local_model::{comparable_with, without_path};
 use super::reuse::Reuse;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::settings::{Comparison, Settings};
 use super::{EmbedOptions, Encoder, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
-use crate::derive::provenance::Verified;
+use crate::derive::provenance::{Verified, create_derived};
+use crate::notes::Notes;
 use crate::output::refuse_inside;
 
 /// Holds the claim on the saved work. Any process may embed its [`Self::ranges`].
@@ -28,7 +30,7 @@ pub struct EmbedJob {
     task_rows: Option<usize>,
     /// The saved parts that were found damaged, and removed.
     discarded: Vec<String>,
-    warnings: Vec<String>,
+    notices: Vec<Notice>,
     claim: Claim,
     /// Keeps the output's new parent folders, and removes them if they stay empty.
     _staging: Staging,
@@ -50,10 +52,14 @@ impl EmbedJob {
             return Err(Error::invalid("the size of a batch, a task and a shard must each be at least 1"));
         }
         raw.require_kind(PackageKind::Raw)?;
+        let given = options;
+        let options = &without_path(given)?;
+        let mut notices = Vec::new();
         if let Some(reuse) = Reuse::of(options) {
-            reuse.check_record(options, out)?;
+            notices = reuse.check_record(options, given, out)?;
         }
         let source = Verified::new(raw, out)?;
+        notices.extend(source.note.clone());
         let staging = Staging::new(out)?;
         let folder = staging.target().with_file_name(sibling_name(staging.target(), "resume"));
         let claim = Claim::take(&folder)?;
@@ -66,7 +72,7 @@ impl EmbedJob {
             options: options.clone(),
             task_rows,
             discarded: Vec::new(),
-            warnings: Vec::new(),
+            notices,
             claim,
             _staging: staging,
         };
@@ -74,24 +80,28 @@ impl EmbedJob {
         if out.symlink_metadata().is_ok() {
             return Err(writes::already_exists(out));
         }
-        job.check_settings()?;
+        job.check_settings(given)?;
         job.discard_damaged_parts()?;
         Ok(job)
     }
 
     /// Compares the settings with the saved work's, or records them if the job starts afresh.
-    fn check_settings(&mut self) -> Result<()> {
+    ///
+    /// `given` are the options as the user gave them.
+    fn check_settings(&mut self, given: &EmbedOptions) -> Result<()> {
         let settings = Settings::new(&self.source.digest, &self.options, self.task_rows)?;
         if self.options.restart || SavedParts::list(self.folder())?.first().is_none() {
             remove_subfolders(self.folder())?;
             return settings.write(self.folder());
         }
+        let comparable = comparable_with(&settings.saved_for_model(self.folder())?, &self.options, given);
+        let settings = Settings::new(&self.source.digest, comparable, self.task_rows)?;
         let has_default_settings = self.options.loaded_model.as_ref().is_some_and(|model| model.has_default_settings);
         match settings.compare_with_saved(self.folder(), self.source().digest_before_index()?)? {
             Comparison::Same => Ok(()),
             Comparison::Unrecorded if has_default_settings => {
-                let warning = "the work that an earlier release saved has no tokens, and its cut texts are not counted";
-                self.warnings.push(warning.into());
+                let message = "the work that an earlier release saved has no tokens, and its cut texts are not counted";
+                self.notices.push(Notice::new(Note::TokensPartial, message));
                 Ok(())
             }
             Comparison::Unrecorded => Err(self.refusal("no record of its settings, so it resumes only without them")),
@@ -115,13 +125,11 @@ impl EmbedJob {
 
     /// Refuses an encoder whose vectors differ from the saved or reused ones.
     pub fn check_encoder(&mut self, encode: Encoder<'_>) -> Result<()> {
-        let EmbedOptions { model, settings, reuse, .. } = &self.options;
-        let is_trusted_by_name = model.is_some() && settings.is_none() && reuse.is_none();
-        if !is_trusted_by_name && !probe::gives_saved_vectors(self.source(), self.folder(), encode)? {
+        if !probe::gives_saved_vectors(self.source(), self.folder(), encode)? {
             return Err(self.refusal("other vectors than this encoder gives, as from another model"));
         }
         if let Some(reuse) = Reuse::of(&self.options) {
-            self.warnings.extend(reuse.check_encoder(&self.source.reader, encode)?);
+            self.notices.extend(reuse.check_encoder(&self.source.reader, encode)?);
         }
         Ok(())
     }
@@ -163,7 +171,7 @@ impl EmbedJob {
     /// Publishes the saved parts as one package, without reading their vectors.
     ///
     /// [`Self::discard_damaged_parts`] comes just before, since a part may have waited for days.
-    pub fn commit(&mut self, warnings: &[String]) -> Result<Report> {
+    pub fn commit(&mut self) -> Result<Report> {
         let saved = SavedParts::list(self.folder())?;
         if let Some((role, rows)) = self.first_gap_in(&saved)? {
             let rows = format!("rows {} to {} of {role}", rows.start, rows.end - 1);
@@ -177,27 +185,29 @@ impl EmbedJob {
         let Some((_, first_part)) = parts.first() else {
             return Err(Error::invalid("holds no object to embed").in_file(self.source().root_path()));
         };
-        let package = DatasetPackage::create(&self.out, self.manifest(first_part)?, self.options.writer)?;
         let mut counts = BTreeMap::<TableRole, Counts>::new();
         for (role, path) in &parts {
-            let part = DataReader::open(path)?;
-            package.adopt_part(&part)?;
-            let Counts { cut, reused } = Counts::of_part(part.manifest());
-            let table = counts.entry(*role).or_default();
-            table.cut += cut;
-            table.reused += reused;
+            *counts.entry(*role).or_default() += Counts::of_part(&Manifest::load(path)?);
+        }
+        let notes = Notes::new(self.options.writer.allow);
+        notes.extend(self.notices.iter().cloned());
+        if !self.discarded.is_empty() {
+            notes.add(
+                Note::WorkRedone,
+                format!("saved work was damaged, and was embedded again: {}", listed(&self.discarded)),
+            );
+        }
+        for (&role, counts) in &counts {
+            notes.extend(counts.notices(role, self.source().row_count(role)?, &self.options));
+        }
+
+        let package = self.create_package(first_part, &counts)?;
+        for (_, path) in &parts {
+            package.adopt_part(&DataReader::open(path)?)?;
         }
         copy_judgments(self.source(), &package)?;
         require_claim(self.claim())?;
-        let mut warnings = Vec::from_iter(warnings.first().cloned());
-        warnings.extend(self.warnings.iter().cloned());
-        if !self.discarded.is_empty() {
-            warnings.push(format!("saved work was damaged, and was embedded again: {}", listed(&self.discarded)));
-        }
-        for (&role, &counts) in &counts {
-            warnings.extend(self.warn_of_cut_texts(role, counts)?);
-        }
-        let mut report = Report::publish(&package, &self.out, &warnings)?;
+        let mut report = Report::publish(&package, &self.out, &notes)?;
         if self.options.reuse.is_some() {
             report.reused = Some(counts.values().map(|counts| counts.reused).sum());
         }
@@ -205,29 +215,20 @@ impl EmbedJob {
         Ok(report)
     }
 
-    /// The source's manifest, with the vectors of `part` and the record of how they were made.
-    fn manifest(&self, part: &Path) -> Result<Manifest> {
+    /// A package with the source's manifest, the vectors of `part`, and the record of how they were made.
+    fn create_package(&self, part: &Path, counts: &BTreeMap<TableRole, Counts>) -> Result<DatasetPackage> {
         let vector = Manifest::load(part)?.key("vector").cloned().unwrap_or_default();
+        let inherited = Provenance::of(self.source().manifest());
         let mut provenance = Provenance::default();
         provenance.derived_from = vec![self.source.digest.clone()];
-        provenance.sample = Provenance::of(self.source().manifest()).sample;
+        provenance.sample = inherited.sample;
+        provenance.allowed = inherited.allowed;
         provenance.model = self.options.model.clone();
         provenance.settings = self.options.settings.clone();
         provenance.library = self.options.loaded_model.as_ref().map(|model| model.library.clone());
-        provenance.record_in(&self.source().manifest().with_key("vector", vector)?.with_key("kind", "embedded")?)
-    }
-
-    fn warn_of_cut_texts(&self, role: TableRole, counts: Counts) -> Result<Option<String>> {
-        if counts.cut == 0 {
-            return Ok(None);
-        }
-        let noun = if role == TableRole::query() { "query" } else { "document" };
-        let encoded = counted(self.source().row_count(role)? - counts.reused, noun);
-        let verb = if counts.cut == 1 { "was" } else { "were" };
-        let limit = self.options.settings.as_ref().and_then(|settings| settings.get(&format!("{noun}_length")));
-        let limit = limit.map(|limit| format!(" at {limit} tokens")).unwrap_or_default();
-        let option = spelling::option(&format!("{noun}-length"));
-        Ok(Some(format!("{} of {encoded} {verb} cut{limit}; {option} sets that limit", counts.cut)))
+        provenance.encoded = record_of(counts, self.source())?;
+        let manifest = self.source().manifest().with_key("vector", vector)?.with_key("kind", "embedded")?;
+        create_derived(&self.out, &manifest, provenance, self.options.writer)
     }
 }
 

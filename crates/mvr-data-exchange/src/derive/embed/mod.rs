@@ -2,8 +2,10 @@
 //!
 //! Finished work is saved as parts, each named after its rows, in a hidden folder beside the output.
 
+mod counts;
 mod encoded;
 mod job;
+mod local_model;
 mod part;
 mod probe;
 mod range;
@@ -18,6 +20,7 @@ mod update_tests;
 use std::path::Path;
 
 use arrow_schema::DataType;
+pub use counts::{Unseen, forecast_cut_texts};
 pub use encoded::Encoded;
 pub use job::{EmbedJob, check_embed_paths};
 use mvr_data::internal::progress;
@@ -41,7 +44,7 @@ pub struct EmbedOptions {
     pub dtype: Option<DataType>,
     /// The objects in one call of the encoder. 32 by default.
     pub batch_size: usize,
-    /// The model's name, for the manifest.
+    /// The model's name, for the manifest. For the path of a folder, that records its name and a hash of its weights.
     pub model: Option<String>,
     /// What else decides the vectors, for the manifest. Saved or reused work must have the same.
     pub settings: Option<Map<String, Value>>,
@@ -50,7 +53,7 @@ pub struct EmbedOptions {
     pub reuse: Option<(DataReader, DataReader)>,
     /// Discard the work that an earlier call saved.
     pub restart: bool,
-    /// Compression and shard size.
+    /// Compression, shard size and the doubts that are allowed.
     pub writer: WriterOptions,
     #[doc(hidden)]
     pub loaded_model: Option<LoadedModel>,
@@ -94,8 +97,7 @@ impl EmbedOptions {
 /// If it fails, is cancelled or is killed, the same call goes on where it stopped. Saved work is verified, and only
 /// what is damaged or missing is encoded again.
 ///
-/// Before saved or reused vectors are taken, one object of each table is encoded again to compare. Only resuming with a
-/// model's name, and neither settings nor reuse, goes unchecked.
+/// Before saved or reused vectors are taken, one object of each table is encoded again to compare.
 ///
 /// ```
 /// use mvr_data::{PackageSource, DatasetPackage, Manifest, Matrix, NewComponent};
@@ -125,17 +127,16 @@ pub fn embed(
 ) -> Result<Report> {
     let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
     job.check_encoder(&mut encode)?;
-    let mut warnings = Vec::new();
     for _ in 0..MOST_PASSES {
         let ranges = job.ranges()?;
         progress::begin("embedding", "objects", Some(ranges.iter().map(|(_, rows)| rows.len() as u64).sum()));
         for (role, rows) in ranges {
-            warnings.extend(embed_range(job.source(), job.claim(), options, role, rows, &mut encode)?);
+            embed_range(job.source(), job.claim(), options, role, rows, &mut encode)?;
         }
         job.discard_damaged_parts()?;
         if job.is_complete()? {
             break;
         }
     }
-    job.commit(&warnings)
+    job.commit()
 }

@@ -8,10 +8,10 @@ use mvr_data::internal::numbers::Number;
 use mvr_data::internal::storage::{ClaimToken, writes};
 use mvr_data::internal::threads::Process;
 use mvr_data::{
-    Checksum, DataReader, DatasetPackage, Error, Manifest, Progress, Result, TableRole, Vectors, WriterOptions,
+    Checksum, DataReader, DatasetPackage, Doubt, Error, Manifest, Progress, Result, TableRole, Vectors, WriterOptions,
 };
 
-use super::encoded::Counts;
+use super::counts::Counts;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::{EmbedOptions, Encoded};
 
@@ -28,8 +28,7 @@ pub(super) struct OpenPart<'a> {
     /// The rows of `buffer` that are on disk, or on their way there.
     saved: Range<usize>,
     saved_at: Instant,
-    background_save: Option<JoinHandle<Result<Vec<String>>>>,
-    warnings: Vec<String>,
+    background_save: Option<JoinHandle<Result<()>>>,
 }
 
 /// One write of a part, which any thread can make.
@@ -43,22 +42,21 @@ struct Save {
 }
 
 impl Save {
-    /// Returns warnings.
-    fn write(&self, buffer: &Encoded) -> Result<Vec<String>> {
+    fn write(&self, buffer: &Encoded) -> Result<()> {
         let path_of = |rows| part_path(&self.claim.folder, self.role, rows);
         let all = buffer.matrix();
         let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
         let part =
             DatasetPackage::create_part_at(&path_of(&self.rows), buffer.counts.record_in(&manifest)?, self.writer)?;
         let vectors = Vectors::Flat(all, &buffer.lengths);
-        let warnings = part.table(self.role).append_vectors_with_tokens(&buffer.ids, vectors, &buffer.tokens)?;
+        part.table(self.role).append_vectors_with_tokens(&buffer.ids, vectors, &buffer.tokens)?;
         // Checked after the part is staged: a job that takes over from now on finds it there, and can remove it.
         require_claim(&self.claim)?;
         part.finish()?;
         if !self.replaced.is_empty() {
             let _goes_with_the_whole_folder = writes::remove_folder(&path_of(&self.replaced));
         }
-        Ok(warnings)
+        Ok(())
     }
 }
 
@@ -102,7 +100,6 @@ impl<'a> OpenPart<'a> {
             saved,
             saved_at: Instant::now(),
             background_save: None,
-            warnings: Vec::new(),
         };
         part.save()?;
         Ok(part)
@@ -116,11 +113,10 @@ impl<'a> OpenPart<'a> {
         if self.is_full() || self.saved_at.elapsed() >= SAVE_EVERY { self.save() } else { Ok(()) }
     }
 
-    /// Saves what is left, and returns the first warning.
-    pub(super) fn close(mut self) -> Result<Option<String>> {
+    /// Saves what is left.
+    pub(super) fn close(mut self) -> Result<()> {
         self.save()?;
-        self.wait_for_background_save()?;
-        Ok(self.warnings.into_iter().next())
+        self.wait_for_background_save()
     }
 
     /// Writes the buffer to disk, and empties it if it is a whole shard.
@@ -143,7 +139,8 @@ impl<'a> OpenPart<'a> {
     }
 
     fn write(&mut self, rows: Range<usize>) -> Result<()> {
-        let writer = self.options.writer;
+        // Zeros were settled as they were encoded. A task that runs twice may round otherwise the second time.
+        let writer = self.options.writer.allowing(Doubt::VectorsZero).allowing(Doubt::PartDiffers);
         let mut save = Save { claim: self.claim.clone(), role: self.role, rows, replaced: self.saved.clone(), writer };
         if self.options.loaded_model.is_some() {
             // One call gives many batches, so this part may become several shards.
@@ -153,13 +150,12 @@ impl<'a> OpenPart<'a> {
         }
         save.writer.shard_bytes = u64::MAX;
         // Under its own progress handle, since a cancelled call must still save its work.
-        self.warnings.extend(Progress::new().watch(|| save.write(&self.buffer))?);
-        Ok(())
+        Progress::new().watch(|| save.write(&self.buffer))
     }
 
     fn wait_for_background_save(&mut self) -> Result<()> {
         if let Some(thread) = self.background_save.take() {
-            self.warnings.extend(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         }
         Ok(())
     }

@@ -16,7 +16,7 @@ const TEXT_BATCHES_A_CALL: usize = 16;
 /// Pictures have much the same length and many more vectors. A few batches let the next be read during the model's work.
 const PICTURE_BATCHES_A_CALL: usize = 4;
 
-/// Embeds those of `rows` that are not yet saved in the claimed folder. Gives warnings.
+/// Embeds those of `rows` that are not yet saved in the claimed folder.
 pub fn embed_range(
     source: &DataReader,
     claim: &ClaimToken,
@@ -24,43 +24,44 @@ pub fn embed_range(
     role: TableRole,
     rows: Range<usize>,
     encode: Encoder<'_>,
-) -> Result<Vec<String>> {
-    let mut warnings = Vec::new();
+) -> Result<()> {
     let mut unchecked = rows;
     while let Some(gap) = SavedParts::list(&claim.folder)?.first_gap(role, &unchecked) {
         progress::advance((gap.rows.start - unchecked.start) as u64)?;
         let part = OpenPart::resume(claim, options, role, gap.part_before)?;
-        warnings.extend(fill_gap(source, options, part, gap.rows.clone(), encode)?);
+        fill_gap(source, options, part, gap.rows.clone(), encode)?;
         unchecked.start = gap.rows.end;
     }
-    progress::advance(unchecked.len() as u64)?;
-    Ok(warnings)
+    progress::advance(unchecked.len() as u64)
 }
 
-/// Embeds `rows`, which follow those that `part` holds. Gives the first warning.
+/// Embeds `rows`, which follow those that `part` holds.
 fn fill_gap(
     source: &DataReader,
     options: &EmbedOptions,
     mut part: OpenPart<'_>,
     rows: Range<usize>,
     encode: Encoder<'_>,
-) -> Result<Option<String>> {
+) -> Result<()> {
     let role = part.role;
     let reuse = Reuse::of(options);
     let is_whole_call = |objects: &[RawObject]| objects.len() >= call_size(options, &objects[0]);
     let encoded = visit_batches(source, role, rows, is_whole_call, |objects| {
         let ids = objects.iter().map(|object| object.object_id.clone());
-        part.buffer.add_batch(ids, |buffer| match &reuse {
-            Some(reuse) => reuse.encode(objects, role, buffer, encode),
-            None => encode(objects, role, buffer),
+        let first = part.buffer.ids.len();
+        part.buffer.add_batch(ids, |buffer| {
+            match &reuse {
+                Some(reuse) => reuse.encode(objects, role, buffer, encode)?,
+                None => encode(objects, role, buffer)?,
+            }
+            buffer.check_zeros(first, options.writer.allow)
         })?;
         part.save_if_due()?;
         progress::advance(objects.len() as u64)
     });
     // Finished batches are saved even if the encoder failed. Its error comes first.
-    let warning = part.close();
-    encoded?;
-    warning
+    let closed = part.close();
+    encoded.and(closed)
 }
 
 /// The objects of a call that starts with `first`. It depends on nothing else, so a resumed job makes the same calls.

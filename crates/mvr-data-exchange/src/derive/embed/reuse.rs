@@ -5,10 +5,12 @@ use std::path::Path;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{
-    Component, DataReader, Error, ErrorKind, Matrix, PackageKind, Provenance, RawObject, Result, TableRole,
+    Component, DataReader, Error, ErrorKind, Matrix, Note, Notice, PackageKind, Provenance, RawObject, Result,
+    TableRole,
 };
 use serde_json::json;
 
+use super::local_model::comparable_with;
 use super::probe::{encode_alone, resembles};
 use super::settings::settings_difference;
 use super::{EmbedOptions, Encoded, Encoder};
@@ -47,7 +49,9 @@ impl<'a> Reuse<'a> {
     }
 
     /// Verifies both packages, and requires the Embedded one to come from the Raw one, as `options` would make it.
-    pub(super) fn check_record(&self, options: &EmbedOptions, out: &Path) -> Result<()> {
+    ///
+    /// `given` are those options as the user gave them.
+    pub(super) fn check_record(&self, options: &EmbedOptions, given: &EmbedOptions, out: &Path) -> Result<Vec<Notice>> {
         let order = format!("{} takes the earlier Raw package, and then its Embedded one", spelling::option("reuse"));
         for (reader, kind) in [(self.raw, PackageKind::Raw), (self.embedded, PackageKind::Embedded)] {
             if reader.manifest().package_kind() != kind {
@@ -62,6 +66,7 @@ impl<'a> Reuse<'a> {
         if !earlier.transforms.is_empty() {
             return Err(self.refusal(format!("its vectors have been changed by {}", json!(earlier.transforms))));
         }
+        let options = comparable_with(&json!(earlier.settings), options, given);
         if earlier.model != options.model {
             return Err(self.refusal(format!(
                 "it has the model {}, not {}",
@@ -73,10 +78,11 @@ impl<'a> Reuse<'a> {
             return Err(self.refusal(format!("it has {difference}")));
         }
         self.check_dtype(options)?;
+        let mut notices = Vec::new();
         for reader in [self.raw, self.embedded] {
-            Verified::new(reader.clone(), out)?;
+            notices.extend(Verified::new(reader.clone(), out)?.note);
         }
-        Ok(())
+        Ok(notices)
     }
 
     /// Vectors can be rounded further, but what rounding has taken cannot be given back.
@@ -93,7 +99,7 @@ impl<'a> Reuse<'a> {
     }
 
     /// Encodes one unchanged object of each table again, and requires its earlier vectors. Returns warnings.
-    pub(super) fn check_encoder(&self, source: &DataReader, encode: Encoder<'_>) -> Result<Vec<String>> {
+    pub(super) fn check_encoder(&self, source: &DataReader, encode: Encoder<'_>) -> Result<Vec<Notice>> {
         let mut warnings = Vec::from_iter(self.embedded.token_warning()?);
         for role in TableRole::OBJECTS {
             let Some(object) = self.object_to_check(source, role)? else { continue };
@@ -103,11 +109,12 @@ impl<'a> Reuse<'a> {
             if real_vectors(fresh.matrix()) != real_vectors(earlier) || !resembles(fresh.matrix(), earlier) {
                 return Err(self.refusal("it has other vectors than this encoder gives, as from another model"));
             }
-            match (fresh.tokens[0].is_empty(), self.embedded.tokens(role, &object.object_id)?.is_none()) {
-                (false, true) => warnings.push(format!("reused rows of {role} have no tokens, and new ones have")),
-                (true, false) => warnings.push(format!("reused rows of {role} have tokens, and new ones have none")),
-                _ => {}
-            }
+            let message = match (fresh.tokens[0].is_empty(), self.embedded.tokens(role, &object.object_id)?.is_none()) {
+                (false, true) => format!("reused rows of {role} have no tokens, and new ones have"),
+                (true, false) => format!("reused rows of {role} have tokens, and new ones have none"),
+                _ => continue,
+            };
+            warnings.push(Notice::new(Note::TokensPartial, message));
         }
         Ok(warnings)
     }
@@ -167,7 +174,7 @@ impl<'a> Reuse<'a> {
             let ids = changed.iter().map(|object| object.object_id.clone());
             fresh.add_batch(ids, |fresh| encode(&changed, role, fresh))?;
         }
-        encoded.counts.cut += fresh.counts.cut;
+        encoded.count_unseen(fresh.counts.unseen);
         encoded.counts.reused += objects.len() - changed.len();
 
         let mut fresh_objects = fresh.objects();

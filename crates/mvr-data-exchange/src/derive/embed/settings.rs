@@ -59,6 +59,10 @@ impl Settings {
         Ok(Self { values, may_change_batch_size: options.loaded_model.is_some() })
     }
 
+    /// The model's own settings, as the saved work has them.
+    pub(super) fn saved_for_model(&self, folder: &Path) -> Result<Value> {
+        Ok(read_settings(&folder.join(SETTINGS), &self.values)?[MODEL_SETTINGS].clone())
+    }
     /// Records them in a folder that holds no saved part.
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(SETTINGS);

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use mvr_data::internal::storage::sibling_name;
-use mvr_data::{DatasetPackage, Error, ErrorKind, Matrix};
+use mvr_data::{DatasetPackage, Error, ErrorKind, Matrix, Note, Notice};
 
 use super::*;
 use crate::fixtures::{files_in, in_memory, raw_package};
@@ -69,7 +69,8 @@ fn a_resumed_job_skips_saved_work_and_gives_the_same_digest() {
         let options = EmbedOptions { writer: WriterOptions::default().with_shard_bytes(shard_bytes), ..options() };
         let saved = interrupt(&raw, &out, &options);
         let (digest, seen) = complete(&raw, &out, &options).unwrap();
-        assert_eq!(seen, "cdeq");
+        // The first object is encoded again, to check the encoder.
+        assert_eq!(seen, "acdeq");
         assert!(!saved.exists());
         assert_eq!(complete(&raw, &folder.path().join("whole"), &options).unwrap().0, digest);
     }
@@ -116,7 +117,7 @@ fn trouble_with_the_settings_file_never_advises_a_restart() {
 
     fs::remove_dir(&settings).unwrap();
     fs::write(&settings, original).unwrap();
-    assert_eq!(complete(&raw, &out, &options()).unwrap().1, "cdeq");
+    assert_eq!(complete(&raw, &out, &options()).unwrap().1, "acdeq");
 }
 
 #[test]
@@ -159,7 +160,10 @@ fn a_part_that_is_damaged_while_the_job_runs_is_encoded_again() {
     });
     let report = report.unwrap();
     assert_eq!(seen, "abcdeqcd");
-    assert_eq!(report.warnings, [r#"saved work was damaged, and was embedded again: "base-2-4""#]);
+    assert_eq!(
+        report.warnings,
+        [Notice::new(Note::WorkRedone, r#"saved work was damaged, and was embedded again: "base-2-4""#)]
+    );
     assert_eq!(report.digest.unwrap(), complete(&raw, &folder.path().join("whole"), &small_shards()).unwrap().0);
 }
 

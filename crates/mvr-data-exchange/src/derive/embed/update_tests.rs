@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use mvr_data::internal::storage::sibling_name;
 use mvr_data::{
-    DatasetPackage, Error, Manifest, Matrix, NewComponent, Provenance, RuleCode, Tokens, ValidateOptions, validate,
+    DatasetPackage, Doubt, Error, Manifest, Matrix, NewComponent, Provenance, RuleCode, Tokens, ValidateOptions,
+    validate,
 };
 use serde_json::json;
 
 use super::*;
-use crate::{ConvertOptions, MergeOptions, convert, merge_with};
+use crate::{ConvertOptions, MergeOptions, convert, merge};
 
 const OLD: [(&str, &str); 4] = [("a", "low tide"), ("b", "bread"), ("c", "cold rain"), ("gone", "dry")];
 const NEW: [(&str, &str); 4] = [("new", "east wind"), ("a", "low tide"), ("b", "rye bread"), ("c", "cold rain")];
@@ -60,7 +61,7 @@ impl Toy {
             return Err(Error::invalid("out of memory"));
         }
         let mut words: Vec<_> = object.text()?.split(' ').map(String::from).collect();
-        encoded.count_cut_texts(usize::from(words.len() > self.most_words));
+        encoded.count_unseen(Unseen { cut: usize::from(words.len() > self.most_words), ..Unseen::default() });
         words.truncate(self.most_words);
         let values: Vec<_> = words.iter().map(|word| word.len() as f32 * self.scale).collect();
         let mut tokens = Tokens::default();
@@ -118,7 +119,8 @@ fn a_converted_package_keeps_its_record_and_is_reused_in_its_dtype() {
     let halved = convert(&embedded, folder.path().join("halved"), &halved).unwrap().path;
     assert_eq!(Provenance::of(&Manifest::load(&halved).unwrap()).settings, options(9).settings);
     let warns_of_source = |raw: &Path| {
-        let report = validate(&halved, &ValidateOptions::default().with_against(Some(raw.into()))).unwrap();
+        let report =
+            validate(&halved, &ValidateOptions::default().with_against(Some(DataReader::open(raw).unwrap()))).unwrap();
         report.issues.iter().any(|issue| issue.code == RuleCode::SourceDiffers)
     };
     assert!(!warns_of_source(&old));
@@ -165,13 +167,15 @@ fn a_loaded_model_gets_many_batches_and_its_cut_texts_are_counted_across_a_resum
     let report = toy.embed(&raw, &out, &EmbedOptions { batch_size: 3, ..loaded(true) }).unwrap();
     assert_eq!(toy.calls, [&ids[..16].join(" "), "16 17 18 19", "0", "16 17 18 19", "q"]);
     assert_eq!(
-        report.warnings,
+        report.warnings.iter().map(|warning| &warning.message).collect::<Vec<_>>(),
         [
             "10 of 20 documents were cut at 1 tokens; --document-length sets that limit",
             "1 of 1 query was cut; --query-length sets that limit"
         ]
     );
-    assert_eq!(Provenance::of(&Manifest::load(&out).unwrap()).library.unwrap(), "toys 1.0");
+    let provenance = Provenance::of(&Manifest::load(&out).unwrap());
+    assert_eq!(provenance.library.unwrap(), "toys 1.0");
+    assert_eq!(provenance.encoded.unwrap()["base"]["cut"], 10);
 }
 
 #[test]
@@ -190,7 +194,7 @@ fn work_without_a_record_of_settings_resumes_only_with_the_models_defaults() {
     let error = Toy::default().embed(&raw, &out, &loaded(false)).unwrap_err();
     assert!(error.message().contains("no record of its settings"), "{error}");
     let mut toy = Toy::default();
-    assert!(toy.embed(&raw, &out, &loaded(true)).unwrap().warnings[0].contains("an earlier release"));
+    assert!(toy.embed(&raw, &out, &loaded(true)).unwrap().warnings[0].message.contains("an earlier release"));
     assert_eq!(toy.calls, ["a", "c gone", "q"]);
 }
 
@@ -200,7 +204,8 @@ fn a_merge_is_reused_only_if_it_stands_for_the_merged_texts_under_one_model() {
     let at = |name: &str| folder.path().join(name);
     let [old, embedded, new] = versions(folder.path());
     let merge = |name: &str, sources: [&PathBuf; 2]| {
-        merge_with(at(name), &sources, &MergeOptions { replace: true, ..Default::default() }).unwrap().path
+        let writer = WriterOptions::default().allowing(Doubt::ModelsDiffer);
+        merge(at(name), &sources, &MergeOptions { replace: true, writer }).unwrap().path
     };
     let merged_texts = merge("texts", [&old, &new]);
     let reuse_merged_with = |name: &str, update: &PathBuf| {
@@ -229,4 +234,36 @@ fn quantised_or_widened_vectors_are_not_reused() {
             Toy::default().embed(&new, &folder.path().join("out"), &reusing(&old, &changed, options(9))).unwrap_err();
         assert!(error.message().contains(name), "{error}");
     }
+}
+
+#[test]
+fn a_models_folder_is_recorded_by_its_name_and_its_weights() {
+    let folder = tempfile::tempdir().unwrap();
+    let [old, _, new] = versions(folder.path());
+    let model = folder.path().join("private-project/checkpoint");
+    std::fs::create_dir_all(&model).unwrap();
+    std::fs::write(model.join("model.safetensors"), "weights").unwrap();
+    let options = EmbedOptions { model: Some(model.display().to_string()), ..options(9) };
+    let embedded = Toy::default().embed(&old, &folder.path().join("first"), &options).unwrap().path;
+    assert_eq!(Provenance::of(&Manifest::load(&embedded).unwrap()).model.unwrap(), "checkpoint");
+    assert!(!std::fs::read_to_string(embedded.join("manifest.json")).unwrap().contains("private-project"));
+
+    let out = folder.path().join("out");
+    Toy { fails_at: Some("c"), ..Toy::default() }.embed(&old, &out, &options).unwrap_err();
+    std::fs::write(model.join("model.safetensors"), "trained further").unwrap();
+    let resumed = Toy::default().embed(&old, &out, &options);
+    let reused = Toy::default().embed(&new, &folder.path().join("other"), &reusing(&old, &embedded, options));
+    for refused in [resumed, reused] {
+        assert!(refused.unwrap_err().message().contains("weights"));
+    }
+}
+
+#[test]
+fn zero_vectors_stop_an_embedding_at_the_first_batch() {
+    let folder = tempfile::tempdir().unwrap();
+    let raw = texts(folder.path().join("raw"), &OLD);
+    let mut toy = Toy { scale: 0.0, ..Toy::default() };
+    let error = toy.embed(&raw, &folder.path().join("out"), &options(9)).unwrap_err();
+    assert_eq!(error.doubts()[0].doubt(), Some(Doubt::VectorsZero));
+    assert_eq!(toy.calls, ["a b"]);
 }

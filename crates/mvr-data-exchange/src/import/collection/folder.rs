@@ -6,14 +6,16 @@ use std::path::Path;
 use mvr_data::internal::format::media::{media_type_of, modality_of};
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{Doubt, Error, ErrorKind, Note, Result};
 use strum::EnumString;
 
 use super::ObjectSource;
 use super::plan::Plan;
 use crate::notes::Notes;
 use crate::report::Tally;
-use crate::source::paths::{FolderFile, extension, files_in, is_housekeeping, is_named_as_table, marks_tables};
+use crate::source::paths::{
+    FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_notice, marks_tables,
+};
 use crate::source::record::Value;
 use crate::source::table::{Table, stop_reading};
 use crate::source::{Input, Source};
@@ -85,12 +87,12 @@ impl FolderContent {
         let tables: Vec<_> = survey.tables.iter().filter(|file| !other_ids.contains(&file.id)).collect();
         let Some(example) = tables.first() else {
             let are_all_records = survey.unsure_records == data.len();
-            warn_of_tables_as_files(data.iter().filter(|file| are_all_records || is_named_as_table(&file.path)), notes);
-            return Ok(Self::Files(files));
+            doubt_tables_as_files(data.iter().filter(|file| are_all_records || is_named_as_table(&file.path)), notes);
+            return Ok(Self::without_notices(files, folder, notes));
         };
         if survey.others.len() > tables.len() {
-            warn_of_tables_as_files(tables.into_iter(), notes);
-            return Ok(Self::Files(files));
+            doubt_tables_as_files(tables.into_iter(), notes);
+            return Ok(Self::without_notices(files, folder, notes));
         }
         let doubt = match survey.others.first() {
             None if survey.has_sure_table => return Ok(Self::tables(survey.tables)),
@@ -106,16 +108,37 @@ impl FolderContent {
         Err(Error::invalid(format!("{doubt}; {}", both_readings())).in_file(folder))
     }
 
+    /// An object for each file but a README or a licence. One that shares its ID with another file describes that one.
+    fn without_notices(files: Vec<FolderFile>, folder: &Path, notes: &Notes) -> Self {
+        let mut skipped = Tally::default();
+        let mut kept = Vec::new();
+        for same_id in files.chunk_by(|left, right| left.id == right.id) {
+            if same_id.iter().all(|file| is_notice(&file.path)) {
+                same_id.iter().for_each(|file| skipped.add(&file.path.to_string_lossy()));
+            } else {
+                kept.extend_from_slice(same_id);
+            }
+        }
+        if let Some(files) = skipped.describe("file") {
+            let option = spelling::option_with("folder-as", "files");
+            notes.add_in(
+                folder,
+                Note::FilesSkipped,
+                format!("skipped {files} that only describe the folder; {option} keeps every file"),
+            );
+        }
+        Self::Files(kept)
+    }
     fn tables<'a>(files: impl IntoIterator<Item = &'a FolderFile>) -> Self {
         Self::Tables(files.into_iter().map(|file| Input::file(&file.path)).collect())
     }
 }
 
-fn warn_of_tables_as_files<'a>(tables: impl Iterator<Item = &'a &'a FolderFile>, notes: &Notes) {
+fn doubt_tables_as_files<'a>(tables: impl Iterator<Item = &'a &'a FolderFile>, notes: &Notes) {
     let mut tally = Tally::default();
     tables.for_each(|file| tally.add(&file.path.to_string_lossy()));
     if let Some(tables) = tally.describe("table") {
-        notes.warn(format!("{tables} became one object each; {}", both_readings()));
+        notes.add(Doubt::FilesAsObjects, format!("{tables} would become one object each; {}", both_readings()));
     }
 }
 
@@ -174,7 +197,7 @@ impl<'a> Survey<'a> {
             skipped.add(&file.path.to_string_lossy());
         }
         if let Some(files) = skipped.describe("file") {
-            notes.warn(format!("{}: skipped {files} without records", folder.display()));
+            notes.add_in(folder, Note::FilesSkipped, format!("skipped {files} without records"));
         }
         FolderContent::tables(files.iter().copied().filter(|file| is_kept(&file.path)))
     }
@@ -201,6 +224,8 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
     if matches!(table, Table::Empty) && extension(path) == "txt" {
         return Ok(Look::Other);
     }
+    // Two lines of a text may have their tabs by chance.
+    let enough_records = if is_named_as_text { 3 } else { 2 };
     let mut records = 0;
     let mut has_id = false;
     let mut has_content = false;
@@ -213,11 +238,11 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
             plan.map_or_else(|| Plan::has_usual_text(source.role, &columns), |plan| plan.has_content(is_tagged));
         has_content |= fields.iter().any(|(_, value)| matches!(value, Value::Media(_)));
         records += 1;
-        if records == 2 { stop_reading() } else { Ok(()) }
+        if records == enough_records { stop_reading() } else { Ok(()) }
     })?;
     Ok(match records {
         0 if !is_named_as_text => Look::Empty,
-        2 if has_id && (is_named_as_text || !has_content) => Look::UnsureRecords,
+        _ if records == enough_records && has_id && (is_named_as_text || !has_content) => Look::UnsureRecords,
         _ if is_named_as_text || !has_content || (is_tagged && !has_id) => Look::Other,
         _ if is_unmarked || (records == 1 && !has_id && !is_named_as_table(path)) => Look::TableOrDocument,
         _ => Look::Table,

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::{listed, quoted};
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Result, TableRole};
 
 use super::ObjectSource;
 use crate::notes::Notes;
@@ -32,10 +33,11 @@ impl TableKind for ObjectSource<'_> {
     fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         let is_csv = extension(lines.path()) == "csv";
         let dialects = if is_csv { Dialect::CSV.to_vec() } else { [&[Dialect::Tabs][..], &Dialect::CSV].concat() };
-        match Layout::find_header(lines, &dialects, |cells| self.is_header(cells), notes)? {
-            Some(layout) => Ok(layout),
-            None => self.layout_by_position(lines, is_csv, notes),
-        }
+        let layout = match Layout::find_header(lines, &dialects, |cells| self.is_header(cells), notes)? {
+            Some(layout) => layout,
+            None => self.layout_by_position(lines, is_csv, notes)?,
+        };
+        Ok(self.quoting.apply(layout))
     }
 
     /// `{"d1": "…"}` or `{"d1": {"title": …}}`. Keys that could be the names of one record's fields are taken as those.
@@ -79,7 +81,7 @@ impl ObjectSource<'_> {
 
     fn layout_by_position(&self, lines: &mut Lines<'_>, is_csv: bool, notes: &Notes) -> Result<Layout> {
         let sample = lines.sample()?;
-        let dialect = dialect_of(&sample, is_csv);
+        let dialect = self.quoting.dialect(dialect_of(&sample, is_csv));
         let rows: Vec<_> = sample.iter().map(|line| dialect.split(&line.text)).collect();
         let widest = rows.iter().map(|row| width(row)).max().unwrap_or(0);
         let count = rows[0].len().min(widest.max(2));
@@ -98,19 +100,22 @@ impl ObjectSource<'_> {
                 .at_line(lines.path(), sample[0].number)
         })?;
         if seems_to_have_header(&rows) {
-            notes.warn(format!(
-                "{}: the first row, {}, became an object; if it is a header, choose the columns by name, not by number",
-                lines.path().display(),
-                listed(&rows[0])
-            ));
+            let evidence = format!("the first row, {}, would become an object", listed(&rows[0]));
+            let cure = "if it is a header, choose the columns by name, not by number";
+            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {cure}"));
         }
         if columns == ["id", "text", "title"] {
-            notes.warn(format!(
-                "{}: three columns without a header are read as ID, text and title; {} and {} take other positions",
-                lines.path().display(),
-                self.option("text"),
-                self.option("title")
-            ));
+            let [text, title] =
+                [("text", "2"), ("title", "3")].map(|(what, at)| spelling::option_with(&self.option_name(what), at));
+            let mut cure = format!("{text} keeps the third out of the text, and another number chooses that column");
+            if self.role == TableRole::base() {
+                cure += &format!("; {title} makes the third the title");
+            }
+            let evidence = format!(
+                "has three columns and no header, and the third may be a title or an answer: {}",
+                listed(&rows[0])
+            );
+            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {cure}"));
         }
         Ok(Layout::by_position(dialect, &columns))
     }

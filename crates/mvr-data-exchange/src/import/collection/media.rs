@@ -8,7 +8,7 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::format::media::PLAIN_TEXT;
 use mvr_data::internal::limits;
 use mvr_data::internal::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{Doubt, Error, Note, Result};
 
 use super::pdf::{PdfPages, hint, is_pdf};
 use super::sink::Objects;
@@ -28,7 +28,7 @@ pub(super) fn read_files(
 ) -> Result<()> {
     notes.show_file(folder, objects.role, "a folder of files");
     notes.show_choice(|| "ID: the path without its extension; a component for each file with that ID".into());
-    warn_of_files_beside_pages(files, pdf.is_some(), notes);
+    report_files_beside_pages(files, pdf.is_some(), notes);
     for same_id in files.chunk_by(|left, right| left.id == right.id) {
         let mut components = Vec::new();
         for file in same_id {
@@ -57,8 +57,8 @@ fn read_object(files: &[&FolderFile], objects: &mut Objects<'_>) -> Result<()> {
     objects.end_object(&first.id, &first.path, Place::Whole)
 }
 
-/// Warns of PDFs that stay whole, or of the other files among those that are cut into pages.
-fn warn_of_files_beside_pages(files: &[FolderFile], cuts_pages: bool, notes: &Notes) {
+/// Reports PDFs that stay whole, or of the other files among those that are cut into pages.
+fn report_files_beside_pages(files: &[FolderFile], cuts_pages: bool, notes: &Notes) {
     let mut pdfs = Tally::default();
     let mut others = Tally::default();
     for file in files {
@@ -66,8 +66,11 @@ fn warn_of_files_beside_pages(files: &[FolderFile], cuts_pages: bool, notes: &No
         tally.add(&file.path.to_string_lossy());
     }
     match (pdfs.describe("PDF"), others.describe("other file")) {
-        (Some(pdfs), _) if !cuts_pages => notes.warn(format!("{pdfs} kept whole, which no model reads; {}", hint())),
-        (Some(_), Some(others)) => notes.warn(format!("{others} beside the PDFs became objects too")),
+        (Some(pdfs), _) if !cuts_pages => {
+            notes.add(Note::PdfsWhole, format!("{pdfs} kept whole, which no model reads; {}", hint()))
+        }
+        (Some(_), Some(others)) => notes
+            .add(Doubt::FilesStray, format!("{others} beside the PDFs would become objects too; name only the PDFs")),
         _ => {}
     }
 }

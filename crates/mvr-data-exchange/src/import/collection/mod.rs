@@ -20,19 +20,20 @@ pub use folder::FolderAs;
 use folder::FolderContent;
 use mvr_data::internal::errors::InFile;
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{DatasetPackage, Error, Manifest, PackageKind, Result, TableRole};
+use mvr_data::{DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
 pub use pdf::{Page, PdfPages, RenderPage};
 use rows::ObjectRows;
 use sink::{ObjectSink, Objects, PreviewSink};
 
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
-use super::{ImportOptions, require_present, warn_of_mixed_splits};
+use super::{ImportOptions, report_mixed_splits, require_present};
 use crate::notes::Notes;
 use crate::qrels::QrelsInput;
 use crate::report::Tally;
 use crate::source::Input;
 use crate::source::paths::{in_order, is_named_for_queries};
+use crate::source::quoting::GivenQuoting;
 use crate::{QrelsFile, Report};
 
 /// Past this many files, copying and verifying a package is slow.
@@ -75,17 +76,20 @@ pub(super) struct ObjectSource<'a> {
     pub(super) files: &'a ObjectFiles,
     pub(super) folder_as: Option<FolderAs>,
     pub(super) pdf: Option<&'a PdfPages<'a>>,
+    pub(super) quoting: &'a GivenQuoting,
+    /// Whether the import has judgments, which name the objects by their IDs.
+    pub(super) has_judgments: bool,
     /// In BEIR's layout the names `_id` and `text` are meant, and every record has an ID.
     pub(super) is_beir: bool,
 }
 
 /// Imports a collection as a Raw package.
 pub fn import_collection(out: impl AsRef<Path>, collection: &Collection, options: &ImportOptions) -> Result<Report> {
-    import_collection_with(out.as_ref(), collection, options, None)
+    import_with_pages(out.as_ref(), collection, options, None)
 }
 
 /// [`import_collection`], which with `pdf` makes an object of each page of a PDF.
-pub fn import_collection_with(
+pub fn import_with_pages(
     out: &Path,
     collection: &Collection,
     options: &ImportOptions,
@@ -96,9 +100,10 @@ pub fn import_collection_with(
         return Err(Error::invalid("no corpus file is given"));
     }
     require_present(corpus.paths.iter().chain(&queries.paths).chain(qrels.iter().map(|file| &file.path)))?;
-    let notes = Notes::new(options.dry_run);
+    let notes = options.notes();
+    let quoting = GivenQuoting::new(options.quoting);
     if folder_as.is_some() && !corpus.paths.iter().chain(&queries.paths).any(|path| path.is_dir()) {
-        notes.warn_unused("folder-as", "neither the corpus nor the queries are a folder");
+        return Err(Error::unused_option("folder-as", "neither the corpus nor the queries are a folder"));
     }
     let mut qrels_inputs = Vec::new();
     for file in qrels {
@@ -110,6 +115,8 @@ pub fn import_collection_with(
         files,
         folder_as: *folder_as,
         pdf,
+        quoting: &quoting,
+        has_judgments: !qrels.is_empty(),
         is_beir: false,
     });
     import(out, &tables, qrels_inputs, options, &notes)
@@ -124,7 +131,7 @@ pub(super) fn import(
 ) -> Result<Report> {
     let manifest = match options.given_manifest(PackageKind::Raw)? {
         Some(manifest) => manifest,
-        None => options.described(Manifest::raw(&options.data_name(out))?)?,
+        None => options.described(Manifest::raw(&options.data_name(out))?, Provenance::default())?,
     };
     let judgments = JudgmentSources::new(None, qrels, options, notes)?;
     let topics = TopicNumbers::new(options.topic_numbers);
@@ -133,7 +140,7 @@ pub(super) fn import(
             table.read(&mut PreviewSink::new(notes), &topics, notes)?;
         }
         judgments.import(None, &topics)?;
-        return Ok(Report::of_dry_run(out, notes));
+        return Report::of_dry_run(out, notes);
     }
 
     let package = DatasetPackage::create(out, manifest, options.writer.with_validate(true))?;
@@ -145,9 +152,9 @@ pub(super) fn import(
     let loose_files = package.loose_payloads()?;
     if loose_files > MANY_LOOSE_FILES {
         let option = spelling::switch("pack-payloads");
-        notes.warn(format!("the payloads are {loose_files} files; {option} keeps them in a few"));
+        notes.add(Note::SlowPath, format!("the payloads are {loose_files} files; {option} keeps them in a few"));
     }
-    Report::publish(&package, out, &notes.warnings())
+    Report::publish(&package, out, notes)
 }
 
 impl ObjectSource<'_> {
@@ -173,7 +180,7 @@ impl ObjectSource<'_> {
     }
 
     fn read(&self, sink: &mut dyn ObjectSink, topics: &TopicNumbers, notes: &Notes) -> Result<()> {
-        let mut objects = Objects::new(self.role, sink, topics);
+        let mut objects = Objects::new(self.role, sink, topics, notes);
         let mut rows = ObjectRows::new(self, notes);
         let mut tables = Vec::new();
         for input in &self.inputs {
@@ -191,33 +198,44 @@ impl ObjectSource<'_> {
             };
             match content {
                 FolderContent::Tables(inputs) => {
-                    inputs.iter().try_for_each(|table| rows.read(table, &mut objects))?;
+                    for table in &inputs {
+                        // Among several named files, an empty one may be a failed download. A folder may have empty shards.
+                        if !rows.read(table, &mut objects)? && self.inputs.len() > 1 && !input.is_folder() {
+                            notes.add_in(
+                                &table.path,
+                                Doubt::TableEmpty,
+                                "holds no row; name the right file, or leave it out",
+                            );
+                        }
+                    }
                     tables.extend(inputs);
                 }
                 FolderContent::Files(files) => media::read_files(&input.path, &files, self.pdf, &mut objects, notes)?,
             }
         }
-        if tables.is_empty() {
-            let mut unused: Vec<_> = self.named_columns().map(|(what, _)| self.option_name(what)).collect();
-            unused.dedup();
+        if tables.is_empty()
+            && let Some((what, _)) = self.named_columns().next()
+        {
             let reason =
                 if self.inputs.is_empty() { "no file is given" } else { "each file is an object, with no columns" };
-            unused.iter().for_each(|option| notes.warn_unused(option, reason));
+            return Err(Error::unused_option(&self.option_name(what), reason));
         }
-        warn_of_mixed_splits(self.role, tables.iter().map(|table| table.path.as_path()), notes);
+        let is_from_folder = self.inputs.iter().any(Input::is_folder);
+        notes.extend(report_mixed_splits(self.role, tables.iter().map(|table| table.path.as_path()), is_from_folder));
         if self.role == TableRole::base() {
-            warn_of_queries_in_corpus(&tables, notes);
-        } else if let Some(pdf) = self.pdf {
+            notes.extend(doubt_queries_in_corpus(&tables));
+        } else {
             // The queries are read last.
-            pdf.warn_if_unused(notes);
+            self.pdf.map_or(Ok(()), PdfPages::refuse_if_unused)?;
+            self.quoting.refuse_if_unused()?;
         }
-        rows.finish();
-        match self.inputs.first().filter(|_| objects.finish(notes) == 0) {
+        rows.finish()?;
+        match self.inputs.first().filter(|_| objects.finish() == 0) {
             Some(input) if self.role == TableRole::base() => {
                 Err(Error::invalid("holds no object").in_file(&input.path))
             }
             Some(input) => {
-                notes.warn(format!("{} holds no query", input.path.display()));
+                notes.add_in(&input.path, Doubt::TableEmpty, "holds no query; name the right file, or leave it out");
                 Ok(())
             }
             None => Ok(()),
@@ -225,17 +243,16 @@ impl ObjectSource<'_> {
     }
 }
 
-fn warn_of_queries_in_corpus(tables: &[Input], notes: &Notes) {
+fn doubt_queries_in_corpus(tables: &[Input]) -> Option<Notice> {
     let mut strays = Tally::default();
     for table in tables.iter().filter(|table| is_named_for_queries(&table.path)) {
         strays.add(&table.path.to_string_lossy());
     }
     // A corpus may consist of questions.
-    if let Some(files) = strays.describe("file").filter(|_| strays.count < tables.len()) {
-        let corpus = spelling::option("corpus");
-        let queries = spelling::option("queries");
-        notes.warn(format!(
-            "{files} went into base too; name the corpus's own files with {corpus}, and queries with {queries}"
-        ));
-    }
+    let files = strays.describe("file").filter(|_| strays.count < tables.len())?;
+    let [corpus, queries] = ["corpus", "queries"].map(spelling::option);
+    let message = format!(
+        "{files} would go into base too; name the corpus's own files with {corpus}, and queries with {queries}"
+    );
+    Some(Notice::new(Doubt::FilesStray, message))
 }

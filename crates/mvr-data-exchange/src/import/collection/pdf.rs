@@ -72,10 +72,13 @@ impl<'a> PdfPages<'a> {
         Ok(())
     }
 
-    pub(super) fn warn_if_unused(&self, notes: &Notes) {
+    pub(super) fn refuse_if_unused(&self) -> Result<()> {
         if !self.has_read_any.get() {
-            notes
-                .warn_unused("pdf-pages", "it applies to files named .pdf that are given, or lie in a folder of files");
+            return Err(Error::unused_option(
+                "pdf-pages",
+                "it applies to files named .pdf that are given, or lie in a folder of files",
+            ));
         }
+        Ok(())
     }
 }

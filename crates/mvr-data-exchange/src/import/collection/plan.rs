@@ -97,7 +97,10 @@ impl Plan {
 
     /// A query's `question` that was passed over for a column such as `text`, which may hold its context.
     pub(super) fn passed_over_question<'c>(&self, source: &ObjectSource<'_>, columns: &[&'c str]) -> Option<&'c str> {
-        let is_guess = source.role == TableRole::query() && source.files.text_columns.is_empty() && !source.is_beir;
+        let is_guess = source.role == TableRole::query()
+            && source.files.text_columns.is_empty()
+            && !source.is_beir
+            && !self.texts.is_empty();
         self.others.iter().map(|&at| columns[at]).find(|name| is_guess && names::plain(name) == "question")
     }
 

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use mvr_data::internal::format::media::PLAIN_TEXT;
+use mvr_data::internal::spelling;
 use mvr_data::internal::text::{counted, listed, quoted};
-use mvr_data::{Error, Result, TableRole};
+use mvr_data::{Doubt, Error, Note, NoticeCode, Result, TableRole};
 
 use super::ObjectSource;
 use super::media::MediaFolder;
 use super::plan::Plan;
 use super::sink::{ObjectSink, Objects};
-use crate::import::warn_of_numbered_ids;
+use crate::import::report_numbered_ids;
 use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::Input;
@@ -26,21 +27,21 @@ pub(super) struct ObjectRows<'a> {
     source: &'a ObjectSource<'a>,
     notes: &'a Notes,
     rows: u64,
-    /// The columns of the first row, if that had no ID.
-    columns_without_id: Option<String>,
+    /// Whether the first row had no ID.
+    is_numbered: bool,
     /// Whether any object has a text that is not empty, or media.
     has_content: bool,
     /// Whether any row had a column of text.
     has_text_column: bool,
     /// TREC documents with words in no tag that is known to hold text.
     stories_without_text: Tally,
-    /// A column that could as well have been the text.
-    other_text_column: Option<String>,
+    /// The columns of any file that the user named. Each TREC file may lack some tags.
+    found_columns: HashSet<&'a String>,
 }
 
 /// One file's part of that work.
-struct FileState<'a> {
-    path: &'a Path,
+struct FileState<'a, 'f> {
+    path: &'f Path,
     is_tagged: bool,
     media_folder: Option<MediaFolder>,
     plans: PlanCache<Plan>,
@@ -84,15 +85,17 @@ impl<'a> ObjectRows<'a> {
             source,
             notes,
             rows: 0,
-            columns_without_id: None,
+            is_numbered: false,
             has_content: false,
             has_text_column: false,
             stories_without_text: Tally::default(),
-            other_text_column: None,
+            found_columns: HashSet::new(),
         }
     }
 
-    pub(super) fn read(&mut self, input: &Input, objects: &mut Objects<'_>) -> Result<()> {
+    /// Returns whether the table has any row.
+    pub(super) fn read(&mut self, input: &Input, objects: &mut Objects<'_>) -> Result<bool> {
+        let rows_before = self.rows;
         let source = self.source;
         let notes = self.notes;
         let path = &input.path;
@@ -114,7 +117,7 @@ impl<'a> ObjectRows<'a> {
             table.visit(source, notes, &mut |place, fields| {
                 self.add_row(&mut file, place, fields, objects)?;
                 // Where rows are numbered, the next file's first ID depends on all of these.
-                let is_done = notes.has_shown_enough() && self.columns_without_id.is_none();
+                let is_done = notes.has_shown_enough() && !self.is_numbered;
                 if is_done && source.named_columns().all(|(_, name)| file.found_columns.contains(name)) {
                     return stop_reading();
                 }
@@ -125,34 +128,32 @@ impl<'a> ObjectRows<'a> {
                     let message = format!("there is no column {} for {}", quoted(name), source.option(what));
                     Err(Error::invalid(format!("{message}; the columns are {}", file.first_columns)).in_file(path))
                 }
-                Some((what, name)) if !file.first_columns.is_empty() => {
-                    notes.warn_unused(
-                        &source.option_name(what),
-                        format!("{} has no tag {}", path.display(), quoted(name)),
-                    );
+                _ => {
+                    self.found_columns.extend(file.found_columns);
                     Ok(())
                 }
-                _ => Ok(()),
             }
-        })
+        })?;
+        Ok(self.rows > rows_before)
     }
 
-    fn add_row<'f>(
+    fn add_row(
         &mut self,
-        file: &mut FileState<'f>,
+        file: &mut FileState<'a, '_>,
         place: Place,
         fields: &[Field<'_>],
         objects: &mut Objects<'_>,
-    ) -> Result<()>
-    where
-        'a: 'f,
-    {
+    ) -> Result<()> {
         let source = self.source;
         let plan = file.plans.get(fields, |columns| {
             let plan = Plan::new(source, columns, file.is_tagged)?;
             self.notes.show_choice(|| plan.describe(columns));
             if let Some(name) = plan.passed_over_question(source, columns) {
-                self.other_text_column = Some(name.into());
+                let [question, text] = [name, columns[plan.texts[0]]]
+                    .map(|column| spelling::option_with(&source.option_name("text"), column));
+                let message =
+                    format!("the queries' column {} would be only metadata; give {question} or {text}", quoted(name));
+                self.notes.add(Doubt::ColumnsGuessed, message);
             }
             let named = source.named_columns().map(|(_, name)| name);
             file.found_columns.extend(named.filter(|name| names::named(name, columns).is_some()));
@@ -173,7 +174,10 @@ impl<'a> ObjectRows<'a> {
         // With a title alone nothing is overlooked, but another field could be the text.
         let may_overlook_text = plan.texts.is_empty() && !has_media && (title.is_empty() || !metadata.is_empty());
         if may_overlook_text && file.is_tagged && source.role == TableRole::base() {
-            self.stories_without_text.add(&id);
+            // Where the user has chosen the tags, a document without them is known to be empty.
+            if source.files.text_columns.is_empty() {
+                self.stories_without_text.add(&id);
+            }
         } else if may_overlook_text && source.files.file_columns.is_empty() {
             return Err(self.no_column("text", fields));
         }
@@ -208,13 +212,16 @@ impl<'a> ObjectRows<'a> {
         let number = self.rows;
         self.rows += 1;
         if number == 0 && plan.id.is_none() && !self.source.is_beir {
-            self.columns_without_id = Some(listed(column_names(fields)));
+            let columns = listed(column_names(fields));
+            let cure = format!("{} takes them from one of {columns}", self.source.option("id"));
+            self.notes.extend([report_numbered_ids(self.source.role, &cure, self.source.has_judgments)]);
+            self.is_numbered = true;
         }
-        match (plan.id, &self.columns_without_id) {
-            (Some(at), None) => Ok(fields[at].1.as_id(&fields[at].0)?.into()),
-            (None, Some(_)) => Ok(number.to_string().into()),
-            (None, None) => Err(self.no_column("id", fields)),
-            (Some(_), Some(_)) => Err(Error::invalid("has an ID, and the rows before it have none")),
+        match (plan.id, self.is_numbered) {
+            (Some(at), false) => Ok(fields[at].1.as_id(&fields[at].0)?.into()),
+            (None, true) => Ok(number.to_string().into()),
+            (None, false) => Err(self.no_column("id", fields)),
+            (Some(_), true) => Err(Error::invalid("has an ID, and the rows before it have none")),
         }
     }
 
@@ -231,32 +238,34 @@ impl<'a> ObjectRows<'a> {
         ))
     }
 
-    pub(super) fn finish(self) {
+    pub(super) fn finish(self) -> Result<()> {
         let Self { source, notes, .. } = self;
-        if let Some(columns) = &self.columns_without_id {
-            warn_of_numbered_ids(
-                source.role,
-                &format!("{} takes them from one of {columns}", source.option("id")),
-                notes,
-            );
+        if let Some((what, name)) = source.named_columns().find(|(_, name)| !self.found_columns.contains(name))
+            && self.rows > 0
+        {
+            return Err(Error::invalid(format!(
+                "no record has the tag {} that {} names",
+                quoted(name),
+                source.option(what)
+            )));
         }
         if let Some(documents) = self.stories_without_text.describe("document") {
-            let advice = format!("their other tags are metadata, and {} makes one the text", source.option("text"));
-            notes.warn(format!("no usual tag of text is in {documents}; {advice}"));
-        }
-        if let Some(name) = &self.other_text_column {
-            let option = source.option("text");
-            notes.warn(format!("the queries' column {} is metadata; {option} makes it the text", quoted(name)));
+            let cure = format!("their other tags would be metadata, and {} makes one the text", source.option("text"));
+            // Real collections have a few stories of only a headline or a table.
+            let are_most = self.stories_without_text.count as u64 * 2 > self.rows;
+            let code: NoticeCode = if are_most { Doubt::TextMissing.into() } else { Note::TextAbsent.into() };
+            notes.add(code, format!("no usual tag of text is in {documents}; {cure}"));
         }
         if self.has_text_column && !self.has_content {
-            notes.warn(format!(
-                "the text is empty in all {} read for {}; {} names another column, and {} one of paths to media",
-                counted(self.rows, "row"),
-                source.role,
+            let evidence = format!("the text is empty in all {} read for {}", counted(self.rows, "row"), source.role);
+            let cure = format!(
+                "{} names another column, and {} one of paths to media",
                 source.option("text"),
                 source.option("file")
-            ));
+            );
+            notes.add(Doubt::TextMissing, format!("{evidence}; {cure}"));
         }
+        Ok(())
     }
 }
 

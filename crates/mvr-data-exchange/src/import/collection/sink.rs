@@ -6,8 +6,8 @@ use mvr_data::internal::errors::InFile;
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::{Result, TableRole};
 
+use crate::import::doubt_padded_ids;
 use crate::import::topics::TopicNumbers;
-use crate::import::warn_of_padded_ids;
 use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::record::Place;
@@ -28,13 +28,19 @@ pub(super) struct Objects<'a> {
     pub(super) role: TableRole,
     pub(super) sink: &'a mut dyn ObjectSink,
     topics: &'a TopicNumbers,
+    notes: &'a Notes,
     padded_ids: Tally,
-    count: u64,
+    count: usize,
 }
 
 impl<'a> Objects<'a> {
-    pub(super) fn new(role: TableRole, sink: &'a mut dyn ObjectSink, topics: &'a TopicNumbers) -> Self {
-        Self { role, sink, topics, padded_ids: Tally::default(), count: 0 }
+    pub(super) fn new(
+        role: TableRole,
+        sink: &'a mut dyn ObjectSink,
+        topics: &'a TopicNumbers,
+        notes: &'a Notes,
+    ) -> Self {
+        Self { role, sink, topics, notes, padded_ids: Tally::default(), count: 0 }
     }
 
     pub(super) fn end_object(&mut self, id: &str, path: &Path, place: Place) -> Result<()> {
@@ -43,12 +49,13 @@ impl<'a> Objects<'a> {
             self.padded_ids.add(id);
         }
         self.count += 1;
+        self.notes.settle_now_and_then(self.count, || Vec::from_iter(doubt_padded_ids(self.role, &self.padded_ids)))?;
         self.sink.end_object(id, path, place)
     }
 
     /// Returns the number of objects.
-    pub(super) fn finish(&self, notes: &Notes) -> u64 {
-        warn_of_padded_ids(self.role, &self.padded_ids, notes);
+    pub(super) fn finish(&self) -> usize {
+        self.notes.extend(doubt_padded_ids(self.role, &self.padded_ids));
         self.count
     }
 }

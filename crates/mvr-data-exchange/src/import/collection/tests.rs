@@ -3,11 +3,11 @@
 use arrow_array::RecordBatch;
 use arrow_ipc::MetadataVersion;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
-use mvr_data::{DatasetPackage, Result, TableRole};
+use mvr_data::{DatasetPackage, Doubt, Manifest, Provenance, Result, TableRole};
 use parquet::basic::Compression;
 
 use crate::import::fixtures::*;
-use crate::{Collection, FolderAs, ImportOptions, QrelsFile, Report, import_beir, import_collection};
+use crate::{Collection, FolderAs, ImportOptions, QrelsFile, Quoting, Report, import_beir, import_collection};
 
 const OBJECTS: [&str; 2] = ["d1=low tide", "007=Ebbe ü"];
 const FIRST: &str = "{\"id\": \"d1\", \"text\": \"low tide\"}\n";
@@ -71,15 +71,18 @@ fn every_form_of_text_gives_the_same_objects() {
 }
 
 #[test]
-fn csv_has_quoting_and_tsv_has_none() {
+fn csv_has_quoting_and_tsv_has_what_its_cells_show() {
     assert_eq!(objects_of("c.csv", "id,text\n1,\"a, \"\"b\"\"\nc\"\n2,d\n"), ["1=a, \"b\"\nc", "2=d"]);
     assert_eq!(objects_of("c.tsv", "1\t\"open\n2\t\"shut\" and more\n"), ["1=\"open", "2=\"shut\" and more"]);
     assert_refused(import_file("c.csv", "id,text\n1,\"open\n2,\"b\"\n").1, &["line 2", "goes on after its closing"]);
     assert_refused(import_file("c.csv", "id,text\n1,\"a \\\"b\\\" c\"\n").1, &["line 2", "Spark"]);
-    assert_refused(import_file("c.tsv", "id\ttext\n1\t\"a\nb\"\n").1, &["line 3", "name the file .csv"]);
-    let all_quoted = "id\ttext\n1\t\"a\"\n2\t\"b\"\n";
-    assert_warned(&import_file("c.tsv", all_quoted).1.unwrap().warnings, &["every row", "name the file .csv"]);
-    assert_eq!(objects_of("c.csv", all_quoted), ["1=a", "2=b"]);
+    assert_doubted(import_file("c.tsv", "id\ttext\n1\t\"a \"\"b\"\"\"\n2\tc\n").1, Doubt::QuotingUnclear, &[]);
+    let (scratch, unclear) = import_file("c.tsv", "id\ttext\n1\t\"a\"\n2\t\"b\"\n");
+    assert_doubted(unclear, Doubt::QuotingUnclear, &["--quoting csv", "--quoting none"]);
+    for (quoting, objects) in [(Quoting::Csv, ["1=a", "2=b"]), (Quoting::None, ["1=\"a\"", "2=\"b\""])] {
+        let report = scratch.import("c.tsv", |_, options| options.quoting = Some(quoting)).unwrap();
+        assert_eq!(texts_in(&report, TableRole::base()), objects);
+    }
     assert_refused(import_file("c.csv", "id,text\n1,a,b\n").1, &["line 2", "has 3 columns"]);
 }
 
@@ -158,8 +161,14 @@ fn a_story_has_its_headline_and_lead_and_no_other_tags() {
         ),
     ];
     for (tags, text) in stories {
-        assert_eq!(objects_of("w", format!("<DOC>\n<DOCNO> n </DOCNO>\n{tags}\n</DOC>\n")), [format!("n={text}")]);
+        let usual = "<DOC><DOCNO>u</DOCNO><TEXT>usual</TEXT></DOC>";
+        assert_eq!(
+            objects_of("w", format!("<DOC>\n<DOCNO> n </DOCNO>\n{tags}\n</DOC>\n{usual}"))[0],
+            format!("n={text}")
+        );
     }
+    let unusual = "<DOC><DOCNO>n</DOCNO><HEADLINE>Dam fails</HEADLINE><STORY>None hurt.</STORY></DOC>";
+    assert_doubted(import_file("w", unusual).1, Doubt::TextMissing, &["--text-column"]);
 }
 
 #[test]
@@ -185,19 +194,18 @@ fn topic_numbers_are_advised_only_where_they_make_every_judgment_fit() {
     let scratch = Scratch::new();
     scratch.write("c.jsonl", FIRST);
     let import = |qrels: &str, topic_numbers| {
-        let report = scratch.import("c.jsonl", |all, options| {
+        scratch.import("c.jsonl", |all, options| {
             all.queries.paths = vec![scratch.write("q.tsv", "MB01\tone\nMB04\tfour\n")];
             all.qrels = vec![QrelsFile::parse(scratch.write("r", qrels))];
             options.topic_numbers = topic_numbers;
-        });
-        report.unwrap()
+        })
     };
-    assert_warned(&import("1 0 d1 1\n4 0 d1 1\n", false).warnings, &["--topic-numbers"]);
-    assert_warned(&import("1 0 d1 1\n2 0 d1 1\n", false).warnings, &["not what they seem"]);
-    let report = import("1 0 d1 1\n04 0 d1 1\n", true);
+    assert_doubted(import("1 0 d1 1\n4 0 d1 1\n", false), Doubt::JudgmentsMiss, &["--topic-numbers"]);
+    assert_doubted(import("1 0 d1 1\n2 0 d1 1\n", false), Doubt::JudgmentsMiss, &["check the columns"]);
+    let report = import("1 0 d1 1\n04 0 d1 1\n", true).unwrap();
     assert_eq!(texts_in(&report, TableRole::query()), ["1=one", "4=four"]);
     assert_eq!(report.rows[&TableRole::ground_truth()], 2);
-    assert_eq!(report.warnings, [""; 0]);
+    assert_eq!(report.warnings, []);
 }
 
 #[test]
@@ -220,9 +228,10 @@ fn a_folder_of_records_is_tables_whatever_its_names_and_housekeeping() {
 fn a_folder_of_texts_or_media_stays_files() {
     assert_eq!(ids_of_folder(&[("a.txt", "1\tlow\n2\thigh\n")], None), ["a"]);
     assert_eq!(ids_of_folder(&[("a.txt", "low"), ("a.json", FIRST)], None), ["a"]);
-    assert_eq!(ids_of_folder(&[("a.json", r#"{"id": "x", "sides": 4}"#), ("README", "hi")], None), ["README", "a"]);
+    assert_eq!(ids_of_folder(&[("a.json", r#"{"id": "x", "sides": 4}"#), ("README", "hi")], None), ["a"]);
+    assert_eq!(ids_of_folder(&[("a.txt", "low"), ("README.md", "hi"), ("LICENSE", "free")], None), ["a"]);
     let (_scratch, report) = import_folder(&[("a.png", "1"), ("b.png", "2"), ("captions.jsonl", FIRST)], None);
-    assert_warned(&report.unwrap().warnings, &["captions.jsonl", "--folder-as tables"]);
+    assert_doubted(report, Doubt::FilesAsObjects, &["captions.jsonl", "--folder-as tables"]);
 }
 
 #[test]
@@ -236,26 +245,28 @@ fn a_doubtful_folder_is_refused_and_either_advice_works() {
 }
 
 #[test]
-fn files_of_different_splits_are_not_joined_without_a_word() {
+fn a_folder_with_files_of_different_splits_is_a_doubt() {
     let (_scratch, report) = import_folder(&[("train-0.jsonl", FIRST), ("test/0.jsonl", SECOND)], None);
-    assert_warned(&report.unwrap().warnings, &["\"test\", \"train\""]);
+    assert_doubted(report, Doubt::SplitsMixed, &["\"test\", \"train\""]);
 }
 
 #[test]
-fn an_option_without_effect_gets_a_word() {
+fn an_option_without_effect_is_refused() {
     let scratch = Scratch::new();
     scratch.write("c/a.txt", "low");
     scratch.write("c.jsonl", FIRST);
-    let report = scratch.import("c", |all, options| {
-        all.corpus.text_columns = vec!["body".into()];
-        options.qrels.columns = Some("query,object".into());
-        options.topic_numbers = true;
-    });
-    for option in ["--text-column", "--qrels-columns", "--topic-numbers"] {
-        assert_warned(&report.as_ref().unwrap().warnings, &[option, "no effect"]);
+    type Change = fn(&mut Collection, &mut ImportOptions);
+    let changes: [(&str, Change); 4] = [
+        ("--text-column", |all, _| all.corpus.text_columns = vec!["body".into()]),
+        ("--qrels-columns", |_, options| options.qrels.columns = Some("query,object".into())),
+        ("--topic-numbers", |_, options| options.topic_numbers = true),
+        ("--quoting", |_, options| options.quoting = Some(Quoting::Csv)),
+    ];
+    for (option, change) in changes {
+        assert_refused(scratch.import("c", change), &[option, "no effect"]);
     }
     let report = scratch.import("c.jsonl", |all, _| all.folder_as = Some(FolderAs::Tables));
-    assert_warned(&report.unwrap().warnings, &["--folder-as", "no effect"]);
+    assert_refused(report, &["--folder-as", "no effect"]);
     let mistyped = scratch.import("c.jsonl", |all, _| all.corpus.title_column = Some("titel".into()));
     assert_refused(mistyped, &["titel", "--title-column"]);
 }
@@ -288,7 +299,7 @@ fn a_file_column_brings_media_from_the_tables_folder_alone() {
     for path in ["../secret.gif", scratch.path("secret.gif").to_str().unwrap(), "link.gif", "pictures/../../absent"] {
         assert_refused(import(path, true), &["line 1", "outside the table's folder"]);
     }
-    assert_warned(&import("pictures/a.gif", false).unwrap().warnings, &["empty", "--file-column"]);
+    assert_doubted(import("pictures/a.gif", false), Doubt::TextMissing, &["empty", "--file-column"]);
 }
 
 #[test]
@@ -345,32 +356,32 @@ fn a_beir_zip_gives_the_digest_of_its_folder() {
 }
 
 #[test]
-fn records_that_become_one_object_a_file_get_a_word() {
+fn records_that_would_become_one_object_a_file_are_a_doubt() {
     let unusual = "{\"docid\": \"a\", \"words\": \"x\"}\n{\"docid\": \"b\", \"words\": \"y\"}\n";
-    for file in [("0.json", unusual), ("0.txt", "1\tlow tide\n2\thigh tide\n")] {
-        assert_warned(&import_folder(&[file], None).1.unwrap().warnings, &[file.0, "--folder-as tables"]);
+    for file in [("0.json", unusual), ("0.txt", "1\tlow tide\n2\thigh tide\n3\tflood\n")] {
+        assert_doubted(import_folder(&[file], None).1, Doubt::FilesAsObjects, &[file.0, "--folder-as tables"]);
     }
     assert_eq!(ids_of_folder(&[("0.txt", "1\tlow tide\n2\thigh tide\n")], Some(FolderAs::Tables)), ["1", "2"]);
-    assert_eq!(import_folder(&[("a.txt", "Abstract\nLow tide.\nHigh tide.\n")], None).1.unwrap().warnings, [""; 0]);
+    assert_eq!(import_folder(&[("a.txt", "Abstract\nLow tide.\nHigh tide.\n")], None).1.unwrap().warnings, []);
     assert_refused(import_folder(&[("0.csv", "id,text\n1,\"a\"b\n"), ("_SUCCESS", "")], None).1, &["0.csv", "line 2"]);
 }
 
 #[test]
-fn queries_in_the_corpus_folder_get_a_word() {
+fn queries_in_the_corpus_folder_are_a_doubt() {
     let (_scratch, report) = import_folder(&[("corpus.jsonl", FIRST), ("queries.jsonl", SECOND)], None);
-    assert_warned(&report.unwrap().warnings, &["queries.jsonl", "--queries"]);
-    assert_eq!(import_folder(&[("questions.jsonl", FIRST)], None).1.unwrap().warnings, [""; 0]);
+    assert_doubted(report, Doubt::FilesStray, &["queries.jsonl", "--queries"]);
+    assert_eq!(import_folder(&[("questions.jsonl", FIRST)], None).1.unwrap().warnings, []);
 }
 
 #[test]
-fn a_question_or_header_that_is_passed_over_gets_a_word() {
+fn a_question_and_a_header_that_are_passed_over_are_doubted_together() {
     let scratch = Scratch::new();
     scratch.write("c.tsv", "key\twords\n1\tlow tide\n");
     let report = scratch.import("c.tsv", |all, _| {
         all.corpus.text_columns = vec!["2".into()];
         all.queries.paths = vec![scratch.write("q.jsonl", r#"{"id": 1, "question": "why", "text": "context"}"#)];
     });
-    let warnings = report.unwrap().warnings;
+    let warnings = report.unwrap_err().doubts().to_vec();
     assert_warned(&warnings, &["\"question\"", "--query-text-column"]);
     assert_warned(&warnings, &["\"key\", \"words\"", "header"]);
 }
@@ -381,6 +392,61 @@ fn a_folder_with_a_table_of_paths_is_that_table() {
     scratch.write("c/metadata.csv", "id,file_name\nx,a.gif\n");
     scratch.write("c/a.gif", "GIF89a");
     let report = scratch.import("c", |all, _| all.corpus.file_columns = vec!["file_name".into()]).unwrap();
-    assert_eq!(report.warnings, [""; 0]);
+    assert_eq!(report.warnings, []);
     assert_eq!(DatasetPackage::open(report.path).unwrap().base_table().ids().unwrap(), ["x"]);
+}
+
+#[test]
+fn a_link_may_not_lead_out_of_the_folder() {
+    let scratch = Scratch::new();
+    scratch.write("c/a.txt", "low");
+    std::os::unix::fs::symlink("a.txt", scratch.path("c/b.txt")).unwrap();
+    assert_eq!(texts_in(&scratch.import("c", |_, _| {}).unwrap(), TableRole::base()), ["a=low", "b=low"]);
+    std::os::unix::fs::symlink(scratch.write("secret", "key"), scratch.path("c/c.txt")).unwrap();
+    assert_doubted(scratch.import("c", |_, _| {}), Doubt::LinkOutside, &["c.txt"]);
+}
+
+#[test]
+fn each_doubt_of_a_table_stops_the_import_until_it_is_allowed_and_recorded() {
+    let cases = [
+        ("c.tsv", "1\tWhy tides?\tThe moon.\n", Doubt::ColumnsGuessed),
+        ("c.jsonl", r#"{"id": " a", "text": "low"}"#, Doubt::IdsMisspelled),
+        ("c.jsonl", r#"{"id": "a", "text": ""}"#, Doubt::TextMissing),
+    ];
+    for (name, content, doubt) in cases {
+        let (scratch, report) = import_file(name, content);
+        assert_doubted(report, doubt, &[]);
+        assert_eq!(scratch.path("").read_dir().unwrap().count(), 1);
+        let report = scratch.import(name, |_, options| options.writer = options.writer.allowing(doubt)).unwrap();
+        assert_eq!(report.warnings[0].doubt(), Some(doubt));
+        assert_eq!(Provenance::of(&Manifest::load(report.path).unwrap()).allowed, [doubt.to_string()].into());
+    }
+}
+
+#[test]
+fn judgments_need_ids_and_take_the_split_of_their_name() {
+    let scratch = Scratch::new();
+    scratch.write("numbered.jsonl", r#"{"text": "low"}"#);
+    scratch.write("c.jsonl", r#"{"id": 0, "text": "low"}"#);
+    let judge = |all: &mut Collection, _: &mut ImportOptions| {
+        all.queries.paths = vec![scratch.write("q.tsv", "q\twhy\n")];
+        all.qrels = vec![QrelsFile::parse(scratch.write("qrels.train.tsv", "q 0 0 1\n"))];
+    };
+    assert_doubted(scratch.import("numbered.jsonl", judge), Doubt::IdsMissing, &[]);
+    let package = DatasetPackage::open(scratch.import("c.jsonl", judge).unwrap().path).unwrap();
+    assert_eq!(package.ground_truth_table().qrels(Some("train")).unwrap()["q"]["0"], 1);
+}
+
+#[test]
+fn an_empty_file_or_one_that_is_skipped_among_beirs_judgments_is_a_doubt() {
+    let scratch = Scratch::new();
+    scratch.write("b/corpus.jsonl", FIRST);
+    scratch.write("b/queries.jsonl", r#"{"_id": "q", "text": "why"}"#);
+    scratch.write("b/qrels/test.tsv", "q\td1\t1\n");
+    scratch.write("empty.tsv", "");
+    let report = scratch.import("b/corpus.jsonl", |all, _| all.queries.paths = vec![scratch.path("empty.tsv")]);
+    assert_doubted(report, Doubt::TableEmpty, &["empty.tsv"]);
+    scratch.write("b/qrels/dev.tsv.bak", "q\td1\t2\n");
+    let report = import_beir(scratch.path("b"), scratch.out(), &ImportOptions::default());
+    assert_doubted(report, Doubt::RowsSkipped, &["dev.tsv.bak"]);
 }

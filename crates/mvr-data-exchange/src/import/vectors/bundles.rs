@@ -19,7 +19,7 @@ const VECTOR_KEYS: [&str; 7] = ["embeddings", "embedding", "embs", "emb", "vecto
 /// Before one of those, these say which vectors: `doc_embs`.
 const VECTOR_PREFIXES: [&str; 10] =
     ["", "doc", "docs", "document", "passage", "corpus", "base", "query", "queries", "token"];
-/// What a tokenizer gives beside its mask.
+/// What a tokenizer gives beside its mask. The first two are token IDs.
 const TOKEN_KEYS: [&str; 3] = ["input_ids", "token_ids", "token_type_ids"];
 /// Before a number, these say that it is a position: `arr_0`, `emb_12`.
 const POSITION_STEMS: [&str; 6] = ["arr", "emb", "embedding", "embeddings", "vec", "vector"];
@@ -33,7 +33,7 @@ fn names_a_set(key: &str) -> bool {
 /// What each array of a bundle is, by its position among the keys.
 struct Members {
     vectors: Vec<usize>,
-    tokens: Vec<usize>,
+    token_ids: Option<usize>,
     ids: Option<usize>,
     lengths: Option<usize>,
     offsets: Option<usize>,
@@ -49,13 +49,14 @@ impl Members {
         let mask = find(&["mask", "masks", "attention_mask"]);
         let count = find(&["n", "count"]).filter(|&at| bundle.array(at).is_ok_and(|array| array.shape.len() < 2));
         let is_list = |at: &usize| [ids, lengths, offsets, mask, count].contains(&Some(*at));
-        let mut members = Self { vectors: Vec::new(), tokens: Vec::new(), ids, lengths, offsets, mask };
+        let mut members = Self { vectors: Vec::new(), token_ids: None, ids, lengths, offsets, mask };
         for at in (0..bundle.keys.len()).filter(|at| !is_list(at)) {
             // Where each array is an object, any key may be an ID.
-            if members.has_cut() && TOKEN_KEYS.contains(&bundle.keys[at].as_str()) {
-                members.tokens.push(at);
-            } else {
+            let key = bundle.keys[at].as_str();
+            if !members.has_cut() || !TOKEN_KEYS.contains(&key) {
                 members.vectors.push(at);
+            } else if TOKEN_KEYS[..2].contains(&key) {
+                members.token_ids.get_or_insert(at);
             }
         }
         members
@@ -74,6 +75,7 @@ impl Members {
             (self.lengths.as_slice(), "lengths"),
             (self.offsets.as_slice(), "offsets"),
             (self.mask.as_slice(), "mask"),
+            (self.token_ids.as_slice(), "token IDs"),
         ];
         describe_choices(&keys, &choices)
     }
@@ -89,11 +91,6 @@ pub(super) fn read(
     let members = Members::of(bundle);
     sink.notes.show_file(path, sink.role, bundle.form());
     sink.notes.show_choice(|| members.describe(&bundle.keys));
-
-    if !members.tokens.is_empty() {
-        let keys = listed(members.tokens.iter().map(|&at| &bundle.keys[at]));
-        sink.notes.warn(format!("{}: left out {keys}, since tokens are not stored", path.display()));
-    }
 
     let mut saved_ids = Vec::new();
     if let Some(at) = members.ids {
@@ -116,6 +113,7 @@ pub(super) fn read(
         [only] if members.has_cut() || is_all_objects(bundle, only)? => {
             sink.ids.saved_beside = saved_ids.into();
             read_single_array(bundle, only, &members, file_id, sink)?;
+            sink.tokens.end_bundle()?;
         }
         _ if members.has_cut() => {
             let keys = listed(&bundle.keys);
@@ -151,6 +149,9 @@ fn read_single_array(
     sink: &mut TableSink<'_, '_>,
 ) -> Result<()> {
     let arrays = [bundle.array(at)?];
+    if let Some(at) = members.token_ids {
+        sink.tokens.begin_bundle(bundle.array(at)?, &arrays[0])?;
+    }
     if let Some(at) = members.lengths {
         let list = bundle.array(at)?;
         let lengths = counts_in(&list)?;
@@ -249,8 +250,11 @@ fn read_array_each(
         }
         sink.ids.saved_beside = saved_ids.into();
     }
+    // A list names arrays whose keys only number them, which is no renaming.
+    let are_named_by_list = has_given_list && listed_keys == 0 && matches!(kind, Keys::Counted | Keys::Positions);
+    let has_own_ids = keys_are_the_ids || !(kind == Keys::Anonymous || are_named_by_list);
     for at in arrays {
-        let own_id = Some(keys[at].as_str()).filter(|_| kind != Keys::Anonymous || keys_are_the_ids);
+        let own_id = Some(keys[at].as_str()).filter(|_| has_own_ids);
         read_one(&bundle.array(at)?, own_id, sink)?;
     }
     Ok(())

@@ -4,16 +4,19 @@ use std::cell::Cell;
 use std::path::Path;
 
 use arrow_schema::DataType;
+use mvr_data::internal::format::Coding;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::storage::Staging;
 use mvr_data::{
-    DataReader, DatasetPackage, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole, Tokens, Vectors,
+    DataReader, DatasetPackage, Doubt, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole, Tokens,
+    Vectors,
 };
 
 use super::VectorSet;
 use crate::import::ImportOptions;
 use crate::notes::Notes;
+use crate::source::quoting::GivenQuoting;
 
 pub(super) struct Destination<'a> {
     out: &'a Path,
@@ -29,6 +32,7 @@ pub(super) struct Destination<'a> {
     numbers: Vec<Number>,
     /// Whether any uint16 values were read as float16 bits.
     pub(super) has_read_bits: Cell<bool>,
+    pub(super) quoting: GivenQuoting,
 }
 
 impl<'a> Destination<'a> {
@@ -44,7 +48,7 @@ impl<'a> Destination<'a> {
             Staging::new(out)?;
         }
         if options.writer.pack_payloads {
-            notes.warn_unused("pack-payloads", "an Embedded package has no payloads");
+            return Err(Error::unused_option("pack-payloads", "an Embedded package has no payloads"));
         }
         let manifest = options.given_manifest(PackageKind::Embedded)?;
         if let Some(config) = manifest.as_ref().and_then(Manifest::vector_config)
@@ -55,7 +59,19 @@ impl<'a> Destination<'a> {
             return Err(Error::invalid(format!("{options} contradicts the manifest, which is never rewritten")));
         }
         let has_read_bits = Cell::new(false);
-        Ok(Self { out, set, options, judged, notes, manifest, package: None, numbers: Vec::new(), has_read_bits })
+        let quoting = GivenQuoting::new(options.quoting);
+        Ok(Self {
+            out,
+            set,
+            options,
+            judged,
+            notes,
+            manifest,
+            package: None,
+            numbers: Vec::new(),
+            has_read_bits,
+            quoting,
+        })
     }
 
     /// The dtype to store, once the user or the first object has decided it.
@@ -67,15 +83,25 @@ impl<'a> Destination<'a> {
         let dtype = self.set.dtype.clone().unwrap_or(first.number().dtype());
         let scoring = self.set.scoring_scheme.as_deref().unwrap_or("chamfer");
         let manifest = Manifest::embedded(&self.options.data_name(self.out), first.dimension(), &dtype, scoring)?;
-        let manifest = self.options.described(manifest)?;
-        let Some(judged) = self.judged else { return Ok(manifest) };
-        let Some(digest) = judged.stored_digest()? else { return Ok(manifest) };
+        // Nothing could read vectors whose scoring names an encoding that is unknown, or that lacks its scale.
+        Coding::of(&manifest, TableRole::base()).map_err(|error| error.within(spelling::option("scoring-scheme")))?;
+        let Some(judged) = self.judged else { return self.options.described(manifest, Provenance::default()) };
+        let manifest = match judged.manifest().license() {
+            Some(license) => manifest.with_license(license)?,
+            None => manifest,
+        };
+        let inherited = Provenance::of(judged.manifest());
         let mut provenance = Provenance::default();
-        provenance.derived_from = vec![digest];
-        if judged.manifest().package_kind() == PackageKind::Embedded {
-            provenance.embedded_from = Provenance::of(judged.manifest()).raw_sources().to_vec();
+        // If the IDs may differ, the vectors do not stand for that package.
+        if !self.options.writer.allow.contains(Doubt::IdsDiffer) {
+            provenance.derived_from.extend(judged.stored_digest()?);
+            if judged.manifest().package_kind() == PackageKind::Embedded {
+                provenance.embedded_from = inherited.raw_sources().to_vec();
+            }
         }
-        provenance.record_in(&manifest)
+        provenance.sample = inherited.sample;
+        provenance.allowed = inherited.allowed;
+        self.options.described(manifest, provenance)
     }
 
     /// Refuses a type of value that would be stored as something else without the user's word.
@@ -96,11 +122,22 @@ impl<'a> Destination<'a> {
             let found = format!("holds {} values, and earlier files hold {}", number.name(), stored.name());
             return Err(Error::invalid(format!("{found}; choose with {}", spelling::option("dtype"))));
         }
+        if number == Number::U16 && !is_chosen {
+            let cure = format!(
+                "give {} if they are, or {} if they are integers",
+                spelling::switch("uint16-as-float16"),
+                spelling::option_with("dtype", "uint16")
+            );
+            self.notes.add(
+                Doubt::Uint16Unclear,
+                format!("the files hold uint16 values, which may be the bits of float16 ones; {cure}"),
+            );
+        }
         self.numbers.push(number);
         Ok(())
     }
 
-    /// Stores one object, except in a dry run. True if it has vectors of all zeros.
+    /// Stores one object, except in a dry run. True if it is stored with vectors of all zeros.
     pub(super) fn append(&mut self, role: TableRole, id: &str, matrix: Matrix<'_>, tokens: Tokens) -> Result<bool> {
         if self.manifest.is_none() {
             self.manifest = Some(self.manifest_for(matrix)?);
@@ -117,8 +154,9 @@ impl<'a> Destination<'a> {
 
     fn package(&mut self) -> Result<Option<&DatasetPackage>> {
         if let (None, Some(manifest), false) = (&self.package, &self.manifest, self.options.dry_run) {
-            self.package =
-                Some(DatasetPackage::create(self.out, manifest.clone(), self.options.writer.with_validate(true))?);
+            // The import counts the zeros of all objects, and raises one doubt.
+            let options = self.options.writer.with_validate(true).allowing(Doubt::VectorsZero);
+            self.package = Some(DatasetPackage::create(self.out, manifest.clone(), options)?);
         }
         Ok(self.package.as_ref())
     }
@@ -128,12 +166,9 @@ impl<'a> Destination<'a> {
         if self.manifest.is_none() {
             return Err(Error::invalid("the files hold no vector"));
         }
-        if self.numbers.contains(&Number::U16) {
-            let option = spelling::switch("uint16-as-float16");
-            self.notes.warn(format!("uint16 values are stored as integers; {option} reads them as float16 bits"));
-        }
+        self.quoting.refuse_if_unused()?;
         if self.set.uint16_as_float16 && !self.has_read_bits.get() {
-            self.notes.warn_unused("uint16-as-float16", "no file holds uint16 values");
+            return Err(Error::unused_option("uint16-as-float16", "no file holds uint16 values"));
         }
         self.package()?;
         Ok(self.package)

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::{counted, quoted};
-use mvr_data::{Error, Result, TableRole};
+use mvr_data::{Doubt, Error, Notice, Result, TableRole};
 
 use super::option;
 use crate::import::repeated_id;
-use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::lists::visit_ids;
 use crate::source::record::{Origins, Place};
@@ -33,6 +32,13 @@ pub(super) struct Ids {
     first_conflict: Option<(String, String)>,
     /// Whether a conflict could be chance, because the own IDs are numbers and some are not in the list at all.
     has_unlisted_number: bool,
+    /// The objects to which the list gives another ID than their own.
+    renamed: Tally,
+}
+
+/// Whether an object's own ID only says where it is, as `7` and `emb_7` do in row 7.
+fn is_position(own: &str, row: usize) -> bool {
+    own.trim_start_matches(|c: char| !c.is_ascii_digit()).parse() == Ok(row)
 }
 
 /// A file's name without its folder and extension: `page_3` for `scans/page_3.png`.
@@ -58,6 +64,7 @@ impl Ids {
             are_numbered: false,
             first_conflict: None,
             has_unlisted_number: false,
+            renamed: Tally::default(),
         };
         if let Some(path) = list {
             visit_ids(path, role, |place, id| ids.enter(path, place, id))?;
@@ -100,23 +107,26 @@ impl Ids {
         stems
     }
 
-    /// Warns of a list whose every line holds more than an ID.
-    pub(super) fn warn_of_odd_list(&self, notes: &Notes) {
-        let Some(path) = &self.list else { return };
-        let Some(first) = self.listed().next() else { return };
+    /// A doubt about a list whose every line holds more than an ID.
+    pub(super) fn doubt_odd_list(&self) -> Option<Notice> {
+        let first = self.listed().next()?;
         let is_float = |id: &str| id.contains('.') && id.parse::<f64>().is_ok_and(|number| number.fract() == 0.0);
-        let advice = if self.listed().all(is_float) {
+        let cure = if self.listed().all(is_float) {
             "if they are whole numbers, save them as integers"
         } else if self.listed().all(|id| id.contains(',')) {
             "if the lines are rows of CSV, save the column of IDs alone"
         } else {
-            return;
+            return None;
         };
-        notes.warn(format!(
-            "{}: the IDs are kept as they are written, such as {}; {advice}",
-            path.display(),
-            quoted(first)
-        ));
+        let message = format!("the IDs would be kept as they are written, such as {}; {cure}", quoted(first));
+        Some(Notice::new(Doubt::IdsMisspelled, message).in_file(self.list.as_ref()?))
+    }
+
+    /// A doubt if the list overrules the objects' own IDs. Nothing then shows that it is in their order.
+    pub(super) fn doubt_renaming(&self) -> Option<Notice> {
+        let evidence = format!("would rename {} in the order of its lines", self.renamed.describe("object")?);
+        let cure = format!("leave out {} to keep the vectors' own IDs", option(self.role, "ids"));
+        Some(Notice::new(Doubt::IdsRenamed, format!("{evidence}; {cure}")).in_file(self.list.as_ref()?))
     }
 
     /// Requires the list, if there is one, to be of `objects` IDs.
@@ -156,7 +166,11 @@ impl Ids {
     fn listed_id(&mut self, row: usize, own: Option<&str>) -> Option<String> {
         let listed = (row < self.origins.len()).then(|| self.keys.text(row).to_owned())?;
         if let Some(own) = own.filter(|own| *own != listed) {
-            match self.position_in_list(own) {
+            let position = self.position_in_list(own);
+            if position.map_or(!is_position(own, row), |position| position != row) {
+                self.renamed.add(&format!("{own} to {listed}"));
+            }
+            match position {
                 Some(position) if position == row => {}
                 Some(_) => {
                     self.first_conflict.get_or_insert_with(|| (own.into(), listed.clone()));
@@ -167,7 +181,7 @@ impl Ids {
         Some(listed)
     }
 
-    /// A list may rename the objects. One that has their own IDs in another order would swap their vectors.
+    /// Refuses a list that has the objects' own IDs in another order, since it would swap their vectors.
     pub(super) fn finish(&self) -> Result<()> {
         self.expect(self.objects)?;
         match (&self.list, &self.first_conflict) {

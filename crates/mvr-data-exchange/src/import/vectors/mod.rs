@@ -24,17 +24,19 @@ use arrow_schema::DataType;
 use destination::Destination;
 use file::VectorFile;
 use mvr_data::internal::checksum::verify_listed;
-use mvr_data::internal::format::names::holds_judgments;
+use mvr_data::internal::format::names::{holds_judgments, is_within};
+use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::listed;
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{DataReader, Error, PackageSource, Result, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Notice, PackageSource, Result, TableRole};
 use sink::TableSink;
 
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
-use super::{ImportOptions, require_present, warn_of_mixed_splits};
+use super::{ImportOptions, report_mixed_splits, require_present};
 use crate::notes::Notes;
 use crate::output::refuse_inside;
+use crate::report::Tally;
 use crate::source::Source;
 use crate::source::arrays::Array;
 use crate::source::paths::{data_files_in, extension, in_order};
@@ -70,10 +72,8 @@ pub struct VectorSet {
     pub query: VectorFiles,
     /// Files of judgments.
     pub qrels: Vec<QrelsFile>,
-    /// A package whose judgments are copied.
-    pub judgments_from: Option<PathBuf>,
-    /// The same for a package that is already open. It is used if `judgments_from` is not set.
-    pub judgments_from_opened: Option<DataReader>,
+    /// A package with the same IDs, whose judgments and licence are copied.
+    pub judgments_from: Option<DataReader>,
     /// The dtype to store; by default that of the files, and float32 for JSON.
     pub dtype: Option<DataType>,
     /// The manifest's `vector.scoring`; `chamfer` by default.
@@ -87,20 +87,20 @@ pub struct VectorSet {
 /// Imports vectors as an Embedded package.
 pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<Report> {
     let out = out.as_ref();
-    let notes = Notes::new(options.dry_run);
+    let notes = options.notes();
     let tables = [(TableRole::base(), &set.base), (TableRole::query(), &set.query)];
     for (role, files) in tables {
         files.check(role)?;
     }
     require_present(set.qrels.iter().map(|file| &file.path))?;
-    let judged = match &set.judgments_from {
-        Some(path) => Some(path.to_reader()?),
-        None => set.judgments_from_opened.as_ref().map(PackageSource::to_reader).transpose()?,
-    };
+    let judged = set.judgments_from.as_ref().map(PackageSource::to_reader).transpose()?;
     if let Some(source) = &judged {
         refuse_inside(source, out)?;
         source.checked_shards(TableRole::ground_truth())?;
-        verify_listed(source.files(), holds_judgments)?;
+        // Its IDs are compared with the vectors', and its digest is recorded.
+        let is_read =
+            |path: &str| holds_judgments(path) || TableRole::OBJECTS.iter().any(|role| is_within(path, role.name()));
+        notes.extend(verify_listed(source.files(), is_read)?);
     }
     let mut qrels = Vec::new();
     for file in &set.qrels {
@@ -117,13 +117,48 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
         sink.finish()?;
     }
     let package = destination.finish()?;
+    if let (Some(source), Some(package)) = (&judged, &package) {
+        notes.extend(doubt_other_ids(package, source, &topics)?);
+    }
     judgments.import(package.as_ref(), &topics)?;
     match package {
-        Some(package) => Report::publish(&package, out, &notes.warnings()),
-        None => Ok(Report::of_dry_run(out, &notes)),
+        Some(package) => Report::publish(&package, out, &notes),
+        None => Report::of_dry_run(out, &notes),
     }
 }
 
+/// A doubt if the new package has other objects or queries than the one whose judgments it takes.
+fn doubt_other_ids(package: &DatasetPackage, source: &DataReader, topics: &TopicNumbers) -> Result<Option<Notice>> {
+    let mut differences = Vec::new();
+    for role in TableRole::OBJECTS {
+        let mut source_ids = KeyIndex::default();
+        let mut only_in_source = Tally::default();
+        source.visit_ids(role, |id| {
+            let id = topics.stored_id(role, id)?;
+            source_ids.insert(id.as_bytes())?;
+            if package.written_row(role, id.as_bytes())?.is_none() {
+                only_in_source.add(id);
+            }
+            Ok(())
+        })?;
+        let mut only_in_vectors = Tally::default();
+        package.visit_written_ids(role, |id| {
+            if source_ids.find(id.as_bytes()).is_none() {
+                only_in_vectors.add(id);
+            }
+        })?;
+        differences
+            .extend(only_in_source.describe("ID").map(|ids| format!("its {role} has {ids} that the vectors lack")));
+        differences.extend(only_in_vectors.describe("ID").map(|ids| format!("its {role} lacks {ids} of the vectors")));
+    }
+    let cure = format!(
+        "name the package that the vectors were made from, or give the judgments with {}",
+        spelling::option("qrels")
+    );
+    let doubt =
+        || Notice::new(Doubt::IdsDiffer, format!("{}; {cure}", differences.join(", and "))).in_file(source.root_path());
+    Ok((!differences.is_empty()).then(doubt))
+}
 /// The option for one of a table's lists, such as `--base-lengths`.
 fn option(role: TableRole, list: &str) -> String {
     spelling::option(&format!("{role}-{list}"))
@@ -169,7 +204,8 @@ impl VectorFiles {
         if !is_object_each {
             // In a folder of npy files, a name is an object's ID.
             let shards = files.iter().filter(|file| file.id.is_none() || extension(&file.path) != "npy");
-            warn_of_mixed_splits(sink.role, shards.map(|file| file.path.as_path()), sink.notes);
+            let is_from_folder = files.iter().any(|file| file.id.is_some());
+            sink.notes.extend(report_mixed_splits(sink.role, shards.map(|file| file.path.as_path()), is_from_folder));
         }
         if let Some(cut) = self.cuts().next() {
             return self.read_cut_arrays(&files, cut, sink);
@@ -189,11 +225,14 @@ impl VectorFiles {
             && let Some(file) = files.first()
             && files.iter().all(VectorFile::is_named_as_shard)
         {
-            sink.notes.warn(format!(
-                "each file, such as {}, became one object; if each holds several, give {}",
-                file.path.display(),
-                option(sink.role, "lengths")
-            ));
+            sink.notes.add(
+                Doubt::FilesAsObjects,
+                format!(
+                    "each file, such as {}, would become one object; if each holds several, give {}",
+                    file.path.display(),
+                    option(sink.role, "lengths")
+                ),
+            );
         }
         Ok(())
     }
@@ -209,7 +248,7 @@ impl VectorFiles {
         }
         sink.notes.show_choice(|| format!("{cut}: {}", listed(lists.iter().map(|path| path.to_string_lossy()))));
         if arrays.iter().all(|array| array.shape.len() == 3) {
-            sink.tokens.padded_vectors = Some(arrays.iter().map(|array| array.shape[0] * array.shape[1]).sum());
+            sink.tokens.expect_padding(arrays.iter().map(|array| array.shape[0] * array.shape[1]).sum());
         }
         if !self.masks.is_empty() {
             return arrays::read_masked(&arrays, &lists.iter().map(open).collect::<Result<Vec<_>>>()?, sink);

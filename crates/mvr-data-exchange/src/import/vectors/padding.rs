@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use mvr_data::Matrix;
 use mvr_data::internal::numbers::mask_from;
-use mvr_data::internal::spelling;
 use mvr_data::internal::text::quoted;
+use mvr_data::{Doubt, Matrix};
 
 use super::cells::RowVectors;
 use crate::notes::Notes;
@@ -14,7 +13,8 @@ use crate::source::names::{self, Usual};
 use crate::source::record::Value;
 
 const MASKS: Usual = &[&["attentionmask", "mask"]];
-/// These could count characters, or vectors on either side of the padding, so they are only compared.
+/// These could count characters, or vectors on either side of the padding, so one is applied only where the
+/// vectors that it leaves out are all zeros.
 const LENGTHS: Usual = &[&["length", "len", "doclen", "seqlen", "numvectors", "numtokens", "ntokens"]];
 
 /// The position of the column that says most about padding.
@@ -43,7 +43,7 @@ fn mask_in(cell: &Value<'_>) -> Option<Vec<bool>> {
 }
 
 impl Padding {
-    /// Removes a row's padding, if its `cell` in the column `name` is a mask with an entry for each vector.
+    /// Removes a row's padding, if its `cell` in the column `name` says which vectors that is.
     pub(super) fn remove(&mut self, name: &str, cell: &Value<'_>, vectors: &mut RowVectors) {
         let all = Matrix::from_parts(&vectors.values, vectors.number, vectors.dimension);
         let real_vectors = match mask_in(cell) {
@@ -54,20 +54,23 @@ impl Padding {
             Some(mask) => Some(mask.into_iter().filter(|&is_kept| is_kept).count()),
             None => cell.as_text(name).ok().and_then(|length| length.parse().ok()),
         };
-        if real_vectors.is_some_and(|real| real < all.rows()) {
-            self.unheeded_column.get_or_insert_with(|| name.to_owned());
+        let Some(real) = real_vectors.filter(|&real| real < all.rows()) else { return };
+        let is_padding =
+            |keep: &Vec<bool>| (0..all.rows()).all(|row| keep[row] || all.slice(row..row + 1).is_all_zero());
+        match all.unpadded_mask(real).ok().filter(is_padding) {
+            Some(keep) => vectors.values = all.select(&keep).into_owned().into(),
+            None => {
+                self.unheeded_column.get_or_insert_with(|| name.to_owned());
+            }
         }
     }
 
     pub(super) fn finish(self, path: &Path, notes: &Notes) {
         if let Some(name) = self.unheeded_column {
-            notes.warn(format!(
-                "{}: some rows hold more vectors than their {} says, and it is not applied; to remove padding, add a \
-                 column attention_mask with an entry for each vector, or give {}",
-                path.display(),
-                quoted(&name),
-                spelling::switch("drop-zero-vectors")
-            ));
+            let evidence =
+                format!("some rows hold more vectors than their {} says, and the others are not zeros", quoted(&name));
+            let cure = "to remove padding, add a column attention_mask with an entry for each vector";
+            notes.add_in(path, Doubt::PaddingKept, format!("{evidence}; {cure}"));
         }
     }
 }

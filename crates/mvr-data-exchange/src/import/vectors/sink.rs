@@ -7,17 +7,18 @@ use arrow_schema::DataType;
 use mvr_data::internal::numbers::{Number, widen};
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::internal::{progress, spelling};
-use mvr_data::{Error, Matrix, Result, RuleCode, TableRole, Tokens, VectorDtypes};
+use mvr_data::{Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes};
 
 use super::destination::Destination;
 use super::ids::Ids;
 use super::tokens::TokenFeed;
 use super::{VectorFiles, option};
 use crate::import::topics::TopicNumbers;
-use crate::import::{warn_of_numbered_ids, warn_of_padded_ids};
+use crate::import::{doubt_padded_ids, report_numbered_ids};
 use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::arrays::Array;
+use crate::source::quoting::GivenQuoting;
 use crate::source::record::Place;
 
 /// The values of an object that a preview shows.
@@ -38,6 +39,8 @@ pub(super) struct TableSink<'d, 'a> {
     has_guessed_bfloat16: bool,
     empty_objects: Tally,
     objects_with_zeros: Tally,
+    /// The objects that have vectors of zeros only because of the dtype that they are stored in.
+    rounded_to_zeros: Tally,
 }
 
 impl<'d, 'a> TableSink<'d, 'a> {
@@ -52,7 +55,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         if let (Some(path), Some(count)) = (&files.ids, ids.listed_count()) {
             notes.show_file(path, format!("{role} IDs"), format!("a list of {count}"));
         }
-        ids.warn_of_odd_list(notes);
+        notes.extend(ids.doubt_odd_list());
         Ok(Self {
             destination,
             topics,
@@ -65,6 +68,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
             has_guessed_bfloat16: false,
             empty_objects: Tally::default(),
             objects_with_zeros: Tally::default(),
+            rounded_to_zeros: Tally::default(),
         })
     }
 
@@ -73,6 +77,9 @@ impl<'d, 'a> TableSink<'d, 'a> {
         self.destination.dtype()
     }
 
+    pub(super) fn quoting(&self) -> &GivenQuoting {
+        &self.destination.quoting
+    }
     pub(super) fn show_array(&self, array: &Array) {
         self.notes.show_file(&array.path, self.role, array.describe());
     }
@@ -119,6 +126,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         if let Some(id) = self.ids.next(own_id, path, place).map_err(blame)? {
             self.append(&id, matrix, tokens).map_err(blame)?;
         }
+        self.notes.settle_now_and_then(self.ids.objects, || self.notices())?;
         progress::advance(1)
     }
 
@@ -134,18 +142,18 @@ impl<'d, 'a> TableSink<'d, 'a> {
         let matrix = Matrix::from_parts(&kept, all.number(), all.dimension());
         if matrix.rows() == 0 {
             if self.destination.options.strict {
-                let message = format!(
-                    "object {} has no vector; without {} it is left out",
-                    quoted(id),
-                    spelling::switch("strict")
-                );
-                return Err(Error::refused(RuleCode::VectorsEmpty, message));
+                return Err(Error::refused(RuleCode::VectorsEmpty, format!("object {} has no vector", quoted(id))));
             }
             self.empty_objects.add(id);
             return Ok(());
         }
         if self.destination.append(self.role, id, matrix, tokens)? {
-            self.objects_with_zeros.add(id);
+            let tally = if matrix.value_faults().zero_vectors > 0 {
+                &mut self.objects_with_zeros
+            } else {
+                &mut self.rounded_to_zeros
+            };
+            tally.add(id);
         }
         self.notes.show_record(|| self.describe(id, matrix));
         Ok(())
@@ -161,29 +169,46 @@ impl<'d, 'a> TableSink<'d, 'a> {
     }
 
     pub(super) fn finish(self) -> Result<()> {
-        let Self { role, notes, .. } = self;
         self.ids.finish()?;
         self.tokens.finish()?;
+        self.notes.extend(self.notices());
+        Ok(())
+    }
+
+    /// What there is to say of the objects so far.
+    fn notices(&self) -> Vec<Notice> {
+        let role = self.role;
+        let set = self.destination.set;
+        let mut notices = Vec::from_iter(doubt_padded_ids(role, &self.ids.padded));
+        notices.extend(self.ids.doubt_renaming());
         if self.ids.are_numbered {
-            warn_of_numbered_ids(role, &format!("{} gives them", option(role, "ids")), notes);
+            let has_judgments = !set.qrels.is_empty() || set.judgments_from.is_some();
+            notices.push(report_numbered_ids(role, &format!("{} gives them", option(role, "ids")), has_judgments));
         }
-        warn_of_padded_ids(role, &self.ids.padded, notes);
         if self.has_guessed_bfloat16 {
-            notes.warn(format!("{role} has values of NumPy's type <V2, which are read as bfloat16"));
+            let message = format!("{role} has values of NumPy's type <V2, which are read as bfloat16");
+            notices.push(Notice::new(Note::Bfloat16Assumed, message));
         }
-        if let Some(objects) = self.empty_objects.describe("empty object") {
-            notes.warn(format!("{objects} left out of {role}"));
+        if let Some(objects) = self.empty_objects.describe("object") {
+            let message =
+                format!("{role} has no vector for {objects}, which would be left out; check the lengths or the mask");
+            notices.push(Notice::new(Doubt::ObjectsEmpty, message));
         }
         if let Some(objects) = self.objects_with_zeros.describe("object") {
             let mut cure = spelling::switch("drop-zero-vectors");
             if self.has_uncut_array {
                 cure = format!("{}, {} or {cure}", option(role, "lengths"), option(role, "mask"));
             }
-            notes.warn(format!(
-                "{role} has all-zero vectors in {objects}. They are kept, and change MaxSim scores; if they are \
-                 padding, give {cure}"
+            let evidence = format!("{role} has all-zero vectors in {objects}, and those change MaxSim scores");
+            notices.push(Notice::new(Doubt::VectorsZero, format!("{evidence}; if they are padding, give {cure}")));
+        }
+        if let Some(objects) = self.rounded_to_zeros.describe("object") {
+            let cure = format!("give a wider {}", spelling::option("dtype"));
+            notices.push(Notice::new(
+                Doubt::PrecisionLost,
+                format!("in {role}, rounding turns vectors of {objects} into zeros; {cure}"),
             ));
         }
-        Ok(())
+        notices
     }
 }

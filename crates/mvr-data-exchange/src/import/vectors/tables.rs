@@ -96,7 +96,10 @@ impl Plan {
 
 pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let notes = sink.notes;
-    let table = Table::open(source, path, &VectorTable, notes)?;
+    let table = match Table::open(source, path, &VectorTable, notes)? {
+        Table::Delimited(lines, layout) => Table::Delimited(lines, sink.quoting().apply(layout)),
+        table => table,
+    };
     notes.show_file(path, sink.role, table.form());
     let mut padding = Padding::default();
     match table {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use arrow_array::{FixedSizeListArray, Float32Array, RecordBatch};
 use arrow_schema::{DataType, Field, Schema};
-use mvr_data::{DatasetPackage, Result};
+use mvr_data::{DataReader, DatasetPackage, Doubt, Manifest, Notice, Provenance, Result};
 use parquet::basic::Compression;
 
+use crate::fixtures::raw_package;
 use crate::import::fixtures::*;
-use crate::{ImportOptions, Report, VectorFiles, VectorSet, import_vectors};
+use crate::{ConvertOptions, ImportOptions, Report, VectorFiles, VectorSet, convert, import_vectors};
 
 /// Three vectors of dimension 2. The first is one object's, and the others are another's.
 const VALUES: [f32; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
@@ -160,7 +161,19 @@ fn a_list_renames_arrays_only_where_their_order_is_clear() {
     assert_refused(import("v.npz", npz_of(&["a", "b"]), List::Ids("b\ntypo")), &["order"]);
     let table = "{\"id\": \"a\", \"vectors\": [[1, 1]]}\n{\"id\": \"b\", \"vectors\": [[2, 2]]}\n";
     assert_refused(import("v.jsonl", table, List::Ids("b\na")), &["another order", "--base-ids"]);
-    assert_eq!(import("v.jsonl", table, List::Ids("y\nx")).unwrap(), [renamed[1], renamed[0]]);
+}
+
+#[test]
+fn a_list_overrules_a_tables_own_ids_only_if_that_is_allowed() {
+    let scratch = Scratch::new();
+    let table = [1, 2, 3].map(|id| format!("{{\"id\": {id}, \"vectors\": [[{id}]]}}\n")).concat();
+    let path = scratch.write("v.jsonl", table);
+    let mut options = ImportOptions::default();
+    assert_doubted(import_path(&scratch, path.clone(), List::Ids("z\ny\nx"), &options), Doubt::IdsRenamed, &[]);
+    options.writer = options.writer.allowing(Doubt::IdsRenamed);
+    let renamed = import_path(&scratch, path.clone(), List::Ids("z\ny\nx"), &options).unwrap();
+    assert_eq!(objects_in(renamed), ["z=[1.0]", "y=[2.0]", "x=[3.0]"]);
+    assert!(import_path(&scratch, path, List::Ids("2\n1\n4"), &ImportOptions::default()).is_err());
 }
 
 #[test]
@@ -236,7 +249,7 @@ fn a_dry_run_shows_objects_as_they_would_be_stored() {
 }
 
 /// The objects of a folder or file, and the warnings.
-fn import_with_warnings(scratch: &Scratch, name: &str, list: List<'_>) -> (Vec<String>, Vec<String>) {
+fn import_with_warnings(scratch: &Scratch, name: &str, list: List<'_>) -> (Vec<String>, Vec<Notice>) {
     let report = import_path(scratch, scratch.path(name), list, &ImportOptions::default()).unwrap();
     let warnings = report.warnings.clone();
     (objects_in(report), warnings)
@@ -260,17 +273,15 @@ fn a_listed_file_name_means_the_array_of_its_stem() {
 }
 
 #[test]
-fn a_list_of_floats_or_of_csv_rows_gets_a_word() {
-    let scratch = Scratch::new();
-    scratch.write("v.npz", npz_of(&["arr_0", "arr_1"]));
-    let warnings = |ids| import_with_warnings(&scratch, "v.npz", List::Ids(ids)).1;
-    assert_warned(&warnings("1.000e+01\n7.0"), &["1.000e+01", "integers"]);
-    assert_warned(&warnings("0,a\n1,b"), &["0,a", "CSV"]);
-    assert_eq!(warnings("2301.01000\n2301.07000"), [""; 0]);
+fn a_list_of_floats_or_of_csv_rows_is_a_doubt() {
+    let with_ids = |ids| import("v.npz", npz_of(&["arr_0", "arr_1"]), List::Ids(ids));
+    assert_doubted(with_ids("1.000e+01\n7.0"), Doubt::IdsMisspelled, &["1.000e+01", "integers"]);
+    assert_doubted(with_ids("0,a\n1,b"), Doubt::IdsMisspelled, &["0,a", "CSV"]);
+    assert_eq!(with_ids("2301.01000\n2301.07000").unwrap().len(), 2);
 }
 
 #[test]
-fn a_tables_mask_removes_padding_and_its_length_gets_a_word() {
+fn a_tables_mask_or_length_removes_padding() {
     let scratch = Scratch::new();
     let import_row = |column: &str| {
         scratch.write("v.jsonl", format!(r#"{{"id": "a", "vectors": [[9, 9], [1, 2]], {column}}}"#));
@@ -281,7 +292,11 @@ fn a_tables_mask_removes_padding_and_its_length_gets_a_word() {
     }
     // The vectors were trimmed already.
     assert_eq!(import_row(r#""mask": [1, 1, 0]"#), (vec!["a=[9.0, 9.0, 1.0, 2.0]".to_owned()], Vec::new()));
-    assert_warned(&import_row(r#""length": 1"#).1, &["\"length\"", "attention_mask"]);
+    let with_length =
+        |vectors: &str| import("v.jsonl", format!(r#"{{"id": "a", "vectors": {vectors}, "length": 1}}"#), List::None);
+    assert_eq!(with_length("[[9, 9], [0, 0]]").unwrap(), ["a=[9.0, 9.0]"]);
+    // Either end could be the padding.
+    assert_doubted(with_length("[[9, 9], [1, 2]]"), Doubt::PaddingKept, &["\"length\""]);
 }
 
 #[test]
@@ -291,14 +306,19 @@ fn a_set_of_vectors_is_never_taken_for_one_object_in_silence() {
     let flat = npy("<f4", "3, 2", &bytes_of(&VALUES));
     let ids = npy("|S1", "2,", b"01");
     let lengths = npy("<i8", "2,", &bytes_of(&[1i64, 2]));
+    let token_ids = npy("<i8", "3,", &bytes_of(&[7i64, 8, 9]));
     let members: [(_, &[u8]); 4] =
-        [("embeddings.npy", &flat), ("pids.npy", &ids), ("doclens.npy", &lengths), ("input_ids.npy", &lengths)];
+        [("embeddings.npy", &flat), ("pids.npy", &ids), ("doclens.npy", &lengths), ("input_ids.npy", &token_ids)];
     assert_refused(import("v.npz", zip_of(&members[..2]), List::None), &["under the key \"lengths\""]);
-    assert_eq!(import("v.npz", zip_of(&members), List::None).unwrap(), NUMBERED);
-
     let scratch = Scratch::new();
+    let path = scratch.write("v.npz", zip_of(&members));
+    let report = import_path(&scratch, path, List::None, &ImportOptions::default()).unwrap();
+    let tokens = DatasetPackage::open(&report.path).unwrap().base_table().tokens("1").unwrap();
+    assert_eq!(tokens.unwrap().token_ids.unwrap(), [8, 9]);
+    assert_eq!(objects_in(report), NUMBERED);
     scratch.write("v/embeddings_0.npy", &flat);
-    assert_warned(&import_with_warnings(&scratch, "v", List::None).1, &["became one object", "--base-lengths"]);
+    let report = import_path(&scratch, scratch.path("v"), List::None, &ImportOptions::default());
+    assert_doubted(report, Doubt::FilesAsObjects, &["--base-lengths"]);
     assert_eq!(import_with_warnings(&scratch, "v", List::Lengths("1\n2")).0, NUMBERED);
     scratch.write("v/doclens.0.json", "[1, 2]");
     let report = import_path(&scratch, scratch.path("v"), List::None, &ImportOptions::default());
@@ -337,4 +357,30 @@ fn token_ids_of_another_number_or_type_are_refused() {
         let error = import_with_token_ids(descr, shape, token_ids).unwrap_err();
         assert!(error.message().contains(cause) && error.path().unwrap().ends_with("tokens.npy"), "{error}");
     }
+}
+
+#[test]
+fn zeros_bits_and_empty_objects_are_doubts() {
+    let zeros = npy("<f4", "1, 2, 1", &bytes_of(&[1f32, 0.0]));
+    assert_doubted(import("v.npy", zeros, List::None), Doubt::VectorsZero, &["--drop-zero-vectors"]);
+    let bits = npy("<u2", "1, 1, 1", &bytes_of(&[0x3c00u16]));
+    assert_doubted(import("v.npy", bits, List::None), Doubt::Uint16Unclear, &["--uint16-as-float16", "--dtype uint16"]);
+    let flat = npy("<f4", "3, 2", &bytes_of(&VALUES));
+    assert_doubted(import("v.npy", flat, List::Lengths("1\n0\n2")), Doubt::ObjectsEmpty, &["\"1\""]);
+}
+
+#[test]
+fn judgments_come_only_from_a_package_with_the_same_ids_and_bring_its_marks() {
+    let scratch = Scratch::new();
+    let options = ConvertOptions { sample: Some(2), ..Default::default() };
+    let sample = convert(raw_package(&scratch.path(""), ""), scratch.path("sample"), &options).unwrap().path;
+    let import_ids = |ids: &[&str]| {
+        let mut set = VectorSet { judgments_from: Some(DataReader::open(&sample).unwrap()), ..VectorSet::default() };
+        set.base.paths = vec![scratch.write("base.npz", npz_of(ids))];
+        set.query.paths = vec![scratch.write("query.npz", npz_of(&["q"]))];
+        import_vectors(scratch.out(), &set, &ImportOptions::default())
+    };
+    assert_doubted(import_ids(&["a", "b", "c"]), Doubt::IdsDiffer, &["\"c\""]);
+    let provenance = Provenance::of(&Manifest::load(import_ids(&["a", "b"]).unwrap().path).unwrap());
+    assert_eq!((provenance.sample.len(), provenance.derived_from.len()), (1, 1));
 }

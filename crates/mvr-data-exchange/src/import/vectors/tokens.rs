@@ -39,6 +39,8 @@ struct Entries {
     chunk: Chunk,
     taken_from_chunk: usize,
     taken: usize,
+    /// The vectors of the padded arrays that the entries belong to, if a mask or lengths cut those.
+    padded_vectors: Option<usize>,
 }
 
 impl Entries {
@@ -70,14 +72,20 @@ impl Entries {
             Ok(chunks) => chunks,
             Err(error) => Box::new(std::iter::once(Err(error))),
         });
-        Ok(Some(Self {
-            path: first,
-            total,
-            chunks: Box::new(chunks),
-            chunk: Chunk::default(),
-            taken_from_chunk: 0,
-            taken: 0,
-        }))
+        Ok(Some(Self::new(first, total, Box::new(chunks))))
+    }
+
+    fn new(path: PathBuf, total: usize, chunks: Chunks) -> Self {
+        Self { path, total, chunks, chunk: Chunk::default(), taken_from_chunk: 0, taken: 0, padded_vectors: None }
+    }
+
+    /// Requires that every entry has found its vector.
+    fn finish(&self) -> Result<()> {
+        if self.taken == self.total {
+            return Ok(());
+        }
+        let padded = self.padded_vectors.map(|all| format!(", or {all} with the padding")).unwrap_or_default();
+        Err(self.wrong_count(&(counted(self.taken, "vector") + &padded)))
     }
 
     fn wrong_count(&self, vectors: &str) -> Error {
@@ -111,7 +119,10 @@ impl Entries {
 }
 
 fn read_id_array(path: &Path) -> Result<Chunks> {
-    let array = Array::only_one_in(Source::open(path)?, path, "an array of token IDs")?;
+    chunks_of_ids(Array::only_one_in(Source::open(path)?, path, "an array of token IDs")?)
+}
+
+fn chunks_of_ids(array: Array) -> Result<Chunks> {
     let number = array.number()?;
     let (rows, row_length) = match array.shape[..] {
         _ if number.is_float() => {
@@ -165,24 +176,45 @@ fn tokens_in(batch: &RecordBatch) -> Result<Chunk> {
 pub(super) struct TokenFeed {
     /// Of the arrays of IDs and of the tables, as far as they are given.
     files: Vec<Entries>,
-    /// The vectors of the padded arrays, if a mask or lengths cut them.
-    pub(super) padded_vectors: Option<usize>,
+    /// The token IDs that the current file holds beside its vectors.
+    bundled: Option<Entries>,
 }
 
 impl TokenFeed {
     pub(super) fn open(files: &VectorFiles, role: TableRole, notes: &Notes) -> Result<Self> {
         let ids = Entries::open(&files.token_ids, read_id_array, role, notes)?;
         let tables = Entries::open(&files.tokens, read_table, role, notes)?;
-        Ok(Self { files: ids.into_iter().chain(tables).collect(), padded_vectors: None })
+        Ok(Self { files: ids.into_iter().chain(tables).collect(), bundled: None })
+    }
+
+    /// Says how many vectors the padded arrays have, which a mask or lengths cut.
+    pub(super) fn expect_padding(&mut self, padded_vectors: usize) {
+        for file in &mut self.files {
+            file.padded_vectors = Some(padded_vectors);
+        }
+    }
+
+    /// Takes the next objects' token IDs from `ids`, which lie in one file with their `vectors`.
+    pub(super) fn begin_bundle(&mut self, ids: Array, vectors: &Array) -> Result<()> {
+        let mut entries = Entries::new(ids.path.clone(), ids.shape.iter().product(), chunks_of_ids(ids)?);
+        if let [objects, length, _] = vectors.shape[..] {
+            entries.padded_vectors = Some(objects * length);
+        }
+        self.bundled = Some(entries);
+        Ok(())
+    }
+
+    pub(super) fn end_bundle(&mut self) -> Result<()> {
+        self.bundled.take().map_or(Ok(()), |entries| entries.finish())
     }
 
     /// The tokens of the next object, which has this many vectors. `keep` says which of its padded ones they are.
     pub(super) fn next(&mut self, vectors: usize, keep: Option<&[bool]>) -> Result<Tokens> {
         let mut all = Tokens::default();
-        for file in &mut self.files {
+        for file in self.bundled.iter_mut().chain(&mut self.files) {
             // A file may have entries for the padding, or only for the real vectors. Its length tells.
             let mut tokens = match keep {
-                Some(keep) if self.padded_vectors == Some(file.total) => file.take(keep.len())?.select(keep),
+                Some(keep) if file.padded_vectors == Some(file.total) => file.take(keep.len())?.select(keep),
                 _ => file.take(vectors)?,
             };
             if all.token_ids.is_some() && tokens.token_ids.take().is_some_and(|ids| Some(ids) != all.token_ids) {
@@ -195,8 +227,6 @@ impl TokenFeed {
 
     /// Requires that every entry has found its vector.
     pub(super) fn finish(&self) -> Result<()> {
-        let Some(file) = self.files.iter().find(|file| file.taken != file.total) else { return Ok(()) };
-        let padded = self.padded_vectors.map(|all| format!(", or {all} with the padding")).unwrap_or_default();
-        Err(file.wrong_count(&(counted(file.taken, "vector") + &padded)))
+        self.files.iter().try_for_each(Entries::finish)
     }
 }

@@ -4,7 +4,7 @@ mod counts;
 
 use askama::Template;
 use counts::{JudgmentCounts, ObjectCounts};
-use mvr_data::{DataReader, PackageKind, Provenance, Result, TableRole, VectorDtypes};
+use mvr_data::{DataReader, Notice, PackageKind, Provenance, Result, TableRole, VectorDtypes};
 
 use super::states::FetchRequest;
 use super::{Failure, Page, Section};
@@ -19,7 +19,7 @@ const MOST_MANIFEST_CHARS: usize = 50_000;
 struct Overview<'a> {
     name: String,
     description: Option<&'a str>,
-    warnings: &'a [String],
+    warnings: &'a [Notice],
     tiles: Vec<Tile>,
     charts: Charts,
     packages: Vec<Package>,

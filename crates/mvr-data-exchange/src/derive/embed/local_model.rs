@@ -1,0 +1,69 @@
+//! A model in a local folder. Its path says who ran it and where, and not which weights it had, so the record has the
+//! folder's name and a hash of the weights instead.
+
+use std::path::Path;
+
+use mvr_data::Result;
+use mvr_data::internal::checksum::Hasher;
+use mvr_data::internal::errors::InFile;
+use mvr_data::internal::progress;
+use mvr_data::internal::storage::map_file;
+use serde_json::Value;
+
+use super::EmbedOptions;
+
+/// The setting that holds the hash.
+const WEIGHTS: &str = "weights";
+const WEIGHT_EXTENSIONS: [&str; 8] = ["safetensors", "bin", "pt", "pth", "ckpt", "onnx", "gguf", "dnn"];
+/// How the names start of what a trainer leaves beside the weights.
+const TRAINING_STATE: [&str; 7] =
+    [".", "checkpoint-", "optimizer", "scheduler", "scaler", "rng_state", "training_args"];
+const HASHED_AT_ONCE: usize = 16 << 20;
+
+/// The options as the manifest records them.
+pub(super) fn without_path(given: &EmbedOptions) -> Result<EmbedOptions> {
+    let mut options = given.clone();
+    // Beside a user's own function, a plain word is only a name, even if some folder has it.
+    let is_folder = |name: &&String| (given.loaded_model.is_some() || name.contains('/')) && Path::new(name).is_dir();
+    if let Some(name) = given.model.as_ref().filter(is_folder) {
+        let folder = Path::new(name).canonicalize().in_file(name)?;
+        options.model = Some(folder.file_name().unwrap_or_default().to_string_lossy().into());
+        options.settings.get_or_insert_default().insert(WEIGHTS.into(), hash_weights(&folder)?.into());
+    }
+    Ok(options)
+}
+
+/// The options to compare earlier work with, which has these `settings`. Work without a hash has the path as it was given.
+pub(super) fn comparable_with<'a>(
+    settings: &Value,
+    recorded: &'a EmbedOptions,
+    given: &'a EmbedOptions,
+) -> &'a EmbedOptions {
+    if settings.get(WEIGHTS).is_some() { recorded } else { given }
+}
+
+/// The SHA-256, in hex, of the files of weights one after another, in the order of their paths.
+fn hash_weights(folder: &Path) -> Result<String> {
+    let is_of_model = |entry: &walkdir::DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !TRAINING_STATE.iter().any(|start| name.starts_with(start))
+    };
+    let mut hasher = Hasher::default();
+    for entry in
+        walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_of_model)
+    {
+        let entry = entry.in_file(folder)?;
+        let path = entry.path();
+        if entry.file_type().is_file()
+            && path.extension().is_some_and(|own| WEIGHT_EXTENSIONS.iter().any(|known| own == *known))
+        {
+            for piece in
+                std::fs::File::open(path).and_then(|file| map_file(&file)).in_file(path)?.chunks(HASHED_AT_ONCE)
+            {
+                progress::check_cancelled()?;
+                hasher.update(piece);
+            }
+        }
+    }
+    Ok(hex::encode(hasher.finish()))
+}

@@ -1,0 +1,93 @@
+//! Whether a run's objects are the package's. An index that returns row numbers gives a run that scores near zero,
+//! with no other sign.
+
+use std::collections::HashSet;
+
+use mvr_data::internal::arrow::text_column;
+use mvr_data::internal::index::KeyIndex;
+use mvr_data::internal::text::counted;
+use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Result, Table, TableRole};
+
+use crate::report::Tally;
+
+const CAUSES: &str =
+    "the run may hold row numbers, or be of another collection; give it the package's IDs, as make_run does";
+/// The IDs that are looked up on a server. Each may fetch a page of the index.
+const REMOTE_LOOKUPS: usize = 16;
+
+/// A doubt if the package lacks most of the run's objects, and a note if it lacks a few.
+///
+/// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
+pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+    let Some(listed) = listed_objects(run)? else { return Ok(None) };
+    if package.table_info(TableRole::base()).shards.is_empty() {
+        return Ok(None);
+    }
+    // A judged object that the corpus lacks is set aside, and still counts when a run finds it.
+    let mut is_known = vec![false; listed.next_number()];
+    let mut mark = |id: &str| {
+        if let Some(number) = listed.find(id.as_bytes()) {
+            is_known[number] = true;
+        }
+    };
+    package.visit_judgments(|judgment| {
+        mark(judgment.object_id);
+        Ok(())
+    })?;
+
+    let is_remote = package.files().is_remote();
+    if is_remote && !package.has_index()? {
+        // The IDs lie among the vectors, which are not worth fetching.
+        let message = format!("none of the run's objects is judged; {CAUSES}");
+        return Ok((!is_known.contains(&true)).then(|| Notice::new(Doubt::ObjectsMissing, message)));
+    }
+    let step = if is_remote { listed.next_number().div_ceil(REMOTE_LOOKUPS) } else { 1 };
+    let checked = listed.numbers().step_by(step);
+    let visited = if is_remote {
+        let ids: HashSet<_> = checked.map(|number| listed.text(number)).collect();
+        package.visit_present_ids(TableRole::base(), &ids, &mut mark)
+    } else {
+        package.visit_ids(TableRole::base(), |id| {
+            mark(id);
+            Ok(())
+        })
+    };
+    match visited {
+        Err(error) if !matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Incomplete) => return Err(error),
+        Err(_) => return Ok(None),
+        Ok(()) => {}
+    }
+
+    let mut absent = Tally::default();
+    for number in listed.numbers().step_by(step).filter(|&number| !is_known[number]) {
+        absent.add(listed.text(number));
+    }
+    let checked = listed.next_number().div_ceil(step);
+    let objects = counted(checked, "object");
+    let among =
+        if step > 1 { format!("{objects} that were drawn from the run") } else { format!("the run's {objects}") };
+    Ok(absent.describe("ID").map(|ids| {
+        if absent.count * 2 > checked {
+            Notice::new(Doubt::ObjectsMissing, format!("the package lacks {ids} of {among}; {CAUSES}"))
+        } else {
+            Notice::new(
+                Note::ObjectsUnknown,
+                format!("the package lacks {ids} of {among}, which count as not relevant"),
+            )
+        }
+    }))
+}
+
+/// The run's distinct objects. `None` if it has none, or is too malformed to tell.
+fn listed_objects(run: &Table) -> Result<Option<KeyIndex>> {
+    let mut listed = KeyIndex::default();
+    for batch in &run.batches {
+        let Some(Ok(objects)) = batch.column_by_name("object_id").map(|column| text_column(column)) else {
+            return Ok(None);
+        };
+        for id in objects.iter().flatten() {
+            listed.insert(id.as_bytes())?;
+        }
+    }
+    Ok(Some(listed).filter(|listed| listed.next_number() > 0))
+}

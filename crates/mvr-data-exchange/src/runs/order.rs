@@ -1,0 +1,106 @@
+//! Signs that a run is upside down. A run that is too malformed to check is refused when it is scored.
+
+use std::collections::BTreeMap;
+
+use mvr_data::arrow_array::{Array, RecordBatch};
+use mvr_data::internal::arrow::text_column;
+use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::internal::spelling;
+use mvr_data::{Doubt, Notice, Table};
+
+use crate::report::Tally;
+use crate::source::roles::ColumnRole;
+
+/// Lines of text are written best first, so this many rises of the score and no fall show that it is a distance.
+pub(super) const RISES_IN_LINES: usize = 2;
+/// A dictionary, a table or a list may be in any order, so it takes more rises to rule out chance.
+pub(super) const RISES_IN_LISTS: usize = 4;
+
+/// A column's values, with NaN for a null.
+fn numbers(batch: &RecordBatch, name: &str) -> Option<Vec<f64>> {
+    let column = batch.column_by_name(name)?;
+    let (number, bytes) = Number::values_of(column).ok()?;
+    let mut values = Vec::new();
+    widen(&bytes, number, &mut values);
+    Some(
+        values.into_iter().enumerate().map(|(row, value)| if column.is_null(row) { f64::NAN } else { value }).collect(),
+    )
+}
+
+/// Each query's ranks and scores.
+fn ranked_scores(run: &Table) -> Option<BTreeMap<String, Vec<(f64, f64)>>> {
+    let mut by_query = BTreeMap::<_, Vec<_>>::new();
+    for batch in &run.batches {
+        let rows = numbers(batch, "rank")?.into_iter().zip(numbers(batch, "score")?);
+        let queries = text_column(batch.column_by_name("query_id")?).ok()?;
+        for (query, row) in queries.iter().flatten().zip(rows).filter(|(_, (rank, _))| !rank.is_nan()) {
+            match by_query.get_mut(query) {
+                Some(rows) => rows.push(row),
+                None => by_query.entry(query.to_owned()).or_default().push(row),
+            }
+        }
+    }
+    Some(by_query)
+}
+
+/// A doubt if the ranks contradict the scores or, where there are no ranks, if the scores only get better.
+///
+/// `roles` are those that the columns were read with. `rises_needed` is `None` if the user gave them.
+pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Option<usize>) -> Option<Notice> {
+    let (read_as, other) = if roles.contains(&ColumnRole::Distance) {
+        (ColumnRole::Distance, ColumnRole::Score)
+    } else {
+        (ColumnRole::Score, ColumnRole::Distance)
+    };
+    let flag = |old: ColumnRole, new: ColumnRole| {
+        let changed: Vec<_> = roles.iter().map(|&role| if role == old { new } else { role }.to_string()).collect();
+        spelling::option_with("run-columns", &changed.join(","))
+    };
+    let if_reversed = format!("if the {read_as}s are really {other}s, give {}", flag(read_as, other));
+    let if_right = flag(ColumnRole::Rank, ColumnRole::Skipped);
+
+    let by_query = ranked_scores(run).unwrap_or_default();
+    let has_ranks = by_query.values().any(|rows| rows.iter().any(|(rank, _)| *rank != rows[0].0));
+    let message = if has_ranks {
+        let all_queries = by_query.len();
+        let queries = contradicted_queries(by_query).describe("query")?;
+        let by_ranks = flag(read_as, ColumnRole::Skipped);
+        format!(
+            "the ranks contradict the {read_as}s for {queries} of {all_queries}; {if_reversed}. To go by the {read_as}s as \
+             they are, give {if_right}; to go by the ranks, {by_ranks}"
+        )
+    } else if rises_without_a_fall(run)? >= rises_needed? {
+        format!("each query's worst {read_as} comes first; {if_reversed}. If they are {read_as}s, give {if_right}")
+    } else {
+        return None;
+    };
+    Some(Notice::new(Doubt::RankingReversed, message))
+}
+
+fn contradicted_queries(by_query: BTreeMap<String, Vec<(f64, f64)>>) -> Tally {
+    let mut contradicted = Tally::default();
+    for (query, mut rows) in by_query {
+        // Equal ranks say nothing, so they go in the order of their scores.
+        rows.sort_unstable_by(|left, right| left.0.total_cmp(&right.0).then(right.1.total_cmp(&left.1)));
+        if rows.windows(2).any(|pair| pair[1].1 > pair[0].1) {
+            contradicted.add(&query);
+        }
+    }
+    contradicted
+}
+
+/// How often the score rises from one of a query's rows to the next. `None` if it ever falls.
+fn rises_without_a_fall(run: &Table) -> Option<usize> {
+    let mut rises = 0;
+    for batch in &run.batches {
+        let queries = text_column(batch.column_by_name("query_id")?).ok()?;
+        let scores = numbers(batch, "score")?;
+        for row in (1..scores.len()).filter(|&row| queries.value(row) == queries.value(row - 1)) {
+            if scores[row] < scores[row - 1] {
+                return None;
+            }
+            rises += usize::from(scores[row] > scores[row - 1]);
+        }
+    }
+    Some(rises)
+}

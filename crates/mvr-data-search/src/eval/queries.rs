@@ -1,0 +1,89 @@
+//! Which queries a mean is over, and what is said of the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mvr_data::internal::spelling;
+use mvr_data::internal::text::{counted, listed};
+use mvr_data::{Doubt, Error, Note, Notice, Result};
+
+use super::{EvalOptions, Evaluation, Measure};
+use crate::run::{Hit, Rankings};
+
+const EXAMPLES: usize = 5;
+
+/// Calls `score` with each query's ID, truth and hits, and averages the values. `name` is what messages call `truths`.
+pub(super) fn over_queries<Truth>(
+    truths: &BTreeMap<String, Truth>,
+    name: &str,
+    run: &Rankings,
+    options: &EvalOptions,
+    mut score: impl FnMut(&str, &Truth, &[Hit]) -> BTreeMap<Measure, f64>,
+) -> Result<Evaluation> {
+    let unjudged: Vec<_> = run.keys().filter(|query| !truths.contains_key(*query)).collect();
+    if unjudged.len() == run.len() {
+        let in_run = listed(run.keys().take(3));
+        let in_truth = listed(truths.keys().take(3));
+        let message = format!("the run and {name} have no query in common: the first are {in_run} and {in_truth}");
+        return Err(Error::invalid(message));
+    }
+    let mut warnings = Vec::new();
+    if !unjudged.is_empty() {
+        let count = counted(unjudged.len(), "query");
+        let examples = listed(unjudged.iter().take(EXAMPLES));
+        let message = format!("the means leave out {count} of the run, absent from {name}, such as {examples}");
+        warnings.push(Notice::new(Note::QueriesLeftOut, message));
+    }
+    let unanswered: BTreeSet<_> = truths.keys().filter(|query| !run.contains_key(*query)).cloned().collect();
+    warnings.extend(report_unanswered(&unanswered, truths.len(), name, options));
+
+    let mut per_query = BTreeMap::new();
+    for (query, truth) in truths {
+        let hits = match run.get(query) {
+            Some(hits) => hits.as_slice(),
+            None if options.complete => &[],
+            None => continue,
+        };
+        per_query.insert(query.clone(), score(query, truth, hits));
+    }
+    let queries = per_query.len();
+    let mut measures = BTreeMap::new();
+    for (measure, value) in per_query.values().flatten() {
+        *measures.entry(*measure).or_insert(0.0) += value;
+    }
+    for sum in measures.values_mut() {
+        *sum /= queries as f64;
+    }
+    Ok(Evaluation { queries, measures, per_query, warnings, unanswered })
+}
+
+/// `unanswered` are the queries that the run lacks, among `all` that have a truth.
+fn report_unanswered(unanswered: &BTreeSet<String>, all: usize, name: &str, options: &EvalOptions) -> Vec<Notice> {
+    let (absent, missing): (Vec<_>, Vec<_>) =
+        unanswered.iter().partition(|&query| options.absent_queries.contains(query));
+    let mut notices = Vec::new();
+    if !absent.is_empty() {
+        let count_as_zero = options.complete && !options.is_in_comparison;
+        let outcome = if count_as_zero { "each counts as finding nothing" } else { "the means leave them out" };
+        let queries = counted(absent.len(), "judged query");
+        let examples = listed(absent.iter().take(EXAMPLES));
+        let message = format!("the package itself lacks {queries}, such as {examples}; {outcome}");
+        notices.push(Notice::new(Note::QueriesLeftOut, message));
+    }
+    if missing.is_empty() {
+        return notices;
+    }
+    let expected = all - absent.len();
+    let examples = listed(missing.iter().take(EXAMPLES));
+    let evidence =
+        format!("the run lacks {} of the {expected} in {name}, such as {examples}", counted(missing.len(), "query"));
+    notices.push(if !options.complete {
+        let cure = format!("{} counts each as finding nothing", spelling::switch("complete"));
+        Notice::new(Doubt::QueriesMissing, format!("{evidence}, and the means would leave them out; {cure}"))
+    } else if options.is_in_comparison && missing.len() * 10 > expected {
+        let cure = "run it on all the queries";
+        Notice::new(Doubt::QueriesMissing, format!("{evidence}, and each would count as finding nothing; {cure}"))
+    } else {
+        Notice::new(Note::QueriesLeftOut, format!("{evidence}; each counts as finding nothing"))
+    });
+    notices
+}
