@@ -1,6 +1,7 @@
 """Searches with this build's command and with another build's, which must write the same run byte for byte."""
 
 import argparse
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,12 +12,15 @@ from harness import Clock, Contestant, compare, heading
 from searching import OBJECTS
 
 
-def _searching(command: str, root: Path) -> Contestant:
+def _searching(command: str, root: Path, is_first: bool = False) -> Contestant:
+    """A first search has an empty cache, and so verifies every file."""
+
     def contestant(clock: Clock) -> bytes:
         with tempfile.TemporaryDirectory() as folder:
             run = Path(folder) / "run.trec"
+            env = os.environ | {"MVR_DATA_CACHE": folder if is_first else str(root.with_name("cache"))}
             with clock():
-                subprocess.run([command, "search", root, "-o", run], check=True, stdout=subprocess.DEVNULL)
+                subprocess.run([command, "search", root, "-o", run], check=True, stdout=subprocess.DEVNULL, env=env)
             return run.read_bytes()
 
     return contestant
@@ -29,8 +33,9 @@ def main() -> None:
     commands = parser.parse_args()
     heading()
     cases = {
-        "Like ColBERT": data.like_colbert(OBJECTS, queries=64),
-        "Gaussian": (data.objects(OBJECTS), data.objects(64, 32, 32, seed=1)),
+        "Like ColBERT, 64 queries": data.like_colbert(OBJECTS, queries=64),
+        "Like ColBERT, one query": data.like_colbert(OBJECTS, queries=1),
+        "Gaussian, 64 queries": (data.objects(OBJECTS), data.objects(64, 32, 32, seed=1)),
     }
     for name, (objects, queries) in cases.items():
         with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as folder:
@@ -39,10 +44,12 @@ def main() -> None:
             with mvr_data.DatasetPackage.create(root, manifest) as package:
                 package.base_table.append_vectors(objects.ids, objects.vectors, objects.lengths)
                 package.query_table.append_vectors(queries.ids, queries.vectors, queries.lengths)
-            contestants = {"This build": _searching(commands.ours, root), "The other": _searching(commands.other, root)}
-            compare(
-                f"{name}, 64 queries", contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s"
-            )
+            contestants = {
+                "This build": _searching(commands.ours, root),
+                "The other": _searching(commands.other, root),
+                "This build, the first time": _searching(commands.ours, root, is_first=True),
+            }
+            compare(name, contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s")
 
 
 if __name__ == "__main__":
