@@ -11,8 +11,11 @@ import mvr_data
 from harness import Clock, Contestant, compare, heading
 from searching import OBJECTS
 
+# A search with one query is so short that a few rounds would show only noise.
+ROUNDS = 15
 
-def _searching(command: str, root: Path, is_first: bool = False) -> Contestant:
+
+def _searching(command: str, root: Path, is_first: bool = False, after_checksum: bool = False) -> Contestant:
     """A first search has an empty cache, and so verifies every file."""
 
     def contestant(clock: Clock) -> bytes:
@@ -20,6 +23,8 @@ def _searching(command: str, root: Path, is_first: bool = False) -> Contestant:
             run = Path(folder) / "run.trec"
             env = os.environ | {"MVR_DATA_CACHE": folder if is_first else str(root.with_name("cache"))}
             with clock():
+                if after_checksum:
+                    subprocess.run([command, "checksum", root], check=True, stdout=subprocess.DEVNULL)
                 subprocess.run([command, "search", root, "-o", run], check=True, stdout=subprocess.DEVNULL, env=env)
             return run.read_bytes()
 
@@ -44,12 +49,14 @@ def main() -> None:
             with mvr_data.DatasetPackage.create(root, manifest) as package:
                 package.base_table.append_vectors(objects.ids, objects.vectors, objects.lengths)
                 package.query_table.append_vectors(queries.ids, queries.vectors, queries.lengths)
-            contestants = {
-                "This build": _searching(commands.ours, root),
-                "The other": _searching(commands.other, root),
-                "This build, the first time": _searching(commands.ours, root, is_first=True),
+            later = {"This build": _searching(commands.ours, root), "The other": _searching(commands.other, root)}
+            first = {
+                "This build": _searching(commands.ours, root, is_first=True),
+                "The other, after its checksum": _searching(commands.other, root, after_checksum=True),
             }
-            compare(name, contestants, 2 * len(queries.vectors) * objects.vectors.size / 1e9, "GFLOP/s")
+            work = 2 * len(queries.vectors) * objects.vectors.size / 1e9
+            compare(name, later, work, "GFLOP/s", rounds=ROUNDS)
+            compare(f"{name}, the first time", first, work, "GFLOP/s", rounds=ROUNDS)
 
 
 if __name__ == "__main__":
