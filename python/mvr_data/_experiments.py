@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import _native
 from ._arguments import CompareArgs, IndexResults
-from ._inputs import id_list, id_text, name_list, path_list, qrels_args, roles_text
+from ._inputs import id_text, name_list, ordered_id_list, path_list, qrels_args, roles_text
 from ._reports import warn
 from ._retrieval import judgment_args, run_input
 
@@ -74,7 +74,7 @@ def make_run(
         ids=None if ids is None else _lists("ids", ids, lambda name: id_text(_PADDING if name is None else name)),
         scores=_lists(*numbers, lambda number: math.nan if number is None else float(number)),
         are_distances=distances is not None,
-        query_ids=None if query_ids is None else id_list(query_ids),
+        query_ids=None if query_ids is None else ordered_id_list(query_ids),
         allow=name_list(allow),
     )
     run, warnings = _native.make_run(package, results)

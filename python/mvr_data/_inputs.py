@@ -34,6 +34,13 @@ def id_list(ids: Any) -> list[str]:
     return [id_text(value) for value in (ids.to_pylist() if hasattr(ids, "to_pylist") else ids)]
 
 
+def ordered_id_list(ids: Any) -> list[str]:
+    """IDs that are matched to something else by position."""
+    if isinstance(ids, (set, frozenset)):
+        raise TypeError("a set has no order, so its IDs cannot be matched by position; give a list")
+    return id_list(ids)
+
+
 def dtype_name(dtype: Any) -> str:
     if isinstance(dtype, str):
         return dtype

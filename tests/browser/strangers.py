@@ -93,5 +93,5 @@ def write(folder):
     run = mvr_data.search(files.embedded, k=len(objects))
     mvr_data.write_run(run, files.exact)
     lines = [f"{row['query_id']} Q0 {row['object_id']} 0 {-row['score']} x\n" for row in run.to_pylist()]
-    written(files.reversed, "".join(lines))
+    written(files.reversed, "".join(reversed(lines)))
     return files

@@ -74,7 +74,17 @@ def test_resuming_checks_the_model_and_its_settings(tmp_path, out, model):
     assert "object 'q' has no text" in command(*embed, code=2).stderr
     assert "the document_length 512, not 9" in command(*embed, "--document-length", 9, code=2).stderr
     text_model(model, seed=1)
-    assert "other vectors than this encoder gives" in command(*embed, code=2).stderr
+    assert "the saved work has the weights" in command(*embed, code=2).stderr
+
+
+def test_what_the_model_does_not_see_is_said_and_recorded_without_its_path(tmp_path, out, model):
+    source = raw(tmp_path / "raw", {"long": "tide " * 20, "spoken": {"text": "moon", "sound": b"RIFF\0\0\0\0WAVEfmt "}})
+    warnings = command("embed", source, out, "--model", model, "--document-length", 9).stderr
+    assert warnings.index("1 of the first 2 documents will be cut") < warnings.index("1 of 2 documents was cut")
+    assert "[component-ignored]" in warnings
+    provenance = mvr_data.inspect(out)["provenance"]
+    assert provenance["encoded"] == {"base": {"objects": 2, "cut": 1, "text_only": 1, "picture_only": 0}}
+    assert provenance["model"] == "model" and str(tmp_path) not in (out / "manifest.json").read_text()
 
 
 def test_reuse_equals_a_fresh_embedding(tmp_path, out, model):

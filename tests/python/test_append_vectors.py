@@ -114,3 +114,15 @@ def test_shards_are_cut_by_bytes(out):
     total = sum(vectors.nbytes for vectors in objects.values())
     assert total // 11_000 <= len(list(out.glob("base/*"))) <= total // 8_000
     assert list(vectors_in(out).items()) == list(as_lists(objects).items())
+
+
+def test_a_set_of_ids_or_a_constant_filler_is_refused(out):
+    padded = np.random.default_rng(0).standard_normal((2, 5, 8))
+    padded[0, 2:] = padded[1, 3:] = -100
+    with create(out, 8) as package:
+        with pytest.raises(TypeError, match="no order"):
+            package.base_table.append_vectors({"a", "b"}, padded, lengths=[2, 3])
+        with doubting("padding-kept"):
+            package.base_table.append_vectors(["a", "b"], padded)
+        package.base_table.append_vectors(["a", "b"], padded, lengths=[2, 3])
+    assert [len(vectors) for vectors in vectors_in(out).values()] == [2, 3]

@@ -195,3 +195,22 @@ def test_results_that_would_be_misread_are_doubts(tmp_path, words):
 def test_a_raw_package_has_no_vectors_to_change(tmp_path, out):
     with pytest.raises(ValueError, match="embed it first"):
         mvr_data.convert(raw(tmp_path / "raw", {"a": "tide"}), out, quantize="int8")
+
+
+def test_exported_codes_import_only_with_their_manifest(tmp_path, floats, out):
+    bits = mvr_data.convert(floats, tmp_path / "bits", quantize="binary").path
+    codes = mvr_data.export(bits, tmp_path / "codes", "npy", stored=True).path
+    files = {"base_lengths": codes / "base_lengths.npy", "base_ids": codes / "base_ids.txt"}
+    with doubting("signs-as-numbers", "manifest="):
+        mvr_data.import_vectors(out, codes / "base.npy", **files)
+    mvr_data.import_vectors(out, codes / "base.npy", manifest=codes / "manifest.json", **files)
+    assert mvr_data.search(out, queries=floats) == mvr_data.search(bits, queries=floats)
+
+
+def test_a_quantised_table_is_decoded_into_a_plain_package(tmp_path, floats, out):
+    int8 = mvr_data.DatasetPackage.open(mvr_data.convert(floats, tmp_path / "int8", quantize="int8").path)
+    for root, manifest in [(out, mvr_data.Manifest.load(floats)), (tmp_path / "alike", int8.manifest())]:
+        with mvr_data.DatasetPackage.create(root, manifest) as copy:
+            for role in ("base", "query", "ground_truth"):
+                copy.table(role).write_table(int8.table(role))
+        assert mvr_data.search(root, queries=floats) == mvr_data.search(int8, queries=floats)

@@ -160,3 +160,10 @@ def test_judgments_come_from_a_raw_package(tmp_path, out):
     imported(out, query_ids=written(Path("q.txt"), "0"), **options)
     assert labels_in(out) == [("0", "b", 2)]
     assert mvr_data.validate(out, against=source).issues == []
+
+
+def test_a_mask_on_the_wrong_side_is_a_doubt_that_dropping_zeros_does_not_settle(out):
+    on_the_right = saved("m.npy", LEFT.any(axis=2)[:, ::-1])
+    for drop_zero_vectors in (False, True):
+        with doubting("padding-kept", "lose other vectors"):
+            imported(out, saved("x.npy", LEFT), base_mask=on_the_right, drop_zero_vectors=drop_zero_vectors)

@@ -55,8 +55,11 @@ def test_two_workers_with_one_name_lose_no_rows(out):
     write(out, "0", "a")
     with doubting("part-differs", "replace=True"):
         write(out, "0", "b")
-    DatasetPackage.commit_parts(out, ["0"])
-    assert list(vectors_in(out)) == ["a"]
+    with pytest.raises(ValueError, match="was refused"):
+        DatasetPackage.commit_parts(out, ["0"])
+    write(out, "1", "b")
+    DatasetPackage.commit_parts(out, ["0", "1"])
+    assert list(vectors_in(out)) == ["a", "b"]
 
 
 def test_the_rules_hold_across_parts(out):

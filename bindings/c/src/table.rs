@@ -96,6 +96,7 @@ pub unsafe extern "C" fn mvr_table_stored_vectors(
 ) -> Option<Box<MvrError>> {
     returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.stored_vectors(id.get()?)?))))
 }
+
 /// A Raw object's components, as four texts each: ID, modality, media type and payload URI.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_table_components(

@@ -73,6 +73,7 @@ pub(crate) fn lines_of(warnings: Vec<Notice>) -> Box<MvrTexts> {
 pub(crate) fn allowed(codes: MvrText) -> Result<Allow> {
     Allow::parse(codes.optional()?.unwrap_or_default().split_terminator(','))
 }
+
 /// The number of texts.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_texts_count(texts: Option<&MvrTexts>) -> usize {
@@ -126,6 +127,7 @@ fn matrix_in(buffer: Option<&MvrBuffer>) -> Option<Matrix<'_>> {
         MvrBuffer::Payload(_) => None,
     }
 }
+
 /// Frees a buffer.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_buffer_free(_buffer: Option<Box<MvrBuffer>>) {}

@@ -48,6 +48,7 @@ fn counter_of(count_long: Py<PyAny>) -> CountLong {
         Python::attach(|py| call(count_long.bind(py), (objects, TableRole(role)))?.extract()).map_err(for_command)
     })
 }
+
 fn load_model(request: &ModelRequest) -> Result<Model> {
     let load = |py: Python<'_>| -> PyResult<(_, _, String, String)> {
         let model = call_python(py, "_models", "load", (to_json_value(py, request)?,))?;

@@ -193,7 +193,13 @@ impl DataTable {
     /// Writes exactly one shard, or nothing if any row is refused.
     ///
     /// It takes any Arrow table, batch or stream, a Hugging Face dataset, or an iterable of those.
-    fn write_table(&self, py: Python<'_>, table: Batches) -> PyResult<()> {
+    /// Another package's table of quantised vectors is decoded, unless this package quantises them alike.
+    fn write_table(&self, py: Python<'_>, table: &Bound<'_, PyAny>) -> PyResult<()> {
+        if let Ok(source) = table.cast::<Self>() {
+            let source = &source.get().table;
+            return warn(py, supervised(py, || self.table.write_table_of(source))?);
+        }
+        let table: Batches = table.extract()?;
         warn(py, supervised_with_caller(py, |caller| self.table.write_batches(table.pull(caller)))?)
     }
 
@@ -213,7 +219,7 @@ impl DataTable {
         lengths: Option<&Bound<'_, PyAny>>,
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<()> {
-        let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
+        let ids: Vec<String> = call_python(py, "_inputs", "ordered_id_list", (ids,))?.extract()?;
         let shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?;
         let tokens = tokens_in(&shaped, &ids)?;
         let shaped: Shaped = shaped.extract()?;

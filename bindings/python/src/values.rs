@@ -63,6 +63,7 @@ impl<'py> FromPyObject<'_, 'py> for AllowArg {
         Allow::parse(codes).map(Self).or_raise()
     }
 }
+
 /// A `mvr_data.WriterOptions`.
 #[derive(Default)]
 pub(crate) struct WriterArgs(pub(crate) WriterOptions);

@@ -25,6 +25,7 @@ impl AllowFlag {
         self.allow.iter().copied().collect()
     }
 }
+
 #[derive(Args)]
 #[command(next_help_heading = "Storage")]
 pub(crate) struct WriterFlags {

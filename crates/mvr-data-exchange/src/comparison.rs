@@ -9,8 +9,8 @@ use mvr_data_search::{CompareOptions, Comparison};
 
 use crate::evaluation::{Truth, absent_queries};
 use crate::notes::Notes;
-use crate::runs::Origin;
 use crate::runs::RunInput;
+use crate::runs::{Origin, doubt_unless_judged};
 use crate::{QrelsOptions, RunOptions};
 
 /// One comparison, from its inputs to its table.
@@ -51,6 +51,9 @@ impl CompareJob {
         for (name, input) in self.runs {
             let (run, notices) = input.read_named(&name, &run_options, package.as_ref())?;
             notes.extend(notices);
+            if package.is_none() {
+                notes.extend(doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(quoted(&name))));
+            }
             comparer.add(&name, &run).map_err(|error| error.within(quoted(&name)))?;
         }
         let mut comparison = comparer.finish()?;

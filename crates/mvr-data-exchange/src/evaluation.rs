@@ -62,7 +62,9 @@ impl EvalJob {
                 self.qrels.refuse_if_set()?;
                 let exact = exact.read_maybe_searched("the exact run", &run_options, notes)?;
                 let (run, path) = read_run()?;
-                notes.extend(Origin::doubt_unless_comparable(&exact, &run).map(|doubt| doubt.in_file(path)));
+                let doubts =
+                    [Origin::doubt_unless_comparable(&exact, &run), runs::doubt_unless_in_exact(&run, &exact)?];
+                notes.extend(doubts.into_iter().flatten().map(|doubt| doubt.in_file(&path)));
                 return evaluate_exact(&exact, &run, &self.options);
             }
             judged => judged.into_judgments(self.split.as_deref(), &self.qrels, notes)?,
@@ -77,6 +79,8 @@ impl EvalJob {
         if let Some(package) = &package {
             let notices = [Origin::doubt_unless_related(&run, package)?, runs::check_objects(&run, package)?];
             notes.extend(notices.into_iter().flatten().map(|notice| notice.in_file(&path)));
+        } else {
+            notes.extend(runs::doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(&path)));
         }
         Ok(evaluation)
     }

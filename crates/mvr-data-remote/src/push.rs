@@ -49,6 +49,7 @@ impl PushOptions {
         }
     }
 }
+
 /// Verifies a package and uploads it to the Hub or a bucket. The report's `address` stands for exactly that package.
 ///
 /// Readers see nothing until the upload is whole. In a bucket it never replaces another package; on the Hub it is one
@@ -172,6 +173,7 @@ impl Upload {
         let copy = Bytes::copy_from_slice(content);
         self.require_unchanged(path, &copy).map(|()| copy)
     }
+
     fn total_bytes(&self) -> Option<u64> {
         self.paths().filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
     }

@@ -44,6 +44,7 @@ pub mod limits {
 /// Vectors as plain numbers.
 pub mod numbers {
     pub use crate::numbers::{Number, ValueFaults, convert, length_from, mask_from, mask_size, widen};
+    pub use crate::write::PaddingCheck;
 }
 
 /// Reporting to the watcher of the current thread.

@@ -86,7 +86,7 @@ class Model:
         """About how many of these objects' texts would be cut. It runs only the tokenizer."""
         task = _task_of(role)
         limit = self._backend.lengths[task]
-        texts = [item.text for item in objects if not self._is_read_as_picture(item, task)]
+        texts = [item.text for item in objects if not self._prefers_picture(item, task)]
         if limit is None or not texts:
             return 0
         room = limit - self._tokenizer.num_special_tokens_to_add()
@@ -94,13 +94,19 @@ class Model:
             len(text.ids) > room for text in places.tokenize(self._tokenizer, self._backend.prompts[task], texts)
         )
 
-    def _is_read_as_picture(self, item: RawObject, task: Task) -> bool:
+    def _prefers_picture(self, item: RawObject, task: Task) -> bool:
         """Of an object that has both, a document is its picture and a query is its text."""
         modalities = {part.modality for part in item.components}
-        has_text = "text" in modalities
         has_picture = "image" in modalities and self._backend.reads_pictures
-        if has_text or has_picture:
-            return has_picture and (task == "document" or not has_text)
+        return has_picture and (task == "document" or "text" not in modalities)
+
+    def _is_read_as_picture(self, item: RawObject, task: Task) -> bool:
+        """The same, but it refuses an object of which the model can read nothing."""
+        if self._prefers_picture(item, task):
+            return True
+        modalities = {part.modality for part in item.components}
+        if "text" in modalities:
+            return False
         if "image" in modalities:
             advice = f"{self._request.name} reads no pictures; use a model such as ColPali, with the extra [models]"
         elif any(part.media_type == "application/pdf" for part in item.components):

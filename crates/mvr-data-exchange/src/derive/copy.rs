@@ -40,6 +40,7 @@ pub(super) fn visit_decoded(
     let mut scratch = Vec::new();
     visit_with_tokens(reader, role, step, |id, stored, tokens| visit(id, coding.decode(stored, &mut scratch), tokens))
 }
+
 /// Calls `visit` with the ID and vectors of each object of an Embedded table. Progress is reported under `step`.
 pub(crate) fn visit_embedded(
     reader: &DataReader,

@@ -53,6 +53,7 @@ pub(super) fn keeps_places(old: Matrix<'_>, new: Matrix<'_>) -> bool {
     let first_changed = old_vectors().zip(new_values.chunks(old.dimension())).find(|(old, new)| old != new);
     first_changed.is_none_or(|(_, moved)| old_vectors().all(|old| old != moved))
 }
+
 impl Drift {
     /// Takes one object's vectors before and after. True for the last object that is compared.
     pub(super) fn add(&mut self, old: Matrix<'_>, new: Matrix<'_>) -> bool {

@@ -44,6 +44,7 @@ pub(super) fn create_derived(
     let manifest = provenance.allowing(options.allow).record_in(manifest)?;
     DatasetPackage::create(out, manifest, options.allowing(Doubt::VectorsZero))
 }
+
 /// The provenance of a package whose objects are taken from `sources`, with what they agree on about their vectors.
 pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();

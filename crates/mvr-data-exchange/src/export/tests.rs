@@ -52,6 +52,7 @@ fn package_judging(folder: &Path, judgments: &[Judgment<'_>]) -> PathBuf {
 fn of_split(split: &str) -> ExportOptions {
     ExportOptions { split: Some(split.into()), ..ExportOptions::default() }
 }
+
 #[test]
 fn beir_has_texts_metadata_and_a_file_for_each_split() {
     let folder = tempfile::tempdir().unwrap();

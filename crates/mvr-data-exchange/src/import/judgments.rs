@@ -14,7 +14,6 @@ use super::topics::{TopicNumbers, topic_number};
 use crate::notes::Notes;
 use crate::qrels::{Distinct, QrelsInput, QrelsReader};
 use crate::report::Tally;
-use crate::source::paths::split_in_name;
 use crate::source::record::Place;
 use crate::source::table::stop_reading;
 
@@ -38,10 +37,7 @@ impl<'a> JudgmentSources<'a> {
         if files.is_empty() {
             options.qrels.refuse_if_set()?;
         }
-        let are_several = files.len() > 1;
-        for file in &mut files {
-            file.named_split = file.named_split.or_else(|| split_named_by(&file.input.path, are_several));
-        }
+        QrelsInput::name_splits(&mut files);
         Ok(Self { package, files, reader: QrelsReader::new(&options.qrels, notes)?, options, notes })
     }
 
@@ -82,14 +78,6 @@ impl<'a> JudgmentSources<'a> {
     }
 }
 
-/// The split that a file is named for. Its folder counts if that is only a split's name, or tells several files apart.
-fn split_named_by(path: &Path, are_several: bool) -> Option<&'static str> {
-    let by_folder = || {
-        let folder = path.parent()?.file_name()?.to_string_lossy();
-        split_in_name(&folder).filter(|split| are_several || split.len() == folder.len())
-    };
-    split_in_name(&path.file_name()?.to_string_lossy()).or_else(by_folder)
-}
 fn with_stored_query_id<'a>(judgment: Judgment<'a>, topics: &TopicNumbers) -> Result<Judgment<'a>> {
     Ok(Judgment { query_id: topics.stored_id(TableRole::query(), judgment.query_id)?, ..judgment })
 }

@@ -51,6 +51,7 @@ impl ImportOptions {
     pub(super) fn notes(&self) -> Notes {
         Notes::new(self.writer.allow).with_preview(self.dry_run)
     }
+
     /// The manifest's keys that are set here, with their values.
     fn given_keys(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let keys = [

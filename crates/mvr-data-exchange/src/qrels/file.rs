@@ -144,3 +144,19 @@ impl<'a> QrelsReader<'a> {
         Ok(())
     }
 }
+
+impl QrelsInput {
+    /// Gives each file the split that it is named for. Its folder counts if that is only a split's name, or tells
+    /// several files apart.
+    pub(crate) fn name_splits(files: &mut [Self]) {
+        let are_several = files.len() > 1;
+        for Self { input, named_split, .. } in files {
+            let by_name = || split_in_name(&input.path.file_name()?.to_string_lossy());
+            let by_folder = || {
+                let folder = input.path.parent()?.file_name()?.to_string_lossy();
+                split_in_name(&folder).filter(|split| are_several || split.len() == folder.len())
+            };
+            *named_split = named_split.or_else(by_name).or_else(by_folder);
+        }
+    }
+}

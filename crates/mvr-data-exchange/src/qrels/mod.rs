@@ -89,7 +89,9 @@ pub(crate) fn read_files(path: &Path, split: Option<&str>, options: &QrelsOption
     let mut distinct = Distinct::default();
     let mut splits = BTreeSet::new();
     let mut qrels = QrelsBuilder::default();
-    for file in (QrelsFile { split: None, path: path.into() }).inputs(notes)? {
+    let mut files = QrelsFile { split: None, path: path.into() }.inputs(notes)?;
+    QrelsInput::name_splits(&mut files);
+    for file in files {
         reader.visit(&file, &mut |place, judgment| {
             if !splits.contains(judgment.split_type) {
                 splits.insert(judgment.split_type.to_owned());

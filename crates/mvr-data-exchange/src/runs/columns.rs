@@ -79,6 +79,7 @@ impl Plan {
         (0..columns).map(role_at).collect()
     }
 }
+
 fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
     let text = value.as_text(name)?.trim();
     text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| {

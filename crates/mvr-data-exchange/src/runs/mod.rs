@@ -20,7 +20,7 @@ pub use input::RunInput;
 use layout::RunTable;
 use mvr_data::internal::errors::InFile;
 use mvr_data::{Allow, Notice, Result, Table};
-pub(crate) use objects::check_objects;
+pub(crate) use objects::{check_objects, doubt_unless_in_exact, doubt_unless_judged};
 pub(crate) use origin::Origin;
 use repeats::SeenPairs;
 pub use writer::{RunWriter, write_run};

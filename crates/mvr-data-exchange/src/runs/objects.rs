@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use mvr_data::internal::arrow::text_column;
 use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::counted;
-use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Result, Table, TableRole};
+use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, Table, TableRole};
 
 use crate::report::Tally;
 
@@ -15,6 +15,8 @@ const CAUSES: &str =
 /// The IDs that are looked up on a server. Each may fetch a page of the index.
 const REMOTE_LOOKUPS: usize = 16;
 
+/// Fewer objects than this may all miss by chance.
+const FEWEST_TO_MISS: usize = 10;
 /// A doubt if the package lacks most of the run's objects, and a note if it lacks a few.
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
@@ -67,7 +69,10 @@ pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<
     let among =
         if step > 1 { format!("{objects} that were drawn from the run") } else { format!("the run's {objects}") };
     Ok(absent.describe("ID").map(|ids| {
-        if absent.count * 2 > checked {
+        if absent.count == 1 && listed.find(b"0").is_some_and(|zero| !is_known[zero]) {
+            let message = format!("the package has all of {among} but \"0\", so the run may count rows from 0 where the IDs start at 1; give it the package's IDs, as make_run does");
+            Notice::new(Doubt::ObjectsMissing, message)
+        } else if absent.count * 2 > checked {
             Notice::new(Doubt::ObjectsMissing, format!("the package lacks {ids} of {among}; {CAUSES}"))
         } else {
             Notice::new(
@@ -76,6 +81,42 @@ pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<
             )
         }
     }))
+}
+
+/// Without a package: a doubt if the run has none of the `known` objects, which `name` has.
+fn doubt_unless_any_of<'a>(
+    run: &Table,
+    known: impl IntoIterator<Item = &'a str>,
+    name: &str,
+) -> Result<Option<Notice>> {
+    let known: HashSet<_> = known.into_iter().collect();
+    let mut unknown = HashSet::new();
+    for batch in &run.batches {
+        let Some(Ok(objects)) = batch.column_by_name("object_id").map(|column| text_column(column)) else {
+            return Ok(None);
+        };
+        for id in objects.iter().flatten() {
+            if known.contains(id) {
+                return Ok(None);
+            }
+            if unknown.len() < FEWEST_TO_MISS {
+                unknown.insert(id.to_owned());
+            }
+        }
+    }
+    let message = format!("none of the run's objects is in {name}; {CAUSES}");
+    Ok((unknown.len() == FEWEST_TO_MISS).then(|| Notice::new(Doubt::ObjectsMissing, message)))
+}
+
+/// The same for judgments.
+pub(crate) fn doubt_unless_judged(run: &Table, qrels: &Qrels) -> Result<Option<Notice>> {
+    doubt_unless_any_of(run, qrels.values().flat_map(|labels| labels.keys().map(String::as_str)), "the judgments")
+}
+
+/// The same for an exact run.
+pub(crate) fn doubt_unless_in_exact(run: &Table, exact: &Table) -> Result<Option<Notice>> {
+    let Some(listed) = listed_objects(exact)? else { return Ok(None) };
+    doubt_unless_any_of(run, listed.numbers().map(|number| listed.text(number)), "the exact run")
 }
 
 /// The run's distinct objects. `None` if it has none, or is too malformed to tell.

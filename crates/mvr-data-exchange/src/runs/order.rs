@@ -43,7 +43,7 @@ fn ranked_scores(run: &Table) -> Option<BTreeMap<String, Vec<(f64, f64)>>> {
     Some(by_query)
 }
 
-/// A doubt if the ranks contradict the scores or, where there are no ranks, if the scores only get better.
+/// A doubt if the ranks and the scores do not give one order or, where there are no ranks, if the scores only get better.
 ///
 /// `roles` are those that the columns were read with. `rises_needed` is `None` if the user gave them.
 pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Option<usize>) -> Option<Notice> {
@@ -61,10 +61,27 @@ pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Op
 
     let by_query = ranked_scores(run).unwrap_or_default();
     let has_ranks = by_query.values().any(|rows| rows.iter().any(|(rank, _)| *rank != rows[0].0));
-    let message = if has_ranks {
+    let by_ranks = flag(read_as, ColumnRole::Skipped);
+    let all_rows = || by_query.values().flatten();
+    let message = if all_rows().any(|(rank, _)| rank.fract() != 0.0)
+        && all_rows().all(|(_, score)| score.fract() == 0.0)
+        && rises_needed.is_some()
+    {
+        let swapped = |role| match role {
+            ColumnRole::Rank => read_as,
+            role if role == read_as => ColumnRole::Rank,
+            role => role,
+        };
+        let swapped: Vec<_> = roles.iter().map(|&role| swapped(role).to_string()).collect();
+        let cure = spelling::option_with("run-columns", &swapped.join(","));
+        format!("the ranks have fractions and the {read_as}s have none; if the two columns are swapped, give {cure}")
+    } else if has_ranks && all_tie(&by_query) && rises_needed.is_some() && !ties_keep_order(run)? {
+        format!(
+            "all {read_as}s of a query are equal, so its results would go by ID; to go by the ranks, give {by_ranks}"
+        )
+    } else if has_ranks {
         let all_queries = by_query.len();
         let queries = contradicted_queries(by_query).describe("query")?;
-        let by_ranks = flag(read_as, ColumnRole::Skipped);
         format!(
             "the ranks contradict the {read_as}s for {queries} of {all_queries}; {if_reversed}. To go by the {read_as}s as \
              they are, give {if_right}; to go by the ranks, {by_ranks}"
@@ -75,6 +92,23 @@ pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Op
         return None;
     };
     Some(Notice::new(Doubt::RankingReversed, message))
+}
+
+fn all_tie(by_query: &BTreeMap<String, Vec<(f64, f64)>>) -> bool {
+    by_query.values().all(|rows| rows.iter().all(|(_, score)| *score == rows[0].1))
+}
+
+/// Whether each query's rows are in the order in which ties are scored: by ID, descending.
+fn ties_keep_order(run: &Table) -> Option<bool> {
+    for batch in &run.batches {
+        let [queries, objects] = ["query_id", "object_id"].map(|name| text_column(batch.column_by_name(name)?).ok());
+        let (queries, objects) = (queries?, objects?);
+        let ascends = |row| queries.value(row) == queries.value(row - 1) && objects.value(row) > objects.value(row - 1);
+        if (1..batch.num_rows()).any(ascends) {
+            return Some(false);
+        }
+    }
+    Some(true)
 }
 
 fn contradicted_queries(by_query: BTreeMap<String, Vec<(f64, f64)>>) -> Tally {

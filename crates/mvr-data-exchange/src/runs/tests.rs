@@ -126,6 +126,7 @@ fn a_few_objects_that_the_package_lacks_are_a_note_and_most_are_a_doubt() {
     assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 e 2 1 x\n").unwrap(), []);
     assert_warned(&warnings_for("q Q0 a 1 3 x\nq Q0 b 2 2 x\nq Q0 4 3 1 x\n").unwrap(), &["lacks 1 ID (\"4\")"]);
     assert_doubted(warnings_for("q Q0 0 1 2 x\nq Q0 4 2 1 x\n"), Doubt::ObjectsMissing, &["row numbers"]);
+    assert_doubted(warnings_for("q Q0 a 1 3 x\nq Q0 b 2 2 x\nq Q0 0 3 1 x\n"), Doubt::ObjectsMissing, &["from 0"]);
     // Scoring does not need the table.
     std::fs::remove_dir_all(package.join("base")).unwrap();
     assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 4 2 1 x\n").unwrap(), []);
@@ -187,4 +188,29 @@ fn scores_that_only_rise_are_a_doubt_whose_advice_works() {
 #[test]
 fn a_row_with_a_number_for_an_id_is_no_header() {
     assert_refused(read("1 1 0.5 mine\n", Some("query,object,-,score")), &["line 1", "\"mine\" is not a number"]);
+}
+
+#[test]
+fn swapped_or_constant_scores_are_a_doubt_whose_advice_works() {
+    for (content, roles) in [
+        ("1 Q0 b 2.5 1 x\n1 Q0 c 1.5 2 x\n", "query,-,object,score,rank,-"),
+        ("1 Q0 b 1 1 x\n1 Q0 c 2 1 x\n", "query,-,object,rank,-,-"),
+    ] {
+        assert_doubted(read(content, None), Doubt::RankingReversed, &[roles]);
+        assert_eq!(read(content, Some(roles)).unwrap(), (vec!["1 b".into(), "1 c".into()], Vec::new()));
+    }
+    assert_eq!(read("1 Q0 c 1 1 x\n1 Q0 b 2 1 x\n", None).unwrap().1, []);
+}
+
+#[test]
+fn row_numbers_are_a_doubt_without_a_package_too() {
+    let scratch = Scratch::new();
+    let run_of = |prefix: &str| (0..10).map(|row| format!("q Q0 {prefix}{row} {row} -{row} x\n")).collect::<String>();
+    let [rows, ids] = [("rows", ""), ("ids", "d")].map(|(name, prefix)| scratch.write(name, run_of(prefix)));
+    let qrels = scratch.write("qrels", "q 0 d7 1\n");
+    let truths = || [Truth::Path(qrels.clone()), Truth::ExactRun(RunInput::File(ids.clone()))];
+    for (for_rows, for_ids) in truths().into_iter().zip(truths()) {
+        assert_doubted(evaluate(for_rows, rows.clone()), Doubt::ObjectsMissing, &["row numbers"]);
+        assert_eq!(evaluate(for_ids, ids.clone()).unwrap(), []);
+    }
 }

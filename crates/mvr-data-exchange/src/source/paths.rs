@@ -58,6 +58,7 @@ pub(crate) fn is_notice(path: &Path) -> bool {
     let is_in_capitals = !stem.contains(char::is_lowercase) && IN_CAPITALS.contains(&first_word);
     is_prose && (is_in_capitals || IN_ANY_CASE.contains(&stem.to_lowercase().as_str()))
 }
+
 /// Whether a file describes its folder or marks it, and holds none of its data: a README, Spark's `_SUCCESS`, or the
 /// state and caches that `datasets` saves.
 pub(crate) fn is_housekeeping(path: &Path) -> bool {
@@ -137,6 +138,7 @@ pub(crate) fn check_links<'a>(folder: &Path, paths: impl Iterator<Item = &'a Pat
     }
     Ok(())
 }
+
 /// The files below a folder, sorted by ID. Hidden ones are skipped with a note.
 pub(crate) fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
     let mut files = Vec::new();

@@ -274,6 +274,7 @@ mod tests {
             pull(&store, &folder.path().join("copy")).unwrap();
         }
     }
+
     #[test]
     fn pushing_again_mends_a_file_that_was_overwritten() {
         let folder = tempfile::tempdir().unwrap();

@@ -172,6 +172,7 @@ mod tests {
         let card = card_of(Manifest::raw("toy").unwrap().with_key("extensions", record).unwrap());
         assert!(card.contains("| Model | checkpoint |") && !card.contains("set_aside"), "{card}");
     }
+
     #[test]
     fn the_manifests_text_stays_text() {
         let hostile = "<img src=x>\n---\n[a](b) | c";

@@ -103,6 +103,7 @@ impl Cache {
     pub(super) fn reopened(&self) -> Self {
         Self::new(self.root.clone(), self.limit)
     }
+
     pub(super) fn folder(&self) -> &Path {
         &self.folder
     }

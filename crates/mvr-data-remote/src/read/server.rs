@@ -41,6 +41,7 @@ impl Server {
         let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
         Ok(Self::through(Address { pin: Some(digest), ..self.address.clone() }, transport))
     }
+
     fn transport(&self) -> Result<Arc<dyn Transport>> {
         let mut slot = locked(self.transport.get_or_init(Mutex::default));
         if let Some(transport) = &*slot {

@@ -49,6 +49,7 @@ impl CheckedFiles {
     fn may_use_cached(&self, digest: &Digest) -> bool {
         self.trusts_cache || self.checked().contains(digest)
     }
+
     fn is_ready(&self, digest: &Digest) -> bool {
         self.checked().contains(digest) && self.cache.has(digest)
     }
@@ -191,6 +192,7 @@ impl Storage for RemoteStorage {
         let files = CheckedFiles { server, cache, trusts_cache: false, checked: PerProcess::default() };
         Ok(Some(Arc::new(Self::of(self.root.clone(), seal, files))))
     }
+
     /// A copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
         Ok(Buffer::from_slice_ref(self.mapped_part(path, &range, digest)?.as_slice()))

@@ -63,6 +63,7 @@ impl EvalOptions {
         }
         Ok(rankings)
     }
+
     fn measures_or(&self, defaults: &[&str]) -> Result<Vec<Measure>> {
         if self.measures.is_empty() {
             defaults.iter().map(|name| name.parse()).collect()
@@ -110,8 +111,16 @@ pub fn evaluate(qrels: &Qrels, run: &Table, options: &EvalOptions) -> Result<Eva
     })?;
     let answered = qrels.len() - evaluation.unanswered.len();
     let notices = evaluation.warnings.drain(..).chain(misspelled).chain(doubt_self_matches(self_matches, answered));
+    let notices = notices.chain(doubt_min_relevance(qrels, options.min_relevance));
     evaluation.warnings = options.allow.settle(notices)?;
     Ok(evaluation)
+}
+
+fn doubt_min_relevance(qrels: &Qrels, min_relevance: i16) -> Option<Notice> {
+    let highest = *qrels.values().flat_map(|labels| labels.values()).max()?;
+    let option = spelling::option("min-relevance");
+    let message = format!("the highest label is {highest}, so nothing would be relevant; give a lower {option}");
+    (1..min_relevance).contains(&highest).then(|| Notice::new(Doubt::LabelsImplausible, message))
 }
 
 /// Where the queries are objects too, as in ArguAna, each finds itself and takes the first place from the answer.
@@ -173,6 +182,8 @@ mod tests {
             ["ndcg@10", "recall@100", "mrr@10", "map"]
         );
         assert_eq!(measures[&"map".parse().unwrap()], 0.5);
+        let error = evaluate(&qrels, &run, &EvalOptions { min_relevance: 3, ..Default::default() }).unwrap_err();
+        assert_eq!(error.doubts()[0].doubt(), Some(Doubt::LabelsImplausible));
         assert!(evaluate(&qrels, &run, &EvalOptions { min_relevance: -1, ..strict }).is_err());
     }
 
@@ -205,6 +216,7 @@ mod tests {
         let excluding = EvalOptions { exclude_self: true, ..options };
         assert_eq!(evaluate(&judging(Some("a")), &run, &excluding).unwrap().measures[&mrr], 1.0);
     }
+
     #[test]
     fn a_run_that_cannot_be_scored_is_refused() {
         let refusal = |run: &[(&str, &str, f64)]| mrr(&[("q", "a")], run, false).unwrap_err().to_string();

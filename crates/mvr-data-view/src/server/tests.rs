@@ -87,6 +87,7 @@ fn only_the_printed_address_answers() {
         with_server(|other| assert_ne!(other.secret, *secret));
     });
 }
+
 #[test]
 fn a_document_is_sent_as_text_or_as_a_download() {
     with_server(|place| {

@@ -49,7 +49,7 @@ impl Collection {
             packages,
             unsealed: unsealed.into_iter().flatten().collect(),
             source_warning: source_warning
-                .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced")),
+                .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced; name that package")),
             may_fetch_tables: AtomicBool::new(false),
         })
     }

@@ -35,6 +35,7 @@ pub(super) fn unless_malformed<T>(read: Result<Option<T>>) -> Result<Option<T>> 
 pub(super) fn has_checksum_file(files: &PackageFiles, name: &str) -> Result<bool> {
     Ok(unless_linked(files.has_file(name).map(Some))? == Some(true))
 }
+
 /// The digest in `package.sha256`, if the package has that file.
 pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
     let Some(text) = unless_linked(files.read_start(PACKAGE_DIGEST, 128))? else { return Ok(None) };

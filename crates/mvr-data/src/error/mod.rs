@@ -103,6 +103,7 @@ impl Error {
     pub fn doubts(&self) -> &[Notice] {
         &self.0.doubts
     }
+
     /// The file or folder at fault, if known.
     pub fn path(&self) -> Option<&str> {
         self.0.path.as_deref()
@@ -142,6 +143,7 @@ impl Error {
     pub fn unused_option(option: &str, reason: impl Display) -> Self {
         Self::invalid(format!("{} has no effect, so leave it out: {reason}", spelling::option(option)))
     }
+
     /// A rule broken by an existing package.
     pub fn broken(code: RuleCode, message: impl Display) -> Self {
         use RuleCode::{ChecksumMissing, FileMissing, ManifestMissing, PayloadMissing};

@@ -54,7 +54,7 @@ pub enum Doubt {
     ObjectsEmpty,
     /// The package lacks most of a run's objects.
     ObjectsMissing,
-    /// A column of lengths shows padding that cannot be removed.
+    /// Padding that is not zeros, or a mask on the wrong side, would leave padding among the vectors.
     PaddingKept,
     /// A finished part of the same name has other content.
     PartDiffers,
@@ -72,7 +72,7 @@ pub enum Doubt {
     RunUnrelated,
     /// Most queries find themselves first.
     SelfMatches,
-    /// Bytes that seem to be packed signs would be scored as numbers.
+    /// Packed signs, or other codes, would be scored as numbers.
     SignsAsNumbers,
     /// The vectors were made from another Raw package than the one that is shown.
     SourceDiffers,

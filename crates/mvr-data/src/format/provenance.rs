@@ -87,6 +87,7 @@ impl Provenance {
         self.allowed.extend(allow.iter().map(|doubt| doubt.to_string()));
         self
     }
+
     /// For an Embedded package: the Raw ones whose objects its vectors stand for.
     pub fn raw_sources(&self) -> &[String] {
         if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }

@@ -104,6 +104,7 @@ impl VectorColumn {
     pub fn dimension(&self) -> usize {
         self.dimension
     }
+
     /// One object's vectors.
     pub fn matrix(&self, row: usize) -> Matrix<'_> {
         Matrix::from_parts(&self.values[self.byte_range(row)], self.number, self.dimension)

@@ -7,7 +7,7 @@ use super::DatasetPackage;
 use super::parts::{checked_name, names_in, parts_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::read::DataReader;
-use crate::storage::{Staging, writes};
+use crate::storage::{PackageFiles, REFUSED_PART, Staging, writes};
 use crate::text::{listed, numeric_order, quoted};
 use crate::write::WriterOptions;
 use crate::{checksum, progress};
@@ -109,6 +109,7 @@ fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
             "there are more parts: {unnamed}; name them too, or remove them from {folder}"
         )));
     }
+    require_none_refused(folder, &found, names)?;
     // A named part may be running a second time, which changes nothing. Any other would be lost.
     let named_stagings: Vec<_> = names.iter().map(|name| Staging::prefix_for(Path::new(name))).collect();
     let is_of_named_part = |entry: &str| named_stagings.iter().any(|prefix| entry.starts_with(prefix));
@@ -118,6 +119,21 @@ fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
         let running = folder.join(running);
         let message = format!("a part that is not named is still being written, in {}; wait for it", running.display());
         return Err(Error::invalid(message));
+    }
+    Ok(())
+}
+
+/// A part that was refused for its name has rows that would be lost, unless a named part has the same content by now.
+fn require_none_refused(folder: &Path, found: &BTreeSet<String>, names: &BTreeSet<&str>) -> Result<()> {
+    let digest_of = |part: &Path| checksum::stored_digest(&PackageFiles::local(part).ok()?).ok().flatten();
+    for refused in found.iter().map(|entry| folder.join(entry).join(REFUSED_PART)) {
+        if let Some(digest) = digest_of(&refused)
+            && !names.iter().any(|name| digest_of(&folder.join(name)) == Some(digest))
+        {
+            let cause = format!("{} was refused, since another part had its name", refused.display());
+            let cure = format!("move it into {} under a new name and name it too, or remove it", folder.display());
+            return Err(Error::invalid(format!("{cause}; {cure}")));
+        }
     }
     Ok(())
 }

@@ -200,6 +200,7 @@ impl DatasetPackage {
     pub fn has_unpublished_rows(&self) -> bool {
         self.0.write(|writer| Ok(writer.has_rows())).unwrap_or(false)
     }
+
     /// The number of a row that was written, by its ID or, for a judgment, its key.
     pub fn written_row(&self, role: TableRole, key: &[u8]) -> Result<Option<usize>> {
         self.0.write(|writer| Ok(writer.ledger.keys(role).find(key)))

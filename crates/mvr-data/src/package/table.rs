@@ -9,7 +9,7 @@ use super::BatchAppender;
 use super::state::State;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::rows::Judgment;
-use crate::format::{TableRole, Tokens};
+use crate::format::{Provenance, TableRole, Tokens};
 use crate::read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table};
 use crate::write::{JudgmentOptions, NewComponent, Vectors};
 
@@ -87,6 +87,7 @@ impl DataTable {
     pub fn stored_vectors(&self, id: &str) -> Result<ObjectVectors> {
         self.reader()?.stored_vectors(self.role, id)
     }
+
     /// The vectors in a row, counted from 0 across shards.
     pub fn vectors_at(&self, row: usize) -> Result<ObjectVectors> {
         self.reader()?.vectors_at(self.role, row)
@@ -148,6 +149,14 @@ impl DataTable {
         self.write_batches([&empty].into_iter().chain(&table.batches).cloned().map(Ok::<_, Error>))
     }
 
+    /// The same for another package's table. Its vectors are decoded, unless this package quantises them alike.
+    pub fn write_table_of(&self, source: &Self) -> Result<Vec<Notice>> {
+        let reader = source.reader()?;
+        let [ours, theirs] = [&self.state.manifest, reader.manifest()]
+            .map(|manifest| (manifest.vector_config(), Provenance::of(manifest).scales));
+        let is_alike = source.role == TableRole::ground_truth() || (ours == theirs && source.role == self.role);
+        self.write_batches(if is_alike { source.make_batched_reader()? } else { reader.scan_decoded(source.role)? })
+    }
     /// The same for a stream, of which one batch at a time is in memory.
     pub fn write_batches<E: Into<Error>>(
         &self,

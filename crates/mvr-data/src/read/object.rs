@@ -38,6 +38,7 @@ impl ObjectVectors {
         let dimension = coding.decode(self.as_matrix(), &mut values).dimension();
         Self { values: Buffer::from_vec(values), number: Number::F32, dimension }
     }
+
     /// The number of vectors.
     pub fn rows(&self) -> usize {
         self.as_matrix().rows()

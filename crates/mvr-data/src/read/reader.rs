@@ -319,6 +319,7 @@ impl DataReader {
     pub fn scan_decoded(&self, role: TableRole) -> Result<BatchReader> {
         self.get_batched_scanner(role)?.decoding(self.coding(role)?)
     }
+
     /// A pass over the judgments that are set aside.
     pub fn scan_set_aside(&self) -> Result<BatchReader> {
         let is_listed = self.listed_shards()?.iter().any(|path| path == SET_ASIDE);

@@ -112,6 +112,7 @@ impl Storage for LocalStorage {
     fn stamp(&self, path: &str) -> Option<Stamp> {
         fs::metadata(self.root.join(path)).ok().map(|file| Stamp::of(&file))
     }
+
     fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {
         let absolute = self.root.join(path);
         let (file, _) = self.open_file(CWD, &absolute, path)?;

@@ -63,6 +63,8 @@ pub fn sibling_name(target: &Path, purpose: &str) -> String {
     format!(".{start}.{}.{purpose}", short_hash(name.as_encoded_bytes()))
 }
 
+/// The name of a part that was refused for its name, inside a hidden folder among the parts.
+pub(crate) const REFUSED_PART: &str = "refused-part";
 /// Eight hex digits that stand for `bytes` in a file name.
 pub(super) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&digest(&SHA256, bytes.as_ref()).as_ref()[..4])
@@ -192,7 +194,7 @@ impl Staging {
     /// Moves the staged part to a hidden name, since it may have taken hours. Returns the doubt that says so.
     fn keep_refused_part(&self) -> Result<Notice> {
         let parent = self.target.parent().unwrap_or(&self.target);
-        let kept = writes::create_unique_folder(parent, &sibling_name(&self.target, "refused-"))?.join("part");
+        let kept = writes::create_unique_folder(parent, &sibling_name(&self.target, "refused-"))?.join(REFUSED_PART);
         writes::rename(&self.staged, &kept)?;
         let message = format!(
             "a finished part of this name has other content, as when two workers share a name; give each worker its own \
@@ -202,6 +204,7 @@ impl Staging {
         );
         Ok(Notice::new(Doubt::PartDiffers, message).in_file(&self.target))
     }
+
     /// An earlier run with the same digest stays, since a commit may be reading it.
     fn replace_part(&self, compare: CompareParts, allow: Allow) -> Result<()> {
         for attempt in 0.. {

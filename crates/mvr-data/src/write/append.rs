@@ -49,6 +49,8 @@ impl Writer {
         let dimension = config.dimension;
         let dtype = Number::of(&config.dtype)?;
         let mut tokens = vectors.kept_tokens(ids, tokens)?.into_iter();
+        let of_padding =
+            if self.options.validate { self.options.allow.settle(vectors.doubt_padding(ids)?)? } else { Vec::new() };
         let mut converted = MutableBuffer::new(0);
         let mut bytes = 0;
         let (_, warnings) = self.check_rows(role, |writer, findings| {
@@ -85,7 +87,7 @@ impl Writer {
             self.poison(format!("append_vectors stopped after some of its objects ({error})"));
         }
         written?;
-        Ok(warnings)
+        Ok([of_padding, warnings].concat())
     }
 
     /// Copies vectors that have been checked.

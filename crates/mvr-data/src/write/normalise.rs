@@ -116,6 +116,7 @@ pub fn flatten(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
         let start = offsets[0].as_usize();
         (offsets.lengths().collect(), lists.values().slice(start, offsets[lists.len()].as_usize() - start))
     }
+
     fn by_views<O: OffsetSizeTrait>(array: &dyn Array) -> Result<(Vec<usize>, ArrayRef)> {
         let lists = array.as_list_view::<O>();
         let range =

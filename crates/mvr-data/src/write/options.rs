@@ -61,6 +61,7 @@ impl WriterOptions {
     pub fn allowing(self, doubt: Doubt) -> Self {
         self.with_allow(self.allow.with(doubt))
     }
+
     /// The size at which rows become a batch: small enough to decompress for one lookup.
     pub(super) fn batch_bytes(&self) -> usize {
         self.shard_bytes.min(4 << 20) as usize

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+use super::PaddingCheck;
+use crate::error::{Error, Notice, Result};
 use crate::format::Tokens;
 use crate::numbers::Matrix;
 use crate::text::{counted, quoted};
@@ -87,6 +88,19 @@ impl Vectors<'_> {
         };
         let in_object = |row: usize, error: Error| error.within(format!("object {}", quoted(ids[row].as_ref())));
         (0..ids.len()).map(|row| kept_of(row).map_err(|error| in_object(row, error))).collect()
+    }
+
+    /// A doubt if a padded array's padding seems to be kept.
+    pub(super) fn doubt_padding<S: AsRef<str>>(self, ids: &[S]) -> Result<Option<Notice>> {
+        let (Self::Padded(all) | Self::Masked(all, _) | Self::Trimmed(all, _)) = self else { return Ok(None) };
+        self.check_shape(ids.len())?;
+        let mut check = PaddingCheck::default();
+        for (row, id) in ids.iter().map(AsRef::as_ref).enumerate() {
+            let keep =
+                self.kept_rows(row, ids.len()).map_err(|error| error.within(format!("object {}", quoted(id))))?;
+            check.add(id, all.slice(row * keep.len()..(row + 1) * keep.len()), &keep);
+        }
+        Ok(check.doubt())
     }
 
     /// For each vector that is given for one of the objects, whether it is kept.

@@ -84,6 +84,7 @@ impl Writer {
     pub(crate) fn has_rows(&self) -> bool {
         self.tables.iter().any(|table| table.shards > 0) || self.builders.iter().any(|builder| builder.bytes > 0)
     }
+
     pub(crate) fn check_usable(&self) -> Result<()> {
         if let Some(cause) = &self.failure {
             let message = format!("an earlier write failed, so this package cannot be finished: {cause}");

@@ -63,6 +63,7 @@ impl Settings {
     pub(super) fn saved_for_model(&self, folder: &Path) -> Result<Value> {
         Ok(read_settings(&folder.join(SETTINGS), &self.values)?[MODEL_SETTINGS].clone())
     }
+
     /// Records them in a folder that holds no saved part.
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(SETTINGS);

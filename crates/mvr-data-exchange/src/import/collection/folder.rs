@@ -129,6 +129,7 @@ impl FolderContent {
         }
         Self::Files(kept)
     }
+
     fn tables<'a>(files: impl IntoIterator<Item = &'a FolderFile>) -> Self {
         Self::Tables(files.into_iter().map(|file| Input::file(&file.path)).collect())
     }

@@ -58,8 +58,9 @@ pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_, '_>) -> Result
         )));
     }
     sink.has_uncut_array = true;
+    let keep = vec![true; array.shape[1]];
     for row in 0..array.shape[0] {
-        with_rows(array, row..row + 1, sink, |matrix, sink| sink.add(None, matrix, &array.path, Place::Whole))?;
+        with_rows(array, row..row + 1, sink, |padded, sink| sink.add_padded(padded, &keep, &array.path))?;
     }
     Ok(())
 }

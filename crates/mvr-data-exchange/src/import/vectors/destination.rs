@@ -5,12 +5,13 @@ use std::path::Path;
 
 use arrow_schema::DataType;
 use mvr_data::internal::format::Coding;
+use mvr_data::internal::format::names::MANIFEST;
 use mvr_data::internal::numbers::Number;
 use mvr_data::internal::spelling;
 use mvr_data::internal::storage::Staging;
 use mvr_data::{
-    DataReader, DatasetPackage, Doubt, Error, Manifest, Matrix, PackageKind, Provenance, Result, TableRole, Tokens,
-    Vectors,
+    DataReader, DatasetPackage, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole,
+    Tokens, Vectors,
 };
 
 use super::VectorSet;
@@ -51,6 +52,9 @@ impl<'a> Destination<'a> {
             return Err(Error::unused_option("pack-payloads", "an Embedded package has no payloads"));
         }
         let manifest = options.given_manifest(PackageKind::Embedded)?;
+        if manifest.is_none() {
+            notes.extend(set.base.paths.first().and_then(|path| doubt_exported_codes(path)));
+        }
         if let Some(config) = manifest.as_ref().and_then(Manifest::vector_config)
             && (set.dtype.as_ref().is_some_and(|dtype| *dtype != config.dtype)
                 || set.scoring_scheme.as_ref().is_some_and(|scoring| *scoring != config.scoring))
@@ -173,4 +177,14 @@ impl<'a> Destination<'a> {
         self.package()?;
         Ok(self.package)
     }
+}
+
+/// `export --stored` writes codes beside the manifest without which they would be taken for vectors.
+fn doubt_exported_codes(base: &Path) -> Option<Notice> {
+    let folder = base.parent().map(|folder| Path::new(".").join(folder))?;
+    let is_coded = !matches!(Coding::of(&Manifest::load(&folder).ok()?, TableRole::base()), Ok(Coding::Plain));
+    let cure = spelling::option_with("manifest", &base.with_file_name(MANIFEST).to_string_lossy());
+    let message =
+        format!("lies beside the manifest of quantised vectors, and would be scored as plain numbers; give {cure}");
+    is_coded.then(|| Notice::new(Doubt::SignsAsNumbers, message).in_file(base))
 }

@@ -134,7 +134,9 @@ impl Ids {
         match &self.list {
             Some(path) if self.origins.len() != objects => {
                 let ids = counted(self.origins.len(), "ID");
-                let message = format!("holds {ids}, and the vectors are of {}", counted(objects, "object"));
+                let hint =
+                    if self.origins.len() == objects + 1 { "; if its first line is a header, remove that" } else { "" };
+                let message = format!("holds {ids}, and the vectors are of {}{hint}", counted(objects, "object"));
                 Err(Error::invalid(message).in_file(path))
             }
             _ => Ok(()),

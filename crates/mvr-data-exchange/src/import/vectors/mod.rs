@@ -159,6 +159,7 @@ fn doubt_other_ids(package: &DatasetPackage, source: &DataReader, topics: &Topic
         || Notice::new(Doubt::IdsDiffer, format!("{}; {cure}", differences.join(", and "))).in_file(source.root_path());
     Ok((!differences.is_empty()).then(doubt))
 }
+
 /// The option for one of a table's lists, such as `--base-lengths`.
 fn option(role: TableRole, list: &str) -> String {
     spelling::option(&format!("{role}-{list}"))

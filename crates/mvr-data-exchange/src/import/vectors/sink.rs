@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use arrow_schema::DataType;
-use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::internal::numbers::{Number, PaddingCheck, widen};
 use mvr_data::internal::text::{counted, quoted};
 use mvr_data::internal::{progress, spelling};
 use mvr_data::{Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes};
@@ -35,6 +35,7 @@ pub(super) struct TableSink<'d, 'a> {
     pub(super) has_id_for_each_file: bool,
     /// Whether a padded array was taken whole, so that lengths or a mask could have been given.
     pub(super) has_uncut_array: bool,
+    padding: PaddingCheck,
     /// Whether an npy file's raw pairs of bytes were taken for bfloat16.
     has_guessed_bfloat16: bool,
     empty_objects: Tally,
@@ -65,6 +66,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
             tokens: TokenFeed::open(files, role, notes)?,
             has_id_for_each_file: false,
             has_uncut_array: false,
+            padding: PaddingCheck::default(),
             has_guessed_bfloat16: false,
             empty_objects: Tally::default(),
             objects_with_zeros: Tally::default(),
@@ -80,6 +82,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
     pub(super) fn quoting(&self) -> &GivenQuoting {
         &self.destination.quoting
     }
+
     pub(super) fn show_array(&self, array: &Array) {
         self.notes.show_file(&array.path, self.role, array.describe());
     }
@@ -108,6 +111,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
 
     /// Adds the vectors that `keep` marks as the next object.
     pub(super) fn add_padded(&mut self, padded: Matrix<'_>, keep: &[bool], path: &Path) -> Result<()> {
+        self.padding.add(&format!("number {}", self.ids.objects), padded, keep);
         let kept = padded.select(keep);
         let matrix = Matrix::from_parts(&kept, padded.number(), padded.dimension());
         let tokens = self.tokens.next(matrix.rows(), Some(keep))?;
@@ -194,7 +198,10 @@ impl<'d, 'a> TableSink<'d, 'a> {
                 format!("{role} has no vector for {objects}, which would be left out; check the lengths or the mask");
             notices.push(Notice::new(Doubt::ObjectsEmpty, message));
         }
-        if let Some(objects) = self.objects_with_zeros.describe("object") {
+        // Dropping the zeros would be no cure for a mask on the wrong side.
+        if let Some(doubt) = self.padding.doubt() {
+            notices.push(doubt.in_file(role.name()));
+        } else if let Some(objects) = self.objects_with_zeros.describe("object") {
             let mut cure = spelling::switch("drop-zero-vectors");
             if self.has_uncut_array {
                 cure = format!("{}, {} or {cure}", option(role, "lengths"), option(role, "mask"));
