@@ -12,8 +12,6 @@ from support import collection, command, files_in, flip_a_bit, package_digest, r
 
 ADDRESS = "hf://datasets/lab/toy"
 
-pytestmark = pytest.mark.filterwarnings("ignore:the repository is private")
-
 
 @pytest.fixture
 def package(tmp_path):

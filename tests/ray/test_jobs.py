@@ -15,6 +15,7 @@ from servers.web import WebServer
 from support import (
     ROLES,
     collection,
+    doubting,
     embedded,
     hashed_tokens,
     hashed_words,
@@ -84,8 +85,25 @@ def test_a_failed_job_goes_on_where_it_stopped(tmp_path, source, out):
         mvr_data.ray.embed(source, out, encode, **options)
     mended.touch()
     mvr_data.ray.embed(source, out, encode, **options)
-    assert set(again.read_text().split()) - {"q"} == {f"d{at}" for at in range(224, 300)}
+    assert set(again.read_text().split()) - {"q"} == {f"d{at}" for at in (0, *range(224, 300))}
     assert tables(out) == tables(mvr_data.embed(source, tmp_path / "local", hashed_words).path)
+
+
+def test_a_workers_doubt_stops_the_job_until_it_is_allowed(tmp_path, out):
+    source = raw(tmp_path / "texts", {"a": "tide"})
+
+    def encode(objects, role):
+        return [np.zeros((2, 4), np.float32) for _ in objects]
+
+    with doubting("vectors-zero"):
+        mvr_data.ray.embed(source, out, encode)
+    zeros = ray.data.from_items([{"object_id": "a", "vectors": [[0.0, 0.0]]}])
+    with doubting("vectors-zero"):
+        mvr_data.ray.write(out, mvr_data.Manifest.embedded("zeros", 2, "float32"), zeros)
+    assert not out.exists()
+    with pytest.warns(UserWarning, match="vectors-zero"):
+        report = mvr_data.ray.embed(source, out, encode, allow="vectors-zero")
+    assert [warning.code for warning in report.warnings] == ["vectors-zero"]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import os
 import pytest
 
 import mvr_data
-from support import collection, files_in, package_digest, raw, rows, run_python
+from support import FROZEN, collection, files_in, package_digest, raw, rows, run_python
 
 
 @pytest.fixture
@@ -60,3 +60,6 @@ print(json.dumps({role: datasets.load_dataset(sys.argv[1], role)["train"].to_lis
     for name, root in (("lab/vectors", package), ("lab/texts", texts)):
         mvr_data.push(root, f"hf://datasets/{name}")
         assert json.loads(client(load, name, *roles)) == {role: rows(root, role) for role in roles}
+    mvr_data.push(FROZEN / "raw-set-aside", "hf://datasets/lab/aside")
+    loaded = json.loads(client(load, "lab/aside", "set_aside_judgments"))
+    assert loaded == {"set_aside_judgments": rows(FROZEN / "raw-set-aside", "extras")}

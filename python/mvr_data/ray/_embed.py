@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import pickle
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from .._arguments import EmbedArgs
 from .._arrays import plain, to_numpy
 from .._imports import SHARD_SIZE
 from .._inputs import name_list, package_pair, settings_json
-from .._records import Encoded, Report, WriterOptions
+from .._records import DoubtError, Encoded, Report, WriterOptions
 from .._reports import reported
 
 if TYPE_CHECKING:
@@ -35,10 +36,14 @@ class _Embedder:
         self._args = args
         self._encode = _instantiate(encoder)
 
-    def __call__(self, task: dict[str, Any]) -> dict[str, Any]:
+    def __call__(self, task: dict[str, Any]) -> dict[str, bytes]:
         rows = (task["role"], task["start"], task["end"])
-        _native.embed_range(self._source, self._claim, self._args, rows, self._encode)
-        return task
+        try:
+            _native.embed_range(self._source, self._claim, self._args, rows, self._encode)
+        except DoubtError as doubt:
+            # Ray would raise an exception of its own in its place, which has no code.
+            return {"doubt": pickle.dumps(doubt)}
+        return {"doubt": b""}
 
 
 def _on_the_host(value: Any) -> Any:
@@ -108,5 +113,7 @@ def embed(
             compute=pool,
             **resources,
         )
-        done.materialize()
+        for row in done.iter_rows():
+            if row["doubt"]:
+                raise pickle.loads(row["doubt"])
         return reported(job.commit())
