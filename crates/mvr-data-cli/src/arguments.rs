@@ -16,7 +16,7 @@ pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {
 #[derive(Args)]
 pub(crate) struct AllowFlag {
     /// Go on in spite of the doubt with this code, which ends its message. Repeat it for more
-    #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = "Options")]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', help_heading = "Doubts")]
     allow: Vec<Doubt>,
 }
 
