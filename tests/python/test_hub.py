@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import threading
 from pathlib import Path
 
 import pytest
@@ -187,3 +188,26 @@ def test_what_cannot_be_shared_is_refused_before_any_request(hub, package, updat
 
     written(update / "checksums.sha256", "")
     assert mvr_data.Checksum.refresh(update) == mvr_data.push(update, ADDRESS).digest
+
+
+def test_a_shard_that_changes_during_a_push_is_not_committed(hub, tmp_path, monkeypatch):
+    # More shards than go up at once, so that some are read after the damage.
+    package = collection(tmp_path / "package", 1000)
+    intact = files_in(package)
+    store = hub.blob_server.store
+    once = threading.Lock()
+
+    def store_and_damage(oid, content):
+        if once.acquire(blocking=False):
+            for shard in package.glob("*/*.arrow"):
+                with shard.open("r+b") as file:
+                    file.write(b"DAMAGE")
+        return store(oid, content)
+
+    monkeypatch.setattr(hub.blob_server, "store", store_and_damage)
+    assert "has changed while the package was pushed" in command("push", package, ADDRESS, code=1).stderr
+    assert "manifest.json" not in on_hub(hub).files
+    for name, content in intact.items():
+        written(package / name, content)
+    command("push", package, ADDRESS)
+    assert without_extras(on_hub(hub).files) == intact

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import mvr_data
-from support import command, contents_in, pdf, run_python, written
+from support import command, contents_in, doubting, pdf, run_python, written
 
 # Asks for a password that is not the empty one.
 LOCK = b"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%s>/U<%s>>>/ID[<00><00>]" % (b"11" * 32, b"22" * 32)
@@ -75,3 +75,9 @@ def test_without_the_library_the_extra_is_named(folder, out):
     program = "import sys; sys.modules['pypdfium2'] = None; from mvr_data.__main__ import main; sys.exit(main())"
     refused = run_python(program, "import", "collection", out, "--corpus", folder, "--pdf-pages", code=2)
     assert "mvr-data[pdf]" in refused.stderr
+
+
+def test_a_stray_file_beside_the_pdfs_is_a_doubt(folder, out):
+    written(folder / "to-do.txt", "scan the rest")
+    with doubting("files-stray", "to-do.txt"):
+        mvr_data.import_collection(out, folder, pdf_pages=True)

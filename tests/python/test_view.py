@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 
 import mvr_data
-from support import collection, command, written
+from support import collection, command, hashed_words, raw, written
 from viewing import announced, viewer
 
 
@@ -54,3 +54,9 @@ def test_a_package_at_an_address_is_not_fetched_whole_unasked(web):
         assert len(shards & set(web.requests)) == 1
         assert "Exact search" in page_at(f"{address}query?id=q0&fetch=all")
         assert shards <= set(web.requests)
+
+
+def test_vectors_of_other_texts_are_a_doubt(tmp_path, out):
+    mvr_data.embed(raw(tmp_path / "raw", {"a": "low tide"}), out, hashed_words)
+    edited = raw(tmp_path / "edited", {"a": "high tide"})
+    assert "[source-differs]" in command("view", edited, out, "--no-open", code=2, timeout=60).stderr

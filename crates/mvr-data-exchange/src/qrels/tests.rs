@@ -132,3 +132,8 @@ fn training_triples_are_a_doubt() {
 fn a_comment_that_reads_as_a_row_is_a_doubt() {
     assert_doubted(read("7 0 a 1\n#8 0 a 1\n", None, ""), Doubt::RowsSkipped, &["#"]);
 }
+
+#[test]
+fn a_first_row_without_a_usual_name_is_not_skipped_in_silence() {
+    assert_doubted(read("qa da good\n7 a 1\n", Some("query,object,label"), ""), Doubt::RowsSkipped, &["\"good\""]);
+}

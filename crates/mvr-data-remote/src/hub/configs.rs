@@ -244,6 +244,14 @@ mod tests {
     }
 
     #[test]
+    fn a_task_with_candidates_is_a_doubt() {
+        let configs = ["corpus", "queries", "qrels", "top_ranked"]
+            .map(|name| format!("- {{config_name: {name}, data_files: corpus.jsonl}}\n"));
+        let card = CardMetadata::parse(&format!("---\nconfigs:\n{}---\n", configs.concat())).unwrap();
+        let notices = card.collection(None, &PATHS).unwrap().notices;
+        assert_eq!(Vec::from_iter(notices.iter().map(Notice::doubt)), [Some(Doubt::TaskDiffers)]);
+    }
+    #[test]
     fn a_numbered_set_of_files_must_be_whole() {
         let files =
             |paths: &[&str]| paths.iter().map(|&path| DataFile { split: None, path: path.into() }).collect::<Vec<_>>();

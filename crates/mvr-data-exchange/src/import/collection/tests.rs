@@ -433,6 +433,13 @@ fn judgments_need_ids_and_take_the_split_of_their_name() {
         all.qrels = vec![QrelsFile::parse(scratch.write("qrels.train.tsv", "q 0 0 1\n"))];
     };
     assert_doubted(scratch.import("numbered.jsonl", judge), Doubt::IdsMissing, &[]);
+    let into_one_split = scratch.import("c.jsonl", |all, options| {
+        judge(all, options);
+        scratch.write("r/train.tsv", "q 0 0 1\n");
+        scratch.write("r/dev.tsv", "q 0 0 1\n");
+        all.qrels = vec![QrelsFile { split: Some("test".into()), path: scratch.path("r") }];
+    });
+    assert_doubted(into_one_split, Doubt::SplitsMixed, &["\"dev\", \"train\""]);
     let package = DatasetPackage::open(scratch.import("c.jsonl", judge).unwrap().path).unwrap();
     assert_eq!(package.ground_truth_table().qrels(Some("train")).unwrap()["q"]["0"], 1);
 }
