@@ -283,7 +283,7 @@ struct MvrError *mvr_checksum_verify(MvrPath root);
 struct MvrError *mvr_checksum_refresh(MvrPath root);
 
 /**
- * The same, in spite of the doubts whose codes `allow` has, with commas between them.
+ * Seals the files as they are now, in spite of the doubts whose codes `allow` has, with commas between them.
  */
 struct MvrError *mvr_checksum_refresh_allowing(MvrPath root, struct MvrText allow);
 
@@ -463,7 +463,7 @@ struct MvrError *mvr_table_ids(const struct MvrTable *table, struct MvrTexts **o
 struct MvrError *mvr_table_contains(const struct MvrTable *table, struct MvrText id, bool *out);
 
 /**
- * An object's vectors, one after another, without a copy. Those of a quantised package are decoded, to float32.
+ * An object's vectors, one after another, without a copy. A quantised package's vectors are decoded, to float32.
  */
 struct MvrError *mvr_table_vectors(const struct MvrTable *table, struct MvrText id, struct MvrBuffer **out);
 

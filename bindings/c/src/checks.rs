@@ -19,7 +19,7 @@ pub unsafe extern "C" fn mvr_checksum_refresh(root: MvrPath) -> Option<Box<MvrEr
     guarded(|| Checksum::refresh(root.get()?, Allow::default()).map(drop))
 }
 
-/// The same, in spite of the doubts whose codes `allow` has, with commas between them.
+/// Seals the files as they are now, in spite of the doubts whose codes `allow` has, with commas between them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_checksum_refresh_allowing(root: MvrPath, allow: MvrText) -> Option<Box<MvrError>> {
     guarded(|| Checksum::refresh(root.get()?, allowed(allow)?).map(drop))

@@ -67,7 +67,7 @@ pub unsafe extern "C" fn mvr_table_contains(
     returning(out, || non_null(table)?.0.contains(id.get()?))
 }
 
-/// An object's vectors, one after another, without a copy. Those of a quantised package are decoded, to float32.
+/// An object's vectors, one after another, without a copy. A quantised package's vectors are decoded, to float32.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_table_vectors(
     table: Option<&MvrTable>,

@@ -28,7 +28,7 @@ use crate::vocabulary::Role;
 #[pyclass(frozen, weakref, module = "mvr_data")]
 pub(crate) struct DatasetPackage {
     pub(crate) package: mvr_data::DatasetPackage,
-    /// If so, the user has had an exception for whatever kept it from being published.
+    /// A `finish` that fails raises its own exception, so dropping the package then prints nothing more.
     was_finish_called: AtomicBool,
 }
 
@@ -39,7 +39,7 @@ impl From<mvr_data::DatasetPackage> for DatasetPackage {
 }
 
 impl Drop for DatasetPackage {
-    /// Nothing can be raised here. Python's own streams and warnings may be gone too, so it writes to the process's.
+    /// Reports discarded rows on the process's stderr: a destructor cannot raise, and `sys.stderr` may be gone.
     fn drop(&mut self) {
         if !self.was_finish_called.load(Relaxed) && self.package.has_unpublished_rows() {
             let root = self.package.root_path().to_string_lossy();

@@ -126,7 +126,7 @@ impl DataTable {
 
     /// An object's vectors, as a read-only (n, dimension) view that outlives the package. KeyError if it is absent.
     ///
-    /// Those of a quantised package are decoded, to float32. `stored=True` gives the codes.
+    /// A quantised package's vectors are decoded, to float32. `stored=True` gives the codes.
     #[pyo3(signature = (id, *, stored=false))]
     fn vectors<'py>(&self, py: Python<'py>, id: &str, stored: bool) -> PyResult<Bound<'py, PyAny>> {
         read_only_view(py, self.look_up(py, |table| if stored { table.stored_vectors(id) } else { table.vectors(id) })?)

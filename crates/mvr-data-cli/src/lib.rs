@@ -43,7 +43,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibrarie
     // Inside Python, messages otherwise name arguments.
     let earlier_spelling = Spelling::Flags.apply();
     let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(python)));
-    let exit_code = match (result, signal) {
+    let code = match (result, signal) {
         (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),
         (Err(_), Some(signal)) => {
             to_stderr("interrupted");
@@ -52,7 +52,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibrarie
         (Err(error), None) => report_error(&error),
     };
     earlier_spelling.apply();
-    exit_code
+    code
 }
 
 /// Prints the warnings last, where a long output does not hide them.

@@ -36,7 +36,7 @@ impl ModelRequest {
 pub struct Model {
     /// With a library, it is given many batches at a time.
     pub encode: Encoder,
-    /// It lets the command say at the start that texts will be cut.
+    /// Counts the texts that the model would cut, so that the command can say so at the start.
     pub count_long: CountLong,
     /// What decides its vectors, with the defaults filled in.
     pub settings: Option<Map<String, Value>>,

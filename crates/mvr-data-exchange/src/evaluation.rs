@@ -77,8 +77,8 @@ impl EvalJob {
         // A table's own errors say "the run" already.
         let evaluation = if is_run_a_file { evaluation.in_file(&path)? } else { evaluation? };
         if let Some(package) = &package {
-            let notices = [Origin::doubt_unless_related(&run, package)?, runs::check_objects(&run, package)?];
-            notes.extend(notices.into_iter().flatten().map(|notice| notice.in_file(&path)));
+            let notices = runs::check_against_package(&run, package)?;
+            notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));
         } else {
             notes.extend(runs::doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(&path)));
         }

@@ -101,7 +101,7 @@ class Model:
         return has_picture and (task == "document" or "text" not in modalities)
 
     def _is_read_as_picture(self, item: RawObject, task: Task) -> bool:
-        """The same, but it refuses an object of which the model can read nothing."""
+        """Whether the model reads an object's picture, not its text. It refuses an object if it can read neither."""
         if self._prefers_picture(item, task):
             return True
         modalities = {part.modality for part in item.components}

@@ -14,7 +14,7 @@ use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::notes::Notes;
-use crate::source::paths::is_notice;
+use crate::source::paths::is_readme_or_licence;
 
 /// What a conversion changes.
 #[derive(Debug, Clone, Default)]
@@ -112,7 +112,7 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
 
 /// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.
 fn doubt_unchecked_files(own_files: &[Box<str>]) -> Option<Notice> {
-    let unknown: Vec<_> = own_files.iter().filter(|path| !is_notice(Path::new(&***path))).collect();
+    let unknown: Vec<_> = own_files.iter().filter(|path| !is_readme_or_licence(Path::new(&***path))).collect();
     let evidence = format!(
         "has {} that would be copied whole, with whatever they say of the rows that are dropped",
         listed(&unknown)

@@ -74,7 +74,7 @@ pub fn transform(
         options,
         provenance,
         package: None,
-        changed: &changed,
+        changed_roles: &changed,
         without_tokens: 0,
         with_zeros: Tally::default(),
         rounded_to_zeros: Tally::default(),
@@ -138,7 +138,7 @@ struct Output<'a> {
     with_zeros: Tally,
     rounded_to_zeros: Tally,
     /// The tables that the function is applied to.
-    changed: &'a [TableRole],
+    changed_roles: &'a [TableRole],
     drift: Drift,
     notes: Notes,
 }
@@ -171,7 +171,7 @@ impl Output<'_> {
                 if vectors.value_faults().zero_vectors > 0 { &mut self.with_zeros } else { &mut self.rounded_to_zeros };
             tally.add(id);
         }
-        if self.changed.len() == 1 && self.drift.add(old_vectors, vectors) {
+        if self.changed_roles.len() == 1 && self.drift.add(old_vectors, vectors) {
             // The first objects tell, so a long job need not run to its end.
             self.report_drift();
             self.notes.settle()?;
@@ -183,7 +183,7 @@ impl Output<'_> {
         if let Some(cosine) = self.drift.low_cosine() {
             let evidence = format!(
                 "the function turns the vectors of {} to a mean cosine of {cosine:.2} with the old ones",
-                self.changed[0]
+                self.changed_roles[0]
             );
             let cure = spelling::either("set both roles", "give roles=(\"base\", \"query\")");
             self.notes
@@ -227,7 +227,7 @@ impl Output<'_> {
             self.notes.add(Doubt::SignsAsNumbers, message);
             self.notes.settle()?;
         }
-        let mut step = json!({"function": self.options.name, "roles": self.changed});
+        let mut step = json!({"function": self.options.name, "roles": self.changed_roles});
         if is_unnamed(&self.options.name) {
             // What it made of which package tells this function from others without a name.
             let id = sha256(&[self.provenance.derived_from.concat().as_bytes(), first.bytes()].concat());

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::internal::text::quoted;
 use mvr_data::{DataReader, Notice, Result, Table};
 
-use super::{Origin, RunOptions, check_objects, is_search_result, read};
+use super::{RunOptions, check_against_package, is_search_result, read};
 use crate::notes::Notes;
 use crate::source::Source;
 use crate::source::columnar::Columnar;
@@ -53,8 +53,7 @@ impl RunInput {
         let notes = Notes::default();
         let run = self.read_maybe_searched(name, options, &notes)?;
         if let Some(package) = package {
-            notes.extend(Origin::doubt_unless_related(&run, package)?);
-            notes.extend(check_objects(&run, package)?);
+            notes.extend(check_against_package(&run, package)?);
         }
         Ok((run, notes.into_notices().into_iter().map(|notice| notice.in_file(quoted(name))).collect()))
     }

@@ -20,7 +20,7 @@ pub use input::RunInput;
 use layout::RunTable;
 use mvr_data::internal::errors::InFile;
 use mvr_data::{Allow, Notice, Result, Table};
-pub(crate) use objects::{check_objects, doubt_unless_in_exact, doubt_unless_judged};
+pub(crate) use objects::{check_against_package, doubt_unless_in_exact, doubt_unless_judged};
 pub(crate) use origin::Origin;
 use repeats::SeenPairs;
 pub use writer::{RunWriter, write_run};
@@ -77,7 +77,7 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
         _ => None,
     };
     let table = table::Table::open(source, path, &kind, notes)?;
-    let evidence_needed = match table {
+    let rises_needed = match table {
         _ if roles.is_some() => None,
         table::Table::Delimited(..) => Some(order::RISES_IN_LINES),
         _ => Some(order::RISES_IN_LISTS),
@@ -96,7 +96,7 @@ pub(crate) fn read(source: Source<'_>, path: &Path, options: &RunOptions, notes:
         }
     };
     if !options.is_unordered {
-        notes.extend(order::doubt_reversed(&run, &column_roles, evidence_needed).map(|doubt| doubt.in_file(path)));
+        notes.extend(order::doubt_reversed(&run, &column_roles, rises_needed).map(|doubt| doubt.in_file(path)));
     }
     let run = if has_own_columns { run } else { without_ranks(&run)? };
     match coverage {

@@ -1,5 +1,5 @@
-//! Whether a run's objects are the package's. An index that returns row numbers gives a run that scores near zero,
-//! with no other sign.
+//! Whether a run's objects are those of the package, the judgments or the exact run. An index that returns row
+//! numbers gives a run that scores near zero, with no other sign.
 
 use std::collections::HashSet;
 
@@ -8,19 +8,25 @@ use mvr_data::internal::index::KeyIndex;
 use mvr_data::internal::text::counted;
 use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, Table, TableRole};
 
+use super::Origin;
 use crate::report::Tally;
 
-const CAUSES: &str =
-    "the run may hold row numbers, or be of another collection; give it the package's IDs, as make_run does";
+const CAUSES: &str = "the run may hold row numbers, or be of another collection";
+const CURE: &str = "give it the package's IDs, as make_run does";
 /// The IDs that are looked up on a server. Each may fetch a page of the index.
 const REMOTE_LOOKUPS: usize = 16;
-
 /// Fewer objects than this may all miss by chance.
 const FEWEST_TO_MISS: usize = 10;
+
+/// The signs that a run is not of this package: its stamp names another, or its objects are unknown.
+pub(crate) fn check_against_package(run: &Table, package: &DataReader) -> Result<Vec<Notice>> {
+    Ok(Origin::doubt_unless_related(run, package)?.into_iter().chain(check_objects(run, package)?).collect())
+}
+
 /// A doubt if the package lacks most of the run's objects, and a note if it lacks a few.
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
-pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+fn check_objects(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
     let Some(listed) = listed_objects(run)? else { return Ok(None) };
     if package.table_info(TableRole::base()).shards.is_empty() {
         return Ok(None);
@@ -40,13 +46,13 @@ pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<
     let is_remote = package.files().is_remote();
     if is_remote && !package.has_index()? {
         // The IDs lie among the vectors, which are not worth fetching.
-        let message = format!("none of the run's objects is judged; {CAUSES}");
+        let message = format!("none of the run's objects is judged; {CAUSES}; {CURE}");
         return Ok((!is_known.contains(&true)).then(|| Notice::new(Doubt::ObjectsMissing, message)));
     }
     let step = if is_remote { listed.next_number().div_ceil(REMOTE_LOOKUPS) } else { 1 };
-    let checked = listed.numbers().step_by(step);
+    let drawn = || listed.numbers().step_by(step);
     let visited = if is_remote {
-        let ids: HashSet<_> = checked.map(|number| listed.text(number)).collect();
+        let ids: HashSet<_> = drawn().map(|number| listed.text(number)).collect();
         package.visit_present_ids(TableRole::base(), &ids, &mut mark)
     } else {
         package.visit_ids(TableRole::base(), |id| {
@@ -61,7 +67,7 @@ pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<
     }
 
     let mut absent = Tally::default();
-    for number in listed.numbers().step_by(step).filter(|&number| !is_known[number]) {
+    for number in drawn().filter(|&number| !is_known[number]) {
         absent.add(listed.text(number));
     }
     let checked = listed.next_number().div_ceil(step);
@@ -70,10 +76,11 @@ pub(crate) fn check_objects(run: &Table, package: &DataReader) -> Result<Option<
         if step > 1 { format!("{objects} that were drawn from the run") } else { format!("the run's {objects}") };
     Ok(absent.describe("ID").map(|ids| {
         if absent.count == 1 && listed.find(b"0").is_some_and(|zero| !is_known[zero]) {
-            let message = format!("the package has all of {among} but \"0\", so the run may count rows from 0 where the IDs start at 1; give it the package's IDs, as make_run does");
+            let cause = "the run may count rows from 0 where the IDs start at 1";
+            let message = format!("the package has all of {among} but \"0\", so {cause}; {CURE}");
             Notice::new(Doubt::ObjectsMissing, message)
         } else if absent.count * 2 > checked {
-            Notice::new(Doubt::ObjectsMissing, format!("the package lacks {ids} of {among}; {CAUSES}"))
+            Notice::new(Doubt::ObjectsMissing, format!("the package lacks {ids} of {among}; {CAUSES}; {CURE}"))
         } else {
             Notice::new(
                 Note::ObjectsUnknown,
@@ -104,16 +111,16 @@ fn doubt_unless_any_of<'a>(
             }
         }
     }
-    let message = format!("none of the run's objects is in {name}; {CAUSES}");
+    let message = format!("none of the run's objects is in {name}; {CAUSES}; {CURE}");
     Ok((unknown.len() == FEWEST_TO_MISS).then(|| Notice::new(Doubt::ObjectsMissing, message)))
 }
 
-/// The same for judgments.
+/// A doubt if none of the run's objects is judged.
 pub(crate) fn doubt_unless_judged(run: &Table, qrels: &Qrels) -> Result<Option<Notice>> {
     doubt_unless_any_of(run, qrels.values().flat_map(|labels| labels.keys().map(String::as_str)), "the judgments")
 }
 
-/// The same for an exact run.
+/// A doubt if none of the run's objects is in the exact run.
 pub(crate) fn doubt_unless_in_exact(run: &Table, exact: &Table) -> Result<Option<Notice>> {
     let Some(listed) = listed_objects(exact)? else { return Ok(None) };
     doubt_unless_any_of(run, listed.numbers().map(|number| listed.text(number)), "the exact run")

@@ -16,6 +16,9 @@ pub(super) const RISES_IN_LINES: usize = 2;
 /// A dictionary, a table or a list may be in any order, so it takes more rises to rule out chance.
 pub(super) const RISES_IN_LISTS: usize = 4;
 
+/// Each query's pairs of rank and score.
+type RankedScores = BTreeMap<String, Vec<(f64, f64)>>;
+
 /// A column's values, with NaN for a null.
 fn numbers(batch: &RecordBatch, name: &str) -> Option<Vec<f64>> {
     let column = batch.column_by_name(name)?;
@@ -27,8 +30,7 @@ fn numbers(batch: &RecordBatch, name: &str) -> Option<Vec<f64>> {
     )
 }
 
-/// Each query's ranks and scores.
-fn ranked_scores(run: &Table) -> Option<BTreeMap<String, Vec<(f64, f64)>>> {
+fn ranked_scores(run: &Table) -> Option<RankedScores> {
     let mut by_query = BTreeMap::<_, Vec<_>>::new();
     for batch in &run.batches {
         let rows = numbers(batch, "rank")?.into_iter().zip(numbers(batch, "score")?);
@@ -52,30 +54,18 @@ pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Op
     } else {
         (ColumnRole::Score, ColumnRole::Distance)
     };
-    let flag = |old: ColumnRole, new: ColumnRole| {
-        let changed: Vec<_> = roles.iter().map(|&role| if role == old { new } else { role }.to_string()).collect();
-        spelling::option_with("run-columns", &changed.join(","))
-    };
-    let if_reversed = format!("if the {read_as}s are really {other}s, give {}", flag(read_as, other));
-    let if_right = flag(ColumnRole::Rank, ColumnRole::Skipped);
+    let read_reversed = columns_option(roles, &[(read_as, other)]);
+    let if_reversed = format!("if the {read_as}s are really {other}s, give {read_reversed}");
+    let by_scores = columns_option(roles, &[(ColumnRole::Rank, ColumnRole::Skipped)]);
+    let by_ranks = columns_option(roles, &[(read_as, ColumnRole::Skipped)]);
 
+    let are_roles_guessed = rises_needed.is_some();
     let by_query = ranked_scores(run).unwrap_or_default();
     let has_ranks = by_query.values().any(|rows| rows.iter().any(|(rank, _)| *rank != rows[0].0));
-    let by_ranks = flag(read_as, ColumnRole::Skipped);
-    let all_rows = || by_query.values().flatten();
-    let message = if all_rows().any(|(rank, _)| rank.fract() != 0.0)
-        && all_rows().all(|(_, score)| score.fract() == 0.0)
-        && rises_needed.is_some()
-    {
-        let swapped = |role| match role {
-            ColumnRole::Rank => read_as,
-            role if role == read_as => ColumnRole::Rank,
-            role => role,
-        };
-        let swapped: Vec<_> = roles.iter().map(|&role| swapped(role).to_string()).collect();
-        let cure = spelling::option_with("run-columns", &swapped.join(","));
+    let message = if are_roles_guessed && only_ranks_have_fractions(&by_query) {
+        let cure = columns_option(roles, &[(ColumnRole::Rank, read_as), (read_as, ColumnRole::Rank)]);
         format!("the ranks have fractions and the {read_as}s have none; if the two columns are swapped, give {cure}")
-    } else if has_ranks && all_tie(&by_query) && rises_needed.is_some() && !ties_keep_order(run)? {
+    } else if are_roles_guessed && has_ranks && all_tie(&by_query) && !ties_keep_order(run)? {
         format!(
             "all {read_as}s of a query are equal, so its results would go by ID; to go by the ranks, give {by_ranks}"
         )
@@ -84,17 +74,29 @@ pub(super) fn doubt_reversed(run: &Table, roles: &[ColumnRole], rises_needed: Op
         let queries = contradicted_queries(by_query).describe("query")?;
         format!(
             "the ranks contradict the {read_as}s for {queries} of {all_queries}; {if_reversed}. To go by the {read_as}s as \
-             they are, give {if_right}; to go by the ranks, {by_ranks}"
+             they are, give {by_scores}; to go by the ranks, {by_ranks}"
         )
     } else if rises_without_a_fall(run)? >= rises_needed? {
-        format!("each query's worst {read_as} comes first; {if_reversed}. If they are {read_as}s, give {if_right}")
+        format!("each query's worst {read_as} comes first; {if_reversed}. If they are {read_as}s, give {by_scores}")
     } else {
         return None;
     };
     Some(Notice::new(Doubt::RankingReversed, message))
 }
 
-fn all_tie(by_query: &BTreeMap<String, Vec<(f64, f64)>>) -> bool {
+/// The option that reads the columns as `roles`, with each change from an old role to a new one.
+fn columns_option(roles: &[ColumnRole], changes: &[(ColumnRole, ColumnRole)]) -> String {
+    let changed = |role: &ColumnRole| changes.iter().find(|(old, _)| old == role).map_or(*role, |&(_, new)| new);
+    let names: Vec<_> = roles.iter().map(|role| changed(role).to_string()).collect();
+    spelling::option_with("run-columns", &names.join(","))
+}
+
+fn only_ranks_have_fractions(by_query: &RankedScores) -> bool {
+    let rows = || by_query.values().flatten();
+    rows().any(|(rank, _)| rank.fract() != 0.0) && rows().all(|(_, score)| score.fract() == 0.0)
+}
+
+fn all_tie(by_query: &RankedScores) -> bool {
     by_query.values().all(|rows| rows.iter().all(|(_, score)| *score == rows[0].1))
 }
 
@@ -111,7 +113,7 @@ fn ties_keep_order(run: &Table) -> Option<bool> {
     Some(true)
 }
 
-fn contradicted_queries(by_query: BTreeMap<String, Vec<(f64, f64)>>) -> Tally {
+fn contradicted_queries(by_query: RankedScores) -> Tally {
     let mut contradicted = Tally::default();
     for (query, mut rows) in by_query {
         // Equal ranks say nothing, so they go in the order of their scores.

@@ -47,7 +47,7 @@ pub(crate) fn is_named_for_queries(path: &Path) -> bool {
 }
 
 /// Whether a file is surely a README, a licence or the like. `notice_to_mariners.txt` is a document.
-pub(crate) fn is_notice(path: &Path) -> bool {
+pub(crate) fn is_readme_or_licence(path: &Path) -> bool {
     const IN_ANY_CASE: [&str; 3] = ["readme", "license", "licence"];
     const IN_CAPITALS: [&str; 7] = ["README", "LICENSE", "LICENCE", "COPYING", "NOTICE", "CHANGELOG", "CITATION"];
 

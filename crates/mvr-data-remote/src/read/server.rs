@@ -36,7 +36,7 @@ impl Server {
         server
     }
 
-    /// The same server, at an address that stands for only the package with this digest.
+    /// A server that shares this one's transport, and whose address is pinned to the package with this digest.
     pub(super) fn pinned_to(&self, digest: Digest) -> Result<Self> {
         let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
         Ok(Self::through(Address { pin: Some(digest), ..self.address.clone() }, transport))

@@ -56,7 +56,7 @@ impl CheckedFiles {
 
     fn get(&self, path: &str, part: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
         let is_checked = self.checked().contains(digest);
-        let is_sound = |cached: &Buffer| is_checked || self.may_use_cached(digest) && sha256(cached) == *digest;
+        let is_sound = |cached: &Buffer| is_checked || (self.may_use_cached(digest) && sha256(cached) == *digest);
         let from_cache = || self.cache.get(digest).filter(is_sound);
         let bytes = until_intact(|| {
             if let Some(cached) = from_cache() {

@@ -28,7 +28,7 @@ const OWN_DEVICE: &str = "cpu";
 
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
-    /// It verifies each file that it opens.
+    /// A reader that verifies each file as it opens it.
     pub(super) package: DataReader,
     pub(super) options: &'a SearchOptions,
     pub(super) space: Space,

@@ -78,7 +78,7 @@ impl DataTable {
         Ok(ids)
     }
 
-    /// An object's vectors, without a copy. Those of a quantised package are decoded, to float32.
+    /// An object's vectors, without a copy. A quantised package's vectors are decoded, to float32.
     pub fn vectors(&self, id: &str) -> Result<ObjectVectors> {
         self.reader()?.vectors(self.role, id)
     }
@@ -149,7 +149,7 @@ impl DataTable {
         self.write_batches([&empty].into_iter().chain(&table.batches).cloned().map(Ok::<_, Error>))
     }
 
-    /// The same for another package's table. Its vectors are decoded, unless this package quantises them alike.
+    /// Writes another package's table as one shard. Its vectors are decoded, unless this package quantises them alike.
     pub fn write_table_of(&self, source: &Self) -> Result<Vec<Notice>> {
         let reader = source.reader()?;
         let [ours, theirs] = [&self.state.manifest, reader.manifest()]
@@ -157,7 +157,8 @@ impl DataTable {
         let is_alike = source.role == TableRole::ground_truth() || (ours == theirs && source.role == self.role);
         self.write_batches(if is_alike { source.make_batched_reader()? } else { reader.scan_decoded(source.role)? })
     }
-    /// The same for a stream, of which one batch at a time is in memory.
+
+    /// Writes a stream as one shard, or nothing if any row is refused. One batch at a time is in memory.
     pub fn write_batches<E: Into<Error>>(
         &self,
         batches: impl IntoIterator<Item = Result<RecordBatch, E>>,

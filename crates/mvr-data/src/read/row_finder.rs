@@ -30,7 +30,7 @@ pub(super) struct RowFinder {
     shards: Vec<String>,
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
-    /// The same batches as an index describes them, if they are to be fetched or verified one by one.
+    /// What the stored index says of each of `batches`, if they are to be fetched or verified one by one.
     fetched_singly: Option<Vec<(StoredBatch, Demand)>>,
     cache: PerProcess<Mutex<Cache>>,
 }

@@ -22,25 +22,35 @@ pub struct BatchReader {
     shard: Option<Shard>,
     next_batch: usize,
     failed: bool,
-    /// How stored batches become those that are given, and the schema of those.
-    decoding: (Coding, SchemaRef),
+    /// What each batch is decoded from. A plain coding leaves it as it is stored.
+    coding: Coding,
+    decoded_schema: SchemaRef,
 }
 
 impl BatchReader {
     /// The caller has checked that the shards are there.
     pub(super) fn new(files: &PackageFiles, paths: Vec<String>, schema: SchemaRef) -> Self {
-        let decoding = (Coding::Plain, schema.clone());
-        Self { files: files.clone(), schema, paths, next_shard: 0, shard: None, next_batch: 0, failed: false, decoding }
+        Self {
+            files: files.clone(),
+            paths,
+            next_shard: 0,
+            shard: None,
+            next_batch: 0,
+            failed: false,
+            coding: Coding::Plain,
+            decoded_schema: schema.clone(),
+            schema,
+        }
     }
 
     /// Makes the pass give decoded vectors.
     pub(super) fn decoding(self, coding: Coding) -> Result<Self> {
-        Ok(Self { decoding: (coding, coding.decoded_schema(&self.schema)?), ..self })
+        Ok(Self { coding, decoded_schema: coding.decoded_schema(&self.schema)?, ..self })
     }
 
     /// The table's canonical schema.
     pub fn schema(&self) -> SchemaRef {
-        self.decoding.1.clone()
+        self.decoded_schema.clone()
     }
 
     #[doc(hidden)]
@@ -55,7 +65,7 @@ impl BatchReader {
             if let Some(shard) = &self.shard
                 && self.next_batch < shard.batch_count()
             {
-                let batch = self.decoding.0.decode_batch(shard.batch(self.next_batch)?)?;
+                let batch = self.coding.decode_batch(shard.batch(self.next_batch)?)?;
                 self.next_batch += 1;
                 return Ok(Some(batch));
             }
@@ -92,6 +102,6 @@ impl Iterator for BatchReader {
 
 impl RecordBatchReader for BatchReader {
     fn schema(&self) -> SchemaRef {
-        self.decoding.1.clone()
+        self.decoded_schema.clone()
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct VerifyingReader {
 
 #[doc(hidden)]
 impl DataReader {
-    /// The same package, whose files are verified as they are read. If it has no checksum, it comes with a note instead.
+    /// A reader of this package that verifies each file as it reads it. One that has no checksum gets a note instead.
     ///
     /// A later call gives the same reader, with the lookups that it has built, unless a file has changed meanwhile.
     pub fn verified(&self) -> Result<(Self, Option<Notice>)> {

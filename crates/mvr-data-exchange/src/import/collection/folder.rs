@@ -14,7 +14,7 @@ use super::plan::Plan;
 use crate::notes::Notes;
 use crate::report::Tally;
 use crate::source::paths::{
-    FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_notice, marks_tables,
+    FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_readme_or_licence, marks_tables,
 };
 use crate::source::record::Value;
 use crate::source::table::{Table, stop_reading};
@@ -88,11 +88,11 @@ impl FolderContent {
         let Some(example) = tables.first() else {
             let are_all_records = survey.unsure_records == data.len();
             doubt_tables_as_files(data.iter().filter(|file| are_all_records || is_named_as_table(&file.path)), notes);
-            return Ok(Self::without_notices(files, folder, notes));
+            return Ok(Self::without_readmes(files, folder, notes));
         };
         if survey.others.len() > tables.len() {
             doubt_tables_as_files(tables.into_iter(), notes);
-            return Ok(Self::without_notices(files, folder, notes));
+            return Ok(Self::without_readmes(files, folder, notes));
         }
         let doubt = match survey.others.first() {
             None if survey.has_sure_table => return Ok(Self::tables(survey.tables)),
@@ -109,11 +109,11 @@ impl FolderContent {
     }
 
     /// An object for each file but a README or a licence. One that shares its ID with another file describes that one.
-    fn without_notices(files: Vec<FolderFile>, folder: &Path, notes: &Notes) -> Self {
+    fn without_readmes(files: Vec<FolderFile>, folder: &Path, notes: &Notes) -> Self {
         let mut skipped = Tally::default();
         let mut kept = Vec::new();
         for same_id in files.chunk_by(|left, right| left.id == right.id) {
-            if same_id.iter().all(|file| is_notice(&file.path)) {
+            if same_id.iter().all(|file| is_readme_or_licence(&file.path)) {
                 same_id.iter().for_each(|file| skipped.add(&file.path.to_string_lossy()));
             } else {
                 kept.extend_from_slice(same_id);

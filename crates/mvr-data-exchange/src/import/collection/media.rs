@@ -57,7 +57,7 @@ fn read_object(files: &[&FolderFile], objects: &mut Objects<'_>) -> Result<()> {
     objects.end_object(&first.id, &first.path, Place::Whole)
 }
 
-/// Reports PDFs that stay whole, or of the other files among those that are cut into pages.
+/// Notes PDFs that stay whole. Where they are cut into pages, any other file beside them is a doubt.
 fn report_files_beside_pages(files: &[FolderFile], cuts_pages: bool, notes: &Notes) {
     let mut pdfs = Tally::default();
     let mut others = Tally::default();
