@@ -35,7 +35,7 @@ impl Scratch {
     }
 
     /// Work that succeeds must leave a valid package, and work that fails must leave nothing.
-    pub fn publishes_whole_or_nothing(&self, work: impl FnOnce(&Path) -> Result<Report>) {
+    pub fn publishes_whole_or_nothing<D>(&self, work: impl FnOnce(&Path) -> Result<Report<D>>) {
         let place = tempfile::tempdir_in(self.path()).unwrap();
         match work(&place.path().join("out")) {
             Ok(report) => assert!(validate(report.path, &ValidateOptions::default().with_detail(true)).unwrap().valid),

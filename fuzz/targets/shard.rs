@@ -4,8 +4,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use mvr_data::internal::shard::Shard;
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::shard::Shard;
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{DatasetPackage, Manifest, TableRole, ValidateOptions, validate};
 
 static MANIFESTS: LazyLock<[Manifest; 4]> = LazyLock::new(|| {

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use mvr_data::internal::errors::{catch_bugs, record_panics};
+use mvr_data::error::{catch_bugs, record_panics};
 use mvr_data::{Error, ErrorKind, Result, TableRole};
 
 use crate::values::MvrText;

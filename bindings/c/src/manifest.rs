@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 use arrow_schema::ffi::FFI_ArrowSchema;
-use mvr_data::{Error, Manifest, Result, VectorDtypes};
+use mvr_data::{Error, LoadManifest, Manifest, Result, VectorDtypes};
 
 use crate::boundary::{MvrError, MvrPath, non_null, returning, role_of};
 use crate::schemas::to_c_schema;

@@ -6,7 +6,7 @@ use arrow_array::ffi::{FFI_ArrowArray, FFI_ArrowSchema, from_ffi};
 use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{Array, RecordBatch, RecordBatchIterator, RecordBatchReader, StructArray};
 use mvr_data::arrow_schema::Schema;
-use mvr_data::internal::errors::guard_decoder;
+use mvr_data::error::guard_decoder;
 use mvr_data::{BatchAppender, DataTable, Error, ErrorKind, Result};
 
 use crate::boundary::{MvrError, free, guarded, non_null, null_pointer, returning};

@@ -118,7 +118,7 @@ pub extern "C" fn mvr_buffer_dimension(buffer: Option<&MvrBuffer>) -> usize {
 /// The name of the dtype of a buffer's vectors, which lasts forever. It is absent for a payload.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_buffer_dtype(buffer: Option<&MvrBuffer>) -> MvrText {
-    matrix_in(buffer).map(|matrix| matrix.number().name()).into()
+    matrix_in(buffer).map(|matrix| matrix.dtype().name()).into()
 }
 
 fn matrix_in(buffer: Option<&MvrBuffer>) -> Option<Matrix<'_>> {

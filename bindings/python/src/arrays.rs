@@ -1,7 +1,7 @@
 //! NumPy arrays, to and from vectors, without a copy.
 #![allow(unsafe_code)]
 
-use mvr_data::internal::numbers::Number;
+use mvr_data::numbers::Dtype;
 use mvr_data::{Matrix, ObjectVectors};
 use numpy::npyffi::{NPY_ARRAY_C_CONTIGUOUS, NpyTypes, PY_ARRAY_API, get_type_object, npy_intp};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -12,8 +12,8 @@ use pyo3::prelude::*;
 #[pyclass(frozen, module = "mvr_data")]
 struct MappedVectors(ObjectVectors);
 
-fn descriptor(py: Python<'_>, number: Number) -> PyResult<Bound<'_, PyArrayDescr>> {
-    static KNOWN: [pyo3::sync::PyOnceLock<Py<PyArrayDescr>>; Number::ALL.len()] =
+fn descriptor(py: Python<'_>, number: Dtype) -> PyResult<Bound<'_, PyArrayDescr>> {
+    static KNOWN: [pyo3::sync::PyOnceLock<Py<PyArrayDescr>>; Dtype::ALL.len()] =
         [const { pyo3::sync::PyOnceLock::new() }; _];
     let make = || PyArrayDescr::new(py, number.name()).map(Bound::unbind);
     Ok(KNOWN[number as usize].get_or_try_init(py, make)?.bind(py).clone())
@@ -23,7 +23,7 @@ pub(crate) fn read_only_view(py: Python<'_>, vectors: ObjectVectors) -> PyResult
     let owner = Bound::new(py, MappedVectors(vectors))?;
     let matrix = owner.get().0.as_matrix();
     let mut shape = [matrix.rows() as npy_intp, matrix.dimension() as npy_intp];
-    let dtype = descriptor(py, matrix.number())?.into_dtype_ptr();
+    let dtype = descriptor(py, matrix.dtype())?.into_dtype_ptr();
     let data = matrix.bytes().as_ptr().cast_mut();
     // SAFETY: the shape and dtype cover exactly the bytes at `data`. They are not marked writable, and they live as
     // long as `owner`, which becomes the array's base. Both calls take over the reference that they are given.
@@ -52,7 +52,7 @@ pub(crate) struct Array {
     _owner: Py<PyUntypedArray>,
     address: usize,
     bytes: usize,
-    number: Number,
+    number: Dtype,
     dimension: usize,
 }
 
@@ -62,11 +62,11 @@ impl<'py> FromPyObject<'_, 'py> for Array {
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = value.cast::<PyUntypedArray>()?.to_owned();
         let dtype = array.dtype();
-        let matches_dtype = |number: &Number| {
-            *number != Number::BF16 && descriptor(value.py(), *number).is_ok_and(|known| known.is_equiv_to(&dtype))
+        let matches_dtype = |number: &Dtype| {
+            *number != Dtype::BF16 && descriptor(value.py(), *number).is_ok_and(|known| known.is_equiv_to(&dtype))
         };
         let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {dtype}"));
-        let number = Number::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
+        let number = Dtype::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
         let dimension = match array.shape().last() {
             Some(&dimension) if array.is_c_contiguous() => dimension,
             _ => return Err(PyValueError::new_err("the array is not in C order")),

@@ -6,7 +6,7 @@ use arrow_array::ffi_stream::FFI_ArrowArrayStream;
 use arrow_array::{RecordBatch, RecordBatchIterator};
 use arrow_pyarrow::FromPyArrow;
 use arrow_schema::SchemaRef;
-use mvr_data::internal::errors::guard_decoder;
+use mvr_data::error::guard_decoder;
 use mvr_data::{Error, Result, Table};
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};

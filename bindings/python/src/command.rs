@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mvr_data::{Error, Result};
 use mvr_data_cli::{CountLong, Encoder, Model, ModelRequest, PythonLibraries};
-use mvr_data_exchange::internal::Unseen;
+use mvr_data_exchange::Unseen;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

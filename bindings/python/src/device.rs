@@ -1,7 +1,7 @@
 //! MaxSim in half precision, computed by PyTorch.
 
 use mvr_data::half::vec::HalfFloatVecExt;
-use mvr_data_search::internal::HalfVectors;
+use mvr_data_search::HalfVectors;
 use numpy::{PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mvr_data::internal::storage::ClaimToken;
-use mvr_data::internal::threads::{ProcessBound, locked};
+use mvr_data::storage::ClaimToken;
+use mvr_data::threads::{ProcessBound, locked};
 use mvr_data::{Error, PackageSource, Result};
-use mvr_data_exchange::internal::EmbedJob as Job;
+use mvr_data_exchange::EmbedJob as Job;
 use pyo3::prelude::*;
 
 use crate::arrow::{to_schema, to_table};
@@ -92,7 +92,7 @@ pub(crate) fn embed_range(
     let (Role(role), start, end) = task;
     let (folder, signature) = claim;
     supervised_with_caller(py, |caller| {
-        mvr_data_exchange::internal::embed_range(
+        mvr_data_exchange::embed_range(
             &source.0,
             &ClaimToken { folder, signature },
             &args.options()?,
@@ -156,5 +156,5 @@ pub(crate) fn discard_parts(py: Python<'_>, root: PathBuf, prefix: &str) -> PyRe
 /// The path of a new package, as workers in other folders must know it.
 #[pyfunction]
 pub(crate) fn absolute_output(out: PathBuf) -> PyResult<PathBuf> {
-    mvr_data::internal::storage::absolute_output(&out).or_raise()
+    mvr_data::storage::absolute_output(&out).or_raise()
 }

@@ -27,12 +27,14 @@ pub(crate) struct Report {
     reused: Option<usize>,
 }
 
-impl From<exchange::Report> for Report {
-    fn from(report: exchange::Report) -> Self {
-        let exchange::Report {
-            path, digest, rows, set_aside, largest_error, warnings, preview, address, reused, ..
-        } = report;
+impl<D: serde::Serialize> From<exchange::Report<D>> for Report {
+    fn from(report: exchange::Report<D>) -> Self {
+        let exchange::Report { path, digest, rows, set_aside, warnings, details, .. } = report;
         let rows = rows.into_iter().map(|(role, rows)| (role.name(), rows)).collect();
+        let details = serde_json::json!(details);
+        let [preview, address] = ["preview", "address"].map(|key| details[key].as_str().map(String::from));
+        let largest_error = details["largest_error"].as_f64();
+        let reused = details["reused"].as_u64().map(|count| count as usize);
         Self { path, digest, rows, set_aside, largest_error, warnings: Warnings(warnings), preview, address, reused }
     }
 }

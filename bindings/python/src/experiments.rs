@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::internal::{CompareJob, names_of_runs};
+use mvr_data_exchange::{CompareJob, names_of_runs};
 use mvr_data_exchange::{IndexHits, IndexResults, RunOptions};
 use mvr_data_search::{CompareOptions, TableFormat};
 use pyo3::prelude::*;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use mvr_data::PackageSource;
 use mvr_data_exchange as exchange;
-use mvr_data_exchange::internal::{Dumped, PdfPages};
+use mvr_data_exchange::{Dumped, PdfPages};
 use pyo3::prelude::*;
 
 use crate::call::call_python;
@@ -74,7 +74,7 @@ impl From<QrelsArgs> for exchange::QrelsOptions {
 /// Reads `WORD=N,…`, as the command takes it.
 #[pyfunction]
 pub(crate) fn parse_labels(text: &str) -> PyResult<BTreeMap<String, i16>> {
-    exchange::internal::parse_labels(text).or_raise()
+    exchange::parse_labels(text).or_raise()
 }
 
 /// A file of judgments. Without a split, `path` is `[SPLIT=]FILE`, as the command takes it.
@@ -214,7 +214,7 @@ pub(crate) fn import_collection(
             caller.run(move |py| renderer.render(py, &path, index, dpi))?
         };
         let pdf = if pdf_pages { Some(PdfPages::new(&render, dpi)?) } else { None };
-        exchange::internal::import_with_pages(&out, &collection.try_into()?, &args.options()?, pdf.as_ref())
+        exchange::import_with_pages(&out, &collection.try_into()?, &args.options()?, pdf.as_ref())
     })?;
     Ok(report.into())
 }
@@ -238,10 +238,10 @@ pub(crate) fn import_hub(
     revision: Option<String>,
     #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
 ) -> PyResult<Report> {
-    let mut hub_options = mvr_data_remote::HubOptions::default();
+    let mut hub_options = mvr_data_exchange::HubOptions::default();
     hub_options.subset = subset;
     hub_options.revision = revision;
-    supervised(py, || mvr_data_remote::import_hub(repo, out, &hub_options, &args.options()?)).map(Report::from)
+    supervised(py, || mvr_data_exchange::import_hub(repo, out, &hub_options, &args.options()?)).map(Report::from)
 }
 
 /// Has `ir_datasets` write a dataset's records into `folder`.
@@ -258,7 +258,7 @@ pub(crate) fn import_ir_datasets(
     #[pyo3(from_py_with = extract_fields)] args: ImportArgs,
 ) -> PyResult<Report> {
     let report = supervised_with_caller(py, |caller| {
-        exchange::internal::import_ir_datasets(id, &out, &args.options()?, &|id, folder, most| {
+        exchange::import_ir_datasets(id, &out, &args.options()?, &|id, folder, most| {
             let id = id.to_owned();
             let folder = folder.to_owned();
             caller.run(move |py| dump_dataset(py, &id, &folder, most))

@@ -29,8 +29,8 @@ mod vocabulary;
 
 #[pyo3::pymodule(gil_used = true)]
 mod _native {
-    use mvr_data::internal::errors::record_panics;
-    use mvr_data::internal::spelling::Spelling;
+    use mvr_data::error::record_panics;
+    use mvr_data::spelling::Spelling;
     use pyo3::prelude::*;
 
     #[pymodule_init]

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use arrow_pyarrow::ToPyArrow;
-use mvr_data::internal::storage::split_scheme;
-use mvr_data::internal::text::quoted;
+use mvr_data::LoadManifest;
+use mvr_data::storage::split_scheme;
+use mvr_data::text::quoted;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;

@@ -1,6 +1,6 @@
 //! A Raw object and its components.
 
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::text::{listed, quoted};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 

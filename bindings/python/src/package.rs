@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Doubt, TableRole};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mvr_data::{Error, Result};
-use mvr_data_exchange::internal::Page;
+use mvr_data_exchange::Page;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 

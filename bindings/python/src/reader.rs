@@ -6,9 +6,9 @@ use std::sync::{Mutex, MutexGuard};
 
 use arrow_schema::SchemaRef;
 use mvr_data::PackageSource;
-use mvr_data::internal::checksum::verify_afresh;
-use mvr_data::internal::text::{listed, quoted};
-use mvr_data::internal::threads::{Process, locked};
+use mvr_data::checksum::verify_afresh;
+use mvr_data::text::{listed, quoted};
+use mvr_data::threads::{Process, locked};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;

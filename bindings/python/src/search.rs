@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use mvr_data::{PackageSource, Qrels, Result};
 use mvr_data_exchange::RunOptions;
-use mvr_data_exchange::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
-use mvr_data_search::internal::Search;
+use mvr_data_exchange::{EvalJob, RunInput, Scope, SearchJob, Truth};
+use mvr_data_search::Search;
 use mvr_data_search::{EvalOptions, SearchOptions};
 use pyo3::prelude::*;
 
@@ -130,7 +130,7 @@ pub(crate) fn read_candidates(
 /// For the benchmark.
 #[pyfunction]
 pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
-    supervised(py, mvr_data_search::internal::peak_flops)
+    supervised(py, mvr_data_search::peak_flops)
 }
 
 /// For the benchmark and tests: how many pairs of a query and an object a search scores exactly.
@@ -161,7 +161,7 @@ impl TruthArgs {
             return Ok(Truth::ExactRun(run.into_input(caller)?));
         }
         Ok(match self.package_or_file {
-            Some(Package::Named(location)) => location.into_truth()?,
+            Some(Package::Named(location)) => Truth::at(location)?,
             Some(Package::Opened(reader)) => Truth::Package(reader),
             None => Truth::Qrels(self.qrels.unwrap_or_default()),
         })
@@ -221,7 +221,7 @@ pub(crate) fn explain<'py>(
         let (reader, unsealed) = package.to_reader()?.verified()?;
         let matches = mvr_data_search::explain(&reader, query_id, object_id, metric.map(str::parse).transpose()?)?;
         let warnings = unsealed.into_iter().chain(reader.token_warning()?).collect();
-        Ok((mvr_data_search::internal::matches_to_batch(&matches)?, warnings))
+        Ok((mvr_data_search::matches_to_batch(&matches)?, warnings))
     })?;
     Ok((to_table(py, matches.into())?, Warnings(warnings)))
 }

@@ -3,9 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mvr_data::internal::storage::{PackageFiles, split_scheme};
+use mvr_data::storage::{PackageFiles, split_scheme};
 use mvr_data::{PackageSource, Result};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 use pyo3::prelude::*;
 
 use crate::errors::OrRaise;

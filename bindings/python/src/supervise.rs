@@ -4,9 +4,9 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::Builder;
 use std::time::{Duration, Instant};
 
-use mvr_data::internal::errors::catch_bugs;
-use mvr_data::internal::progress;
-use mvr_data::internal::threads::Process;
+use mvr_data::error::catch_bugs;
+use mvr_data::progress;
+use mvr_data::threads::Process;
 use mvr_data::{Error, ErrorKind, Progress, Result};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::numbers::{length_from, mask_from, mask_size};
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::numbers::{length_from, mask_from, mask_size};
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, JudgmentOptions, NewComponent, Qrels, Result, Vectors};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};

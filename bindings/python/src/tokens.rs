@@ -1,8 +1,8 @@
 //! Objects' tokens, from Python.
 
 use mvr_data::Tokens;
-use mvr_data::internal::arrow::tokens_of_column;
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
+use mvr_data::write::tokens_of_column;
 use pyo3::prelude::*;
 
 use crate::arrow::import_batch;

@@ -44,7 +44,7 @@ pub(crate) fn transform(
         mvr_data_exchange::transform(package, out, &options, |matrix: Matrix<'_>, result: &mut Encoded| {
             let function = function.clone();
             let bytes = matrix.bytes().to_vec();
-            let dtype = matrix.number().name();
+            let dtype = matrix.dtype().name();
             let dimension = matrix.dimension();
             let apply = move |py: Python<'_>| {
                 let vectors =

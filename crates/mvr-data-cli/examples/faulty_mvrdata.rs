@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::{fs, io};
 
-use mvr_data::internal::storage::writes::{self, Step};
+use mvr_data::storage::writes::{self, Step};
 use mvr_data::{Matrix, Result};
 use mvr_data_cli::{Encoder, Model, ModelRequest, PythonLibraries};
 

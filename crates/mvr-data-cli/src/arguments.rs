@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{Allow, Compression, Doubt, Result, VectorDtypes, WriterOptions};
-use mvr_data_exchange::internal::parse_labels;
+use mvr_data_exchange::parse_labels;
 use mvr_data_exchange::{ImportOptions, QrelsFile, QrelsOptions, Quoting};
 
 pub(crate) fn parse_dtype(name: &str) -> Result<DataType> {

@@ -7,14 +7,15 @@ mod python;
 mod terminal;
 #[cfg(test)]
 mod tests;
+mod written;
 
 use std::ffi::OsString;
 use std::io::Write;
 
 use clap::Parser;
 pub use commands::Cli;
-use mvr_data::internal::errors::{catch_bugs, record_panics};
-use mvr_data::internal::spelling::Spelling;
+use mvr_data::error::{catch_bugs, record_panics};
+use mvr_data::spelling::Spelling;
 use mvr_data::{Error, ErrorKind};
 use outcome::Outcome;
 pub use python::{CountLong, Encoder, LoadModel, Model, ModelRequest, PythonLibraries};

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use mvr_data::internal::text::{counted, printable};
-use mvr_data::{Error, Notice, Result, TableRole};
-use mvr_data_exchange::Report;
+use mvr_data::text::printable;
+use mvr_data::{Error, Notice, Result};
 
 #[derive(Debug, Default)]
 pub(crate) struct Outcome {
@@ -46,38 +45,6 @@ fn is_printable(character: char) -> bool {
     let mut buffer = [0; 4];
     let text: &str = character.encode_utf8(&mut buffer);
     printable(text) == text
-}
-
-impl From<Report> for Outcome {
-    fn from(report: Report) -> Self {
-        if let Some(preview) = report.preview {
-            let mut outcome = Self { text: preview, warnings: report.warnings, ..Self::default() };
-            outcome.line("dry run: nothing was written");
-            return outcome;
-        }
-        let nouns = TableRole::all().into_iter().zip(["object", "query", "judgment"]);
-        let mut counts: Vec<_> =
-            nouns.filter_map(|(role, noun)| Some(counted(*report.rows.get(&role)?, noun))).collect();
-        if report.set_aside > 0 {
-            counts.push(format!("{} set aside", report.set_aside));
-        }
-        let mut outcome = Self { warnings: report.warnings, ..Self::default() };
-        outcome.wrote(&report.path, &counts.join(", "));
-        if let Some(error) = report.largest_error {
-            outcome.line(format!("largest error {error:e}"));
-        }
-        if let Some(reused) = report.reused {
-            let all: usize = TableRole::OBJECTS.iter().filter_map(|role| report.rows.get(role)).sum();
-            outcome.line(format!("encoded {}, and reused {reused}", all - reused));
-        }
-        if let Some(digest) = report.digest {
-            outcome.line(format!("package digest {digest}"));
-        }
-        if let Some(address) = report.address {
-            outcome.line(address);
-        }
-        outcome
-    }
 }
 
 #[cfg(test)]

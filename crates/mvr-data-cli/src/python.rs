@@ -2,8 +2,8 @@
 
 use mvr_data::{Error, RawObject, Result, TableRole};
 use mvr_data_exchange::Encoded;
-use mvr_data_exchange::internal::{DumpDataset, RenderPage};
-use mvr_data_search::internal::DeviceMaxSim;
+use mvr_data_exchange::{DumpDataset, RenderPage};
+use mvr_data_search::DeviceMaxSim;
 use serde_json::{Map, Value};
 
 /// Encodes a batch of objects.

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Allow, Error, Result};
-use mvr_data_search::internal::Comparer;
+use mvr_data_search::Comparer;
 use mvr_data_search::{CompareOptions, Comparison};
 
 use crate::evaluation::{Truth, absent_queries};
-use crate::notes::Notes;
 use crate::runs::RunInput;
 use crate::runs::{Origin, doubt_unless_judged};
 use crate::{QrelsOptions, RunOptions};
+use mvr_data_files::Notes;
 
 /// One comparison, from its inputs to its table.
 pub struct CompareJob {

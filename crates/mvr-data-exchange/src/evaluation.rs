@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::rows::judgments;
+use mvr_data::error::InFile;
+use mvr_data::format::rows::judgments;
 use mvr_data::{Allow, DataReader, Error, PackageSource, Qrels, Result, TableRole};
 use mvr_data_search::{EvalOptions, Evaluation, evaluate, evaluate_exact};
 
-use crate::notes::Notes;
 use crate::qrels::{self, QrelsOptions, is_package};
 use crate::runs::{self, Origin, RunInput, RunOptions};
+use mvr_data_files::Notes;
 
 /// What a run is scored against.
 pub enum Truth {
@@ -87,6 +87,16 @@ impl EvalJob {
 }
 
 impl Truth {
+    /// The judgments at a location. An address is a package's, while a local path may also be a file of judgments.
+    pub fn at(location: mvr_data_remote::Location) -> Result<Self> {
+        let path = location.as_path();
+        if mvr_data::storage::split_scheme(path).is_some() {
+            location.to_reader().map(Self::Package)
+        } else {
+            Ok(Self::Path(path.into()))
+        }
+    }
+
     /// One split's judgments, and the package that they are from, if any.
     pub(crate) fn into_judgments(
         self,

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::format::rows::Judgment;
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{DataReader, DatasetPackage, Manifest, Matrix, NewComponent, PackageSource, Vectors, WriterOptions};
 
 /// A judgment with the default source and pool.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::internal::index::add_index;
+use mvr_data::add_index;
 use mvr_data::{DataReader, Result};
 
 use crate::Report;

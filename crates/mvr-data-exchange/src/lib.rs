@@ -26,40 +26,30 @@ mod export;
 mod fixtures;
 mod import;
 mod index;
-mod notes;
-mod output;
+mod publish;
 mod qrels;
-mod report;
 mod runs;
 mod search;
-mod source;
 
 pub use archive::{PackOptions, pack, unpack};
+pub use comparison::{CompareJob, names_of_runs};
 pub use derive::{
-    ConvertOptions, EmbedOptions, Encoded, MergeOptions, Quantization, TransformOptions, convert, embed, merge,
-    transform,
+    ConvertOptions, Converted, EmbedOptions, Embedded, Encoded, MergeOptions, Quantization, TransformOptions, convert,
+    embed, merge, transform,
 };
+pub use derive::{EmbedJob, LoadedModel, Unseen, check_embed_paths, embed_range, forecast_cut_texts};
+pub use evaluation::{EvalJob, Truth, absent_queries};
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
-    Collection, FolderAs, ImportOptions, ObjectFiles, VectorFiles, VectorSet, import_beir, import_collection,
-    import_vectors,
+    Collection, FolderAs, HubOptions, ImportOptions, ImportReport, Imported, ObjectFiles, VectorFiles, VectorSet,
+    import_beir, import_collection, import_hub, import_vectors,
 };
+pub use import::{DumpDataset, Dumped, Page, PdfPages, RenderPage, import_ir_datasets, import_with_pages};
 pub use index::index;
+pub use mvr_data::Report;
+pub use mvr_data_files::quoting::Quoting;
+pub use qrels::parse_labels;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
-pub use report::Report;
+pub use runs::RunInput;
 pub use runs::{IndexHits, IndexResults, RunOptions, RunWriter, make_run, read_run, write_run};
-pub use source::quoting::Quoting;
-
-/// What the front ends share. Anything here may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::comparison::{CompareJob, names_of_runs};
-    pub use crate::derive::{EmbedJob, LoadedModel, Unseen, check_embed_paths, embed_range, forecast_cut_texts};
-    pub use crate::evaluation::{EvalJob, Truth, absent_queries};
-    pub use crate::import::{DumpDataset, Dumped, Page, PdfPages, RenderPage, import_ir_datasets, import_with_pages};
-    pub use crate::output::refuse_inside;
-    pub use crate::qrels::parse_labels;
-    pub use crate::report::calling_folder;
-    pub use crate::runs::RunInput;
-    pub use crate::search::{Scope, SearchJob};
-}
+pub use search::{Scope, SearchJob};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::{Allow, DataReader, Error, Matrix, Result, Table};
-use mvr_data_search::internal::{DeviceMaxSim, Search};
+use mvr_data_search::{DeviceMaxSim, Search};
 use mvr_data_search::{Found, SearchOptions};
 
 use crate::runs::{Origin, RunInput, RunOptions, RunWriter};

@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use mvr_data::internal::format::names::{Digest, is_relative, parse_digest};
-use mvr_data::internal::storage::split_scheme;
+use mvr_data::format::names::{Digest, is_relative, parse_digest};
+use mvr_data::storage::split_scheme;
 use mvr_data::{Error, Result};
 use percent_encoding::percent_decode_str;
 use url::Url;

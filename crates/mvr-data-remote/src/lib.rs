@@ -29,14 +29,8 @@ mod read;
 mod web;
 mod work_folder;
 
-pub use hub::{HubOptions, import_hub};
-pub use location::open;
+pub use hub::{CollectionFiles, DataFile, HubCollection};
+pub use location::{Location, open};
 pub use pull::pull;
-pub use push::{PushOptions, push};
+pub use push::{PushOptions, Pushed, push};
 pub use read::{CacheUsage, cache_usage, clear_cache};
-
-/// What the front ends share. Anything here may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::location::Location;
-}

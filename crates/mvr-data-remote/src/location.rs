@@ -4,9 +4,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::storage::{PackageFiles, split_scheme};
+use mvr_data::storage::PackageFiles;
 use mvr_data::{DataReader, PackageSource, Result};
-use mvr_data_exchange::internal::Truth;
 
 use crate::address::Address;
 use crate::read::RemoteStorage;
@@ -27,11 +26,6 @@ impl Location {
     /// What the user gave.
     pub fn as_path(&self) -> &Path {
         &self.0
-    }
-
-    /// The judgments here. An address is a package's, while a local path may also be a file of judgments.
-    pub fn into_truth(self) -> Result<Truth> {
-        if split_scheme(&self.0).is_some() { self.to_reader().map(Truth::Package) } else { Ok(Truth::Path(self.0)) }
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mvr_data::Result;
-use mvr_data::internal::progress;
-use mvr_data::internal::threads::locked;
+use mvr_data::progress;
+use mvr_data::threads::locked;
 
 /// Transfers wait for the network, so there are more of them than cores.
 const TRANSFERS: usize = 8;

@@ -4,14 +4,13 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::checksum::{FileList, VerifiedFiles, hash_files, sha256};
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
-use mvr_data::internal::storage::PackageFiles;
-use mvr_data::internal::storage::writes::{self, NewFile};
+use mvr_data::Report;
+use mvr_data::checksum::{FileList, VerifiedFiles, hash_files, sha256};
+use mvr_data::error::InFile;
+use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+use mvr_data::storage::PackageFiles;
+use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::{Checksum, DataReader, Notice, PackageSource, Result};
-use mvr_data_exchange::Report;
-use mvr_data_exchange::internal::{calling_folder, refuse_inside};
 
 use crate::address::Address;
 use crate::read::{Cache, Seal, Server, digest_line};
@@ -47,7 +46,7 @@ pub(crate) fn pull_from(mut server: Server, cache: &Cache, out: &Path) -> Result
 }
 
 fn copy_local(source: &DataReader, out: &Path) -> Result<Report> {
-    refuse_inside(source, out)?;
+    source.files().refuse_inside(out)?;
     let files = source.files();
     WorkFolder::with(out, PURPOSE, |work| {
         let verified = VerifiedFiles::of(files)?;
@@ -82,7 +81,8 @@ fn fill(
 fn publish(work: &mut WorkFolder, out: &Path, source: &str, warnings: Vec<Notice>) -> Result<Report> {
     let files = PackageFiles::local(&work.files)?;
     let report = DataReader::open_files(files.clone()).and_then(|reader| Report::of(&reader, out, warnings));
-    let report = calling_folder(files.root(), source, report)?;
+    let report =
+        report.map_err(|error| error.reworded(|text| text.replace(&*files.root().to_string_lossy(), source)))?;
     work.publish()?;
     Ok(report)
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use arrow_buffer::Buffer;
 use bytes::Bytes;
-use mvr_data::internal::checksum::{FileList, VerifiedFiles, sha256};
-use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
-use mvr_data::internal::{progress, spelling};
+use mvr_data::Report;
+use mvr_data::checksum::{FileList, VerifiedFiles, sha256};
+use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::{DataReader, Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode};
-use mvr_data_exchange::Report;
+use mvr_data::{progress, spelling};
 
 use crate::address::{Address, Place};
 use crate::read::digest_line;
@@ -25,6 +25,14 @@ pub struct PushOptions {
     pub private: bool,
     /// Make a new repository on the Hub public, and refuse one that is private.
     pub public: bool,
+}
+
+/// What only a push has to say.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Pushed {
+    /// The address that stands for exactly this package. It is the one to cite.
+    pub address: String,
 }
 
 /// Who can read a repository on the Hub.
@@ -50,11 +58,11 @@ impl PushOptions {
     }
 }
 
-/// Verifies a package and uploads it to the Hub or a bucket. The report's `address` stands for exactly that package.
+/// Verifies a package and uploads it to the Hub or a bucket.
 ///
 /// Readers see nothing until the upload is whole. In a bucket it never replaces another package; on the Hub it is one
 /// commit. If the call fails or is killed, the same call resumes it, and uploads no finished file again.
-pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &PushOptions) -> Result<Report> {
+pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &PushOptions) -> Result<Report<Pushed>> {
     let forms = "a package is pushed to hf://datasets/OWNER/NAME, s3://BUCKET/PREFIX, gs://… or az://…";
     let address = Address::parse(address.as_ref())?;
     let mut address = address
@@ -81,9 +89,8 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
         }
         Place::Web(_) => return Err(Error::invalid(format!("a web server can only be read; {forms}"))),
     };
-    let mut report = Report::of(&upload.reader, Path::new(&address.to_string()), warnings)?;
-    report.address = Some(address.pinned_to(&upload.digest()));
-    Ok(report)
+    let report = Report::of(&upload.reader, Path::new(&address.to_string()), warnings)?;
+    Ok(report.with(Pushed { address: address.pinned_to(&upload.digest()) }))
 }
 
 pub(crate) fn inside_package() -> Error {

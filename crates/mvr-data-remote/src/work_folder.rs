@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::format::names::LOOSE;
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::writes::{self, NewFile};
-use mvr_data::internal::storage::{Claim, Staging, sibling_name};
+use mvr_data::format::names::LOOSE;
+use mvr_data::progress;
+use mvr_data::storage::writes::{self, NewFile};
+use mvr_data::storage::{Claim, Staging, sibling_name, walk_error};
 use mvr_data::{Error, ErrorKind, Result};
 
 use crate::net::{begin_fetching, until_intact};
@@ -55,7 +55,7 @@ impl WorkFolder {
         writes::create_folder(&self.files)?;
         let mut kept = Vec::new();
         for entry in walkdir::WalkDir::new(&self.files).min_depth(1).contents_first(true) {
-            let entry = entry?;
+            let entry = entry.map_err(walk_error)?;
             let path = entry.path().strip_prefix(&self.files).ok().and_then(Path::to_str).unwrap_or_default();
             if entry.path().is_dir() && !entry.path().is_symlink() {
                 let _holds_something = std::fs::remove_dir(entry.path());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
-use mvr_data::internal::errors::InFile;
+use mvr_data::error::InFile;
 use mvr_data::{DataReader, PackageKind, Result, TableRole, Tokens};
 
 use crate::Metric;

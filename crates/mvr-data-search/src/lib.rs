@@ -33,20 +33,15 @@ mod maxsim;
 mod run;
 mod search;
 
+pub use compare::Comparer;
 pub use compare::{Cell, CompareOptions, Comparison, TableFormat, compare};
+pub use coverage::{Coverage, with_metadata};
 pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
+pub use explain::matches_to_batch;
 pub use explain::{Match, explain};
+pub use filter::{DeviceMaxSim, HalfVectors};
 pub use maxsim::Metric;
+pub use maxsim::peak_flops;
+pub use run::to_ranked_table;
 pub use search::{Found, SearchOptions, search, search_vectors};
-
-/// What the other MVR-Data crates share. Anything here may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::compare::Comparer;
-    pub use crate::coverage::{Coverage, with_metadata};
-    pub use crate::explain::matches_to_batch;
-    pub use crate::filter::{DeviceMaxSim, HalfVectors};
-    pub use crate::maxsim::peak_flops;
-    pub use crate::run::to_ranked_table;
-    pub use crate::search::{Search, ranked_table};
-}
+pub use search::{Search, ranked_table};

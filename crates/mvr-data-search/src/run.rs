@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 
 use arrow_array::{Array, RecordBatch};
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::numbers::{Number, widen};
-use mvr_data::internal::progress;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::numbers::{Dtype, widen};
+use mvr_data::progress;
+use mvr_data::text::{listed, quoted};
+use mvr_data::write::text_column;
 use mvr_data::{Error, Result, Table};
 
 use crate::search::ranked_table;
@@ -98,7 +98,7 @@ fn add_batch(batch: &RecordBatch, rankings: &mut Rankings) -> Result<()> {
     let queries = ids("query_id")?;
     let objects = ids("object_id")?;
     let score_column = column("score")?;
-    let (number, bytes) = Number::values_of(score_column).map_err(|error| error.within("score"))?;
+    let (number, bytes) = Dtype::values_of(score_column).map_err(|error| error.within("score"))?;
     let mut scores = Vec::new();
     widen(&bytes, number, &mut scores);
     for (row, score) in scores.into_iter().enumerate() {

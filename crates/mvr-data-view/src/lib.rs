@@ -26,8 +26,8 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use mvr_data::internal::{progress, spelling};
 use mvr_data::{Allow, DataReader, Error, Notice, Result};
+use mvr_data::{progress, spelling};
 use tempfile::NamedTempFile;
 
 use crate::site::Site;

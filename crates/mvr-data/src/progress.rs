@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::lock::locked;
+use crate::threads::locked;
 
 thread_local! {
     static CURRENT: RefCell<Option<Progress>> = const { RefCell::new(None) };

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::internal::storage::writes::{self, Step};
+use mvr_data::storage::writes::{self, Step};
 use mvr_data::{DatasetPackage, ErrorKind, Manifest, Matrix, Notice, Result, Vectors, WriterOptions};
 
 static STEPS_TO_FAILURE: AtomicIsize = AtomicIsize::new(-1);

@@ -2,7 +2,7 @@
 
 use indicatif::HumanBytes;
 use mvr_data::Result;
-use mvr_data::internal::text::counted;
+use mvr_data::text::counted;
 use mvr_data_remote::{cache_usage, clear_cache};
 
 use crate::outcome::Outcome;

@@ -1,8 +1,8 @@
 //! `mvrdata checksum`.
 
-use mvr_data::internal::checksum::verify_afresh;
+use mvr_data::checksum::verify_afresh;
 use mvr_data::{Allow, Error, PackageSource, Result};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::arguments::AllowFlag;
 use crate::outcome::Outcome;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::internal::{CompareJob, RunInput, names_of_runs};
-use mvr_data_remote::internal::Location;
+use mvr_data_exchange::{CompareJob, RunInput, Truth, names_of_runs};
+use mvr_data_remote::Location;
 use mvr_data_search::{CompareOptions, TableFormat};
 
 use crate::arguments::{AllowFlag, QrelsColumnFlags};
@@ -67,7 +67,7 @@ impl Compare {
         options.exclude_self = self.exclude_self;
         options.allow = self.allow.doubts();
         let job = CompareJob {
-            truth: self.judgments.into_truth()?,
+            truth: Truth::at(self.judgments)?,
             runs,
             exact: self.exact.map(RunInput::File),
             split: self.split,

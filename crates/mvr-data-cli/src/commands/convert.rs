@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::Result;
 use mvr_data::arrow_schema::DataType;
 use mvr_data_exchange::{ConvertOptions, Quantization, convert};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::arguments::{RawWriterFlags, parse_dtype};
 use crate::outcome::Outcome;

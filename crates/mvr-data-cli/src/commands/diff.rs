@@ -1,8 +1,8 @@
 //! `mvrdata diff`.
 
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Error, ErrorKind, Result, diff};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::outcome::Outcome;
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{PackageSource, Result};
-use mvr_data_exchange::internal::{LoadedModel, check_embed_paths, forecast_cut_texts};
 use mvr_data_exchange::{EmbedOptions, embed};
-use mvr_data_remote::internal::Location;
+use mvr_data_exchange::{LoadedModel, check_embed_paths, forecast_cut_texts};
+use mvr_data_remote::Location;
 
 use crate::arguments::{WriterFlags, parse_dtype};
 use crate::outcome::Outcome;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::text::printable;
+use mvr_data::text::printable;
 use mvr_data::{Error, Result};
-use mvr_data_exchange::internal::{EvalJob, RunInput, Truth};
-use mvr_data_remote::internal::Location;
+use mvr_data_exchange::{EvalJob, RunInput, Truth};
+use mvr_data_remote::Location;
 use mvr_data_search::{EvalOptions, Evaluation, Measure};
 
 use crate::arguments::{AllowFlag, QrelsColumnFlags};
@@ -67,7 +67,7 @@ impl Eval {
         options.allow = self.allow.doubts();
         let (truth, run) = match (self.exact, &self.paths[..]) {
             (Some(exact), [run]) => (Truth::ExactRun(RunInput::File(exact)), run),
-            (None, [judgments, run]) => (Location::from(judgments.clone()).into_truth()?, run),
+            (None, [judgments, run]) => (Truth::at(Location::from(judgments.clone()))?, run),
             _ => return Err(Error::invalid("give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN")),
         };
         let job = EvalJob {

@@ -1,8 +1,8 @@
 //! `mvrdata explain`.
 
-use mvr_data::internal::text::{in_columns, printable};
+use mvr_data::text::{in_columns, printable};
 use mvr_data::{PackageSource, Result};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 use mvr_data_search::{Metric, explain};
 
 use crate::outcome::Outcome;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::{ExportFormat, ExportOptions, export};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::arguments::AllowFlag;
 use crate::outcome::Outcome;

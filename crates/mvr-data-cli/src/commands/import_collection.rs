@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::internal::{PdfPages, import_with_pages};
 use mvr_data_exchange::{Collection, FolderAs};
+use mvr_data_exchange::{PdfPages, import_with_pages};
 
 use crate::arguments::{ImportFlags, QrelsFlags};
 use crate::outcome::Outcome;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_remote::{HubOptions, import_hub};
+use mvr_data_exchange::{HubOptions, import_hub};
 
 use crate::arguments::ImportFlags;
 use crate::outcome::Outcome;

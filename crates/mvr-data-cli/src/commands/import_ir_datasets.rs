@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_exchange::internal::import_ir_datasets;
+use mvr_data_exchange::import_ir_datasets;
 
 use crate::arguments::ImportFlags;
 use crate::outcome::Outcome;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::{VectorSet, import_vectors};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::arguments::{ImportFlags, QrelsFlags, parse_dtype};
 use crate::outcome::Outcome;

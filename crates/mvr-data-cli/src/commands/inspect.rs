@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use mvr_data::internal::text::counted;
+use mvr_data::text::counted;
 use mvr_data::{Distribution, Provenance, Result, VectorDtypes, inspect};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::outcome::Outcome;
 

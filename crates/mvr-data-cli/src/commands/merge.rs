@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use mvr_data::Result;
 use mvr_data_exchange::{MergeOptions, merge};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::arguments::RawWriterFlags;
 use crate::outcome::Outcome;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::Result;
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 use mvr_data_remote::{PushOptions, push};
 
 use crate::outcome::Outcome;

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::text::counted;
+use mvr_data::text::counted;
 use mvr_data::{PackageSource, Result};
-use mvr_data_exchange::internal::{RunInput, Scope, SearchJob};
-use mvr_data_remote::internal::Location;
+use mvr_data_exchange::{RunInput, Scope, SearchJob};
+use mvr_data_remote::Location;
 use mvr_data_search::{Metric, SearchOptions};
 
 use crate::arguments::AllowFlag;

@@ -1,10 +1,10 @@
 //! `mvrdata show`.
 
-use mvr_data::internal::numbers::widen;
-use mvr_data::internal::show::view_object;
-use mvr_data::internal::text::counted;
+use mvr_data::inspect::view_object;
+use mvr_data::numbers::widen;
+use mvr_data::text::counted;
 use mvr_data::{Matrix, PackageSource, Result, TableRole};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::outcome::Outcome;
 
@@ -62,10 +62,10 @@ impl Show {
 
 fn add_vectors(outcome: &mut Outcome, vectors: Matrix<'_>) {
     outcome.line(format!("{} of dimension {}", counted(vectors.rows(), "vector"), vectors.dimension()));
-    let shown_bytes = vectors.dimension().min(SHOWN_VALUES) * vectors.number().width();
+    let shown_bytes = vectors.dimension().min(SHOWN_VALUES) * vectors.dtype().width();
     for row in 0..vectors.rows().min(SHOWN_VECTORS) {
         let mut values: Vec<f64> = Vec::new();
-        widen(&vectors.slice(row..row + 1).bytes()[..shown_bytes], vectors.number(), &mut values);
+        widen(&vectors.slice(row..row + 1).bytes()[..shown_bytes], vectors.dtype(), &mut values);
         let line: String = values.iter().map(|value| format!(" {value:9.4}")).collect();
         outcome.line(line + if vectors.dimension() > SHOWN_VALUES { " …" } else { "" });
     }

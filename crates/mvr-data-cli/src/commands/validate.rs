@@ -1,7 +1,7 @@
 //! `mvrdata validate`.
 
 use mvr_data::{PackageSource, Result, ValidateOptions, validate};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 
 use crate::outcome::Outcome;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use mvr_data::{DataReader, PackageSource, Result};
-use mvr_data_remote::internal::Location;
+use mvr_data_remote::Location;
 use mvr_data_view::{ViewOptions, Viewer};
 
 use crate::arguments::AllowFlag;

@@ -3,16 +3,16 @@
 use std::io::{self, Read};
 use std::path::Path;
 
-use mvr_data::internal::checksum::Tree;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::PACKAGE_DIGEST;
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::{PackageFiles, Staging};
+use mvr_data::checksum::Tree;
+use mvr_data::error::InFile;
+use mvr_data::format::names::PACKAGE_DIGEST;
+use mvr_data::progress;
+use mvr_data::storage::{PackageFiles, Staging};
 use mvr_data::{Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
 
 use super::unpack::{charged_bytes, unpacked_limit};
 use crate::Report;
-use crate::output::{TextFile, refuse_inside, write_with};
+use mvr_data_files::output::{TextFile, write_with};
 
 /// How an archive is made.
 #[derive(Debug, Clone, Copy)]
@@ -38,7 +38,7 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     }
     let reader = package.to_reader()?;
     reader.require_complete()?;
-    refuse_inside(&reader, archive)?;
+    reader.files().refuse_inside(archive)?;
     let root = reader.root_path();
     let staging = Staging::new(archive)?;
     if options.validate {

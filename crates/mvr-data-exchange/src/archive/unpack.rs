@@ -5,16 +5,16 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::checksum::Tree;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{MANIFEST, is_finder_file, is_sealable};
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::limits::Limit;
-use mvr_data::internal::storage::writes::{self, NewFile};
-use mvr_data::internal::storage::{PackageFiles, Staging};
-use mvr_data::internal::text::quoted;
-use mvr_data::internal::{limits, progress};
+use mvr_data::checksum::Tree;
+use mvr_data::error::InFile;
+use mvr_data::format::names::{MANIFEST, is_finder_file, is_sealable};
+use mvr_data::index::KeyIndex;
+use mvr_data::limits::Limit;
+use mvr_data::storage::writes::{self, NewFile};
+use mvr_data::storage::{PackageFiles, Staging};
+use mvr_data::text::quoted;
 use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result};
+use mvr_data::{limits, progress};
 
 use super::pack::ProgressReader;
 use crate::Report;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::error::InFile;
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole, WriterOptions};
 
 use super::copy::{copy_file, copy_object, copy_vectors, own_files};
@@ -13,8 +13,9 @@ use super::recode::{Quantization, Recoder};
 use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
-use crate::notes::Notes;
-use crate::source::paths::is_readme_or_licence;
+use crate::publish::publish;
+use mvr_data_files::Notes;
+use mvr_data_files::paths::is_readme_or_licence;
 
 /// What a conversion changes.
 #[derive(Debug, Clone, Default)]
@@ -44,8 +45,20 @@ pub struct ConvertOptions {
     pub writer: WriterOptions,
 }
 
+/// What only a conversion has to say.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Converted {
+    /// The largest change to any value, if the vectors were rounded or quantised.
+    pub largest_error: Option<f64>,
+}
+
 /// Copies a package with changes. The source is verified first.
-pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &ConvertOptions) -> Result<Report> {
+pub fn convert(
+    package: impl PackageSource,
+    out: impl AsRef<Path>,
+    options: &ConvertOptions,
+) -> Result<Report<Converted>> {
     let out = out.as_ref();
     if options.seed != 0 && options.sample.is_none() && options.queries.is_none() {
         return Err(Error::unused_option("seed", "no sample is drawn"));
@@ -105,9 +118,8 @@ pub fn convert(package: impl PackageSource, out: impl AsRef<Path>, options: &Con
     for path in &own_files {
         copy_file(reader, path, &package, path)?;
     }
-    let mut report = Report::publish(&package, out, &notes)?;
-    report.largest_error = recoder.and_then(|recoder| recoder.largest_error());
-    Ok(report)
+    let largest_error = recoder.and_then(|recoder| recoder.largest_error());
+    Ok(publish(&package, out, &notes)?.with(Converted { largest_error }))
 }
 
 /// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.

@@ -1,11 +1,11 @@
 //! Passes over a package's objects, and copies them and its other contents.
 
-use mvr_data::internal::checksum::Tree;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names;
-use mvr_data::internal::format::rows::{Judgment, VectorColumn, judgments, object_ids};
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::writes::{self, NewFile};
+use mvr_data::checksum::Tree;
+use mvr_data::error::InFile;
+use mvr_data::format::names;
+use mvr_data::format::rows::{Judgment, VectorColumn, judgments, object_ids};
+use mvr_data::progress;
+use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::{
     DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole, Tokens, Vectors,
 };

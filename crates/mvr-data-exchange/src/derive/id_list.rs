@@ -3,15 +3,15 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::counted;
+use mvr_data::index::KeyIndex;
+use mvr_data::spelling;
+use mvr_data::text::counted;
 use mvr_data::{DataReader, Doubt, Error, Note, Result, TableRole};
 
 use crate::QrelsFile;
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::lists::visit_ids;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::lists::visit_ids;
 
 /// The listed IDs of each table. `None` for a table that the list says nothing of.
 #[derive(Default)]

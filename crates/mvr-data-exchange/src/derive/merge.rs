@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use mvr_data::internal::checksum::hash_files;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::checksum::hash_files;
+use mvr_data::error::InFile;
+use mvr_data::index::KeyIndex;
+use mvr_data::spelling;
+use mvr_data::text::{listed, quoted};
 use mvr_data::{
     DataTable, DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, PackageSource, Provenance, Result,
     RuleCode, TableRole, WriterOptions,
@@ -19,7 +19,8 @@ use super::transform::is_unidentified_step;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
-use crate::notes::Notes;
+use crate::publish::publish;
+use mvr_data_files::Notes;
 
 /// How packages are joined.
 #[derive(Debug, Clone, Copy, Default)]
@@ -64,7 +65,7 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &M
     let judged = LastSources::of(&sources, TableRole::ground_truth(), options)?;
     let readers = sources.iter().map(|source| &source.reader);
     JudgmentSink::merge(&package, readers, |source, key| judged.is_replaced(source, key), &notes)?;
-    Report::publish(&package, out, &notes)
+    publish(&package, out, &notes)
 }
 
 /// Keeps each source's own files, such as a licence. One whose name an earlier source has taken for other content

@@ -17,10 +17,11 @@ mod sample_tests;
 mod tests;
 mod transform;
 
-pub use convert::{ConvertOptions, convert};
+pub use convert::{ConvertOptions, Converted, convert};
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
 pub use embed::{
-    EmbedJob, EmbedOptions, Encoded, LoadedModel, Unseen, check_embed_paths, embed, embed_range, forecast_cut_texts,
+    EmbedJob, EmbedOptions, Embedded, Encoded, LoadedModel, Unseen, check_embed_paths, embed, embed_range,
+    forecast_cut_texts,
 };
 pub use merge::{MergeOptions, merge};
 pub use recode::Quantization;

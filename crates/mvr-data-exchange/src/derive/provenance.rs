@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use mvr_data::internal::checksum::verify_whole;
+use mvr_data::checksum::verify_whole;
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Manifest, Notice, PackageKind, Provenance, Result, TableRole, WriterOptions,
 };
 use serde_json::Value;
-
-use crate::output::refuse_inside;
 
 /// A package to derive another from, with its digest.
 pub(super) struct Verified {
@@ -22,9 +20,9 @@ impl Verified {
     /// Verifies the source, since damage would otherwise be sealed under a new checksum.
     pub(super) fn new(reader: DataReader, out: &Path) -> Result<Self> {
         reader.require_complete()?;
-        refuse_inside(&reader, out)?;
+        reader.files().refuse_inside(out)?;
         // A taken name is refused before the long work.
-        mvr_data::internal::storage::Staging::new(out)?;
+        mvr_data::storage::Staging::new(out)?;
         let (digest, note) = verify_whole(reader.files())?;
         // Values in an unknown encoding may depend on anything that a copy would change.
         reader.coding(TableRole::base())?;

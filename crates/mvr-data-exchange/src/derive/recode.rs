@@ -1,17 +1,17 @@
 //! Vectors in another form: decoded, shortened, and then rounded or quantised.
 
 use arrow_buffer::MutableBuffer;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::numbers::{self, Number, widen};
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::format::Coding;
+use mvr_data::numbers::{self, Dtype, widen};
+use mvr_data::spelling;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{DataReader, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole};
 use serde_json::json;
 use strum::{EnumString, IntoStaticStr};
 
 use super::sample::Sample;
 use super::{ConvertOptions, visit_embedded};
-use crate::report::Tally;
+use mvr_data_files::Tally;
 
 /// int8 is used symmetrically, so -128 is left out.
 const LARGEST_INT8: f64 = 127.0;
@@ -32,7 +32,7 @@ fn unknown_quantization(name: &str) -> Error {
 }
 
 /// A manifest whose vectors have this stored dimension, type and coding.
-pub(super) fn with_vector(manifest: &Manifest, dimension: usize, number: Number, coding: Coding) -> Result<Manifest> {
+pub(super) fn with_vector(manifest: &Manifest, dimension: usize, number: Dtype, coding: Coding) -> Result<Manifest> {
     let mut vector = manifest.key("vector").cloned().unwrap_or_default();
     vector["dimension"] = dimension.into();
     vector["dtype"] = number.name().into();
@@ -48,7 +48,7 @@ pub(super) struct Recoder {
     dimension: usize,
     is_shortened: bool,
     quantize: Option<Quantization>,
-    number: Number,
+    number: Dtype,
     largest_error: f64,
     /// The vectors so far, those that rounding has moved by half their length or more, and those that became zeros.
     vectors: usize,
@@ -87,7 +87,7 @@ impl Recoder {
             dimension,
             is_shortened: options.dimensions.is_some(),
             quantize: options.quantize,
-            number: stored_number(options, Number::of(&config.dtype)?)?,
+            number: stored_number(options, Dtype::of(&config.dtype)?)?,
             largest_error: 0.0,
             vectors: 0,
             distorted: 0,
@@ -143,7 +143,7 @@ impl Recoder {
             && config.dtype.primitive_width() < Some(self.number.width())
         {
             // They are less precise than the new dtype says, which matters to whoever would reuse them.
-            provenance.transforms.push(json!({"widened_from": Number::of(&config.dtype)?.name()}));
+            provenance.transforms.push(json!({"widened_from": Dtype::of(&config.dtype)?.name()}));
         }
         provenance.scales = match self.to {
             [Coding::Scaled(base), Coding::Scaled(query)] => json!({"base": base, "query": query}).as_object().cloned(),
@@ -161,11 +161,11 @@ impl Recoder {
         let decoded = self.from[position_of(role)].decode(stored, &mut self.decoded);
         self.exact.clear();
         if !self.is_shortened {
-            return widen(decoded.bytes(), decoded.number(), &mut self.exact);
+            return widen(decoded.bytes(), decoded.dtype(), &mut self.exact);
         }
         for row in 0..decoded.rows() {
-            let kept_bytes = &decoded.slice(row..row + 1).bytes()[..self.dimension * decoded.number().width()];
-            widen(kept_bytes, decoded.number(), &mut self.exact);
+            let kept_bytes = &decoded.slice(row..row + 1).bytes()[..self.dimension * decoded.dtype().width()];
+            widen(kept_bytes, decoded.dtype(), &mut self.exact);
             let vector = &mut self.exact[row * self.dimension..];
             let length = vector.iter().fold(0.0, |length: f64, value| length.hypot(*value));
             if length > 0.0 {
@@ -248,20 +248,20 @@ impl Recoder {
 }
 
 /// The type of the new package's values.
-fn stored_number(options: &ConvertOptions, source: Number) -> Result<Number> {
+fn stored_number(options: &ConvertOptions, source: Dtype) -> Result<Dtype> {
     match (options.quantize, &options.dtype) {
         (Some(_), Some(_)) => {
             let both = format!("{} or {}", spelling::option("quantize"), spelling::option("dtype"));
             Err(Error::invalid(format!("give {both}, not both")))
         }
-        (Some(Quantization::Int8), None) => Ok(Number::I8),
-        (Some(Quantization::Binary), None) => Ok(Number::U8),
+        (Some(Quantization::Int8), None) => Ok(Dtype::I8),
+        (Some(Quantization::Binary), None) => Ok(Dtype::U8),
         (None, Some(dtype)) if source.is_float() && dtype.is_integer() => {
-            let stored = format!("{} values cannot be stored as {}", source.name(), Number::of(dtype)?.name());
+            let stored = format!("{} values cannot be stored as {}", source.name(), Dtype::of(dtype)?.name());
             Err(Error::invalid(format!("{stored}; quantise them with {}", spelling::option_with("quantize", "int8"))))
         }
-        (None, Some(dtype)) => Number::of(dtype),
+        (None, Some(dtype)) => Dtype::of(dtype),
         (None, None) if source.is_float() => Ok(source),
-        (None, None) => Ok(Number::F32),
+        (None, None) => Ok(Dtype::F32),
     }
 }

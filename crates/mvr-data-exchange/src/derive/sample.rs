@@ -2,35 +2,35 @@
 
 use std::collections::BinaryHeap;
 
-use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::Digest;
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::judgments::choose_split;
-use mvr_data::internal::text::counted;
+use mvr_data::checksum::sha256;
+use mvr_data::error::InFile;
+use mvr_data::format::names::Digest;
+use mvr_data::format::rows::Judgment;
+use mvr_data::index::KeyIndex;
+use mvr_data::read::choose_split;
+use mvr_data::text::counted;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
 use serde_json::{Map, Value};
 
 use super::ConvertOptions;
 use super::copy::copy_judgments_if;
 use super::id_list::IdList;
-use crate::notes::Notes;
+use mvr_data_files::Notes;
 
 /// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
 /// depends only on the seed and the ID, so a Raw package and its Embedded one give the same sample.
-type Lot = (bool, Digest);
+type SortKey = (bool, Digest);
 
 /// A draw of some of a table's rows.
 struct Draw {
     seed: u64,
     judged: KeyIndex,
     /// The last lot that was drawn, if any was.
-    last_lot: Option<Lot>,
+    last_lot: Option<SortKey>,
 }
 
 impl Draw {
-    fn lot(&self, id: &str) -> Lot {
+    fn lot(&self, id: &str) -> SortKey {
         let is_unjudged = self.judged.find(id.as_bytes()).is_none();
         (is_unjudged, sha256(&[&self.seed.to_be_bytes(), id.as_bytes()].concat()))
     }

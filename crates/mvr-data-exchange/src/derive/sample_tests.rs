@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::checksum::sha256;
+use mvr_data::checksum::sha256;
 use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, Notice, Provenance, Result, WriterOptions};
 use serde_json::json;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use arrow_schema::DataType;
 use half::f16;
-use mvr_data::internal::checksum::sha256;
+use mvr_data::checksum::sha256;
 use mvr_data::{DatasetPackage, RuleCode, TableRole, WriterOptions};
 
 use super::*;
@@ -22,7 +22,7 @@ fn a_conversion_rounds_and_keeps_the_rest() {
     let options = ConvertOptions { dtype: Some(DataType::Float16), ..Default::default() };
     let report = convert(&root, folder.path().join("out"), &options).unwrap();
     // float16 has only even integers above 2048.
-    assert_eq!(report.largest_error, Some(1.0));
+    assert_eq!(report.details.largest_error, Some(1.0));
     let package = DatasetPackage::open(&report.path).unwrap();
     assert_eq!(package.base_table().vectors("c").unwrap().as_slice::<f16>().unwrap(), [7.0, 2048.0].map(f16::from_f32));
     assert_eq!(report.rows[&TableRole::ground_truth()], 3);

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use arrow_schema::DataType;
-use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::counted;
+use mvr_data::checksum::sha256;
+use mvr_data::format::Coding;
+use mvr_data::numbers::Dtype;
+use mvr_data::spelling;
+use mvr_data::text::counted;
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Error, Matrix, Note, PackageKind, PackageSource, Provenance, Result, TableRole,
     Tokens, Vectors, WriterOptions,
@@ -20,8 +20,9 @@ use super::drift::{Drift, keeps_places};
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::with_vector;
 use crate::Report;
-use crate::notes::Notes;
-use crate::report::Tally;
+use crate::publish::publish;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
 
 /// Which vectors a function changes, and how they are stored.
 #[derive(Debug, Clone)]
@@ -105,7 +106,7 @@ pub fn transform(
     for path in &own_files(reader)? {
         copy_file(reader, path, &package, path)?;
     }
-    Report::publish(&package, out, &output.notes)
+    publish(&package, out, &output.notes)
 }
 
 fn is_unnamed(name: &str) -> bool {
@@ -213,13 +214,13 @@ impl Output<'_> {
 
     /// `first` is what the function has made of `source`.
     fn create(&mut self, source: Matrix<'_>, first: Matrix<'_>) -> Result<DatasetPackage> {
-        let are_floats = source.number().is_float() && first.number().is_float();
+        let are_floats = source.dtype().is_float() && first.dtype().is_float();
         let number = match &self.options.dtype {
-            Some(dtype) => Number::of(dtype)?,
-            None if are_floats && source.number().width() < first.number().width() => source.number(),
-            None => first.number(),
+            Some(dtype) => Dtype::of(dtype)?,
+            None if are_floats && source.dtype().width() < first.dtype().width() => source.dtype(),
+            None => first.dtype(),
         };
-        if first.number() == Number::U8 && first.dimension() * 8 == source.dimension() {
+        if first.dtype() == Dtype::U8 && first.dimension() * 8 == source.dimension() {
             let cure = spelling::option_with("quantize", "binary");
             let message = format!(
                 "the function's bytes would be scored as numbers; if they are packed signs, convert with {cure} instead"

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::storage::writes;
-use mvr_data::internal::text::quoted;
+use mvr_data::storage::writes;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Doubt, Note, PackageKind, RawObject, Result, TableRole};
 
 use super::judgments::{file_name, write_beir};
 use crate::derive::visit_raw;
-use crate::notes::Notes;
-use crate::output::write_with;
-use crate::report::Tally;
-use crate::source::json::{self, Entries};
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::json::{self, Entries};
+use mvr_data_files::output::write_with;
 
 /// The components that BEIR's records cannot hold as they are.
 #[derive(Default)]

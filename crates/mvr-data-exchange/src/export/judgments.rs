@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::format::names;
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::format::names;
+use mvr_data::format::rows::Judgment;
+use mvr_data::index::KeyIndex;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{DataReader, Error, JudgmentOptions, Note, Result};
 
-use crate::notes::Notes;
-use crate::output::{trec_word, write_with};
+use mvr_data_files::Notes;
+use mvr_data_files::output::{trec_word, write_with};
 
 /// Returns the split's name if it can be part of a file name.
 pub(super) fn file_name(split: &str) -> Result<&str> {

@@ -10,19 +10,18 @@ mod tokens;
 
 use std::path::Path;
 
-use mvr_data::internal::checksum::verify_listed;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::format::names::{MANIFEST, holds_data, holds_judgments};
-use mvr_data::internal::judgments::choose_split;
-use mvr_data::internal::storage::{Staging, writes};
-use mvr_data::internal::text::quoted;
+use mvr_data::checksum::verify_listed;
+use mvr_data::error::InFile;
+use mvr_data::format::Coding;
+use mvr_data::format::names::{MANIFEST, holds_data, holds_judgments};
+use mvr_data::read::choose_split;
+use mvr_data::storage::{Staging, writes};
+use mvr_data::text::quoted;
 use mvr_data::{Allow, Error, PackageSource, Result, TableRole};
 use strum::EnumString;
 
 use crate::Report;
-use crate::notes::Notes;
-use crate::output::refuse_inside;
+use mvr_data_files::Notes;
 
 /// What an export writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
@@ -74,7 +73,7 @@ pub fn export(
         return Err(Error::unused_option("stored", "only npy and parquet hold vectors"));
     }
     let coding_of = |role| if options.stored { Ok(Coding::Plain) } else { reader.coding(role) };
-    refuse_inside(&reader, out)?;
+    reader.files().refuse_inside(out)?;
     if format != ExportFormat::Qrels {
         reader.require_complete()?;
     }

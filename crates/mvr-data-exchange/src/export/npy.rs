@@ -4,20 +4,20 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::text::quoted;
+use mvr_data::format::Coding;
+use mvr_data::numbers::Dtype;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, PackageKind, Result, TableRole};
 use npyz::{DType, WriteOptions, WriterBuilder};
 
 use super::judgments::{file_name, write_trec};
 use crate::derive::visit_embedded;
-use crate::notes::Notes;
-use crate::output::write_with;
-use crate::source::lists::begins_like_json;
+use mvr_data_files::Notes;
+use mvr_data_files::lists::begins_like_json;
+use mvr_data_files::output::write_with;
 
 /// Starts an npy file. The values follow as the shards hold them: little-endian, in C order.
-pub(super) fn write_header(file: &mut impl Write, number: Number, shape: &[u64]) -> Result<()> {
+pub(super) fn write_header(file: &mut impl Write, number: Dtype, shape: &[u64]) -> Result<()> {
     // NumPy's code for a type is the first letter of its name, and its width.
     let code = format!("<{}{}", &number.name()[..1], number.width());
     let dtype = DType::Plain(code.parse().map_err(Error::invalid)?);
@@ -53,12 +53,12 @@ pub(super) fn write(
             })
         })?;
         write_with(&folder.join(format!("{role}_lengths.npy")), |file| {
-            write_header(file, Number::I64, &[lengths.len() as u64])?;
+            write_header(file, Dtype::I64, &[lengths.len() as u64])?;
             Ok(file.write_all(bytemuck::cast_slice(&lengths))?)
         })?;
         write_with(&folder.join(format!("{role}.npy")), |file| {
             let shape = [lengths.iter().sum::<i64>() as u64, coding.dimension(config.dimension) as u64];
-            let number = if coding == Coding::Plain { Number::of(&config.dtype)? } else { Number::F32 };
+            let number = if coding == Coding::Plain { Dtype::of(&config.dtype)? } else { Dtype::F32 };
             write_header(file, number, &shape)?;
             let mut scratch = Vec::new();
             visit_embedded(reader, role, "exporting", |_, stored| {

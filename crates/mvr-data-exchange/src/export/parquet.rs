@@ -9,13 +9,13 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StructArray};
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field};
-use mvr_data::internal::arrow::flatten;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::format::rows::{VectorColumn, components, judgments};
-use mvr_data::internal::progress;
+use mvr_data::format::Coding;
+use mvr_data::format::rows::{VectorColumn, components, judgments};
+use mvr_data::progress;
+use mvr_data::write::flatten;
 use mvr_data::{DataReader, PackageKind, Result, TableRole};
 
-use crate::output::ParquetFile;
+use mvr_data_files::output::ParquetFile;
 
 /// Rows are handed to the encoder about this many bytes at a time, however large a shard's batches are.
 const PIECE_BYTES: usize = 4 << 20;

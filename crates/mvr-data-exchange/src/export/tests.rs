@@ -7,7 +7,7 @@ use ::parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int16Type};
-use mvr_data::internal::format::rows::Judgment;
+use mvr_data::format::rows::Judgment;
 use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, RuleCode, WriterOptions};
 
 use super::*;

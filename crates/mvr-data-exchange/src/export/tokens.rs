@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::text::quoted;
+use mvr_data::numbers::Dtype;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Note, Result, TableRole, Tokens};
 
 use super::npy::write_header;
 use crate::derive::visit_with_tokens;
-use crate::notes::Notes;
-use crate::output::{ParquetFile, write_with};
+use mvr_data_files::Notes;
+use mvr_data_files::output::{ParquetFile, write_with};
 
 /// Which of the columns of tokens a table's objects have.
 struct Coverage {
@@ -93,7 +93,7 @@ fn write_parquet(reader: &DataReader, role: TableRole, coverage: &Coverage, path
 
 fn write_ids(reader: &DataReader, role: TableRole, vectors: u64, path: &Path) -> Result<()> {
     write_with(path, |file| {
-        write_header(file, Number::I64, &[vectors])?;
+        write_header(file, Dtype::I64, &[vectors])?;
         visit_with_tokens(reader, role, "exporting", |_, _, tokens| {
             Ok(file.write_all(bytemuck::cast_slice(&tokens.token_ids.unwrap_or_default()))?)
         })

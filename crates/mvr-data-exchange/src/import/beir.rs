@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{listed, numeric_order};
+use mvr_data::error::InFile;
+use mvr_data::spelling;
+use mvr_data::text::{listed, numeric_order};
 use mvr_data::{Doubt, Error, ErrorKind, Note, Result, TableRole};
 
 use super::collection::{ObjectSource, import};
 use super::{ImportOptions, ObjectFiles};
-use crate::Report;
-use crate::notes::Notes;
+use crate::import::report::ImportReport;
 use crate::qrels::QrelsInput;
-use crate::source::Input;
-use crate::source::paths::{check_links, extension, is_hidden, is_housekeeping, split_in_name, uncompressed_name};
-use crate::source::quoting::GivenQuoting;
+use mvr_data_files::Input;
+use mvr_data_files::Notes;
+use mvr_data_files::paths::{check_links, extension, is_hidden, is_housekeeping, split_in_name, uncompressed_name};
+use mvr_data_files::quoting::GivenQuoting;
 
 const TABLE_EXTENSIONS: [&str; 7] = ["jsonl", "json", "tsv", "csv", "txt", "parquet", "arrow"];
 
@@ -26,7 +26,7 @@ struct Contents {
 }
 
 /// Imports a BEIR folder or zip archive as a Raw package. Each file in `qrels` is the split that it is named after.
-pub fn import_beir(folder: impl AsRef<Path>, out: impl AsRef<Path>, options: &ImportOptions) -> Result<Report> {
+pub fn import_beir(folder: impl AsRef<Path>, out: impl AsRef<Path>, options: &ImportOptions) -> Result<ImportReport> {
     let folder = folder.as_ref();
     let notes = options.notes();
     let is_folder = folder.metadata().in_file(folder)?.is_dir();
@@ -86,7 +86,7 @@ impl Contents {
         let beside_corpus = contents.top.iter().map(|input| input.path.as_path());
         check_links(folder, beside_corpus.filter(|path| stem(path).starts_with("qrels")), notes)?;
         if qrels.is_dir() && qrels.read_dir().in_file(&qrels)?.next().is_some() {
-            for file in crate::source::paths::files_in(&qrels, notes)? {
+            for file in mvr_data_files::paths::files_in(&qrels, notes)? {
                 let relative = file.path.strip_prefix(&qrels).unwrap_or(&file.path).display().to_string();
                 contents.in_qrels.push((relative, Input::file(file.path)));
             }

@@ -10,7 +10,7 @@ use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
 
-use crate::Report;
+use crate::import::report::ImportReport;
 
 /// A folder for one test's files.
 pub(crate) struct Scratch(tempfile::TempDir);
@@ -61,7 +61,7 @@ pub(crate) fn assert_doubted<T: std::fmt::Debug>(result: Result<T>, doubt: Doubt
 }
 
 /// Each Raw object as `id=text`, where the text includes the title.
-pub(crate) fn texts_in(report: &Report, role: TableRole) -> Vec<String> {
+pub(crate) fn texts_in(report: &ImportReport, role: TableRole) -> Vec<String> {
     let table = mvr_data::DatasetPackage::open(&report.path).unwrap().table(role);
     let describe = |id: String| format!("{id}={}", table.object(&id).unwrap().text().unwrap().trim());
     table.ids().unwrap().into_iter().map(describe).collect()

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::storage::{Staging, writes};
+use mvr_data::storage::{Staging, writes};
 use mvr_data::{Note, Notice, Result};
 
 use super::{Collection, ImportOptions, import_collection};
-use crate::report::calling_folder;
-use crate::{QrelsFile, Report};
+use crate::QrelsFile;
+use crate::import::report::{ImportReport, with_folder_renamed};
 
 /// The records of each kind that a dry run asks for.
 const PREVIEW_RECORDS: usize = 100;
@@ -33,7 +33,12 @@ fn split_in(id: &str) -> Option<String> {
 }
 
 /// Imports the dataset `id`, such as `beir/scifact/test`, as a Raw package.
-pub fn import_ir_datasets(id: &str, out: &Path, options: &ImportOptions, dump: DumpDataset<'_>) -> Result<Report> {
+pub fn import_ir_datasets(
+    id: &str,
+    out: &Path,
+    options: &ImportOptions,
+    dump: DumpDataset<'_>,
+) -> Result<ImportReport> {
     let mut options = options.clone();
     if options.manifest.is_none() {
         options.source.get_or_insert_with(|| format!("ir_datasets:{id}"));
@@ -53,14 +58,14 @@ fn import_through(
     out: &Path,
     options: &ImportOptions,
     dump: DumpDataset<'_>,
-) -> Result<Report> {
+) -> Result<ImportReport> {
     let Dumped { left_out, judged_datasets } = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
     let if_written = |name: &str| Some(folder.join(name)).filter(|path: &PathBuf| path.exists());
     let mut collection = Collection::default();
     collection.corpus.paths = vec![folder.join("docs.jsonl")];
     collection.queries.paths.extend(if_written("queries.jsonl"));
     collection.qrels.extend(if_written("qrels.jsonl").map(|path| QrelsFile { split: split_in(id), path }));
-    let mut report = calling_folder(folder, id, import_collection(out, &collection, options))?;
+    let mut report = with_folder_renamed(import_collection(out, &collection, options), folder, id)?;
     if collection.qrels.is_empty() {
         let others = if judged_datasets.is_empty() {
             String::new()

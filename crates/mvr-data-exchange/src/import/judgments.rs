@@ -3,19 +3,19 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::{counted, quoted};
-use mvr_data::internal::{progress, spelling};
+use mvr_data::format::rows::Judgment;
+use mvr_data::index::KeyIndex;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, RuleCode, TableRole};
+use mvr_data::{progress, spelling};
 
 use super::ImportOptions;
 use super::topics::{TopicNumbers, topic_number};
-use crate::notes::Notes;
 use crate::qrels::{Distinct, QrelsInput, QrelsReader};
-use crate::report::Tally;
-use crate::source::record::Place;
-use crate::source::table::stop_reading;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::record::Place;
+use mvr_data_files::table::stop_reading;
 
 /// An import's judgments, from files and from another package.
 pub(super) struct JudgmentSources<'a> {

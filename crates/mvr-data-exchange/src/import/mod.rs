@@ -4,9 +4,11 @@ mod beir;
 mod collection;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod hub;
 mod ir_datasets;
 mod judgments;
 mod options;
+mod report;
 mod topics;
 mod vectors;
 
@@ -16,17 +18,19 @@ pub use beir::import_beir;
 pub use collection::{
     Collection, FolderAs, ObjectFiles, Page, PdfPages, RenderPage, import_collection, import_with_pages,
 };
+pub use hub::{HubOptions, import_hub};
 pub use ir_datasets::{DumpDataset, Dumped, import_ir_datasets};
 pub(crate) use judgments::JudgmentSink;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::quoted;
+use mvr_data::error::InFile;
+use mvr_data::text::quoted;
 use mvr_data::{Doubt, Error, Note, Notice, Result, RuleCode, TableRole};
 pub use options::ImportOptions;
 pub(crate) use options::name_of;
+pub use report::{ImportReport, Imported};
 pub use vectors::{VectorFiles, VectorSet, import_vectors};
 
-use crate::report::Tally;
-use crate::source::paths::several_splits;
+use mvr_data_files::Tally;
+use mvr_data_files::paths::several_splits;
 
 /// So that a mistyped last argument shows before hours of work.
 fn require_present<'a>(paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<()> {

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::spelling;
 use mvr_data::{Error, Manifest, PackageKind, Provenance, Result, WriterOptions};
+use mvr_data::{LoadManifest, spelling};
 
 use crate::QrelsOptions;
-use crate::notes::Notes;
-use crate::source::quoting::Quoting;
+use mvr_data_files::Notes;
+use mvr_data_files::quoting::Quoting;
 
 /// What every import takes.
 #[derive(Debug, Clone, Default)]

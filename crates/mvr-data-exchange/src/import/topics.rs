@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::quoted;
+use mvr_data::spelling;
+use mvr_data::text::quoted;
 use mvr_data::{Error, Result, TableRole};
 
 /// The one number in an ID, without leading zeros. `None` if it has none, or several.

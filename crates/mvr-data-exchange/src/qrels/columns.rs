@@ -1,22 +1,22 @@
 //! From a row with named columns to its judgments.
 
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::format::rows::Judgment;
+use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
 
 use super::QrelsInput;
 use super::file::VisitJudgment;
 use super::labels::Labels;
 use super::layout::{QrelsTable, advice};
-use crate::notes::Notes;
-use crate::source::json;
-use crate::source::names::{self, PlanCache, Usual};
-use crate::source::pairs::{OBJECTS, QUERIES};
-use crate::source::record::{Field, Place, Value};
-use crate::source::roles::{ColumnRole, NamedRoles};
+use mvr_data_files::Notes;
+use mvr_data_files::json;
+use mvr_data_files::names::{self, Aliases, PlanCache};
+use mvr_data_files::pairs::{OBJECTS, QUERIES};
+use mvr_data_files::record::{Field, Place, Value};
+use mvr_data_files::roles::{ColumnRole, NamedRoles};
 
 /// Columns that list a query's relevant objects, as in LoTTE, BRIGHT and MTEB's reranking sets.
-pub(super) const OBJECT_LISTS: Usual = &[&[
+pub(super) const OBJECT_LISTS: Aliases = &[&[
     "answerpids",
     "goldids",
     "golddocids",
@@ -29,11 +29,11 @@ pub(super) const OBJECT_LISTS: Usual = &[&[
     "relevantids",
 ]];
 /// With such a list a row is a query, so its own ID is the query's, and `query` is the query's text.
-pub(super) const ROW_IDS: Usual = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
-pub(super) const LABELS: Usual = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
+pub(super) const ROW_IDS: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
+pub(super) const LABELS: Aliases = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
 /// Beside a list of objects, a list with a label for each.
-const LABEL_LISTS: Usual = &[&["relevances", "rels", "labels", "scores", "grades", "judgments", "relevancescores"]];
-const ROUNDS: Usual = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
+const LABEL_LISTS: Aliases = &[&["relevances", "rels", "labels", "scores", "grades", "judgments", "relevancescores"]];
+const ROUNDS: Aliases = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
 
 /// The position of each column that is used.
 struct Plan {

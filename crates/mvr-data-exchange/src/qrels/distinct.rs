@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::format::rows::Judgment;
+use mvr_data::index::KeyIndex;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, Note, Result, RuleCode};
 
-use crate::notes::Notes;
-use crate::source::record::{Origins, Place};
+use mvr_data_files::Notes;
+use mvr_data_files::record::{Origins, Place};
 
 #[derive(Default)]
 pub(crate) struct Distinct {

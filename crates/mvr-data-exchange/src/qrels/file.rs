@@ -4,21 +4,21 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::format::rows::Judgment;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::format::rows::Judgment;
+use mvr_data::spelling;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Doubt, Error, Result};
 
 use super::QrelsOptions;
 use super::columns::JudgmentRows;
 use super::labels::Labels;
 use super::layout::QrelsTable;
-use crate::notes::Notes;
-use crate::source::Input;
-use crate::source::paths::{data_files_in, several_splits, split_in_name};
-use crate::source::record::Place;
-use crate::source::roles::{ColumnRole, ColumnRoles};
-use crate::source::table::Table;
+use mvr_data_files::Input;
+use mvr_data_files::Notes;
+use mvr_data_files::paths::{data_files_in, several_splits, split_in_name};
+use mvr_data_files::record::Place;
+use mvr_data_files::roles::{ColumnRole, ColumnRoles};
+use mvr_data_files::table::Table;
 
 const HIGHEST_USUAL_LABEL: i16 = 100;
 

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::quoted;
+use mvr_data::spelling;
+use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
 /// Reads `WORD=N,WORD=N`, as `--labels` takes it.

@@ -15,13 +15,13 @@ pub(crate) use distinct::Distinct;
 pub use file::QrelsFile;
 pub(crate) use file::{QrelsInput, QrelsReader};
 pub use labels::parse_labels;
-use mvr_data::internal::checksum::verify_listed;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, holds_judgments};
-use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
+use mvr_data::checksum::verify_listed;
+use mvr_data::error::InFile;
+use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, holds_judgments};
+use mvr_data::read::{QrelsBuilder, choose_split};
 use mvr_data::{Allow, DataReader, Error, Notice, PackageSource, Qrels, Result, TableRole};
 
-use crate::notes::Notes;
+use mvr_data_files::Notes;
 
 /// How files of judgments are read, where their own form does not say it.
 #[derive(Debug, Clone, Default)]

@@ -4,24 +4,24 @@ use std::sync::Arc;
 
 use arrow_array::builder::{ArrayBuilder, Float64Builder, StringBuilder};
 use arrow_array::{ArrayRef, RecordBatch};
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::spelling;
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Error, Result, Table};
 
 use super::layout::{RunTable, TREC_TAG, advice};
 use super::repeats::SeenPairs;
-use crate::source::names::{self, PlanCache, Usual};
-use crate::source::pairs::{OBJECTS, QUERIES};
-use crate::source::record::Field;
-use crate::source::roles::{ColumnRole, NamedRoles};
+use mvr_data_files::names::{self, Aliases, PlanCache};
+use mvr_data_files::pairs::{OBJECTS, QUERIES};
+use mvr_data_files::record::Field;
+use mvr_data_files::roles::{ColumnRole, NamedRoles};
 
 const BATCH_ROWS: usize = 1 << 16;
 /// Far below what 32-bit offsets can hold.
 const BATCH_ID_BYTES: usize = 64 << 20;
 
-pub(super) const SCORES: Usual = &[&["score"], &["similarity", "sim", "relevancescore"]];
-const DISTANCES: Usual = &[&["distance", "dist"]];
-const RANKS: Usual = &[&["rank"]];
+pub(super) const SCORES: Aliases = &[&["score"], &["similarity", "sim", "relevancescore"]];
+const DISTANCES: Aliases = &[&["distance", "dist"]];
+const RANKS: Aliases = &[&["rank"]];
 
 /// What orders a query's results.
 #[derive(Clone, Copy)]

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::index::KeyIndex;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Allow, DataReader, Doubt, Error, Notice, PackageSource, Result, Table, TableRole};
-use mvr_data_search::internal::ranked_table;
+use mvr_data_search::ranked_table;
 
 use super::order::RISES_IN_LISTS;
 

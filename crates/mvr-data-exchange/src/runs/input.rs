@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Notice, Result, Table};
 
 use super::{RunOptions, check_against_package, is_search_result, read};
-use crate::notes::Notes;
-use crate::source::Source;
-use crate::source::columnar::Columnar;
+use mvr_data_files::Notes;
+use mvr_data_files::Source;
+use mvr_data_files::columnar::Columnar;
 
 /// A run, as a front end was given it.
 pub enum RunInput {

@@ -4,19 +4,19 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use mvr_data::Result;
-use mvr_data::internal::text::counted;
+use mvr_data::text::counted;
 
 use super::RunOptions;
 use super::columns::SCORES;
-use crate::notes::Notes;
-use crate::source::cells::{Cell, Dialect};
-use crate::source::delimited::{Layout, width};
-use crate::source::json::{FirstObject, JsonStream};
-use crate::source::lines::Lines;
-use crate::source::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
-use crate::source::record::Visit;
-use crate::source::roles::{self, ColumnRole, ColumnRoles};
-use crate::source::table::TableKind;
+use mvr_data_files::Notes;
+use mvr_data_files::cells::{Cell, Dialect};
+use mvr_data_files::delimited::{Layout, width};
+use mvr_data_files::json::{FirstObject, JsonStream};
+use mvr_data_files::lines::Lines;
+use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
+use mvr_data_files::record::Visit;
+use mvr_data_files::roles::{self, ColumnRole, ColumnRoles};
+use mvr_data_files::table::TableKind;
 
 /// The name of TREC's last column. No file has it, so it also marks a row as read in TREC's form.
 pub(super) const TREC_TAG: &str = "TREC run name";

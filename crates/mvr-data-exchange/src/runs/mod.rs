@@ -18,18 +18,18 @@ use columns::RunBuilder;
 pub use from_index::{IndexHits, IndexResults, make_run};
 pub use input::RunInput;
 use layout::RunTable;
-use mvr_data::internal::errors::InFile;
+use mvr_data::error::InFile;
 use mvr_data::{Allow, Notice, Result, Table};
 pub(crate) use objects::{check_against_package, doubt_unless_in_exact, doubt_unless_judged};
 pub(crate) use origin::Origin;
 use repeats::SeenPairs;
 pub use writer::{RunWriter, write_run};
 
-use crate::notes::Notes;
-use crate::source::Source;
-use crate::source::columnar::Columnar;
-use crate::source::roles::{ColumnRole, ColumnRoles};
-use crate::source::table;
+use mvr_data_files::Notes;
+use mvr_data_files::Source;
+use mvr_data_files::columnar::Columnar;
+use mvr_data_files::roles::{ColumnRole, ColumnRoles};
+use mvr_data_files::table;
 
 /// The columns that `search` and `evaluate` take.
 const RUN_COLUMNS: [&str; 3] = ["query_id", "object_id", "score"];

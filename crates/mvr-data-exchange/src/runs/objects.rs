@@ -3,13 +3,13 @@
 
 use std::collections::HashSet;
 
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::counted;
+use mvr_data::index::KeyIndex;
+use mvr_data::text::counted;
+use mvr_data::write::text_column;
 use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, Table, TableRole};
 
 use super::Origin;
-use crate::report::Tally;
+use mvr_data_files::Tally;
 
 const CAUSES: &str = "the run may hold row numbers, or be of another collection";
 const CURE: &str = "give it the package's IDs, as make_run does";

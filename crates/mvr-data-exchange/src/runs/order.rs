@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use mvr_data::arrow_array::{Array, RecordBatch};
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::numbers::{Number, widen};
-use mvr_data::internal::spelling;
+use mvr_data::numbers::{Dtype, widen};
+use mvr_data::spelling;
+use mvr_data::write::text_column;
 use mvr_data::{Doubt, Notice, Table};
 
-use crate::report::Tally;
-use crate::source::roles::ColumnRole;
+use mvr_data_files::Tally;
+use mvr_data_files::roles::ColumnRole;
 
 /// Lines of text are written best first, so this many rises of the score and no fall show that it is a distance.
 pub(super) const RISES_IN_LINES: usize = 2;
@@ -22,7 +22,7 @@ type RankedScores = BTreeMap<String, Vec<(f64, f64)>>;
 /// A column's values, with NaN for a null.
 fn numbers(batch: &RecordBatch, name: &str) -> Option<Vec<f64>> {
     let column = batch.column_by_name(name)?;
-    let (number, bytes) = Number::values_of(column).ok()?;
+    let (number, bytes) = Dtype::values_of(column).ok()?;
     let mut values = Vec::new();
     widen(&bytes, number, &mut values);
     Some(

@@ -1,7 +1,7 @@
 //! Which package a search's run is of. A table and a Parquet file carry that in their schema's metadata.
 
 use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result, Table};
-use mvr_data_search::internal::with_metadata;
+use mvr_data_search::with_metadata;
 use mvr_data_search::{Metric, SearchOptions};
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,9 @@
 //! Refuses a run at its first repeated row. A few kilobytes of Parquet or gzip can repeat one row without end.
 
 use arrow_array::RecordBatch;
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::quoted;
+use mvr_data::index::KeyIndex;
+use mvr_data::text::quoted;
+use mvr_data::write::text_column;
 use mvr_data::{Error, Result};
 
 /// A batch is checked this many rows at a time, since its IDs may be indices into a dictionary.

@@ -11,7 +11,7 @@ use mvr_data::{DataReader, Doubt, Notice, Result, Table};
 use super::{RunOptions, read_run};
 use crate::fixtures::{embedded_package, raw_package};
 use crate::import::fixtures::*;
-use crate::internal::{EvalJob, RunInput, Scope, SearchJob, Truth};
+use crate::{EvalJob, RunInput, Scope, SearchJob, Truth};
 
 /// Each query's objects, best first.
 const RANKING: [&str; 3] = ["1 b", "1 a", "2 c"];

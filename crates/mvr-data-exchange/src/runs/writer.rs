@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::storage::Staging;
+use mvr_data::error::InFile;
+use mvr_data::storage::Staging;
 use mvr_data::{DataReader, Error, ErrorKind, Result, Table};
-use mvr_data_search::internal::{Coverage, to_ranked_table};
+use mvr_data_search::{Coverage, to_ranked_table};
 
 use super::Origin;
-use crate::output::{ParquetFile, refuse_inside, trec_word, write_with};
-use crate::source::paths::extension;
+use mvr_data_files::output::{ParquetFile, trec_word, write_with};
+use mvr_data_files::paths::extension;
 
 /// The last column of a TREC run that `search` wrote. Its [`Coverage`] follows after a hyphen, if it has one.
 const RUN_NAME: &str = "mvrdata";
@@ -46,7 +46,7 @@ pub fn write_run(run: &Table, path: impl AsRef<Path>) -> Result<()> {
 impl RunWriter {
     /// Prepares `path`, where nothing may be: Parquet if it ends in `.parquet`, else TREC text, gzipped for `.gz`.
     pub fn create(path: impl AsRef<Path>, searched: &DataReader) -> Result<Self> {
-        refuse_inside(searched, path.as_ref())?;
+        searched.files().refuse_inside(path.as_ref())?;
         Staging::new(path.as_ref()).map(Self)
     }
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use mvr_data::internal::text::quoted;
-use mvr_data::internal::threads::locked;
+use mvr_data::text::quoted;
+use mvr_data::threads::locked;
 use mvr_data::{Error, Result};
 use object_store::CredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use futures::{StreamExt, TryStreamExt};
 use http::StatusCode;
 use mvr_data::Result;
-use mvr_data::internal::threads::locked;
+use mvr_data::threads::locked;
 use object_store::multipart::MultipartStore;
 use object_store::path::Path;
 use object_store::{GetOptions, GetRange, ObjectStore};

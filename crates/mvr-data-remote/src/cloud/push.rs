@@ -11,11 +11,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 use http::StatusCode;
-use mvr_data::internal::checksum::parse_stored_digest;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
-use mvr_data::internal::progress;
-use mvr_data::internal::text::listed;
+use mvr_data::checksum::parse_stored_digest;
+use mvr_data::error::InFile;
+use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
+use mvr_data::progress;
+use mvr_data::text::listed;
 use mvr_data::{Error, ErrorKind, Progress, Result};
 use object_store::path::Path as Key;
 use object_store::{Attribute, Attributes, GetOptions, ObjectStoreExt, PutMode, PutOptions};
@@ -200,7 +200,7 @@ impl Destination<'_> {
 
 #[cfg(test)]
 mod tests {
-    use mvr_data::internal::storage::CacheFolder;
+    use mvr_data::storage::CacheFolder;
     use std::path::Path;
 
     use futures::executor::block_on;

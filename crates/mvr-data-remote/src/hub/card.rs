@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::format::names::SET_ASIDE;
-use mvr_data::internal::text::markdown;
+use mvr_data::checksum::sha256;
+use mvr_data::format::names::SET_ASIDE;
+use mvr_data::text::markdown;
 use mvr_data::{DataReader, Result, TableRole, VectorDtypes, inspect};
 
 use crate::address::HubFolder;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::format::names::CARD;
-use mvr_data::internal::progress;
-use mvr_data::internal::text::quoted;
+use mvr_data::checksum::sha256;
+use mvr_data::format::names::CARD;
+use mvr_data::progress;
+use mvr_data::text::quoted;
 use mvr_data::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glob::{MatchOptions, Pattern};
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::spelling;
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Note, Notice, Result};
 use serde::Deserialize;
 
@@ -53,17 +53,24 @@ impl<T> OneOrMany<T> {
 
 /// A file of a config, and its split if the card gives one.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct DataFile {
-    pub(super) split: Option<String>,
-    pub(super) path: String,
+pub struct DataFile {
+    /// The split that the card gives the file.
+    pub split: Option<String>,
+    /// The file's path in the repository.
+    pub path: String,
 }
 
+/// The files of one collection in a repository.
 #[derive(Debug, Default)]
-pub(super) struct CollectionFiles {
-    pub(super) corpus: Vec<DataFile>,
-    pub(super) queries: Vec<DataFile>,
-    pub(super) judgments: Vec<DataFile>,
-    pub(super) notices: Vec<Notice>,
+pub struct CollectionFiles {
+    /// The files of objects.
+    pub corpus: Vec<DataFile>,
+    /// The files of queries.
+    pub queries: Vec<DataFile>,
+    /// The files of judgments.
+    pub judgments: Vec<DataFile>,
+    /// The notes and doubts about the card.
+    pub notices: Vec<Notice>,
 }
 
 /// A doubt for each set of files named like `test-00000-of-00002.parquet` that is not all there.

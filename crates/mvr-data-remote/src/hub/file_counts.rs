@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use mvr_data::internal::format::names::payload_digest;
-use mvr_data::internal::spelling;
+use mvr_data::format::names::payload_digest;
+use mvr_data::spelling;
 use mvr_data::{Error, Result};
 
 /// The Hub serves a reader this many files in five minutes.
@@ -42,8 +42,8 @@ pub(super) fn check_file_counts<'a>(paths: impl Iterator<Item = &'a str>) -> Res
 
 #[cfg(test)]
 mod tests {
-    use mvr_data::internal::checksum::sha256;
-    use mvr_data::internal::format::names::{payload_uri, shard_path};
+    use mvr_data::checksum::sha256;
+    use mvr_data::format::names::{payload_uri, shard_path};
 
     use super::*;
 

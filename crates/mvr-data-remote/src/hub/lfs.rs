@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
 use http::{Method, StatusCode};
-use mvr_data::internal::progress;
-use mvr_data::internal::text::quoted;
+use mvr_data::progress;
+use mvr_data::text::quoted;
 use mvr_data::{Error, ErrorKind, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};

@@ -2,10 +2,10 @@
 
 mod card;
 mod client;
+mod collection;
 mod commit;
 mod configs;
 mod file_counts;
-mod import;
 mod lfs;
 mod push;
 mod repository;
@@ -13,6 +13,7 @@ mod settings;
 mod snapshot;
 
 pub(crate) use client::Hub;
-pub use import::{HubOptions, import_hub};
+pub use collection::HubCollection;
+pub use configs::{CollectionFiles, DataFile};
 pub(crate) use push::Destination;
 pub(crate) use settings::{endpoint, is_offline};

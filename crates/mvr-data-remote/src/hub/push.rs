@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 use http::StatusCode;
-use mvr_data::internal::format::names::{CARD, PACKAGE_DIGEST, is_added_by_copying};
-use mvr_data::internal::text::{counted, listed};
-use mvr_data::internal::{limits, spelling};
+use mvr_data::format::names::{CARD, PACKAGE_DIGEST, is_added_by_copying};
+use mvr_data::text::{counted, listed};
 use mvr_data::{Error, ErrorKind, Note, Notice, Result};
+use mvr_data::{limits, spelling};
 use serde::de::IgnoredAny;
 use serde_json::json;
 

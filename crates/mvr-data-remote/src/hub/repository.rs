@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use mvr_data::internal::format::names::{CARD, is_sealable, parse_digest};
-use mvr_data::internal::limits;
-use mvr_data::internal::text::quoted;
+use mvr_data::format::names::{CARD, is_sealable, parse_digest};
+use mvr_data::limits;
+use mvr_data::text::quoted;
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY};
 use serde::Deserialize;

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mvr_data::Result;
-use mvr_data::internal::checksum::FileList;
-use mvr_data::internal::format::names::{FILE_LIST, MANIFEST};
-use mvr_data::internal::limits;
+use mvr_data::checksum::FileList;
+use mvr_data::format::names::{FILE_LIST, MANIFEST};
+use mvr_data::limits;
 
 use super::Hub;
 use super::repository::Tree;

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use mvr_data::Error;
-use mvr_data::internal::threads::locked;
+use mvr_data::threads::locked;
 use tokio::time::timeout;
 
 use super::Failure;

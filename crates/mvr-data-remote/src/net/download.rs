@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use futures::StreamExt;
-use mvr_data::internal::limits::{self, Limit};
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::writes::free_bytes;
+use mvr_data::limits::{self, Limit};
+use mvr_data::progress;
+use mvr_data::storage::writes::free_bytes;
 use mvr_data::{Error, Result};
 
 use super::retry::Backoff;

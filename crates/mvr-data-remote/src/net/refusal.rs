@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use http::{HeaderMap, StatusCode};
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Error, ErrorKind};
 
 use super::header;

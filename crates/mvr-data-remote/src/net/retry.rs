@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use http::StatusCode;
-use mvr_data::internal::progress;
+use mvr_data::progress;
 use mvr_data::{Result, RuleCode};
 
 use super::Failure;

@@ -3,8 +3,8 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use mvr_data::internal::progress;
-use mvr_data::internal::threads::PerProcess;
+use mvr_data::progress;
+use mvr_data::threads::PerProcess;
 use mvr_data::{Error, ErrorKind};
 use tokio::runtime::{Builder, Runtime};
 

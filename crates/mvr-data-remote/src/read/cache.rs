@@ -10,12 +10,12 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::checksum::forget_verified_files;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{Digest, parse_digest};
-use mvr_data::internal::storage::{CACHE_VARIABLE, CacheFolder, map_file, writes};
-use mvr_data::internal::{limits, progress, spelling};
+use mvr_data::checksum::forget_verified_files;
+use mvr_data::error::InFile;
+use mvr_data::format::names::{Digest, parse_digest};
+use mvr_data::storage::{CACHE_VARIABLE, CacheFolder, map_file, writes};
 use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{limits, progress, spelling};
 
 use super::unfinished::{UNFINISHED, Unfinished};
 use crate::net::DISK_FULL;

@@ -6,9 +6,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::errors::catch_bugs;
-use mvr_data::internal::format::names::Digest;
-use mvr_data::internal::threads::locked;
+use mvr_data::error::catch_bugs;
+use mvr_data::format::names::Digest;
+use mvr_data::threads::locked;
 use mvr_data::{Error, Progress, Result};
 
 use crate::net::count_fetched;

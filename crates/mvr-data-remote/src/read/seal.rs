@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::checksum::{FileList, parse_stored_digest, sha256};
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
-use mvr_data::internal::limits;
+use mvr_data::checksum::{FileList, parse_stored_digest, sha256};
+use mvr_data::error::InFile;
+use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
+use mvr_data::limits;
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
 
 use super::{Cache, Server};

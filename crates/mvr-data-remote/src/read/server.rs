@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use mvr_data::internal::checksum::Hasher;
-use mvr_data::internal::format::names::{Digest, MANIFEST};
-use mvr_data::internal::limits;
-use mvr_data::internal::threads::{PerProcess, locked};
+use mvr_data::checksum::Hasher;
+use mvr_data::format::names::{Digest, MANIFEST};
+use mvr_data::limits;
+use mvr_data::threads::{PerProcess, locked};
 use mvr_data::{Error, Result, RuleCode};
 
 use crate::address::{Address, Place};

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use arrow_buffer::Buffer;
-use mvr_data::internal::checksum::sha256;
-use mvr_data::internal::format::names::{Digest, FILE_LIST, LOOSE, PACKAGE_DIGEST};
-use mvr_data::internal::storage::{Entry, EntryKind, FileHandle, Metadata, Storage};
-use mvr_data::internal::threads::{PerProcess, locked};
+use mvr_data::checksum::sha256;
+use mvr_data::format::names::{Digest, FILE_LIST, LOOSE, PACKAGE_DIGEST};
+use mvr_data::storage::{Entry, EntryKind, FileHandle, Metadata, Storage};
+use mvr_data::threads::{PerProcess, locked};
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
 
 use super::fetches::{Fetch, Fetches};

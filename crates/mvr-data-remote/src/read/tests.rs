@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use http::StatusCode;
-use mvr_data::internal::storage::{CacheFolder, PackageFiles};
+use mvr_data::storage::{CacheFolder, PackageFiles};
 use mvr_data::{
     Checksum, DataReader, DatasetPackage, ErrorKind, Result, RuleCode, TableRole, ValidateOptions, inspect, validate,
 };
@@ -30,7 +30,7 @@ impl Served {
         let folder = tempfile::tempdir().unwrap();
         let root = embedded_package(folder.path(), "toy", OBJECTS);
         if is_indexed {
-            mvr_data_exchange::index(&root).unwrap();
+            mvr_data::add_index(&root).unwrap();
         }
         Self { server: FakeServer::of_folder(&root), root, folder, cache_bytes: u64::MAX >> 1 }
     }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use mvr_data::Result;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::names::Digest;
-use mvr_data::internal::progress;
+use mvr_data::error::InFile;
+use mvr_data::format::names::Digest;
+use mvr_data::progress;
 use tempfile::{NamedTempFile, TempPath};
 
 /// How the names of such files and their links start.

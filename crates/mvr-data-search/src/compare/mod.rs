@@ -8,9 +8,9 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::BooleanArray;
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::spelling;
+use mvr_data::text::{counted, listed, quoted};
+use mvr_data::write::text_column;
 use mvr_data::{Allow, Doubt, Error, Notice, Qrels, Result, Table};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};

@@ -1,7 +1,7 @@
 //! A comparison as text, CSV, Markdown or LaTeX. A run's name stays text in each.
 
 use mvr_data::Error;
-use mvr_data::internal::text::{counted, in_columns, markdown, printable, quoted};
+use mvr_data::text::{counted, in_columns, markdown, printable, quoted};
 use strum::EnumString;
 
 use super::{Cell, Comparison};
@@ -60,7 +60,6 @@ fn latex(text: &str) -> String {
 }
 
 impl Cell {
-    #[doc(hidden)]
     pub fn is_significant(&self) -> bool {
         self.p_holm < SIGNIFICANT
     }
@@ -95,7 +94,6 @@ impl Comparison {
         rows
     }
 
-    #[doc(hidden)]
     pub fn legend(&self) -> [String; 2] {
         let queries = counted(self.queries, "query");
         [

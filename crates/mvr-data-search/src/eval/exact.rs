@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::counted;
+use mvr_data::spelling;
+use mvr_data::text::counted;
 use mvr_data::{Doubt, Error, Note, Notice, Result, Table};
 
 use super::{EvalOptions, Evaluation, over_queries};

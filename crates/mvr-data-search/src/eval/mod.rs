@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use exact::evaluate_exact;
 pub use measure::Measure;
-use mvr_data::internal::spelling;
+use mvr_data::spelling;
 use mvr_data::{Allow, Doubt, Error, Notice, Qrels, Result, Table};
 
 use self::queries::over_queries;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed};
+use mvr_data::spelling;
+use mvr_data::text::{counted, listed};
 use mvr_data::{Doubt, Error, Note, Notice, Result};
 
 use super::{EvalOptions, Evaluation, Measure};

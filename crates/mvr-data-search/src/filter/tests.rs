@@ -1,7 +1,7 @@
 //! Tries to find a score of the float32 kernel that is above its bound.
 
 use half::f16;
-use mvr_data::internal::format::Coding;
+use mvr_data::format::Coding;
 use mvr_data::{Element, Matrix, Result};
 use proptest::prelude::*;
 use pulp::Arch;
@@ -57,7 +57,7 @@ fn scores_and_bounds<E: Element>(
 
 fn assert_bounded<E: Element>(queries: &[Vec<f64>], objects: &[Vec<E>], dimension: usize, coding: Coding) {
     for metric in [Metric::Dot, Metric::Cosine] {
-        let space = Space { metric, coding, number: E::NUMBER, dimension };
+        let space = Space { metric, coding, number: E::DTYPE, dimension };
         let (scores, all) = scores_and_bounds(queries, objects, space);
         for (filter, bounds) in all {
             for (&score, bound) in scores.iter().zip(bounds) {
@@ -143,7 +143,7 @@ fn an_object_that_cannot_be_scored_is_never_ruled_out() {
 #[test]
 fn the_bounds_of_unit_vectors_are_close() {
     let wave = |phase: f64| (0..128).map(|at| (f64::from(at * at) + phase).sin() / 8.0).collect::<Vec<_>>();
-    let space = Space { metric: Metric::Dot, coding: Coding::Plain, number: f32::NUMBER, dimension: 128 };
+    let space = Space { metric: Metric::Dot, coding: Coding::Plain, number: f32::DTYPE, dimension: 128 };
     let objects = map_values(&[wave(0.0), wave(1.0), wave(3.0)], |value| value as f32);
     let (scores, all) = scores_and_bounds(&[wave(0.0)], &objects, space);
     for (filter, bounds) in all {

@@ -1,9 +1,9 @@
 //! How two vectors are compared.
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::quoted;
+use mvr_data::error::InFile;
+use mvr_data::format::Coding;
+use mvr_data::spelling;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Result, TableRole};
 use strum::{EnumString, IntoStaticStr};
 

@@ -1,8 +1,8 @@
 //! Stored objects as the values that are scored.
 
 use mvr_data::Matrix;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::numbers::Number;
+use mvr_data::format::Coding;
+use mvr_data::numbers::Dtype;
 use pulp::Arch;
 
 use super::real::{fits_float32, normalise};
@@ -14,7 +14,7 @@ pub(crate) struct Space {
     pub(crate) metric: Metric,
     pub(crate) coding: Coding,
     /// The type of the stored values.
-    pub(crate) number: Number,
+    pub(crate) number: Dtype,
     /// That of the decoded vectors.
     pub(crate) dimension: usize,
 }
@@ -27,7 +27,7 @@ impl Space {
 
     /// True if the values that are scored are the stored 8-bit integers or signs, apart from one scale.
     pub(crate) fn stores_integers(&self) -> bool {
-        self.metric != Metric::Cosine && (self.coding == Coding::Signs || self.number == Number::I8)
+        self.metric != Metric::Cosine && (self.coding == Coding::Signs || self.number == Dtype::I8)
     }
 }
 
@@ -52,7 +52,7 @@ impl<'a, T: Real> Objects<'a, T> {
         let decoded: Vec<_> = stored.iter().copied().zip(&mut scratch.decoded).map(decode).collect();
 
         let borrow_values = |matrix: &Matrix<'a>| {
-            if matrix.number() != T::NUMBER || space.metric == Metric::Cosine {
+            if matrix.dtype() != T::DTYPE || space.metric == Metric::Cosine {
                 return None;
             }
             bytemuck::try_cast_slice(matrix.bytes()).ok()

@@ -31,7 +31,7 @@ impl WithSimd for MultiplyAdds {
 
 /// Measures the float32 operations a second of all cores, on multiply-adds that touch no memory.
 pub fn peak_flops() -> mvr_data::Result<f64> {
-    mvr_data::internal::threads::on_all_cores(|| {
+    mvr_data::threads::on_all_cores(|| {
         let start = Instant::now();
         let threads = 0..rayon::current_num_threads();
         let operations: usize = threads.into_par_iter().map(|_| Arch::new().dispatch(MultiplyAdds)).sum();

@@ -3,13 +3,13 @@
 use bytemuck::Pod;
 use half::slice::HalfFloatSliceExt;
 use mvr_data::arrow_buffer::ArrowNativeType;
-use mvr_data::internal::numbers::{Number, widen};
+use mvr_data::numbers::{Dtype, widen};
 use mvr_data::{Element, Matrix};
 use pulp::Simd;
 
 /// True if products of this type can be computed in float32.
-pub(super) fn fits_float32(number: Number) -> bool {
-    matches!(number, Number::F16 | Number::BF16 | Number::F32 | Number::I8 | Number::U8)
+pub(super) fn fits_float32(number: Dtype) -> bool {
+    matches!(number, Dtype::F16 | Dtype::BF16 | Dtype::F32 | Dtype::I8 | Dtype::U8)
 }
 
 /// float32 or float64, with its SIMD operations.
@@ -60,15 +60,15 @@ impl Real for f32 {
     #[inline(always)]
     fn extend(out: &mut Vec<Self>, matrix: Matrix<'_>) {
         let bytes = matrix.bytes();
-        match (matrix.number(), bytemuck::try_cast_slice::<_, half::f16>(bytes)) {
-            (Number::F16, Ok(halves)) => {
+        match (matrix.dtype(), bytemuck::try_cast_slice::<_, half::f16>(bytes)) {
+            (Dtype::F16, Ok(halves)) => {
                 let start = out.len();
                 out.resize(start + halves.len(), 0.0);
                 halves.convert_to_f32_slice(&mut out[start..]);
             }
-            (Number::F32, _) => out.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value))),
-            (Number::I8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte as i8))),
-            (Number::U8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte))),
+            (Dtype::F32, _) => out.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value))),
+            (Dtype::I8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte as i8))),
+            (Dtype::U8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte))),
             (number, _) => {
                 let mut wide = Vec::new();
                 widen(bytes, number, &mut wide);
@@ -87,7 +87,7 @@ impl Real for f64 {
     }
 
     fn extend(out: &mut Vec<Self>, matrix: Matrix<'_>) {
-        widen(matrix.bytes(), matrix.number(), out);
+        widen(matrix.bytes(), matrix.dtype(), out);
     }
 }
 

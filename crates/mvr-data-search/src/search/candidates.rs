@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::text::{counted, quoted};
 
 use crate::run::Rankings;
 

@@ -1,6 +1,6 @@
 //! Whether another package's queries lie in the space of the objects, as far as the manifests say.
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Doubt, Notice, Provenance};
 
 /// Settings that change which vectors there are, and not what they mean.

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use mvr_data::internal::progress;
-use mvr_data::internal::text::quoted;
+use mvr_data::progress;
+use mvr_data::text::quoted;
 use mvr_data::{Error, Matrix, Result, RuleCode};
 use pulp::Arch;
 use rayon::prelude::*;

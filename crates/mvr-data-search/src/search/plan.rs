@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::error::InFile;
+use mvr_data::numbers::Dtype;
+use mvr_data::spelling;
+use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, Table, TableRole};
 
 use super::candidates::Candidates;
@@ -78,7 +78,7 @@ impl<'a> Search<'a> {
             None => Query::all_in(&query_source)?,
         };
         let coding = package.coding(TableRole::base())?;
-        let number = Number::of(&config.dtype)?;
+        let number = Dtype::of(&config.dtype)?;
         let space = Space { metric, coding, number, dimension: coding.dimension(config.dimension) };
         let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(space).is_none());
         let mut search = Self {

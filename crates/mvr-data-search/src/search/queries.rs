@@ -1,10 +1,10 @@
 //! The queries of a search, as the values that are scored.
 
 use mvr_data::arrow_buffer::Buffer;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::format::rows::{VectorColumn, object_ids};
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::text::quoted;
+use mvr_data::format::Coding;
+use mvr_data::format::rows::{VectorColumn, object_ids};
+use mvr_data::numbers::Dtype;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Matrix, PackageKind, Result, TableRole};
 
 pub(super) struct Query<'a> {
@@ -16,7 +16,7 @@ enum QueryVectors<'a> {
     /// Passed by the caller.
     Given(Matrix<'a>),
     /// A package's: a view of its shard, or decoded values.
-    Loaded { values: Buffer, number: Number, dimension: usize },
+    Loaded { values: Buffer, number: Dtype, dimension: usize },
 }
 
 impl<'a> Query<'a> {
@@ -41,7 +41,7 @@ impl<'a> Query<'a> {
                 let matrix = coding.decode(column.matrix(row), &mut scratch);
                 let values =
                     if coding == Coding::Plain { column.buffer(row) } else { Buffer::from_slice_ref(matrix.bytes()) };
-                let vectors = QueryVectors::Loaded { values, number: matrix.number(), dimension: matrix.dimension() };
+                let vectors = QueryVectors::Loaded { values, number: matrix.dtype(), dimension: matrix.dimension() };
                 queries.push(Self { id: id.into(), vectors });
             }
         }

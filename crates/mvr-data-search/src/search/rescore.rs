@@ -1,6 +1,6 @@
 //! From upper bounds to the exact top k: scores only the objects that their bounds cannot rule out.
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Error, ErrorKind, Result};
 use rayon::prelude::*;
 

@@ -5,8 +5,8 @@
 
 use std::cell::LazyCell;
 
-use mvr_data::internal::progress;
-use mvr_data::internal::threads::on_threads;
+use mvr_data::progress;
+use mvr_data::threads::on_threads;
 use mvr_data::{Matrix, Result, TableRole};
 use rayon::prelude::*;
 

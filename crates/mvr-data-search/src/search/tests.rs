@@ -3,7 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{
     DatasetPackage, Doubt, JudgmentOptions, Manifest, PackageSource, Qrels, RuleCode, TableRole, Vectors, WriterOptions,
 };

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use arrow_schema::{DataType, Field, Schema};
-use mvr_data::internal::threads::locked;
+use mvr_data::threads::locked;
 use mvr_data::{Result, Table};
 
 use crate::run::Hit;

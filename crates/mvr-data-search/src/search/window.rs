@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use mvr_data::internal::format::rows::{VectorColumn, object_ids};
-use mvr_data::internal::progress;
-use mvr_data::internal::shard::Shard;
+use mvr_data::format::rows::{VectorColumn, object_ids};
+use mvr_data::progress;
+use mvr_data::shard::Shard;
 use mvr_data::{DataReader, Matrix, Result, TableRole};
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use askama::Template;
 use mvr_data::Result;
-use mvr_data::internal::format::rows::object_ids;
+use mvr_data::format::rows::object_ids;
 
 use super::states::FetchRequest;
 use super::{Failure, Page, Section, require_lookups};

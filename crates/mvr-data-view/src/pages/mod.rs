@@ -13,7 +13,7 @@ mod why;
 use askama::Template;
 use axum::http::StatusCode;
 pub(crate) use list::list;
-use mvr_data::internal::errors::catch_bugs;
+use mvr_data::error::catch_bugs;
 use mvr_data::{DataReader, Error, Result};
 use mvr_data_search::Metric;
 pub(crate) use object::object;

@@ -1,7 +1,7 @@
 //! The table of `compare`, and the queries on which a run gains or loses most.
 
 use askama::Template;
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Error, Notice, Result};
 use mvr_data_search::Comparison;
 

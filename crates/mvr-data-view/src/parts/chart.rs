@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use askama::Template;
-use mvr_data::internal::show::distribution;
+use mvr_data::inspect::distribution;
 
 use super::{shown_id, thousands};
 

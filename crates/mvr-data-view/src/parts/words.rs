@@ -1,7 +1,7 @@
 //! Numbers, IDs and tokens as a page shows them.
 
 use mvr_data::Tokens;
-use mvr_data::internal::text::{counted, printable};
+use mvr_data::text::{counted, printable};
 use serde_json::{Map, Value};
 
 /// `1,234,567`

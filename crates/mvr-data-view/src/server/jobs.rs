@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use mvr_data::internal::threads::locked;
+use mvr_data::threads::locked;
 use mvr_data::{Progress, Stage};
 use tokio::sync::watch;
 
@@ -77,7 +77,7 @@ impl<T: Send + Sync + 'static> Job<T> {
 mod tests {
     use std::sync::mpsc;
 
-    use mvr_data::internal::progress;
+    use mvr_data::progress;
 
     use super::*;
 

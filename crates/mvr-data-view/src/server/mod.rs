@@ -18,7 +18,7 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use jobs::{JobState, Jobs};
-use mvr_data::internal::progress;
+use mvr_data::progress;
 use mvr_data::{Error, ErrorKind, Result};
 
 use crate::links::{Link, PayloadLink, agrees_to_fetch};

@@ -11,7 +11,7 @@ use axum::http::header::{
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
-use mvr_data::internal::errors::{catch_bugs, guard_decoder};
+use mvr_data::error::{catch_bugs, guard_decoder};
 use mvr_data::{Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use mvr_data::internal::show::describe_other_source;
+use mvr_data::validate::describe_other_source;
 use mvr_data::{DataReader, Doubt, Error, ErrorKind, Notice, ObjectVectors, PackageKind, RawObject, Result, TableRole};
 
 use crate::links::Side;

@@ -1,8 +1,8 @@
 //! Finding objects by words. There is no index of words, so it reads on until a page is full.
 
-use mvr_data::internal::format::rows::object_ids;
-use mvr_data::internal::progress;
-use mvr_data::internal::show::TokenReader;
+use mvr_data::format::rows::object_ids;
+use mvr_data::progress;
+use mvr_data::read::TokenReader;
 use mvr_data::{DataReader, PackageKind, RawObject, Result};
 
 use crate::links::Side;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mvr_data::internal::judgments::{QrelsBuilder, choose_split};
-use mvr_data::internal::progress;
-use mvr_data::internal::text::quoted;
+use mvr_data::progress;
+use mvr_data::read::{QrelsBuilder, choose_split};
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Qrels, Result};
 use mvr_data_search::EvalOptions;
 

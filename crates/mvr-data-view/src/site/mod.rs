@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) use collection::{Collection, Fetch};
 pub(crate) use find::find_words;
 pub(crate) use judgments::{Judgments, Labels, is_relevant};
-use mvr_data::internal::threads::locked;
+use mvr_data::threads::locked;
 use mvr_data::{DataReader, Notice, Result, Table, TableRole};
 use mvr_data_search::{Metric, SearchOptions, search_vectors};
 pub(crate) use runs::{Ranking, Run};

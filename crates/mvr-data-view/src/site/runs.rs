@@ -4,12 +4,12 @@ use std::collections::HashMap;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Notice, Qrels, Result, Table};
 use mvr_data_exchange::RunOptions;
-use mvr_data_exchange::internal::names_of_runs;
-use mvr_data_search::internal::{ranked_table, to_ranked_table};
+use mvr_data_exchange::names_of_runs;
 use mvr_data_search::{EvalOptions, evaluate};
+use mvr_data_search::{ranked_table, to_ranked_table};
 
 use super::Labels;
 use crate::ViewOptions;

@@ -1,9 +1,9 @@
 //! The table of `compare`, with each query's values.
 
-use mvr_data::internal::text::quoted;
+use mvr_data::text::quoted;
 use mvr_data::{Allow, DataReader, Qrels, Result};
-use mvr_data_exchange::internal::absent_queries;
-use mvr_data_search::internal::Comparer;
+use mvr_data_exchange::absent_queries;
+use mvr_data_search::Comparer;
 use mvr_data_search::{CompareOptions, Comparison};
 
 use super::Run;

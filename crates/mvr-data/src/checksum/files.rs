@@ -7,10 +7,10 @@ use super::hash::{hash_stream, read_buffer};
 use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
-use crate::lock::locked;
-use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::storage::{FileStream, PackageFiles, StreamOpener};
+use crate::threads::locked;
+use crate::threads::on_all_cores;
 
 /// For all threads' lanes together, well under the usual limit of 1,024.
 const MOST_OPEN_FILES: usize = 192;

@@ -13,10 +13,10 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::{hash_files, hash_on_this_thread, sha256};
 use crate::error::{InFile, Result};
-use crate::fork::PerProcess;
 use crate::format::names::{Digest, LOOSE};
-use crate::lock::locked;
 use crate::storage::{CacheFolder, PackageFiles, Stamp};
+use crate::threads::PerProcess;
+use crate::threads::locked;
 
 const FOLDER: &str = "verified";
 /// A smaller file is hashed about as quickly as its record is written.

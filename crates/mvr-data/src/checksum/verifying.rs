@@ -15,11 +15,11 @@ use super::remembered::{Remembered, Version};
 use super::verify::{changed_file, sealed_list, unlisted_file};
 use super::{FileList, sha256};
 use crate::error::Result;
-use crate::fork::PerProcess;
 use crate::format::names::{Digest, LOOSE, PACKAGE_DIGEST};
-use crate::lock::locked;
 use crate::progress::{self, Progress};
 use crate::storage::{Entry, FileHandle, FileStream, Metadata, PackageFiles, Storage};
+use crate::threads::PerProcess;
+use crate::threads::locked;
 
 /// The files that are hashed together. This many fill the vector lanes of two threads.
 const FILES_AT_ONCE: usize = 16;

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{PACKAGE_DIGEST, is_sealable};
-use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::storage::{EntryKind, PackageFiles};
+use crate::threads::on_all_cores;
 
 /// What a walk found. Paths are relative to the root and sorted as bytes.
 #[derive(Debug, Default)]

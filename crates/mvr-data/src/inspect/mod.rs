@@ -3,5 +3,5 @@
 mod object;
 mod summary;
 
-pub use object::{JudgedObject, ObjectView, PartView, view_object};
+pub use object::{ComponentView, JudgedObject, ObjectView, view_object};
 pub use summary::{Distribution, HistogramBin, Summary, TableSummary, distribution, inspect};

@@ -21,7 +21,7 @@ const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
 pub struct ObjectView {
     pub role: TableRole,
     pub object_id: String,
-    pub parts: Vec<PartView>,
+    pub parts: Vec<ComponentView>,
     pub vectors: Option<ObjectVectors>,
     /// The highest labels first.
     pub judged: Vec<JudgedObject>,
@@ -30,7 +30,7 @@ pub struct ObjectView {
 /// A component with its bytes.
 #[derive(Debug)]
 #[allow(missing_docs)]
-pub struct PartView {
+pub struct ComponentView {
     pub component: Component,
     pub bytes: Buffer,
     pub is_text: bool,
@@ -97,11 +97,11 @@ fn view_of(reader: &DataReader, role: TableRole, object: FoundObject) -> Result<
     Ok(view)
 }
 
-fn parts(components: Vec<Component>) -> Result<Vec<PartView>> {
+fn parts(components: Vec<Component>) -> Result<Vec<ComponentView>> {
     let view = |component: Component| {
         let bytes = component.read()?;
         let is_text = component.modality == "text" || component.media_type == "application/json";
-        Ok(PartView { component, bytes, is_text })
+        Ok(ComponentView { component, bytes, is_text })
     };
     components.into_iter().map(view).collect()
 }

@@ -36,7 +36,6 @@ impl BatchAppender {
     /// Appends one batch after another, and returns the first warning.
     ///
     /// After a cancellation the caller cannot know how many were written, so the package can no longer be finished.
-    #[doc(hidden)]
     pub fn append_batches(&self, batches: impl Iterator<Item = Result<RecordBatch>>) -> Result<Vec<Notice>> {
         let mut warnings = Vec::new();
         for (written, batch) in batches.enumerate() {

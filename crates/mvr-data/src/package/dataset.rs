@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::format::names::payload_uri;
 use crate::format::rows::Judgment;
 use crate::format::{Manifest, TableRole};
-use crate::read::{DataReader, PackageSource};
+use crate::read::{DataReader, LoadManifest, PackageSource};
 use crate::storage::{PackageFiles, Staging};
 use crate::write::{Content, Payload, Writer, WriterOptions};
 
@@ -31,9 +31,15 @@ impl From<Manifest> for ManifestSource {
     }
 }
 
-impl<P: AsRef<Path>> From<P> for ManifestSource {
-    fn from(path: P) -> Self {
+impl<P: AsRef<Path> + ?Sized> From<&P> for ManifestSource {
+    fn from(path: &P) -> Self {
         Self(ManifestOrPath::Path(path.as_ref().into()))
+    }
+}
+
+impl From<PathBuf> for ManifestSource {
+    fn from(path: PathBuf) -> Self {
+        Self(ManifestOrPath::Path(path))
     }
 }
 
@@ -183,7 +189,6 @@ impl DatasetPackage {
     }
 }
 
-#[doc(hidden)]
 impl DatasetPackage {
     pub fn is_published(&self) -> bool {
         self.0.is_published()

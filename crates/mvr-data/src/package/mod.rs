@@ -6,6 +6,7 @@ mod commit;
 mod dataset;
 mod index;
 mod parts;
+mod report;
 mod state;
 mod table;
 
@@ -13,4 +14,5 @@ pub use appender::BatchAppender;
 pub use checksum::Checksum;
 pub use dataset::{DatasetPackage, ManifestSource};
 pub use index::add_index;
+pub use report::Report;
 pub use table::DataTable;

@@ -76,13 +76,11 @@ impl DatasetPackage {
         commit(root.as_ref(), names, false)
     }
 
-    #[doc(hidden)]
     pub fn create_part_at(path: &Path, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
         Self::stage(|| Staging::for_part(path, compare_parts, options.allow), manifest.into(), options)
     }
 
     /// Removes the parts that wait for `root` and whose names start with `prefix`.
-    #[doc(hidden)]
     pub fn discard_parts(root: &Path, prefix: &str) -> Result<()> {
         let folder = parts_folder(root)?;
         for name in names_in(&folder)? {

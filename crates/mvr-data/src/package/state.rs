@@ -6,10 +6,10 @@ use std::sync::{Mutex, MutexGuard};
 use once_cell::race::OnceBox;
 
 use crate::error::{Error, Result};
-use crate::fork::ProcessBound;
 use crate::format::Manifest;
-use crate::lock::locked;
 use crate::read::DataReader;
+use crate::threads::ProcessBound;
+use crate::threads::locked;
 use crate::write::Writer;
 
 pub(super) struct State {

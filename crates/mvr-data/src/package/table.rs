@@ -28,7 +28,6 @@ impl DataTable {
         Self { state, role }
     }
 
-    #[doc(hidden)]
     pub fn reader(&self) -> Result<&DataReader> {
         self.state.reader()
     }

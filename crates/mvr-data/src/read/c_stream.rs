@@ -9,13 +9,11 @@ use crate::error::{ErrorKind, Result, catch_bugs};
 
 impl BatchReader {
     /// A panic, or a NUL in a message, would abort the host, so neither leaves the stream.
-    #[doc(hidden)]
     pub fn into_c_stream(self) -> FFI_ArrowArrayStream {
         self.into_c_stream_with(Self::next_batch)
     }
 
     /// The same, with each batch taken through `next_batch`.
-    #[doc(hidden)]
     pub fn into_c_stream_with(
         mut self,
         next_batch: fn(&mut Self) -> Result<Option<RecordBatch>>,

@@ -113,7 +113,6 @@ impl DataReader {
     }
 }
 
-#[doc(hidden)]
 impl DataReader {
     /// Whether a lookup will be quick, because an index is built or loaded.
     pub fn is_indexed(&self, role: TableRole) -> bool {

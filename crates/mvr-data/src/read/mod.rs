@@ -21,7 +21,8 @@ mod verified;
 
 pub(crate) use layout::list_shards;
 pub(crate) use lookup::FoundObject;
-pub(crate) use manifest::missing_manifest;
+pub use manifest::LoadManifest;
+pub(crate) use manifest::{missing_manifest, read_manifest};
 pub use object::{Component, ObjectVectors, RawObject};
 pub(crate) use payloads::pack_rows;
 pub use qrels::{Qrels, QrelsBuilder, choose_split};

@@ -11,14 +11,14 @@ use super::row_finder::DecodedBatch;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Coding;
 use crate::format::rows::{components, object_ids};
-use crate::numbers::{Element, Matrix, Number};
+use crate::numbers::{Dtype, Element, Matrix};
 use crate::text::quoted;
 
 /// An object's vectors: a view of the mapped shard, which it keeps alive, or a copy if that is compressed or quantised.
 #[derive(Debug, Clone)]
 pub struct ObjectVectors {
     values: Buffer,
-    number: Number,
+    number: Dtype,
     dimension: usize,
 }
 
@@ -26,7 +26,7 @@ impl ObjectVectors {
     pub(super) fn of(decoded: &DecodedBatch, row: usize) -> Result<Self> {
         let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
         let matrix = column.matrix(row);
-        Ok(Self { values: decoded.to_kept(column.buffer(row)), number: matrix.number(), dimension: matrix.dimension() })
+        Ok(Self { values: decoded.to_kept(column.buffer(row)), number: matrix.dtype(), dimension: matrix.dimension() })
     }
 
     /// The vectors that these stored values stand for.
@@ -36,7 +36,7 @@ impl ObjectVectors {
         }
         let mut values = Vec::new();
         let dimension = coding.decode(self.as_matrix(), &mut values).dimension();
-        Self { values: Buffer::from_vec(values), number: Number::F32, dimension }
+        Self { values: Buffer::from_vec(values), number: Dtype::F32, dimension }
     }
 
     /// The number of vectors.
@@ -51,17 +51,17 @@ impl ObjectVectors {
 
     /// The type of each value.
     pub fn dtype(&self) -> DataType {
-        self.number.dtype()
+        self.number.arrow_type()
     }
 
     /// The values, vector after vector. `T` must be their [`Self::dtype`].
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        if T::NUMBER == self.number
+        if T::DTYPE == self.number
             && let Ok(values) = bytemuck::try_cast_slice(&self.values)
         {
             return Ok(values);
         }
-        let message = format!("the vectors are {}, not {}", self.number.name(), T::NUMBER.name());
+        let message = format!("the vectors are {}, not {}", self.number.name(), T::DTYPE.name());
         Err(Error::new(ErrorKind::WrongType, message))
     }
 
@@ -86,7 +86,6 @@ pub struct Component {
 }
 
 impl Component {
-    #[doc(hidden)]
     pub fn reader(&self) -> &DataReader {
         &self.reader
     }
@@ -121,7 +120,6 @@ pub struct RawObject {
 }
 
 impl RawObject {
-    #[doc(hidden)]
     pub fn of(reader: &DataReader, batch: &RecordBatch, row: usize) -> Self {
         let components = components(batch, row).map(|part| Component {
             component_id: part.component_id.into(),

@@ -54,7 +54,6 @@ impl DataReader {
     }
 
     /// Says that the loose payloads of these rows of a Raw batch are about to be read.
-    #[doc(hidden)]
     pub fn read_payloads_ahead(&self, batch: &RecordBatch, rows: Range<usize>) {
         let near_rows = rows.take(ROWS_READ_AHEAD);
         self.files().read_ahead(&mut near_rows.flat_map(|row| components(batch, row)).map(|part| part.payload_uri));

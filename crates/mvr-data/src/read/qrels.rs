@@ -40,7 +40,6 @@ pub fn choose_split<'a>(splits: &'a BTreeSet<String>, wanted: Option<&str>) -> R
     Err(Error::invalid(message))
 }
 
-#[doc(hidden)]
 impl DataReader {
     /// Calls `visit` with the rows of `ground_truth`, then those set aside.
     pub fn visit_judgments(&self, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {

@@ -14,13 +14,14 @@ use super::tokens::TokenState;
 use super::verified::VerifyingReader;
 use super::{BatchReader, Table, list_shards};
 use crate::error::{Error, Result, RuleCode};
-use crate::fork::PerProcess;
 use crate::format::index::KeyedTable;
 use crate::format::names::{Digest, PACKS, SET_ASIDE};
 use crate::format::{GroundTruthSchema, Manifest, TableRole, pack_schema};
 use crate::index::KeyIndex;
+use crate::read::read_manifest;
 use crate::shard::{Compression, Shard};
 use crate::storage::PackageFiles;
+use crate::threads::PerProcess;
 use crate::{checksum, progress};
 
 /// A table's schema and files.
@@ -112,7 +113,6 @@ impl DataReader {
     }
 
     /// [`Self::open`] in any storage.
-    #[doc(hidden)]
     pub fn open_files(files: PackageFiles) -> Result<Self> {
         let reader = Self::from_files(files)?;
         for table in &reader.0.tables {
@@ -124,7 +124,7 @@ impl DataReader {
     /// As [`Self::open`] in any storage, except that a fault in a table's folder waits until that table is read.
     pub(super) fn from_files(files: PackageFiles) -> Result<Self> {
         let digest = readable_digest(&files);
-        let manifest = Manifest::read(&files)?;
+        let manifest = read_manifest(&files)?;
         let tables = [
             OpenedTable::list(&files, TableRole::base())?,
             OpenedTable::list(&files, TableRole::query())?,
@@ -285,7 +285,6 @@ impl DataReader {
     }
 }
 
-#[doc(hidden)]
 impl DataReader {
     pub fn files(&self) -> &PackageFiles {
         &self.0.files

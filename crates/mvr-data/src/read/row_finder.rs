@@ -10,13 +10,13 @@ use quick_cache::Weighter;
 
 use super::demand::Demand;
 use crate::error::{Error, InFile, Result, RuleCode};
-use crate::fork::PerProcess;
 use crate::format::index::StoredBatch;
 use crate::format::rows::VectorColumn;
-use crate::lock::locked;
 use crate::progress;
 use crate::shard::Shard;
 use crate::storage::PackageFiles;
+use crate::threads::PerProcess;
+use crate::threads::locked;
 
 /// Compressed batches cost their decompressed size.
 const CACHED_BYTES: u64 = 128 << 20;

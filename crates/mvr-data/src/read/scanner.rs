@@ -53,7 +53,6 @@ impl BatchReader {
         self.decoded_schema.clone()
     }
 
-    #[doc(hidden)]
     pub fn is_remote(&self) -> bool {
         self.files.is_remote()
     }

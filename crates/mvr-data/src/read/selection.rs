@@ -12,7 +12,6 @@ use crate::format::rows::object_ids;
 use crate::progress;
 use crate::shard::Shard;
 
-#[doc(hidden)]
 impl DataReader {
     /// Calls `visit`, on all threads, with each batch of these shards that holds any of `ids`.
     ///

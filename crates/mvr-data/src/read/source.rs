@@ -13,11 +13,9 @@ use crate::storage::PackageFiles;
 /// It cannot be implemented outside this library.
 pub trait PackageSource {
     /// The package's files, even if they are too damaged to open.
-    #[doc(hidden)]
     fn to_files(&self) -> Result<PackageFiles>;
 
     /// The package, opened. A table that breaks the layout's rules is an error only when it is read.
-    #[doc(hidden)]
     fn to_reader(&self) -> Result<DataReader> {
         DataReader::from_files(self.to_files()?)
     }
@@ -29,7 +27,6 @@ impl<P: AsRef<Path>> PackageSource for P {
     }
 }
 
-#[doc(hidden)]
 impl PackageSource for &PackageFiles {
     fn to_files(&self) -> Result<PackageFiles> {
         Ok((*self).clone())

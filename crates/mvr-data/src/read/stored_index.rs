@@ -167,7 +167,6 @@ impl DataReader {
     }
 }
 
-#[doc(hidden)]
 impl DataReader {
     /// Whether the package has an index that describes its shards.
     pub fn has_index(&self) -> Result<bool> {

@@ -8,10 +8,10 @@ use crate::checksum::sha256_each;
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::index::{KeyEntry, KeyedTable, PayloadExtent, StoredBatch, key_at};
 use crate::index::KeyIndex;
-use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::shard::Shard;
 use crate::text::quoted;
+use crate::threads::on_all_cores;
 
 /// The batches that one thread hashes side by side.
 const BATCHES_AT_ONCE: usize = 8;

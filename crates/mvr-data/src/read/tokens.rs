@@ -187,7 +187,6 @@ impl DataReader {
     }
 }
 
-#[doc(hidden)]
 impl DataReader {
     /// An object's tokens, if it has any.
     pub fn tokens(&self, role: TableRole, id: &str) -> Result<Option<Tokens>> {

@@ -3,8 +3,8 @@
 use super::DataReader;
 use crate::checksum::{VerifyingStorage, unsealed_note};
 use crate::error::{Notice, Result};
-use crate::lock::locked;
 use crate::storage::PackageFiles;
+use crate::threads::locked;
 
 /// A reader that verifies each file as it opens it, and that reader's storage.
 #[derive(Debug, Clone)]
@@ -13,7 +13,6 @@ pub(super) struct VerifyingReader {
     storage: VerifyingStorage,
 }
 
-#[doc(hidden)]
 impl DataReader {
     /// A reader of this package that verifies each file as it reads it. One that has no checksum gets a note instead.
     ///

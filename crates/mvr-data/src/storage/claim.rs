@@ -12,7 +12,7 @@ use super::folder_lock::{FolderLock, LockState};
 use super::owner::{Liveness, Owner};
 use super::writes;
 use crate::error::{ErrorKind, InFile, Result};
-use crate::fork::Process;
+use crate::threads::Process;
 
 const OWNER: &str = "owner";
 

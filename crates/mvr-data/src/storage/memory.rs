@@ -10,6 +10,7 @@ use arrow_buffer::Buffer;
 use super::traits::not_a_file;
 use super::{Entry, EntryKind, FileHandle, Metadata, Storage, unsafe_link};
 use crate::error::{Error, InFile, Result};
+use crate::storage::walk_error;
 
 /// Files in memory. Tests use it to show that no reader reaches past the [`Storage`] trait.
 #[derive(Debug, Clone, Default)]
@@ -23,7 +24,7 @@ impl MemoryStorage {
     pub fn copy_of(root: &Path) -> Result<Self> {
         let mut entries = BTreeMap::new();
         for entry in walkdir::WalkDir::new(root).min_depth(1) {
-            let entry = entry.in_file(root)?;
+            let entry = entry.map_err(walk_error).in_file(root)?;
             let kind = EntryKind::from(entry.path().symlink_metadata().in_file(entry.path())?.file_type());
             let bytes = if kind == EntryKind::File { std::fs::read(entry.path()) } else { Ok(Vec::new()) };
             let relative = entry.path().strip_prefix(root).unwrap_or(entry.path());

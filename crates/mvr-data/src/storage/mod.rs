@@ -17,6 +17,7 @@ mod scheme;
 mod staging;
 mod stamp;
 mod traits;
+mod walk_error;
 pub mod writes;
 
 pub use cache_folder::{CACHE_VARIABLE, CacheFolder};
@@ -34,3 +35,4 @@ pub use staging::{Staging, sibling_name};
 pub use stamp::Stamp;
 pub(crate) use traits::unsafe_link;
 pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener};
+pub use walk_error::walk_error;

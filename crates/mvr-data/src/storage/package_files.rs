@@ -59,6 +59,18 @@ impl PackageFiles {
         path.strip_prefix(&*self.root().to_string_lossy()).map_or(path, |rest| rest.trim_start_matches('/'))
     }
 
+    /// Refuses an output path inside this package, since anything added there breaks its checksum.
+    pub fn refuse_inside(&self, out: &Path) -> Result<()> {
+        let absolute = std::path::absolute(out)?;
+        let existing = absolute.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+        if existing.is_some_and(|folder| folder.starts_with(self.root())) {
+            return Err(
+                Error::invalid("is inside the package, whose checksum it would break; write it elsewhere").in_file(out)
+            );
+        }
+        Ok(())
+    }
+
     /// Whether a regular file is at `path`.
     pub fn has_file(&self, path: &str) -> Result<bool> {
         Ok(self.metadata(path)?.is_some_and(|found| found.kind == EntryKind::File))

@@ -10,7 +10,7 @@ use super::folder_lock::{FolderLock, LockState};
 use super::owner::{Liveness, Owner};
 use super::{absolute_output, writes};
 use crate::error::{Allow, Doubt, ErrorKind, InFile, Notice, Result};
-use crate::fork::Process;
+use crate::threads::Process;
 use crate::{progress, spelling};
 
 /// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.

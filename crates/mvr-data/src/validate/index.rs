@@ -7,10 +7,10 @@ use crate::error::{Result, RuleCode};
 use crate::format::index::{
     DESCRIPTION, KeyEntry, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema,
 };
-use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
 use crate::shard::Shard;
+use crate::threads::on_all_cores;
 
 /// For a package in which nothing else is wrong. Any other fault would show here a second time.
 pub(super) fn check_index(reader: &DataReader, detail: bool, findings: &mut Findings) -> Result<()> {

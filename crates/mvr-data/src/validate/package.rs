@@ -11,9 +11,9 @@ use super::{Findings, Ledger, ValidationReport};
 use crate::checksum::{self, FileList, HashedFiles, Remembered, Tree};
 use crate::error::{Result, RuleCode};
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, holds_rows, is_in_shard_folder, is_within};
-use crate::format::{Coding, GroundTruthSchema, Manifest, TableRole};
+use crate::format::{Coding, GroundTruthSchema, TableRole};
 use crate::progress;
-use crate::read::{DataReader, PackageSource, list_shards};
+use crate::read::{DataReader, PackageSource, list_shards, read_manifest};
 use crate::shard::Shard;
 use crate::storage::{PackageFiles, unsafe_link};
 use crate::text::counted;
@@ -70,7 +70,7 @@ pub fn validate(root: impl PackageSource, options: &ValidateOptions) -> Result<V
 fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<ValidationReport> {
     let other = options.other_package()?;
     let mut findings = Findings::default();
-    let manifest = findings.recover(files, Manifest::read(files))?;
+    let manifest = findings.recover(files, read_manifest(files))?;
     let tree = Tree::of_package(files)?;
     check_names(files, &tree, &mut findings)?;
     let lost = check_checksums(files, &tree, options.detail, &mut findings)?;

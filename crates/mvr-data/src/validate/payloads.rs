@@ -9,9 +9,9 @@ use crate::error::{Result, RuleCode};
 use crate::format::names::{Digest, PACKS, payload_digest, payload_uri};
 use crate::format::pack_schema;
 use crate::index::DigestIndex;
-use crate::parallel::on_all_cores;
 use crate::read::pack_rows;
 use crate::storage::PackageFiles;
+use crate::threads::on_all_cores;
 
 pub(super) struct Payloads<'a> {
     tree: &'a Tree,

@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Notice, Result, RuleCode};
 use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole, Tokens};
-use crate::numbers::{Matrix, Number, convert};
+use crate::numbers::{Dtype, Matrix, convert};
 use crate::progress;
 use crate::storage::writes;
 use crate::text::quoted;
@@ -47,7 +47,7 @@ impl Writer {
         let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
         let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
         let dimension = config.dimension;
-        let dtype = Number::of(&config.dtype)?;
+        let dtype = Dtype::of(&config.dtype)?;
         let mut tokens = vectors.kept_tokens(ids, tokens)?.into_iter();
         let of_padding =
             if self.options.validate { self.options.allow.settle(vectors.doubt_padding(ids)?)? } else { Vec::new() };
@@ -62,7 +62,7 @@ impl Writer {
                 if matrix.dimension() != dimension {
                     return Err(in_object(wrong_dimension(matrix.dimension(), dimension)));
                 }
-                if matrix.number() != dtype {
+                if matrix.dtype() != dtype {
                     converted.clear();
                     convert(matrix, dtype, &mut converted).map_err(in_object)?;
                     matrix = Matrix::from_parts(&converted, dtype, dimension);
@@ -91,7 +91,7 @@ impl Writer {
     }
 
     /// Copies vectors that have been checked.
-    fn store_vectors(&mut self, role: TableRole, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<()> {
+    fn store_vectors(&mut self, role: TableRole, id: &str, vectors: Matrix<'_>, dtype: Dtype) -> Result<()> {
         let stored = self.builders[role.index()].push_vectors(id, vectors, dtype)?;
         // In Python and C++, another thread can change the caller's array after it was checked.
         if self.options.validate && stored.value_faults().first_not_finite.is_some() {

@@ -11,7 +11,7 @@ use super::normalise::{component_array, vector_array};
 use crate::error::Result;
 use crate::format::VectorConfig;
 use crate::format::rows::{ComponentRow, Judgment};
-use crate::numbers::{Matrix, Number, convert};
+use crate::numbers::{Dtype, Matrix, convert};
 
 /// Holds the rows of one table, of whichever of the three schemas.
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl BatchBuilder {
     }
 
     /// Returns the vectors as they are stored.
-    pub(super) fn push_vectors(&mut self, id: &str, vectors: Matrix<'_>, dtype: Number) -> Result<Matrix<'_>> {
+    pub(super) fn push_vectors(&mut self, id: &str, vectors: Matrix<'_>, dtype: Dtype) -> Result<Matrix<'_>> {
         let start = self.values.len();
         convert(vectors, dtype, &mut self.values)?;
         self.push_id(id);

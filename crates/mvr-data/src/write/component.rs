@@ -44,7 +44,6 @@ impl<'a> NewComponent<'a> {
     }
 
     /// Bytes that the caller has hashed, on another thread or many at once.
-    #[doc(hidden)]
     pub fn hashed(component_id: &'a str, media_type: &'a str, bytes: &'a [u8], digest: &'a Digest) -> Self {
         Self { component_id, media_type, modality: None, content: Content::Hashed(bytes, digest) }
     }

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::format::index::{KeyEntry, KeyedTable, StoredBatch, batches_schema, keys_schema, pages_schema};
-use crate::parallel::on_all_cores;
 use crate::progress;
 use crate::read::{Survey, describe_batches};
 use crate::shard::{Compression, Shard, ShardWriter};
 use crate::storage::PackageFiles;
+use crate::threads::on_all_cores;
 
 /// A lookup fetches the list of all pages and then one page. At ten million keys, each is about this size.
 const PAGE_BYTES: usize = 128 << 10;

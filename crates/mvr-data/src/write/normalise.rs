@@ -15,7 +15,7 @@ use arrow_select::take::take;
 
 use crate::error::{Error, Result, RuleCode};
 use crate::format::{Manifest, TableRole, VectorConfig, component_fields, item};
-use crate::numbers::{Matrix, Number, convert};
+use crate::numbers::{Dtype, Matrix, convert};
 use crate::text::{listed, quoted};
 
 fn refuse(message: impl std::fmt::Display) -> Error {
@@ -147,7 +147,7 @@ pub struct NestedVectors {
     /// Each vector's number of values.
     pub dimensions: Vec<usize>,
     /// The values, unless there is none.
-    pub values: Option<(Number, Buffer)>,
+    pub values: Option<(Dtype, Buffer)>,
 }
 
 impl NestedVectors {
@@ -162,14 +162,14 @@ impl NestedVectors {
         if values.is_empty() {
             return Ok(Self { lengths, dimensions, values: None });
         }
-        let values = Number::values_of(&values).map_err(|error| refuse(error.message()))?;
+        let values = Dtype::values_of(&values).map_err(|error| refuse(error.message()))?;
         Ok(Self { lengths, dimensions, values: Some(values) })
     }
 }
 
 fn converted_vectors(array: &dyn Array, config: &VectorConfig, ids: &StringArray) -> Result<ArrayRef> {
     let NestedVectors { lengths, dimensions, values } = NestedVectors::of(array)?;
-    let target = Number::of(&config.dtype)?;
+    let target = Dtype::of(&config.dtype)?;
     let (source, values) = values.unwrap_or((target, MutableBuffer::new(0).into()));
     let all = Matrix::from_parts(&values, source, config.dimension);
     let mut converted = MutableBuffer::new(0);
@@ -192,7 +192,7 @@ pub(super) fn wrong_dimension(found: usize, wanted: usize) -> Error {
 }
 
 pub(super) fn vector_array(lengths: &[usize], values: Buffer, config: &VectorConfig) -> Result<ArrayRef> {
-    let count = values.len() / Number::of(&config.dtype)?.width();
+    let count = values.len() / Dtype::of(&config.dtype)?.width();
     let values =
         make_array(ArrayData::builder(config.dtype.clone()).len(count).add_buffer(values).align_buffers(true).build()?);
     let vectors = FixedSizeListArray::try_new(item(config.dtype.clone()), config.dimension as i32, values, None)?;

@@ -3,10 +3,10 @@
 use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::TableRole;
 use crate::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest};
 use crate::format::token_files::shard_of;
-use crate::format::{Manifest, TableRole};
-use crate::read::list_shards;
+use crate::read::{list_shards, read_manifest};
 use crate::storage::writes;
 use crate::validate::Findings;
 
@@ -93,7 +93,7 @@ impl Writer {
             listing.check()?;
             intact &= listing.shards.len() as u64 == folder.shards;
         }
-        if !intact || Manifest::read(&self.sealer.files)? != self.manifest {
+        if !intact || read_manifest(&self.sealer.files)? != self.manifest {
             return Err(Error::new(ErrorKind::Io, "another program has changed the staged files").in_file(root));
         }
         Ok(())

@@ -7,7 +7,7 @@ use arrow_select::filter::filter;
 use super::{flatten, text_column};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::Tokens;
-use crate::numbers::{Number, widen};
+use crate::numbers::{Dtype, widen};
 use crate::text::{counted, listed, quoted};
 
 fn refuse(message: impl std::fmt::Display) -> Error {
@@ -16,15 +16,15 @@ fn refuse(message: impl std::fmt::Display) -> Error {
 
 /// Reads the column `name`, which has an entry for each vector. A null span or box is one of zeros.
 pub fn tokens_of_column(name: &str, column: &dyn Array) -> Result<Tokens> {
-    let none = Tokens::default();
-    let tokens = match name {
-        "token_id" => integers(column).map(|token_ids| Tokens { token_ids: Some(token_ids), ..none }),
-        "token" => texts(column).map(|tokens| Tokens { tokens: Some(tokens), ..none }),
-        "span" => places(column, positions).map(|spans| Tokens { spans: Some(spans), ..none }),
-        "box" => places(column, fractions).map(|boxes| Tokens { boxes: Some(boxes), ..none }),
+    let mut tokens = Tokens::default();
+    let read = match name {
+        "token_id" => integers(column).map(|token_ids| tokens.token_ids = Some(token_ids)),
+        "token" => texts(column).map(|texts| tokens.tokens = Some(texts)),
+        "span" => places(column, positions).map(|spans| tokens.spans = Some(spans)),
+        "box" => places(column, fractions).map(|boxes| tokens.boxes = Some(boxes)),
         _ => Err(refuse(format!("is none of {}", listed(Tokens::COLUMNS)))),
     };
-    tokens.map_err(|error| refuse(format!("column {}: {}", quoted(name), error.message())))
+    read.map(|()| tokens).map_err(|error| refuse(format!("column {}: {}", quoted(name), error.message())))
 }
 
 fn require_no_nulls(column: &dyn Array) -> Result<()> {
@@ -58,7 +58,7 @@ fn positions(values: &dyn Array) -> Result<Vec<u32>> {
 
 fn fractions(values: &dyn Array) -> Result<Vec<f32>> {
     require_no_nulls(values)?;
-    let (number, bytes) = Number::values_of(values)?;
+    let (number, bytes) = Dtype::values_of(values)?;
     let mut wide = Vec::new();
     widen(&bytes, number, &mut wide);
     Ok(wide.into_iter().map(|value| value as f32).collect())

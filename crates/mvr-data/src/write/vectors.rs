@@ -1,8 +1,5 @@
 //! The shapes in which models return vectors.
 
-use std::borrow::Cow;
-use std::ops::Range;
-
 use super::PaddingCheck;
 use crate::error::{Error, Notice, Result};
 use crate::format::Tokens;
@@ -42,7 +39,6 @@ fn require_equal_shares(all: Matrix<'_>, ids: usize) -> Result<()> {
 
 impl Vectors<'_> {
     /// Checks the shape against `ids`, then calls `visit` with each object's ID and own vectors.
-    #[doc(hidden)]
     pub fn visit<S: AsRef<str>>(self, ids: &[S], mut visit: impl FnMut(&str, Matrix<'_>) -> Result<()>) -> Result<()> {
         self.check_shape(ids.len())?;
         let mut start = 0;
@@ -63,7 +59,7 @@ impl Vectors<'_> {
                 Self::Masked(all, mask) => {
                     let rows = next_rows(all.rows() / ids.len());
                     let kept = all.slice(rows.clone()).select(&mask[rows]);
-                    visit(id, Matrix::from_parts(&kept, all.number(), all.dimension()))?;
+                    visit(id, Matrix::from_parts(&kept, all.dtype(), all.dimension()))?;
                 }
             }
         }
@@ -139,35 +135,5 @@ impl Vectors<'_> {
                 counted(all.rows(), "vector")
             ))),
         }
-    }
-}
-
-#[doc(hidden)]
-impl<'a> Matrix<'a> {
-    /// The first `length` vectors, or the last if the padding is on the left.
-    fn unpadded_rows(&self, length: usize) -> Result<Range<usize>> {
-        let too_long =
-            || Error::invalid(format!("its length is {length}, and the array holds {} an object", self.rows()));
-        let padding = self.rows().checked_sub(length).ok_or_else(too_long)?;
-        let on_the_left = self.slice(0..padding).is_all_zero() && !self.slice(length..self.rows()).is_all_zero();
-        Ok(if on_the_left { padding..self.rows() } else { 0..length })
-    }
-
-    /// The same as a mask.
-    pub fn unpadded_mask(&self, length: usize) -> Result<Vec<bool>> {
-        let kept = self.unpadded_rows(length)?;
-        Ok((0..self.rows()).map(|row| kept.contains(&row)).collect())
-    }
-
-    /// The bytes of the vectors that `keep` marks. One run of them is not copied.
-    pub fn select(&self, keep: &[bool]) -> Cow<'a, [u8]> {
-        let start = keep.iter().take_while(|kept| !**kept).count();
-        let end = start + keep[start..].iter().take_while(|kept| **kept).count();
-        if !keep[end..].contains(&true) {
-            return self.slice(start..end).bytes().into();
-        }
-        let rows: Vec<_> =
-            (0..keep.len()).filter(|&row| keep[row]).map(|row| self.slice(row..row + 1).bytes()).collect();
-        rows.concat().into()
     }
 }

@@ -4,7 +4,7 @@
 
 use std::fs;
 
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{Checksum, DatasetPackage, PackageSource, Result, TableRole, ValidateOptions, validate};
 
 use crate::local_copy;

@@ -1,7 +1,7 @@
 //! Packages that version 1.0.0 of the format wrote. They are never written again.
 
 use mvr_data::half::f16;
-use mvr_data::internal::storage::PackageFiles;
+use mvr_data::storage::PackageFiles;
 use mvr_data::{Checksum, DatasetPackage, Element, PackageSource, Qrels, ValidateOptions, validate};
 
 use crate::{frozen_package, in_memory};

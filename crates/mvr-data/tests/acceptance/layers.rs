@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-/// A module may use only those before it. ARCHITECTURE.md gives the same order.
-const LAYERS: [&str; 19] = [
-    "lock", "fork", "text", "spelling", "error", "limits", "progress", "parallel", "numbers", "format", "index",
-    "storage", "shard", "checksum", "read", "validate", "inspect", "write", "package",
+/// A module may use only those before it. The first six are the format crate's. ARCHITECTURE.md gives the same order.
+const LAYERS: [&str; 18] = [
+    "format", "error", "limits", "numbers", "spelling", "text", "progress", "threads", "index", "storage", "shard",
+    "checksum", "read", "options", "validate", "inspect", "write", "package",
 ];
 
 /// A file's code without its comments and its tests, which come last.
@@ -59,8 +59,8 @@ fn each_module_uses_only_lower_layers() {
         let entry = entry.unwrap();
         let file = entry.path().strip_prefix(&sources).unwrap().to_str().unwrap();
         let module = first_name(file);
-        // `lib` and `internal` only re-export.
-        if !file.ends_with(".rs") || matches!(module, "lib" | "internal") {
+        // `lib` only re-exports.
+        if !file.ends_with(".rs") || module == "lib" {
             continue;
         }
         let layer = LAYERS.iter().position(|name| *name == module);

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::fs;
 
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{
     Allow, Checksum, DatasetPackage, Doubt, ErrorKind, PackageSource, Qrels, Result, RuleCode, TableRole, inspect,
 };

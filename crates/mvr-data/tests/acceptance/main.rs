@@ -17,7 +17,7 @@ mod verification;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 
 fn frozen_package(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "../../tests/frozen", name].iter().collect()

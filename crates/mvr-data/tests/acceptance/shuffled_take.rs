@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use mvr_data::arrow_buffer::Buffer;
 use mvr_data::arrow_schema::DataType;
-use mvr_data::internal::storage::{Entry, FileHandle, Metadata, PackageFiles, Storage};
+use mvr_data::storage::{Entry, FileHandle, Metadata, PackageFiles, Storage};
 use mvr_data::{Compression, DatasetPackage, Manifest, Matrix, PackageSource, Result, Vectors, WriterOptions};
 
 const OBJECTS: usize = 200;

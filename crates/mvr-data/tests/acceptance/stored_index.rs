@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::index::add_index;
-use mvr_data::internal::storage::{MemoryStorage, PackageFiles};
+use mvr_data::add_index;
+use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, Result, WriterOptions};
 
 /// Long enough that a few hundred fill several pages.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::counted;
+use mvr_data::spelling;
+use mvr_data::text::counted;
 use mvr_data::{DataReader, Doubt, Manifest, Note, Notice, RawObject, Result, TableRole};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

@@ -1,19 +1,19 @@
 //! Vectors that are encoded and not yet saved.
 
 use arrow_buffer::MutableBuffer;
-use mvr_data::internal::numbers::{Number, convert};
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::numbers::{Dtype, convert};
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Allow, Error, Matrix, Result, RuleCode, Tokens};
 
 use super::counts::{Counts, Unseen, doubt_zeros};
-use crate::report::Tally;
+use mvr_data_files::Tally;
 
 /// Takes an encoder's results, one object at a time.
 #[derive(Debug, Default)]
 pub struct Encoded {
     /// The dimension and dtype, each fixed by the first object unless known before.
     pub(super) dimension: Option<usize>,
-    pub(super) number: Option<Number>,
+    pub(super) number: Option<Dtype>,
     pub(super) ids: Vec<String>,
     /// The number of vectors of each object. It is shorter than `ids` while a batch is being encoded.
     pub(super) lengths: Vec<usize>,
@@ -45,7 +45,7 @@ impl Encoded {
         if found != wanted {
             return refuse(RuleCode::SchemaMismatch, format!("dimension {found}, and earlier objects have {wanted}"));
         }
-        let number = *self.number.get_or_insert(Number::of(&vectors.number().dtype())?);
+        let number = *self.number.get_or_insert(Dtype::of(&vectors.dtype().arrow_type())?);
         let before = self.values.len();
         if let Err(error) = convert(vectors, number, &mut self.values) {
             self.values.truncate(before);
@@ -57,7 +57,6 @@ impl Encoded {
     }
 
     /// Counts objects of the batch that the model did not see whole.
-    #[doc(hidden)]
     pub fn count_unseen(&mut self, unseen: Unseen) {
         self.counts.unseen += unseen;
     }
@@ -138,6 +137,6 @@ impl Encoded {
     }
 
     pub(super) fn matrix(&self) -> Matrix<'_> {
-        Matrix::from_parts(&self.values, self.number.unwrap_or(Number::F32), self.dimension.unwrap_or(1))
+        Matrix::from_parts(&self.values, self.number.unwrap_or(Dtype::F32), self.dimension.unwrap_or(1))
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::spelling;
-use mvr_data::internal::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
-use mvr_data::internal::text::listed;
+use mvr_data::error::InFile;
+use mvr_data::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
+use mvr_data::text::listed;
 use mvr_data::{DataReader, DatasetPackage, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
+use mvr_data::{LoadManifest, spelling};
 
 use super::counts::{Counts, record_of};
 use super::local_model::{comparable_with, without_path};
@@ -19,8 +19,8 @@ use super::{EmbedOptions, Encoder, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
-use crate::notes::Notes;
-use crate::output::refuse_inside;
+use crate::publish::publish;
+use mvr_data_files::Notes;
 
 /// Holds the claim on the saved work. Any process may embed its [`Self::ranges`].
 pub struct EmbedJob {
@@ -39,7 +39,7 @@ pub struct EmbedJob {
 /// Refuses a wrong source or a taken name, for a caller that would otherwise load a model first.
 pub fn check_embed_paths(raw: &DataReader, out: &Path) -> Result<()> {
     raw.require_kind(PackageKind::Raw)?;
-    refuse_inside(raw, out)?;
+    raw.files().refuse_inside(out)?;
     Staging::new(out).map(drop)
 }
 
@@ -171,7 +171,7 @@ impl EmbedJob {
     /// Publishes the saved parts as one package, without reading their vectors.
     ///
     /// [`Self::discard_damaged_parts`] comes just before, since a part may have waited for days.
-    pub fn commit(&mut self) -> Result<Report> {
+    pub fn commit(&mut self) -> Result<Report<Embedded>> {
         let saved = SavedParts::list(self.folder())?;
         if let Some((role, rows)) = self.first_gap_in(&saved)? {
             let rows = format!("rows {} to {} of {role}", rows.start, rows.end - 1);
@@ -207,12 +207,10 @@ impl EmbedJob {
         }
         copy_judgments(self.source(), &package)?;
         require_claim(self.claim())?;
-        let mut report = Report::publish(&package, &self.out, &notes)?;
-        if self.options.reuse.is_some() {
-            report.reused = Some(counts.values().map(|counts| counts.reused).sum());
-        }
+        let report = publish(&package, &self.out, &notes)?;
         self.claim.remove_folder();
-        Ok(report)
+        let reused = self.options.reuse.is_some().then(|| counts.values().map(|counts| counts.reused).sum());
+        Ok(report.with(Embedded { reused }))
     }
 
     /// A package with the source's manifest, the vectors of `part`, and the record of how they were made.
@@ -251,4 +249,12 @@ impl Drop for EmbedJob {
             self.claim.remove_folder();
         }
     }
+}
+
+/// What only an embedding has to say.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Embedded {
+    /// If a package was reused: the number of objects and queries that kept their earlier vectors.
+    pub reused: Option<usize>,
 }

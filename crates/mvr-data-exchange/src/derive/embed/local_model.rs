@@ -4,10 +4,10 @@
 use std::path::Path;
 
 use mvr_data::Result;
-use mvr_data::internal::checksum::Hasher;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::map_file;
+use mvr_data::checksum::Hasher;
+use mvr_data::error::InFile;
+use mvr_data::progress;
+use mvr_data::storage::{map_file, walk_error};
 use serde_json::Value;
 
 use super::EmbedOptions;
@@ -52,7 +52,7 @@ fn hash_weights(folder: &Path) -> Result<String> {
     for entry in
         walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_of_model)
     {
-        let entry = entry.in_file(folder)?;
+        let entry = entry.map_err(walk_error).in_file(folder)?;
         let path = entry.path();
         if entry.file_type().is_file()
             && path.extension().is_some_and(|own| WEIGHT_EXTENSIONS.iter().any(|known| own == *known))

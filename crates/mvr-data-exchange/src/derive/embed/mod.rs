@@ -22,8 +22,8 @@ use std::path::Path;
 use arrow_schema::DataType;
 pub use counts::{Unseen, forecast_cut_texts};
 pub use encoded::Encoded;
-pub use job::{EmbedJob, check_embed_paths};
-use mvr_data::internal::progress;
+pub use job::{EmbedJob, Embedded, check_embed_paths};
+use mvr_data::progress;
 use mvr_data::{DataReader, PackageSource, RawObject, Result, TableRole, WriterOptions};
 pub use range::embed_range;
 use serde_json::{Map, Value};
@@ -55,7 +55,6 @@ pub struct EmbedOptions {
     pub restart: bool,
     /// Compression, shard size and the doubts that are allowed.
     pub writer: WriterOptions,
-    #[doc(hidden)]
     pub loaded_model: Option<LoadedModel>,
 }
 
@@ -124,7 +123,7 @@ pub fn embed(
     out: impl AsRef<Path>,
     options: &EmbedOptions,
     mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
-) -> Result<Report> {
+) -> Result<Report<Embedded>> {
     let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
     job.check_encoder(&mut encode)?;
     for _ in 0..MOST_PASSES {

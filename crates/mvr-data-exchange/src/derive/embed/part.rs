@@ -4,11 +4,12 @@ use std::ops::Range;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::storage::{ClaimToken, writes};
-use mvr_data::internal::threads::Process;
+use mvr_data::numbers::Dtype;
+use mvr_data::storage::{ClaimToken, writes};
+use mvr_data::threads::Process;
 use mvr_data::{
-    Checksum, DataReader, DatasetPackage, Doubt, Error, Manifest, Progress, Result, TableRole, Vectors, WriterOptions,
+    Checksum, DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Progress, Result, TableRole, Vectors,
+    WriterOptions,
 };
 
 use super::counts::Counts;
@@ -45,7 +46,7 @@ impl Save {
     fn write(&self, buffer: &Encoded) -> Result<()> {
         let path_of = |rows| part_path(&self.claim.folder, self.role, rows);
         let all = buffer.matrix();
-        let manifest = Manifest::embedded("part", all.dimension(), &all.number().dtype(), "chamfer")?;
+        let manifest = Manifest::embedded("part", all.dimension(), &all.dtype().arrow_type(), "chamfer")?;
         let part =
             DatasetPackage::create_part_at(&path_of(&self.rows), buffer.counts.record_in(&manifest)?, self.writer)?;
         let vectors = Vectors::Flat(all, &buffer.lengths);
@@ -72,13 +73,13 @@ impl<'a> OpenPart<'a> {
         let all = SavedParts::list(folder)?;
         let mut buffer = Encoded::default();
         if let Some(dtype) = options.stored_dtype() {
-            buffer.number = Some(Number::of(dtype)?);
+            buffer.number = Some(Dtype::of(dtype)?);
         }
         // Another worker may replace that part meanwhile. The commit compares them all anyway.
         let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
         if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
             buffer.dimension = Some(config.dimension);
-            buffer.number = Some(Number::of(&config.dtype)?);
+            buffer.number = Some(Dtype::of(&config.dtype)?);
         }
         if !saved.is_empty() {
             let path = part_path(folder, role, &saved);

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use mvr_data::internal::progress;
-use mvr_data::internal::storage::ClaimToken;
+use mvr_data::progress;
+use mvr_data::storage::ClaimToken;
 use mvr_data::{DataReader, RawObject, Result, TableRole};
 
 use super::part::OpenPart;

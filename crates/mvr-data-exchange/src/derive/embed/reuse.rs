@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::{progress, spelling};
+use mvr_data::numbers::Dtype;
 use mvr_data::{
     Component, DataReader, Error, ErrorKind, Matrix, Note, Notice, PackageKind, Provenance, RawObject, Result,
     TableRole,
 };
+use mvr_data::{progress, spelling};
 use serde_json::json;
 
 use super::local_model::comparable_with;
@@ -89,8 +89,8 @@ impl<'a> Reuse<'a> {
     fn check_dtype(&self, options: &EmbedOptions) -> Result<()> {
         let Some(wanted) = &options.dtype else { return Ok(()) };
         let Some(config) = self.embedded.manifest().vector_config() else { return Ok(()) };
-        let wanted = Number::of(wanted)?;
-        let stored = Number::of(&config.dtype)?;
+        let wanted = Dtype::of(wanted)?;
+        let stored = Dtype::of(&config.dtype)?;
         let is_narrower = wanted.is_float() && stored.is_float() && wanted.width() < stored.width();
         if wanted != stored && !is_narrower {
             return Err(self.refusal(format!("it has the dtype {}, not {}", stored.name(), wanted.name())));

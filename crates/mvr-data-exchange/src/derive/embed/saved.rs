@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::checksum::verify_each;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::storage::{ClaimToken, writes};
+use mvr_data::checksum::verify_each;
+use mvr_data::error::InFile;
+use mvr_data::storage::{ClaimToken, writes};
 use mvr_data::{Error, ErrorKind, Result, TableRole};
 
 fn part_name(role: TableRole, rows: &Range<usize>) -> String {

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::storage::writes;
-use mvr_data::internal::text::printable;
+use mvr_data::error::InFile;
+use mvr_data::storage::writes;
+use mvr_data::text::printable;
 use mvr_data::{Error, ErrorKind, Result, VectorDtypes};
 use serde_json::{Value, json};
 

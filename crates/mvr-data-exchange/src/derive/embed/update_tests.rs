@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::storage::sibling_name;
+use mvr_data::storage::sibling_name;
 use mvr_data::{
-    DatasetPackage, Doubt, Error, Manifest, Matrix, NewComponent, Provenance, RuleCode, Tokens, ValidateOptions,
-    validate,
+    DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, NewComponent, Provenance, RuleCode, Tokens,
+    ValidateOptions, validate,
 };
 use serde_json::json;
 
@@ -49,7 +49,7 @@ impl Default for Toy {
 }
 
 impl Toy {
-    fn embed(&mut self, raw: &Path, out: &Path, options: &EmbedOptions) -> Result<Report> {
+    fn embed(&mut self, raw: &Path, out: &Path, options: &EmbedOptions) -> Result<Report<crate::Embedded>> {
         embed(raw, out, options, |objects, _, encoded| {
             self.calls.push(objects.iter().map(|object| object.object_id.as_str()).collect::<Vec<_>>().join(" "));
             objects.iter().try_for_each(|object| self.encode(object, encoded))
@@ -84,7 +84,7 @@ fn reuse_encodes_the_changes_and_its_check_and_equals_a_fresh_embedding() {
     let mut toy = Toy::default();
     let report = toy.embed(&new, &folder.path().join("out"), &reusing(&old, &embedded, options(9))).unwrap();
     assert_eq!(toy.calls, ["a", "q", "new", "b"]);
-    assert_eq!(report.reused, Some(3));
+    assert_eq!(report.details.reused, Some(3));
     assert_eq!(report.digest, Toy::default().embed(&new, &folder.path().join("fresh"), &options(9)).unwrap().digest);
 }
 
@@ -214,7 +214,7 @@ fn a_merge_is_reused_only_if_it_stands_for_the_merged_texts_under_one_model() {
     };
 
     let whole = Toy::default().embed(&new, &at("whole"), &options(9)).unwrap().path;
-    assert_eq!(reuse_merged_with("1", &whole).unwrap().reused, Some(6));
+    assert_eq!(reuse_merged_with("1", &whole).unwrap().details.reused, Some(6));
     // The old vectors of an edited text may be left.
     let sample = convert(&whole, at("sample"), &ConvertOptions { sample: Some(1), ..Default::default() }).unwrap().path;
     assert!(reuse_merged_with("2", &sample).unwrap_err().message().contains("does not say that it was made from"));

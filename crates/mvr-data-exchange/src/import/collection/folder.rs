@@ -3,22 +3,22 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use mvr_data::internal::format::media::{media_type_of, modality_of};
-use mvr_data::internal::text::{counted, quoted};
-use mvr_data::internal::{progress, spelling};
+use mvr_data::format::media::{media_type_of, modality_of};
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Doubt, Error, ErrorKind, Note, Result};
+use mvr_data::{progress, spelling};
 use strum::EnumString;
 
 use super::ObjectSource;
 use super::plan::Plan;
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::paths::{
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::paths::{
     FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_readme_or_licence, marks_tables,
 };
-use crate::source::record::Value;
-use crate::source::table::{Table, stop_reading};
-use crate::source::{Input, Source};
+use mvr_data_files::record::Value;
+use mvr_data_files::table::{Table, stop_reading};
+use mvr_data_files::{Input, Source};
 
 /// How a folder of objects is read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
@@ -42,7 +42,7 @@ pub(super) enum FolderContent {
 
 /// What one file looks like from its first records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Look {
+enum FileKind {
     /// Records with a text.
     Table,
     /// Records with a text, that could as well be one document: a lone record without an ID, or lines with tabs.
@@ -148,7 +148,7 @@ struct Survey<'a> {
     tables: Vec<&'a FolderFile>,
     others: Vec<&'a FolderFile>,
     has_sure_table: bool,
-    /// How many files look like [`Look::UnsureRecords`].
+    /// How many files look like [`FileKind::UnsureRecords`].
     unsure_records: usize,
 }
 
@@ -161,23 +161,25 @@ impl<'a> Survey<'a> {
             progress::check_cancelled()?;
             let look = look_at(&file.path, source)?;
             *balances.entry(extension(&file.path)).or_default() += match look {
-                Look::Table | Look::TableOrDocument => 1,
-                Look::Empty => 0,
-                Look::UnsureRecords | Look::Other => -1,
+                FileKind::Table | FileKind::TableOrDocument => 1,
+                FileKind::Empty => 0,
+                FileKind::UnsureRecords | FileKind::Other => -1,
             };
             looks.push(look);
         }
         let mut survey = Self {
             tables: Vec::new(),
             others: Vec::new(),
-            has_sure_table: looks.contains(&Look::Table),
-            unsure_records: looks.iter().filter(|&&look| look == Look::UnsureRecords).count(),
+            has_sure_table: looks.contains(&FileKind::Table),
+            unsure_records: looks.iter().filter(|&&look| look == FileKind::UnsureRecords).count(),
         };
         for (&file, look) in files.iter().zip(looks) {
             match look {
-                Look::Empty => {}
+                FileKind::Empty => {}
                 // Among tables of its own extension it is a damaged one, and reading it says what is wrong.
-                Look::UnsureRecords | Look::Other if balances[&extension(&file.path)] <= 0 => survey.others.push(file),
+                FileKind::UnsureRecords | FileKind::Other if balances[&extension(&file.path)] <= 0 => {
+                    survey.others.push(file)
+                }
                 _ => survey.tables.push(file),
             }
         }
@@ -204,33 +206,33 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn look_at(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
+fn look_at(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
     // Media are known by name, which saves opening each of a million pictures.
     if matches!(modality_of(media_type_of(&[], path)), "image" | "audio" | "video" | "document") {
-        return Ok(Look::Other);
+        return Ok(FileKind::Other);
     }
     match look_at_records(path, source) {
-        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(Look::Other),
+        Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(FileKind::Other),
         look => look,
     }
 }
 
-fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
-    let unheard = Notes::default();
-    let table = Table::open(Source::open(path)?, path, source, &unheard)?;
+fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
+    let ignored_notes = Notes::default();
+    let table = Table::open(Source::open(path)?, path, source, &ignored_notes)?;
     let is_tagged = matches!(table, Table::Tagged(_));
     let is_unmarked = matches!(table, Table::Delimited(..) | Table::JsonDictionary(_)) && !is_named_as_table(path);
     // A text may hold tabs.
     let is_named_as_text = matches!(table, Table::Delimited(..)) && is_unmarked && !extension(path).is_empty();
     if matches!(table, Table::Empty) && extension(path) == "txt" {
-        return Ok(Look::Other);
+        return Ok(FileKind::Other);
     }
     // Two lines of a text may have their tabs by chance.
     let enough_records = if is_named_as_text { 3 } else { 2 };
     let mut records = 0;
     let mut has_id = false;
     let mut has_content = false;
-    table.visit(source, &unheard, &mut |_, fields| {
+    table.visit(source, &ignored_notes, &mut |_, fields| {
         let columns: Vec<_> = fields.iter().map(|(name, _)| &**name).collect();
         // Columns that are ambiguous are still those of a table.
         let plan = Plan::new(source, &columns, is_tagged).ok();
@@ -242,10 +244,10 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<Look> {
         if records == enough_records { stop_reading() } else { Ok(()) }
     })?;
     Ok(match records {
-        0 if !is_named_as_text => Look::Empty,
-        _ if records == enough_records && has_id && (is_named_as_text || !has_content) => Look::UnsureRecords,
-        _ if is_named_as_text || !has_content || (is_tagged && !has_id) => Look::Other,
-        _ if is_unmarked || (records == 1 && !has_id && !is_named_as_table(path)) => Look::TableOrDocument,
-        _ => Look::Table,
+        0 if !is_named_as_text => FileKind::Empty,
+        _ if records == enough_records && has_id && (is_named_as_text || !has_content) => FileKind::UnsureRecords,
+        _ if is_named_as_text || !has_content || (is_tagged && !has_id) => FileKind::Other,
+        _ if is_unmarked || (records == 1 && !has_id && !is_named_as_table(path)) => FileKind::TableOrDocument,
+        _ => FileKind::Table,
     })
 }

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::spelling;
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Result, TableRole};
 
 use super::ObjectSource;
-use crate::notes::Notes;
-use crate::source::cells::{Cell, Dialect};
-use crate::source::delimited::{Layout, numbered, width};
-use crate::source::json::{FirstObject, JsonStream};
-use crate::source::lines::{Lines, SampledLine};
-use crate::source::names;
-use crate::source::paths::extension;
-use crate::source::record::Visit;
-use crate::source::table::{TableKind, visit_by_id};
+use mvr_data_files::Notes;
+use mvr_data_files::cells::{Cell, Dialect};
+use mvr_data_files::delimited::{Layout, numbered, width};
+use mvr_data_files::json::{FirstObject, JsonStream};
+use mvr_data_files::lines::{Lines, SampledLine};
+use mvr_data_files::names;
+use mvr_data_files::paths::extension;
+use mvr_data_files::record::Visit;
+use mvr_data_files::table::{TableKind, visit_by_id};
 
 fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())

@@ -4,19 +4,19 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::format::media::PLAIN_TEXT;
-use mvr_data::internal::limits;
-use mvr_data::internal::text::quoted;
+use mvr_data::error::InFile;
+use mvr_data::format::media::PLAIN_TEXT;
+use mvr_data::limits;
+use mvr_data::text::quoted;
 use mvr_data::{Doubt, Error, Note, Result};
 
 use super::pdf::{PdfPages, hint, is_pdf};
 use super::sink::Objects;
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::lines::{decoded, not_utf8};
-use crate::source::paths::FolderFile;
-use crate::source::record::Place;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::lines::{decoded, not_utf8};
+use mvr_data_files::paths::FolderFile;
+use mvr_data_files::record::Place;
 
 /// Makes an object of the `files` that share an ID, and with `pdf` one of each page. They are sorted by ID.
 pub(super) fn read_files(

@@ -18,9 +18,9 @@ use std::path::{Path, PathBuf};
 
 pub use folder::FolderAs;
 use folder::FolderContent;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::{progress, spelling};
+use mvr_data::error::InFile;
 use mvr_data::{DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
+use mvr_data::{progress, spelling};
 pub use pdf::{Page, PdfPages, RenderPage};
 use rows::ObjectRows;
 use sink::{ObjectSink, Objects, PreviewSink};
@@ -28,13 +28,14 @@ use sink::{ObjectSink, Objects, PreviewSink};
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
 use super::{ImportOptions, report_mixed_splits, require_present};
-use crate::notes::Notes;
+use crate::QrelsFile;
+use crate::import::report::{ImportReport, finish_import};
 use crate::qrels::QrelsInput;
-use crate::report::Tally;
-use crate::source::Input;
-use crate::source::paths::{in_order, is_named_for_queries};
-use crate::source::quoting::GivenQuoting;
-use crate::{QrelsFile, Report};
+use mvr_data_files::Input;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::paths::{in_order, is_named_for_queries};
+use mvr_data_files::quoting::GivenQuoting;
 
 /// Past this many files, copying and verifying a package is slow.
 const MANY_LOOSE_FILES: u64 = 100_000;
@@ -84,7 +85,11 @@ pub(super) struct ObjectSource<'a> {
 }
 
 /// Imports a collection as a Raw package.
-pub fn import_collection(out: impl AsRef<Path>, collection: &Collection, options: &ImportOptions) -> Result<Report> {
+pub fn import_collection(
+    out: impl AsRef<Path>,
+    collection: &Collection,
+    options: &ImportOptions,
+) -> Result<ImportReport> {
     import_with_pages(out.as_ref(), collection, options, None)
 }
 
@@ -94,7 +99,7 @@ pub fn import_with_pages(
     collection: &Collection,
     options: &ImportOptions,
     pdf: Option<&PdfPages<'_>>,
-) -> Result<Report> {
+) -> Result<ImportReport> {
     let Collection { corpus, queries, qrels, folder_as } = collection;
     if corpus.paths.is_empty() {
         return Err(Error::invalid("no corpus file is given"));
@@ -128,7 +133,7 @@ pub(super) fn import(
     qrels: Vec<QrelsInput>,
     options: &ImportOptions,
     notes: &Notes,
-) -> Result<Report> {
+) -> Result<ImportReport> {
     let manifest = match options.given_manifest(PackageKind::Raw)? {
         Some(manifest) => manifest,
         None => options.described(Manifest::raw(&options.data_name(out))?, Provenance::default())?,
@@ -140,7 +145,7 @@ pub(super) fn import(
             table.read(&mut PreviewSink::new(notes), &topics, notes)?;
         }
         judgments.import(None, &topics)?;
-        return Report::of_dry_run(out, notes);
+        return finish_import(None, out, notes);
     }
 
     let package = DatasetPackage::create(out, manifest, options.writer.with_validate(true))?;
@@ -154,7 +159,7 @@ pub(super) fn import(
         let option = spelling::switch("pack-payloads");
         notes.add(Note::SlowPath, format!("the payloads are {loose_files} files; {option} keeps them in a few"));
     }
-    Report::publish(&package, out, notes)
+    finish_import(Some(&package), out, notes)
 }
 
 impl ObjectSource<'_> {

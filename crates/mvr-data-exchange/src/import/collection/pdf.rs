@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::{progress, spelling};
+use mvr_data::error::InFile;
 use mvr_data::{Error, Result};
+use mvr_data::{progress, spelling};
 
 use super::sink::Objects;
-use crate::notes::Notes;
-use crate::source::paths::extension;
-use crate::source::record::Place;
+use mvr_data_files::Notes;
+use mvr_data_files::paths::extension;
+use mvr_data_files::record::Place;
 
 /// One page of a PDF.
 pub struct Page {

@@ -3,13 +3,13 @@
 use mvr_data::{Result, TableRole};
 
 use super::ObjectSource;
-use crate::source::names::{self, Usual};
-use crate::source::trec;
+use mvr_data_files::names::{self, Aliases};
+use mvr_data_files::trec;
 
 /// The tags of a headline on the TREC disks: WSJ, AP, FBIS, the patents and others.
-const HEADLINE_TAGS: Usual = &[&["title", "headline", "hl", "head", "ti", "ttl", "doctitle"]];
+const HEADLINE_TAGS: Aliases = &[&["title", "headline", "hl", "head", "ti", "ttl", "doctitle"]];
 /// The tags of a story's lead and body, all of which are its text.
-const BODY_TAGS: Usual =
+const BODY_TAGS: Aliases =
     &[&["lp", "leadpara", "summary", "abstract", "text", "body", "content", "contents", "supplem"]];
 
 /// Positions among the columns.
@@ -84,14 +84,14 @@ impl Plan {
         &self,
         source: &ObjectSource<'_>,
         columns: &[&str],
-        usual: Usual,
+        usual: Aliases,
         what: &str,
     ) -> Result<Option<usize>> {
         let advice = format!("choose one with {}", source.option(what));
         names::find_among(usual, columns, |at| self.is_free(at), &format!("the {what}"), &advice)
     }
 
-    fn all_free(&self, columns: &[&str], usual: Usual) -> Vec<usize> {
+    fn all_free(&self, columns: &[&str], usual: Aliases) -> Vec<usize> {
         (0..columns.len()).filter(|&at| self.is_free(at) && names::is_usual(usual, columns[at])).collect()
     }
 

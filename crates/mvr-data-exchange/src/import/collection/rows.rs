@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::Path;
 
-use mvr_data::internal::format::media::PLAIN_TEXT;
-use mvr_data::internal::spelling;
-use mvr_data::internal::text::{counted, listed, quoted};
+use mvr_data::format::media::PLAIN_TEXT;
+use mvr_data::spelling;
+use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Doubt, Error, Note, NoticeCode, Result, TableRole};
 
 use super::ObjectSource;
@@ -14,13 +14,13 @@ use super::media::MediaFolder;
 use super::plan::Plan;
 use super::sink::{ObjectSink, Objects};
 use crate::import::report_numbered_ids;
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::Input;
-use crate::source::json::{self, canonical_object};
-use crate::source::names::{self, PlanCache};
-use crate::source::record::{Field, Place, Value};
-use crate::source::table::{Table, stop_reading};
+use mvr_data_files::Input;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::json::{self, canonical_object};
+use mvr_data_files::names::{self, PlanCache};
+use mvr_data_files::record::{Field, Place, Value};
+use mvr_data_files::table::{Table, stop_reading};
 
 /// Reads all the tables of one role.
 pub(super) struct ObjectRows<'a> {

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::error::InFile;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Result, TableRole};
 
 use crate::import::doubt_padded_ids;
 use crate::import::topics::TopicNumbers;
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::record::Place;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::record::Place;
 
 /// Takes each object's components, and then its ID.
 pub(super) trait ObjectSink {

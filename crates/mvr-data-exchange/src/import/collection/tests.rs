@@ -3,18 +3,19 @@
 use arrow_array::RecordBatch;
 use arrow_ipc::MetadataVersion;
 use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
-use mvr_data::{DatasetPackage, Doubt, Manifest, Provenance, Result, TableRole};
+use mvr_data::{DatasetPackage, Doubt, LoadManifest, Manifest, Provenance, Result, TableRole};
 use parquet::basic::Compression;
 
 use crate::import::fixtures::*;
-use crate::{Collection, FolderAs, ImportOptions, QrelsFile, Quoting, Report, import_beir, import_collection};
+use crate::import::report::ImportReport;
+use crate::{Collection, FolderAs, ImportOptions, QrelsFile, Quoting, import_beir, import_collection};
 
 const OBJECTS: [&str; 2] = ["d1=low tide", "007=Ebbe ü"];
 const FIRST: &str = "{\"id\": \"d1\", \"text\": \"low tide\"}\n";
 const SECOND: &str = "{\"id\": \"007\", \"text\": \"Ebbe \\u00fc\"}\n";
 
 impl Scratch {
-    fn import(&self, corpus: &str, change: impl FnOnce(&mut Collection, &mut ImportOptions)) -> Result<Report> {
+    fn import(&self, corpus: &str, change: impl FnOnce(&mut Collection, &mut ImportOptions)) -> Result<ImportReport> {
         let mut collection = Collection::default();
         collection.corpus.paths = vec![self.path(corpus)];
         let mut options = ImportOptions::default();
@@ -23,7 +24,7 @@ impl Scratch {
     }
 }
 
-fn import_file(name: &str, content: impl AsRef<[u8]>) -> (Scratch, Result<Report>) {
+fn import_file(name: &str, content: impl AsRef<[u8]>) -> (Scratch, Result<ImportReport>) {
     let scratch = Scratch::new();
     scratch.write(name, content);
     let report = scratch.import(name, |_, _| {});
@@ -35,7 +36,7 @@ fn objects_of(name: &str, content: impl AsRef<[u8]>) -> Vec<String> {
     texts_in(&report.unwrap(), TableRole::base())
 }
 
-fn import_folder(files: &[(&str, &str)], folder_as: Option<FolderAs>) -> (Scratch, Result<Report>) {
+fn import_folder(files: &[(&str, &str)], folder_as: Option<FolderAs>) -> (Scratch, Result<ImportReport>) {
     let scratch = Scratch::new();
     for (name, content) in files {
         scratch.write(&format!("c/{name}"), content);
@@ -174,7 +175,7 @@ fn a_story_has_its_headline_and_lead_and_no_other_tags() {
 #[test]
 fn topics_are_read_in_the_older_layouts() {
     let topics = [
-        "<top>\n<num> Number: 4\n<title> Topic: dams: a list\n<desc> Description:\nWhich?\n</top>\n",
+        "<top>\n<num> Dtype: 4\n<title> Topic: dams: a list\n<desc> Description:\nWhich?\n</top>\n",
         "<DOC>\n<DOCNO> 4 </DOCNO>\ndams: a list\n</DOC>\n",
         "<?xml version=\"1.0\"?>\n<!DOCTYPE t [\n<!ELEMENT topic (query)>\n]>\n<t><topic number=\"4\"><query>dams: a list</query></topic></t>",
         "<topics><topic number=\"4\"><query>dams: a list</query></topic></topics>",
@@ -310,7 +311,7 @@ fn a_dry_run_shows_the_reading_and_writes_nothing() {
         all.qrels = vec![QrelsFile::parse(scratch.write("r", "q 0 1 2\n"))];
         options.dry_run = true;
     });
-    let preview = report.unwrap().preview.unwrap();
+    let preview = report.unwrap().details.preview.unwrap();
     for part in ["CSV", r#"ID: "docid"; text: "body""#, r#""1": text "a\u{1b}b""#, r#"object "1", label 2"#] {
         assert!(preview.contains(part), "{preview}");
     }

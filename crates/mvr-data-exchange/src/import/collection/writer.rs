@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
-use mvr_data::internal::checksum::sha256_each;
-use mvr_data::internal::format::names::Digest;
-use mvr_data::internal::progress;
+use mvr_data::checksum::sha256_each;
+use mvr_data::format::names::Digest;
+use mvr_data::progress;
 use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole};
 
 use super::sink::ObjectSink;
 use crate::import::repeated_id;
-use crate::source::record::{Origins, Place};
+use mvr_data_files::record::{Origins, Place};
 
 const CHUNK_BYTES: usize = 1 << 20;
 /// How far the reader may run ahead of the writer.

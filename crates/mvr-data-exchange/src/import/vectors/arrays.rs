@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::numbers::{mask_from, mask_size};
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::error::InFile;
+use mvr_data::numbers::{mask_from, mask_size};
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, Matrix, Result};
 
 use super::option;
 use super::sink::TableSink;
-use crate::source::arrays::Array;
-use crate::source::record::Place;
+use mvr_data_files::arrays::Array;
+use mvr_data_files::record::Place;
 
 pub(super) fn dimension(array: &Array) -> Result<usize> {
     match array.shape[..] {
@@ -99,7 +99,7 @@ fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) 
             if bytes.is_empty() {
                 bytes = array.rows(rows.clone())?;
                 first_array = array;
-            } else if array.shape[1] == first_array.shape[1] && array.number()? == first_array.number()? {
+            } else if array.shape[1] == first_array.shape[1] && array.dtype()? == first_array.dtype()? {
                 bytes.to_mut().extend_from_slice(&array.rows(rows.clone())?);
             } else {
                 return Err(array.error("ends an object that began with another dimension or dtype"));

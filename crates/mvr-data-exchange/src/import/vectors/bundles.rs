@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mvr_data::internal::text::{listed, numeric_order, quoted};
+use mvr_data::text::{listed, numeric_order, quoted};
 use mvr_data::{Error, Result};
 
 use super::arrays::{read_masked, read_one, read_padded, read_with_lengths};
 use super::lengths::{check_lengths, from_offsets};
 use super::option;
 use super::sink::TableSink;
-use crate::source::arrays::Bundle;
-use crate::source::lists::counts_in;
-use crate::source::names::{describe_choices, plain};
+use mvr_data_files::arrays::Bundle;
+use mvr_data_files::lists::counts_in;
+use mvr_data_files::names::{describe_choices, plain};
 
 /// Keys that say what an array is, and so are no object's ID.
 const VECTOR_KEYS: [&str; 7] = ["embeddings", "embedding", "embs", "emb", "vectors", "vecs", "values"];

@@ -4,25 +4,25 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef};
 use arrow_buffer::{Buffer, MutableBuffer};
 use arrow_schema::{DataType, Field};
-use mvr_data::internal::arrow::{NestedVectors, flatten};
-use mvr_data::internal::numbers::{Number, convert, widen};
-use mvr_data::internal::text::quoted;
+use mvr_data::numbers::{Dtype, convert, widen};
+use mvr_data::text::quoted;
+use mvr_data::write::{NestedVectors, flatten};
 use mvr_data::{Error, Matrix, Result};
 use serde_json::value::RawValue;
 
-use crate::source::json;
-use crate::source::record::Value;
+use mvr_data_files::json;
+use mvr_data_files::record::Value;
 
 /// One object's values, vector after vector.
 pub(super) struct RowVectors {
     pub(super) values: Buffer,
-    pub(super) number: Number,
+    pub(super) number: Dtype,
     pub(super) dimension: usize,
 }
 
 impl RowVectors {
     fn empty() -> Self {
-        Self { values: Buffer::default(), number: Number::F32, dimension: 1 }
+        Self { values: Buffer::default(), number: Dtype::F32, dimension: 1 }
     }
 }
 
@@ -55,7 +55,7 @@ pub(super) fn parse_vectors(value: &Value<'_>, dtype: Option<&DataType>) -> Resu
         }
     }
     let dimension = common_dimension(dimensions.into_iter())?;
-    let target = dtype.map_or(Ok(Number::F32), Number::of)?;
+    let target = dtype.map_or(Ok(Dtype::F32), Dtype::of)?;
     // Past 2^53 a float64 no longer holds every integer.
     let are_integers = wide.iter().all(|value| value.fract() == 0.0 && value.abs() < 2f64.powi(53));
     let mut values = MutableBuffer::new(0);
@@ -130,7 +130,7 @@ impl Nesting {
                 let malformed = || Error::invalid("must hold a tensor of the shape (vectors, dimension)");
                 let tensor = cell.as_struct_opt().filter(|tensor| tensor.null_count() == 0).ok_or_else(malformed)?;
                 let child = |name| tensor.column_by_name(name).ok_or_else(malformed);
-                let (number, bytes) = Number::values_of(&flatten(child("shape")?)?.1)?;
+                let (number, bytes) = Dtype::values_of(&flatten(child("shape")?)?.1)?;
                 let mut shape = Vec::new();
                 widen(&bytes, number, &mut shape);
                 let [_, dimension] = shape[..] else { return Err(malformed()) };
@@ -145,6 +145,6 @@ fn flat_vectors(list: &ArrayRef, dimension: usize) -> Result<RowVectors> {
     if dimension == 0 || !flat.len().is_multiple_of(dimension) || flat.null_count() > 0 {
         return Err(Error::invalid(format!("holds a null, or values that are not vectors of dimension {dimension}")));
     }
-    let (number, values) = Number::values_of(&flat)?;
+    let (number, values) = Dtype::values_of(&flat)?;
     Ok(RowVectors { values, number, dimension })
 }

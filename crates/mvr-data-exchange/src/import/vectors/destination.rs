@@ -4,20 +4,20 @@ use std::cell::Cell;
 use std::path::Path;
 
 use arrow_schema::DataType;
-use mvr_data::internal::format::Coding;
-use mvr_data::internal::format::names::MANIFEST;
-use mvr_data::internal::numbers::Number;
-use mvr_data::internal::spelling;
-use mvr_data::internal::storage::Staging;
+use mvr_data::format::Coding;
+use mvr_data::format::names::MANIFEST;
+use mvr_data::numbers::Dtype;
+use mvr_data::storage::Staging;
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole,
     Tokens, Vectors,
 };
+use mvr_data::{LoadManifest, spelling};
 
 use super::VectorSet;
 use crate::import::ImportOptions;
-use crate::notes::Notes;
-use crate::source::quoting::GivenQuoting;
+use mvr_data_files::Notes;
+use mvr_data_files::quoting::GivenQuoting;
 
 pub(super) struct Destination<'a> {
     out: &'a Path,
@@ -30,7 +30,7 @@ pub(super) struct Destination<'a> {
     /// Never made in a dry run.
     package: Option<DatasetPackage>,
     /// The types of value met so far.
-    numbers: Vec<Number>,
+    numbers: Vec<Dtype>,
     /// Whether any uint16 values were read as float16 bits.
     pub(super) has_read_bits: Cell<bool>,
     pub(super) quoting: GivenQuoting,
@@ -84,7 +84,7 @@ impl<'a> Destination<'a> {
     }
 
     fn manifest_for(&self, first: Matrix<'_>) -> Result<Manifest> {
-        let dtype = self.set.dtype.clone().unwrap_or(first.number().dtype());
+        let dtype = self.set.dtype.clone().unwrap_or(first.dtype().arrow_type());
         let scoring = self.set.scoring_scheme.as_deref().unwrap_or("chamfer");
         let manifest = Manifest::embedded(&self.options.data_name(self.out), first.dimension(), &dtype, scoring)?;
         // Nothing could read vectors whose scoring names an encoding that is unknown, or that lacks its scale.
@@ -109,12 +109,12 @@ impl<'a> Destination<'a> {
     }
 
     /// Refuses a type of value that would be stored as something else without the user's word.
-    fn check_number(&mut self, number: Number) -> Result<()> {
+    fn check_number(&mut self, number: Dtype) -> Result<()> {
         if self.numbers.contains(&number) {
             return Ok(());
         }
-        let stored = self.dtype().map_or(Ok(number), Number::of)?;
-        if number == Number::U16 && stored.is_float() {
+        let stored = self.dtype().map_or(Ok(number), Dtype::of)?;
+        if number == Dtype::U16 && stored.is_float() {
             return Err(Error::invalid(format!(
                 "holds uint16 values, and the package holds {}; if they are the bits of float16 values, say so with {}",
                 stored.name(),
@@ -122,11 +122,11 @@ impl<'a> Destination<'a> {
             )));
         }
         let is_chosen = self.set.dtype.is_some() || self.options.manifest.is_some();
-        if !is_chosen && number.dtype() != stored.dtype() {
+        if !is_chosen && number.arrow_type() != stored.arrow_type() {
             let found = format!("holds {} values, and earlier files hold {}", number.name(), stored.name());
             return Err(Error::invalid(format!("{found}; choose with {}", spelling::option("dtype"))));
         }
-        if number == Number::U16 && !is_chosen {
+        if number == Dtype::U16 && !is_chosen {
             let cure = format!(
                 "give {} if they are, or {} if they are integers",
                 spelling::switch("uint16-as-float16"),
@@ -146,7 +146,7 @@ impl<'a> Destination<'a> {
         if self.manifest.is_none() {
             self.manifest = Some(self.manifest_for(matrix)?);
         }
-        self.check_number(matrix.number())?;
+        self.check_number(matrix.dtype())?;
         let Some(package) = self.package()? else {
             tokens.check(matrix.rows())?;
             return Ok(matrix.value_faults().zero_vectors > 0);

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use mvr_data::internal::spelling;
+use mvr_data::spelling;
 use mvr_data::{Error, ErrorKind, Result, TableRole};
 
 use super::sink::TableSink;
 use super::{arrays, bundles, option, tables};
-use crate::source::Source;
-use crate::source::lists::counts_in;
+use mvr_data_files::Source;
+use mvr_data_files::lists::counts_in;
 
 /// Before a number, these name a piece of a larger matrix rather than an object.
 const SHARD_STEMS: [&str; 7] = ["embeddings", "embs", "vectors", "vecs", "shard", "part", "batch"];

@@ -4,15 +4,15 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::{counted, quoted};
+use mvr_data::index::KeyIndex;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Doubt, Error, Notice, Result, TableRole};
 
 use super::option;
 use crate::import::repeated_id;
-use crate::report::Tally;
-use crate::source::lists::visit_ids;
-use crate::source::record::{Origins, Place};
+use mvr_data_files::Tally;
+use mvr_data_files::lists::visit_ids;
+use mvr_data_files::record::{Origins, Place};
 
 pub(super) struct Ids {
     role: TableRole,

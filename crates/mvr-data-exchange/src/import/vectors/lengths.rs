@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::internal::text::counted;
+use mvr_data::text::counted;
 use mvr_data::{Error, Result, TableRole};
 
 use super::arrays::dimension;
 use super::option;
-use crate::source::arrays::Array;
-use crate::source::lists::read_counts;
+use mvr_data_files::arrays::Array;
+use mvr_data_files::lists::read_counts;
 
 fn total_rows(arrays: &[Array]) -> usize {
     arrays.iter().map(|array| array.shape[0]).sum()

@@ -23,24 +23,24 @@ use std::path::{Path, PathBuf};
 use arrow_schema::DataType;
 use destination::Destination;
 use file::VectorFile;
-use mvr_data::internal::checksum::verify_listed;
-use mvr_data::internal::format::names::{holds_judgments, is_within};
-use mvr_data::internal::index::KeyIndex;
-use mvr_data::internal::text::listed;
-use mvr_data::internal::{progress, spelling};
+use mvr_data::checksum::verify_listed;
+use mvr_data::format::names::{holds_judgments, is_within};
+use mvr_data::index::KeyIndex;
+use mvr_data::text::listed;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Notice, PackageSource, Result, TableRole};
+use mvr_data::{progress, spelling};
 use sink::TableSink;
 
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
 use super::{ImportOptions, report_mixed_splits, require_present};
-use crate::notes::Notes;
-use crate::output::refuse_inside;
-use crate::report::Tally;
-use crate::source::Source;
-use crate::source::arrays::Array;
-use crate::source::paths::{data_files_in, extension, in_order};
-use crate::{QrelsFile, Report};
+use crate::QrelsFile;
+use crate::import::report::{ImportReport, finish_import};
+use mvr_data_files::Notes;
+use mvr_data_files::Source;
+use mvr_data_files::Tally;
+use mvr_data_files::arrays::Array;
+use mvr_data_files::paths::{data_files_in, extension, in_order};
 
 /// The files of one table of vectors. Numbered files go in numeric order.
 #[derive(Debug, Clone, Default)]
@@ -85,7 +85,7 @@ pub struct VectorSet {
 }
 
 /// Imports vectors as an Embedded package.
-pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<Report> {
+pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<ImportReport> {
     let out = out.as_ref();
     let notes = options.notes();
     let tables = [(TableRole::base(), &set.base), (TableRole::query(), &set.query)];
@@ -95,7 +95,7 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
     require_present(set.qrels.iter().map(|file| &file.path))?;
     let judged = set.judgments_from.as_ref().map(PackageSource::to_reader).transpose()?;
     if let Some(source) = &judged {
-        refuse_inside(source, out)?;
+        source.files().refuse_inside(out)?;
         source.checked_shards(TableRole::ground_truth())?;
         // Its IDs are compared with the vectors', and its digest is recorded.
         let is_read =
@@ -121,10 +121,7 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
         notes.extend(doubt_other_ids(package, source, &topics)?);
     }
     judgments.import(package.as_ref(), &topics)?;
-    match package {
-        Some(package) => Report::publish(&package, out, &notes),
-        None => Report::of_dry_run(out, &notes),
-    }
+    finish_import(package.as_ref(), out, &notes)
 }
 
 /// A doubt if the new package has other objects or queries than the one whose judgments it takes.

@@ -2,20 +2,20 @@
 
 use std::path::Path;
 
-use mvr_data::internal::numbers::mask_from;
-use mvr_data::internal::text::quoted;
+use mvr_data::numbers::mask_from;
+use mvr_data::text::quoted;
 use mvr_data::{Doubt, Matrix};
 
 use super::cells::RowVectors;
-use crate::notes::Notes;
-use crate::source::json;
-use crate::source::names::{self, Usual};
-use crate::source::record::Value;
+use mvr_data_files::Notes;
+use mvr_data_files::json;
+use mvr_data_files::names::{self, Aliases};
+use mvr_data_files::record::Value;
 
-const MASKS: Usual = &[&["attentionmask", "mask"]];
+const MASKS: Aliases = &[&["attentionmask", "mask"]];
 /// These could count characters, or vectors on either side of the padding, so one is applied only where the
 /// vectors that it leaves out are all zeros.
-const LENGTHS: Usual = &[&["length", "len", "doclen", "seqlen", "numvectors", "numtokens", "ntokens"]];
+const LENGTHS: Aliases = &[&["length", "len", "doclen", "seqlen", "numvectors", "numtokens", "ntokens"]];
 
 /// The position of the column that says most about padding.
 pub(super) fn find_column(columns: &[&str]) -> Option<usize> {

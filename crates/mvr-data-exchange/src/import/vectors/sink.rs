@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use arrow_schema::DataType;
-use mvr_data::internal::numbers::{Number, PaddingCheck, widen};
-use mvr_data::internal::text::{counted, quoted};
-use mvr_data::internal::{progress, spelling};
+use mvr_data::numbers::{Dtype, widen};
+use mvr_data::text::{counted, quoted};
+use mvr_data::write::PaddingCheck;
 use mvr_data::{Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes};
+use mvr_data::{progress, spelling};
 
 use super::destination::Destination;
 use super::ids::Ids;
@@ -15,11 +16,11 @@ use super::tokens::TokenFeed;
 use super::{VectorFiles, option};
 use crate::import::topics::TopicNumbers;
 use crate::import::{doubt_padded_ids, report_numbered_ids};
-use crate::notes::Notes;
-use crate::report::Tally;
-use crate::source::arrays::Array;
-use crate::source::quoting::GivenQuoting;
-use crate::source::record::Place;
+use mvr_data_files::Notes;
+use mvr_data_files::Tally;
+use mvr_data_files::arrays::Array;
+use mvr_data_files::quoting::GivenQuoting;
+use mvr_data_files::record::Place;
 
 /// The values of an object that a preview shows.
 const SHOWN_VALUES: usize = 4;
@@ -88,17 +89,17 @@ impl<'d, 'a> TableSink<'d, 'a> {
     }
 
     /// The type that an array's values are read as.
-    pub(super) fn number_in(&mut self, array: &Array) -> Result<Number> {
-        let number = array.number()?;
-        self.has_guessed_bfloat16 |= number == Number::BF16 && array.form == "npy";
+    pub(super) fn number_in(&mut self, array: &Array) -> Result<Dtype> {
+        let number = array.dtype()?;
+        self.has_guessed_bfloat16 |= number == Dtype::BF16 && array.form == "npy";
         Ok(number)
     }
 
     /// Views values that were read from a file.
-    pub(super) fn matrix<'m>(&self, bytes: &'m [u8], number: Number, dimension: usize) -> Matrix<'m> {
-        if number == Number::U16 && self.destination.set.uint16_as_float16 {
+    pub(super) fn matrix<'m>(&self, bytes: &'m [u8], number: Dtype, dimension: usize) -> Matrix<'m> {
+        if number == Dtype::U16 && self.destination.set.uint16_as_float16 {
             self.destination.has_read_bits.set(true);
-            return Matrix::from_parts(bytes, Number::F16, dimension);
+            return Matrix::from_parts(bytes, Dtype::F16, dimension);
         }
         Matrix::from_parts(bytes, number, dimension)
     }
@@ -113,7 +114,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
     pub(super) fn add_padded(&mut self, padded: Matrix<'_>, keep: &[bool], path: &Path) -> Result<()> {
         self.padding.add(&format!("number {}", self.ids.objects), padded, keep);
         let kept = padded.select(keep);
-        let matrix = Matrix::from_parts(&kept, padded.number(), padded.dimension());
+        let matrix = Matrix::from_parts(&kept, padded.dtype(), padded.dimension());
         let tokens = self.tokens.next(matrix.rows(), Some(keep))?;
         self.add_with_tokens(None, matrix, tokens, path, Place::Whole)
     }
@@ -143,7 +144,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         } else {
             Cow::Borrowed(all.bytes())
         };
-        let matrix = Matrix::from_parts(&kept, all.number(), all.dimension());
+        let matrix = Matrix::from_parts(&kept, all.dtype(), all.dimension());
         if matrix.rows() == 0 {
             if self.destination.options.strict {
                 return Err(Error::refused(RuleCode::VectorsEmpty, format!("object {} has no vector", quoted(id))));
@@ -165,7 +166,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
 
     fn describe(&self, id: &str, matrix: Matrix<'_>) -> String {
         let mut values = Vec::new();
-        widen(matrix.slice(0..1).bytes(), matrix.number(), &mut values);
+        widen(matrix.slice(0..1).bytes(), matrix.dtype(), &mut values);
         let shown: Vec<_> = values.iter().take(SHOWN_VALUES).map(|value| format!("{value:.4}")).collect();
         let dtype = self.dtype().and_then(|dtype| VectorDtypes::name(dtype).ok()).unwrap_or_default();
         let shape = format!("{} of dimension {}", counted(matrix.rows(), "vector"), matrix.dimension());

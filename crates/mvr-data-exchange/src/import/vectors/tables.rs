@@ -2,28 +2,28 @@
 
 use std::path::Path;
 
-use mvr_data::internal::arrow::text_column;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::error::InFile;
+use mvr_data::text::{listed, quoted};
+use mvr_data::write::text_column;
 use mvr_data::{Error, Result};
 
 use super::cells::{Nesting, RowVectors, parse_vectors};
 use super::option;
 use super::padding::{self, Padding};
 use super::sink::TableSink;
-use crate::notes::Notes;
-use crate::source::Source;
-use crate::source::cells::{Cell, Dialect};
-use crate::source::columnar::Columnar;
-use crate::source::delimited::Layout;
-use crate::source::json::{FirstObject, JsonStream};
-use crate::source::lines::Lines;
-use crate::source::names::{self, PlanCache, Usual};
-use crate::source::record::{Field, Place, Value, Visit};
-use crate::source::table::{Table, TableKind, visit_by_id};
-use crate::source::values;
+use mvr_data_files::Notes;
+use mvr_data_files::Source;
+use mvr_data_files::cells::{Cell, Dialect};
+use mvr_data_files::columnar::Columnar;
+use mvr_data_files::delimited::Layout;
+use mvr_data_files::json::{FirstObject, JsonStream};
+use mvr_data_files::lines::Lines;
+use mvr_data_files::names::{self, Aliases, PlanCache};
+use mvr_data_files::record::{Field, Place, Value, Visit};
+use mvr_data_files::table::{Table, TableKind, visit_by_id};
+use mvr_data_files::values;
 
-const VECTORS: Usual = &[&[
+const VECTORS: Aliases = &[&[
     "vectors",
     "vector",
     "embeddings",

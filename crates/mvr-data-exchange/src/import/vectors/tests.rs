@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use arrow_array::{FixedSizeListArray, Float32Array, RecordBatch};
 use arrow_schema::{DataType, Field, Schema};
-use mvr_data::{DataReader, DatasetPackage, Doubt, Manifest, Notice, Provenance, Result};
+use mvr_data::{DataReader, DatasetPackage, Doubt, LoadManifest, Manifest, Notice, Provenance, Result};
 use parquet::basic::Compression;
 
 use crate::fixtures::raw_package;
 use crate::import::fixtures::*;
-use crate::{ConvertOptions, ImportOptions, Report, VectorFiles, VectorSet, convert, import_vectors};
+use crate::import::report::ImportReport;
+use crate::{ConvertOptions, ImportOptions, VectorFiles, VectorSet, convert, import_vectors};
 
 /// Three vectors of dimension 2. The first is one object's, and the others are another's.
 const VALUES: [f32; 6] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0];
@@ -53,7 +54,7 @@ enum List<'a> {
     Ids(&'a str),
 }
 
-fn import_path(scratch: &Scratch, path: PathBuf, list: List<'_>, options: &ImportOptions) -> Result<Report> {
+fn import_path(scratch: &Scratch, path: PathBuf, list: List<'_>, options: &ImportOptions) -> Result<ImportReport> {
     let mut base = VectorFiles { paths: vec![path], ..VectorFiles::default() };
     match list {
         List::None => {}
@@ -65,7 +66,7 @@ fn import_path(scratch: &Scratch, path: PathBuf, list: List<'_>, options: &Impor
 }
 
 /// Each object as `id=[values]`.
-fn objects_in(report: Report) -> Vec<String> {
+fn objects_in(report: ImportReport) -> Vec<String> {
     let table = DatasetPackage::open(report.path).unwrap().base_table();
     let describe = |id: String| format!("{id}={:?}", table.vectors(&id).unwrap().as_slice::<f32>().unwrap());
     table.ids().unwrap().into_iter().map(describe).collect()
@@ -240,7 +241,7 @@ fn a_dry_run_shows_objects_as_they_would_be_stored() {
     let scratch = Scratch::new();
     let options = ImportOptions { dry_run: true, ..ImportOptions::default() };
     let path = scratch.write("v.npy", npy("<f4", "3, 2", &bytes_of(&VALUES)));
-    let preview = import_path(&scratch, path, List::Offsets("0\n1\n3"), &options).unwrap().preview.unwrap();
+    let preview = import_path(&scratch, path, List::Offsets("0\n1\n3"), &options).unwrap().details.preview.unwrap();
     for part in ["npy of float32 with the shape [3, 2]", "\"1\": 2 vectors of dimension 2 as float32, starting 3.0000"]
     {
         assert!(preview.contains(part), "{preview}");

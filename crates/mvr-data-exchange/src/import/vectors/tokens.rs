@@ -4,17 +4,17 @@ use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_buffer::MutableBuffer;
-use mvr_data::internal::arrow::tokens_of_column;
-use mvr_data::internal::errors::InFile;
-use mvr_data::internal::numbers::{Number, convert};
-use mvr_data::internal::text::{counted, listed};
+use mvr_data::error::InFile;
+use mvr_data::numbers::{Dtype, convert};
+use mvr_data::text::{counted, listed};
+use mvr_data::write::tokens_of_column;
 use mvr_data::{Error, Matrix, Result, TableRole, Tokens};
 
 use super::VectorFiles;
-use crate::notes::Notes;
-use crate::source::Source;
-use crate::source::arrays::Array;
-use crate::source::paths::in_order;
+use mvr_data_files::Notes;
+use mvr_data_files::Source;
+use mvr_data_files::arrays::Array;
+use mvr_data_files::paths::in_order;
 
 /// About how many token IDs are read at a time.
 const CHUNK_ENTRIES: usize = 1 << 16;
@@ -123,7 +123,7 @@ fn read_id_array(path: &Path) -> Result<Chunks> {
 }
 
 fn chunks_of_ids(array: Array) -> Result<Chunks> {
-    let number = array.number()?;
+    let number = array.dtype()?;
     let (rows, row_length) = match array.shape[..] {
         _ if number.is_float() => {
             return Err(array.error(format!("holds {}, and token IDs are integers", number.name())));
@@ -140,7 +140,7 @@ fn chunks_of_ids(array: Array) -> Result<Chunks> {
     Ok(Box::new((0..rows).step_by(chunk_rows).map(move |start| {
         let bytes = array.rows(start..rows.min(start + chunk_rows))?;
         let mut wide = MutableBuffer::new(0);
-        convert(Matrix::from_parts(&bytes, number, 1), Number::I64, &mut wide).in_file(&array.path)?;
+        convert(Matrix::from_parts(&bytes, number, 1), Dtype::I64, &mut wide).in_file(&array.path)?;
         let token_ids = wide.typed_data::<i64>();
         let mut tokens = Tokens::default();
         tokens.token_ids = Some(token_ids.to_vec());

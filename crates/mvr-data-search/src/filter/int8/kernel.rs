@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use mvr_data::arrow_buffer::MutableBuffer;
-use mvr_data::internal::text::{listed, quoted};
+use mvr_data::text::{listed, quoted};
 use mvr_data::{Error, Result};
 
 use crate::filter::extent::Extent;

@@ -23,7 +23,7 @@ mod tests;
 mod x86;
 
 pub(crate) use kernel::Kernel;
-use mvr_data::internal::progress;
+use mvr_data::progress;
 use mvr_data::{Matrix, Result};
 pub(crate) use objects::Int8Scratch;
 use objects::RoundedObject;

@@ -1,7 +1,7 @@
 //! Objects as 8-bit integers. Those that are stored as integers or signs never become floats in memory.
 
 use mvr_data::Matrix;
-use mvr_data::internal::format::Coding;
+use mvr_data::format::Coding;
 use pulp::Arch;
 
 use super::kernel::{Kernel, WORD};

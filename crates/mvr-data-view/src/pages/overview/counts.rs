@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mvr_data::internal::progress;
+use mvr_data::progress;
 use mvr_data::{DataReader, PackageKind, Result};
 
 use crate::links::Side;

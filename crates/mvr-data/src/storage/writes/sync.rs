@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::{Step, is_unsupported, step};
 use crate::error::{InFile, Result};
-use crate::parallel::on_all_cores;
 use crate::progress;
+use crate::storage::walk_error;
+use crate::threads::on_all_cores;
 
 /// Past this many entries, one sync of the file system is far cheaper than one for each.
 const MOST_SINGLE_SYNCS: usize = 256;
@@ -48,7 +49,7 @@ pub fn sync_tree(root: &Path) -> Result<()> {
     if has_many_entries && sync_file_system(root)? {
         return sync(root);
     }
-    let entries: Vec<_> = below_root().collect::<Result<_, _>>().in_file(root)?;
+    let entries: Vec<_> = below_root().collect::<Result<_, _>>().map_err(walk_error).in_file(root)?;
     let (folders, files): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.file_type().is_dir());
     on_all_cores(|| {
         files.par_iter().try_for_each(|file| {

@@ -1,0 +1,40 @@
+//! How an import ends.
+
+use std::path::Path;
+
+use mvr_data::{DatasetPackage, Report, Result};
+use mvr_data_files::Notes;
+
+use crate::publish::publish;
+
+/// What an import wrote, or would write.
+pub type ImportReport = Report<Imported>;
+
+/// What only an import has to say.
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Imported {
+    /// After a dry run: how each file is read, and its first records. Nothing was written, so the report has no rows.
+    pub preview: Option<String>,
+}
+
+/// Publishes the package. A dry run has none.
+pub(super) fn finish_import(package: Option<&DatasetPackage>, out: &Path, notes: &Notes) -> Result<ImportReport> {
+    let mut report = match package {
+        Some(package) => publish(package, out, notes)?,
+        None => Report::default(),
+    };
+    report.path = out.into();
+    report.warnings = notes.settle()?;
+    Ok(report.with(Imported { preview: notes.preview() }))
+}
+
+/// Replaces a temporary `folder` by the `name` that users know, wherever an import's report or error mentions it.
+pub(super) fn with_folder_renamed(imported: Result<ImportReport>, folder: &Path, name: &str) -> Result<ImportReport> {
+    let folder = folder.display().to_string();
+    let rename = |text: &str| text.replace(&folder, name);
+    let mut report = imported.map_err(|error| error.reworded(rename))?;
+    report.warnings = report.warnings.into_iter().map(|warning| warning.reworded(rename)).collect();
+    report.details.preview = report.details.preview.as_deref().map(rename);
+    Ok(report)
+}

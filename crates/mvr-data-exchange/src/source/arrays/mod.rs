@@ -1,9 +1,0 @@
-//! Arrays of numbers or of IDs, in the formats of NumPy, safetensors and the nearest-neighbour benchmarks.
-
-pub(super) mod ann;
-mod array;
-mod bundle;
-mod npy;
-
-pub(crate) use array::Array;
-pub(crate) use bundle::Bundle;

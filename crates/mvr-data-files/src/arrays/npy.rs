@@ -1,0 +1,117 @@
+//! NumPy's npy format. Nothing is ever unpickled.
+
+use std::path::Path;
+
+use arrow_buffer::Buffer;
+use mvr_data::error::InFile;
+use mvr_data::numbers::Dtype;
+use mvr_data::spelling;
+use mvr_data::text::quoted;
+use mvr_data::{Error, Result};
+use serde::Deserialize;
+
+use super::array::{Array, Element, Order};
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+/// The most that version 1 can declare. A plain array's header is far shorter, but may be padded to a page.
+const LONGEST_HEADER: usize = u16::MAX as usize;
+
+#[derive(Deserialize)]
+struct Header {
+    /// A string for a plain array, and a list for one of records.
+    descr: serde_json::Value,
+    fortran_order: bool,
+    shape: Vec<usize>,
+}
+
+/// The header, and where the data begins.
+fn read_header(bytes: &[u8]) -> Result<(Header, usize)> {
+    let (start, length) = match bytes.strip_prefix(MAGIC) {
+        Some(&[1, _, a, b, ..]) => (10, usize::from(u16::from_le_bytes([a, b]))),
+        Some(&[2 | 3, _, a, b, c, d, ..]) => (12, u32::from_le_bytes([a, b, c, d]) as usize),
+        _ => return Err(Error::invalid("is not an npy file of version 1, 2 or 3")),
+    };
+    let text = bytes[start..].get(..length).filter(|_| length <= LONGEST_HEADER);
+    let text = text.ok_or_else(|| Error::invalid("its npy header is cut short or too long"))?;
+    let header = serde_json::from_str(&as_json(&String::from_utf8_lossy(text)));
+    Ok((header.map_err(|_| Error::invalid("its npy header cannot be read"))?, start + length))
+}
+
+/// The header is a Python literal. `npyz` refuses some that NumPy reads, such as Python 2's with `3L` and `u'descr'`.
+fn as_json(literal: &str) -> String {
+    const REPLACEMENTS: [(&str, &str); 13] = [
+        ("'", "\""),
+        ("{u\"", "{\""),
+        (",u\"", ",\""),
+        (":u\"", ":\""),
+        ("(", "["),
+        (")", "]"),
+        ("L,", ","),
+        ("L]", "]"),
+        (",]", "]"),
+        (",}", "}"),
+        ("True", "true"),
+        ("False", "false"),
+        ("\0", ""),
+    ];
+    let compact: String = literal.split_whitespace().collect();
+    REPLACEMENTS.iter().fold(compact, |text, (python, json)| text.replace(python, json))
+}
+
+fn pickled() -> Error {
+    Error::invalid(format!(
+        "is a pickled array, which is never loaded because it can run code. Give IDs as a plain or JSON list with {} \
+         or {}. If it holds vectors, save them with numpy.savez, one array for each object",
+        spelling::option("base-ids"),
+        spelling::option("query-ids")
+    ))
+}
+
+/// Reads a type as NumPy writes it, `<f4`, or as other writers do: `f4`, `=f4`, `<f` or `float32`.
+fn element_of(descr: &str) -> Result<Element> {
+    let unknown = || Error::invalid(format!("holds values of type {}, which are not numbers we take", quoted(descr)));
+    let code = descr.trim_start_matches(['<', '>', '|', '=']);
+    let letters = code.trim_end_matches(|c: char| c.is_ascii_digit());
+    let size = code[letters.len()..].parse::<u16>().ok().filter(|&size| size > 0).map(usize::from);
+    let name = match (letters, size) {
+        ("O", _) => return Err(pickled()),
+        ("U", Some(characters)) => return Ok(Element::Unicode(characters)),
+        ("S", Some(bytes)) => return Ok(Element::Bytes(bytes)),
+        ("f", Some(bytes)) => format!("float{}", bytes * 8),
+        ("i", Some(bytes)) => format!("int{}", bytes * 8),
+        ("u", Some(bytes)) => format!("uint{}", bytes * 8),
+        ("b", Some(1)) | ("?" | "bool" | "B", None) => "uint8".into(),
+        ("e", None) => "float16".into(),
+        ("f", None) => "float32".into(),
+        ("d", None) => "float64".into(),
+        // How NumPy saves ml_dtypes' and JAX's bfloat16. Its own raw bytes have no byte order.
+        ("V", Some(2)) if descr.starts_with('<') => "bfloat16".into(),
+        _ => code.into(),
+    };
+    Dtype::ALL.into_iter().find(|number| number.name() == name).map(Element::Numeric).ok_or_else(unknown)
+}
+
+impl Array {
+    pub(crate) fn from_npy(bytes: Buffer, path: &Path) -> Result<Self> {
+        let (header, start) = read_header(&bytes).in_file(path)?;
+        let refuse = |message: &str| Error::invalid(message).in_file(path);
+        let descr =
+            header.descr.as_str().ok_or_else(|| refuse("is an array of records, and must be one of plain values"))?;
+        let element = element_of(descr).in_file(path)?;
+
+        let mut data = bytes.slice(start);
+        if let Some(size) = Self::size(&header.shape, element).filter(|&size| size < data.len()) {
+            if data[size..].starts_with(MAGIC) {
+                return Err(refuse("holds several arrays, saved one after another; save each in a file, or use npz"));
+            }
+            // NumPy ignores whatever follows the data. Only padding is sure to hold none.
+            if data[size..].iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace()) {
+                data = data.slice_with_length(0, size);
+            }
+        }
+        let order = if header.fortran_order && header.shape.len() > 1 { Order::Fortran } else { Order::C };
+        let mut array = Self::new(data, header.shape, element, order, "npy", path)?;
+        array.is_big_endian = descr.starts_with('>');
+        Ok(array)
+    }
+}

@@ -1,0 +1,183 @@
+//! A text file: how it begins, and its lines.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use mvr_data::{Error, Result};
+use mvr_data::{limits, progress};
+
+/// How much of a text is looked at to tell its form.
+const START_BYTES: u64 = 64 << 10;
+/// How many lines are looked at to tell a table's layout.
+const SAMPLE_LINES: usize = 100;
+const SAMPLE_BYTES: usize = 1 << 20;
+
+/// Drops a byte order mark, and leaves bytes that are not UTF-8 for the caller to refuse.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+pub fn not_utf8() -> Error {
+    Error::invalid("is not UTF-8 text; save the file as UTF-8")
+}
+
+/// The limit on one line or record. It is read from the environment once.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct RecordLimit(u64);
+
+impl RecordLimit {
+    pub(crate) fn check(self, bytes: usize) -> Result<()> {
+        if bytes as u64 > self.0 {
+            limits::LINE_BYTES.check(bytes as u64, "the length in bytes of a line or record")?;
+        }
+        Ok(())
+    }
+}
+
+/// A text of which nothing has been consumed yet. It is read by lines, or as JSON, where one line may be endless.
+pub struct Text<'a> {
+    start: String,
+    pub(crate) reader: Box<dyn BufRead + 'a>,
+    pub(crate) path: PathBuf,
+    pub(crate) limit: RecordLimit,
+}
+
+impl<'a> Text<'a> {
+    pub(crate) fn new(bytes: impl Read + 'a, path: &Path) -> Result<Self> {
+        let mut rest = decoded(bytes);
+        let mut start = Vec::new();
+        rest.by_ref().take(START_BYTES).read_to_end(&mut start).map_err(Error::from_decoder)?;
+        Ok(Self {
+            start: String::from_utf8_lossy(&start).into_owned(),
+            reader: Box::new(BufReader::with_capacity(256 << 10, Cursor::new(start).chain(rest))),
+            path: path.into(),
+            limit: RecordLimit(limits::LINE_BYTES.value()?),
+        })
+    }
+
+    /// The first few kilobytes, from the first character that is not blank.
+    pub fn start(&self) -> &str {
+        self.start.trim_start()
+    }
+
+    /// As much of the first line that is not blank as [`Self::start`] holds.
+    pub fn first_line(&self) -> &str {
+        self.start().lines().next().unwrap_or_default()
+    }
+
+    pub(crate) fn into_lines(self) -> Lines<'a> {
+        let Self { reader, path, limit, .. } = self;
+        Lines { reader, path, limit, ahead: VecDeque::new(), line: String::new(), number: 0 }
+    }
+}
+
+/// Only LF and CRLF end a line: U+0085 and U+2028 are text.
+pub struct Lines<'a> {
+    reader: Box<dyn BufRead + 'a>,
+    path: PathBuf,
+    limit: RecordLimit,
+    /// Lines that were sampled, and are still to come.
+    ahead: VecDeque<String>,
+    line: String,
+    number: u64,
+}
+
+/// A line that is not blank, with its number.
+pub struct SampledLine {
+    pub number: u64,
+    pub text: String,
+}
+
+impl Lines<'_> {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The current line, without its line end.
+    pub fn line(&self) -> &str {
+        &self.line
+    }
+
+    /// The current line's number, from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::invalid(message).at_line(&self.path, self.number)
+    }
+
+    /// Refuses a line, or a record of several, that has grown past the limit.
+    pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {
+        self.limit.check(bytes)
+    }
+
+    /// Reads the line after those that are sampled. The memory of `spare` is used again.
+    fn read(&mut self, spare: String) -> Result<Option<String>> {
+        let number = self.number + self.ahead.len() as u64 + 1;
+        self.read_line(spare.into_bytes(), number == 1).map_err(|error| error.at_line(&self.path, number))
+    }
+
+    fn read_line(&mut self, mut bytes: Vec<u8>, is_first: bool) -> Result<Option<String>> {
+        progress::check_cancelled()?;
+        bytes.clear();
+        let most = self.limit.0.saturating_add(2);
+        if self.reader.by_ref().take(most).read_until(b'\n', &mut bytes).map_err(Error::from_decoder)? == 0 {
+            return Ok(None);
+        }
+        let is_last = bytes.pop_if(|byte| *byte == b'\n').is_none();
+        // Python's csv module ends lines with two carriage returns on Windows.
+        while (bytes.len() as u64) < most && bytes.pop_if(|byte| *byte == b'\r').is_some() {}
+        self.check_length(bytes.len())?;
+        if is_first && is_last && bytes.contains(&b'\r') {
+            return Err(Error::invalid("the lines end with a carriage return alone; save the file with LF or CRLF"));
+        }
+        match String::from_utf8(bytes) {
+            // UTF-32 begins with the mark of UTF-16, and then decodes to NULs.
+            Ok(text) if !(is_first && text.contains('\0')) => Ok(Some(text)),
+            _ => Err(not_utf8()),
+        }
+    }
+
+    /// Moves to the next line. False at the end.
+    pub fn advance(&mut self) -> Result<bool> {
+        let spare = std::mem::take(&mut self.line);
+        let next = match self.ahead.pop_front() {
+            Some(line) => Some(line),
+            None => self.read(spare)?,
+        };
+        let Some(line) = next else { return Ok(false) };
+        self.line = line;
+        self.number += 1;
+        Ok(true)
+    }
+
+    /// Moves to the next line that is not blank.
+    pub(crate) fn advance_to_text(&mut self) -> Result<bool> {
+        while self.advance()? {
+            if !is_blank(&self.line) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The first few lines to come that are not blank. They are still to be read.
+    pub fn sample(&mut self) -> Result<Vec<SampledLine>> {
+        while self.ahead.len() < SAMPLE_LINES && self.ahead.iter().map(String::len).sum::<usize>() < SAMPLE_BYTES {
+            match self.read(String::new())? {
+                Some(line) if self.ahead.is_empty() && is_blank(&line) => self.number += 1,
+                Some(line) => self.ahead.push_back(line),
+                None => break,
+            }
+        }
+        let numbered = (self.number + 1..).zip(&self.ahead).filter(|(_, text)| !is_blank(text));
+        Ok(numbered.map(|(number, text)| SampledLine { number, text: text.clone() }).collect())
+    }
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim_ascii().is_empty()
+}

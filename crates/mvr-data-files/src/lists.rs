@@ -1,0 +1,106 @@
+//! Files that are one list: of IDs, of lengths or of offsets.
+
+use std::path::Path;
+
+use mvr_data::numbers::length_from;
+use mvr_data::text::{listed, quoted};
+use mvr_data::{Error, Result, TableRole};
+
+use super::Source;
+use super::arrays::Array;
+use super::json::{self, JsonStream};
+use super::lines::Text;
+use super::paths::extension;
+use super::record::{Place, Value};
+
+const FORMS: &str = "a list: one entry a line, JSON or npy";
+
+type VisitEntry<'v> = &'v mut dyn FnMut(Place, &Value<'_>) -> Result<()>;
+
+/// A JSON object may hold a list for each role, under one of these keys.
+fn keys_of(role: TableRole) -> &'static [&'static str] {
+    if role == TableRole::query() { &["query", "queries"] } else { &["base", "documents", "docs", "corpus"] }
+}
+
+/// An ID may start with a bracket, so it takes more than that to be JSON.
+pub fn begins_like_json(line: &str) -> bool {
+    line.starts_with(['[', '{']) && (line.len() == 1 || line[1..].starts_with('"') || line.contains(','))
+}
+
+fn visit_text(text: Text<'_>, path: &Path, role: TableRole, visit: VisitEntry<'_>) -> Result<()> {
+    let first = text.first_line();
+    if begins_like_json(first) || (first.starts_with(['[', '{']) && extension(path) == "json") {
+        return visit_json(&mut JsonStream::new(text), role, visit);
+    }
+    let mut lines = text.into_lines();
+    while lines.advance_to_text()? {
+        let place = Place::Line(lines.number());
+        visit(place, &Value::Text(lines.line().into())).map_err(|error| place.blame(path, error))?;
+    }
+    Ok(())
+}
+
+fn visit_json(json: &mut JsonStream<'_>, role: TableRole, visit: VisitEntry<'_>) -> Result<()> {
+    if json.peek()? == Some(b'[') {
+        visit_json_array(json, visit)?;
+        return json.expect_end();
+    }
+    let mut is_found = false;
+    json.visit_entries(|json, key| {
+        if is_found || !keys_of(role).contains(&key.as_str()) {
+            return json.take_value().map(drop);
+        }
+        is_found = true;
+        visit_json_array(json, visit)
+    })?;
+    if !is_found {
+        return Err(json.error(format!("must be a list, or hold one under one of {}", listed(keys_of(role)))));
+    }
+    json.expect_end()
+}
+
+fn visit_json_array(json: &mut JsonStream<'_>, visit: VisitEntry<'_>) -> Result<()> {
+    let mut rows = 0;
+    json.visit_items(|json| {
+        rows += 1;
+        let place = Place::Row(rows);
+        let (_, text) = json.take_value()?;
+        json::parse_value(&text).and_then(|value| visit(place, &value)).map_err(|error| place.blame(json.path(), error))
+    })
+}
+
+pub fn visit_ids(path: &Path, role: TableRole, mut visit: impl FnMut(Place, &str) -> Result<()>) -> Result<()> {
+    match Source::open(path)? {
+        Source::Text(text) => visit_text(text, path, role, &mut |place, value| {
+            let id = value.as_id("the list")?;
+            if matches!(place, Place::Line(_)) && id.contains('\t') {
+                return Err(Error::invalid("holds a tab; give one ID a line, as `cut -f1` does"));
+            }
+            visit(place, id)
+        }),
+        other => Array::only_one_in(other, path, FORMS)?.visit_ids(visit),
+    }
+}
+
+/// An array of lengths or offsets.
+pub fn counts_in(array: &Array) -> Result<Vec<usize>> {
+    let values = array.floats(0..array.list_length("numbers")?)?;
+    let count = |(value, row)| length_from(value).map_err(|error| Place::Row(row).blame(&array.path, error));
+    values.into_iter().zip(1..).map(count).collect()
+}
+
+/// A file of lengths or offsets.
+pub fn read_counts(path: &Path, role: TableRole) -> Result<Vec<usize>> {
+    let text = match Source::open(path)? {
+        Source::Text(text) => text,
+        other => return counts_in(&Array::only_one_in(other, path, FORMS)?),
+    };
+    let mut counts = Vec::new();
+    visit_text(text, path, role, &mut |_, value| {
+        let text = value.as_text("the list")?;
+        let number = text.trim().parse().map_err(|_| Error::invalid(format!("{} is not a number", quoted(text))))?;
+        counts.push(length_from(number)?);
+        Ok(())
+    })?;
+    Ok(counts)
+}

@@ -1,0 +1,140 @@
+//! The names that columns usually have.
+
+use mvr_data::text::{listed, quoted};
+use mvr_data::{Error, Result, TableRole};
+
+/// Groups of names, the surest first, in the form that [`plain`] gives.
+pub type Aliases = &'static [&'static [&'static str]];
+
+const BASE_IDS: Aliases = &[
+    &["_id"],
+    &["corpusid", "objectid"],
+    // Beside it, TREC and PyTerrier have a `docid` that is only a row's number.
+    &["docno"],
+    &["id", "ids", "docid", "documentid", "pid", "passageid", "imageid", "pageid"],
+];
+const QUERY_IDS: Aliases = &[
+    &["_id"],
+    &["objectid", "queryid", "qid", "topicid", "questionid", "id", "ids", "num"],
+    &["docno"],
+    &["docid", "number"],
+];
+const BASE_TEXTS: Aliases =
+    &[&["text", "contents", "content", "passage", "body", "abstract"], &["document", "html"], &["segment"]];
+const QUERY_TEXTS: Aliases = &[&["text", "query", "contents", "content", "querytext"], &["question"], &["title"]];
+
+pub const TITLES: Aliases = &[&["title"], &["headline"]];
+
+pub fn ids(role: TableRole) -> Aliases {
+    if role == TableRole::query() { QUERY_IDS } else { BASE_IDS }
+}
+
+pub fn texts(role: TableRole) -> Aliases {
+    if role == TableRole::query() { QUERY_TEXTS } else { BASE_TEXTS }
+}
+
+/// `Doc ID`, `doc-id` and `doc_id` are one name. BEIR's `_id` stays apart from `id`.
+pub fn plain(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    if name == "_id" { name } else { name.replace([' ', '-', '_'], "") }
+}
+
+pub fn is_usual(usual: Aliases, name: &str) -> bool {
+    let name = plain(name);
+    usual.iter().any(|group| group.contains(&name.as_str()))
+}
+
+/// The one column with a usual name. `advice` says what to do if there are several.
+pub fn find(usual: Aliases, columns: &[&str], what: &str, advice: &str) -> Result<Option<usize>> {
+    find_among(usual, columns, |_| true, what, advice)
+}
+
+/// The same among the columns whose positions `is_free` accepts.
+pub fn find_among(
+    usual: Aliases,
+    columns: &[&str],
+    is_free: impl Fn(usize) -> bool,
+    what: &str,
+    advice: &str,
+) -> Result<Option<usize>> {
+    let plain: Vec<_> = columns.iter().map(|name| plain(name)).collect();
+    for group in usual {
+        let found: Vec<_> =
+            (0..columns.len()).filter(|&at| is_free(at) && group.contains(&plain[at].as_str())).collect();
+        match found[..] {
+            [] => {}
+            [only] => return Ok(Some(only)),
+            _ => {
+                let rivals = listed(found.iter().map(|&at| columns[at]));
+                let all = listed(columns);
+                return Err(Error::invalid(format!(
+                    "any of {rivals} could be {what}; {advice}. The columns are {all}"
+                )));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// The column that the user named, by its name in any letter case.
+pub fn named(name: &str, columns: &[&str]) -> Option<usize> {
+    let loosely = || columns.iter().position(|column| column.trim().to_lowercase() == name.to_lowercase());
+    columns.iter().position(|column| *column == name).or_else(loosely)
+}
+
+pub fn no_column(name: &str, columns: &[&str]) -> Error {
+    Error::invalid(format!("there is no column {}; the columns are {}", quoted(name), listed(columns)))
+}
+
+pub(crate) fn refuse_repeats(columns: &[&str]) -> Result<()> {
+    let mut sorted = columns.to_vec();
+    sorted.sort_unstable();
+    match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => Err(Error::invalid(format!("there are two columns or fields named {}", quoted(pair[0])))),
+        None => Ok(()),
+    }
+}
+
+/// Which columns became what, for a preview: `ID: "docid"; text: "contents"`.
+pub fn describe_choices(columns: &[&str], choices: &[(&[usize], &str)]) -> String {
+    let mut parts = Vec::new();
+    for (positions, meaning) in choices.iter().filter(|(positions, _)| !positions.is_empty()) {
+        parts.push(format!("{meaning}: {}", listed(positions.iter().map(|&at| columns[at]))));
+    }
+    let is_unused = |at: &usize| !choices.iter().any(|(positions, _)| positions.contains(at));
+    let unused: Vec<_> = (0..columns.len()).filter(is_unused).map(|at| columns[at]).collect();
+    if !unused.is_empty() {
+        parts.push(format!("not used: {}", listed(unused)));
+    }
+    parts.join("; ")
+}
+
+/// Keeps the plan for a row's columns until their names change, as they may from one JSON record to the next.
+pub struct PlanCache<T> {
+    names: Vec<String>,
+    plan: Option<T>,
+}
+
+impl<T> PlanCache<T> {
+    pub fn new() -> Self {
+        Self { names: Vec::new(), plan: None }
+    }
+
+    pub fn get(
+        &mut self,
+        fields: &[super::record::Field<'_>],
+        make_plan: impl FnOnce(&[&str]) -> Result<T>,
+    ) -> Result<&T> {
+        let names = fields.iter().map(|(name, _)| &**name);
+        let plan = match self.plan.take().filter(|_| names.clone().eq(self.names.iter().map(String::as_str))) {
+            Some(plan) => plan,
+            None => {
+                let names: Vec<_> = names.collect();
+                refuse_repeats(&names)?;
+                self.names = names.iter().map(|&name| name.into()).collect();
+                make_plan(&names)?
+            }
+        };
+        Ok(self.plan.insert(plan))
+    }
+}

@@ -1,0 +1,111 @@
+//! What a job has to say beside its result: notes, doubts and, in a dry run, the preview.
+
+use std::cell::{Cell, RefCell};
+use std::fmt::Display;
+use std::path::Path;
+
+use mvr_data::text::printable;
+use mvr_data::{Allow, Notice, NoticeCode, Result};
+
+/// The records that a preview shows of each file.
+const PREVIEW_RECORDS: usize = 3;
+/// A short job reads on after a doubt, to report all of them at once. A long one stops within this many records.
+const RECORDS_BETWEEN_CHECKS: usize = 10_000;
+
+/// Readers and the sinks that they feed write to it in turn, so it is shared and not borrowed mutably.
+#[derive(Debug, Default)]
+pub struct Notes {
+    allow: Allow,
+    notices: RefCell<Vec<Notice>>,
+    /// Present in a dry run.
+    preview: Option<RefCell<String>>,
+    /// How many records of the current file the preview shows.
+    records_shown: Cell<usize>,
+}
+
+impl Notes {
+    pub fn new(allow: Allow) -> Self {
+        Self { allow, ..Self::default() }
+    }
+
+    /// Notes that collect a preview too, if this is a dry run.
+    pub fn with_preview(self, is_dry_run: bool) -> Self {
+        Self { preview: is_dry_run.then(RefCell::default), ..self }
+    }
+
+    pub fn add(&self, code: impl Into<NoticeCode>, message: impl Display) {
+        self.extend([Notice::new(code, message)]);
+    }
+
+    /// Adds a notice about the file or folder at `path`.
+    pub fn add_in(&self, path: impl AsRef<Path>, code: impl Into<NoticeCode>, message: impl Display) {
+        self.extend([Notice::new(code, message).in_file(path)]);
+    }
+
+    /// Adds notices. One that was added before is not repeated.
+    pub fn extend(&self, notices: impl IntoIterator<Item = Notice>) {
+        for notice in notices {
+            if !self.notices.borrow().contains(&notice) {
+                self.notices.borrow_mut().push(notice);
+            }
+        }
+    }
+
+    /// The notices so far, for a caller that settles them together with its own.
+    pub fn into_notices(self) -> Vec<Notice> {
+        self.notices.into_inner()
+    }
+
+    /// Fails with every doubt so far that is not allowed. If there is none, it returns the warnings.
+    pub fn settle(&self) -> Result<Vec<Notice>> {
+        self.allow.settle(self.notices.borrow().iter().cloned())
+    }
+
+    /// Stops a long job that has a doubt. `pending` gives the notices that are still being counted after `records`.
+    pub fn settle_now_and_then(&self, records: usize, pending: impl FnOnce() -> Vec<Notice>) -> Result<()> {
+        if records.is_multiple_of(RECORDS_BETWEEN_CHECKS) {
+            self.allow.settle(self.notices.borrow().iter().cloned().chain(pending()))?;
+        }
+        Ok(())
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.preview.is_some()
+    }
+
+    pub fn preview(&self) -> Option<String> {
+        self.preview.as_ref().map(|preview| preview.borrow().clone())
+    }
+
+    fn show(&self, line: impl FnOnce() -> String) {
+        if let Some(preview) = &self.preview {
+            preview.borrow_mut().extend([&printable(&line()), "\n"]);
+        }
+    }
+
+    /// Starts a file's part of the preview: what it holds, and the form that it was taken for.
+    pub fn show_file(&self, path: &Path, content: impl Display, form: impl Display) {
+        self.records_shown.set(0);
+        self.show(|| format!("{}: {content}, read as {form}", path.display()));
+    }
+
+    /// Says what a part of the current file became, such as which column is the ID.
+    pub fn show_choice(&self, choice: impl FnOnce() -> String) {
+        if !self.has_shown_enough() {
+            self.show(|| format!("  {}", choice()));
+        }
+    }
+
+    /// Shows a record as it would be stored, if it is among its file's first.
+    pub fn show_record(&self, record: impl FnOnce() -> String) {
+        if self.is_dry_run() && !self.has_shown_enough() {
+            self.records_shown.set(self.records_shown.get() + 1);
+            self.show(|| format!("    {}", record()));
+        }
+    }
+
+    /// True in a dry run, once the current file's first records are shown.
+    pub fn has_shown_enough(&self) -> bool {
+        self.records_shown.get() >= PREVIEW_RECORDS
+    }
+}

@@ -1,0 +1,284 @@
+//! What judgments and runs have in common: each row pairs a query with an object.
+
+use mvr_data::text::{listed, quoted};
+use mvr_data::{Doubt, Error, Result};
+
+use super::cells::{Cell, Dialect};
+use super::delimited::{Layout, Quotes, numbered, width};
+use super::json::{self, JsonStream};
+use super::lines::{Lines, SampledLine};
+use super::names::{self, Aliases};
+use super::record::{Place, Value, Visit};
+use super::roles::{ColumnRole, ColumnRoles};
+use crate::notes::Notes;
+
+pub const QUERIES: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["topic", "query", "question"]];
+pub const OBJECTS: Aliases = &[
+    &["docno"],
+    &["corpusid", "objectid", "docid", "documentid", "pid", "passageid", "did", "imageid", "pageid"],
+    &["doc", "document", "passage"],
+];
+/// The names of columns that hold a number.
+const NUMBERS: Aliases = &[&["relevance", "rel", "label", "grade", "judgment", "rank", "score", "distance"]];
+/// The field of a listed record that holds its label or score.
+const VALUES: Aliases = &[&["relevance", "rel", "label", "score"]];
+
+pub fn has_usual_name(usual: Aliases, names: &[impl AsRef<str>]) -> bool {
+    names.iter().any(|name| names::is_usual(usual, name.as_ref()))
+}
+
+/// The first lines of a text, without comments.
+pub struct Sample(Vec<SampledLine>);
+
+impl Sample {
+    fn of(lines: &mut Lines<'_>) -> Result<Self> {
+        let mut sample = lines.sample()?;
+        sample.retain(|line| !line.text.starts_with('#'));
+        Ok(Self(sample))
+    }
+
+    pub fn rows(&self, dialect: Dialect) -> Vec<Vec<Cell<'_>>> {
+        self.0.iter().map(|line| dialect.split(&line.text)).collect()
+    }
+
+    /// The number of the first line.
+    pub fn first_line(&self) -> u64 {
+        self.0[0].number
+    }
+
+    /// Tabs alone separate where an ID may hold a space; otherwise any run of blanks does, as in trec_eval.
+    ///
+    /// `trec_columns` is the number of columns in TREC's form of this kind of file.
+    pub fn dialect(&self, trec_columns: usize) -> Dialect {
+        let texts = || self.0.iter().map(|line| line.text.as_str());
+        let first = &self.0[0].text;
+        let words = Dialect::Blanks.split(first);
+        if first.contains('\t') {
+            let tab_cells = width(&Dialect::Tabs.split(first));
+            let is_cleanly_tabbed = |line: &str| {
+                let cells = Dialect::Tabs.split(line.trim_end());
+                cells.len() == tab_cells && cells.iter().all(|cell| !cell.is_empty() && cell.trim() == cell)
+            };
+            let is_trec =
+                words.len() >= trec_columns && (words[1] == "Q0" || words[1] == "0" && words.len() == trec_columns);
+            if Dialect::is_quoted_tsv(texts()) {
+                return Dialect::Quoted(b'\t');
+            }
+            if !is_trec && texts().all(is_cleanly_tabbed) {
+                return Dialect::Tabs;
+            }
+        } else if words.len() == 1 || words[0].ends_with([',', ';']) {
+            let fits_each_line = |dialect: &Dialect| texts().all(|line| dialect.split(line).len() > 1);
+            if let Some(dialect) = Dialect::CSV.into_iter().find(fits_each_line) {
+                return dialect;
+            }
+        }
+        Dialect::TabsOrBlanks(trec_columns)
+    }
+}
+
+/// How one kind of pairs is laid out as text.
+pub trait PairColumns {
+    /// The columns in TREC's form.
+    const TREC_COLUMNS: usize;
+
+    fn given_roles(&self) -> Option<&ColumnRoles>;
+
+    fn is_header(&self, names: &[impl AsRef<str>]) -> bool;
+
+    /// Whether a cell is a valid value for a column that holds numbers.
+    fn is_value(&self, cell: &str) -> bool {
+        cell.trim().parse::<f64>().is_ok()
+    }
+
+    /// The columns of a file without a header, or why they cannot be told.
+    fn guess_columns(&self, rows: &[Vec<Cell<'_>>], dialect: Dialect) -> Result<Layout, String>;
+
+    /// How to say what the columns are.
+    fn advice(&self, first_row: &[Cell<'_>]) -> String;
+
+    fn pair_layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
+        let dialects = [&[Dialect::Tabs][..], &Dialect::CSV, &[Dialect::Blanks]].concat();
+        let is_header = |cells: &[Cell<'_>]| self.is_header(cells) && !cells[0].starts_with('#');
+        let layout = match Layout::find_header(lines, &dialects, is_header, notes)? {
+            Some(layout) => layout,
+            None => self.layout_without_usual_header(lines, notes)?,
+        };
+        Ok(Layout { has_comments: true, quotes: Quotes::Removed, ..layout })
+    }
+
+    fn layout_without_usual_header(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
+        // Comments at the top may fill the sample.
+        while lines.sample()?.first().is_some_and(|line| line.text.starts_with("# ")) {
+            lines.advance_to_text()?;
+        }
+        let sample = Sample::of(lines)?;
+        if sample.0.is_empty() {
+            return Ok(Layout::by_position(Dialect::Blanks, &numbered(Self::TREC_COLUMNS)));
+        }
+        let refuse = |error: Error| error.at_line(lines.path(), sample.first_line());
+        let guessed = sample.dialect(Self::TREC_COLUMNS);
+        let Some(given) = self.given_roles() else {
+            let rows = sample.rows(guessed);
+            let first = &rows[0];
+            let guess = if looks_like_header(first) && !first.iter().any(|cell| self.is_value(cell)) {
+                Err("its header does not have the usual names".to_owned())
+            } else {
+                self.guess_columns(&rows, guessed)
+            };
+            let explain =
+                |cause| Error::invalid(format!("{cause}; {}. The first row is {}", self.advice(first), listed(first)));
+            return guess.map_err(|cause| refuse(explain(cause)));
+        };
+
+        let count = given.roles.len();
+        let first_row = |dialect: Dialect| dialect.split(&sample.0[0].text);
+        let fits = |dialect: &Dialect| width(&first_row(*dialect)) == count || first_row(*dialect).len() == count;
+        let mut candidates = [guessed, Dialect::Tabs].into_iter().chain(Dialect::CSV).chain([Dialect::Blanks]);
+        let dialect = candidates.find(fits).ok_or_else(|| refuse(given.wrong_count(&first_row(guessed))))?;
+        let cells = first_row(dialect);
+        let with_role = || given.roles.iter().zip(&cells).filter(|(role, _)| **role != ColumnRole::Skipped);
+        let numbers: Vec<_> = with_role().filter(|(role, _)| role.is_number()).map(|(_, cell)| cell).collect();
+        let has_usual_name = looks_like_header(&with_role().map(|(_, cell)| cell).collect::<Vec<_>>());
+        // A word that another row repeats is a label that the user has not mapped, and no column's name.
+        let is_name = |cell: &&Cell<'_>| {
+            let is_repeated = sample.rows(dialect).iter().skip(1).any(|row| row.contains(cell));
+            !self.is_value(cell) && cell.contains(char::is_alphabetic) && !is_repeated
+        };
+        let has_number = with_role().any(|(_, cell)| cell.trim().parse::<f64>().is_ok());
+        let is_header = if numbers.is_empty() { has_usual_name } else { !has_number && numbers.iter().all(is_name) };
+        if !is_header {
+            return Ok(Layout::by_position(dialect, &numbered(count)));
+        }
+        if !has_usual_name {
+            let evidence = format!(
+                "its first row, {}, has no usual name of a column, and would be skipped as a header",
+                listed(&cells)
+            );
+            notes.add_in(lines.path(), Doubt::RowsSkipped, format!("{evidence}; if it is one, remove it"));
+        }
+        Ok(Layout::under_header(dialect, &cells, sample.first_line()))
+    }
+}
+
+fn looks_like_header(cells: &[impl AsRef<str>]) -> bool {
+    [QUERIES, OBJECTS, NUMBERS].into_iter().any(|usual| has_usual_name(usual, cells))
+}
+
+/// Gives `{query: {object: value}}` as rows. A query may have a list instead, of objects alone, of `[object, value]`,
+/// or of records as PyLate gives them: `{"id": object, "score": value}`.
+pub struct PairDictionary<'a> {
+    /// The name of the column of values.
+    pub value_name: &'static str,
+    /// The name and value of that column for an object that is only listed, given its position from 1.
+    pub listed_value: fn(usize) -> (&'static str, usize),
+    /// How many objects may wrap the dictionary. MTEB puts a subset and a split around it.
+    pub most_wrappers: usize,
+    /// The innermost wrapper to take, if there are several.
+    pub split: Option<&'a str>,
+}
+
+/// The state of one pass over a [`PairDictionary`].
+struct Walk<'a, 'v> {
+    form: &'a PairDictionary<'a>,
+    /// The keys from the top down to the value in hand.
+    keys: Vec<String>,
+    /// The wrappers of the rows that were given.
+    taken: Option<Vec<String>>,
+    skipped_split: Option<String>,
+    visit: Visit<'v>,
+}
+
+impl PairDictionary<'_> {
+    pub fn visit(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
+        let mut walk = Walk { form: self, keys: Vec::new(), taken: None, skipped_split: None, visit };
+        walk.object(json)?;
+        match (walk.taken, walk.skipped_split, self.split) {
+            (None, Some(other), Some(split)) => {
+                Err(json.error(format!("holds the split {}, and nothing of {}", quoted(&other), quoted(split))))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Walk<'_, '_> {
+    fn object(&mut self, json: &mut JsonStream<'_>) -> Result<()> {
+        json.visit_entries(|json, key| {
+            if self.keys.is_empty() && key == "mteb_model_meta" {
+                return json.take_value().map(drop);
+            }
+            match json.peek()? {
+                Some(b'{') if self.keys.len() <= self.form.most_wrappers => self.below(key, |walk| walk.object(json)),
+                Some(b'[') if self.keys.len() <= self.form.most_wrappers => self.below(key, |walk| walk.list(json)),
+                _ if self.keys.is_empty() => {
+                    Err(json.error(format!("{} must hold values by object, or a list of objects", quoted(&key))))
+                }
+                _ => {
+                    let (place, text) = json.take_value()?;
+                    let row = json::parse_value(&text)
+                        .and_then(|value| self.row(place, Value::Text(key.into()), self.form.value_name, value));
+                    row.map_err(|error| place.blame(json.path(), error))
+                }
+            }
+        })
+    }
+
+    fn below(&mut self, key: String, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        self.keys.push(key);
+        read(self)?;
+        self.keys.pop();
+        Ok(())
+    }
+
+    fn list(&mut self, json: &mut JsonStream<'_>) -> Result<()> {
+        let mut position = 0;
+        json.visit_items(|json| {
+            position += 1;
+            let (place, text) = json.take_value()?;
+            self.list_item(place, position, &text).map_err(|error| place.blame(json.path(), error))
+        })
+    }
+
+    fn list_item(&mut self, place: Place, position: usize, text: &str) -> Result<()> {
+        if text.starts_with('[') {
+            let pair = <[Value<'_>; 2]>::try_from(json::items(text)?);
+            let [object, value] =
+                pair.map_err(|_| Error::invalid("a list in a query's list must be [object, value]"))?;
+            return self.row(place, object, self.form.value_name, value);
+        }
+        if text.starts_with('{') {
+            let fields = json::fields(text)?;
+            let field = |usual| fields.iter().find(|(name, _)| names::is_usual(usual, name)).map(|(_, value)| value);
+            let incomplete =
+                || Error::invalid(format!("a record in a query's list must have id and {}", self.form.value_name));
+            let object = field(OBJECTS).or(field(&[&["id"]])).ok_or_else(incomplete)?;
+            let value = field(VALUES).ok_or_else(incomplete)?;
+            return self.row(place, object.clone(), self.form.value_name, value.clone());
+        }
+        let (name, value) = (self.form.listed_value)(position);
+        self.row(place, json::parse_value(text)?, name, Value::Text(value.to_string().into()))
+    }
+
+    fn row(&mut self, place: Place, object: Value<'_>, value_name: &str, value: Value<'_>) -> Result<()> {
+        let Some((query, wrappers)) = self.keys.split_last() else { return Ok(()) };
+        if let (Some(own), Some(wanted)) = (wrappers.get(1), self.form.split)
+            && own != wanted
+        {
+            self.skipped_split.get_or_insert_with(|| own.clone());
+            return Ok(());
+        }
+        let taken = self.taken.get_or_insert_with(|| wrappers.to_vec());
+        if taken != wrappers {
+            let split = mvr_data::spelling::option("split");
+            return Err(Error::invalid(format!(
+                "holds results under {} and under {}; choose a split with {split}, or save one subset in a file",
+                quoted(&taken.join("/")),
+                quoted(&wrappers.join("/"))
+            )));
+        }
+        let fields =
+            [("query_id".into(), Value::Text(query.into())), ("object_id".into(), object), (value_name.into(), value)];
+        (self.visit)(place, &fields).map_err(|error| error.within(format!("query {}", quoted(query))))
+    }
+}

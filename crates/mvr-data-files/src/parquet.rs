@@ -1,0 +1,121 @@
+//! Parquet files.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
+use std::sync::{Arc, Mutex};
+
+use arrow_array::{RecordBatchIterator, RecordBatchReader};
+use bytes::Bytes;
+use mvr_data::error::guard_decoder;
+use mvr_data::threads::locked;
+use mvr_data::{Error, Result};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{ChunkReader, Length};
+
+use super::parquet_batch_size::batch_rows;
+
+pub(crate) fn batches(file: impl ChunkReader + Clone + 'static) -> Result<Box<dyn RecordBatchReader + Send>> {
+    let unreadable = |error| Error::invalid(format!("cannot be read as Parquet: {error}"));
+    let metadata = guard_decoder(|| ArrowReaderMetadata::load(&file, Default::default()).map_err(unreadable))?;
+    let schema = metadata.schema().clone();
+    // Each row group has a reader of its own, since the size of its rows decides how many make a batch.
+    let groups = 0..metadata.metadata().num_row_groups();
+    let open_group = move |group: usize| {
+        let batch_rows = batch_rows(&file, metadata.metadata().row_group(group))?;
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file.clone(), metadata.clone());
+        builder.with_row_groups(vec![group]).with_batch_size(batch_rows).build()
+    };
+    let batches = groups.flat_map(move |group| -> Box<dyn Iterator<Item = _> + Send> {
+        match open_group(group) {
+            Ok(batches) => Box::new(batches),
+            Err(error) => Box::new(std::iter::once(Err(error.into()))),
+        }
+    });
+    Ok(Box::new(RecordBatchIterator::new(batches, schema)))
+}
+
+/// The system's error number for a read that failed. The Parquet reader turns errors into text, and would lose it.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct FailedRead(Arc<Mutex<Option<i32>>>);
+
+impl FailedRead {
+    /// The failed read, if there was one, since that is why decoding failed. Otherwise `error`.
+    pub(crate) fn or(&self, error: Error) -> Error {
+        locked(&self.0).map_or(error, |number| io::Error::from_raw_os_error(number).into())
+    }
+}
+
+/// A position in a file whose failed reads are recorded.
+#[derive(Debug, Clone)]
+pub(crate) struct FileCursor {
+    file: Arc<File>,
+    length: u64,
+    position: u64,
+    failed_read: FailedRead,
+}
+
+impl FileCursor {
+    pub(crate) fn new(file: File, failed_read: FailedRead) -> Result<Self> {
+        Ok(Self { length: file.metadata()?.len(), file: Arc::new(file), position: 0, failed_read })
+    }
+
+    fn at(&self, position: u64) -> Result<Self, ParquetError> {
+        if position > self.length {
+            return Err(ParquetError::EOF(format!("the offset {position} is past the end of the file")));
+        }
+        Ok(Self { position, ..self.clone() })
+    }
+}
+
+impl Read for FileCursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.file.read_at(buffer, self.position);
+        match &read {
+            Ok(length) => self.position += *length as u64,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => *locked(&self.failed_read.0) = error.raw_os_error(),
+        }
+        read
+    }
+}
+
+impl Length for FileCursor {
+    fn len(&self) -> u64 {
+        self.length
+    }
+}
+
+impl ChunkReader for FileCursor {
+    type T = BufReader<Self>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        self.at(start).map(BufReader::new)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        // Checked before anything is allocated.
+        self.at(start.saturating_add(length as u64))?;
+        let mut bytes = vec![0; length];
+        self.at(start)?.read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mvr_data::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn a_failed_read_is_not_blamed_on_the_data() {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        io::Write::write_all(&mut file, &[0; 100]).unwrap();
+        let write_only = File::options().write(true).open(file.path()).unwrap();
+        let failed_read = FailedRead::default();
+        let error = batches(FileCursor::new(write_only, failed_read.clone()).unwrap()).err().unwrap();
+        assert_eq!(failed_read.or(error).kind(), ErrorKind::Io);
+    }
+}

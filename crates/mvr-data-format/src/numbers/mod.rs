@@ -1,0 +1,11 @@
+//! Vectors as plain numbers: their types, views and conversions.
+
+mod convert;
+mod dtype;
+mod matrix;
+mod padding;
+
+pub use convert::{convert, widen};
+pub use dtype::{Dtype, Element};
+pub use matrix::{Matrix, ValueFaults};
+pub use padding::{length_from, mask_from, mask_size};

@@ -1,0 +1,114 @@
+//! What a package was made from, as its manifest records it.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Manifest;
+use crate::error::{Allow, Result};
+
+/// The key in a manifest's `extensions` that is this toolkit's.
+pub const EXTENSION_KEY: &str = "mvr-data";
+
+/// The keys that tell how a package came about, and may differ between two packages with the same content.
+pub const HISTORY_KEYS: [&str; 4] = ["derived_from", "embedded_from", "encoded", "allowed"];
+
+/// A package's sources, and how its vectors were made.
+///
+/// It has no time, host or path, so that the same work gives the same digest anywhere.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The digests of the packages that this one was made from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub derived_from: Vec<String>,
+    /// If those are Embedded: the digests of the Raw packages behind them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub embedded_from: Vec<String>,
+    /// The model's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// What else decides the vectors, such as the model's revision, lengths and prompts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Map<String, Value>>,
+    /// The library that ran the model, with its version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<String>,
+    /// If the package holds only some of a collection: how each sample on the way to it was drawn.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sample: Vec<Value>,
+    /// What was done to the model's vectors, in order. Rounding to a narrower dtype is not listed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub transforms: Vec<Value>,
+    /// For int8 quantisation: what each table's stored values are multiplied by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scales: Option<Map<String, Value>>,
+    /// For each table, how many objects the model did not see whole, because a text was cut or a component ignored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encoded: Option<Map<String, Value>>,
+    /// The codes of the doubts that were allowed on the way to this package.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub allowed: BTreeSet<String>,
+}
+
+impl Provenance {
+    /// A user's manifest may hold anything, so a value of another type counts as absent.
+    pub fn of(manifest: &Manifest) -> Self {
+        let value = |key: &str| manifest.extensions()?.get(EXTENSION_KEY)?.get(key);
+        let text = |key: &str| value(key)?.as_str().map(String::from);
+        let texts = |key: &str| {
+            value(key).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str).map(String::from)
+        };
+        let object = |key: &str| value(key)?.as_object().cloned();
+        let list = |key: &str| value(key).and_then(Value::as_array).cloned().unwrap_or_default();
+        Self {
+            derived_from: texts("derived_from").collect(),
+            embedded_from: texts("embedded_from").collect(),
+            model: text("model"),
+            settings: object("settings"),
+            library: text("library"),
+            sample: list("sample"),
+            transforms: list("transforms"),
+            scales: object("scales"),
+            encoded: object("encoded"),
+            allowed: texts("allowed").collect(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Adds the doubts that a job was allowed.
+    pub fn allowing(mut self, allow: Allow) -> Self {
+        self.allowed.extend(allow.iter().map(|doubt| doubt.to_string()));
+        self
+    }
+
+    /// For an Embedded package: the Raw ones whose objects its vectors stand for.
+    pub fn raw_sources(&self) -> &[String] {
+        if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }
+    }
+
+    /// A copy of `manifest` with this provenance in place of its own.
+    pub fn record_in(&self, manifest: &Manifest) -> Result<Manifest> {
+        let mut extensions = manifest.extensions().cloned().unwrap_or_default();
+        extensions.insert(EXTENSION_KEY.into(), serde_json::json!(self));
+        manifest.with_extensions(extensions)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_read_back_exactly() {
+        let scales = (1..1000u16).map(|divisor| (divisor.to_string(), Value::from(f32::from(divisor).recip())));
+        let provenance = Provenance { scales: Some(scales.collect()), ..Provenance::default() };
+        let manifest = provenance.record_in(&Manifest::raw("toy").unwrap()).unwrap();
+        assert!(Provenance::of(&Manifest::from_bytes(manifest.as_bytes()).unwrap()) == provenance);
+    }
+}

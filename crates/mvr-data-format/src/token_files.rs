@@ -1,0 +1,112 @@
+//! The files of stored tokens, in `extras/tokens`. docs/format.md specifies them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int64Type, UInt32Type};
+use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StringArray};
+use arrow_buffer::OffsetBuffer;
+use arrow_schema::{DataType, Schema, SchemaRef};
+use serde::{Deserialize, Serialize};
+
+use super::names::shard_index;
+use super::schema::required;
+use super::{TableRole, Tokens, item};
+use crate::error::Result;
+
+const FOLDER: &str = "extras/tokens/";
+pub const DESCRIPTION: &str = "extras/tokens/tokens.json";
+pub const VERSION: u32 = 1;
+
+/// `tokens.json`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Description {
+    pub version: u32,
+    /// The SHA-256, in hex, of each shard that has tokens.
+    pub shards: BTreeMap<String, String>,
+}
+
+/// The file that holds the tokens of a shard of vectors, row for row.
+pub fn token_file(shard: &str) -> String {
+    format!("{FOLDER}{shard}")
+}
+
+/// The shard whose tokens the file at `path` holds, if it is such a file.
+pub fn shard_of(path: &str) -> Option<&str> {
+    let shard = path.strip_prefix(FOLDER)?;
+    let (table, name) = shard.split_once('/')?;
+    let is_of_objects = TableRole::OBJECTS.iter().any(|role| role.name() == table);
+    (is_of_objects && shard_index(name).is_some()).then_some(shard)
+}
+
+/// An ID and four lists. Each list has an entry for each vector, or none.
+pub fn schema() -> SchemaRef {
+    let mut fields = vec![required("object_id", DataType::Utf8)];
+    for (name, entries) in Tokens::COLUMNS.into_iter().zip(Tokens::default().to_arrays()) {
+        fields.push(required(name, DataType::List(item(entries.data_type().clone()))));
+    }
+    Arc::new(Schema::new(fields))
+}
+
+/// Collects objects' tokens into a batch.
+#[derive(Default)]
+pub struct TokenRows {
+    /// About how large the batch would be.
+    pub bytes: usize,
+    ids: Vec<String>,
+    /// The entries of all objects, end to end.
+    entries: Tokens,
+    lengths: [Vec<usize>; 4],
+}
+
+impl TokenRows {
+    pub fn push(&mut self, id: &str, tokens: Tokens) {
+        const ENTRY_BYTES: [usize; 4] = [8, 4, 8, 16];
+        self.bytes += id.len() + 20 + tokens.text_bytes();
+        for (column, length) in tokens.lengths().into_iter().enumerate() {
+            self.lengths[column].push(length.unwrap_or(0));
+            self.bytes += length.unwrap_or(0) * ENTRY_BYTES[column];
+        }
+        self.ids.push(id.into());
+        self.entries.extend(tokens);
+    }
+
+    pub fn into_batch(self) -> Result<RecordBatch> {
+        let mut columns: Vec<ArrayRef> = vec![Arc::new(StringArray::from(self.ids))];
+        for (entries, lengths) in self.entries.to_arrays().into_iter().zip(self.lengths) {
+            let field = item(entries.data_type().clone());
+            columns.push(Arc::new(ListArray::try_new(field, OffsetBuffer::from_lengths(lengths), entries, None)?));
+        }
+        Ok(RecordBatch::try_new(schema(), columns)?)
+    }
+}
+
+/// The entries of all of a column's lists, and which of them are one row's, unless that has none.
+fn entries_at<'a>(batch: &'a RecordBatch, column: &str, row: usize) -> Option<(&'a ArrayRef, Range<usize>)> {
+    let lists = batch[column].as_list::<i32>();
+    let range = lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize;
+    (!range.is_empty()).then_some((lists.values(), range))
+}
+
+fn groups<T: ArrowPrimitiveType, const N: usize>((entries, range): (&ArrayRef, Range<usize>)) -> Vec<[T::Native; N]> {
+    let values = entries.as_fixed_size_list().values().as_primitive::<T>().values();
+    values.as_chunks().0[range].to_vec()
+}
+
+/// One row of a batch that has the [`schema`].
+pub fn tokens_at(batch: &RecordBatch, row: usize) -> Tokens {
+    let numbers =
+        |(entries, range): (&ArrayRef, Range<usize>)| entries.as_primitive::<Int64Type>().values()[range].to_vec();
+    let texts = |(entries, range): (&ArrayRef, Range<usize>)| {
+        let texts = entries.as_string::<i32>();
+        range.map(|at| texts.value(at).to_owned()).collect()
+    };
+    Tokens {
+        token_ids: entries_at(batch, "token_id", row).map(numbers),
+        tokens: entries_at(batch, "token", row).map(texts),
+        spans: entries_at(batch, "span", row).map(groups::<UInt32Type, 2>),
+        boxes: entries_at(batch, "box", row).map(groups::<Float32Type, 4>),
+    }
+}
