@@ -13,7 +13,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray
-.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header bench bench-scale bench-ray bench-remote fuzz
+.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header python-commands bench bench-scale bench-ray bench-remote fuzz
 
 demo: command
 	rm -rf demo-output
@@ -101,6 +101,9 @@ reference:
 
 header:
 	MVR_DATA_WRITE_HEADER=1 cargo test $(CARGO_FLAGS) --test header
+
+python-commands: .venv/lint.installed wheel
+	"$(BIN)/python" bindings/python/generate.py
 
 bench: .venv/bench.installed wheel
 	"$(BIN)/python" benchmarks/run.py $(JOBS)

@@ -6,10 +6,32 @@ such as "hf://datasets/OWNER/NAME", or opened.
 A job that doubts its result raises a DoubtError. `allow=` takes the codes of the doubts in spite of which it goes on.
 """
 
-from ._commands import convert, diff, embed, export, index, inspect, merge, pack, transform, unpack, validate
-from ._experiments import compare, make_run, write_run
-from ._imports import import_beir, import_collection, import_vectors
-from ._named_imports import import_hub, import_ir_datasets
+from ._commands import (
+    cache,
+    compare,
+    convert,
+    diff,
+    embed,
+    evaluate,
+    explain,
+    export,
+    import_beir,
+    import_collection,
+    import_hub,
+    import_ir_datasets,
+    import_vectors,
+    index,
+    inspect,
+    merge,
+    pack,
+    pull,
+    push,
+    search,
+    transform,
+    unpack,
+    validate,
+    view,
+)
 from ._native import (
     BatchAppender,
     BatchReader,
@@ -29,21 +51,23 @@ from ._native import (
 )
 from ._records import (
     CacheUsage,
+    ConvertReport,
     DoubtError,
+    EmbedReport,
     Encoded,
     Evaluation,
+    ImportReport,
     Issue,
     Notice,
     PackageKind,
+    PushReport,
     Report,
     TableInfo,
     ValidationReport,
     VectorConfig,
     WriterOptions,
 )
-from ._retrieval import evaluate, explain, search
-from ._sharing import cache, pull, push
-from ._view import view
+from ._runs import make_run, write_run
 
 __all__ = [
     "BatchAppender",
@@ -51,18 +75,22 @@ __all__ = [
     "CacheUsage",
     "Checksum",
     "Component",
+    "ConvertReport",
     "DataReader",
     "DataTable",
     "DatasetPackage",
     "DoubtError",
+    "EmbedReport",
     "EmbeddedObjectSchema",
     "Encoded",
     "Evaluation",
     "GroundTruthSchema",
+    "ImportReport",
     "Issue",
     "Manifest",
     "Notice",
     "PackageKind",
+    "PushReport",
     "RawObject",
     "RawObjectSchema",
     "Report",

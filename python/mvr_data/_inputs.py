@@ -6,13 +6,9 @@ import json
 import operator
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ._arguments import QrelsArgs, QrelsFile
-from ._native import Component, parse_labels
-
-if TYPE_CHECKING:
-    from ._types import Labels, Paths, QrelsFiles, Roles, StrPath
+from ._native import Component, DataReader, DatasetPackage
 
 _COMPONENT_KEYS = ("component_id", "content", "modality", "media_type")
 _REQUIRED_COMPONENT_KEYS = {"component_id", "content"}
@@ -51,36 +47,41 @@ def dtype_name(dtype: Any) -> str:
     return str(np.dtype(dtype).name)
 
 
-def path_list(paths: Paths | None) -> list[StrPath]:
-    if paths is None:
-        return []
-    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
+def is_package(value: Any) -> bool:
+    return isinstance(value, (str, os.PathLike, DatasetPackage, DataReader))
 
 
-def name_list(names: str | Iterable[str] | None) -> list[str]:
-    if names is None:
-        return []
-    return [names] if isinstance(names, str) else list(names)
+def as_list(value: Any) -> list[Any]:
+    """The values of an argument that takes one or several. A dictionary's are its items."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    if isinstance(value, Iterable) and not isinstance(value, (str, bytes)):
+        return list(value)
+    return [] if value is None else [value]
 
 
-def roles_text(roles: Roles | None) -> str | None:
-    """The roles of columns as the command takes them: "query,object,-"."""
-    return None if roles is None else ",".join(name_list(roles))
-
-
-def qrels_args(columns: Roles | None, words: Labels | None) -> QrelsArgs:
-    if isinstance(words, str):
-        return QrelsArgs(roles_text(columns), parse_labels(words))
-    numbers = {str(word): operator.index(number) for word, number in (words or {}).items()}
+def label_numbers(words: Any) -> dict[str, int]:
+    if not isinstance(words, Mapping):
+        raise TypeError(f"expected {{word: number}}, and met a {type(words).__name__}")
+    numbers = {str(word): operator.index(number) for word, number in words.items()}
     if not all(number in _INT16 for number in numbers.values()):
         raise ValueError("a label must fit in int16")
-    return QrelsArgs(roles_text(columns), numbers)
+    return numbers
 
 
-def qrels_files(qrels: QrelsFiles | None) -> list[QrelsFile]:
-    if isinstance(qrels, Mapping):
-        return [QrelsFile(split, path) for split, path in qrels.items()]
-    return [QrelsFile(None, path) for path in path_list(qrels)]
+def function_name(function: Any) -> str:
+    return str(getattr(function, "__name__", f"<{type(function).__name__}>"))
+
+
+def run_input(run: Any) -> Any:
+    """A dictionary as a table. The extension takes files and tables as they are."""
+    if not isinstance(run, Mapping):
+        return run
+    import pyarrow as pa
+
+    rows = [(query, *hit) for query, hits in by_id(run).items() for hit in by_id(hits).items()]
+    queries, objects, scores = zip(*rows, strict=True) if rows else ((), (), ())
+    return pa.table({"query_id": queries, "object_id": objects, "score": pa.array(map(float, scores), pa.float64())})
 
 
 def frozen_bytes(content: Any) -> Any:
@@ -137,18 +138,8 @@ def _label(query: str, name: str, label: Any) -> int:
     return int(label)
 
 
-def settings_json(settings: Mapping[str, Any] | None) -> str | None:
+def settings_json(settings: Any) -> str:
     """An encoder's settings, as the manifest will hold them."""
-    if settings is None:
-        return None
     if not isinstance(settings, Mapping):
-        raise TypeError(f"settings must be a dictionary, not a {type(settings).__name__}")
+        raise TypeError(f"expected a dictionary, and met a {type(settings).__name__}")
     return json.dumps(dict(settings), allow_nan=False, sort_keys=True)
-
-
-def package_pair(reuse: Any) -> tuple[Any, Any] | None:
-    if reuse is None:
-        return None
-    if not isinstance(reuse, (tuple, list)) or len(reuse) != 2:
-        raise TypeError("reuse takes two packages: the earlier Raw one, and then its Embedded one")
-    return reuse[0], reuse[1]

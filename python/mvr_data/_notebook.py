@@ -34,7 +34,7 @@ def _counts(rows: int | None, shards: int) -> str:
 
 
 def package_html(package: _native.DatasetPackage) -> str:
-    summary = _native.inspect(package, False)
+    summary = _native.call_command("inspect", {"package": package})[0]
     manifest = package.manifest()
     vector = summary["vector"]
     facts = {

@@ -123,25 +123,45 @@ class Report:
 
     Attributes:
         path: The new package, folder or file.
-        digest: That of the package that was written or, for an export or archive, read.
+        digest: The digest of the package that was written or, for an export or archive, read.
         rows: The rows of each of that package's tables, by role. Objects on a server are counted only with an index.
-        set_aside: Its judgments that are kept apart from ground_truth.
-        largest_error: The largest change to any value, after a conversion to another dtype.
+        set_aside: The number of its judgments that are kept apart from ground_truth.
         warnings: The notes and the allowed doubts, which were also given through the warnings module.
-        preview: After a dry run, how each file is read. Nothing was written, so `rows` is empty.
-        address: After a push, the address that stands for exactly this package.
-        reused: After an embedding with `reuse`, the objects and queries that kept their earlier vectors.
     """
 
     path: Path
     digest: str | None
     rows: dict[str, int]
     set_aside: int
-    largest_error: float | None
     warnings: list[Notice]
-    preview: str | None = None
-    address: str | None = None
-    reused: int | None = None
+
+
+@dataclass(frozen=True)
+class ImportReport(Report):
+    """What an import wrote. After a dry run, `preview` shows how each file is read, and `rows` is empty."""
+
+    preview: str | None
+
+
+@dataclass(frozen=True)
+class ConvertReport(Report):
+    """What convert() wrote. If vectors were rounded or quantised, `largest_error` is the largest change to a value."""
+
+    largest_error: float | None
+
+
+@dataclass(frozen=True)
+class EmbedReport(Report):
+    """What embed() wrote. With `reuse`, `reused` counts the objects and queries that kept their earlier vectors."""
+
+    reused: int | None
+
+
+@dataclass(frozen=True)
+class PushReport(Report):
+    """What push() uploaded. `address` stands for exactly this package, and is the one to cite."""
+
+    address: str
 
 
 @dataclass(frozen=True)

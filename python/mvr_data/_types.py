@@ -1,13 +1,11 @@
-"""What the public functions accept, for type checkers only."""
+"""What the public functions accept, for type checkers only. _native.pyi has the aliases that name its classes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pyarrow as pa
-
-from ._native import DataReader, DatasetPackage, RawObject, TableRole
 
 
 class ArrowStream(Protocol):
@@ -20,8 +18,6 @@ class ArrowArray(Protocol):
 
 StrPath: TypeAlias = str | PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath]
-Package: TypeAlias = StrPath | DatasetPackage | DataReader
-Role: TypeAlias = TableRole | str
 Dtype: TypeAlias = str | pa.DataType | np.dtype[Any] | type[np.generic]
 Tabular: TypeAlias = ArrowStream | ArrowArray | Iterable[Any]
 QrelsFiles: TypeAlias = Paths | Mapping[str, StrPath]
@@ -29,4 +25,3 @@ Roles: TypeAlias = str | Iterable[str]
 Codes: TypeAlias = str | Iterable[str]
 Labels: TypeAlias = str | Mapping[str, int]
 Run: TypeAlias = StrPath | ArrowStream | Mapping[str, Mapping[str, float]]
-Encoder: TypeAlias = Callable[[list[RawObject], TableRole], Iterable[Any]]

@@ -9,16 +9,23 @@ use mvr_data::{Error, PackageSource, Result};
 use mvr_data_exchange::EmbedJob as Job;
 use pyo3::prelude::*;
 
+use crate::arguments::Given;
+use crate::arrow::Batches;
 use crate::arrow::{to_schema, to_table};
-use crate::embed::{EmbedArgs, encoder};
+use crate::commands::written;
+use crate::embed::encoder;
 use crate::errors::{OrRaise, warn};
-use crate::exchange::Report;
+use crate::errors::{Warnings, WithWarnings};
+use crate::host::with_host;
 use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
-use crate::values::{Count, extract_fields};
+use crate::values::Count;
 use crate::vocabulary::Role;
+use mvr_data_exchange::commands::{Embed, Scope, Search};
+use mvr_data_remote::Location;
+use pyo3::types::PyDict;
 
 /// The driver's side of an embedding. It holds the claim on the saved work until it is closed.
 #[pyclass(frozen, module = "mvr_data._native")]
@@ -39,15 +46,13 @@ type Tasks = (DataReader, Claim, Vec<(&'static str, usize, usize)>);
 #[pymethods]
 impl EmbedJob {
     #[new]
-    fn new(
-        py: Python<'_>,
-        raw: Package,
-        out: PathBuf,
-        #[pyo3(from_py_with = extract_fields)] args: EmbedArgs,
-        task_rows: Count,
-    ) -> PyResult<Self> {
-        let start = || Job::start(raw.to_reader()?, &out, &args.options()?, Some(task_rows.0));
-        Ok(Self(ProcessBound::new(Mutex::new(Some(supervised(py, start)?)))))
+    fn new(arguments: &Bound<'_, PyDict>, task_rows: Count) -> PyResult<Self> {
+        let given = Given::extract::<Embed>(arguments)?;
+        let job = supervised_with_caller(arguments.py(), |caller| {
+            let request: Embed = given.into_request(caller)?;
+            Job::start(request.raw.to_reader()?, &request.out, &request.options, Some(task_rows.0))
+        })?;
+        Ok(Self(ProcessBound::new(Mutex::new(Some(job)))))
     }
 
     fn tasks(&self, py: Python<'_>) -> PyResult<Tasks> {
@@ -61,15 +66,16 @@ impl EmbedJob {
     }
 
     fn check_encoder(&self, py: Python<'_>, encode: Py<PyAny>) -> PyResult<()> {
-        supervised_with_caller(py, |caller| self.with_job(|job| job.check_encoder(&mut encoder(caller, encode))))
+        supervised_with_caller(py, |caller| self.with_job(|job| job.check_encoder(&mut encoder(caller, encode).0)))
     }
 
-    fn commit(&self, py: Python<'_>) -> PyResult<Report> {
+    fn commit<'py>(&self, py: Python<'py>) -> PyResult<WithWarnings<'py>> {
         let commit = |job: &mut Job| {
             job.discard_damaged_parts()?;
             job.commit()
         };
-        supervised(py, || self.with_job(commit)).map(Report::from)
+        let (fields, warnings) = written(py, supervised(py, || self.with_job(commit))?)?;
+        Ok((fields, Warnings(warnings)))
     }
 
     fn close(&self, py: Python<'_>) {
@@ -82,31 +88,47 @@ impl EmbedJob {
 /// Embeds one task's rows, unless they are saved already.
 #[pyfunction]
 pub(crate) fn embed_range(
-    py: Python<'_>,
-    source: &DataReader,
+    arguments: &Bound<'_, PyDict>,
     claim: Claim,
-    #[pyo3(from_py_with = extract_fields)] args: EmbedArgs,
     task: (Role, usize, usize),
     encode: Py<PyAny>,
 ) -> PyResult<()> {
     let (Role(role), start, end) = task;
-    let (folder, signature) = claim;
-    supervised_with_caller(py, |caller| {
-        mvr_data_exchange::embed_range(
-            &source.0,
-            &ClaimToken { folder, signature },
-            &args.options()?,
-            role,
-            start..end,
-            &mut encoder(caller, encode),
-        )
+    let claim = ClaimToken { folder: claim.0, signature: claim.1 };
+    let given = Given::extract::<Embed>(arguments)?;
+    supervised_with_caller(arguments.py(), |caller| {
+        let Embed { raw, options, .. } = given.into_request(caller)?;
+        let source = match raw {
+            Location::Opened(reader) => reader,
+            named => named.to_reader()?,
+        };
+        mvr_data_exchange::embed_range(&source, &claim, &options, role, start..end, &mut encoder(caller, encode).0)
     })
+}
+
+/// Searches only `shards`; or merges the `partial` results of all shards, of which it takes one at a time.
+#[pyfunction]
+#[pyo3(signature = (arguments, shards=Vec::new(), partial=None))]
+pub(crate) fn search_share<'py>(
+    arguments: &Bound<'py, PyDict>,
+    shards: Vec<String>,
+    partial: Option<Batches>,
+) -> PyResult<WithWarnings<'py>> {
+    let given = Given::extract::<Search>(arguments)?;
+    let found = supervised_with_caller(arguments.py(), |caller| {
+        let scope = match partial {
+            Some(partial) => Scope::Merge(Box::new(partial.pull(caller).map(|batch| Ok(batch?.into())))),
+            None => Scope::Shards(shards),
+        };
+        with_host(caller, |host| given.into_request::<Search>(caller)?.run_in(scope, host))
+    })?;
+    Ok((to_table(arguments.py(), found.run)?, Warnings(found.warnings)))
 }
 
 /// Opens a path, or gives the reader of a package that is open.
 #[pyfunction]
 pub(crate) fn open_package(py: Python<'_>, package: Package) -> PyResult<DataReader> {
-    supervised(py, || package.to_reader()).map(DataReader)
+    supervised(py, || package.0.to_reader()).map(DataReader)
 }
 
 /// The same opened package, with its lookups.

@@ -19,6 +19,9 @@ pyo3::import_exception!(mvr_data._records, DoubtError);
 /// Notices on their way to Python, where each is a `mvr_data.Notice`.
 pub(crate) struct Warnings(pub(crate) Vec<Notice>);
 
+/// A result, and the warnings that Python gives for it.
+pub(crate) type WithWarnings<'py> = (Bound<'py, PyAny>, Warnings);
+
 impl<'py> IntoPyObject<'py> for Warnings {
     type Target = PyList;
     type Output = Bound<'py, PyList>;

@@ -1,30 +1,28 @@
 //! `mvr_data._native`: converts Python's values and errors to and from the core's.
 
+mod arguments;
 mod arrays;
 mod arrow;
 mod call;
-mod command;
+mod commands;
 mod device;
 mod distributed;
 mod embed;
 mod errors;
-mod exchange;
-mod experiments;
-mod import;
+mod host;
 mod manifest;
+mod measurements;
 mod objects;
 mod package;
 mod pdf;
 mod reader;
-mod search;
-mod sharing;
+mod runs;
 mod source;
 mod supervise;
 mod table;
 mod tokens;
 mod transform;
 mod values;
-mod view;
 mod vocabulary;
 
 #[pyo3::pymodule(gil_used = true)]
@@ -45,22 +43,18 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    use crate::command::run_command;
+    use crate::commands::{call_command, describe_commands};
     #[pymodule_export]
     use crate::distributed::{
         EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
-        read_shard_with_tokens, schema_with_tokens, shard_sizes,
+        read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
     };
     #[pymodule_export]
-    use crate::embed::embed;
-    #[pymodule_export]
-    use crate::exchange::{convert, diff, export, index, inspect, merge, pack, unpack, validate};
-    #[pymodule_export]
-    use crate::experiments::{available_memory, compare, make_run, write_run};
-    #[pymodule_export]
-    use crate::import::{import_beir, import_collection, import_hub, import_ir_datasets, import_vectors, parse_labels};
+    use crate::host::run_command;
     #[pymodule_export]
     use crate::manifest::Manifest;
+    #[pymodule_export]
+    use crate::measurements::{available_memory, peak_flops, scored_pairs};
     #[pymodule_export]
     use crate::objects::{Component, RawObject};
     #[pymodule_export]
@@ -68,15 +62,9 @@ mod _native {
     #[pymodule_export]
     use crate::reader::{BatchReader, Checksum, DataReader};
     #[pymodule_export]
-    use crate::search::{evaluate, explain, peak_flops, read_candidates, scored_pairs, search};
-    #[pymodule_export]
-    use crate::sharing::{cache, pull, push};
+    use crate::runs::{make_run, read_candidates, write_run};
     #[pymodule_export]
     use crate::table::{BatchAppender, DataTable, scan_decoded};
-    #[pymodule_export]
-    use crate::transform::transform;
-    #[pymodule_export]
-    use crate::view::view;
     #[pymodule_export]
     use crate::vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes};
 }

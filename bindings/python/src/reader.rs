@@ -153,7 +153,7 @@ impl Checksum {
     /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
     #[staticmethod]
     fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
-        let (digest, note) = supervised(py, || verify_afresh(root.to_files()?))?;
+        let (digest, note) = supervised(py, || verify_afresh(root.0.to_files()?))?;
         warn(py, Vec::from_iter(note))?;
         Ok(digest)
     }
@@ -163,7 +163,7 @@ impl Checksum {
     #[pyo3(signature = (root, *, allow=None))]
     fn refresh(py: Python<'_>, root: Package, allow: Option<AllowArg>) -> PyResult<String> {
         let (digest, warnings) =
-            supervised(py, || mvr_data::Checksum::refresh(root.into_path(), allow.unwrap_or_default().0))?;
+            supervised(py, || mvr_data::Checksum::refresh(root.0.name(), allow.unwrap_or_default().0))?;
         warn(py, warnings)?;
         Ok(digest)
     }
@@ -171,6 +171,6 @@ impl Checksum {
     /// The digest, in hex, of the files as they are now.
     #[staticmethod]
     fn compute(py: Python<'_>, root: Package) -> PyResult<String> {
-        supervised(py, || mvr_data::Checksum::compute(root))
+        supervised(py, || mvr_data::Checksum::compute(root.0))
     }
 }

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use mvr_data::storage::{PackageFiles, split_scheme};
-use mvr_data::{PackageSource, Result};
+use mvr_data::Result;
+use mvr_data::storage::split_scheme;
 use mvr_data_remote::Location;
 use pyo3::prelude::*;
 
@@ -14,48 +14,19 @@ use crate::reader::DataReader;
 use crate::supervise::supervised;
 
 /// A path, an address, or a package that Python has opened. That is handed over as it is.
-pub(crate) enum Package {
-    Named(Location),
-    Opened(mvr_data::DataReader),
-}
+pub(crate) struct Package(pub(crate) Location);
 
 impl<'py> FromPyObject<'_, 'py> for Package {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         if let Ok(package) = value.cast::<DatasetPackage>() {
-            return Ok(Self::Opened(package.get().package.reader().or_raise()?.clone()));
+            return Ok(Self(Location::Opened(package.get().package.reader().or_raise()?.clone())));
         }
         if let Ok(reader) = value.cast::<DataReader>() {
-            return Ok(Self::Opened(reader.get().0.clone()));
+            return Ok(Self(Location::Opened(reader.get().0.clone())));
         }
-        Ok(Self::Named(value.extract::<PathBuf>()?.into()))
-    }
-}
-
-impl Package {
-    /// For a job that starts from the package's name.
-    pub(crate) fn into_path(self) -> PathBuf {
-        match self {
-            Self::Named(location) => location.as_path().into(),
-            Self::Opened(reader) => name_to_reopen(&reader).into(),
-        }
-    }
-}
-
-impl PackageSource for Package {
-    fn to_files(&self) -> Result<PackageFiles> {
-        match self {
-            Self::Named(location) => location.to_files(),
-            Self::Opened(reader) => reader.to_files(),
-        }
-    }
-
-    fn to_reader(&self) -> Result<mvr_data::DataReader> {
-        match self {
-            Self::Named(location) => location.to_reader(),
-            Self::Opened(reader) => reader.to_reader(),
-        }
+        Ok(Self(Location::Named(value.extract()?)))
     }
 }
 
@@ -67,7 +38,7 @@ pub(crate) fn open_reader(py: Python<'_>, root: PathBuf) -> PyResult<mvr_data::D
 
 /// What opens the same package in another process: its folder, or its address with the revision and the digest.
 pub(crate) fn name_to_reopen(reader: &mvr_data::DataReader) -> OsString {
-    reader.files().pinned_address().map_or_else(|| reader.root_path().into(), OsString::from)
+    Location::Opened(reader.clone()).name().into()
 }
 
 /// Runs a short read without the GIL. One that may wait for a server also gets progress and Ctrl-C.

@@ -23,6 +23,7 @@ type Request = Box<dyn FnOnce(Python<'_>) -> PyResult<()> + Send>;
 
 /// Runs Python code on the thread that made the call, where thread-local state such as `torch.no_grad` applies and
 /// Ctrl-C arrives.
+#[derive(Clone)]
 pub(crate) struct Caller(Sender<Request>);
 
 impl Caller {
@@ -39,7 +40,8 @@ impl Caller {
                 std::mem::forget(reply);
                 return result.map(drop);
             }
-            let _the_worker_is_waiting = reply.send(result.map_err(|exception| carried(py, exception)));
+            // This cannot fail: the worker is waiting for it.
+            let _ = reply.send(result.map_err(|exception| carried(py, exception)));
             Ok(())
         };
         // If the request is dropped instead of run, so is `reply`, and `recv` fails below.

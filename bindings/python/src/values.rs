@@ -15,14 +15,6 @@ pub(crate) fn to_json_value<'py>(py: Python<'py>, value: &impl serde::Serialize)
     call(&import(py, "json")?.getattr("loads")?, (text,))
 }
 
-/// Extracts a group of arguments. A field's own exception is raised, where PyO3 would hide it behind a `TypeError`.
-pub(crate) fn extract_fields<'py, T>(group: &Bound<'py, PyAny>) -> PyResult<T>
-where
-    T: for<'a> FromPyObject<'a, 'py, Error = PyErr>,
-{
-    group.extract().map_err(|error: PyErr| error.cause(group.py()).unwrap_or(error))
-}
-
 /// A name, or a PyArrow or NumPy type.
 pub(crate) struct Dtype(pub(crate) DataType);
 
@@ -59,7 +51,7 @@ impl<'py> FromPyObject<'_, 'py> for AllowArg {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let codes: Vec<String> = call_python(value.py(), "_inputs", "name_list", (value,))?.extract()?;
+        let codes: Vec<String> = call_python(value.py(), "_inputs", "as_list", (value,))?.extract()?;
         Allow::parse(codes).map(Self).or_raise()
     }
 }

@@ -10,7 +10,7 @@ use std::{fs, io};
 
 use mvr_data::storage::writes::{self, Step};
 use mvr_data::{Matrix, Result};
-use mvr_data_cli::{Encoder, Model, ModelRequest, PythonLibraries};
+use mvr_data_exchange::{Encoder, Host, Model, ModelRequest};
 
 const EIO: i32 = 5;
 const EBUSY: i32 = 16;
@@ -40,15 +40,14 @@ fn before(step: Step, path: &Path) -> io::Result<()> {
     }
 }
 
-fn length_model(_request: &ModelRequest) -> Result<Model> {
-    let encode: Encoder = Box::new(|objects, _role, encoded| {
+fn length_model(_request: &ModelRequest<'_>) -> Result<Model> {
+    let encode = Encoder(Box::new(|objects, _role, encoded| {
         objects.iter().try_for_each(|object| encoded.push(Matrix::new(&[1.0 + object.text()?.len() as f32], 1)?))
-    });
+    }));
     Ok(Model { encode, count_long: Box::new(|_, _| Ok(0)), settings: None, library: None })
 }
 
 fn main() -> ExitCode {
     writes::observe(before);
-    mvr_data_cli::run(std::env::args_os(), PythonLibraries { load_model: Some(&length_model), ..Default::default() })
-        .into()
+    mvr_data_cli::run(std::env::args_os(), Host { load_model: Some(&length_model), ..Default::default() }).into()
 }

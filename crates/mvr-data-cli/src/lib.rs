@@ -1,24 +1,22 @@
 //! The `mvrdata` command as a function, for its binary and for the Python package. It is not a stable API.
 
-mod arguments;
 mod commands;
+mod display;
 mod outcome;
-mod python;
+mod subcommand;
 mod terminal;
 #[cfg(test)]
 mod tests;
-mod written;
 
 use std::ffi::OsString;
 use std::io::Write;
 
-use clap::Parser;
-pub use commands::Cli;
+use commands::Commands;
 use mvr_data::error::{catch_bugs, record_panics};
 use mvr_data::spelling::Spelling;
-use mvr_data::{Error, ErrorKind};
+use mvr_data::{Error, ErrorKind, Notice};
+use mvr_data_exchange::Host;
 use outcome::Outcome;
-pub use python::{CountLong, Encoder, LoadModel, Model, ModelRequest, PythonLibraries};
 
 /// The manual's Rust samples are compiled here, since this crate depends on all the libraries.
 #[cfg(doctest)]
@@ -31,9 +29,10 @@ const BAD_INPUT: u8 = 2;
 const INTERNAL_ERROR: u8 = 70;
 
 /// Runs a command line, whose first argument is the program's name, and returns the exit code.
-pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibraries<'_>) -> u8 {
-    let cli = match Cli::try_parse_from(arguments) {
-        Ok(cli) => cli,
+pub fn run(arguments: impl IntoIterator<Item = OsString>, host: Host<'_>) -> u8 {
+    let commands = Commands::new();
+    let matches = match commands.parser().try_get_matches_from(arguments) {
+        Ok(matches) => matches,
         Err(usage) => {
             // If printing fails, there is nowhere to report that.
             let _ = usage.print();
@@ -43,7 +42,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibrarie
     record_panics();
     // Inside Python, messages otherwise name arguments.
     let earlier_spelling = Spelling::Flags.apply();
-    let (result, signal) = terminal::supervise(|| catch_bugs(|| cli.execute(python)));
+    let host = Host { announce: Some(&announce), ..host };
+    let (result, signal) = terminal::supervise(|| catch_bugs(|| commands.run(&matches, &host)));
     let code = match (result, signal) {
         (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),
         (Err(_), Some(signal)) => {
@@ -54,6 +54,12 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, python: PythonLibrarie
     };
     earlier_spelling.apply();
     code
+}
+
+fn announce(lines: Vec<String>, warnings: Vec<Notice>) -> Result<(), Error> {
+    let mut outcome = Outcome { warnings, ..Outcome::default() };
+    lines.iter().for_each(|line| outcome.line(line));
+    print(&outcome).map(drop)
 }
 
 /// Prints the warnings last, where a long output does not hide them.

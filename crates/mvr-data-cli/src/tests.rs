@@ -3,15 +3,14 @@
 use std::fs;
 use std::path::PathBuf;
 
-use clap::error::ErrorKind as UsageError;
-use clap::{CommandFactory, Parser};
 use mvr_data::arrow_schema::DataType;
 use mvr_data::{DatasetPackage, Error, ErrorKind, Manifest, Matrix, Result, RuleCode, TableRole, Vectors};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::commands::{Commands, GROUPS};
+use crate::exit_code;
 use crate::outcome::Outcome;
-use crate::{Cli, exit_code};
 
 /// A temporary folder. In a command line, `@name` stands for the path of `name` within it.
 struct Folder(TempDir);
@@ -70,7 +69,8 @@ impl Folder {
                 None => word.into(),
             });
         }
-        Cli::try_parse_from(arguments).unwrap().execute(Default::default())
+        let commands = Commands::new();
+        commands.run(&commands.parser().try_get_matches_from(arguments).map_err(Error::invalid)?, &Default::default())
     }
 
     /// The standard output of a command that must succeed.
@@ -91,13 +91,13 @@ impl Folder {
 
 #[test]
 fn the_flags_are_consistent() {
-    Cli::command().debug_assert();
+    Commands::new().parser().debug_assert();
 }
 
 /// Help is wrapped to the terminal, and a command that is broken without a backslash cannot be pasted.
 #[test]
 fn the_examples_fit_in_80_columns() {
-    let mut commands = vec![Cli::command()];
+    let mut commands = vec![Commands::new().parser()];
     while let Some(command) = commands.pop() {
         let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         for line in help.lines().filter(|line| line.starts_with("  ")) {
@@ -109,17 +109,46 @@ fn the_examples_fit_in_80_columns() {
 
 #[test]
 fn bad_arguments_are_refused_before_any_work() {
+    let folder = Folder::with_embedded_package();
     for (line, expected) in [
-        ("mvrdata search toy", UsageError::MissingRequiredArgument),
-        ("mvrdata convert toy out --seed 1", UsageError::MissingRequiredArgument),
-        ("mvrdata convert toy out --dtype float7", UsageError::ValueValidation),
-        ("mvrdata eval toy run -m ndcg@ten", UsageError::ValueValidation),
-        ("mvrdata eval run --exact exact --split test", UsageError::ArgumentConflict),
-        ("mvrdata import vectors out --base b --base-lengths l --base-mask m", UsageError::ArgumentConflict),
+        ("search @toy", "--output <RUN>"),
+        ("search @toy -o @out --skip-unknown", "--skip-unknown has no effect"),
+        ("search @toy -o @out -k -1", "-k: \"-1\" is not a whole number"),
+        ("convert @toy @out --seed 1", "--seed has no effect"),
+        ("convert @toy @out --dtype float7", "--dtype: "),
+        ("convert @toy @out --dtype float16 --quantize int8", "--quantize"),
+        ("eval @toy run -m ndcg@ten", "--measure: "),
+        ("eval run --exact exact --split test", "--split has no effect"),
+        ("eval run --exact exact --min-relevance 2", "--min-relevance has no effect"),
+        ("compare @toy a b --json --format csv", "--format has no effect"),
+        ("embed @toy @out --model m --pool-factor 0.5", "--pool-factor must be"),
+        ("embed @toy @out --model m --query-length 3", "--query-length must be"),
+        ("import collection @out --corpus @toy --dpi 72", "--dpi has no effect"),
+        ("import vectors @out --base @toy --base-lengths @toy --base-mask @toy", "not both"),
+        ("import vectors @out --base @toy --pack-payloads", "unexpected argument"),
     ] {
-        let error = Cli::try_parse_from(line.split(' ')).err();
-        assert_eq!(error.map(|error| error.kind()), Some(expected), "{line}");
+        let error = folder.error(line);
+        assert!(error.message().contains(expected), "{line}: {error}");
+        assert_eq!(exit_code(error.kind()), 2, "{line}");
+        assert!(!folder.path("out").exists(), "{line}");
     }
+}
+
+#[test]
+fn the_overview_lists_every_command_once() {
+    let parser = Commands::new().parser();
+    let mut defined: Vec<_> = parser.get_subcommands().map(clap::Command::get_name).collect();
+    let mut listed = GROUPS.map(|(_, names)| names).concat();
+    defined.sort_unstable();
+    listed.sort_unstable();
+    assert_eq!(listed, defined);
+}
+
+#[test]
+fn help_names_other_options_as_flags_and_shows_defaults() {
+    let help = |name| Commands::new().parser().find_subcommand_mut(name).unwrap().render_help().to_string();
+    assert!(help("convert").contains("The seed of --sample and --queries. [default: 0]"), "{}", help("convert"));
+    assert!(help("pack").contains("--no-validate") && help("pack").contains("Do not validate the package"));
 }
 
 #[test]

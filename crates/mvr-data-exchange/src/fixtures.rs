@@ -79,3 +79,13 @@ pub(crate) fn files_in(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     }
     files
 }
+
+/// A command's request, with one value for each of these arguments.
+pub(crate) fn request<C: crate::Command>(given: &[(&str, &Path)]) -> C {
+    use mvr_data::options::{Arguments, FrontEnd, Value};
+    let mut arguments = Arguments::new(FrontEnd::Command);
+    for (name, text) in given {
+        arguments.insert(name, vec![Value::Text(text.into())]);
+    }
+    C::from_arguments(arguments).unwrap()
+}

@@ -1,6 +1,7 @@
 //! Gets data into and out of MVR-Data packages, derives one package from another, and makes archives.
 //!
 //! Each function is one `mvrdata` command. It publishes its output whole or not at all, and gives a [`Report`].
+//! [`commands`] has the requests through which the command and Python call them.
 //!
 //! ```
 //! use mvr_data::TableRole;
@@ -18,38 +19,34 @@
 //! ```
 
 mod archive;
-mod comparison;
+mod command;
+pub mod commands;
 mod derive;
-mod evaluation;
 mod export;
 #[cfg(test)]
 mod fixtures;
 mod import;
 mod index;
+mod judgments;
 mod publish;
 mod qrels;
 mod runs;
-mod search;
 
 pub use archive::{PackOptions, pack, unpack};
-pub use comparison::{CompareJob, names_of_runs};
+pub use command::{Announce, Command, Host};
 pub use derive::{
-    ConvertOptions, Converted, EmbedOptions, Embedded, Encoded, MergeOptions, Quantization, TransformOptions, convert,
-    embed, merge, transform,
+    ConvertOptions, Converted, CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, MergeOptions,
+    Model, ModelOptions, ModelRequest, Quantization, TransformOptions, Unseen, convert, embed, embed_range, merge,
+    transform,
 };
-pub use derive::{EmbedJob, LoadedModel, Unseen, check_embed_paths, embed_range, forecast_cut_texts};
-pub use evaluation::{EvalJob, Truth, absent_queries};
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
-    Collection, FolderAs, HubOptions, ImportOptions, ImportReport, Imported, ObjectFiles, VectorFiles, VectorSet,
-    import_beir, import_collection, import_hub, import_vectors,
+    Collection, DumpDataset, Dumped, FolderAs, HubOptions, ImportOptions, ImportReport, Imported, ObjectFiles, Page,
+    RenderPage, VectorFiles, VectorSet, import_beir, import_collection, import_hub, import_vectors,
 };
-pub use import::{DumpDataset, Dumped, Page, PdfPages, RenderPage, import_ir_datasets, import_with_pages};
 pub use index::index;
+pub use judgments::{Judgments, absent_queries};
 pub use mvr_data::Report;
 pub use mvr_data_files::quoting::Quoting;
-pub use qrels::parse_labels;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
-pub use runs::RunInput;
-pub use runs::{IndexHits, IndexResults, RunOptions, RunWriter, make_run, read_run, write_run};
-pub use search::{Scope, SearchJob};
+pub use runs::{IndexHits, IndexResults, RunInput, RunOptions, RunWriter, make_run, read_run, write_run};

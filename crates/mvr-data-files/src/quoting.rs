@@ -20,6 +20,8 @@ pub enum Quoting {
     Csv,
 }
 
+mvr_data::named_arguments!(Quoting);
+
 fn unknown_quoting(name: &str) -> Error {
     Error::invalid(format!("unknown quoting {}; use none or csv", quoted(name)))
 }

@@ -35,7 +35,7 @@ fn keyword(name: &str) -> String {
 
 /// An option that takes a value: `--id-column` or `id_column=`.
 pub fn option(name: &str) -> String {
-    either(format!("--{name}"), format!("{}=", keyword(name)))
+    either(format!("--{}", name.replace('_', "-")), format!("{}=", keyword(name)))
 }
 
 /// An option with a value: `--folder-as files` or `folder_as="files"`.

@@ -1,9 +1,8 @@
 //! A package as users name it: by a local path, or by an address.
 
-use std::ffi::OsString;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
+use mvr_data::options::{Argument, Kind};
 use mvr_data::storage::PackageFiles;
 use mvr_data::{DataReader, PackageSource, Result};
 
@@ -15,43 +14,54 @@ use crate::read::RemoteStorage;
 /// It fetches the checksum files and the manifest. Other files are fetched when they are read, checked against the
 /// package digest, and kept in the cache. The reader stays on the revision that it opened, and works after a fork.
 pub fn open(address: impl AsRef<Path>) -> Result<DataReader> {
-    DataReader::open_files(Location::from(address.as_ref().to_owned()).to_files()?)
+    DataReader::open_files(Location::Named(address.as_ref().to_owned()).to_files()?)
 }
 
-/// A local path or an address, not yet opened.
+/// A package as a user gives it.
 #[derive(Debug, Clone)]
-pub struct Location(PathBuf);
+pub enum Location {
+    /// A local path or an address, not yet opened.
+    Named(PathBuf),
+    /// A package that is open already. It is used as it is.
+    Opened(DataReader),
+}
 
 impl Location {
-    /// What the user gave.
-    pub fn as_path(&self) -> &Path {
-        &self.0
+    /// What opens this package again, even in another process. For one that was opened at an address, it holds the
+    /// revision and the digest.
+    pub fn name(&self) -> PathBuf {
+        match self {
+            Self::Named(path) => path.clone(),
+            Self::Opened(reader) => {
+                reader.files().pinned_address().map_or_else(|| reader.root_path().into(), PathBuf::from)
+            }
+        }
     }
 }
 
-impl From<PathBuf> for Location {
-    fn from(path: PathBuf) -> Self {
-        Self(path)
-    }
-}
+impl Argument for Location {
+    const KIND: Kind = Kind::Package;
 
-impl From<OsString> for Location {
-    fn from(path: OsString) -> Self {
-        Self(path.into())
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.display().fmt(f)
+    fn parse_path(path: PathBuf) -> Result<Self> {
+        Ok(Self::Named(path))
     }
 }
 
 impl PackageSource for Location {
     fn to_files(&self) -> Result<PackageFiles> {
-        match Address::parse(&self.0)? {
-            Some(address) => RemoteStorage::open(address).map(PackageFiles::new),
-            None => self.0.to_files(),
+        match self {
+            Self::Opened(reader) => reader.to_files(),
+            Self::Named(path) => match Address::parse(path)? {
+                Some(address) => RemoteStorage::open(address).map(PackageFiles::new),
+                None => path.to_files(),
+            },
+        }
+    }
+
+    fn to_reader(&self) -> Result<DataReader> {
+        match self {
+            Self::Opened(reader) => reader.to_reader(),
+            Self::Named(_) => (&self.to_files()?).to_reader(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Uploads a package.
 
+use mvr_data::options;
 use std::path::Path;
 
 use arrow_buffer::Buffer;
@@ -17,14 +18,15 @@ use crate::{cloud, hub};
 /// Past this size, a package without an index is slow to look into from afar.
 const LARGE_PACKAGE_BYTES: u64 = 1 << 30;
 
-/// How a package is pushed.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct PushOptions {
-    /// Refuse a repository on the Hub that is public. A new one is private anyway, unless `public` is set.
-    pub private: bool,
-    /// Make a new repository on the Hub public, and refuse one that is private.
-    pub public: bool,
+options! {
+    /// How a package is pushed.
+    #[derive(Debug, Clone)]
+    pub struct PushOptions {
+        /// Stop if the repository on the Hub exists and is public. A new one is private anyway, unless `public` is given.
+        pub private: bool,
+        /// Create the repository on the Hub as public. If it exists and is private, stop.
+        pub public: bool,
+    }
 }
 
 /// What only a push has to say.

@@ -13,99 +13,17 @@
 //! # Ok::<(), mvr_data::Error>(())
 //! ```
 
+mod command;
 #[cfg(test)]
 mod fixtures;
 mod links;
+mod options;
 mod pages;
 mod parts;
 mod server;
 mod site;
+mod viewer;
 
-use std::io::Write;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::PathBuf;
-use std::sync::OnceLock;
-
-use mvr_data::{Allow, DataReader, Error, Notice, Result};
-use mvr_data::{progress, spelling};
-use tempfile::NamedTempFile;
-
-use crate::site::Site;
-
-const SECRET_BYTES: usize = 16;
-/// What is shown beside the packages, and where.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ViewOptions {
-    /// Run files. Each is named by the shortest end of its path that tells it from the others.
-    pub runs: Vec<PathBuf>,
-    /// The roles of the columns of each run that `search` did not write.
-    pub run_columns: Option<String>,
-    /// The split of the judgments that is shown first.
-    pub split: Option<String>,
-    /// The port on 127.0.0.1. The default, 0, takes a free one.
-    pub port: u16,
-    /// The doubts in spite of which the packages and runs are shown.
-    pub allow: Allow,
-}
-
-/// A read-only web server that has its port, and answers once [`Self::serve`] is called.
-pub struct Viewer {
-    site: Site,
-    listener: TcpListener,
-    socket: SocketAddr,
-    /// The first segment of every address. It keeps out the machine's other users.
-    secret: String,
-    /// The page that leads a browser to the address.
-    launch_page: OnceLock<NamedTempFile>,
-}
-
-impl Viewer {
-    /// Takes the port, and reads the judgments and the runs. `packages` are a Raw one, an Embedded one, or both.
-    pub fn new(packages: &[DataReader], options: &ViewOptions) -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(|cause| {
-            let advice = format!("choose another with {}", spelling::option("port"));
-            Error::from(cause).within(format!("port {}", options.port)).followed_by(advice)
-        })?;
-        let site = Site::load(packages, options)?;
-        progress::end();
-        let mut secret = [0; SECRET_BYTES];
-        getrandom::fill(&mut secret).map_err(|cause| Error::external(cause.to_string()))?;
-        Ok(Self {
-            site,
-            socket: listener.local_addr()?,
-            listener,
-            secret: hex::encode(secret),
-            launch_page: OnceLock::new(),
-        })
-    }
-
-    /// The address of the first page. It has a random part, without which every request is refused.
-    pub fn address(&self) -> String {
-        format!("http://{}/{}/", self.socket, self.secret)
-    }
-
-    /// What the user should know. The first page shows them too.
-    pub fn warnings(&self) -> &[Notice] {
-        &self.site.warnings
-    }
-
-    /// Asks the system to show the first page. Where it has no browser, as on a server, nothing happens.
-    pub fn open_browser(&self) {
-        // Other users can read a program's arguments, so the browser gets the address from a private file.
-        if let Ok(page) = self.write_launch_page() {
-            open::that_in_background(self.launch_page.get_or_init(|| page).path());
-        }
-    }
-
-    fn write_launch_page(&self) -> Result<NamedTempFile> {
-        let mut page = tempfile::Builder::new().prefix("mvr-data-view-").suffix(".html").tempfile()?;
-        write!(page, r#"<!doctype html><meta http-equiv="refresh" content="0; url={}">"#, self.address())?;
-        Ok(page)
-    }
-
-    /// Answers requests until the [`Progress`](mvr_data::Progress) that watches this thread is cancelled.
-    pub fn serve(self) -> Result<()> {
-        server::serve(self.listener, self.site, &self.secret)
-    }
-}
+pub use command::View;
+pub use options::ViewOptions;
+pub use viewer::Viewer;

@@ -11,6 +11,7 @@ compile_error!("MVR-Data needs a little-endian Unix system");
 pub mod checksum;
 pub mod index;
 pub mod inspect;
+pub mod options;
 mod package;
 pub mod progress;
 pub mod read;

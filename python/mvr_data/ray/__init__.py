@@ -8,9 +8,8 @@ try:
 except ImportError as error:
     raise ImportError("mvr_data.ray needs Ray: run `pip install 'mvr-data[ray]'`") from error
 
-from ._embed import embed
+from ._commands import embed, search
 from ._read import read
-from ._search import search
 from ._write import write
 
 __all__ = ["embed", "read", "search", "write"]

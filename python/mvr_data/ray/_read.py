@@ -12,10 +12,10 @@ from ray.data.block import BlockMetadata
 from ray.data.datasource import Datasource, ReadTask
 
 from .. import _native
-from .._imports import SHARD_SIZE
+from .._records import WriterOptions
 
 if TYPE_CHECKING:
-    from .._types import Package, Role
+    from .._native import Package, Role
 
     _ReadBlocks = Callable[[_native.DataReader, Role, str], Iterator[pa.Table]]
 
@@ -54,7 +54,7 @@ class _ShardSource(Datasource):
         self._schema = schema
         self._read = read
         # A server does not say how large a shard is before it is fetched.
-        self.sizes = {shard: size or SHARD_SIZE for shard, size in _native.shard_sizes(reader, role)}
+        self.sizes = {shard: size or WriterOptions().shard_bytes for shard, size in _native.shard_sizes(reader, role)}
 
     def get_name(self) -> str:
         return "MVRData"

@@ -1,5 +1,6 @@
 //! Makes an archive whose bytes depend only on the package's files and the level.
 
+use mvr_data::options;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -14,19 +15,15 @@ use super::unpack::{charged_bytes, unpacked_limit};
 use crate::Report;
 use mvr_data_files::output::{TextFile, write_with};
 
-/// How an archive is made.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub struct PackOptions {
-    /// Zstandard's level, from 1 to 22. 3 by default.
-    pub compression_level: i32,
-    /// Whether the package must first pass detailed validation. True by default.
-    pub validate: bool,
-}
-
-impl Default for PackOptions {
-    fn default() -> Self {
-        Self { compression_level: 3, validate: true }
+options! {
+    /// How an archive is made.
+    #[derive(Debug, Clone, Copy)]
+    pub struct PackOptions {
+        /// Zstandard's level, from 1 to 22.
+        #[option(value_name = "N")]
+        pub compression_level: i32 = 3,
+        /// Validate the package in detail first.
+        pub validate: bool = true,
     }
 }
 

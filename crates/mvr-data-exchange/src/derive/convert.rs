@@ -1,49 +1,21 @@
 //! The same collection in another dtype or form, or a sample of it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use arrow_schema::DataType;
 use mvr_data::error::InFile;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole, WriterOptions};
+use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
 
+use super::convert_options::ConvertOptions;
 use super::copy::{copy_file, copy_object, copy_vectors, own_files};
 use super::provenance::{Verified, create_derived, inherited_provenance};
-use super::recode::{Quantization, Recoder};
+use super::recode::Recoder;
 use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::publish::publish;
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
-
-/// What a conversion changes.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ConvertOptions {
-    /// The dtype to round the vectors to. Quantised vectors are decoded first.
-    pub dtype: Option<DataType>,
-    /// Store the vectors as int8 with a scale for each table, or as sign bits.
-    pub quantize: Option<Quantization>,
-    /// Keep each vector's first values, and scale it to length 1.
-    pub dimensions: Option<usize>,
-    /// Keep this many objects of `base`, among them every one that is judged for a query that is kept.
-    pub sample: Option<usize>,
-    /// Keep this many queries. Judged ones go first.
-    pub queries: Option<usize>,
-    /// Keep only this split's judgments, and the queries that it judges.
-    pub split: Option<String>,
-    /// A list of the only objects to keep. An ID that is only a query's names that query, and `query=` or `base=`
-    /// before the path says which table is meant.
-    pub keep_ids: Option<PathBuf>,
-    /// Such a list of those to leave out.
-    pub drop_ids: Option<PathBuf>,
-    /// Decides which other objects, and which queries, a sample has.
-    pub seed: u64,
-    /// The new package's compression, shard size and packed payloads, whatever the old one's were; and the
-    /// doubts that are allowed.
-    pub writer: WriterOptions,
-}
 
 /// What only a conversion has to say.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]

@@ -1,5 +1,6 @@
 //! Several packages as one.
 
+use mvr_data::options;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -22,14 +23,15 @@ use crate::import::{JudgmentSink, name_of};
 use crate::publish::publish;
 use mvr_data_files::Notes;
 
-/// How packages are joined.
-#[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
-pub struct MergeOptions {
-    /// Of objects with one ID, and of judgments of one pair in one split and pool, keep the last package's.
-    pub replace: bool,
-    /// Compression, shard size and the doubts that are allowed. Payloads are packed if these say so or any source's are.
-    pub writer: WriterOptions,
+options! {
+    /// How packages are joined.
+    #[derive(Debug, Clone, Copy)]
+    pub struct MergeOptions {
+        /// Where packages share an ID or a judgment, keep the later package's.
+        pub replace: bool,
+        /// How the new package is stored. Its payloads are also packed if any source's are.
+        pub writer: WriterOptions,
+    }
 }
 
 /// Joins packages of one kind, in order. An ID that is in two of them is refused. Each is verified first.

@@ -1,6 +1,7 @@
 //! New packages from existing ones.
 
 mod convert;
+mod convert_options;
 mod copy;
 #[cfg(test)]
 mod doubt_tests;
@@ -17,11 +18,13 @@ mod sample_tests;
 mod tests;
 mod transform;
 
-pub use convert::{ConvertOptions, Converted, convert};
+pub use convert::{Converted, convert};
+pub use convert_options::ConvertOptions;
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
+pub(crate) use embed::LoadedModel;
 pub use embed::{
-    EmbedJob, EmbedOptions, Embedded, Encoded, LoadedModel, Unseen, check_embed_paths, embed, embed_range,
-    forecast_cut_texts,
+    CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, Model, ModelOptions, ModelRequest,
+    Unseen, check_embed_paths, embed, embed_range, forecast_cut_texts,
 };
 pub use merge::{MergeOptions, merge};
 pub use recode::Quantization;

@@ -27,6 +27,8 @@ pub enum Quantization {
     Binary,
 }
 
+mvr_data::named_arguments!(Quantization);
+
 fn unknown_quantization(name: &str) -> Error {
     Error::invalid(format!("{} is no way to quantise; use int8 or binary", quoted(name)))
 }

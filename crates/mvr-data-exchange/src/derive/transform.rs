@@ -1,5 +1,6 @@
 //! A package whose vectors a user's function has changed.
 
+use mvr_data::options;
 use std::path::Path;
 
 use arrow_schema::DataType;
@@ -24,24 +25,21 @@ use crate::publish::publish;
 use mvr_data_files::Notes;
 use mvr_data_files::Tally;
 
-/// Which vectors a function changes, and how they are stored.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct TransformOptions {
-    /// The tables that it is applied to: `base` by default, `query`, or both.
-    pub roles: Vec<TableRole>,
-    /// The function's name, for the manifest. Packages that functions of one name have changed can be merged. The default,
-    /// and any name in angle brackets, stands for a function without a name.
-    pub name: String,
-    /// The dtype to store. By default the first result's, or a float package's own if that is narrower.
-    pub dtype: Option<DataType>,
-    /// Compression, shard size and the doubts that are allowed.
-    pub writer: WriterOptions,
-}
-
-impl Default for TransformOptions {
-    fn default() -> Self {
-        Self { roles: vec![TableRole::base()], name: "function".into(), dtype: None, writer: WriterOptions::default() }
+options! {
+    /// Which vectors a function changes, and how they are stored.
+    #[derive(Debug, Clone)]
+    pub struct TransformOptions {
+        /// The tables that the function is applied to: base, query or both.
+        pub roles: Vec<TableRole> = vec![TableRole::base()],
+        /// The dtype to store. By default the first result's, or a float package's own if that is narrower.
+        pub dtype: Option<DataType>,
+        /// How the new package is stored.
+        pub writer: WriterOptions,
+    }
+    rust_only {
+        /// The function's name, for the manifest. Packages that functions of one name have changed can be merged. The
+        /// default, and any name in angle brackets, stands for a function without a name.
+        pub name: String = "function".into(),
     }
 }
 

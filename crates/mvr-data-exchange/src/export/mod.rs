@@ -8,6 +8,7 @@ mod parquet;
 mod tests;
 mod tokens;
 
+use mvr_data::options;
 use std::path::Path;
 
 use mvr_data::checksum::verify_listed;
@@ -39,20 +40,24 @@ pub enum ExportFormat {
     Qrels,
 }
 
+mvr_data::named_arguments!(ExportFormat);
+
 fn unknown_format(name: &str) -> Error {
     Error::invalid(format!("{} is no export format; use beir, npy, parquet or qrels", quoted(name)))
 }
 
-/// What an export leaves out or keeps as it is.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ExportOptions {
-    /// Write only this split's judgments.
-    pub split: Option<String>,
-    /// Write a quantised package's codes in place of its vectors, and its `manifest.json`, which says how to decode them.
-    pub stored: bool,
-    /// The doubts in spite of which the export is written.
-    pub allow: Allow,
+options! {
+    /// What an export leaves out or keeps as it is.
+    #[derive(Debug, Clone)]
+    pub struct ExportOptions {
+        /// Write only this split's judgments.
+        #[option(value_name = "S")]
+        pub split: Option<String>,
+        /// Write a quantised package's codes in place of decoded vectors, with the manifest that says how to decode them.
+        pub stored: bool,
+        /// The doubts in spite of which the export is written.
+        pub allow: Allow,
+    }
 }
 
 /// Exports a package, with the judgments that it set aside. Quantised vectors are decoded, to float32.

@@ -1,5 +1,6 @@
 //! Makes a Raw package from a collection on the Hub.
 
+use mvr_data::options;
 use std::path::Path;
 
 use mvr_data::Result;
@@ -10,14 +11,17 @@ use super::options::ImportOptions;
 use crate::import::report::{ImportReport, with_folder_renamed};
 use crate::qrels::QrelsFile;
 
-/// Which collection of a repository is imported.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct HubOptions {
-    /// One of several collections, such as a language.
-    pub subset: Option<String>,
-    /// A branch, a tag or a commit. `main` by default.
-    pub revision: Option<String>,
+options! {
+    /// Which collection of a repository is imported.
+    #[derive(Debug, Clone)]
+    pub struct HubOptions {
+        /// One of the repository's collections, such as a language.
+        #[option(value_name = "S")]
+        pub subset: Option<String>,
+        /// A branch, tag or commit. By default, main.
+        #[option(value_name = "R")]
+        pub revision: Option<String>,
+    }
 }
 
 /// Imports a collection in MTEB's or ViDoRe's layout, such as `mteb/scifact`, from the Hugging Face Hub.

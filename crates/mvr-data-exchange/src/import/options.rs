@@ -1,5 +1,6 @@
 //! What every import takes, and the manifest that follows from it.
 
+use mvr_data::options;
 use std::path::{Path, PathBuf};
 
 use mvr_data::{Error, Manifest, PackageKind, Provenance, Result, WriterOptions};
@@ -9,34 +10,44 @@ use crate::QrelsOptions;
 use mvr_data_files::Notes;
 use mvr_data_files::quoting::Quoting;
 
-/// What every import takes.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ImportOptions {
-    /// The collection's name; by default that of the new folder.
-    pub data_name: Option<String>,
-    /// The collection's version; by default `1`.
-    pub data_version: Option<String>,
-    /// What the collection is.
-    pub description: Option<String>,
-    /// The collection's licence.
-    pub license: Option<String>,
-    /// Where the collection came from.
-    pub source: Option<String>,
-    /// A manifest to copy byte for byte, in place of a generated one.
-    pub manifest: Option<PathBuf>,
-    /// Refuse a judgment that would be set aside, and an object without vectors.
-    pub strict: bool,
-    /// Write nothing, and give the report a `preview` of how each file is read.
-    pub dry_run: bool,
-    /// The columns and labels of the files of judgments.
-    pub qrels: QrelsOptions,
-    /// Reduce query IDs to their number, in queries and judgments: `051` and `MB051` become `51`.
-    pub topic_numbers: bool,
-    /// What quotes mean in TSV files of objects and queries. By default they are text, and a doubt if they look like CSV's.
-    pub quoting: Option<Quoting>,
-    /// Compression, shard size, packed payloads and the doubts that are allowed.
-    pub writer: WriterOptions,
+options! {
+    /// What every import takes.
+    #[derive(Debug, Clone)]
+    pub struct ImportOptions {
+        /// Write nothing, and give a preview: how each file is read, and its first records as they would be stored.
+        pub dry_run: bool,
+        /// The columns and labels of the files of judgments.
+        pub qrels: QrelsOptions,
+        /// Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
+        pub topic_numbers: bool,
+        /// Whether the cells of TSV files are quoted as in CSV. By default quotes are text, and a doubt if
+        /// they look like CSV's.
+        #[option(value_name = "none|csv", python_help = "Whether the cells of TSV files are quoted as in CSV: none or csv.")]
+        pub quoting: Option<Quoting>,
+        /// Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments are set
+        /// aside, and still count.
+        pub strict: bool,
+        /// The collection's name. By default, the name of `out`.
+        #[option(value_name = "NAME", heading = "Manifest")]
+        pub data_name: Option<String>,
+        /// The collection's version. By default, 1.
+        #[option(value_name = "V", heading = "Manifest")]
+        pub data_version: Option<String>,
+        /// What the collection is.
+        #[option(value_name = "D", heading = "Manifest")]
+        pub description: Option<String>,
+        /// The collection's licence, such as CC-BY-4.0.
+        #[option(value_name = "L", heading = "Manifest")]
+        pub license: Option<String>,
+        /// Where the collection came from.
+        #[option(value_name = "S", heading = "Manifest")]
+        pub source: Option<String>,
+        /// Copy this manifest.json, byte for byte, instead of generating one.
+        #[option(value_name = "FILE", heading = "Manifest")]
+        pub manifest: Option<PathBuf>,
+        /// How the new package is stored.
+        pub writer: WriterOptions,
+    }
 }
 
 pub(crate) fn name_of(out: &Path) -> String {

@@ -13,6 +13,7 @@ use super::QrelsOptions;
 use super::columns::JudgmentRows;
 use super::labels::Labels;
 use super::layout::QrelsTable;
+use mvr_data::options::{Argument, Kind};
 use mvr_data_files::Input;
 use mvr_data_files::Notes;
 use mvr_data_files::paths::{data_files_in, several_splits, split_in_name};
@@ -41,6 +42,14 @@ pub(crate) struct QrelsInput {
     pub(crate) given_split: Option<String>,
     /// What its name says. A row's own split overrules it.
     pub(crate) named_split: Option<&'static str>,
+}
+
+impl Argument for QrelsFile {
+    const KIND: Kind = Kind::QrelsFile;
+
+    fn parse_path(path: PathBuf) -> Result<Self> {
+        Ok(Self::parse(path))
+    }
 }
 
 impl QrelsFile {

@@ -7,20 +7,6 @@ use mvr_data::spelling;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
-/// Reads `WORD=N,WORD=N`, as `--labels` takes it.
-pub fn parse_labels(text: &str) -> Result<BTreeMap<String, i16>> {
-    let mut labels = BTreeMap::new();
-    for entry in text.split(',') {
-        let malformed = || Error::invalid(format!("{} is not of the form WORD=NUMBER", quoted(entry)));
-        let (word, number) = entry.rsplit_once('=').ok_or_else(malformed)?;
-        let number = whole_number(number.trim()).ok_or_else(malformed)?;
-        if labels.insert(word.trim().to_owned(), number).is_some() {
-            return Err(Error::invalid(format!("the label {} is given twice", quoted(word))));
-        }
-    }
-    Ok(labels)
-}
-
 /// `2`, `2.0` or `2e0`. Nothing is rounded or wrapped.
 fn whole_number(text: &str) -> Option<i16> {
     if let Ok(label) = text.parse() {

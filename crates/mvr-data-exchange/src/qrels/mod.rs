@@ -8,30 +8,33 @@ mod layout;
 #[cfg(test)]
 mod tests;
 
+use mvr_data::options;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 pub(crate) use distinct::Distinct;
 pub use file::QrelsFile;
 pub(crate) use file::{QrelsInput, QrelsReader};
-pub use labels::parse_labels;
 use mvr_data::checksum::verify_listed;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, holds_judgments};
 use mvr_data::read::{QrelsBuilder, choose_split};
 use mvr_data::{Allow, DataReader, Error, Notice, PackageSource, Qrels, Result, TableRole};
 
+use mvr_data::options::Kind;
 use mvr_data_files::Notes;
 
-/// How files of judgments are read, where their own form does not say it.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct QrelsOptions {
-    /// Each column's role, in order: `query`, `object`, `label`, `pool`, or `-` to skip it. For example
-    /// `query,object,label,-`. A header is skipped.
-    pub columns: Option<String>,
-    /// The number that each label stands for, where labels are words.
-    pub labels: BTreeMap<String, i16>,
+options! {
+    /// How files of judgments are read, where their own form does not say it.
+    #[derive(Debug, Clone)]
+    pub struct QrelsOptions {
+        /// What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
+        #[option(name = "qrels_columns", value_name = "ROLES", kind = Kind::ColumnRoles)]
+        pub columns: Option<String>,
+        /// Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        #[option(value_name = "WORD=N,…")]
+        pub labels: BTreeMap<String, i16>,
+    }
 }
 
 impl QrelsOptions {

@@ -6,7 +6,7 @@ use arrow_array::Float64Array;
 use arrow_array::builder::{ListBuilder, StringBuilder};
 use mvr_data::{Allow, Doubt, Notice, Qrels, Result};
 
-use super::{QrelsOptions, parse_labels, read_qrels};
+use super::{QrelsOptions, read_qrels};
 use crate::import::fixtures::*;
 
 fn expected(label: i16) -> Qrels {
@@ -17,7 +17,11 @@ fn expected(label: i16) -> Qrels {
 }
 
 fn read(content: impl AsRef<[u8]>, columns: Option<&str>, labels: &str) -> Result<(Qrels, Vec<Notice>)> {
-    let labels = if labels.is_empty() { Default::default() } else { parse_labels(labels)? };
+    let labels = if labels.is_empty() {
+        Default::default()
+    } else {
+        <std::collections::BTreeMap<String, i16> as mvr_data::options::Argument>::parse(labels)?
+    };
     let options = QrelsOptions { columns: columns.map(Into::into), labels };
     options.read(Scratch::new().write("r", content), None, Allow::default())
 }

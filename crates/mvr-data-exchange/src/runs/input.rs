@@ -6,6 +6,7 @@ use mvr_data::text::quoted;
 use mvr_data::{DataReader, Notice, Result, Table};
 
 use super::{RunOptions, check_against_package, is_search_result, read};
+use mvr_data::options::{Argument, Kind};
 use mvr_data_files::Notes;
 use mvr_data_files::Source;
 use mvr_data_files::columnar::Columnar;
@@ -16,6 +17,14 @@ pub enum RunInput {
     File(PathBuf),
     /// A table with the usual columns.
     Table(Table),
+}
+
+impl Argument for RunInput {
+    const KIND: Kind = Kind::Run;
+
+    fn parse_path(path: PathBuf) -> Result<Self> {
+        Ok(Self::File(path))
+    }
 }
 
 impl RunInput {

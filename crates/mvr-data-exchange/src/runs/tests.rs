@@ -6,12 +6,14 @@ use std::sync::Arc;
 use arrow_array::Float32Array;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
-use mvr_data::{DataReader, Doubt, Notice, Result, Table};
+use mvr_data::{Doubt, Notice, Result, Table};
 
 use super::{RunOptions, read_run};
+use crate::commands::{Eval, Search};
+use crate::fixtures::request;
 use crate::fixtures::{embedded_package, raw_package};
 use crate::import::fixtures::*;
-use crate::{EvalJob, RunInput, Scope, SearchJob, Truth};
+use crate::{Command, Host, RunInput};
 
 /// Each query's objects, best first.
 const RANKING: [&str; 3] = ["1 b", "1 a", "2 c"];
@@ -111,18 +113,21 @@ fn distances_in_place_of_scores_are_a_doubt_whose_advice_works() {
     assert_eq!(warnings, []);
 }
 
-fn evaluate(truth: Truth, run: PathBuf) -> Result<Vec<Notice>> {
-    let split = matches!(truth, Truth::Path(_)).then(|| "test".into());
-    let run = RunInput::File(run);
-    let job = EvalJob { truth, run, split, run_columns: None, qrels: Default::default(), options: Default::default() };
-    Ok(job.run()?.warnings)
+fn evaluate(judgments: &Path, run: PathBuf) -> Result<Vec<Notice>> {
+    let mut eval: Eval = request(&[("paths", judgments), ("split", Path::new("test"))]);
+    eval.paths.push(run);
+    Ok(eval.run(&Host::default())?.warnings)
+}
+
+fn evaluate_against(exact: &Path, run: PathBuf) -> Result<Vec<Notice>> {
+    Ok(request::<Eval>(&[("exact", exact), ("paths", &run)]).run(&Host::default())?.warnings)
 }
 
 #[test]
 fn a_few_objects_that_the_package_lacks_are_a_note_and_most_are_a_doubt() {
     let scratch = Scratch::new();
     let package = raw_package(&scratch.path(""), "");
-    let warnings_for = |run: &str| evaluate(Truth::Path(package.clone()), scratch.write("run", run));
+    let warnings_for = |run: &str| evaluate(&package, scratch.write("run", run));
     assert_eq!(warnings_for("q Q0 a 1 2 x\nq Q0 e 2 1 x\n").unwrap(), []);
     assert_warned(&warnings_for("q Q0 a 1 3 x\nq Q0 b 2 2 x\nq Q0 4 3 1 x\n").unwrap(), &["lacks 1 ID (\"4\")"]);
     assert_doubted(warnings_for("q Q0 0 1 2 x\nq Q0 4 2 1 x\n"), Doubt::ObjectsMissing, &["row numbers"]);
@@ -133,17 +138,9 @@ fn a_few_objects_that_the_package_lacks_are_a_note_and_most_are_a_doubt() {
 }
 
 fn search_to(output: PathBuf, package: &Path, candidates: Option<PathBuf>) -> PathBuf {
-    let job = SearchJob {
-        package: DataReader::open(package).unwrap(),
-        queries: None,
-        candidates: candidates.map(RunInput::File),
-        run_columns: None,
-        options: Default::default(),
-        device: None,
-        device_maxsim: &|_, _, _| unreachable!(),
-        output: Some(output.clone()),
-    };
-    job.run(Scope::All).unwrap();
+    let mut search: Search = request(&[("package", package), ("output", &output)]);
+    search.candidates = candidates.map(RunInput::File);
+    search.run(&Host::default()).unwrap();
     output
 }
 
@@ -155,7 +152,7 @@ fn a_reranked_run_is_no_exact_run_in_either_format() {
     for extension in ["trec", "parquet"] {
         let exact = search_to(scratch.path(&format!("exact.{extension}")), &package, None);
         let reranked = search_to(scratch.path(&format!("reranked.{extension}")), &package, Some(candidates.clone()));
-        let against = |exact: &PathBuf| evaluate(Truth::ExactRun(RunInput::File(exact.clone())), candidates.clone());
+        let against = |exact: &PathBuf| evaluate_against(&exact, candidates.clone());
         assert_eq!(against(&exact).unwrap(), []);
         assert_doubted(against(&reranked), Doubt::ExactReranked, &[]);
     }
@@ -168,8 +165,8 @@ fn a_run_of_a_sample_is_a_doubt_against_the_whole() {
     let options = crate::ConvertOptions { sample: Some(2), ..Default::default() };
     let sample = crate::convert(&whole, scratch.path("sample"), &options).unwrap().path;
     let run = search_to(scratch.path("run.parquet"), &sample, None);
-    assert_eq!(evaluate(Truth::Path(sample), run.clone()).unwrap(), []);
-    assert_doubted(evaluate(Truth::Path(whole), run), Doubt::RunUnrelated, &[]);
+    assert_eq!(evaluate(&sample, run.clone()).unwrap(), []);
+    assert_doubted(evaluate(&whole, run), Doubt::RunUnrelated, &[]);
 }
 
 #[test]
@@ -208,9 +205,9 @@ fn row_numbers_are_a_doubt_without_a_package_too() {
     let run_of = |prefix: &str| (0..10).map(|row| format!("q Q0 {prefix}{row} {row} -{row} x\n")).collect::<String>();
     let [rows, ids] = [("rows", ""), ("ids", "d")].map(|(name, prefix)| scratch.write(name, run_of(prefix)));
     let qrels = scratch.write("qrels", "q 0 d7 1\n");
-    let truths = || [Truth::Path(qrels.clone()), Truth::ExactRun(RunInput::File(ids.clone()))];
-    for (for_rows, for_ids) in truths().into_iter().zip(truths()) {
-        assert_doubted(evaluate(for_rows, rows.clone()), Doubt::ObjectsMissing, &["row numbers"]);
-        assert_eq!(evaluate(for_ids, ids.clone()).unwrap(), []);
+    let scores = |run: &PathBuf| [evaluate(&qrels, run.clone()), evaluate_against(&ids, run.clone())];
+    for (for_rows, for_ids) in scores(&rows).into_iter().zip(scores(&ids)) {
+        assert_doubted(for_rows, Doubt::ObjectsMissing, &["row numbers"]);
+        assert_eq!(for_ids.unwrap(), []);
     }
 }

@@ -43,10 +43,11 @@ struct CachedFile {
 }
 
 /// What the cache of fetched files holds.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct CacheUsage {
-    /// Its folder: `MVR_DATA_CACHE`, or `mvr-data` in the platform's cache folder.
+    /// The folder: `MVR_DATA_CACHE`, or `mvr-data` in the platform's cache folder.
+    #[serde(skip)]
     pub path: PathBuf,
     /// Its files.
     pub files: usize,

@@ -5,6 +5,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+use mvr_data::options;
 use std::collections::{BTreeMap, BTreeSet};
 
 use arrow_array::BooleanArray;
@@ -24,37 +25,28 @@ const EXACT_PREFIX: &str = "exact-";
 /// Two rankings of equal merit may differ by this much, from the order in which their terms were added.
 const TIE: f64 = 1e-12;
 
-/// What runs are compared by.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct CompareOptions {
-    /// Names of [`Measure`]s, or `exact-recall@K`. If there is none, those of [`evaluate`].
-    pub measures: Vec<String>,
-    /// An exact run. It adds `exact-recall@10`, unless the measures name another depth.
-    pub exact: Option<Table>,
-    /// The name of the run that the others are tested against. By default it is the first.
-    pub baseline: Option<String>,
-    /// The least label that counts as relevant. 1 by default.
-    pub min_relevance: i16,
-    /// Leave out the result whose ID is the query's.
-    pub exclude_self: bool,
-    /// The doubts in spite of which the table is made.
-    pub allow: Allow,
-    /// Judged queries that the collection itself lacks. One that no run has is left out of the means.
-    pub absent_queries: BTreeSet<String>,
-}
-
-impl Default for CompareOptions {
-    fn default() -> Self {
-        Self {
-            measures: Vec::new(),
-            exact: None,
-            baseline: None,
-            min_relevance: EvalOptions::default().min_relevance,
-            exclude_self: false,
-            allow: Allow::default(),
-            absent_queries: BTreeSet::new(),
-        }
+options! {
+    /// How runs are compared.
+    #[derive(Debug, Clone)]
+    pub struct CompareOptions {
+        /// Any measure that scores one run, or exact-recall@K. By default: ndcg@10, recall@100, mrr@10 and map.
+        #[option(flag = "measure", short = 'm', value_name = "MEASURE", separator = ',')]
+        pub measures: Vec<String>,
+        /// The lowest label that counts as relevant.
+        #[option(value_name = "N")]
+        pub min_relevance: i16 = crate::eval::DEFAULT_MIN_RELEVANCE,
+        /// Leave out each result that has its query's own ID.
+        pub exclude_self: bool,
+        /// The doubts in spite of which the table is made.
+        pub allow: Allow,
+    }
+    rust_only {
+        /// An exact run. It adds `exact-recall@10`, unless the measures name another depth.
+        pub exact: Option<Table> = None,
+        /// The name of the run that the others are tested against. By default it is the first.
+        pub baseline: Option<String> = None,
+        /// Judged queries that the collection itself lacks. One that no run has is left out of the means.
+        pub absent_queries: BTreeSet<String> = BTreeSet::new(),
     }
 }
 

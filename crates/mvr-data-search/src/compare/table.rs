@@ -24,6 +24,8 @@ pub enum TableFormat {
     Latex,
 }
 
+mvr_data::named_arguments!(TableFormat);
+
 fn unknown_format(name: &str) -> Error {
     Error::invalid(format!("{} is no format of a table; use text, csv, markdown or latex", quoted(name)))
 }

@@ -71,6 +71,8 @@ pub struct Measure {
     depth: Option<usize>,
 }
 
+mvr_data::named_arguments!(Measure);
+
 impl FromStr for Measure {
     type Err = Error;
 

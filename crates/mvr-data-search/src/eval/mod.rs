@@ -5,6 +5,7 @@ mod measure;
 mod near_miss;
 mod queries;
 
+use mvr_data::options;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use exact::evaluate_exact;
@@ -16,40 +17,32 @@ use self::queries::over_queries;
 use crate::run::{Rankings, rankings};
 use measure::LabelledRanking;
 
-/// How a run is scored.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct EvalOptions {
-    /// If there is none: `ndcg@10`, `recall@100`, `mrr@10` and `map`, or against an exact run `recall@10`.
-    pub measures: Vec<Measure>,
-    /// The least label that counts as relevant; trec_eval's `-l`. 1 by default. nDCG's gains are always the labels.
-    pub min_relevance: i16,
-    /// Score a judged query that the run lacks as one with no result; trec_eval's `-c`.
-    /// Without this, such a query is the doubt `queries-missing`.
-    pub complete: bool,
-    /// Leave out the result whose ID is the query's.
-    pub exclude_self: bool,
-    /// The doubts in spite of which the run is scored.
-    pub allow: Allow,
-    /// Judged queries that the collection itself lacks, so that no run is expected to have them.
-    pub absent_queries: BTreeSet<String>,
-    pub(crate) is_in_comparison: bool,
-}
-
-impl Default for EvalOptions {
-    fn default() -> Self {
-        Self {
-            measures: Vec::new(),
-            min_relevance: 1,
-            complete: false,
-            exclude_self: false,
-            allow: Allow::default(),
-            absent_queries: BTreeSet::new(),
-            is_in_comparison: false,
-        }
+options! {
+    /// How a run is scored.
+    #[derive(Debug, Clone)]
+    pub struct EvalOptions {
+        /// Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10, or as ir_measures and trec_eval
+        /// name them. By default: ndcg@10, recall@100, mrr@10 and map; or against an exact run, recall@10.
+        #[option(flag = "measure", short = 'm', value_name = "MEASURE", separator = ',')]
+        pub measures: Vec<Measure>,
+        /// The lowest label that counts as relevant. nDCG's gains are always the labels.
+        #[option(value_name = "N")]
+        pub min_relevance: i16 = DEFAULT_MIN_RELEVANCE,
+        /// Give 0 to each judged query that is missing from the run, as trec_eval -c does.
+        pub complete: bool,
+        /// Leave out each result that has its query's own ID.
+        pub exclude_self: bool,
+        /// The doubts in spite of which the run is scored.
+        pub allow: Allow,
+    }
+    rust_only {
+        /// Judged queries that the collection itself lacks, so that no run is expected to have them.
+        pub absent_queries: BTreeSet<String> = BTreeSet::new(),
+        pub(crate) is_in_comparison: bool = false,
     }
 }
 
+pub(crate) const DEFAULT_MIN_RELEVANCE: i16 = 1;
 pub(crate) const DEFAULT_MEASURES: [&str; 4] = ["ndcg@10", "recall@100", "mrr@10", "map"];
 
 impl EvalOptions {

@@ -22,6 +22,8 @@ pub enum Metric {
     L2,
 }
 
+mvr_data::named_arguments!(Metric);
+
 fn unknown_metric(name: &str) -> Error {
     Error::invalid(format!("{} is no metric; use dot, cosine or l2", quoted(name)))
 }

@@ -1,5 +1,6 @@
 //! Whole searches, against plain loops.
 
+use crate::Metric;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;

@@ -7,7 +7,7 @@ use arrow_array::types::Float64Type;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Notice, Qrels, Result, Table};
 use mvr_data_exchange::RunOptions;
-use mvr_data_exchange::names_of_runs;
+use mvr_data_exchange::commands::names_of_runs;
 use mvr_data_search::{EvalOptions, evaluate};
 use mvr_data_search::{ranked_table, to_ranked_table};
 

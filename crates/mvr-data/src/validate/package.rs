@@ -1,5 +1,6 @@
 //! Validation of a whole package, which goes on after each fault.
 
+use crate::options;
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
 
@@ -18,14 +19,17 @@ use crate::shard::Shard;
 use crate::storage::{PackageFiles, unsafe_link};
 use crate::text::counted;
 
-/// What [`validate`] checks beyond the checksums, the layout, the schemas and every row.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ValidateOptions {
-    /// Hash even the files that were verified before, and check the packed payloads and the index too.
-    pub detail: bool,
-    /// Also require the same IDs, judgments and source as in this package.
-    pub against: Option<DataReader>,
+options! {
+    /// What [`validate`] checks beyond the checksums, the layout, the schemas and every row.
+    #[derive(Debug, Clone)]
+    pub struct ValidateOptions {
+        /// Hash every file afresh, and check payloads and indexes too.
+        #[option(short = 'd')]
+        pub detail: bool,
+        /// Check that another package has the same IDs, judgments and source.
+        #[option(value_name = "OTHER_PKG")]
+        pub against: Option<DataReader>,
+    }
 }
 
 impl ValidateOptions {

@@ -1,33 +1,28 @@
 //! Choices about what is written.
 
 use crate::error::{Allow, Doubt};
+use crate::options;
 use crate::shard::Compression;
 
-/// How a package is written.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct WriterOptions {
-    /// None by default.
-    pub compression: Compression,
-    /// The size, before compression, at which the `append_*` calls start another shard. 64 MiB by default.
-    pub shard_bytes: u64,
-    /// Whether the rules for rows and between tables are checked. Schemas and layout always are. True by default.
-    pub validate: bool,
-    /// Whether payloads go into a few packs instead of a file each. Other implementations cannot read packs.
-    pub pack_payloads: bool,
-    /// The doubts in spite of which the package is written, whether the writer raises them or the job that feeds it.
-    pub allow: Allow,
-}
-
-impl Default for WriterOptions {
-    fn default() -> Self {
-        Self {
-            compression: Compression::None,
-            shard_bytes: 64 << 20,
-            validate: true,
-            pack_payloads: false,
-            allow: Allow::default(),
-        }
+options! {
+    /// How a package is written.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+    pub struct WriterOptions {
+        /// none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read.
+        #[option(value_name = "C", heading = "Storage")]
+        pub compression: Compression = Compression::None,
+        /// The size, before compression, of each Arrow file (shard) that a table is split into.
+        #[option(name = "shard_size", value_name = "BYTES", heading = "Storage")]
+        pub shard_bytes: u64 = 64 << 20,
+        /// Store a Raw package's texts and media in a few large files, instead of one file each.
+        #[option(heading = "Storage")]
+        pub pack_payloads: bool,
+        /// The doubts in spite of which the package is written, whether the writer raises them or the job that feeds it.
+        pub allow: Allow,
+    }
+    rust_only {
+        /// Whether the rules for rows and between tables are checked. Schemas and layout always are. True by default.
+        pub validate: bool = true,
     }
 }
 

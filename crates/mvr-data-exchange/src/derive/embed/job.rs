@@ -15,7 +15,7 @@ use super::local_model::{comparable_with, without_path};
 use super::reuse::Reuse;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::settings::{Comparison, Settings};
-use super::{EmbedOptions, Encoder, probe};
+use super::{BorrowedEncoder, EmbedOptions, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
@@ -124,7 +124,7 @@ impl EmbedJob {
     }
 
     /// Refuses an encoder whose vectors differ from the saved or reused ones.
-    pub fn check_encoder(&mut self, encode: Encoder<'_>) -> Result<()> {
+    pub fn check_encoder(&mut self, encode: BorrowedEncoder<'_>) -> Result<()> {
         if !probe::gives_saved_vectors(self.source(), self.folder(), encode)? {
             return Err(self.refusal("other vectors than this encoder gives, as from another model"));
         }

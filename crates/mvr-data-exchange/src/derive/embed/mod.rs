@@ -6,6 +6,8 @@ mod counts;
 mod encoded;
 mod job;
 mod local_model;
+mod model;
+mod options;
 mod part;
 mod probe;
 mod range;
@@ -19,14 +21,15 @@ mod update_tests;
 
 use std::path::Path;
 
-use arrow_schema::DataType;
 pub use counts::{Unseen, forecast_cut_texts};
 pub use encoded::Encoded;
 pub use job::{EmbedJob, Embedded, check_embed_paths};
+pub use model::{CountLong, Encoder, LoadModel, Model, ModelOptions, ModelRequest};
 use mvr_data::progress;
-use mvr_data::{DataReader, PackageSource, RawObject, Result, TableRole, WriterOptions};
+use mvr_data::{PackageSource, RawObject, Result, TableRole};
+pub use options::EmbedOptions;
+pub(crate) use options::LoadedModel;
 pub use range::embed_range;
-use serde_json::{Map, Value};
 
 use crate::Report;
 
@@ -34,62 +37,7 @@ use crate::Report;
 const MOST_PASSES: usize = 2;
 
 /// Gives one matrix for each object of a batch.
-type Encoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
-
-/// How a package is embedded.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct EmbedOptions {
-    /// The dtype to store; by default that of the reused package, or else the encoder's.
-    pub dtype: Option<DataType>,
-    /// The objects in one call of the encoder. 32 by default.
-    pub batch_size: usize,
-    /// The model's name, for the manifest. For the path of a folder, that records its name and a hash of its weights.
-    pub model: Option<String>,
-    /// What else decides the vectors, for the manifest. Saved or reused work must have the same.
-    pub settings: Option<Map<String, Value>>,
-    /// An earlier Raw package, and the Embedded one that was made from it. An object whose ID and content are the
-    /// same there keeps its vectors and tokens, and is not encoded.
-    pub reuse: Option<(DataReader, DataReader)>,
-    /// Discard the work that an earlier call saved.
-    pub restart: bool,
-    /// Compression, shard size and the doubts that are allowed.
-    pub writer: WriterOptions,
-    pub loaded_model: Option<LoadedModel>,
-}
-
-/// A model that the command has loaded. Its encoder takes many batches in one call, so that it can sort them by
-/// length, and its work is saved in the background.
-#[derive(Debug, Clone)]
-pub struct LoadedModel {
-    /// The library that runs it, with its version.
-    pub library: String,
-    /// Whether the user left every setting to the model, as releases did that recorded none.
-    pub has_default_settings: bool,
-}
-
-impl Default for EmbedOptions {
-    fn default() -> Self {
-        Self {
-            dtype: None,
-            batch_size: 32,
-            model: None,
-            settings: None,
-            reuse: None,
-            restart: false,
-            writer: WriterOptions::default(),
-            loaded_model: None,
-        }
-    }
-}
-
-impl EmbedOptions {
-    /// The dtype to store, unless that is left to the encoder.
-    fn stored_dtype(&self) -> Option<&DataType> {
-        let reused = self.reuse.as_ref().and_then(|(_, embedded)| embedded.manifest().vector_config());
-        self.dtype.as_ref().or(reused.map(|config| &config.dtype))
-    }
-}
+type BorrowedEncoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
 
 /// Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
 ///

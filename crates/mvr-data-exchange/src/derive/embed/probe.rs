@@ -5,13 +5,13 @@ use std::path::Path;
 use mvr_data::{DataReader, Matrix, RawObject, Result, TableRole};
 
 use super::saved::{SavedParts, part_path};
-use super::{Encoded, Encoder};
+use super::{BorrowedEncoder, Encoded};
 
 /// How far, relative to its length, the same model's vector may move with another batch, device or dtype.
 const TOLERANCE: f64 = 0.1;
 
 /// Encodes each table's first saved object again. True if nothing is saved, or the vectors are much the same.
-pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: Encoder<'_>) -> Result<bool> {
+pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: BorrowedEncoder<'_>) -> Result<bool> {
     let parts = SavedParts::list(folder)?;
     for role in TableRole::OBJECTS {
         let Some(rows) = parts.first_of(role) else { continue };
@@ -24,7 +24,7 @@ pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: En
     Ok(true)
 }
 
-pub(super) fn encode_alone(object: &RawObject, role: TableRole, encode: Encoder<'_>) -> Result<Encoded> {
+pub(super) fn encode_alone(object: &RawObject, role: TableRole, encode: BorrowedEncoder<'_>) -> Result<Encoded> {
     let mut fresh = Encoded::default();
     let ids = std::iter::once(object.object_id.clone());
     fresh.add_batch(ids, |fresh| encode(std::slice::from_ref(object), role, fresh))?;

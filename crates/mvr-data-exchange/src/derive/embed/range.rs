@@ -9,7 +9,7 @@ use mvr_data::{DataReader, RawObject, Result, TableRole};
 use super::part::OpenPart;
 use super::reuse::Reuse;
 use super::saved::SavedParts;
-use super::{EmbedOptions, Encoder};
+use super::{BorrowedEncoder, EmbedOptions};
 
 /// Sorted by length, this many batches of texts are little padding.
 const TEXT_BATCHES_A_CALL: usize = 16;
@@ -23,7 +23,7 @@ pub fn embed_range(
     options: &EmbedOptions,
     role: TableRole,
     rows: Range<usize>,
-    encode: Encoder<'_>,
+    encode: BorrowedEncoder<'_>,
 ) -> Result<()> {
     let mut unchecked = rows;
     while let Some(gap) = SavedParts::list(&claim.folder)?.first_gap(role, &unchecked) {
@@ -41,7 +41,7 @@ fn fill_gap(
     options: &EmbedOptions,
     mut part: OpenPart<'_>,
     rows: Range<usize>,
-    encode: Encoder<'_>,
+    encode: BorrowedEncoder<'_>,
 ) -> Result<()> {
     let role = part.role;
     let reuse = Reuse::of(options);

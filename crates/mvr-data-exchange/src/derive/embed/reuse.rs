@@ -13,7 +13,7 @@ use serde_json::json;
 use super::local_model::comparable_with;
 use super::probe::{encode_alone, resembles};
 use super::settings::settings_difference;
-use super::{EmbedOptions, Encoded, Encoder};
+use super::{BorrowedEncoder, EmbedOptions, Encoded};
 use crate::derive::provenance::Verified;
 
 /// An earlier Raw package and its Embedded one.
@@ -99,7 +99,7 @@ impl<'a> Reuse<'a> {
     }
 
     /// Encodes one unchanged object of each table again, and requires its earlier vectors. Returns warnings.
-    pub(super) fn check_encoder(&self, source: &DataReader, encode: Encoder<'_>) -> Result<Vec<Notice>> {
+    pub(super) fn check_encoder(&self, source: &DataReader, encode: BorrowedEncoder<'_>) -> Result<Vec<Notice>> {
         let mut warnings = Vec::from_iter(self.embedded.token_warning()?);
         for role in TableRole::OBJECTS {
             let Some(object) = self.object_to_check(source, role)? else { continue };
@@ -158,7 +158,7 @@ impl<'a> Reuse<'a> {
         objects: &[RawObject],
         role: TableRole,
         encoded: &mut Encoded,
-        encode: Encoder<'_>,
+        encode: BorrowedEncoder<'_>,
     ) -> Result<()> {
         let mut are_unchanged = Vec::new();
         let mut changed = Vec::new();

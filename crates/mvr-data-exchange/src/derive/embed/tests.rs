@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use mvr_data::WriterOptions;
 use mvr_data::storage::sibling_name;
 use mvr_data::{DatasetPackage, Error, ErrorKind, Matrix, Note, Notice};
 

@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use arrow_schema::DataType;
+use mvr_data::WriterOptions;
 use mvr_data::storage::sibling_name;
 use mvr_data::{
-    DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, NewComponent, Provenance, RuleCode, Tokens,
-    ValidateOptions, validate,
+    DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, NewComponent, Provenance, RuleCode,
+    Tokens, ValidateOptions, validate,
 };
 use serde_json::json;
+use serde_json::{Map, Value};
 
 use super::*;
 use crate::{ConvertOptions, MergeOptions, convert, merge};

@@ -31,6 +31,8 @@ pub enum FolderAs {
     Files,
 }
 
+mvr_data::named_arguments!(FolderAs);
+
 fn unknown_reading(name: &str) -> Error {
     Error::invalid(format!("{} is no way to read a folder; use tables or files", quoted(name)))
 }

@@ -6,6 +6,7 @@
 mod folder;
 mod layout;
 mod media;
+mod options;
 mod pdf;
 mod plan;
 mod rows;
@@ -14,13 +15,14 @@ mod sink;
 mod tests;
 mod writer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub use folder::FolderAs;
 use folder::FolderContent;
 use mvr_data::error::InFile;
 use mvr_data::{DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
 use mvr_data::{progress, spelling};
+pub use options::{Collection, ObjectFiles};
 pub use pdf::{Page, PdfPages, RenderPage};
 use rows::ObjectRows;
 use sink::{ObjectSink, Objects, PreviewSink};
@@ -28,7 +30,6 @@ use sink::{ObjectSink, Objects, PreviewSink};
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
 use super::{ImportOptions, report_mixed_splits, require_present};
-use crate::QrelsFile;
 use crate::import::report::{ImportReport, finish_import};
 use crate::qrels::QrelsInput;
 use mvr_data_files::Input;
@@ -39,36 +40,6 @@ use mvr_data_files::quoting::GivenQuoting;
 
 /// Past this many files, copying and verifying a package is slow.
 const MANY_LOOSE_FILES: u64 = 100_000;
-
-/// The files of one table of objects. Columns without a header are named `1`, `2`, ….
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct ObjectFiles {
-    /// JSON, TSV, CSV, TREC, Parquet or Arrow files, or folders. Numbered files go in numeric order.
-    pub paths: Vec<PathBuf>,
-    /// The column of IDs, if its name is unusual.
-    pub id_column: Option<String>,
-    /// The columns of text, if their names are unusual. Several are joined by one space.
-    pub text_columns: Vec<String>,
-    /// The column of titles, if its name is unusual.
-    pub title_column: Option<String>,
-    /// Columns that hold paths of media, relative to the table's file. Each file becomes a component.
-    pub file_columns: Vec<String>,
-}
-
-/// The files of a collection.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Collection {
-    /// The objects that are searched.
-    pub corpus: ObjectFiles,
-    /// The queries.
-    pub queries: ObjectFiles,
-    /// The judgments.
-    pub qrels: Vec<QrelsFile>,
-    /// How a folder is read. By default its files decide.
-    pub folder_as: Option<FolderAs>,
-}
 
 /// Where one table's objects come from, and what the user said about them.
 pub(super) struct ObjectSource<'a> {

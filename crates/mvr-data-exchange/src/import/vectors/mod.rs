@@ -11,6 +11,7 @@ mod destination;
 mod file;
 mod ids;
 mod lengths;
+mod options;
 mod padding;
 mod sink;
 mod tables;
@@ -20,7 +21,6 @@ mod tokens;
 
 use std::path::{Path, PathBuf};
 
-use arrow_schema::DataType;
 use destination::Destination;
 use file::VectorFile;
 use mvr_data::checksum::verify_listed;
@@ -29,60 +29,18 @@ use mvr_data::index::KeyIndex;
 use mvr_data::text::listed;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Notice, PackageSource, Result, TableRole};
 use mvr_data::{progress, spelling};
+pub use options::{VectorFiles, VectorSet};
 use sink::TableSink;
 
 use super::judgments::JudgmentSources;
 use super::topics::TopicNumbers;
 use super::{ImportOptions, report_mixed_splits, require_present};
-use crate::QrelsFile;
 use crate::import::report::{ImportReport, finish_import};
 use mvr_data_files::Notes;
 use mvr_data_files::Source;
 use mvr_data_files::Tally;
 use mvr_data_files::arrays::Array;
 use mvr_data_files::paths::{data_files_in, extension, in_order};
-
-/// The files of one table of vectors. Numbered files go in numeric order.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct VectorFiles {
-    /// npy, npz, safetensors, fvecs, fbin, Parquet, Arrow or JSON files, or a folder of them.
-    pub paths: Vec<PathBuf>,
-    /// For arrays: how many vectors each object has, as npy, JSON or text.
-    pub lengths: Vec<PathBuf>,
-    /// For flat arrays: the row at which each object starts, and then the number of rows.
-    pub offsets: Vec<PathBuf>,
-    /// For padded arrays: which vectors are kept.
-    pub masks: Vec<PathBuf>,
-    /// The objects' IDs, as text with one a line, JSON or npy.
-    pub ids: Option<PathBuf>,
-    /// npy files with a token ID for each vector.
-    pub token_ids: Vec<PathBuf>,
-    /// Parquet files with a row for each vector, and any of the columns `token_id`, `token`, `span` and `box`.
-    pub tokens: Vec<PathBuf>,
-}
-
-/// The vectors and judgments of a collection, and how to read them.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct VectorSet {
-    /// The objects that are searched.
-    pub base: VectorFiles,
-    /// The queries.
-    pub query: VectorFiles,
-    /// Files of judgments.
-    pub qrels: Vec<QrelsFile>,
-    /// A package with the same IDs, whose judgments and licence are copied.
-    pub judgments_from: Option<DataReader>,
-    /// The dtype to store; by default that of the files, and float32 for JSON.
-    pub dtype: Option<DataType>,
-    /// The manifest's `vector.scoring`; `chamfer` by default.
-    pub scoring_scheme: Option<String>,
-    /// Leave out vectors that are all zeros, as padding.
-    pub drop_zero_vectors: bool,
-    /// Read uint16 values as the bits of float16 ones.
-    pub uint16_as_float16: bool,
-}
 
 /// Imports vectors as an Embedded package.
 pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<ImportReport> {

@@ -1,0 +1,149 @@
+//! The commands that make something else of a package.
+
+use std::path::PathBuf;
+
+use mvr_data::options::{Argument, Kind};
+use mvr_data::{Matrix, Report, Result, request};
+use mvr_data_remote::Location;
+
+use crate::command::{Command, Host};
+use crate::derive::{ConvertOptions, Converted, Encoded, MergeOptions, TransformOptions, convert, merge, transform};
+use crate::export::{ExportFormat, ExportOptions, export};
+
+request! {
+    /// Copy a package with smaller vectors, or take a sample of it.
+    pub struct Convert {
+        /// The package: a folder or an address. It is verified first.
+        #[option(positional, value_name = "PKG")]
+        pub package: Location,
+        /// The new package's folder, which must not exist yet.
+        #[option(positional)]
+        pub out: PathBuf,
+        /// What is changed.
+        pub options: ConvertOptions,
+    }
+}
+
+impl Command for Convert {
+    const NAME: &str = "convert";
+    const EXAMPLES: &[&str] = &[
+        "mvrdata convert scifact-colbert scifact-half --dtype float16",
+        "mvrdata convert scifact-colbert scifact-bits --dimensions 64 --quantize binary",
+        "mvrdata convert msmarco msmarco-small --split dev --queries 500 \\",
+        "    --sample 100000 --pack-payloads",
+    ];
+    type Report = Report<Converted>;
+
+    fn run(self, _: &Host<'_>) -> Result<Self::Report> {
+        convert(self.package, self.out, &self.options)
+    }
+}
+
+request! {
+    /// Join several packages into one.
+    ///
+    /// They must be all Raw or all Embedded. A repeated ID is an error, unless `replace` is given.
+    pub struct Merge {
+        /// The new package's folder, which must not exist yet.
+        #[option(positional)]
+        pub out: PathBuf,
+        /// The packages, in order: folders or addresses.
+        #[option(positional, value_name = "PKG")]
+        pub packages: Vec<Location>,
+        /// How they are joined.
+        pub options: MergeOptions,
+    }
+}
+
+impl Command for Merge {
+    const NAME: &str = "merge";
+    const EXAMPLES: &[&str] =
+        &["mvrdata merge all-years year-2023 year-2024", "mvrdata merge updated original corrections --replace"];
+    type Report = Report;
+
+    fn run(self, _: &Host<'_>) -> Result<Report> {
+        merge(self.out, &self.packages, &self.options)
+    }
+}
+
+/// A user's function that changes one object's vectors.
+pub struct VectorFunction {
+    /// The function's own name.
+    pub name: String,
+    /// Takes the vectors, and pushes what replaces them.
+    pub call: Box<ChangeVectors>,
+}
+
+type ChangeVectors = dyn FnMut(Matrix<'_>, &mut Encoded) -> Result<()>;
+
+impl Argument for VectorFunction {
+    const KIND: Kind = Kind::VectorFunction;
+}
+
+request! {
+    /// Copy an Embedded package with a function applied to each object's vectors.
+    ///
+    /// The first result decides the dimension. An object keeps its tokens if it keeps their number and order.
+    pub struct Transform {
+        /// The package: a folder or an address. It is verified first.
+        #[option(positional)]
+        pub package: Location,
+        /// The new package's folder, which must not exist yet.
+        #[option(positional)]
+        pub out: PathBuf,
+        /// Gets a NumPy array that it may change, decoded if the package is quantised. It returns a 2-D array or an
+        /// Encoded.
+        #[option(positional)]
+        pub function: VectorFunction,
+        /// What the manifest calls the function; by default its own name. Results of a function without a name merge
+        /// with no others.
+        pub name: Option<String>,
+        /// Which vectors are changed, and how they are stored.
+        pub options: TransformOptions,
+    }
+}
+
+impl Command for Transform {
+    const NAME: &str = "transform";
+    const LEFT_OUT: &[&str] = &["pack_payloads"];
+    const PYTHON_POSITIONAL: &[&str] = &["roles"];
+    type Report = Report;
+
+    fn run(mut self, _: &Host<'_>) -> Result<Report> {
+        self.options.name = self.name.filter(|name| !name.is_empty()).unwrap_or(self.function.name);
+        transform(self.package, self.out, &self.options, self.function.call)
+    }
+}
+
+request! {
+    /// Write a package as BEIR, npy, Parquet or TREC qrels.
+    ///
+    /// It warns of what the format cannot hold.
+    pub struct Export {
+        /// The package: a folder or an address.
+        #[option(positional, value_name = "PKG")]
+        pub package: Location,
+        /// The new folder, or for qrels the new file.
+        #[option(positional)]
+        pub out: PathBuf,
+        /// beir, npy, parquet or qrels.
+        #[option(value_name = "FORMAT")]
+        pub to: ExportFormat,
+        /// What is written.
+        pub options: ExportOptions,
+    }
+}
+
+impl Command for Export {
+    const NAME: &str = "export";
+    const EXAMPLES: &[&str] = &[
+        "mvrdata export scifact-colbert arrays/ --to npy",
+        "mvrdata export scifact-raw qrels.txt --to qrels --split test",
+    ];
+    const PYTHON_POSITIONAL: &[&str] = &["to", "split"];
+    type Report = Report;
+
+    fn run(self, _: &Host<'_>) -> Result<Report> {
+        export(self.package, self.out, self.to, &self.options)
+    }
+}

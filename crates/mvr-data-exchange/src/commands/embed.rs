@@ -1,0 +1,71 @@
+//! The `embed` command.
+
+use std::path::PathBuf;
+
+use mvr_data::{Error, PackageSource, Report, Result, request};
+use mvr_data_remote::Location;
+
+use crate::command::{Command, Host, needs_python};
+use crate::derive::{
+    EmbedOptions, Embedded, Encoder, LoadedModel, ModelOptions, ModelRequest, check_embed_paths, embed,
+    forecast_cut_texts,
+};
+
+request! {
+    /// Turn a Raw package's texts or pictures into vectors with a model.
+    ///
+    /// The new package keeps the IDs and judgments. If it stops, run it again to resume. Before saved or reused vectors
+    /// are taken, one object of each table is encoded again, to be sure that the model is the same.
+    pub struct Embed {
+        /// The Raw package: a folder or an address.
+        #[option(positional, value_name = "RAW_PKG")]
+        pub raw: Location,
+        /// The new package's folder, which must not exist yet.
+        #[option(positional)]
+        pub out: PathBuf,
+        /// Is called as `encode(objects, role)` for each batch of RawObjects, and returns a 2-D array or an Encoded
+        /// for each.
+        #[option(positional, python_only)]
+        pub encode: Option<Encoder>,
+        /// What is recorded, reused and stored.
+        pub options: EmbedOptions,
+        /// How the model is loaded, if there is no encoder.
+        #[option(command_only, heading = "Model")]
+        pub loading: ModelOptions,
+    }
+}
+
+impl Command for Embed {
+    const NAME: &str = "embed";
+    const EXAMPLES: &[&str] = &[
+        "mvrdata embed scifact-raw scifact-colbert --model colbert-ir/colbertv2.0 \\",
+        "    --document-length 300 --dtype float16",
+        "mvrdata embed raw-v2 colbert-v2 --model colbert-ir/colbertv2.0 \\",
+        "    --reuse raw-v1 colbert-v1",
+    ];
+    const REQUIRED: &[&str] = &["encode"];
+    const LEFT_OUT: &[&str] = &["pack_payloads"];
+    const PYTHON_POSITIONAL: &[&str] = &["dtype", "batch_size"];
+    type Report = Report<Embedded>;
+
+    fn run(self, host: &Host<'_>) -> Result<Self::Report> {
+        let Self { raw, out, encode, mut options, loading } = self;
+        if let Some(encode) = encode {
+            return embed(raw, out, &options, encode.0);
+        }
+        loading.check()?;
+        let name = options.model.as_deref().ok_or_else(|| Error::invalid("neither a model nor an encoder is given"))?;
+        let load_model = host.load_model.ok_or_else(|| needs_python("models run", "models"))?;
+        // Before the model loads, which takes long.
+        let raw = raw.to_reader()?;
+        check_embed_paths(&raw, &out)?;
+
+        let model = load_model(&ModelRequest { name, batch_size: options.batch_size, options: &loading })?;
+        let has_default_settings = loading.has_default_settings();
+        options.loaded_model = model.library.map(|library| LoadedModel { library, has_default_settings });
+        options.settings = model.settings;
+        let warnings = forecast_cut_texts(&raw, &options, &model.count_long)?;
+        host.announce.map_or(Ok(()), |announce| announce(Vec::new(), warnings))?;
+        embed(raw, out, &options, model.encode.0)
+    }
+}

@@ -1,0 +1,129 @@
+//! The `eval` command.
+
+use crate::command::{Command, Host};
+use crate::judgments::{Judgments, absent_queries};
+use mvr_data::options::{Argument, Kind};
+use mvr_data::{request, spelling};
+use std::path::PathBuf;
+
+use mvr_data::error::InFile;
+use mvr_data::{Allow, Error, Result};
+use mvr_data_search::{EvalOptions, Evaluation, evaluate, evaluate_exact};
+
+use crate::qrels::QrelsOptions;
+use crate::runs::{self, Origin, RunInput, RunOptions};
+use mvr_data_files::Notes;
+
+request! {
+    /// Score a run as trec_eval does, or against an exact run.
+    pub struct Eval {
+        /// The judgments (a package, its address or a qrels file), then the run. With `exact`, only the run.
+        #[option(positional, command_only, value_name = "PKG_OR_QRELS RUN")]
+        pub paths: Vec<PathBuf>,
+        /// A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
+        #[option(positional, python_only)]
+        pub judgments: Option<Judgments>,
+        /// A file, a table of query_id, object_id and score, or {query_id: {object_id: score}}.
+        #[option(positional, python_only)]
+        pub run: Option<RunInput>,
+        /// Score against this exact run instead of judgments: recall@K is the share of its top K that the run finds.
+        #[option(command_only, value_name = "EXACT_RUN")]
+        pub exact: Option<RunInput>,
+        /// Take `judgments` as an exact run: recall@K is the share of its top K that the run finds. Any that tie count.
+        #[option(python_only, name = "exact")]
+        pub is_exact: bool,
+        /// The measures, and how they are averaged.
+        pub options: EvalOptions,
+        /// Which split of the judgments to use, such as test. Needed if there are several.
+        #[option(value_name = "S")]
+        pub split: Option<String>,
+        /// What each column of the run is, in order: query, object, rank, score, distance, or - to skip it.
+        #[option(value_name = "ROLES", kind = Kind::ColumnRoles)]
+        pub run_columns: Option<String>,
+        /// How a file of judgments is read.
+        pub qrels: QrelsOptions,
+        /// Print each query's values too.
+        #[option(command_only)]
+        pub per_query: bool,
+        /// Print JSON.
+        #[option(command_only)]
+        pub json: bool,
+    }
+}
+
+impl Command for Eval {
+    const NAME: &str = "eval";
+    const EXAMPLES: &[&str] = &[
+        "mvrdata eval scifact run.trec --split test -m ndcg@10 -m recall@100",
+        "mvrdata eval qrels.dl19.txt run.trec.gz --min-relevance 2 --per-query",
+        "mvrdata eval --exact exact.trec approximate.trec -m recall@10",
+    ];
+    const REQUIRED: &[&str] = &["judgments", "run"];
+    const PYTHON_POSITIONAL: &[&str] = &["measures"];
+    type Report = Evaluation;
+
+    fn run(mut self, _: &Host<'_>) -> Result<Evaluation> {
+        let notes = Notes::new(std::mem::replace(&mut self.options.allow, Allow::DEFERRED));
+        let mut evaluation = self.score(&notes)?;
+        notes.extend(evaluation.warnings);
+        evaluation.warnings = notes.settle()?;
+        Ok(evaluation)
+    }
+}
+
+impl Eval {
+    fn score(mut self, notes: &Notes) -> Result<Evaluation> {
+        let run = self.paths.pop().map(RunInput::File).or(self.run);
+        let mut judgments = self.paths.pop().map(Judgments::parse_path).transpose()?.or(self.judgments);
+        if self.is_exact {
+            self.exact = judgments.take().map(Judgments::into_run).transpose()?;
+        }
+        let usage = || {
+            Error::invalid(spelling::either(
+                "give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN",
+                "give judgments and a run",
+            ))
+        };
+        let run = run.ok_or_else(usage)?;
+        let run_options = RunOptions { columns: self.run_columns, split: self.split.clone(), ..RunOptions::default() };
+        let is_run_a_file = matches!(run, RunInput::File(_));
+        let read_run = || -> Result<_> {
+            let (source, path) = run.open("the run")?;
+            Ok((runs::read(source, &path, &run_options, notes)?, path))
+        };
+        let (qrels, package) = match (judgments, self.exact) {
+            (None, Some(exact)) => {
+                let labelled = [
+                    ("split", self.split.is_some()),
+                    ("min-relevance", self.options.min_relevance != EvalOptions::default().min_relevance),
+                ];
+                if let Some((option, _)) = labelled.into_iter().find(|(_, is_given)| *is_given) {
+                    return Err(Error::unused_option(option, "an exact run has neither splits nor labels"));
+                }
+                self.qrels.refuse_if_set()?;
+                let exact = exact.read_maybe_searched("the exact run", &run_options, notes)?;
+                let (run, path) = read_run()?;
+                let doubts =
+                    [Origin::doubt_unless_comparable(&exact, &run), runs::doubt_unless_in_exact(&run, &exact)?];
+                notes.extend(doubts.into_iter().flatten().map(|doubt| doubt.in_file(&path)));
+                return evaluate_exact(&exact, &run, &self.options);
+            }
+            (Some(judgments), None) => judgments.read(self.split.as_deref(), &self.qrels, notes)?,
+            _ => return Err(usage()),
+        };
+        let (run, path) = read_run()?;
+        if let Some(package) = &package {
+            self.options.absent_queries = absent_queries(package)?;
+        }
+        let evaluation = evaluate(&qrels, &run, &self.options);
+        // A table's own errors say "the run" already.
+        let evaluation = if is_run_a_file { evaluation.in_file(&path)? } else { evaluation? };
+        if let Some(package) = &package {
+            let notices = runs::check_against_package(&run, package)?;
+            notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));
+        } else {
+            notes.extend(runs::doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(&path)));
+        }
+        Ok(evaluation)
+    }
+}

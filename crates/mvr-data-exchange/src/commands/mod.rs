@@ -1,0 +1,25 @@
+//! Each command's request: its arguments, their help, and the job that it runs.
+
+mod check;
+mod compare;
+mod derive;
+mod embed;
+mod eval;
+mod explain;
+mod import;
+mod look;
+mod make;
+mod search;
+mod share;
+
+pub use check::{Checksum, Diff, Validate};
+pub use compare::{Compare, NamedRun, names_of_runs};
+pub use derive::{Convert, Export, Merge, Transform, VectorFunction};
+pub use embed::Embed;
+pub use eval::Eval;
+pub use explain::{Explain, Explanation};
+pub use import::{ImportBeir, ImportCollection, ImportHub, ImportIrDatasets, ImportVectors};
+pub use look::{Inspect, Show};
+pub use make::{Commit, Init};
+pub use search::{Queries, Scope, Search};
+pub use share::{Cache, Index, Pack, Pull, Push, Unpack};

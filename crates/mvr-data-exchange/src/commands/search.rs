@@ -1,0 +1,143 @@
+//! The `search` command.
+
+use crate::command::needs_python;
+use crate::command::{Command, Host};
+use mvr_data::numbers::Dtype;
+use mvr_data::options::{Argument, Kind};
+use mvr_data::{PackageSource, request};
+use std::path::PathBuf;
+
+use mvr_data::{Allow, Error, Matrix, Result, Table};
+use mvr_data_remote::Location;
+use mvr_data_search::{Found, SearchOptions};
+
+use crate::runs::{Origin, RunInput, RunOptions, RunWriter};
+
+/// The part of a search that one call does.
+pub enum Scope<'a> {
+    /// All of it.
+    All,
+    /// Only these shards of `base`.
+    Shards(Vec<String>),
+    /// Joining the results for shards that together are all of `base`.
+    Merge(Box<dyn Iterator<Item = Result<Table>> + 'a>),
+}
+
+/// Queries to take in place of a package's own.
+pub enum Queries {
+    /// Another package's queries.
+    Package(Location),
+    /// Each query's values as little-endian bytes, with their dtype and dimension. The IDs are `0`, `1` and so on.
+    Vectors(Vec<(Vec<u8>, Dtype, usize)>),
+}
+
+impl Argument for Queries {
+    const KIND: Kind = Kind::Queries;
+
+    fn parse_path(path: PathBuf) -> Result<Self> {
+        Ok(Self::Package(Location::Named(path)))
+    }
+}
+
+request! {
+    /// Find each query's exact top k by MaxSim.
+    ///
+    /// The run has a query_id, an object_id, a rank from 1 and a score for each result.
+    pub struct Search {
+        /// The Embedded package: a folder or an address.
+        #[option(positional, value_name = "PKG")]
+        pub package: Location,
+        /// Write the run to this new file: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in .gz.
+        #[option(short = 'o', value_name = "RUN", required_flag)]
+        pub output: Option<PathBuf>,
+        /// Search with another package's queries, such as float queries for quantised objects.
+        #[option(
+            value_name = "PKG",
+            python_help = "Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on."
+        )]
+        pub queries: Option<Queries>,
+        /// Rerank: score only the objects that this run lists for each query.
+        #[option(value_name = "RUN")]
+        pub candidates: Option<RunInput>,
+        /// What each column of `candidates` is, in order: query, object, rank, score, distance, or - to skip it.
+        #[option(value_name = "ROLES", kind = Kind::ColumnRoles)]
+        pub run_columns: Option<String>,
+        /// Where to do most of the work: cpu, which is the default, or a GPU such as cuda or cuda:1, through PyTorch.
+        /// The result is the same.
+        #[option(value_name = "D", kind = Kind::Device)]
+        pub device: Option<String>,
+        /// What is searched for.
+        pub options: SearchOptions,
+    }
+}
+
+impl Command for Search {
+    const NAME: &str = "search";
+    const EXAMPLES: &[&str] = &[
+        "mvrdata search scifact-colbert -o exact.trec -k 1000",
+        "mvrdata search scifact-bits -o bits.trec --queries scifact-colbert",
+        "mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec",
+    ];
+    const PYTHON_POSITIONAL: &[&str] = &["k", "queries"];
+    type Report = Found;
+
+    fn run(self, host: &Host<'_>) -> Result<Found> {
+        self.run_in(Scope::All, host)
+    }
+}
+
+impl Search {
+    /// Does all of the search or a share of it, and publishes the output.
+    pub fn run_in(mut self, scope: Scope<'_>, host: &Host<'_>) -> Result<Found> {
+        let package = self.package.to_reader()?;
+        let mut vectors = None;
+        match &self.queries {
+            Some(Queries::Package(other)) => self.options.queries_from = Some(other.to_reader()?),
+            Some(Queries::Vectors(queries)) => {
+                let matrices =
+                    queries.iter().map(|(bytes, dtype, dimension)| Matrix::from_parts(bytes, *dtype, *dimension));
+                vectors = Some(Vec::from_iter(matrices));
+            }
+            None => {}
+        }
+        // First, so that a bad path shows before a long search.
+        let writer = self.output.map(|path| RunWriter::create(path, &package)).transpose()?;
+        let mut notices = Vec::new();
+        if let Some(candidates) = self.candidates {
+            let options = RunOptions { columns: self.run_columns, allow: Allow::DEFERRED, ..RunOptions::default() };
+            let (run, of_reading) = candidates.read_candidates(options)?;
+            let unrelated = Origin::doubt_unless_related(&run, &package)?;
+            notices.extend(of_reading.into_iter().chain(unrelated.map(|doubt| doubt.in_file("the run of candidates"))));
+            self.options.candidates = Some(run);
+        } else if self.run_columns.is_some() {
+            return Err(Error::unused_option("run-columns", "no candidates are given"));
+        }
+        let has_origin = vectors.is_none() && !matches!(scope, Scope::Shards(_));
+        let no_device = |_: &str, _, _| Err(needs_python("--device runs PyTorch", "torch"));
+        let mut search = mvr_data_search::Search::new(&package, vectors.as_deref(), &self.options, notices)?;
+        // Whoever only merges need not have the device.
+        if let Some(device) = &self.device
+            && search.takes_device(device)
+            && !matches!(scope, Scope::Merge(_))
+        {
+            search.open_device(device, host.device_maxsim.unwrap_or(&no_device))?;
+        }
+        if let Some(writer) = &writer {
+            writer.check_queries(&search.query_ids())?;
+        }
+        // Taken before the search, whose files are verified against the digest that the package has now.
+        let origin = if has_origin { Origin::of_search(&package, &self.options, search.metric())? } else { None };
+        let mut found = match scope {
+            Scope::All => search.scan_all()?,
+            Scope::Shards(shards) => search.scan(&shards)?,
+            Scope::Merge(partial_runs) => search.merge(partial_runs)?,
+        };
+        if let Some(origin) = origin {
+            found.run = origin.record_in(found.run)?;
+        }
+        if let Some(writer) = writer {
+            writer.write_or_rescue(&found.run)?;
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,70 @@
+//! The files of a set of vectors, and what the user says about them.
+
+use std::path::PathBuf;
+
+use arrow_schema::DataType;
+use mvr_data::{DataReader, options};
+
+use crate::qrels::QrelsFile;
+
+fn option_of(table: &str, field: &str) -> String {
+    if field == "paths" { table.into() } else { format!("{table}_{field}") }
+}
+
+options! {
+    /// The files of one table of vectors.
+    #[derive(Debug, Clone)]
+    pub struct VectorFiles {
+        /// The vectors: files, or a folder. Numbered files go in numeric order.
+        #[option(value_name = "FILE", separator = ' ')]
+        pub paths: Vec<PathBuf>,
+        /// How many vectors each ID has: npy, JSON or text.
+        #[option(value_name = "FILE", separator = ' ')]
+        pub lengths: Vec<PathBuf>,
+        /// The row at which each ID's vectors start, followed by the total number of rows: npy, JSON or text.
+        #[option(value_name = "FILE", separator = ' ')]
+        pub offsets: Vec<PathBuf>,
+        /// For a padded array: a mask that is 0 for padding.
+        #[option(name = "mask", value_name = "FILE", separator = ' ')]
+        pub masks: Vec<PathBuf>,
+        /// The IDs: text with one on each line, JSON or npy. By default they are numbered from 0.
+        #[option(value_name = "FILE")]
+        pub ids: Option<PathBuf>,
+        /// Each vector's token ID: npy.
+        #[option(value_name = "FILE", separator = ' ')]
+        pub token_ids: Vec<PathBuf>,
+        /// Each vector's token: Parquet with any of the columns token_id, token, span and box.
+        #[option(value_name = "FILE", separator = ' ')]
+        pub tokens: Vec<PathBuf>,
+    }
+}
+
+options! {
+    /// The vectors and judgments of a collection, and how to read them.
+    #[derive(Debug, Clone)]
+    pub struct VectorSet {
+        /// The objects that are searched.
+        #[option(rename = |field| option_of("base", field), heading = "Objects (the documents)")]
+        pub base: VectorFiles,
+        /// The queries.
+        #[option(rename = |field| option_of("query", field), heading = "Queries")]
+        pub query: VectorFiles,
+        /// Judgments as TREC, TSV, CSV, JSON or Parquet, or a folder of them, for each split. By default the split is
+        /// what the file's name says, or test.
+        #[option(value_name = "[SPLIT=]FILE")]
+        pub qrels: Vec<QrelsFile>,
+        /// Copy the judgments and the licence of this package, which has the same IDs.
+        #[option(value_name = "PKG")]
+        pub judgments_from: Option<DataReader>,
+        /// The dtype to store, such as float16. By default that of the files, and float32 for JSON.
+        #[option(value_name = "T")]
+        pub dtype: Option<DataType>,
+        /// The name of the scoring to record. By default it is chamfer, which is MaxSim over dot products.
+        #[option(value_name = "S")]
+        pub scoring_scheme: Option<String>,
+        /// Treat vectors of all zeros as padding, and leave them out.
+        pub drop_zero_vectors: bool,
+        /// Read uint16 values as the bits of float16 ones.
+        pub uint16_as_float16: bool,
+    }
+}

@@ -1,0 +1,47 @@
+//! What a search is asked for, and what it gives.
+
+use mvr_data::{Allow, DataReader, Notice, Table, options};
+
+use crate::maxsim::Metric;
+
+options! {
+    /// What is searched for.
+    #[derive(Debug, Clone)]
+    pub struct SearchOptions {
+        /// How many results to keep for each query.
+        #[option(short = 'k')]
+        pub k: usize = 100,
+        /// dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
+        pub metric: Option<Metric>,
+        /// Take only the queries that are judged in this split.
+        #[option(value_name = "S")]
+        pub split: Option<String>,
+        /// Leave out the object that has the same ID as the query.
+        pub exclude_self: bool,
+        /// Leave out `candidates` that the package lacks, and queries that have none.
+        pub skip_unknown: bool,
+        /// How many threads to use; by default one for each core. The result does not depend on it.
+        #[option(value_name = "N")]
+        pub threads: Option<usize>,
+        /// The doubts in spite of which the search is made.
+        pub allow: Allow,
+    }
+    rust_only {
+        /// A run: score only the objects that it lists for each query.
+        pub candidates: Option<Table> = None,
+        /// Take this package's queries, and its splits, in place of the searched package's own.
+        pub queries_from: Option<DataReader> = None,
+    }
+}
+
+/// The result of a search.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Found {
+    /// `query_id`, `object_id`, `rank` (from 1) and `score`, in the queries' order.
+    pub run: Table,
+    /// The number of queries that were searched.
+    pub queries: usize,
+    /// The notes, and the doubts that were allowed.
+    pub warnings: Vec<Notice>,
+}

@@ -1,0 +1,27 @@
+//! What the viewer is asked to show.
+
+use std::path::PathBuf;
+
+use mvr_data::options::Kind;
+use mvr_data::{Allow, options};
+
+options! {
+    /// What is shown beside the packages, and where.
+    #[derive(Debug, Clone)]
+    pub struct ViewOptions {
+        /// The run files to show side by side. Without any, each query that you open is searched.
+        #[option(flag = "run", value_name = "RUN")]
+        pub runs: Vec<PathBuf>,
+        /// What each column of your own runs is, in order: query, object, rank, score, distance, or - to skip it.
+        #[option(value_name = "ROLES", kind = Kind::ColumnRoles)]
+        pub run_columns: Option<String>,
+        /// The split of the judgments that is shown first.
+        #[option(value_name = "S")]
+        pub split: Option<String>,
+        /// The port on 127.0.0.1. With 0, a free one is taken.
+        #[option(value_name = "N")]
+        pub port: u16 = 0,
+        /// The doubts in spite of which the packages and runs are shown.
+        pub allow: Allow,
+    }
+}

@@ -1,0 +1,83 @@
+"""From what an index returned to a run, and from a run to a file."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from . import _native
+from ._inputs import id_text, ordered_id_list
+from ._reports import warn
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from ._native import Package
+    from ._types import Codes, Run, StrPath
+
+_Entry = TypeVar("_Entry")
+_PADDING = -1
+
+
+def _lists(name: str, given: Any, convert: Callable[[Any], _Entry]) -> list[list[_Entry]]:
+    """Nested lists, arrays or tensors, as a list for each query."""
+    from ._arrays import plain
+
+    lists = plain(given)
+    if not isinstance(lists, list) or not all(isinstance(entries, list) for entries in lists):
+        raise TypeError(f"{name} must have a list for each query")
+    return [[convert(entry) for entry in entries] for entries in lists]
+
+
+def _row(entry: Any) -> int:
+    if isinstance(entry, bool) or not hasattr(entry, "__index__"):
+        raise TypeError(f"a row is an integer, not {entry!r}; give IDs as ids=, and scores as scores=")
+    row = operator.index(entry)
+    if row.bit_length() >= 64:
+        raise ValueError(f"base has no row {row}")
+    return row
+
+
+def make_run(
+    package: Package,
+    *,
+    rows: Any = None,
+    ids: Any = None,
+    scores: Any = None,
+    distances: Any = None,
+    query_ids: Iterable[str | int] | None = None,
+    allow: Codes = (),
+) -> pa.Table:
+    """Makes a run, as search() gives one, of what an index returned.
+
+    Each argument has a list for each query, as nested lists, arrays or tensors. A row or ID that the package lacks is
+    refused. The -1 or None with which indexes pad is skipped.
+
+    Args:
+        package: The package that the index was built from.
+        rows: The results, as rows of base that are counted from 0; or else
+        ids: their IDs.
+        scores: Their scores, of which higher is better; or else
+        distances: their distances, of which lower is better.
+        query_ids: The query of each list; by default all the package's, in order.
+        allow: The codes of the doubts in spite of which it goes on.
+    """
+    if (rows is None) == (ids is None) or (scores is None) == (distances is None):
+        raise ValueError("give either rows= or ids=, and either scores= or distances=")
+    if ids is None:
+        hits: Any = _lists("rows", rows, lambda row: _PADDING if row is None else _row(row))
+    else:
+        hits = _lists("ids", ids, lambda name: id_text(_PADDING if name is None else name))
+    name, given = ("scores", scores) if distances is None else ("distances", distances)
+    numbers = _lists(name, given, lambda number: math.nan if number is None else float(number))
+    queries = None if query_ids is None else ordered_id_list(query_ids)
+    run, warnings = _native.make_run(package, hits, numbers, distances is not None, queries, allow)
+    warn(warnings)
+    return run
+
+
+def write_run(run: Run, path: StrPath, *, allow: Codes = ()) -> None:
+    """Writes a run to a new file, as search() does: Parquet for .parquet, else TREC text, gzipped for .gz."""
+    warn(_native.write_run(run, path, allow))
