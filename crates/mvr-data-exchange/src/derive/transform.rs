@@ -121,7 +121,7 @@ fn advise_both_roles(error: Error, role: TableRole) -> Error {
     if error.kind() != mvr_data::ErrorKind::InvalidInput {
         return error;
     }
-    error.within(role).followed_by(format!("to change both tables alike, give both as {}", spelling::option("roles")))
+    error.within(role).followed_by("to change both tables alike, give both as the roles")
 }
 
 /// The new package, which is created for the first result.

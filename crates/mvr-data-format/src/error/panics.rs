@@ -75,7 +75,7 @@ mod tests {
     #[test]
     fn a_bug_on_a_worker_thread_is_an_internal_error_with_its_location() {
         record_panics();
-        let line = line!() + 1;
+        let line = line!() + 2;
         let error = catch_bugs::<()>(|| {
             std::thread::spawn(|| panic!("a planted bug"))
                 .join()

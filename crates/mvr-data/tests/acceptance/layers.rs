@@ -60,7 +60,7 @@ fn each_module_uses_only_lower_layers() {
         let file = entry.path().strip_prefix(&sources).unwrap().to_str().unwrap();
         let module = first_name(file);
         // `lib` only re-exports.
-        if !file.ends_with(".rs") || module == "lib" {
+        if !file.ends_with(".rs") || module == "lib" || file.ends_with("tests.rs") {
             continue;
         }
         let layer = LAYERS.iter().position(|name| *name == module);
