@@ -9,7 +9,7 @@ use super::record::{Field, Place, Value, Visit};
 const RECORDS: [&str; 3] = ["doc", "top", "topic"];
 /// Topics repeat a field's name before its value.
 const LABELS: [(&str, &str); 4] =
-    [("num", "Dtype:"), ("title", "Topic:"), ("desc", "Description:"), ("narr", "Narrative:")];
+    [("num", "Number:"), ("title", "Topic:"), ("desc", "Description:"), ("narr", "Narrative:")];
 /// HTML's tags that lay out a text, and so are no fields of a document that has no `<TEXT>`.
 const MARKUP: [&str; 28] = [
     "a",

@@ -175,7 +175,7 @@ fn a_story_has_its_headline_and_lead_and_no_other_tags() {
 #[test]
 fn topics_are_read_in_the_older_layouts() {
     let topics = [
-        "<top>\n<num> Dtype: 4\n<title> Topic: dams: a list\n<desc> Description:\nWhich?\n</top>\n",
+        "<top>\n<num> Number: 4\n<title> Topic: dams: a list\n<desc> Description:\nWhich?\n</top>\n",
         "<DOC>\n<DOCNO> 4 </DOCNO>\ndams: a list\n</DOC>\n",
         "<?xml version=\"1.0\"?>\n<!DOCTYPE t [\n<!ELEMENT topic (query)>\n]>\n<t><topic number=\"4\"><query>dams: a list</query></topic></t>",
         "<topics><topic number=\"4\"><query>dams: a list</query></topic></topics>",
