@@ -52,9 +52,7 @@ def is_package(value: Any) -> bool:
 
 
 def as_list(value: Any) -> list[Any]:
-    """The values of an argument that takes one or several. A dictionary's are its items."""
-    if isinstance(value, Mapping):
-        return list(value.items())
+    """The values of an argument that takes one or several."""
     if isinstance(value, Iterable) and not isinstance(value, (str, bytes)):
         return list(value)
     return [] if value is None else [value]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Value};
-use mvr_data::{PackageSource, Qrels, Result};
+use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::commands::{NamedRun, Queries};
 use mvr_data_exchange::{Command, Judgments, QrelsFile};
 use pyo3::exceptions::PyTypeError;
@@ -35,10 +35,21 @@ impl Given {
         let mut given = Vec::new();
         for parameter in C::offered(FrontEnd::Python) {
             let Some(value) = call.get_item(&parameter.name)?.filter(|value| !value.is_none()) else { continue };
+            let takes_dictionary = matches!(parameter.kind, Kind::QrelsFile | Kind::NamedRun);
             let values: Vec<Bound<'_, PyAny>> = match parameter.count {
                 Count::One => vec![value],
+                Count::Many if takes_dictionary && value.cast::<PyMapping>().is_ok() => {
+                    value.cast::<PyMapping>()?.items()?.extract()?
+                }
                 Count::Pair | Count::Many => input(&value, "as_list")?,
             };
+            if parameter.count == Count::Pair && values.len() != 2 {
+                return Err(PyTypeError::new_err(format!(
+                    "{}: expected two values, and got {}",
+                    parameter.name,
+                    values.len()
+                )));
+            }
             let name_argument = |error: PyErr| {
                 if error.get_type(py).is(py.get_type::<PyTypeError>()) {
                     return PyTypeError::new_err(format!("{}: {}", parameter.name, error.value(py)));
@@ -117,9 +128,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             later(|caller| run.into_input(caller).map(Judgments::ExactRun))
         }
         Kind::Judgments if value.cast::<PyMapping>().is_ok() => {
-            let mut qrels: Qrels = input(value, "labels")?;
-            qrels.retain(|_, judged| !judged.is_empty());
-            object(Judgments::Given(qrels))
+            object(Judgments::Given(input::<BTreeMap<_, _>>(value, "labels")?.into()))
         }
         Kind::Judgments => object(Judgments::At(value.extract::<Package>()?.0)),
         Kind::Run => {

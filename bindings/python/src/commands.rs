@@ -83,7 +83,9 @@ fn functions() -> Vec<Function> {
             Ok((to_json_value(py, &summary)?, Vec::new()))
         }),
         function::<Diff>("diff", "dict[str, Any]", |py, found| Ok((to_json_value(py, &found)?, found.warnings))),
-        function::<Search>("search", "pa.Table", |py, found| Ok((to_table(py, found.run)?, found.warnings))),
+        function::<Search>("search", "pa.Table", |py, found| {
+            Ok((to_table(py, found.run.to_table().or_raise()?)?, found.warnings))
+        }),
         function::<Explain>("explain", "pa.Table", |py, found| {
             Ok((to_table(py, matches_to_batch(&found.matches).or_raise()?.into())?, found.warnings))
         }),

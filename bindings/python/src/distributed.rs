@@ -117,12 +117,14 @@ pub(crate) fn search_share<'py>(
     let given = Given::extract::<Search>(arguments)?;
     let found = supervised_with_caller(arguments.py(), |caller| {
         let scope = match partial {
-            Some(partial) => Scope::Merge(Box::new(partial.pull(caller).map(|batch| Ok(batch?.into())))),
+            Some(partial) => Scope::Merge(Box::new(
+                partial.pull(caller).map(|batch| mvr_data_search::Run::from_table(&batch?.into())),
+            )),
             None => Scope::Shards(shards),
         };
         with_host(caller, |host| given.into_request::<Search>(caller)?.run_in(scope, host))
     })?;
-    Ok((to_table(arguments.py(), found.run)?, Warnings(found.warnings)))
+    Ok((to_table(arguments.py(), found.run.to_table().or_raise()?)?, Warnings(found.warnings)))
 }
 
 /// Opens a path, or gives the reader of a package that is open.

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 
 use crate::arrow::{Batches, to_table};
 use crate::call::call_python;
-use crate::errors::{Warnings, WithWarnings};
+use crate::errors::{OrRaise, Warnings, WithWarnings};
 use crate::source::Package;
 use crate::supervise::{Caller, supervised, supervised_with_caller};
 use crate::values::AllowArg;
@@ -63,7 +63,7 @@ pub(crate) fn make_run(
     results.query_ids = query_ids;
     results.allow = allow.0;
     let (run, warnings) = supervised(py, || mvr_data_exchange::make_run(package.0, &results))?;
-    Ok((to_table(py, run)?, Warnings(warnings)))
+    Ok((to_table(py, run.to_table().or_raise()?)?, Warnings(warnings)))
 }
 
 #[pyfunction]
@@ -88,6 +88,6 @@ pub(crate) fn read_candidates(
     let mut options = RunOptions::default();
     options.columns = (!columns.is_empty()).then(|| columns.join(","));
     options.allow = allow.0;
-    let (table, warnings) = supervised_with_caller(py, |caller| run.into_input(caller)?.read_candidates(options))?;
-    Ok((to_table(py, table)?, Warnings(warnings)))
+    let (run, warnings) = supervised_with_caller(py, |caller| run.into_input(caller)?.read_candidates(options))?;
+    Ok((to_table(py, run.to_table().or_raise()?)?, Warnings(warnings)))
 }

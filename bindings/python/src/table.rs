@@ -1,5 +1,6 @@
 //! `DataTable` and `BatchAppender`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use mvr_data::numbers::{length_from, mask_from, mask_size};
@@ -180,8 +181,11 @@ impl DataTable {
     ///
     /// `split` may be left out if there is only one.
     #[pyo3(signature = (split=None))]
-    fn qrels(&self, py: Python<'_>, split: Option<&str>) -> PyResult<Qrels> {
-        supervised(py, || self.table.qrels(split))
+    fn qrels(&self, py: Python<'_>, split: Option<&str>) -> PyResult<BTreeMap<String, BTreeMap<String, i16>>> {
+        let as_map = |labels: &mvr_data::Labels| labels.iter().map(|(id, label)| (id.into(), label)).collect();
+        supervised(py, || {
+            Ok(self.table.qrels(split)?.iter().map(|(query, labels)| (query.clone(), as_map(labels))).collect())
+        })
     }
 
     /// Opens the table's next shard. Several may be open at once.
@@ -261,7 +265,7 @@ impl DataTable {
         judgment_source: &str,
         pool_id: &str,
     ) -> PyResult<()> {
-        let qrels: Qrels = call_python(py, "_inputs", "labels", (qrels,))?.extract()?;
+        let qrels = Qrels::from(call_python(py, "_inputs", "labels", (qrels,))?.extract::<BTreeMap<_, _>>()?);
         supervised(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
     }
 

@@ -113,7 +113,7 @@ fn bad_arguments_are_refused_before_any_work() {
     for (line, expected) in [
         ("search @toy", "--output <RUN>"),
         ("search @toy -o @out --skip-unknown", "--skip-unknown has no effect"),
-        ("search @toy -o @out -k -1", "-k: \"-1\" is not a whole number"),
+        ("search @toy -o @out -k -1", "-k: must be at least 0"),
         ("convert @toy @out --seed 1", "--seed has no effect"),
         ("convert @toy @out --dtype float7", "--dtype: "),
         ("convert @toy @out --dtype float16 --quantize int8", "--quantize"),

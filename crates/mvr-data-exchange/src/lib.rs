@@ -21,6 +21,7 @@
 mod archive;
 mod command;
 pub mod commands;
+mod comparison_table;
 mod derive;
 mod export;
 #[cfg(test)]
@@ -34,6 +35,7 @@ mod runs;
 
 pub use archive::{PackOptions, pack, unpack};
 pub use command::{Announce, Command, Host};
+pub use comparison_table::TableFormat;
 pub use derive::{
     ConvertOptions, Converted, CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, MergeOptions,
     Model, ModelOptions, ModelRequest, Quantization, TransformOptions, Unseen, convert, embed, embed_range, merge,
@@ -49,4 +51,4 @@ pub use judgments::{Judgments, absent_queries};
 pub use mvr_data::Report;
 pub use mvr_data_files::quoting::Quoting;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
-pub use runs::{IndexHits, IndexResults, RunInput, RunOptions, RunWriter, make_run, read_run, write_run};
+pub use runs::{IndexHits, IndexResults, RunInput, RunOptions, make_run, read_run, write_run};

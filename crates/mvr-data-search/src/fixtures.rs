@@ -1,10 +1,8 @@
 //! What the tests share.
 
-use std::sync::Arc;
-
-use arrow_array::{ArrayRef, Float64Array, RecordBatch, StringArray};
-use mvr_data::Table;
 use proptest::test_runner::{Config, RngSeed};
+
+use crate::{Run, RunBuilder};
 
 /// The same cases on every run.
 pub(crate) fn seeded_cases(cases: u32) -> Config {
@@ -12,12 +10,8 @@ pub(crate) fn seeded_cases(cases: u32) -> Config {
 }
 
 /// A run with these rows of query, object and score.
-pub(crate) fn run_of(rows: &[(&str, &str, f64)]) -> Table {
-    let columns: [(&str, ArrayRef); 3] = [
-        ("query_id", Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.0)))),
-        ("object_id", Arc::new(StringArray::from_iter_values(rows.iter().map(|row| row.1)))),
-        ("score", Arc::new(Float64Array::from_iter_values(rows.iter().map(|row| row.2)))),
-    ];
-    let batch = RecordBatch::try_from_iter(columns).unwrap();
-    Table { schema: batch.schema(), batches: vec![batch] }
+pub(crate) fn run_of(rows: &[(&str, &str, f64)]) -> Run {
+    let mut run = RunBuilder::default();
+    rows.iter().for_each(|&(query, object, score)| run.add(query, object, score).unwrap());
+    run.finish().unwrap()
 }

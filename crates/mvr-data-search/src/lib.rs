@@ -1,6 +1,6 @@
 //! Exact MaxSim search over an Embedded package, and the measures that score a run.
 //!
-//! A run is an Arrow table with `query_id`, `object_id` and `score`. Results are ranked by score, and equal scores by
+//! A search gives a [`Run`], which converts to and from an Arrow table. Results are ranked by score, and equal scores by
 //! ID descending as bytes, as trec_eval ranks them.
 //!
 //! ```
@@ -23,7 +23,6 @@
 //! ```
 
 mod compare;
-mod coverage;
 mod eval;
 mod explain;
 mod filter;
@@ -33,15 +32,10 @@ mod maxsim;
 mod run;
 mod search;
 
-pub use compare::Comparer;
-pub use compare::{Cell, CompareOptions, Comparison, TableFormat, compare};
-pub use coverage::{Coverage, with_metadata};
+pub use compare::{Cell, CompareOptions, Comparer, Comparison, compare};
 pub use eval::{EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
-pub use explain::matches_to_batch;
-pub use explain::{Match, explain};
+pub use explain::{Match, explain, matches_to_batch};
 pub use filter::{DeviceMaxSim, HalfVectors};
-pub use maxsim::Metric;
-pub use maxsim::peak_flops;
-pub use run::to_ranked_table;
-pub use search::{Found, SearchOptions, search, search_vectors};
-pub use search::{Search, ranked_table};
+pub use maxsim::{Metric, peak_flops};
+pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
+pub use search::{Found, Search, SearchOptions, search, search_vectors};

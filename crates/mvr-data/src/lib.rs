@@ -27,13 +27,14 @@ pub use format::{
     VectorConfig, VectorDtypes,
 };
 pub use format::{error, limits, numbers, spelling, text};
+pub use index::{Labels, Qrels};
 pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use mvr_data_format as format;
 pub use numbers::{Element, Matrix};
 pub use package::{BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource, Report, add_index};
 pub use progress::{Progress, Stage};
 pub use read::{
-    BatchReader, Component, DataReader, LoadManifest, ObjectVectors, PackageSource, Qrels, RawObject, Table, TableInfo,
+    BatchReader, Component, DataReader, LoadManifest, ObjectVectors, PackageSource, RawObject, Table, TableInfo,
 };
 pub use shard::Compression;
 pub use validate::{Difference, Examples, Issue, TableDifference, ValidateOptions, ValidationReport, diff, validate};

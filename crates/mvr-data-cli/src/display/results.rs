@@ -3,8 +3,8 @@
 use mvr_data::Result;
 use mvr_data::text::{counted, in_columns, printable};
 use mvr_data_exchange::commands::{Compare, Eval, Explain, Explanation, Search};
-use mvr_data_exchange::{Command, Host};
-use mvr_data_search::{Evaluation, TableFormat};
+use mvr_data_exchange::{Command, Host, TableFormat};
+use mvr_data_search::Evaluation;
 
 use crate::outcome::Outcome;
 

@@ -1,10 +1,10 @@
 //! The `compare` command.
 
 use crate::command::{Command, Host};
+use crate::comparison_table::TableFormat;
 use crate::judgments::{Judgments, absent_queries};
 use mvr_data::options::{Argument, Kind};
 use mvr_data::{ErrorKind, request};
-use mvr_data_search::TableFormat;
 use std::path::{Path, PathBuf};
 
 use mvr_data::text::quoted;
@@ -108,14 +108,14 @@ impl Command for Compare {
             let (run, notices) = input.read_named(&name, &run_options, package.as_ref())?;
             notes.extend(notices);
             if package.is_none() {
-                notes.extend(doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(quoted(&name))));
+                notes.extend(doubt_unless_judged(&run, &qrels).map(|doubt| doubt.in_file(quoted(&name))));
             }
             comparer.add(&name, &run).map_err(|error| error.within(quoted(&name)))?;
         }
         let mut comparison = comparer.finish()?;
         notes.extend(comparison.warnings);
         comparison.warnings = notes.settle()?;
-        let table = self.format.map(|format| comparison.to_table(format));
+        let table = self.format.map(|format| format.write(&comparison));
         Ok((comparison, table))
     }
 }

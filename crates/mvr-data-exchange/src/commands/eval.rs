@@ -86,10 +86,11 @@ impl Eval {
         };
         let run = run.ok_or_else(usage)?;
         let run_options = RunOptions { columns: self.run_columns, split: self.split.clone(), ..RunOptions::default() };
-        let is_run_a_file = matches!(run, RunInput::File(_));
+        let path = run.place("the run");
         let read_run = || -> Result<_> {
-            let (source, path) = run.open("the run")?;
-            Ok((runs::read(source, &path, &run_options, notes)?, path))
+            let (run, notices) = run.read("the run", &RunOptions { allow: Allow::DEFERRED, ..run_options.clone() })?;
+            notes.extend(notices);
+            Ok(run)
         };
         let (qrels, package) = match (judgments, self.exact) {
             (None, Some(exact)) => {
@@ -102,27 +103,24 @@ impl Eval {
                 }
                 self.qrels.refuse_if_set()?;
                 let exact = exact.read_maybe_searched("the exact run", &run_options, notes)?;
-                let (run, path) = read_run()?;
-                let doubts =
-                    [Origin::doubt_unless_comparable(&exact, &run), runs::doubt_unless_in_exact(&run, &exact)?];
+                let run = read_run()?;
+                let doubts = [Origin::doubt_unless_comparable(&exact, &run), runs::doubt_unless_in_exact(&run, &exact)];
                 notes.extend(doubts.into_iter().flatten().map(|doubt| doubt.in_file(&path)));
                 return evaluate_exact(&exact, &run, &self.options);
             }
             (Some(judgments), None) => judgments.read(self.split.as_deref(), &self.qrels, notes)?,
             _ => return Err(usage()),
         };
-        let (run, path) = read_run()?;
+        let run = read_run()?;
         if let Some(package) = &package {
             self.options.absent_queries = absent_queries(package)?;
         }
-        let evaluation = evaluate(&qrels, &run, &self.options);
-        // A table's own errors say "the run" already.
-        let evaluation = if is_run_a_file { evaluation.in_file(&path)? } else { evaluation? };
+        let evaluation = evaluate(&qrels, &run, &self.options).in_file(&path)?;
         if let Some(package) = &package {
             let notices = runs::check_against_package(&run, package)?;
             notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));
         } else {
-            notes.extend(runs::doubt_unless_judged(&run, &qrels)?.map(|doubt| doubt.in_file(&path)));
+            notes.extend(runs::doubt_unless_judged(&run, &qrels).map(|doubt| doubt.in_file(&path)));
         }
         Ok(evaluation)
     }

@@ -7,8 +7,9 @@ use mvr_data::options::{Argument, Kind};
 use mvr_data::{PackageSource, request};
 use std::path::PathBuf;
 
-use mvr_data::{Allow, Error, Matrix, Result, Table};
+use mvr_data::{Allow, Error, Matrix, Result};
 use mvr_data_remote::Location;
+use mvr_data_search::Run;
 use mvr_data_search::{Found, SearchOptions};
 
 use crate::runs::{Origin, RunInput, RunOptions, RunWriter};
@@ -20,7 +21,7 @@ pub enum Scope<'a> {
     /// Only these shards of `base`.
     Shards(Vec<String>),
     /// Joining the results for shards that together are all of `base`.
-    Merge(Box<dyn Iterator<Item = Result<Table>> + 'a>),
+    Merge(Box<dyn Iterator<Item = Result<Run>> + 'a>),
 }
 
 /// Queries to take in place of a package's own.
@@ -133,7 +134,7 @@ impl Search {
             Scope::Merge(partial_runs) => search.merge(partial_runs)?,
         };
         if let Some(origin) = origin {
-            found.run = origin.record_in(found.run)?;
+            origin.record_in(&mut found.run);
         }
         if let Some(writer) = writer {
             writer.write_or_rescue(&found.run)?;

@@ -109,7 +109,7 @@ fn a_merge_that_replaces_keeps_the_last_of_each_object_and_judgment() {
     let merged = DatasetPackage::open(merge(folder.path().join("out"), &sources, &options).unwrap().path).unwrap();
     assert_eq!(merged.base_table().ids().unwrap(), ["a", "c", "d", "e", "b"]);
     assert_eq!(merged.base_table().object("b").unwrap().text().unwrap(), "oats");
-    let labels = |split| merged.ground_truth_table().qrels(Some(split)).unwrap().remove("q").unwrap();
+    let labels = |split| merged.ground_truth_table().qrels(Some(split)).unwrap()["q"].clone();
     assert_eq!(labels("test"), [("a".into(), 2), ("b".into(), 4)].into());
     assert_eq!(labels("dev"), [("b".into(), 1)].into());
 }

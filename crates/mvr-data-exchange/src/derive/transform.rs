@@ -43,6 +43,11 @@ options! {
     }
 }
 
+/// The advice to transform the queries too. Only Rust and Python have this job.
+fn both_roles() -> &'static str {
+    spelling::either("set both roles", "give roles=(\"base\", \"query\")")
+}
+
 /// Copies an Embedded package, with what `function` pushes in place of each object's vectors.
 ///
 /// Quantised vectors are decoded first. The first result decides the dimension. An object keeps its tokens if it keeps
@@ -121,7 +126,7 @@ fn advise_both_roles(error: Error, role: TableRole) -> Error {
     if error.kind() != mvr_data::ErrorKind::InvalidInput {
         return error;
     }
-    error.within(role).followed_by("to change both tables alike, give both as the roles")
+    error.within(role).followed_by(format!("to change both tables alike, {}", both_roles()))
 }
 
 /// The new package, which is created for the first result.
@@ -184,7 +189,7 @@ impl Output<'_> {
                 "the function turns the vectors of {} to a mean cosine of {cosine:.2} with the old ones",
                 self.changed_roles[0]
             );
-            let cure = spelling::either("set both roles", "give roles=(\"base\", \"query\")");
+            let cure = both_roles();
             self.notes
                 .add(Doubt::SpaceChanged, format!("{evidence}, so objects and queries would no longer fit; {cure}"));
         }

@@ -4,39 +4,22 @@ use mvr_data::format::rows::Judgment;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
 
-use super::QrelsInput;
-use super::file::VisitJudgment;
-use super::labels::Labels;
-use super::layout::{QrelsTable, advice};
+use super::file::QrelsInput;
+use super::labels::LabelReader;
+use super::layout::QrelsTable;
+use super::names::{LABEL_LISTS, LABELS, OBJECT_LISTS, ROUNDS, ROW_IDS, advice};
 use mvr_data_files::Notes;
 use mvr_data_files::json;
-use mvr_data_files::names::{self, Aliases, PlanCache};
+use mvr_data_files::names::{self, PlanCache};
 use mvr_data_files::pairs::{OBJECTS, QUERIES};
 use mvr_data_files::record::{Field, Place, Value};
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
 
-/// Columns that list a query's relevant objects, as in LoTTE, BRIGHT and MTEB's reranking sets.
-pub(super) const OBJECT_LISTS: Aliases = &[&[
-    "answerpids",
-    "goldids",
-    "golddocids",
-    "positivecorpusids",
-    "positivedocids",
-    "positiveids",
-    "positivepids",
-    "relevantdocids",
-    "relevantdocs",
-    "relevantids",
-]];
-/// With such a list a row is a query, so its own ID is the query's, and `query` is the query's text.
-pub(super) const ROW_IDS: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
-pub(super) const LABELS: Aliases = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
-/// Beside a list of objects, a list with a label for each.
-const LABEL_LISTS: Aliases = &[&["relevances", "rels", "labels", "scores", "grades", "judgments", "relevancescores"]];
-const ROUNDS: Aliases = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
+/// Takes each judgment of a file. Its errors get the row's place.
+pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;
 
 /// The position of each column that is used.
-struct Plan {
+struct JudgmentColumns {
     query: usize,
     object: usize,
     label: Option<usize>,
@@ -51,10 +34,10 @@ fn no_column(what: &str, columns: &[&str]) -> Error {
     Error::invalid(format!("no column holds {what}; {}. The columns are {}", advice(columns), listed(columns)))
 }
 
-impl Plan {
+impl JudgmentColumns {
     fn by_names(columns: &[&str]) -> Result<Self> {
         let advice = advice(columns);
-        let find = |usual, what| names::find(usual, columns, what, &advice);
+        let find = |aliases, what| names::find(aliases, columns, what, &advice);
         let single = find(OBJECTS, "the object's ID")?;
         let list = find(OBJECT_LISTS, "the objects' IDs")?;
         // A list wins over a column such as `passage`, which then holds a text, but not over one such as `doc_id`.
@@ -120,8 +103,8 @@ impl Plan {
 pub(super) struct JudgmentRows<'a> {
     file: &'a QrelsInput,
     roles: Option<NamedRoles<'a>>,
-    labels: &'a Labels<'a>,
-    plans: PlanCache<Plan>,
+    labels: &'a LabelReader<'a>,
+    plans: PlanCache<JudgmentColumns>,
     notes: &'a Notes,
     visit: VisitJudgment<'a>,
 }
@@ -141,8 +124,8 @@ impl<'a> JudgmentRows<'a> {
     pub(super) fn take(&mut self, place: Place, fields: &[Field<'_>]) -> Result<()> {
         let plan = self.plans.get(fields, |columns| {
             let plan = match &mut self.roles {
-                Some(roles) => Plan::by_roles(roles, columns)?,
-                None => Plan::by_names(columns)?,
+                Some(roles) => JudgmentColumns::by_roles(roles, columns)?,
+                None => JudgmentColumns::by_names(columns)?,
             };
             self.notes.show_choice(|| plan.describe(columns));
             Ok(plan)

@@ -20,12 +20,12 @@ fn whole_number(text: &str) -> Option<i16> {
     if was_rounded { None } else { i16::try_from(value as i64).ok() }
 }
 
-pub(super) struct Labels<'a> {
+pub(super) struct LabelReader<'a> {
     words: &'a BTreeMap<String, i16>,
     was_used: Cell<bool>,
 }
 
-impl<'a> Labels<'a> {
+impl<'a> LabelReader<'a> {
     pub(super) fn new(words: &'a BTreeMap<String, i16>) -> Self {
         Self { words, was_used: Cell::new(false) }
     }

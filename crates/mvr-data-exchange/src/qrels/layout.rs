@@ -6,8 +6,8 @@ use std::path::Path;
 use mvr_data::Result;
 use mvr_data::text::counted;
 
-use super::columns::{LABELS, OBJECT_LISTS, ROW_IDS};
-use super::labels::Labels;
+use super::labels::LabelReader;
+use super::names::{OBJECT_LISTS, ROW_IDS, advice};
 use mvr_data_files::Notes;
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, width};
@@ -15,12 +15,12 @@ use mvr_data_files::json::{FirstObject, JsonStream};
 use mvr_data_files::lines::Lines;
 use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
 use mvr_data_files::record::Visit;
-use mvr_data_files::roles::{self, ColumnRole, ColumnRoles};
+use mvr_data_files::roles::ColumnRoles;
 use mvr_data_files::table::TableKind;
 
 pub(super) struct QrelsTable<'a> {
     pub(super) roles: Option<&'a ColumnRoles>,
-    pub(super) labels: &'a Labels<'a>,
+    pub(super) labels: &'a LabelReader<'a>,
 }
 
 /// Whether `query object label x` fits four columns better than TREC's `query round object label`.
@@ -72,11 +72,6 @@ impl PairColumns for QrelsTable<'_> {
     fn advice(&self, first_row: &[Cell<'_>]) -> String {
         advice(first_row)
     }
-}
-
-pub(super) fn advice(first_row: &[impl AsRef<str>]) -> String {
-    let wanted = [(ColumnRole::Query, QUERIES), (ColumnRole::Object, OBJECTS), (ColumnRole::Label, LABELS)];
-    roles::advice("qrels-columns", &wanted, first_row)
 }
 
 impl TableKind for QrelsTable<'_> {

@@ -102,7 +102,7 @@ fn the_files_of_a_folder_are_the_splits_that_they_are_named_for() {
         );
     }
     scratch.write("r/README.md", "Judgments");
-    let queries = |split| read_qrels(scratch.path("r"), Some(split)).unwrap().0.into_keys().collect::<Vec<_>>();
+    let queries = |split| read_qrels(scratch.path("r"), Some(split)).unwrap().0.keys().cloned().collect::<Vec<_>>();
     assert_eq!([queries("train"), queries("dev")], [["1"], ["2"]]);
     assert_refused(read_qrels(scratch.path("r"), None), &["several splits"]);
     let alone = scratch.write("qrels.train.txt", "1 0 a 1\n");

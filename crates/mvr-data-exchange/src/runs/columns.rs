@@ -1,27 +1,17 @@
-//! From rows with named columns to a table of `query_id`, `object_id`, `score` and `rank`.
+//! From rows with named columns to a run's results.
 
-use std::sync::Arc;
-
-use arrow_array::builder::{ArrayBuilder, Float64Builder, StringBuilder};
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::builder::ArrayBuilder;
 use mvr_data::spelling;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{Error, Result, Table};
+use mvr_data::{Error, Result};
 
-use super::layout::{RunTable, TREC_TAG, advice};
-use super::repeats::SeenPairs;
-use mvr_data_files::names::{self, Aliases, PlanCache};
+use super::layout::RunTable;
+use super::names::{DISTANCES, RANKS, SCORES, TREC_TAG, advice};
+use super::order::RowsAsRead;
+use mvr_data_files::names::{self, PlanCache};
 use mvr_data_files::pairs::{OBJECTS, QUERIES};
 use mvr_data_files::record::Field;
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
-
-const BATCH_ROWS: usize = 1 << 16;
-/// Far below what 32-bit offsets can hold.
-const BATCH_ID_BYTES: usize = 64 << 20;
-
-pub(super) const SCORES: Aliases = &[&["score"], &["similarity", "sim", "relevancescore"]];
-const DISTANCES: Aliases = &[&["distance", "dist"]];
-const RANKS: Aliases = &[&["rank"]];
 
 /// What orders a query's results.
 #[derive(Clone, Copy)]
@@ -32,7 +22,8 @@ enum Ordering {
     None,
 }
 
-struct Plan {
+/// The position of each column that is used.
+struct RunColumns {
     query: usize,
     object: usize,
     ordering: Ordering,
@@ -41,12 +32,12 @@ struct Plan {
     tag_before_extras: Option<usize>,
 }
 
-impl Plan {
+impl RunColumns {
     fn new(columns: &[&str], mut roles: Option<&mut NamedRoles<'_>>, is_unordered: bool) -> Result<Self> {
         let advice = advice(columns);
-        let mut find = |role: ColumnRole, usual| match &mut roles {
+        let mut find = |role: ColumnRole, aliases| match &mut roles {
             Some(roles) => roles.find(role, columns),
-            None => names::find(usual, columns, &format!("the {role}"), &advice),
+            None => names::find(aliases, columns, &format!("the {role}"), &advice),
         };
         let absent =
             |what| Error::invalid(format!("no column holds {what}; {advice}. The columns are {}", listed(columns)));
@@ -63,9 +54,7 @@ impl Plan {
         let tag_before_extras = columns.iter().position(|name| *name == TREC_TAG).filter(|at| at + 1 < columns.len());
         Ok(Self { query, object, ordering, rank, tag_before_extras })
     }
-}
 
-impl Plan {
     /// The role of each of this many columns.
     fn roles(&self, columns: usize) -> Vec<ColumnRole> {
         let role_at = |at: usize| match self.ordering {
@@ -88,40 +77,29 @@ fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
     })
 }
 
-pub(super) struct RunBuilder<'a> {
+/// Turns a file's rows into results.
+pub(super) struct RunRows<'a> {
     roles: Option<NamedRoles<'a>>,
     is_unordered: bool,
-    plans: PlanCache<Plan>,
-    /// The role that each column of the first row was given.
-    pub(super) first_roles: Vec<ColumnRole>,
-    seen: SeenPairs,
-    queries: StringBuilder,
-    objects: StringBuilder,
-    scores: Float64Builder,
-    ranks: Float64Builder,
-    batches: Vec<RecordBatch>,
+    plans: PlanCache<RunColumns>,
+    pub(super) read: RowsAsRead,
 }
 
-impl<'a> RunBuilder<'a> {
+impl<'a> RunRows<'a> {
     pub(super) fn new(kind: &RunTable<'a>) -> Self {
         Self {
             roles: kind.roles.map(NamedRoles::new),
             is_unordered: kind.options.is_unordered,
             plans: PlanCache::new(),
-            first_roles: Vec::new(),
-            seen: SeenPairs::default(),
-            queries: StringBuilder::new(),
-            objects: StringBuilder::new(),
-            scores: Float64Builder::new(),
-            ranks: Float64Builder::new(),
-            batches: Vec::new(),
+            read: RowsAsRead::default(),
         }
     }
 
     pub(super) fn add(&mut self, fields: &[Field<'_>]) -> Result<()> {
-        let plan = self.plans.get(fields, |columns| Plan::new(columns, self.roles.as_mut(), self.is_unordered))?;
-        if self.first_roles.is_empty() {
-            self.first_roles = plan.roles(fields.len());
+        let plan =
+            self.plans.get(fields, |columns| RunColumns::new(columns, self.roles.as_mut(), self.is_unordered))?;
+        if self.read.roles.is_empty() {
+            self.read.roles = plan.roles(fields.len());
         }
         let id = |at: usize| fields[at].1.as_id(&fields[at].0);
         // Some systems write a placeholder for the rank. A word there means that the columns have shifted.
@@ -140,33 +118,7 @@ impl<'a> RunBuilder<'a> {
                 spelling::option("run-columns")
             )));
         }
-        let query = id(plan.query)?;
-        let object = id(plan.object)?;
-        self.seen.add(query, object)?;
-        self.queries.append_value(query);
-        self.objects.append_value(object);
-        self.scores.append_value(score);
-        self.ranks.append_option(rank);
-        let id_bytes = self.queries.values_slice().len() + self.objects.values_slice().len();
-        if self.scores.len() == BATCH_ROWS || id_bytes > BATCH_ID_BYTES {
-            self.end_batch()?;
-        }
-        Ok(())
-    }
-
-    fn end_batch(&mut self) -> Result<()> {
-        let columns: [(_, ArrayRef, _); 4] = [
-            ("query_id", Arc::new(self.queries.finish()), false),
-            ("object_id", Arc::new(self.objects.finish()), false),
-            ("score", Arc::new(self.scores.finish()), false),
-            ("rank", Arc::new(self.ranks.finish()), true),
-        ];
-        self.batches.push(RecordBatch::try_from_iter_with_nullable(columns)?);
-        Ok(())
-    }
-
-    pub(super) fn finish(mut self) -> Result<Table> {
-        self.end_batch()?;
-        Ok(Table { schema: self.batches[0].schema(), batches: self.batches })
+        self.read.ranks.push(rank.unwrap_or(f64::NAN));
+        self.read.results.add(id(plan.query)?, id(plan.object)?, score)
     }
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{counted, quoted};
-use mvr_data::{Allow, DataReader, Doubt, Error, Notice, PackageSource, Result, Table, TableRole};
-use mvr_data_search::ranked_table;
+use mvr_data::{Allow, DataReader, Doubt, Error, Notice, PackageSource, Result, TableRole};
+use mvr_data_search::Run;
 
-use super::order::RISES_IN_LISTS;
+use super::order::{RISES_IN_LISTS, RowsAsRead};
 
 /// What an index returns where it has fewer results than it was asked for.
 const PADDING: i64 = -1;
@@ -48,28 +48,20 @@ impl IndexResults {
         if self.are_distances { "distance" } else { "score" }
     }
 
-    /// One query's objects with their scores, of which higher is better.
-    fn scored<'a>(&self, list: usize, objects: &'a KeyIndex) -> Result<Vec<(f64, &'a str)>> {
+    /// Adds one query's list to the run.
+    fn add_list(&self, list: usize, query: &str, objects: &KeyIndex, run: &mut RowsAsRead) -> Result<()> {
         let rows = self.hits.rows_of(list, objects)?;
         if rows.len() != self.scores[list].len() {
             let scores = counted(self.scores[list].len(), self.noun());
-            return Err(Error::invalid(format!("it has {} and {scores}", counted(rows.len(), "result"))));
+            return Err(Error::invalid(format!("has {}, but {scores}", counted(rows.len(), "result"))));
         }
-        let mut seen = HashSet::new();
-        let mut scored = Vec::new();
         for (row, &score) in rows.into_iter().zip(&self.scores[list]) {
-            let Some(row) = row else { continue };
-            let id = objects.text(row);
-            if !seen.insert(row) {
-                return Err(Error::invalid(format!("it lists object {} twice", quoted(id))));
+            if let Some(row) = row {
+                // Negation would write a distance of 0 as -0.
+                run.results.add(query, objects.text(row), if self.are_distances { 0.0 - score } else { score })?;
             }
-            if score.is_nan() {
-                return Err(Error::invalid(format!("the {} of object {} is NaN", self.noun(), quoted(id))));
-            }
-            // Negation would write a distance of 0 as -0.
-            scored.push((if self.are_distances { 0.0 - score } else { score }, id));
         }
-        Ok(scored)
+        Ok(())
     }
 }
 
@@ -109,7 +101,7 @@ impl IndexHits {
 /// Makes a run, as `search` gives one, of what an index returned. It gives warnings too.
 ///
 /// A row or ID that the package lacks is refused.
-pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(Table, Vec<Notice>)> {
+pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(Run, Vec<Notice>)> {
     let (reader, unverified) = package.to_reader()?.verified()?;
     let query_ids = query_ids(&reader, results.query_ids.as_deref())?;
     for (lists, noun) in [(results.hits.list_count(), "result"), (results.scores.len(), results.noun())] {
@@ -120,13 +112,15 @@ pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(
         }
     }
     let objects = reader.id_index(TableRole::base())?;
-    let mut lists = Vec::new();
+    let mut run = RowsAsRead::default();
     for (list, query) in query_ids.into_iter().enumerate() {
-        let scored = results.scored(list, objects).map_err(|error| error.within(format!("query {}", quoted(query))))?;
-        lists.push((query, scored));
+        results
+            .add_list(list, query, objects, &mut run)
+            .map_err(|error| error.within(format!("query {}", quoted(query))))?;
     }
     let mut notices = Vec::from_iter(unverified);
-    if are_worst_first(&lists) {
+    // An index returns its best result first. A few results could be in the opposite order by chance.
+    if run.rises_without_a_fall().is_some_and(|rises| rises >= RISES_IN_LISTS) {
         let other = if results.are_distances { "scores" } else { "distances" };
         let message = format!(
             "every list has its worst {} first, so they are probably {other}; give them as {other}",
@@ -134,7 +128,7 @@ pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(
         );
         notices.push(Notice::new(Doubt::RankingReversed, message));
     }
-    Ok((ranked_table(&lists)?, results.allow.settle(notices)?))
+    Ok((run.results.finish()?, results.allow.settle(notices)?))
 }
 
 fn query_ids<'a>(reader: &'a DataReader, given: Option<&'a [String]>) -> Result<Vec<&'a str>> {
@@ -151,10 +145,4 @@ fn query_ids<'a>(reader: &'a DataReader, given: Option<&'a [String]>) -> Result<
         }
     }
     Ok(given.iter().map(String::as_str).collect())
-}
-
-/// An index returns its best result first. A few results could be in the opposite order by chance.
-fn are_worst_first(lists: &[(&str, Vec<(f64, &str)>)]) -> bool {
-    let steps = || lists.iter().flat_map(|(_, scored)| scored.windows(2)).map(|pair| pair[1].0 - pair[0].0);
-    !steps().any(|step| step < 0.0) && steps().filter(|&step| step > 0.0).count() >= RISES_IN_LISTS
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use mvr_data::Result;
 use mvr_data::text::counted;
 
-use super::RunOptions;
-use super::columns::SCORES;
+use super::names::{TREC_TAG, advice};
+use super::options::RunOptions;
 use mvr_data_files::Notes;
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, width};
@@ -15,21 +15,14 @@ use mvr_data_files::json::{FirstObject, JsonStream};
 use mvr_data_files::lines::Lines;
 use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
 use mvr_data_files::record::Visit;
-use mvr_data_files::roles::{self, ColumnRole, ColumnRoles};
+use mvr_data_files::roles::ColumnRoles;
 use mvr_data_files::table::TableKind;
 
-/// The name of TREC's last column. No file has it, so it also marks a row as read in TREC's form.
-pub(super) const TREC_TAG: &str = "TREC run name";
 const TREC: [&str; 6] = ["query_id", "iteration", "object_id", "rank", "score", TREC_TAG];
 
 pub(super) struct RunTable<'a> {
     pub(super) roles: Option<&'a ColumnRoles>,
     pub(super) options: &'a RunOptions,
-}
-
-pub(super) fn advice(first_row: &[impl AsRef<str>]) -> String {
-    let wanted = [(ColumnRole::Query, QUERIES), (ColumnRole::Object, OBJECTS), (ColumnRole::Score, SCORES)];
-    roles::advice("run-columns", &wanted, first_row)
 }
 
 fn holds_integers(rows: &[Vec<Cell<'_>>], column: usize) -> bool {

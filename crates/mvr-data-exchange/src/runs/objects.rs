@@ -3,13 +3,12 @@
 
 use std::collections::HashSet;
 
-use mvr_data::index::KeyIndex;
 use mvr_data::text::counted;
-use mvr_data::write::text_column;
-use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, Table, TableRole};
+use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, TableRole};
 
-use super::Origin;
+use super::origin::Origin;
 use mvr_data_files::Tally;
+use mvr_data_search::Run;
 
 const CAUSES: &str = "the run may hold row numbers, or be of another collection";
 const CURE: &str = "give it the package's IDs, as make_run does";
@@ -19,16 +18,16 @@ const REMOTE_LOOKUPS: usize = 16;
 const FEWEST_TO_MISS: usize = 10;
 
 /// The signs that a run is not of this package: its stamp names another, or its objects are unknown.
-pub(crate) fn check_against_package(run: &Table, package: &DataReader) -> Result<Vec<Notice>> {
+pub(crate) fn check_against_package(run: &Run, package: &DataReader) -> Result<Vec<Notice>> {
     Ok(Origin::doubt_unless_related(run, package)?.into_iter().chain(check_objects(run, package)?).collect())
 }
 
 /// A doubt if the package lacks most of the run's objects, and a note if it lacks a few.
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
-fn check_objects(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
-    let Some(listed) = listed_objects(run)? else { return Ok(None) };
-    if package.table_info(TableRole::base()).shards.is_empty() {
+fn check_objects(run: &Run, package: &DataReader) -> Result<Option<Notice>> {
+    let listed = run.object_ids();
+    if run.num_rows() == 0 || package.table_info(TableRole::base()).shards.is_empty() {
         return Ok(None);
     }
     // A judged object that the corpus lacks is set aside, and still counts when a run finds it.
@@ -91,51 +90,21 @@ fn check_objects(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
 }
 
 /// Without a package: a doubt if the run has none of the `known` objects, which `name` has.
-fn doubt_unless_any_of<'a>(
-    run: &Table,
-    known: impl IntoIterator<Item = &'a str>,
-    name: &str,
-) -> Result<Option<Notice>> {
-    let known: HashSet<_> = known.into_iter().collect();
-    let mut unknown = HashSet::new();
-    for batch in &run.batches {
-        let Some(Ok(objects)) = batch.column_by_name("object_id").map(|column| text_column(column)) else {
-            return Ok(None);
-        };
-        for id in objects.iter().flatten() {
-            if known.contains(id) {
-                return Ok(None);
-            }
-            if unknown.len() < FEWEST_TO_MISS {
-                unknown.insert(id.to_owned());
-            }
-        }
-    }
+fn doubt_unless_any_of<'a>(run: &Run, mut known: impl Iterator<Item = &'a str>, name: &str) -> Option<Notice> {
+    let listed = run.object_ids();
+    let are_all_unknown =
+        listed.next_number() >= FEWEST_TO_MISS && known.all(|id| listed.find(id.as_bytes()).is_none());
     let message = format!("none of the run's objects is in {name}; {CAUSES}; {CURE}");
-    Ok((unknown.len() == FEWEST_TO_MISS).then(|| Notice::new(Doubt::ObjectsMissing, message)))
+    are_all_unknown.then(|| Notice::new(Doubt::ObjectsMissing, message))
 }
 
 /// A doubt if none of the run's objects is judged.
-pub(crate) fn doubt_unless_judged(run: &Table, qrels: &Qrels) -> Result<Option<Notice>> {
-    doubt_unless_any_of(run, qrels.values().flat_map(|labels| labels.keys().map(String::as_str)), "the judgments")
+pub(crate) fn doubt_unless_judged(run: &Run, qrels: &Qrels) -> Option<Notice> {
+    doubt_unless_any_of(run, qrels.values().flat_map(|labels| labels.keys()), "the judgments")
 }
 
 /// A doubt if none of the run's objects is in the exact run.
-pub(crate) fn doubt_unless_in_exact(run: &Table, exact: &Table) -> Result<Option<Notice>> {
-    let Some(listed) = listed_objects(exact)? else { return Ok(None) };
+pub(crate) fn doubt_unless_in_exact(run: &Run, exact: &Run) -> Option<Notice> {
+    let listed = exact.object_ids();
     doubt_unless_any_of(run, listed.numbers().map(|number| listed.text(number)), "the exact run")
-}
-
-/// The run's distinct objects. `None` if it has none, or is too malformed to tell.
-fn listed_objects(run: &Table) -> Result<Option<KeyIndex>> {
-    let mut listed = KeyIndex::default();
-    for batch in &run.batches {
-        let Some(Ok(objects)) = batch.column_by_name("object_id").map(|column| text_column(column)) else {
-            return Ok(None);
-        };
-        for id in objects.iter().flatten() {
-            listed.insert(id.as_bytes())?;
-        }
-    }
-    Ok(Some(listed).filter(|listed| listed.next_number() > 0))
 }

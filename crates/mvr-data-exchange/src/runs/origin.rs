@@ -1,11 +1,9 @@
 //! Which package a search's run is of. A table and a Parquet file carry that in their schema's metadata.
 
-use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result, Table};
-use mvr_data_search::with_metadata;
+use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result};
+use mvr_data_search::Run;
 use mvr_data_search::{Metric, SearchOptions};
 use serde::{Deserialize, Serialize};
-
-const METADATA_KEY: &str = "mvr-data";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -45,17 +43,16 @@ impl Origin {
         }))
     }
 
-    pub(crate) fn of_run(run: &Table) -> Option<Self> {
-        serde_json::from_str(run.schema.metadata().get(METADATA_KEY)?).ok()
+    pub(crate) fn of_run(run: &Run) -> Option<Self> {
+        serde_json::from_str(run.origin.as_ref()?).ok()
     }
 
-    pub(super) fn is_of_all_rows(&self, run: &Table) -> bool {
+    pub(super) fn is_of_all_rows(&self, run: &Run) -> bool {
         self.results == run.num_rows()
     }
 
-    pub(crate) fn record_in(self, run: Table) -> Result<Table> {
-        let origin = Self { results: run.num_rows(), ..self };
-        with_metadata(run, METADATA_KEY, serde_json::json!(origin).to_string())
+    pub(crate) fn record_in(self, run: &mut Run) {
+        run.origin = Some(serde_json::json!(Self { results: run.num_rows(), ..self }).to_string());
     }
 
     /// Whether `package` is the one that was searched, or the Raw one behind that.
@@ -80,7 +77,7 @@ impl Origin {
     }
 
     /// A doubt if a run that stands for the true neighbours is not this package's.
-    pub(crate) fn doubt_unless_of(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+    pub(crate) fn doubt_unless_of(run: &Run, package: &DataReader) -> Result<Option<Notice>> {
         let Some(origin) = Self::of_run(run) else { return Ok(None) };
         if !origin.is_of(package)? {
             return Ok(Some(origin.doubt_of_other(package)));
@@ -94,14 +91,14 @@ impl Origin {
     }
 
     /// A doubt if a run is of another collection, or another sample of it.
-    pub(crate) fn doubt_unless_related(run: &Table, package: &DataReader) -> Result<Option<Notice>> {
+    pub(crate) fn doubt_unless_related(run: &Run, package: &DataReader) -> Result<Option<Notice>> {
         let Some(origin) = Self::of_run(run) else { return Ok(None) };
         let is_related = origin.is_of(package)? || origin.is_of_same_collection(package)?;
         Ok((!is_related).then(|| origin.doubt_of_other(package)))
     }
 
     /// A doubt if two runs say that they come from different samples or models, so that they have other neighbours.
-    pub(crate) fn doubt_unless_comparable(exact: &Table, run: &Table) -> Option<Notice> {
+    pub(crate) fn doubt_unless_comparable(exact: &Run, run: &Run) -> Option<Notice> {
         let [exact, run] = [Self::of_run(exact)?.provenance, Self::of_run(run)?.provenance];
         let differ = if exact.sample != run.sample {
             "sample"

@@ -4,9 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::Float32Array;
-use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
-use mvr_data::{Doubt, Notice, Result, Table};
+use mvr_data::{Doubt, Notice, Result};
 
 use super::{RunOptions, read_run};
 use crate::commands::{Eval, Search};
@@ -18,15 +16,8 @@ use crate::{Command, Host, RunInput};
 /// Each query's objects, best first.
 const RANKING: [&str; 3] = ["1 b", "1 a", "2 c"];
 
-fn ranking(run: &Table) -> Vec<String> {
-    let mut rows = Vec::new();
-    for batch in &run.batches {
-        let [queries, objects] = [0, 1].map(|at| batch.column(at).as_string::<i32>());
-        let scores = batch.column(2).as_primitive::<Float64Type>();
-        rows.extend((0..batch.num_rows()).map(|row| (queries.value(row), scores.value(row), objects.value(row))));
-    }
-    rows.sort_by(|left, right| left.0.cmp(right.0).then(right.1.total_cmp(&left.1)).then(left.2.cmp(right.2)));
-    rows.iter().map(|(query, _, object)| format!("{query} {object}")).collect()
+fn ranking(run: &mvr_data_search::Run) -> Vec<String> {
+    run.rankings().flat_map(|(query, ranking)| ranking.ids().map(move |object| format!("{query} {object}"))).collect()
 }
 
 fn read_with(content: impl AsRef<[u8]>, options: &RunOptions) -> Result<(Vec<String>, Vec<Notice>)> {
@@ -152,7 +143,7 @@ fn a_reranked_run_is_no_exact_run_in_either_format() {
     for extension in ["trec", "parquet"] {
         let exact = search_to(scratch.path(&format!("exact.{extension}")), &package, None);
         let reranked = search_to(scratch.path(&format!("reranked.{extension}")), &package, Some(candidates.clone()));
-        let against = |exact: &PathBuf| evaluate_against(&exact, candidates.clone());
+        let against = |exact: &PathBuf| evaluate_against(exact, candidates.clone());
         assert_eq!(against(&exact).unwrap(), []);
         assert_doubted(against(&reranked), Doubt::ExactReranked, &[]);
     }

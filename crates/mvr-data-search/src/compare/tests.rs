@@ -1,6 +1,9 @@
 //! The table's numbers, and names in each format.
 
+use mvr_data::{Allow, Doubt, Qrels};
+
 use super::*;
+use crate::Run;
 use crate::fixtures::run_of;
 
 fn qrels() -> Qrels {
@@ -8,12 +11,12 @@ fn qrels() -> Qrels {
 }
 
 /// Its reciprocal ranks are 1, 1/2 and 1/2.
-fn first() -> Table {
+fn first() -> Run {
     run_of(&[("q1", "a", 1.0), ("q2", "b", 2.0), ("q2", "a", 1.0), ("q3", "b", 2.0), ("q3", "a", 1.0)])
 }
 
 /// Its reciprocal ranks are 0, since it lacks that query, 1 and 1/2.
-fn second() -> Table {
+fn second() -> Run {
     run_of(&[("q2", "a", 1.0), ("q3", "b", 2.0), ("q3", "a", 1.0), ("unjudged", "b", 1.0)])
 }
 
@@ -47,21 +50,9 @@ fn options_that_cannot_be_met_are_refused() {
     for (options, cause) in [
         (options(&["exact-recall@5"]), "needs --exact"),
         (options(&["exact-ndcg@5"]), "use exact-recall@K"),
-        (unknown_baseline, "is none of the runs"),
+        (unknown_baseline, "is not among the runs"),
     ] {
         let error = compare(&qrels(), &[("first", &first())], &options).unwrap_err();
         assert!(error.message().contains(cause), "{error}");
     }
-}
-
-#[test]
-fn a_name_stays_text_in_each_format() {
-    let row_of = |name: &str, format| {
-        let table = compare(&qrels(), &[(name, &first())], &options(&["p@1"])).unwrap().to_table(format);
-        table.lines().find(|line| line.contains("0.3333")).unwrap().to_owned()
-    };
-    assert_eq!(row_of("a\u{1b}\nb", TableFormat::Text), r"a\u{1b}\nb  0.3333");
-    assert!(row_of("=SUM(1,\"x\")", TableFormat::Csv).starts_with(r#""'=SUM(1,""x"")",0.3333"#));
-    assert_eq!(row_of("<b>|[x](y)", TableFormat::Markdown), r"| \<b\>\|\[x\]\(y\) | 0.3333 |");
-    assert_eq!(row_of(r"[a]_&%\x{}--", TableFormat::Latex), r"{[}a]\_\&\%\textbackslash{}x\{\}-{}- & 0.3333 \\");
 }

@@ -1,20 +1,20 @@
 //! The recall of an approximate run.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{Doubt, Error, Note, Notice, Result, Table};
+use mvr_data::{Doubt, Error, Note, Notice, Result};
 
-use super::{EvalOptions, Evaluation, over_queries};
-use crate::coverage::Coverage;
-use crate::run::{Hit, Rankings};
+use super::options::EvalOptions;
+use super::queries::{Evaluation, over_queries};
+use crate::run::{Coverage, Ranking, Run};
 
 /// Scores a run by the share of an exact run's top k that its own top k holds.
 ///
 /// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k. If it stops
 /// at k where a tie could change the result, the evaluation has a note. One that stops earlier is a doubt.
-pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Result<Evaluation> {
+pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<Evaluation> {
     let mut depths = Vec::new();
     for measure in options.measures_or(&["recall@10"])? {
         let Some(depth) = measure.recall_depth() else {
@@ -23,15 +23,15 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
         depths.push((measure, depth));
     }
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
-    let coverage = Coverage::of(exact);
-    let mut exact = options.rankings_of(exact, "the exact run")?;
-    exact.retain(|_, hits| !hits.is_empty());
-    let run = options.rankings_of(run, "the run")?;
+    let coverage = exact.coverage;
+    let (exact, run) = (options.scored_part(exact), options.scored_part(run));
+    let answered = exact.rankings().filter(|(_, ranking)| !ranking.scores.is_empty());
+    let exact: BTreeMap<String, _> = answered.map(|(query, ranking)| (query.into(), ranking)).collect();
     let objects_needed = if coverage == Some(Coverage::All) { known_objects(&exact, &run, deepest) } else { deepest };
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
-    let mut evaluation = over_queries(&exact, "the exact run", &run, options, |_, exact, hits| {
-        shallow += usize::from(exact.len() < objects_needed);
+    let mut evaluation = over_queries(&exact, "the exact run", &run, options, |_, &exact, hits| {
+        shallow += usize::from(exact.scores.len() < objects_needed);
         with_hidden_ties += usize::from(depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)));
         depths.iter().map(|&(measure, depth)| (measure, recall(exact, hits, depth))).collect()
     })?;
@@ -64,26 +64,27 @@ pub fn evaluate_exact(exact: &Table, run: &Table, options: &EvalOptions) -> Resu
 /// The results that each query has in a run of all objects, as far as the two runs show, and up to `most`.
 ///
 /// A run keeps its mark when its rows are filtered, and this shows that.
-fn known_objects(exact: &Rankings, run: &Rankings, most: usize) -> usize {
-    let objects: HashSet<_> = exact.values().chain(run.values()).flatten().map(|hit| &*hit.object_id).collect();
+fn known_objects(exact: &BTreeMap<String, Ranking<'_>>, run: &Run, most: usize) -> usize {
+    let rankings = exact.values().copied().chain(run.rankings().map(|(_, ranking)| ranking));
+    let objects: HashSet<_> = rankings.flat_map(Ranking::ids).collect();
     let may_lack_itself = exact.keys().any(|query| objects.contains(query.as_str()));
     most.min(objects.len() - usize::from(may_lack_itself))
 }
 
 /// True if the exact run stops at `depth`, and lacks one of the run's top `depth`, which might tie with its last.
-fn may_hide_a_tie(exact: &[Hit], hits: &[Hit], depth: usize) -> bool {
-    if exact.len() != depth {
+fn may_hide_a_tie(exact: Ranking<'_>, hits: Ranking<'_>, depth: usize) -> bool {
+    if exact.scores.len() != depth {
         return false;
     }
-    let listed: HashSet<_> = exact.iter().map(|hit| &hit.object_id).collect();
-    hits.iter().take(depth).any(|hit| !listed.contains(&hit.object_id))
+    let listed: HashSet<_> = exact.ids().collect();
+    hits.ids().take(depth).any(|id| !listed.contains(id))
 }
 
-fn recall(exact: &[Hit], hits: &[Hit], depth: usize) -> f64 {
-    let wanted = depth.min(exact.len());
-    let tied_or_better = exact.iter().take_while(|hit| hit.score >= exact[wanted - 1].score);
-    let accepted: HashSet<_> = tied_or_better.map(|hit| &hit.object_id).collect();
-    hits.iter().take(depth).filter(|hit| accepted.contains(&hit.object_id)).count() as f64 / wanted as f64
+fn recall(exact: Ranking<'_>, hits: Ranking<'_>, depth: usize) -> f64 {
+    let wanted = depth.min(exact.scores.len());
+    let tied_or_better = exact.results().take_while(|(score, _)| *score >= exact.scores[wanted - 1]);
+    let accepted: HashSet<_> = tied_or_better.map(|(_, id)| id).collect();
+    hits.ids().take(depth).filter(|id| accepted.contains(id)).count() as f64 / wanted as f64
 }
 
 #[cfg(test)]

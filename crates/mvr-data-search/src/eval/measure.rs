@@ -1,14 +1,13 @@
 //! The measures, each as trec_eval defines it.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use mvr_data::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Labels, Result};
 
-use crate::run::Hit;
+use crate::run::Ranking;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Kind {
@@ -78,7 +77,7 @@ impl FromStr for Measure {
 
     fn from_str(text: &str) -> Result<Self> {
         let known = "ndcg, mrr or map, each with @K or without, or recall@K, p@K, success@K or judged@K";
-        Self::parse(text).ok_or_else(|| Error::invalid(format!("{} is no measure; use {known}", quoted(text))))
+        Self::parse(text).ok_or_else(|| Error::invalid(format!("unknown measure {}; use {known}", quoted(text))))
     }
 }
 
@@ -108,11 +107,15 @@ pub(super) struct LabelledRanking {
 }
 
 impl LabelledRanking {
-    pub(super) fn new(labels: &BTreeMap<String, i16>, hits: &[Hit], min_relevance: i16) -> Self {
-        let usable = |label: Option<&i16>| label.copied().filter(|label| *label >= 0);
-        let mut ideal: Vec<_> = labels.values().map(|label| usable(Some(label))).collect();
+    pub(super) fn new(labels: &Labels, hits: Ranking<'_>, min_relevance: i16) -> Self {
+        let usable = |label: i16| Some(label).filter(|label| *label >= 0);
+        let mut ideal: Vec<_> = labels.values().copied().map(usable).collect();
         ideal.sort_unstable_by(|left, right| right.cmp(left));
-        let labels = hits.iter().map(|hit| usable(labels.get(&*hit.object_id))).collect();
+        // By the run's numbers for its objects, so that no result's ID is compared.
+        let mut judged: Vec<_> = labels.iter().filter_map(|(id, label)| Some((hits.number_of(id)?, label))).collect();
+        judged.sort_unstable();
+        let label_of = |object| judged.binary_search_by_key(object, |(number, _)| *number).ok().map(|at| judged[at].1);
+        let labels = hits.objects.iter().map(|object| label_of(object).and_then(usable)).collect();
         Self { labels, ideal, min_relevance }
     }
 
@@ -171,13 +174,7 @@ impl Measure {
                 let precisions = ranks.zip(1u32..).map(|(rank, found)| f64::from(found) / rank);
                 ratio(precisions.sum(), relevant_count)
             }
-            Kind::Success => {
-                if ranks.next().is_some() {
-                    1.0
-                } else {
-                    0.0
-                }
-            }
+            Kind::Success => f64::from(ranks.next().is_some()),
             Kind::Judged => {
                 // Ranks past the end of a short run count as judged.
                 let unjudged = top.iter().filter(|label| label.is_none()).count();
@@ -197,8 +194,11 @@ mod tests {
 
     fn value(name: &str, labels: &[(&str, i16)], min_relevance: i16) -> f64 {
         let labels = labels.iter().map(|&(id, label)| (id.to_owned(), label)).collect();
-        let hits = RANKED.map(|id| Hit { score: 0.0, object_id: id.into() });
-        name.parse::<Measure>().unwrap().value(&LabelledRanking::new(&labels, &hits, min_relevance))
+        let run = crate::fixtures::run_of(&Vec::from_iter(
+            RANKED.iter().zip(0..).map(|(id, rank)| ("q", *id, -f64::from(rank))),
+        ));
+        let hits = run.ranking("q").unwrap();
+        name.parse::<Measure>().unwrap().value(&LabelledRanking::new(&labels, hits, min_relevance))
     }
 
     #[track_caller]

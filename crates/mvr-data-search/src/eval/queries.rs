@@ -6,22 +6,43 @@ use mvr_data::spelling;
 use mvr_data::text::{counted, listed};
 use mvr_data::{Doubt, Error, Note, Notice, Result};
 
-use super::{EvalOptions, Evaluation, Measure};
-use crate::run::{Hit, Rankings};
+use super::measure::Measure;
+use super::options::EvalOptions;
+use crate::run::{Ranking, Run};
 
 const EXAMPLES: usize = 5;
+
+/// A run's scores. It serialises as `eval --json` prints it.
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// The number of queries that the means are over.
+    pub queries: usize,
+    /// Each measure's mean.
+    pub measures: BTreeMap<Measure, f64>,
+    /// Each query's values.
+    pub per_query: BTreeMap<String, BTreeMap<Measure, f64>>,
+    /// The notes, and the doubts that were allowed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
+    /// The queries that have a truth and are not in the run.
+    #[serde(skip)]
+    pub(crate) unanswered: BTreeSet<String>,
+}
 
 /// Calls `score` with each query's ID, truth and hits, and averages the values. `name` is what messages call `truths`.
 pub(super) fn over_queries<Truth>(
     truths: &BTreeMap<String, Truth>,
     name: &str,
-    run: &Rankings,
+    run: &Run,
     options: &EvalOptions,
-    mut score: impl FnMut(&str, &Truth, &[Hit]) -> BTreeMap<Measure, f64>,
+    mut score: impl FnMut(&str, &Truth, Ranking<'_>) -> BTreeMap<Measure, f64>,
 ) -> Result<Evaluation> {
-    let unjudged: Vec<_> = run.keys().filter(|query| !truths.contains_key(*query)).collect();
-    if unjudged.len() == run.len() {
-        let in_run = listed(run.keys().take(3));
+    let mut unjudged: Vec<_> =
+        run.rankings().map(|(query, _)| query).filter(|query| !truths.contains_key(*query)).collect();
+    unjudged.sort_unstable();
+    if unjudged.len() == run.rankings().count() {
+        let in_run = listed(unjudged.iter().take(3));
         let in_truth = listed(truths.keys().take(3));
         let message = format!("the run and {name} have no query in common: the first are {in_run} and {in_truth}");
         return Err(Error::invalid(message));
@@ -33,14 +54,14 @@ pub(super) fn over_queries<Truth>(
         let message = format!("the means leave out {count} of the run, absent from {name}, such as {examples}");
         warnings.push(Notice::new(Note::QueriesLeftOut, message));
     }
-    let unanswered: BTreeSet<_> = truths.keys().filter(|query| !run.contains_key(*query)).cloned().collect();
+    let unanswered: BTreeSet<_> = truths.keys().filter(|query| run.ranking(query).is_none()).cloned().collect();
     warnings.extend(report_unanswered(&unanswered, truths.len(), name, options));
 
     let mut per_query = BTreeMap::new();
     for (query, truth) in truths {
-        let hits = match run.get(query) {
-            Some(hits) => hits.as_slice(),
-            None if options.complete => &[],
+        let hits = match run.ranking(query) {
+            Some(hits) => hits,
+            None if options.complete => Ranking::empty(run),
             None => continue,
         };
         per_query.insert(query.clone(), score(query, truth, hits));

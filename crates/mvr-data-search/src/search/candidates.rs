@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mvr_data::text::{counted, quoted};
 
-use crate::run::Rankings;
+use crate::run::Run;
 
-#[derive(Default)]
 struct Candidate {
     /// The indices of the queries that list the object, in ascending order.
     queries: Vec<usize>,
@@ -18,14 +17,17 @@ struct Candidate {
 pub(super) struct Candidates(HashMap<Box<str>, Candidate>);
 
 impl Candidates {
-    pub(super) fn new<'a>(queries: impl Iterator<Item = &'a str>, mut run: Rankings) -> Self {
-        let mut by_object = HashMap::<_, Candidate>::new();
+    pub(super) fn new<'a>(queries: impl Iterator<Item = &'a str>, run: &Run) -> Self {
+        let mut by_number = vec![Vec::new(); run.object_ids().next_number()];
         for (index, query) in queries.enumerate() {
-            for hit in run.remove(query).unwrap_or_default() {
-                by_object.entry(hit.object_id).or_default().queries.push(index);
+            for &object in run.ranking(query).map_or(&[][..], |ranking| ranking.objects) {
+                by_number[object as usize].push(index);
             }
         }
-        Self(by_object)
+        let listed = by_number.into_iter().enumerate().filter(|(_, queries)| !queries.is_empty());
+        let candidate =
+            |(object, queries)| (run.object_ids().text(object).into(), Candidate { queries, found: false.into() });
+        Self(listed.map(candidate).collect())
     }
 
     /// The objects that any of the chosen queries lists.

@@ -19,7 +19,6 @@ mod window;
 use mvr_data::{DataReader, Matrix, Result};
 pub use options::{Found, SearchOptions};
 pub use plan::Search;
-pub use top_k::ranked_table;
 
 /// Searches a package's objects with its own queries. Each file is verified as it is read.
 pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {

@@ -1,8 +1,9 @@
 //! What a search is asked for, and what it gives.
 
-use mvr_data::{Allow, DataReader, Notice, Table, options};
+use mvr_data::{Allow, DataReader, Notice, options};
 
 use crate::maxsim::Metric;
+use crate::run::Run;
 
 options! {
     /// What is searched for.
@@ -28,7 +29,7 @@ options! {
     }
     rust_only {
         /// A run: score only the objects that it lists for each query.
-        pub candidates: Option<Table> = None,
+        pub candidates: Option<Run> = None,
         /// Take this package's queries, and its splits, in place of the searched package's own.
         pub queries_from: Option<DataReader> = None,
     }
@@ -38,8 +39,8 @@ options! {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Found {
-    /// `query_id`, `object_id`, `rank` (from 1) and `score`, in the queries' order.
-    pub run: Table,
+    /// The results, in the queries' order.
+    pub run: Run,
     /// The number of queries that were searched.
     pub queries: usize,
     /// The notes, and the doubts that were allowed.

@@ -7,19 +7,18 @@ use mvr_data::error::InFile;
 use mvr_data::numbers::Dtype;
 use mvr_data::spelling;
 use mvr_data::text::{counted, listed, quoted};
-use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, Table, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole};
 
 use super::candidates::Candidates;
 use super::other_queries::doubt_unlike_queries;
 use super::queries::Query;
 use super::scan::{Filter, Scan};
-use super::top_k::{TopK, to_table};
+use super::top_k::{TopK, to_run};
 use super::{Found, SearchOptions};
 use crate::Metric;
-use crate::coverage::Coverage;
 use crate::filter::{Device, DeviceMaxSim, Kernel, what_has_no_bound};
 use crate::maxsim::Space;
-use crate::run::rankings;
+use crate::run::{Coverage, Run};
 
 /// More would only exhaust the system.
 const MOST_THREADS: usize = 4096;
@@ -129,14 +128,11 @@ impl<'a> Search<'a> {
 
     /// Keeps the queries that are judged in the split and have candidates, where the options give either.
     fn choose_queries(&mut self, source: &DataReader) -> Result<()> {
-        let candidates = match &self.options.candidates {
-            Some(run) => Some(rankings(run, "the run of candidates")?),
-            None => None,
-        };
-        if let Some(candidates) = &candidates {
-            let known: HashSet<_> = self.queries.iter().map(|query| &query.id).collect();
-            let unknown: Vec<_> = candidates.keys().filter(|id| !known.contains(id)).collect();
-            if unknown.len() == candidates.len() {
+        let candidates = self.options.candidates.as_ref();
+        if let Some(candidates) = candidates {
+            let known: HashSet<_> = self.queries.iter().map(|query| &*query.id).collect();
+            let unknown: Vec<_> = candidates.rankings().map(|(id, _)| id).filter(|id| !known.contains(id)).collect();
+            if unknown.len() == candidates.rankings().count() {
                 let found = listed(unknown);
                 return Err(Error::invalid(format!("the run of candidates has none of the queries; it has {found}")));
             }
@@ -151,15 +147,16 @@ impl<'a> Search<'a> {
             }
         }
         if let Some(candidates) = candidates {
-            let without: Vec<_> = self.queries.extract_if(.., |query| !candidates.contains_key(&query.id)).collect();
-            self.leave_out(&without.iter().map(|query| &query.id).collect::<Vec<_>>(), "without candidates");
+            let without: Vec<_> =
+                self.queries.extract_if(.., |query| candidates.ranking(&query.id).is_none()).collect();
+            self.leave_out(&without.iter().map(|query| &*query.id).collect::<Vec<_>>(), "without candidates");
             self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
         }
         Ok(())
     }
 
     /// Reports queries that the result will lack. The mean of the others may be higher than that of all.
-    fn leave_out(&mut self, ids: &[&String], cause: &str) {
+    fn leave_out(&mut self, ids: &[&str], cause: &str) {
         if ids.is_empty() {
             return;
         }
@@ -196,17 +193,17 @@ impl<'a> Search<'a> {
     }
 
     /// Joins the results for shards that together are all of `base`.
-    pub fn merge(&self, runs: impl IntoIterator<Item = Result<Table>>) -> Result<Found> {
+    pub fn merge(&self, runs: impl IntoIterator<Item = Result<Run>>) -> Result<Found> {
         self.package.checked_shards(TableRole::base())?;
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
         let top_k_by_query: HashMap<_, _> = ids.iter().copied().zip(&top_ks).collect();
         for run in runs {
-            for (query, hits) in rankings(&run?, "a partial result")? {
-                let Some(top_k) = top_k_by_query.get(&*query) else {
-                    return Err(Error::invalid(format!("a partial result has another query, {}", quoted(&query))));
+            for (query, ranking) in run?.rankings() {
+                let Some(top_k) = top_k_by_query.get(query) else {
+                    return Err(Error::invalid(format!("a partial result has another query, {}", quoted(query))));
                 };
-                top_k.offer(hits.iter().map(|hit| (hit.score, &*hit.object_id)));
+                top_k.offer(ranking.results());
             }
         }
         if let Some(candidates) = &self.candidates {
@@ -238,11 +235,11 @@ impl<'a> Search<'a> {
         if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
             warnings.extend(self.check_candidates(candidates).in_file(self.package.root_path())?);
         }
-        let mut run = to_table(&self.query_ids(), top_ks)?;
+        let mut run = to_run(&self.query_ids(), top_ks)?;
         if self.candidates.is_some() {
-            run = Coverage::Reranked.record_in(run)?;
+            run.coverage = Some(Coverage::Reranked);
         } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
-            run = Coverage::All.record_in(run)?;
+            run.coverage = Some(Coverage::All);
         }
         Ok(Found { run, queries: self.queries.len(), warnings })
     }

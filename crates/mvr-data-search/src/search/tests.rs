@@ -84,7 +84,7 @@ fn expected(k: usize, metric: Metric, allowed: impl Fn(usize, usize) -> bool) ->
 
 fn rows_of(found: Result<Found>) -> Vec<Row> {
     let mut rows = Vec::new();
-    for batch in found.unwrap().run.batches {
+    for batch in found.unwrap().run.to_table().unwrap().batches {
         for row in 0..batch.num_rows() {
             let id = |name: &str| batch[name].as_string::<i32>().value(row).to_owned();
             let rank = batch["rank"].as_primitive::<Int64Type>().value(row);

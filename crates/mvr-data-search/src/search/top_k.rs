@@ -1,16 +1,46 @@
-//! The best results so far, and the table that they become.
+//! The best results so far, and the run that they become.
 
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
-use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
-use arrow_schema::{DataType, Field, Schema};
+use mvr_data::Result;
 use mvr_data::threads::locked;
-use mvr_data::{Result, Table};
 
-use crate::run::Hit;
+use crate::run::{Run, RunBuilder, rank_order};
 
-const BATCH_ROWS: usize = 1 << 16;
+/// One result. A better one compares as less, so ascending order is rank order.
+struct Hit {
+    score: f64,
+    object_id: Box<str>,
+}
+
+impl Hit {
+    /// `Less` if this hit ranks above the given result.
+    fn rank_against(&self, score: f64, object_id: &str) -> Ordering {
+        rank_order(self.score, score, || (*self.object_id).cmp(object_id))
+    }
+}
+
+impl Ord for Hit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.rank_against(other.score, &other.object_id)
+    }
+}
+
+impl PartialOrd for Hit {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Hit {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Hit {}
 
 /// One query's best `k` hits, in a heap with the worst on top. Threads share it, so more threads take no more memory.
 pub(super) struct TopK {
@@ -51,43 +81,11 @@ impl TopK {
     }
 }
 
-/// A run as a search gives it, from each query's ID and its scored objects in any order.
-pub fn ranked_table(results: &[(&str, Vec<(f64, &str)>)]) -> Result<Table> {
-    let query_ids: Vec<_> = results.iter().map(|(query, _)| *query).collect();
-    let mut top_ks = Vec::new();
-    for (_, scored) in results {
-        let all = TopK::new(usize::MAX, None);
-        all.offer(scored.iter().copied());
-        top_ks.push(all);
-    }
-    to_table(&query_ids, top_ks)
-}
-
 /// The run, given each query's ID and top k.
-pub(super) fn to_table(query_ids: &[&str], top_ks: Vec<TopK>) -> Result<Table> {
-    let columns = [
-        ("query_id", DataType::Utf8),
-        ("object_id", DataType::Utf8),
-        ("rank", DataType::Int64),
-        ("score", DataType::Float64),
-    ];
-    let schema = Arc::new(Schema::new(columns.map(|(name, kind)| Field::new(name, kind, false)).to_vec()));
-    let mut rows = query_ids.iter().zip(top_ks).flat_map(|(query, top)| {
-        let ranked = std::mem::take(&mut *locked(&top.hits)).into_sorted_vec();
-        ranked.into_iter().zip(1..).map(move |(hit, rank)| (*query, hit, rank))
-    });
-    let mut batches = Vec::new();
-    loop {
-        let rows: Vec<_> = rows.by_ref().take(BATCH_ROWS).collect();
-        if rows.is_empty() {
-            return Ok(Table { schema, batches });
-        }
-        let columns: [ArrayRef; 4] = [
-            Arc::new(StringArray::from_iter_values(rows.iter().map(|(query, ..)| query))),
-            Arc::new(StringArray::from_iter_values(rows.iter().map(|(_, hit, _)| &hit.object_id))),
-            Arc::new(Int64Array::from_iter_values(rows.iter().map(|(.., rank)| *rank))),
-            Arc::new(Float64Array::from_iter_values(rows.iter().map(|(_, hit, _)| hit.score))),
-        ];
-        batches.push(RecordBatch::try_new(schema.clone(), columns.into())?);
+pub(super) fn to_run(query_ids: &[&str], top_ks: Vec<TopK>) -> Result<Run> {
+    let mut run = RunBuilder::default();
+    for (query, top_k) in query_ids.iter().zip(top_ks) {
+        locked(&top_k.hits).iter().try_for_each(|hit| run.add(query, &hit.object_id, hit.score))?;
     }
+    run.finish()
 }

@@ -81,9 +81,9 @@ pub(crate) fn query(site: &Site, link: QueryLink) -> Result<Page, Failure> {
         Err(error) if error.kind() == ErrorKind::UnknownId && is_mentioned(site, &link.id) => None,
         content => Some(content?),
     };
-    let no_labels = Labels::new();
+    let no_labels = Labels::default();
     let (split, labels) = site.judgments.labels(&link.id, link.split.as_deref()).unwrap_or(("", &no_labels));
-    let mut by_label: Vec<_> = labels.iter().map(|(id, &label)| (id.as_str(), label)).collect();
+    let mut by_label: Vec<_> = labels.iter().collect();
     by_label.sort_by_key(|&(_, label)| Reverse(label));
     let context = Context { site, link: &link, labels, by_label };
 

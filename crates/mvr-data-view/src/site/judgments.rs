@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub(crate) use mvr_data::Labels;
+use mvr_data::index::QrelsBuilder;
 use mvr_data::progress;
-use mvr_data::read::{QrelsBuilder, choose_split};
+use mvr_data::read::choose_split;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Qrels, Result};
 use mvr_data_search::EvalOptions;
 
 use super::Run;
-
-/// One query's labels, by object.
-pub(crate) type Labels = BTreeMap<String, i16>;
 
 pub(crate) fn is_relevant(label: i16) -> bool {
     label >= EvalOptions::default().min_relevance
@@ -37,7 +36,7 @@ impl Judgments {
         if first_split.is_some() {
             choose_split(&BTreeSet::from_iter(by_split.keys().cloned()), first_split)?;
         }
-        let mut splits: Vec<_> = by_split.into_iter().map(|(name, builder)| (name, builder.0)).collect();
+        let mut splits: Vec<_> = by_split.into_iter().map(|(name, builder)| (name, builder.finish())).collect();
         splits.sort_by_cached_key(|(name, qrels)| {
             let runs_without_it = runs.iter().filter(|run| !run.has_any_of(qrels)).count();
             (first_split != Some(name), runs_without_it, name != "test")
@@ -68,7 +67,7 @@ impl Judgments {
     pub(crate) fn of_object(&self, object_id: &str) -> Vec<(&str, &str, i16)> {
         let mut found = Vec::new();
         for (split, qrels) in self.splits() {
-            for (query, labels) in qrels {
+            for (query, labels) in qrels.iter() {
                 found.extend(labels.get(object_id).map(|&label| (split, query.as_str(), label)));
             }
         }

@@ -13,7 +13,7 @@ pub(crate) use collection::{Collection, Fetch};
 pub(crate) use find::find_words;
 pub(crate) use judgments::{Judgments, Labels, is_relevant};
 use mvr_data::threads::locked;
-use mvr_data::{DataReader, Notice, Result, Table, TableRole};
+use mvr_data::{DataReader, Notice, Result, TableRole};
 use mvr_data_search::{Metric, SearchOptions, search_vectors};
 pub(crate) use runs::{Ranking, Run};
 pub(crate) use scores::Scores;
@@ -26,7 +26,7 @@ pub(crate) struct Site {
     pub(crate) runs: Vec<Run>,
     pub(crate) warnings: Vec<Notice>,
     /// By query and metric, so that paging and Back do not search again.
-    searches: Mutex<HashMap<(String, &'static str), Table>>,
+    searches: Mutex<HashMap<(String, &'static str), Ranking>>,
     /// By split and baseline.
     scores: Mutex<HashMap<(String, String), Arc<Scores>>>,
 }
@@ -44,15 +44,15 @@ impl Site {
     /// The exact results for one of the package's own queries.
     pub(crate) fn search(&self, package: &DataReader, query_id: &str, metric: Metric) -> Result<Ranking> {
         let key = (query_id.to_owned(), metric.into());
-        if let Some(run) = locked(&self.searches).get(&key) {
-            return Ok(Ranking::of(run));
+        if let Some(ranking) = locked(&self.searches).get(&key) {
+            return Ok(ranking.clone());
         }
         let query = package.vectors(TableRole::query(), query_id)?;
         let mut options = SearchOptions::default();
         options.metric = Some(metric);
         let run = search_vectors(package, &[query.as_matrix()], &options)?.run;
-        let ranking = Ranking::of(&run);
-        locked(&self.searches).insert(key, run);
+        let ranking = run.rankings().next().map(|(_, ranking)| Ranking::of(ranking)).unwrap_or_default();
+        locked(&self.searches).insert(key, ranking.clone());
         Ok(ranking)
     }
 

@@ -23,7 +23,7 @@ impl Scores {
         options.absent_queries = absent_queries(package)?;
         let mut comparer = Comparer::new(qrels, &options)?;
         for run in runs.iter().filter(|run| run.has_any_of(qrels)) {
-            comparer.add(&run.name, &run.table).map_err(|error| error.within(quoted(&run.name)))?;
+            comparer.add(&run.name, &run.results).map_err(|error| error.within(quoted(&run.name)))?;
         }
         Ok(Self { values: comparer.values(), comparison: comparer.finish()? })
     }

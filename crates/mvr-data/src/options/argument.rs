@@ -81,8 +81,10 @@ macro_rules! integer_arguments {
             const KIND: Kind = Kind::Integer;
 
             fn parse(text: &str) -> Result<Self> {
-                let refusal = || format!("{} is not a whole number from {} to {}", quoted(text), Self::MIN, Self::MAX);
-                text.parse().map_err(|_| Error::invalid(refusal()))
+                let number: i128 =
+                    text.parse().map_err(|_| Error::invalid(format!("{} is not a whole number", quoted(text))))?;
+                let limit = if number < 0 { format!("at least {}", Self::MIN) } else { format!("at most {}", Self::MAX) };
+                number.try_into().map_err(|_| Error::invalid(format!("must be {limit}, not {number}")))
             }
         }
     )*};

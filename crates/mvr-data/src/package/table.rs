@@ -10,7 +10,8 @@ use super::state::State;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::rows::Judgment;
 use crate::format::{Provenance, TableRole, Tokens};
-use crate::read::{BatchReader, Component, DataReader, ObjectVectors, Qrels, RawObject, Table};
+use crate::index::Qrels;
+use crate::read::{BatchReader, Component, DataReader, ObjectVectors, RawObject, Table};
 use crate::write::{JudgmentOptions, NewComponent, Vectors};
 
 /// Reads a table of a published package, or writes one of a new package.
@@ -201,7 +202,7 @@ impl DataTable {
         self.require_judgments()?;
         let JudgmentOptions { split_type, judgment_source, pool_id } = options;
         let rows = qrels.iter().flat_map(|(query_id, labels)| {
-            labels.iter().map(move |(object_id, &relevance)| Judgment {
+            labels.iter().map(move |(object_id, relevance)| Judgment {
                 query_id,
                 object_id,
                 relevance,

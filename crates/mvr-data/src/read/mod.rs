@@ -25,7 +25,7 @@ pub use manifest::LoadManifest;
 pub(crate) use manifest::{missing_manifest, read_manifest};
 pub use object::{Component, ObjectVectors, RawObject};
 pub(crate) use payloads::pack_rows;
-pub use qrels::{Qrels, QrelsBuilder, choose_split};
+pub use qrels::choose_split;
 pub use reader::{DataReader, TableInfo};
 pub use scanner::BatchReader;
 pub use source::PackageSource;

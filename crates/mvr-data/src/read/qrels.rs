@@ -1,29 +1,14 @@
-//! Judgments as evaluation takes them.
+//! A package's judgments.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::DataReader;
 use crate::error::{Error, Result};
 use crate::format::TableRole;
 use crate::format::rows::{Judgment, judgments};
+use crate::index::{Qrels, QrelsBuilder};
 use crate::spelling;
 use crate::text::{listed, quoted};
-
-/// Labels by query ID, then by object ID.
-pub type Qrels = BTreeMap<String, BTreeMap<String, i16>>;
-
-/// Collects judgments. Of a pair's labels in several pools, the highest counts.
-#[derive(Debug, Default)]
-pub struct QrelsBuilder(pub Qrels);
-
-impl QrelsBuilder {
-    /// Adds one judgment.
-    pub fn add(&mut self, judgment: &Judgment<'_>) {
-        let labels = self.0.entry(judgment.query_id.into()).or_default();
-        let label = labels.entry(judgment.object_id.into()).or_insert(judgment.relevance);
-        *label = judgment.relevance.max(*label);
-    }
-}
 
 /// The split that was asked for, or else the only one.
 pub fn choose_split<'a>(splits: &'a BTreeSet<String>, wanted: Option<&str>) -> Result<Option<&'a str>> {
@@ -76,6 +61,6 @@ impl DataReader {
             qrels.add(&judgment);
             Ok(())
         })?;
-        Ok(qrels.0)
+        Ok(qrels.finish())
     }
 }
