@@ -59,8 +59,7 @@ def import_beir(
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
         labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
-        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv. By default quotes are text, and a
-            doubt if they look like CSV's.
+        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
             are set aside, and still count.
         data_name: The collection's name. By default, the name of `out`.
@@ -136,8 +135,7 @@ def import_collection(
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
         labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
-        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv. By default quotes are text, and a
-            doubt if they look like CSV's.
+        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
             are set aside, and still count.
         data_name: The collection's name. By default, the name of `out`.
@@ -226,8 +224,7 @@ def import_vectors(
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
         labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
-        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv. By default quotes are text, and a
-            doubt if they look like CSV's.
+        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
             are set aside, and still count.
         data_name: The collection's name. By default, the name of `out`.
@@ -278,8 +275,7 @@ def import_hub(
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
         labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
-        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv. By default quotes are text, and a
-            doubt if they look like CSV's.
+        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
             are set aside, and still count.
         data_name: The collection's name. By default, the name of `out`.
@@ -327,8 +323,7 @@ def import_ir_datasets(
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
         labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
-        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv. By default quotes are text, and a
-            doubt if they look like CSV's.
+        quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
             are set aside, and still count.
         data_name: The collection's name. By default, the name of `out`.

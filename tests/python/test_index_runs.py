@@ -85,7 +85,7 @@ def test_rows_or_ids_with_scores_or_distances_give_the_run_that_search_gives(pac
         ({"rows": [1]}, "a list for each query"),
         ({"ids": [[7]]}, 'no object "7"; if that is a row'),
         ({"rows": [[1, 1]], "scores": [[2, 1]]}, "twice"),
-        ({"rows": [[1, 2]]}, "2 results and 1 score"),
+        ({"rows": [[1, 2]]}, "2 results, but 1 score"),
         ({"rows": [[1]], "scores": [[np.nan]]}, "NaN"),
         ({"rows": [[1]], "query_ids": None}, "1 list of results for 3 queries"),
         ({"rows": [[1]], "query_ids": ["q9"]}, 'no query "q9"'),

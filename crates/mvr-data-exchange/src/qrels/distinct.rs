@@ -10,6 +10,7 @@ use mvr_data::{Error, Note, Result, RuleCode};
 use mvr_data_files::Notes;
 use mvr_data_files::record::{Origins, Place};
 
+/// The judgments so far, each with its label and its place.
 #[derive(Default)]
 pub(crate) struct Distinct {
     keys: KeyIndex,

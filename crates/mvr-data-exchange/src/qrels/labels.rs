@@ -7,7 +7,7 @@ use mvr_data::spelling;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
-/// `2`, `2.0` or `2e0`. Nothing is rounded or wrapped.
+/// Parses `2`, `2.0` or `2e0`. Nothing is rounded or wrapped.
 fn whole_number(text: &str) -> Option<i16> {
     if let Ok(label) = text.parse() {
         return Some(label);
@@ -20,6 +20,7 @@ fn whole_number(text: &str) -> Option<i16> {
     if was_rounded { None } else { i16::try_from(value as i64).ok() }
 }
 
+/// Reads labels, and notes whether any was one of the user's words.
 pub(super) struct LabelReader<'a> {
     words: &'a BTreeMap<String, i16>,
     was_used: Cell<bool>,

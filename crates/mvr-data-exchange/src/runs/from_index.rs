@@ -50,10 +50,11 @@ impl IndexResults {
 
     /// Adds one query's list to the run.
     fn add_list(&self, list: usize, query: &str, objects: &KeyIndex, run: &mut RowsAsRead) -> Result<()> {
-        let rows = self.hits.rows_of(list, objects)?;
+        let in_query = |error: Error| error.within(format!("query {}", quoted(query)));
+        let rows = self.hits.rows_of(list, objects).map_err(in_query)?;
         if rows.len() != self.scores[list].len() {
             let scores = counted(self.scores[list].len(), self.noun());
-            return Err(Error::invalid(format!("has {}, but {scores}", counted(rows.len(), "result"))));
+            return Err(in_query(Error::invalid(format!("has {}, but {scores}", counted(rows.len(), "result")))));
         }
         for (row, &score) in rows.into_iter().zip(&self.scores[list]) {
             if let Some(row) = row {
@@ -114,9 +115,7 @@ pub fn make_run(package: impl PackageSource, results: &IndexResults) -> Result<(
     let objects = reader.id_index(TableRole::base())?;
     let mut run = RowsAsRead::default();
     for (list, query) in query_ids.into_iter().enumerate() {
-        results
-            .add_list(list, query, objects, &mut run)
-            .map_err(|error| error.within(format!("query {}", quoted(query))))?;
+        results.add_list(list, query, objects, &mut run)?;
     }
     let mut notices = Vec::from_iter(unverified);
     // An index returns its best result first. A few results could be in the opposite order by chance.

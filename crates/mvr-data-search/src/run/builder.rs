@@ -28,7 +28,7 @@ impl RunBuilder {
     pub fn add(&mut self, query_id: &str, object_id: &str, score: f64) -> Result<()> {
         if score.is_nan() {
             return Err(Error::invalid(format!(
-                "object {} has no score for query {}",
+                "the score of object {} for query {} is NaN or missing",
                 quoted(object_id),
                 quoted(query_id)
             )));

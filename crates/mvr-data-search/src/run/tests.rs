@@ -35,7 +35,7 @@ proptest! {
 
 #[test]
 fn a_score_of_nan_is_refused() {
-    assert!(RunBuilder::default().add("q", "a", f64::NAN).unwrap_err().message().contains("has no score"));
+    assert!(RunBuilder::default().add("q", "a", f64::NAN).unwrap_err().message().contains("is NaN or missing"));
 }
 
 #[test]
