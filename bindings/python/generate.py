@@ -84,7 +84,7 @@ ON_RAY: dict[str, tuple[str, list[tuple[str, str, float | None, str]]]] = {
 
 
 def declaration(parameter: Parameter) -> str:
-    """Such as `sample: int | None = None`."""
+    """A parameter as a signature has it, such as `sample: int | None = None`."""
     name, kind, default = parameter["name"], parameter["kind"], parameter["default"]
     if name == "allow":
         return "allow: Codes = ()"

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ._records import Evaluation, Issue, Notice, Report, ValidationReport
 
 _Record = TypeVar("_Record")
-_PACKAGE = str(Path(__file__).parent)
+_PACKAGE = f"{Path(__file__).parent}/"
 
 
 def warn(messages: Sequence[str]) -> None:

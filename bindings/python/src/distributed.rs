@@ -133,7 +133,7 @@ pub(crate) fn open_package(py: Python<'_>, package: Package) -> PyResult<DataRea
     supervised(py, || package.0.to_reader()).map(DataReader)
 }
 
-/// The same opened package, with its lookups.
+/// A reader's package as a `DatasetPackage`, which has lookups.
 #[pyfunction]
 pub(crate) fn as_dataset(reader: &DataReader) -> DatasetPackage {
     mvr_data::DatasetPackage::from(reader.0.clone()).into()
@@ -165,7 +165,7 @@ pub(crate) fn read_shard_with_tokens<'py>(
     to_table(py, supervised(py, || reader.0.read_shard_with_tokens(role.0, shard))?)
 }
 
-/// The schema of those. It warns if the tokens are stale.
+/// A table's schema with the columns of its tokens. It warns if the tokens are stale.
 #[pyfunction]
 pub(crate) fn schema_with_tokens<'py>(py: Python<'py>, reader: &DataReader, role: Role) -> PyResult<Bound<'py, PyAny>> {
     warn(py, Vec::from_iter(supervised(py, || reader.0.token_warning())?))?;

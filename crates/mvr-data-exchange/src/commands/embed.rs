@@ -23,8 +23,8 @@ request! {
         /// The new package's folder, which must not exist yet.
         #[option(positional)]
         pub out: PathBuf,
-        /// Is called as `encode(objects, role)` for each batch of RawObjects, and returns a 2-D array or an Encoded
-        /// for each.
+        /// The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array or
+        /// an Encoded for each.
         #[option(positional, python_only)]
         pub encode: Option<Encoder>,
         /// What is recorded, reused and stored.

@@ -10,12 +10,12 @@ fn qrels() -> Qrels {
     ["q1", "q2", "q3"].into_iter().map(|query| (query.into(), [("a".into(), 1)].into())).collect()
 }
 
-/// Its reciprocal ranks are 1, 1/2 and 1/2.
+/// A run whose reciprocal ranks are 1, 1/2 and 1/2.
 fn first() -> Run {
     run_of(&[("q1", "a", 1.0), ("q2", "b", 2.0), ("q2", "a", 1.0), ("q3", "b", 2.0), ("q3", "a", 1.0)])
 }
 
-/// Its reciprocal ranks are 0, since it lacks that query, 1 and 1/2.
+/// A run whose reciprocal ranks are 0, since it lacks that query, 1 and 1/2.
 fn second() -> Run {
     run_of(&[("q2", "a", 1.0), ("q3", "b", 2.0), ("q3", "a", 1.0), ("unjudged", "b", 1.0)])
 }
