@@ -8,15 +8,18 @@ use mvr_data::{Error, Result};
 use super::lines::Lines;
 use super::record::{MOST_COLUMNS, check_column_count};
 
+/// One cell of a row of text.
 pub type Cell<'a> = Cow<'a, str>;
 
+/// How a line is split into cells.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
-    /// A quote is text, as in MS MARCO and ColBERT.
+    /// Tabs, with no quoting, as in MS MARCO and ColBERT.
     Tabs,
     /// Runs of spaces and tabs, as in TREC files.
     Blanks,
-    /// Tabs in a line where they alone give this many cells, so that an ID may hold a space. Otherwise any blanks.
+    /// Tabs, if they alone give a line this many cells, so that an ID may hold a space. Otherwise runs of spaces and
+    /// tabs.
     TabsOrBlanks(usize),
     /// This many cells between colons. The last may hold colons itself.
     Colons(usize),
@@ -25,9 +28,12 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    /// CSV with each of the usual separators.
     pub const CSV: [Self; 4] = [Self::Quoted(b','), Self::Quoted(b';'), Self::Quoted(b'\t'), Self::Quoted(b'|')];
 
-    /// The cells of a row that is one line, or none if its quotes are broken.
+    /// Splits a row that is one line. It returns no cells if the quotes are broken.
+    ///
+    /// It stops one cell past the limit on columns. Such a row is refused when it is visited.
     ///
     /// It stops at one more than [`MOST_COLUMNS`]. Such a row is refused when it is visited.
     pub fn split(self, line: &str) -> Vec<Cell<'_>> {
@@ -43,6 +49,7 @@ impl Dialect {
         }
     }
 
+    /// The dialect's name, for a preview.
     pub fn name(self) -> String {
         match self {
             Self::Tabs => "TSV".into(),
@@ -80,7 +87,9 @@ pub(crate) fn remove_spacing(cells: &mut [Cell<'_>]) -> Result<()> {
     for cell in cells.iter_mut().skip(1).filter(|cell| cell.starts_with(' ')) {
         cell.to_mut().remove(0);
         if cell.starts_with('"') {
-            return Err(Error::invalid("a space stands before a quote, which then quotes nothing; remove the space"));
+            return Err(Error::invalid(
+                "a space before an opening quote makes the quote part of the text; remove the space",
+            ));
         }
     }
     Ok(())
@@ -124,7 +133,7 @@ impl CsvReader {
         false
     }
 
-    /// The parser takes any input, and a stray quote makes it run rows together. So the cells must spell `raw` again.
+    /// Checks that `cells` reproduce `raw`. The parser accepts any input, and a stray quote makes it join rows.
     fn checked(&self, cells: Vec<Vec<u8>>, raw: &str) -> Result<Vec<Cell<'static>>> {
         let cells: Vec<Cell<'_>> =
             cells.into_iter().map(|cell| String::from_utf8(cell).unwrap_or_default().into()).collect();

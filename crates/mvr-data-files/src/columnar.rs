@@ -7,14 +7,14 @@ use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_buffer::Buffer;
 use arrow_schema::SchemaRef;
 use mvr_data::error::guard_decoder;
-use mvr_data::progress;
 use mvr_data::text::quoted;
-use mvr_data::{Result, Table};
+use mvr_data::{Result, Table, progress};
 
-use super::parquet::{FailedRead, FileCursor};
+use super::parquet::{self, FailedRead, FileCursor};
 use super::record::{Field, Place, Visit};
-use super::{ipc, parquet, values};
+use super::{ipc, values};
 
+/// A Parquet or Arrow table, read batch by batch.
 pub struct Columnar {
     batches: Box<dyn RecordBatchReader + Send>,
     path: PathBuf,
@@ -50,14 +50,17 @@ impl Columnar {
         Self { batches, path: name.into(), is_parquet: false, failed_read: FailedRead::default() }
     }
 
+    /// The name of the table's format.
     pub fn form(&self) -> &'static str {
         if self.is_parquet { "Parquet" } else { "Arrow" }
     }
 
+    /// The table's columns.
     pub fn schema(&self) -> SchemaRef {
         self.batches.schema()
     }
 
+    /// Decodes and validates the next batch.
     pub fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         progress::check_cancelled()?;
         let decode = || {

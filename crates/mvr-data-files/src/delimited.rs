@@ -1,8 +1,7 @@
 //! CSV and TSV tables: where the header is, and the rows under it.
 
-use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{Doubt, Error, Note, Result};
+use mvr_data::{Doubt, Error, Note, Result, spelling};
 
 use super::cells::{Cell, CsvReader, Dialect, remove_spacing, without_csv_quoting};
 use super::lines::Lines;
@@ -10,13 +9,15 @@ use super::record::{Field, Place, Value, Visit, check_column_count};
 use crate::notes::Notes;
 use crate::tally::Tally;
 
-/// A header is looked for this far down.
+/// The first lines, among which a header is looked for.
 const HEADER_LINES: usize = 10;
 
 /// How the lines of one file become rows.
 #[derive(Debug)]
 pub struct Layout {
+    /// How lines are split.
     pub dialect: Dialect,
+    /// The columns' names, in lower case if they come from a header.
     pub columns: Vec<String>,
     /// The line of the header, or 0.
     pub header_line: u64,
@@ -24,17 +25,18 @@ pub struct Layout {
     pub has_comments: bool,
     /// Whether a row may have more cells than there are columns. They are then named by their positions.
     pub allows_extra_cells: bool,
+    /// What becomes of quotes in TSV cells.
     pub quotes: Quotes,
 }
 
 /// What becomes of a TSV cell that looks as if a CSV writer had quoted it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quotes {
-    /// It loses its quoting, as in BEIR's qrels.
+    /// The quoting is removed, as BEIR's qrels need.
     Removed,
-    /// It stays as it is, because the user said so.
+    /// The quotes are text, because the user said so.
     Text,
-    /// It stays as it is, and is a doubt unless another cell shows that the file has no quoting.
+    /// The quotes are text, and raise a doubt unless another cell shows that the file has no quoting.
     Doubted,
 }
 
@@ -42,12 +44,12 @@ fn filled_cells(cells: &[Cell<'_>]) -> usize {
     cells.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
-/// The cells up to the last that is filled. Spreadsheets add empty ones at the ends of rows.
+/// The number of cells up to the last filled one. Spreadsheets add empty cells at the ends of rows.
 pub fn width(cells: &[Cell<'_>]) -> usize {
     cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
 }
 
-/// Columns that have no header are named by their positions.
+/// The names of columns that have no header: `1`, `2` and so on.
 pub fn numbered(count: usize) -> Vec<String> {
     (1..=count).map(|position| position.to_string()).collect()
 }
@@ -101,7 +103,7 @@ impl Layout {
         for line in &sample[..*position] {
             let filled = filled_cells(&dialect.split(&line.text));
             if filled > 1 && !line.text.starts_with('#') {
-                let message = "this seems to be the header, yet there are rows above it; remove them";
+                let message = "this seems to be the header, but there are rows above it; remove them";
                 return Err(Error::invalid(message).at_line(lines.path(), header_line));
             }
             skipped += u64::from(filled > 0);
@@ -113,6 +115,7 @@ impl Layout {
         Ok(Some(Self::under_header(*dialect, cells, header_line)))
     }
 
+    /// The dialect and the place of the header, for a preview.
     pub fn form(&self) -> String {
         match self.header_line {
             0 => format!("{}, without a header", self.dialect.name()),
@@ -120,7 +123,7 @@ impl Layout {
         }
     }
 
-    /// Files that were joined with `cat` repeat their header.
+    /// Whether a row repeats the header, as in files that were joined with `cat`.
     fn is_header_again(&self, cells: &[Cell<'_>]) -> bool {
         self.header_line > 0
             && self.columns.len() > 1
@@ -128,27 +131,28 @@ impl Layout {
             && self.columns.iter().zip(cells).all(|(name, cell)| name.eq_ignore_ascii_case(cell.trim()))
     }
 
+    /// Calls `visit` with each row.
     pub fn visit(&self, lines: &mut Lines<'_>, notes: &Notes, visit: Visit<'_>) -> Result<()> {
-        let mut doubts = Doubts::default();
-        let visited = self.visit_lines(lines, &mut doubts, visit);
-        if let Some(rows) = doubts.comments_like_rows.describe("row") {
-            let cure = "if the # is part of an ID, give the file as JSON Lines or Parquet; else put a space after it";
+        let mut ambiguities = Ambiguities::default();
+        let visited = self.visit_lines(lines, &mut ambiguities, visit);
+        if let Some(rows) = ambiguities.comments_like_rows.describe("row") {
+            let advice = "if the # is part of an ID, give the file as JSON Lines or Parquet; else put a space after it";
             notes.add_in(
                 lines.path(),
                 Doubt::RowsSkipped,
-                format!("{rows} would be skipped, since # starts a comment; {cure}"),
+                format!("{rows} would be skipped, since # starts a comment; {advice}"),
             );
         }
-        if let Some(evidence) = doubts.signs_of_quoting().filter(|_| self.quotes == Quotes::Doubted) {
+        if let Some(evidence) = ambiguities.signs_of_quoting().filter(|_| self.quotes == Quotes::Doubted) {
             let [csv, none] = ["csv", "none"].map(|quoting| spelling::option_with("quoting", quoting));
-            let cure =
+            let advice =
                 format!("give {csv} if a CSV writer such as pandas added them, or {none} if they are part of the text");
-            notes.add_in(lines.path(), Doubt::QuotingUnclear, format!("has {evidence}; {cure}"));
+            notes.add_in(lines.path(), Doubt::QuotingUnclear, format!("has {evidence}; {advice}"));
         }
         visited
     }
 
-    fn visit_lines(&self, lines: &mut Lines<'_>, doubts: &mut Doubts, visit: Visit<'_>) -> Result<()> {
+    fn visit_lines(&self, lines: &mut Lines<'_>, ambiguities: &mut Ambiguities, visit: Visit<'_>) -> Result<()> {
         let mut csv =
             if let Dialect::Quoted(separator) = self.dialect { Some(CsvReader::new(separator)) } else { None };
         // The header decides, or else the first row.
@@ -161,7 +165,7 @@ impl Layout {
             }
             if self.has_comments && lines.line().starts_with('#') {
                 if !lines.line().starts_with("# ") && self.dialect.split(lines.line()).len() == self.columns.len() {
-                    doubts.comments_like_rows.add(lines.line());
+                    ambiguities.comments_like_rows.add(lines.line());
                 }
                 continue;
             }
@@ -175,24 +179,24 @@ impl Layout {
                 remove_spacing(&mut cells).map_err(|error| place.blame(lines.path(), error))?;
             }
             if self.dialect == Dialect::Tabs {
-                self.handle_quoting(&mut cells, place, doubts);
+                self.handle_quoting(&mut cells, place, ambiguities);
             }
             self.visit_row(cells, place, visit).map_err(|error| place.blame(lines.path(), error))?;
         }
         Ok(())
     }
 
-    fn handle_quoting(&self, cells: &mut [Cell<'_>], place: Place, doubts: &mut Doubts) {
+    fn handle_quoting(&self, cells: &mut [Cell<'_>], place: Place, ambiguities: &mut Ambiguities) {
         if cells.iter().any(|cell| cell.len() > 1 && cell.starts_with('"') && cell.ends_with('"')) {
-            doubts.rows_with_quotes += 1;
+            ambiguities.rows_with_quotes += 1;
         } else {
-            doubts.has_row_without_quotes = true;
+            ambiguities.has_row_without_quotes = true;
         }
         for cell in cells {
             match without_csv_quoting(cell) {
                 Some(text) if self.quotes == Quotes::Removed => *cell = text.into(),
-                Some(_) => doubts.quoted_cells.add(&place.to_string()),
-                None => doubts.has_bare_quote |= cell.contains('"') && !cell.starts_with('"'),
+                Some(_) => ambiguities.quoted_cells.add(&place.to_string()),
+                None => ambiguities.has_bare_quote |= cell.contains('"') && !cell.starts_with('"'),
             }
         }
     }
@@ -204,7 +208,7 @@ impl Layout {
             return Ok(());
         }
         if cells.len() < self.columns.len() || (width > self.columns.len() && !self.allows_extra_cells) {
-            return Err(self.ragged(cells.len()));
+            return Err(self.wrong_cell_count(cells.len()));
         }
         let extra_names = (self.columns.len() + 1..=width).map(|position| position.to_string().into());
         let names = self.columns.iter().map(Into::into).chain(extra_names);
@@ -212,7 +216,7 @@ impl Layout {
         visit(place, &fields)
     }
 
-    fn ragged(&self, cells: usize) -> Error {
+    fn wrong_cell_count(&self, cells: usize) -> Error {
         let model = if self.header_line > 0 { "the header" } else { "the first row" };
         let cause = match self.dialect {
             Dialect::Tabs => {
@@ -223,13 +227,13 @@ impl Layout {
             Dialect::Colons(_) => "columns are separated by colons",
             Dialect::Quoted(_) => "a cell that holds the separator must be in quotes",
         };
-        Error::invalid(format!("has {}, and {model} has {}; {cause}", counted(cells, "column"), self.columns.len()))
+        Error::invalid(format!("has {}, but {model} has {}; {cause}", counted(cells, "column"), self.columns.len()))
     }
 }
 
-/// What was read one way and might have been meant another.
+/// Signs that a file was meant otherwise than it is read.
 #[derive(Default)]
-struct Doubts {
+struct Ambiguities {
     comments_like_rows: Tally,
     quoted_cells: Tally,
     rows_with_quotes: u64,
@@ -238,7 +242,7 @@ struct Doubts {
     has_bare_quote: bool,
 }
 
-impl Doubts {
+impl Ambiguities {
     fn signs_of_quoting(&self) -> Option<String> {
         if self.has_bare_quote {
             return None;

@@ -1,50 +1,37 @@
 //! A file to read: on disk, or in a zip archive.
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use mvr_data::error::InFile;
-use mvr_data::limits;
-use mvr_data::{Error, Result};
-use zip::ZipArchive;
-use zip::result::ZipError;
+use mvr_data::{Error, Result, limits};
 
 use super::Source;
+use crate::zip_archive::{ExactMember, open_zip, zip_error};
 
-/// Real data compresses far less than this.
+/// The default limit on unpacked size over archive size. Real data compresses far less than this.
 const LARGEST_RATIO: u64 = 200;
 
+/// A file to read: on disk, or in a zip archive.
 #[derive(Debug, Clone)]
 pub struct Input {
-    /// For a member of an archive, the archive's path and then the member's name.
+    /// The path that messages show. For a member of an archive, it is the archive's path and then the member's name.
     pub path: PathBuf,
     /// The archive, and the member's position in it.
     member: Option<(PathBuf, usize)>,
 }
 
-pub(crate) fn zip_error(error: ZipError) -> Error {
-    match error {
-        ZipError::Io(error) => Error::from_decoder(error),
-        other => Error::invalid(format!("cannot be read as a zip archive: {other}")),
-    }
-}
-
-fn open_zip(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
-    ZipArchive::new(BufReader::new(File::open(path)?)).map_err(zip_error)
-}
-
 impl Input {
+    /// A file or folder on disk.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), member: None }
     }
 
-    /// The files in a zip archive, each with its name there. They are read where they are, and never unpacked.
+    /// Lists the files in a zip archive, each with its name there. They are read in place, and never unpacked.
     pub fn members_of_zip(path: &Path) -> Result<Vec<(String, Self)>> {
         let list = || {
             let mut zip = open_zip(path)?;
             if zip.has_duplicate_names() {
-                return Err(Error::invalid("holds two files under one name"));
+                return Err(Error::invalid("has two files with the same name"));
             }
             let limit = limits::UNPACKED_BYTES.at_least(path.metadata()?.len().saturating_mul(LARGEST_RATIO));
             let mut total_bytes = 0u64;
@@ -63,6 +50,7 @@ impl Input {
         list().in_file(path)
     }
 
+    /// Whether this is a folder on disk.
     pub fn is_folder(&self) -> bool {
         self.member.is_none() && self.path.is_dir()
     }
@@ -72,25 +60,7 @@ impl Input {
         let Some((archive, index)) = &self.member else { return read(Source::open(&self.path)?) };
         let mut zip = open_zip(archive).in_file(archive)?;
         let member = zip.by_index(*index).map_err(zip_error).in_file(&self.path)?;
-        // One byte more than was declared, so that the end is reached and the CRC is checked.
-        let most = member.size().saturating_add(1);
-        read(Source::from_stream(ExactMember { bytes: member, left: most }, &self.path)?)
-    }
-}
-
-/// Fails if a member is longer than its archive declares, since the limit was checked against that.
-struct ExactMember<R> {
-    bytes: R,
-    left: u64,
-}
-
-impl<R: std::io::Read> std::io::Read for ExactMember<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let length = self.bytes.read(buffer)?;
-        self.left = self.left.saturating_sub(length as u64);
-        if self.left == 0 {
-            return Err(Error::invalid("is longer than its archive declares").into());
-        }
-        Ok(length)
+        let declared_bytes = member.size();
+        read(Source::from_stream(ExactMember::new(member, declared_bytes), &self.path)?)
     }
 }

@@ -1,13 +1,20 @@
 //! Readers and writers of other tools' files. They know syntax, and nothing about packages.
 //!
-//! [`Source`] decompresses a file and tells its kind from its first bytes. [`table::Table`] then gives the rows of any
-//! kind of table, so that corpora, queries, judgments, runs and vectors all take the same forms.
+//! [`Source`] opens a file, decompresses it, and tells its kind from its first bytes. [`table::Table`] then gives the
+//! rows of any kind of table, so that corpora, queries, judgments, runs and vectors are all read from the same formats.
+//!
+//! | Purpose | Modules |
+//! |---|---|
+//! | Rows of any table | [`table`], [`record`] |
+//! | Text formats | [`lines`], [`delimited`], [`cells`], [`quoting`], [`json`], [`lists`], [`trec`] |
+//! | Binary formats | [`arrays`], [`columnar`], [`values`] |
+//! | What columns and files mean | [`names`], [`roles`], [`pairs`], [`paths`] |
+//! | Writing | [`output`] |
 
 pub mod arrays;
 pub mod cells;
 pub mod columnar;
 pub mod delimited;
-mod file;
 mod input;
 mod ipc;
 pub mod json;
@@ -23,12 +30,14 @@ pub mod paths;
 pub mod quoting;
 pub mod record;
 pub mod roles;
+mod source;
 pub mod table;
 mod tally;
 pub mod trec;
 pub mod values;
+mod zip_archive;
 
-pub use file::Source;
 pub use input::Input;
 pub use notes::Notes;
+pub use source::Source;
 pub use tally::Tally;

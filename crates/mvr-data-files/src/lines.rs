@@ -5,20 +5,20 @@ use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use mvr_data::{Error, Result};
-use mvr_data::{limits, progress};
+use mvr_data::{Error, Result, limits, progress};
 
-/// How much of a text is looked at to tell its form.
+/// The bytes from which a text's format is told.
 const START_BYTES: u64 = 64 << 10;
 /// How many lines are looked at to tell a table's layout.
 const SAMPLE_LINES: usize = 100;
 const SAMPLE_BYTES: usize = 1 << 20;
 
-/// Drops a byte order mark, and leaves bytes that are not UTF-8 for the caller to refuse.
+/// Converts UTF-16 to UTF-8, and drops a byte order mark. Invalid UTF-8 is left for the caller to refuse.
 pub fn decoded(bytes: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
+/// The error for text in an unsupported encoding.
 pub fn not_utf8() -> Error {
     Error::invalid("is not UTF-8 text; save the file as UTF-8")
 }
@@ -36,7 +36,7 @@ impl RecordLimit {
     }
 }
 
-/// A text of which nothing has been consumed yet. It is read by lines, or as JSON, where one line may be endless.
+/// A text file that has not been read yet. It is read by lines, or as JSON, where one line may be the whole file.
 pub struct Text<'a> {
     start: String,
     pub(crate) reader: Box<dyn BufRead + 'a>,
@@ -73,7 +73,7 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Only LF and CRLF end a line: U+0085 and U+2028 are text.
+/// The lines of a text file. Only LF and CRLF end a line: U+0085 and U+2028 are text.
 pub struct Lines<'a> {
     reader: Box<dyn BufRead + 'a>,
     path: PathBuf,
@@ -86,11 +86,14 @@ pub struct Lines<'a> {
 
 /// A line that is not blank, with its number.
 pub struct SampledLine {
+    /// The line's number, from 1.
     pub number: u64,
+    /// The line, without its line end.
     pub text: String,
 }
 
 impl Lines<'_> {
+    /// The path that messages show.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -105,6 +108,7 @@ impl Lines<'_> {
         self.number
     }
 
+    /// An error at the current line.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::invalid(message).at_line(&self.path, self.number)
     }
@@ -164,7 +168,7 @@ impl Lines<'_> {
         Ok(false)
     }
 
-    /// The first few lines to come that are not blank. They are still to be read.
+    /// Peeks at the next few lines that are not blank, without consuming them.
     pub fn sample(&mut self) -> Result<Vec<SampledLine>> {
         while self.ahead.len() < SAMPLE_LINES && self.ahead.iter().map(String::len).sum::<usize>() < SAMPLE_BYTES {
             match self.read(String::new())? {

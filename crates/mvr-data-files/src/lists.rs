@@ -13,7 +13,7 @@ use super::lines::Text;
 use super::paths::extension;
 use super::record::{Place, Value};
 
-const FORMS: &str = "a list: one entry a line, JSON or npy";
+const FORMS: &str = "a list: one entry per line, JSON or npy";
 
 type VisitEntry<'v> = &'v mut dyn FnMut(Place, &Value<'_>) -> Result<()>;
 
@@ -22,7 +22,7 @@ fn keys_of(role: TableRole) -> &'static [&'static str] {
     if role == TableRole::query() { &["query", "queries"] } else { &["base", "documents", "docs", "corpus"] }
 }
 
-/// An ID may start with a bracket, so it takes more than that to be JSON.
+/// Whether a file with this first line is JSON. A bracket alone is not enough, since an ID may start with one.
 pub fn begins_like_json(line: &str) -> bool {
     line.starts_with(['[', '{']) && (line.len() == 1 || line[1..].starts_with('"') || line.contains(','))
 }
@@ -69,31 +69,32 @@ fn visit_json_array(json: &mut JsonStream<'_>, visit: VisitEntry<'_>) -> Result<
     })
 }
 
+/// Calls `visit` with each ID in a file. From a JSON object with several lists, it takes the one for `role`.
 pub fn visit_ids(path: &Path, role: TableRole, mut visit: impl FnMut(Place, &str) -> Result<()>) -> Result<()> {
     match Source::open(path)? {
         Source::Text(text) => visit_text(text, path, role, &mut |place, value| {
             let id = value.as_id("the list")?;
             if matches!(place, Place::Line(_)) && id.contains('\t') {
-                return Err(Error::invalid("holds a tab; give one ID a line, as `cut -f1` does"));
+                return Err(Error::invalid("has a tab; give one ID per line, as `cut -f1` does"));
             }
             visit(place, id)
         }),
-        other => Array::only_one_in(other, path, FORMS)?.visit_ids(visit),
+        other => other.into_array(path, FORMS)?.visit_ids(visit),
     }
 }
 
-/// An array of lengths or offsets.
+/// Reads an array of lengths or offsets.
 pub fn counts_in(array: &Array) -> Result<Vec<usize>> {
     let values = array.floats(0..array.list_length("numbers")?)?;
     let count = |(value, row)| length_from(value).map_err(|error| Place::Row(row).blame(&array.path, error));
     values.into_iter().zip(1..).map(count).collect()
 }
 
-/// A file of lengths or offsets.
+/// Reads a file of lengths or offsets. From a JSON object with several lists, it takes the one for `role`.
 pub fn read_counts(path: &Path, role: TableRole) -> Result<Vec<usize>> {
     let text = match Source::open(path)? {
         Source::Text(text) => text,
-        other => return counts_in(&Array::only_one_in(other, path, FORMS)?),
+        other => return counts_in(&other.into_array(path, FORMS)?),
     };
     let mut counts = Vec::new();
     visit_text(text, path, role, &mut |_, value| {

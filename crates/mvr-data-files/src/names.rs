@@ -3,13 +3,13 @@
 use mvr_data::text::{listed, quoted};
 use mvr_data::{Error, Result, TableRole};
 
-/// Groups of names, the surest first, in the form that [`plain`] gives.
+/// The usual names of one column, as [`plain`] gives them. An earlier group is preferred to a later one.
 pub type Aliases = &'static [&'static [&'static str]];
 
 const BASE_IDS: Aliases = &[
     &["_id"],
     &["corpusid", "objectid"],
-    // Beside it, TREC and PyTerrier have a `docid` that is only a row's number.
+    // Where TREC and PyTerrier have `docno`, their `docid` is only a row's number.
     &["docno"],
     &["id", "ids", "docid", "documentid", "pid", "passageid", "imageid", "pageid"],
 ];
@@ -23,33 +23,37 @@ const BASE_TEXTS: Aliases =
     &[&["text", "contents", "content", "passage", "body", "abstract"], &["document", "html"], &["segment"]];
 const QUERY_TEXTS: Aliases = &[&["text", "query", "contents", "content", "querytext"], &["question"], &["title"]];
 
+/// The usual names of a column of titles.
 pub const TITLES: Aliases = &[&["title"], &["headline"]];
 
+/// The usual names of a column of IDs.
 pub fn ids(role: TableRole) -> Aliases {
     if role == TableRole::query() { QUERY_IDS } else { BASE_IDS }
 }
 
+/// The usual names of a column of texts.
 pub fn texts(role: TableRole) -> Aliases {
     if role == TableRole::query() { QUERY_TEXTS } else { BASE_TEXTS }
 }
 
-/// `Doc ID`, `doc-id` and `doc_id` are one name. BEIR's `_id` stays apart from `id`.
+/// Normalises a column's name, so that `Doc ID`, `doc-id` and `doc_id` are equal. BEIR's `_id` stays apart from `id`.
 pub fn plain(name: &str) -> String {
     let name = name.trim().to_lowercase();
     if name == "_id" { name } else { name.replace([' ', '-', '_'], "") }
 }
 
+/// Whether `name` is one of the `usual` names.
 pub fn is_usual(usual: Aliases, name: &str) -> bool {
     let name = plain(name);
     usual.iter().any(|group| group.contains(&name.as_str()))
 }
 
-/// The one column with a usual name. `advice` says what to do if there are several.
+/// Finds the one column with a usual name. If there are several, the error calls it `what` and gives `advice`.
 pub fn find(usual: Aliases, columns: &[&str], what: &str, advice: &str) -> Result<Option<usize>> {
     find_among(usual, columns, |_| true, what, advice)
 }
 
-/// The same among the columns whose positions `is_free` accepts.
+/// Finds the one column with a usual name, as [`find`] does, among the positions that `is_free` accepts.
 pub fn find_among(
     usual: Aliases,
     columns: &[&str],
@@ -76,12 +80,13 @@ pub fn find_among(
     Ok(None)
 }
 
-/// The column that the user named, by its name in any letter case.
+/// Finds the column that the user named. An exact match is preferred to one in another letter case.
 pub fn named(name: &str, columns: &[&str]) -> Option<usize> {
     let loosely = || columns.iter().position(|column| column.trim().to_lowercase() == name.to_lowercase());
     columns.iter().position(|column| *column == name).or_else(loosely)
 }
 
+/// The error for a column that the user named, and that is not among `columns`.
 pub fn no_column(name: &str, columns: &[&str]) -> Error {
     Error::invalid(format!("there is no column {}; the columns are {}", quoted(name), listed(columns)))
 }
@@ -97,44 +102,47 @@ pub(crate) fn refuse_repeats(columns: &[&str]) -> Result<()> {
 
 /// Which columns became what, for a preview: `ID: "docid"; text: "contents"`.
 pub fn describe_choices(columns: &[&str], choices: &[(&[usize], &str)]) -> String {
-    let mut parts = Vec::new();
+    let mut clauses = Vec::new();
     for (positions, meaning) in choices.iter().filter(|(positions, _)| !positions.is_empty()) {
-        parts.push(format!("{meaning}: {}", listed(positions.iter().map(|&at| columns[at]))));
+        clauses.push(format!("{meaning}: {}", listed(positions.iter().map(|&at| columns[at]))));
     }
     let is_unused = |at: &usize| !choices.iter().any(|(positions, _)| positions.contains(at));
     let unused: Vec<_> = (0..columns.len()).filter(is_unused).map(|at| columns[at]).collect();
     if !unused.is_empty() {
-        parts.push(format!("not used: {}", listed(unused)));
+        clauses.push(format!("not used: {}", listed(unused)));
     }
-    parts.join("; ")
+    clauses.join("; ")
 }
 
-/// Keeps the plan for a row's columns until their names change, as they may from one JSON record to the next.
-pub struct PlanCache<T> {
+/// Caches which columns mean what, until the columns change, as they may from one JSON record to the next.
+pub struct MappingCache<T> {
     names: Vec<String>,
-    plan: Option<T>,
+    mapping: Option<T>,
 }
 
-impl<T> PlanCache<T> {
-    pub fn new() -> Self {
-        Self { names: Vec::new(), plan: None }
+impl<T> Default for MappingCache<T> {
+    fn default() -> Self {
+        Self { names: Vec::new(), mapping: None }
     }
+}
 
+impl<T> MappingCache<T> {
+    /// The mapping for a row. `make_mapping` is called if the row's columns differ from the last row's.
     pub fn get(
         &mut self,
         fields: &[super::record::Field<'_>],
-        make_plan: impl FnOnce(&[&str]) -> Result<T>,
+        make_mapping: impl FnOnce(&[&str]) -> Result<T>,
     ) -> Result<&T> {
         let names = fields.iter().map(|(name, _)| &**name);
-        let plan = match self.plan.take().filter(|_| names.clone().eq(self.names.iter().map(String::as_str))) {
-            Some(plan) => plan,
+        let mapping = match self.mapping.take().filter(|_| names.clone().eq(self.names.iter().map(String::as_str))) {
+            Some(mapping) => mapping,
             None => {
                 let names: Vec<_> = names.collect();
                 refuse_repeats(&names)?;
                 self.names = names.iter().map(|&name| name.into()).collect();
-                make_plan(&names)?
+                make_mapping(&names)?
             }
         };
-        Ok(self.plan.insert(plan))
+        Ok(self.mapping.insert(mapping))
     }
 }

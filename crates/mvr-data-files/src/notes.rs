@@ -1,4 +1,4 @@
-//! What a job has to say beside its result: notes, doubts and, in a dry run, the preview.
+//! Collects a job's notes and doubts and, in a dry run, its preview.
 
 use std::cell::{Cell, RefCell};
 use std::fmt::Display;
@@ -9,10 +9,12 @@ use mvr_data::{Allow, Notice, NoticeCode, Result};
 
 /// The records that a preview shows of each file.
 const PREVIEW_RECORDS: usize = 3;
-/// A short job reads on after a doubt, to report all of them at once. A long one stops within this many records.
+/// How often a job checks for doubts. It reads on until then, so that a short job reports all of them at once.
 const RECORDS_BETWEEN_CHECKS: usize = 10_000;
 
-/// Readers and the sinks that they feed write to it in turn, so it is shared and not borrowed mutably.
+/// A job's notes and doubts and, in a dry run, its preview.
+///
+/// Readers and the sinks that they feed add to it in turn, so its methods take `&self`.
 #[derive(Debug, Default)]
 pub struct Notes {
     allow: Allow,
@@ -24,15 +26,17 @@ pub struct Notes {
 }
 
 impl Notes {
+    /// Empty notes for a job that goes on despite the doubts in `allow`.
     pub fn new(allow: Allow) -> Self {
         Self { allow, ..Self::default() }
     }
 
-    /// Notes that collect a preview too, if this is a dry run.
+    /// Collects a preview too, if this is a dry run.
     pub fn with_preview(self, is_dry_run: bool) -> Self {
         Self { preview: is_dry_run.then(RefCell::default), ..self }
     }
 
+    /// Adds a notice.
     pub fn add(&self, code: impl Into<NoticeCode>, message: impl Display) {
         self.extend([Notice::new(code, message)]);
     }
@@ -69,10 +73,12 @@ impl Notes {
         Ok(())
     }
 
+    /// Whether a preview is being collected.
     pub fn is_dry_run(&self) -> bool {
         self.preview.is_some()
     }
 
+    /// The preview so far, in a dry run.
     pub fn preview(&self) -> Option<String> {
         self.preview.as_ref().map(|preview| preview.borrow().clone())
     }
@@ -83,13 +89,13 @@ impl Notes {
         }
     }
 
-    /// Starts a file's part of the preview: what it holds, and the form that it was taken for.
+    /// Starts a file's section of the preview, with what it holds and the format that it is read as.
     pub fn show_file(&self, path: &Path, content: impl Display, form: impl Display) {
         self.records_shown.set(0);
         self.show(|| format!("{}: {content}, read as {form}", path.display()));
     }
 
-    /// Says what a part of the current file became, such as which column is the ID.
+    /// Shows how the current file is interpreted, such as which column is the ID.
     pub fn show_choice(&self, choice: impl FnOnce() -> String) {
         if !self.has_shown_enough() {
             self.show(|| format!("  {}", choice()));

@@ -1,4 +1,4 @@
-//! Files that are written outside a package.
+//! Writers of text and Parquet files.
 
 use std::collections::BTreeMap;
 use std::io::BufWriter;
@@ -14,6 +14,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
+/// A new file, with a buffer.
 pub type TextFile = BufWriter<NewFile>;
 
 /// Writes a new file through a buffer.
@@ -28,7 +29,7 @@ pub fn trec_word<'a>(noun: &str, id: &'a str, starts_line: bool) -> Result<&'a s
     let cause = if id.is_empty() {
         "is empty"
     } else if id.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        "holds white space or a control character"
+        "contains white space or a control character"
     } else if starts_line && id.starts_with(['#', '\u{feff}']) {
         "starts like a comment"
     } else {
@@ -54,6 +55,7 @@ impl ParquetFile {
     /// A row group is held in memory until it is this large.
     const GROUP_BYTES: usize = 32 << 20;
 
+    /// Creates the file, which must not exist.
     pub fn create(path: &Path, schema: SchemaRef) -> Result<Self> {
         // Arrow's own copy of the schema's metadata is encoded, so other readers would not see it.
         let sorted = BTreeMap::from_iter(schema.metadata().iter());
@@ -65,6 +67,7 @@ impl ParquetFile {
         ArrowWriter::try_new(NewFile::create(path)?, schema, Some(properties)).map(Self).map_err(unwritable)
     }
 
+    /// Appends a batch.
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
         self.0.write(batch).map_err(unwritable)?;
         if self.0.memory_size() >= Self::GROUP_BYTES {
@@ -73,6 +76,7 @@ impl ParquetFile {
         Ok(())
     }
 
+    /// Writes the footer, and closes the file.
     pub fn close(mut self) -> Result<()> {
         // Not `into_inner`, which turns a failed write into text and loses its error number.
         self.0.finish().map_err(unwritable)?;

@@ -12,7 +12,9 @@ use super::record::{Place, Value, Visit};
 use super::roles::{ColumnRole, ColumnRoles};
 use crate::notes::Notes;
 
+/// The usual names of a column of query IDs.
 pub const QUERIES: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["topic", "query", "question"]];
+/// The usual names of a column of object IDs.
 pub const OBJECTS: Aliases = &[
     &["docno"],
     &["corpusid", "objectid", "docid", "documentid", "pid", "passageid", "did", "imageid", "pageid"],
@@ -23,12 +25,13 @@ const NUMBERS: Aliases = &[&["relevance", "rel", "label", "grade", "judgment", "
 /// The field of a listed record that holds its label or score.
 const VALUES: Aliases = &[&["relevance", "rel", "label", "score"]];
 
+/// Whether any of `names` is one of the `usual` ones.
 pub fn has_usual_name(usual: Aliases, names: &[impl AsRef<str>]) -> bool {
     names.iter().any(|name| names::is_usual(usual, name.as_ref()))
 }
 
 /// The first lines of a text, without comments.
-pub struct Sample(Vec<SampledLine>);
+struct Sample(Vec<SampledLine>);
 
 impl Sample {
     fn of(lines: &mut Lines<'_>) -> Result<Self> {
@@ -37,19 +40,22 @@ impl Sample {
         Ok(Self(sample))
     }
 
-    pub fn rows(&self, dialect: Dialect) -> Vec<Vec<Cell<'_>>> {
+    fn rows(&self, dialect: Dialect) -> Vec<Vec<Cell<'_>>> {
         self.0.iter().map(|line| dialect.split(&line.text)).collect()
     }
 
     /// The number of the first line.
-    pub fn first_line(&self) -> u64 {
+    fn first_line(&self) -> u64 {
         self.0[0].number
     }
 
-    /// Tabs alone separate where an ID may hold a space; otherwise any run of blanks does, as in trec_eval.
+    /// Guesses the separator: tabs alone where an ID may hold a space, and otherwise any run of blanks, as in
+    /// trec_eval.
+    ///
+    /// `trec_columns` is the number of columns that TREC gives this kind of file.
     ///
     /// `trec_columns` is the number of columns in TREC's form of this kind of file.
-    pub fn dialect(&self, trec_columns: usize) -> Dialect {
+    fn dialect(&self, trec_columns: usize) -> Dialect {
         let texts = || self.0.iter().map(|line| line.text.as_str());
         let first = &self.0[0].text;
         let words = Dialect::Blanks.split(first);
@@ -77,13 +83,15 @@ impl Sample {
     }
 }
 
-/// How one kind of pairs is laid out as text.
+/// The columns of one kind of text file of pairs: judgments or runs.
 pub trait PairColumns {
-    /// The columns in TREC's form.
+    /// The number of columns in TREC's format.
     const TREC_COLUMNS: usize;
 
+    /// The columns' roles, if the user gave them.
     fn given_roles(&self) -> Option<&ColumnRoles>;
 
+    /// Whether a row is a header with usual names.
     fn is_header(&self, names: &[impl AsRef<str>]) -> bool;
 
     /// Whether a cell is a valid value for a column that holds numbers.
@@ -94,9 +102,10 @@ pub trait PairColumns {
     /// The columns of a file without a header, or why they cannot be told.
     fn guess_columns(&self, rows: &[Vec<Cell<'_>>], dialect: Dialect) -> Result<Layout, String>;
 
-    /// How to say what the columns are.
+    /// Tells the user how to give the columns' roles.
     fn advice(&self, first_row: &[Cell<'_>]) -> String;
 
+    /// Finds a file's layout from its header, from the given roles, or else by guessing.
     fn pair_layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         let dialects = [&[Dialect::Tabs][..], &Dialect::CSV, &[Dialect::Blanks]].concat();
         let is_header = |cells: &[Cell<'_>]| self.is_header(cells) && !cells[0].starts_with('#');
@@ -107,6 +116,7 @@ pub trait PairColumns {
         Ok(Layout { has_comments: true, quotes: Quotes::Removed, ..layout })
     }
 
+    /// The layout of a file that has no header, or one with unusual names.
     fn layout_without_usual_header(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         // Comments at the top may fill the sample.
         while lines.sample()?.first().is_some_and(|line| line.text.starts_with("# ")) {
@@ -152,7 +162,7 @@ pub trait PairColumns {
         }
         if !has_usual_name {
             let evidence = format!(
-                "its first row, {}, has no usual name of a column, and would be skipped as a header",
+                "its first row, {}, has no usual column name, and would be skipped as a header",
                 listed(&cells)
             );
             notes.add_in(lines.path(), Doubt::RowsSkipped, format!("{evidence}; if it is one, remove it"));
@@ -170,7 +180,8 @@ fn looks_like_header(cells: &[impl AsRef<str>]) -> bool {
 pub struct PairDictionary<'a> {
     /// The name of the column of values.
     pub value_name: &'static str,
-    /// The name and value of that column for an object that is only listed, given its position from 1.
+    /// Gives the column name and value for an object that is listed without a value, from its position, which starts at
+    /// 1.
     pub listed_value: fn(usize) -> (&'static str, usize),
     /// How many objects may wrap the dictionary. MTEB puts a subset and a split around it.
     pub most_wrappers: usize,
@@ -181,21 +192,22 @@ pub struct PairDictionary<'a> {
 /// The state of one pass over a [`PairDictionary`].
 struct Walk<'a, 'v> {
     form: &'a PairDictionary<'a>,
-    /// The keys from the top down to the value in hand.
+    /// The keys from the top down to the current value.
     keys: Vec<String>,
-    /// The wrappers of the rows that were given.
+    /// The wrappers of the rows that were visited.
     taken: Option<Vec<String>>,
     skipped_split: Option<String>,
     visit: Visit<'v>,
 }
 
 impl PairDictionary<'_> {
+    /// Calls `visit` with a row for each pair.
     pub fn visit(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
         let mut walk = Walk { form: self, keys: Vec::new(), taken: None, skipped_split: None, visit };
         walk.object(json)?;
         match (walk.taken, walk.skipped_split, self.split) {
             (None, Some(other), Some(split)) => {
-                Err(json.error(format!("holds the split {}, and nothing of {}", quoted(&other), quoted(split))))
+                Err(json.error(format!("has the split {}, and nothing of {}", quoted(&other), quoted(split))))
             }
             _ => Ok(()),
         }
@@ -272,7 +284,7 @@ impl Walk<'_, '_> {
         if taken != wrappers {
             let split = mvr_data::spelling::option("split");
             return Err(Error::invalid(format!(
-                "holds results under {} and under {}; choose a split with {split}, or save one subset in a file",
+                "has results under {} and under {}; choose a split with {split}, or save one subset in a file",
                 quoted(&taken.join("/")),
                 quoted(&wrappers.join("/"))
             )));

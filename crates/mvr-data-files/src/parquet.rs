@@ -41,7 +41,7 @@ pub(crate) fn batches(file: impl ChunkReader + Clone + 'static) -> Result<Box<dy
 pub(crate) struct FailedRead(Arc<Mutex<Option<i32>>>);
 
 impl FailedRead {
-    /// The failed read, if there was one, since that is why decoding failed. Otherwise `error`.
+    /// Returns the failed read's error, which is why decoding failed. If no read failed, it returns `error`.
     pub(crate) fn or(&self, error: Error) -> Error {
         locked(&self.0).map_or(error, |number| io::Error::from_raw_os_error(number).into())
     }

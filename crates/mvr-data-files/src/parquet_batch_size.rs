@@ -14,7 +14,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 /// Rows are read about this many bytes at a time.
 const BATCH_BYTES: u64 = 16 << 20;
 const MOST_BATCH_ROWS: u64 = 1024;
-/// The most that a number takes, and what each value of any type costs beside its bytes.
+/// The size of the widest number, which is also the overhead of a value of any other type.
 const NUMBER_BYTES: u64 = 8;
 
 pub(crate) fn batch_rows(file: &(impl ChunkReader + Clone), group: &RowGroupMetaData) -> Result<usize> {
@@ -51,7 +51,7 @@ fn longest_repeatable_value(
     })
 }
 
-/// A dictionary holds each value after its length.
+/// The length of the longest value in a dictionary page, where each value follows its length.
 fn longest_in_dictionary(mut page: &[u8]) -> usize {
     let mut longest = 0;
     while let Some((length, rest)) = page.split_first_chunk()

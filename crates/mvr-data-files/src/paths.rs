@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use mvr_data::error::InFile;
-use mvr_data::progress;
 use mvr_data::storage::{HubBlobs, walk_error};
 use mvr_data::text::{counted, listed, numeric_order};
-use mvr_data::{Doubt, Error, Note, Result};
+use mvr_data::{Doubt, Error, Note, Result, progress};
 
 use crate::notes::Notes;
 use crate::tally::Tally;
 
 const COMPRESSED: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
-const SPLITS: [&str; 6] = ["train", "dev", "test", "validation", "valid", "val"];
+/// The usual names of splits.
+pub const SPLITS: [&str; 6] = ["train", "dev", "test", "validation", "valid", "val"];
 
 /// A file's name without the extension of a compression.
 pub fn uncompressed_name(path: &Path) -> String {
@@ -23,7 +23,7 @@ pub fn uncompressed_name(path: &Path) -> String {
     name.unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// The lower-case extension, beneath that of a compression.
+/// The extension in lower case, ignoring a compression's: `tsv` for `a.TSV.gz`.
 pub fn extension(path: &Path) -> String {
     uncompressed_name(path).rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_lowercase())
 }
@@ -76,7 +76,7 @@ pub fn is_housekeeping(path: &Path) -> bool {
         || ["crc", "md5", "sha256", "dtd", "lock"].contains(&extension.as_str())
 }
 
-/// The split that a path is named for, such as `dev` in `qrels.dev.small.tsv` or `dev/0000.parquet`. The last counts.
+/// The last split name in a path, such as `dev` in `qrels.dev.small.tsv` or `dev/0000.parquet`.
 pub fn split_in_name(name: &str) -> Option<&'static str> {
     let words = name.rsplit(|c: char| !c.is_ascii_alphabetic());
     words.filter_map(|word| SPLITS.into_iter().find(|split| word.eq_ignore_ascii_case(split))).next()
@@ -86,13 +86,14 @@ pub fn split_in_name(name: &str) -> Option<&'static str> {
 pub fn several_splits(files: &[&Path]) -> Option<String> {
     // A folder that all of them are in says nothing about any one.
     let shared = files.first()?.ancestors().skip(1).find(|folder| files.iter().all(|file| file.starts_with(folder)));
-    let own_part =
+    let own_path =
         |file: &&Path| file.strip_prefix(shared.unwrap_or(Path::new(""))).unwrap_or(file).display().to_string();
-    let splits: BTreeSet<_> = files.iter().map(own_part).filter_map(|name| split_in_name(&name)).collect();
+    let splits: BTreeSet<_> = files.iter().map(own_path).filter_map(|name| split_in_name(&name)).collect();
     (splits.len() > 1).then(|| listed(splits))
 }
 
-/// Files whose names differ only in numbers go in numeric order, which a shell's `*` does not give.
+/// Sorts paths numerically if they differ only in numbers, which a shell's `*` does not do. Other paths keep their
+/// order.
 pub fn in_order(paths: &[PathBuf]) -> Vec<PathBuf> {
     let pattern = |path: &PathBuf| path.to_string_lossy().replace(|c: char| c.is_ascii_digit(), "");
     let mut ordered = paths.to_vec();
@@ -105,17 +106,20 @@ pub fn in_order(paths: &[PathBuf]) -> Vec<PathBuf> {
 /// A file below a folder.
 #[derive(Debug, Clone)]
 pub struct FolderFile {
-    /// Its relative path without its last extension.
+    /// The path relative to the folder, without its last extension.
     pub id: String,
+    /// The file's full path.
     pub path: PathBuf,
 }
 
+/// Whether a file with this name is hidden, or was left by macOS or Windows.
 pub fn is_hidden(name: &str) -> bool {
     name.starts_with('.') || ["__MACOSX", "Thumbs.db", "desktop.ini"].contains(&name)
 }
 
-/// A folder may come from a stranger, so it is a doubt if any of its `paths` leads out of it. In the cache of the Hub's
-/// client, every file does.
+/// Raises a doubt if any of `paths` is a link that leads out of `folder`, which may come from a stranger.
+///
+/// Links into the blobs of the Hub client's cache are accepted, since every file there is one.
 pub fn check_links<'a>(folder: &Path, paths: impl Iterator<Item = &'a Path>, notes: &Notes) -> Result<()> {
     let root = folder.canonicalize().in_file(folder)?;
     let blobs = HubBlobs::of_folder(&root);
@@ -127,13 +131,13 @@ pub fn check_links<'a>(folder: &Path, paths: impl Iterator<Item = &'a Path>, not
         }
     }
     if let Some(links) = outside.describe("link") {
-        let cure = "remove them, or put copies of the files in their place";
+        let advice = "remove them, or put copies of the files in their place";
         notes.add_in(
             folder,
             Doubt::LinkOutside,
-            format!("has {links} to files outside it, which would be read; {cure}"),
+            format!("has {links} to files outside it, which would be read; {advice}"),
         );
-        // Now, so that no later message quotes what is out there.
+        // Stop at once, so that no later message quotes a file outside the folder.
         notes.settle()?;
     }
     Ok(())
@@ -167,18 +171,18 @@ pub fn files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
     }
     check_links(folder, links.iter().map(PathBuf::as_path), notes)?;
     if files.is_empty() {
-        return Err(Error::invalid("holds no file").in_file(folder));
+        return Err(Error::invalid("has no file").in_file(folder));
     }
     files.sort_by_cached_key(|file| (numeric_order(&file.id), file.path.clone()));
     Ok(files)
 }
 
-/// The same, without housekeeping.
+/// The files below a folder, as [`files_in`] gives them, except those for which [`is_housekeeping`] holds.
 pub fn data_files_in(folder: &Path, notes: &Notes) -> Result<Vec<FolderFile>> {
     let mut files = files_in(folder, notes)?;
     files.retain(|file| !is_housekeeping(&file.path));
     if files.is_empty() {
-        return Err(Error::invalid("holds no file of data").in_file(folder));
+        return Err(Error::invalid("has no data file").in_file(folder));
     }
     Ok(files)
 }

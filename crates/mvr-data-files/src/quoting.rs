@@ -14,9 +14,9 @@ use super::delimited::{Layout, Quotes};
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_quoting)]
 #[non_exhaustive]
 pub enum Quoting {
-    /// They are part of the text, as in MS MARCO's files.
+    /// Quotes are part of the text, as in MS MARCO's files.
     None,
-    /// They enclose a cell, in which a quote is doubled, as pandas and Excel write it.
+    /// Quotes enclose a cell, in which a quote is doubled, as pandas and Excel write it.
     Csv,
 }
 
@@ -26,13 +26,14 @@ fn unknown_quoting(name: &str) -> Error {
     Error::invalid(format!("unknown quoting {}; use none or csv", quoted(name)))
 }
 
-/// Applies the option to each file, and notices if none was TSV.
+/// Applies the `quoting` option to each file, and remembers whether any was TSV.
 pub struct GivenQuoting {
     given: Option<Quoting>,
     was_used: Cell<bool>,
 }
 
 impl GivenQuoting {
+    /// `given` is the option's value.
     pub fn new(given: Option<Quoting>) -> Self {
         Self { given, was_used: Cell::new(false) }
     }
@@ -46,6 +47,7 @@ impl GivenQuoting {
         }
     }
 
+    /// Changes a TSV layout to the given quoting. Any other layout stays as it is.
     pub fn apply(&self, layout: Layout) -> Layout {
         if self.given.is_none() || !matches!(layout.dialect, Dialect::Tabs | Dialect::Quoted(b'\t')) {
             return layout;
@@ -54,6 +56,7 @@ impl GivenQuoting {
         Layout { dialect: self.dialect(layout.dialect), quotes: Quotes::Text, ..layout }
     }
 
+    /// Fails if the option was given, and no file was TSV.
     pub fn refuse_if_unused(&self) -> Result<()> {
         if self.given.is_some() && !self.was_used.get() {
             return Err(Error::unused_option("quoting", "no file of objects or queries is TSV"));

@@ -20,13 +20,16 @@ pub(crate) fn check_column_count(count: usize) -> Result<()> {
 /// Where in its file a row is, counted from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
+    /// A line of text.
     Line(u64),
+    /// A row of a table, or an item of a list.
     Row(u64),
     /// The file is one row.
     Whole,
 }
 
 impl Place {
+    /// Adds the file and this place to an error, unless it names a file already.
     pub fn blame(self, path: &Path, error: Error) -> Error {
         match self {
             _ if error.path().is_some() => error,
@@ -55,6 +58,7 @@ pub struct Origins {
 }
 
 impl Origins {
+    /// Records the next row's origin.
     pub fn push(&mut self, path: &Path, place: Place) {
         if self.files.last().is_none_or(|(_, last, _)| last.as_os_str() != path.as_os_str()) {
             self.files.push((self.numbers.len(), path.into(), place));
@@ -63,10 +67,12 @@ impl Origins {
         self.numbers.push(number.try_into().unwrap_or(u32::MAX));
     }
 
-    pub fn len(&self) -> usize {
+    /// The number of rows.
+    pub fn row_count(&self) -> usize {
         self.numbers.len()
     }
 
+    /// A row's file and place, for a message. `row` counts from 0.
     pub fn describe(&self, row: usize) -> String {
         let (_, path, kind) = &self.files[self.files.partition_point(|(first, ..)| *first <= row) - 1];
         let number = self.numbers[row].into();
@@ -78,40 +84,50 @@ impl Origins {
     }
 }
 
+/// The value of one cell or JSON field.
 #[derive(Debug, Clone)]
 pub enum Value<'a> {
+    /// A missing value.
     Null,
+    /// A string, or any cell of a text file.
     Text(Cow<'a, str>),
     /// Any other JSON value as it is written, so that no number is rounded.
     Json(Cow<'a, str>),
+    /// The bytes of one or more pictures, recordings or other files.
     Media(Vec<Media<'a>>),
 }
 
-/// Bytes that become a component.
+/// A file that is stored in a cell.
 #[derive(Debug, Clone)]
 pub struct Media<'a> {
+    /// The column's name, unless the cell has a name of its own.
     pub component_id: Cow<'a, str>,
+    /// The media type, such as `image/png`.
     pub media_type: &'a str,
+    /// The kind of content, such as `image`.
     pub modality: &'a str,
+    /// The file's content.
     pub bytes: &'a [u8],
 }
 
+/// A column's name, and its value in one row.
 pub type Field<'a> = (Cow<'a, str>, Value<'a>);
 
-/// Takes each row of a file. Its errors get the row's place.
+/// A visitor of rows. The reader adds the row's place to its errors.
 pub type Visit<'v> = &'v mut dyn FnMut(Place, &[Field<'_>]) -> Result<()>;
 
 impl Value<'_> {
+    /// Whether the value is null, or an empty text, list or object.
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Null => true,
             Self::Text(text) => text.is_empty(),
             Self::Json(json) => json.starts_with(['[', '{']) && json[1..json.len() - 1].trim().is_empty(),
-            Self::Media(parts) => parts.is_empty(),
+            Self::Media(files) => files.is_empty(),
         }
     }
 
-    /// The value as text. A number is its digits, and null is empty.
+    /// The value of the column `name` as text. A number is its digits, and null is empty.
     pub fn as_text(&self, name: &str) -> Result<&str> {
         match self {
             Self::Null => Ok(""),
@@ -121,16 +137,16 @@ impl Value<'_> {
                 "{} holds a whole column; with pandas, save the table by to_json(orient=\"records\")",
                 quoted(name)
             ))),
-            _ => Err(Error::invalid(format!("{} holds a list, an object or bytes, and must hold text", quoted(name)))),
+            _ => Err(Error::invalid(format!("{} holds a list, an object or bytes, but must hold text", quoted(name)))),
         }
     }
 
-    /// The value as an ID. `7.0` might be `7` or itself, so only whole numbers are taken.
+    /// The value of the column `name` as an ID. A number must be an integer, since `7.0` could mean `7` or `7.0`.
     pub fn as_id(&self, name: &str) -> Result<&str> {
         match self.as_text(name)? {
             "" => Err(Error::invalid(format!("the ID in {} is empty", quoted(name)))),
             id if matches!(self, Self::Json(_)) && !id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {
-                Err(Error::invalid(format!("the ID in {} is {id}, and must be text or an integer", quoted(name))))
+                Err(Error::invalid(format!("the ID in {} is {id}, but must be text or an integer", quoted(name))))
             }
             id => Ok(id),
         }

@@ -1,22 +1,30 @@
 //! What each column of a file of judgments or of a run means, as the user says it: `query,object,label,-`.
 
-use mvr_data::spelling;
 use mvr_data::text::{counted, listed, quoted};
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, spelling};
 use strum::{Display, EnumString};
 
 use super::names::{self, Aliases};
 
+/// What a column of judgments or of a run holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum ColumnRole {
+    /// The query's ID.
     Query,
+    /// The object's ID.
     Object,
+    /// A judgment's label.
     Label,
+    /// A judgment's pool.
     Pool,
+    /// A result's rank.
     Rank,
+    /// A result's score. Higher is better.
     Score,
+    /// A result's distance. Lower is better.
     Distance,
+    /// A column that is not read.
     #[strum(serialize = "-")]
     Skipped,
 }
@@ -53,13 +61,14 @@ pub fn advice(option: &str, wanted: &[(ColumnRole, Aliases)], cells: &[impl AsRe
 /// A role for each column, in order.
 #[derive(Debug, Clone)]
 pub struct ColumnRoles {
+    /// Each column's role.
     pub roles: Vec<ColumnRole>,
     /// The option that gave them.
     option: &'static str,
 }
 
 impl ColumnRoles {
-    /// `allowed` are the roles that may stand beside `query`, `object` and `-`.
+    /// Parses the value of `option`. `allowed` are the roles that it may have besides `query`, `object` and `-`.
     pub fn parse(text: &str, option: &'static str, allowed: &[ColumnRole]) -> Result<Self> {
         let required = [ColumnRole::Query, ColumnRole::Object];
         let known: Vec<_> = required.iter().chain(allowed).chain(&[ColumnRole::Skipped]).copied().collect();
@@ -87,9 +96,10 @@ impl ColumnRoles {
         Ok(Self { roles, option })
     }
 
+    /// The error for a file whose number of `columns` differs from the number of roles.
     pub fn wrong_count(&self, columns: &[impl AsRef<str>]) -> Error {
         Error::invalid(format!(
-            "has {} ({}), and {} names {}; give - for each column to skip",
+            "has {} ({}), but {} names {}; give - for each column to skip",
             counted(columns.len(), "column"),
             listed(columns),
             spelling::option(self.option),
@@ -106,6 +116,7 @@ pub struct NamedRoles<'a> {
 }
 
 impl<'a> NamedRoles<'a> {
+    /// Roles for a file whose first row has not been seen yet.
     pub fn new(given: &'a ColumnRoles) -> Self {
         Self { given, names: None }
     }

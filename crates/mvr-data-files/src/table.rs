@@ -7,16 +7,17 @@ use mvr_data::{Error, Result};
 
 use super::columnar::Columnar;
 use super::delimited::{Layout, numbered};
-use super::json::{self, FirstObject, JsonStream};
+use super::json::{self, JsonStream};
 use super::lines::{Lines, Text};
 use super::paths::extension;
 use super::record::{Field, Place, Value, Visit, check_column_count};
 use super::{Source, trec};
+use crate::json::FirstObject;
 use crate::notes::Notes;
 
-/// What differs between tables of objects, judgments, runs and vectors where a form leaves it open.
+/// The choices that a format leaves open, which differ between tables of objects, judgments, runs and vectors.
 pub trait TableKind {
-    /// The forms that such a table may have, for a message.
+    /// The formats that such a table may have, for a message.
     fn forms(&self) -> &'static str;
 
     /// The separator and the columns of a text that is not JSON or tagged. It has at least one line.
@@ -25,23 +26,30 @@ pub trait TableKind {
     /// Whether a file that is one JSON object is a dictionary keyed by ID, and not one record.
     fn is_dictionary(&self, first: &FirstObject, path: &Path) -> bool;
 
-    /// Gives such a dictionary as rows.
+    /// Calls `visit` with each row of a dictionary that is keyed by ID.
     fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()>;
 
-    /// Whether it may be TREC's tagged text.
+    /// Whether such a table may be TREC's tagged text.
     fn may_be_tagged(&self) -> bool {
         false
     }
 }
 
+/// An open table, by format.
 pub enum Table<'a> {
+    /// Parquet or Arrow.
     Columnar(Columnar),
+    /// One JSON object on each line.
     JsonLines(Lines<'a>),
     /// An array of records, or records that take several lines each.
     JsonRecords(JsonStream<'a>),
+    /// One JSON object whose keys are IDs.
     JsonDictionary(JsonStream<'a>),
+    /// TREC's documents or topics.
     Tagged(Lines<'a>),
+    /// CSV, TSV, or columns between blanks.
     Delimited(Lines<'a>, Layout),
+    /// A file with no line that is not blank.
     Empty,
 }
 
@@ -62,7 +70,7 @@ pub fn stop_reading() -> Result<()> {
     Err(Error::external(SeenEnough))
 }
 
-/// An ID may start with a bracket, so it takes more than that to be JSON.
+/// Whether a text is JSON. A bracket alone is not enough, since an ID may start with one.
 fn is_json(text: &Text<'_>, extension: &str) -> bool {
     let is_named_json = matches!(extension, "json" | "jsonl" | "ndjson");
     let mut marks = text.start().chars().filter(|c| !c.is_whitespace());
@@ -76,6 +84,7 @@ fn is_json(text: &Text<'_>, extension: &str) -> bool {
 }
 
 impl<'a> Table<'a> {
+    /// Tells the table's format and layout. No row is consumed.
     pub fn open(source: Source<'a>, path: &Path, kind: &dyn TableKind, notes: &Notes) -> Result<Self> {
         let text = match source {
             Source::Text(text) => text,
@@ -111,7 +120,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The form that the file was taken for.
+    /// The format that the file is read as, for a preview.
     pub fn form(&self) -> String {
         match self {
             Self::Columnar(table) => table.form().into(),
@@ -124,7 +133,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Whether its columns are known only by their positions.
+    /// Whether the columns are known only by their positions.
     pub fn lacks_header(&self) -> bool {
         matches!(self, Self::Delimited(_, layout) if layout.header_line == 0)
     }

@@ -5,6 +5,7 @@ use mvr_data::text::{counted, quoted};
 /// Counts cases of one kind and keeps a few examples, for a single notice.
 #[derive(Debug, Default)]
 pub struct Tally {
+    /// The number of cases.
     pub count: usize,
     examples: Vec<String>,
 }
@@ -12,6 +13,7 @@ pub struct Tally {
 impl Tally {
     const EXAMPLES: usize = 5;
 
+    /// Counts a case.
     pub fn add(&mut self, example: &str) {
         self.count += 1;
         if self.examples.len() < Self::EXAMPLES && !self.examples.contains(&quoted(example)) {
@@ -19,7 +21,7 @@ impl Tally {
         }
     }
 
-    /// Such as `2 objects ("a", "b")`, or `None` if there was no case.
+    /// The count and the examples, as in `2 objects ("a", "b")`, or `None` if there was no case.
     pub fn describe(&self, noun: &str) -> Option<String> {
         if self.count == 0 {
             return None;

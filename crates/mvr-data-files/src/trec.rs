@@ -7,45 +7,18 @@ use super::lines::Lines;
 use super::record::{Field, Place, Value, Visit};
 
 const RECORDS: [&str; 3] = ["doc", "top", "topic"];
-/// Topics repeat a field's name before its value.
+/// The label that topics put before each field's value.
 const LABELS: [(&str, &str); 4] =
     [("num", "Number:"), ("title", "Topic:"), ("desc", "Description:"), ("narr", "Narrative:")];
-/// HTML's tags that lay out a text, and so are no fields of a document that has no `<TEXT>`.
-const MARKUP: [&str; 28] = [
-    "a",
-    "b",
-    "blockquote",
-    "br",
-    "center",
-    "div",
-    "em",
-    "font",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "hr",
-    "i",
-    "li",
-    "ol",
-    "p",
-    "pre",
-    "span",
-    "strong",
-    "sub",
-    "sup",
-    "table",
-    "td",
-    "th",
-    "tr",
-    "u",
-    "ul",
-];
-/// HTML's tags whose content no reader of the page sees.
+/// HTML's layout tags. In a document that has no `<TEXT>`, they are not fields.
+const MARKUP: &str =
+    "a b blockquote br center div em font h1 h2 h3 h4 hr i li ol p pre span strong sub sup table td th tr u ul";
+/// HTML's tags whose content is not displayed.
 const UNSEEN: [&str; 2] = ["script", "style"];
 
+/// Whether a tag is one of HTML's layout tags, such as `p`, and so not a field.
 pub fn is_markup(tag: &str) -> bool {
-    MARKUP.iter().any(|markup| markup.eq_ignore_ascii_case(tag))
+    MARKUP.split(' ').any(|markup| markup.eq_ignore_ascii_case(tag))
 }
 
 #[derive(Debug, PartialEq)]
@@ -127,14 +100,14 @@ fn token(text: &str) -> Option<(Token, &str)> {
 struct Record {
     name: String,
     line: u64,
-    /// From an attribute of the record's own tag.
+    /// The ID in an attribute of the record's own tag.
     id: Option<String>,
     tokens: Vec<Token>,
     bytes: usize,
 }
 
 impl Record {
-    /// A field runs to its closing tag or, as in topics, where there is none, to the next tag.
+    /// The record's fields. Each runs to its closing tag or, if it has none, as in topics, to the next tag.
     fn fields(&self) -> Vec<Field<'static>> {
         let mut last_close = std::collections::HashMap::new();
         for (at, token) in self.tokens.iter().enumerate() {
@@ -143,7 +116,7 @@ impl Record {
             }
         }
         let mut fields: Vec<(String, String)> = Vec::new();
-        // The field in hand: its tag, whether a closing tag will end it, and its text so far.
+        // The current field: its tag, whether a closing tag will end it, and its text so far.
         let mut name = None;
         let mut has_closing_tag = false;
         let mut text = String::new();
@@ -187,7 +160,7 @@ impl Record {
         fields.into_iter().map(|(name, text)| (name.into(), Value::Text(text.into()))).collect()
     }
 
-    /// FBIS keeps a story's title deep in its `<HEADER>`.
+    /// The title of an FBIS story, which is nested in its `<HEADER>`.
     fn title_in_header(&self) -> Option<&str> {
         let from_header = self.tokens.iter().skip_while(|token| !token.opens("header"));
         let header = from_header.take_while(|token| !token.closes("header"));

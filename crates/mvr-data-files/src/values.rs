@@ -12,10 +12,10 @@ use mvr_data::format::media::{media_type_of, modality_of};
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
-use super::json::string;
 use super::record::{Media, Value};
+use crate::json::string;
 
-/// Looks through a dictionary. `None` for a null.
+/// The array and row that hold a cell's value, which differ for a dictionary. `None` for a null.
 fn cell(array: &dyn Array, row: usize) -> Option<(&dyn Array, usize)> {
     downcast_dictionary_array!(
         array => cell(array.values(), array.key(row)?),
@@ -77,19 +77,20 @@ fn media<'a>(name: Cow<'a, str>, array: &'a dyn Array, row: usize) -> Result<Opt
     Ok(Some(Media { component_id: child_text("component_id").map_or(name, Into::into), media_type, modality, bytes }))
 }
 
+/// Reads one cell of the column `name`. Bytes become media, and nested values become JSON.
 pub fn value<'a>(name: &'a str, array: &'a dyn Array, row: usize) -> Result<Value<'a>> {
     let Some((array, row)) = cell(array, row) else { return Ok(Value::Null) };
     if let Some(text) = text(array, row) {
         return Ok(Value::Text(text.into()));
     }
-    let mut parts = Vec::from_iter(media(name.into(), array, row)?);
+    let mut files = Vec::from_iter(media(name.into(), array, row)?);
     if let Some((items, range)) = items(array, row).filter(|(items, _)| !items.data_type().is_primitive()) {
         for (position, at) in range.enumerate() {
-            parts.extend(media(format!("{name}.{position}").into(), items, at)?);
+            files.extend(media(format!("{name}.{position}").into(), items, at)?);
         }
     }
-    if !parts.is_empty() {
-        return Ok(Value::Media(parts));
+    if !files.is_empty() {
+        return Ok(Value::Media(files));
     }
     Ok(match json(array, row)? {
         json if json == "null" => Value::Null,

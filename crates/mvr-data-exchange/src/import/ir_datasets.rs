@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mvr_data::storage::{Staging, writes};
 use mvr_data::{Note, Notice, Result};
+use mvr_data_files::paths;
 
 use super::{Collection, ImportOptions, import_collection};
 use crate::QrelsFile;
@@ -11,7 +12,6 @@ use crate::import::report::{ImportReport, with_folder_renamed};
 
 /// The records of each kind that a dry run asks for.
 const PREVIEW_RECORDS: usize = 100;
-const SPLITS: [&str; 5] = ["train", "dev", "val", "validation", "test"];
 
 /// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder.
 ///
@@ -29,7 +29,7 @@ pub struct Dumped {
 
 /// The split that an ID names, as `dev` in `msmarco-passage/dev/small`.
 fn split_in(id: &str) -> Option<String> {
-    id.split('/').skip(1).find(|part| SPLITS.contains(part)).map(String::from)
+    id.split('/').skip(1).find(|segment| paths::SPLITS.contains(segment)).map(String::from)
 }
 
 /// Imports the dataset `id`, such as `beir/scifact/test`, as a Raw package.
@@ -89,6 +89,7 @@ mod tests {
     fn the_split_is_any_later_part_of_the_id() {
         assert_eq!(split_in("msmarco-passage/dev/small").as_deref(), Some("dev"));
         assert_eq!(split_in("beir/scifact/train").as_deref(), Some("train"));
+        assert_eq!(split_in("codesearchnet/valid").as_deref(), Some("valid"));
         assert_eq!(split_in("train/trec-dl-2019"), None);
     }
 }

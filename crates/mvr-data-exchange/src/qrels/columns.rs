@@ -10,7 +10,7 @@ use super::layout::QrelsTable;
 use super::names::{LABEL_LISTS, LABELS, OBJECT_LISTS, ROUNDS, ROW_IDS, advice};
 use mvr_data_files::Notes;
 use mvr_data_files::json;
-use mvr_data_files::names::{self, PlanCache};
+use mvr_data_files::names::{self, MappingCache};
 use mvr_data_files::pairs::{OBJECTS, QUERIES};
 use mvr_data_files::record::{Field, Place, Value};
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
@@ -104,7 +104,7 @@ pub(super) struct JudgmentRows<'a> {
     file: &'a QrelsInput,
     roles: Option<NamedRoles<'a>>,
     labels: &'a LabelReader<'a>,
-    plans: PlanCache<JudgmentColumns>,
+    plans: MappingCache<JudgmentColumns>,
     notes: &'a Notes,
     visit: VisitJudgment<'a>,
 }
@@ -115,7 +115,7 @@ impl<'a> JudgmentRows<'a> {
             file,
             roles: kind.roles.map(NamedRoles::new),
             labels: kind.labels,
-            plans: PlanCache::new(),
+            plans: MappingCache::default(),
             notes,
             visit,
         }

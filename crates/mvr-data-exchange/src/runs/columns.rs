@@ -8,7 +8,7 @@ use mvr_data::{Error, Result};
 use super::layout::RunTable;
 use super::names::{DISTANCES, RANKS, SCORES, TREC_TAG, advice};
 use super::order::RowsAsRead;
-use mvr_data_files::names::{self, PlanCache};
+use mvr_data_files::names::{self, MappingCache};
 use mvr_data_files::pairs::{OBJECTS, QUERIES};
 use mvr_data_files::record::Field;
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
@@ -81,7 +81,7 @@ fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
 pub(super) struct RunRows<'a> {
     roles: Option<NamedRoles<'a>>,
     is_unordered: bool,
-    plans: PlanCache<RunColumns>,
+    plans: MappingCache<RunColumns>,
     pub(super) read: RowsAsRead,
 }
 
@@ -90,7 +90,7 @@ impl<'a> RunRows<'a> {
         Self {
             roles: kind.roles.map(NamedRoles::new),
             is_unordered: kind.options.is_unordered,
-            plans: PlanCache::new(),
+            plans: MappingCache::default(),
             read: RowsAsRead::default(),
         }
     }

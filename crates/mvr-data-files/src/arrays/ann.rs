@@ -1,23 +1,21 @@
-//! The vector files of nearest-neighbour benchmarks. They have no mark, so each is checked against its own size.
+//! The vector files of nearest-neighbour benchmarks. They have no magic bytes, so their size is the only check.
 //!
 //! | Extension | Layout, little-endian |
 //! |---|---|
 //! | `fvecs`, `ivecs`, `bvecs` | For each vector: its dimension as an int32, then its values |
-//! | `fbin`, `f16bin`, `ibin`, `i8bin`, `u8bin`, `bin` | The vectors and the dimension as uint32, then the values |
-//! | The same, with several vectors an object | The objects, the dimension, the vectors and each object's length as uint32, then the values |
+//! | `fbin`, `f16bin`, `ibin`, `i8bin`, `u8bin`, `bin` | The count of vectors and the dimension as uint32, then the values |
+//! | `fbin` and the like, multi-vector | The counts of objects, dimensions and vectors, and each object's length as uint32, then the values |
 
 use std::path::Path;
 
 use arrow_buffer::Buffer;
 use mvr_data::numbers::Dtype;
-use mvr_data::{Error, Result};
 
 use super::array::{Array, Element, Order, ROW_PREFIX_BYTES};
-use crate::Source;
 use crate::paths::extension;
 
-/// The types of value that an extension may stand for. The file's size chooses among them.
-fn numbers_of(extension: &str) -> &'static [Dtype] {
+/// The dtypes that an extension may stand for. The file's size chooses among them.
+fn dtypes_of(extension: &str) -> &'static [Dtype] {
     match extension {
         "fvecs" | "fbin" => &[Dtype::F32],
         "f16bin" => &[Dtype::F16],
@@ -30,7 +28,7 @@ fn numbers_of(extension: &str) -> &'static [Dtype] {
 }
 
 pub(crate) fn is_extension(extension: &str) -> bool {
-    !numbers_of(extension).is_empty()
+    !dtypes_of(extension).is_empty()
 }
 
 /// The uint32 at a position of the header. It is 0 past the end, which no layout fits.
@@ -38,54 +36,52 @@ fn word(bytes: &[u8], position: usize) -> usize {
     bytes.as_chunks().0.get(position).map_or(0, |word| u32::from_le_bytes(*word) as usize)
 }
 
-/// `otherwise` describes a `.bin` file that fits no layout, since many programs use that extension.
-pub fn read(bytes: Buffer, path: &Path, otherwise: String) -> Result<Source<'static>> {
+/// The content of a benchmark's file.
+pub(crate) struct AnnFile {
+    pub(crate) vectors: Array,
+    /// Each object's number of vectors, in a multi-vector file.
+    pub(crate) lengths: Option<Array>,
+}
+
+/// Returns `None` if the file's size fits no layout that its extension allows.
+pub(crate) fn read(bytes: &Buffer, path: &Path) -> Option<AnnFile> {
     let extension = extension(path);
-    for &number in numbers_of(&extension) {
-        let found = if extension.ends_with("vecs") {
-            read_vecs(&bytes, number, path)
-        } else {
-            // The stricter layout goes first: its lengths must add up too.
-            read_multi_vector(&bytes, number, path).or_else(|| read_matrix(&bytes, number, path))
-        };
-        if let Some(source) = found {
-            return Ok(source);
+    let without_lengths = |vectors| AnnFile { vectors, lengths: None };
+    dtypes_of(&extension).iter().find_map(|&dtype| {
+        if extension.ends_with("vecs") {
+            return read_vecs(bytes, dtype, path).map(without_lengths);
         }
-    }
-    let cause = format!("its size, {} bytes, does not fit the counts at its start", bytes.len());
-    if extension == "bin" {
-        let advice = "8-bit vectors must be named .i8bin or .u8bin";
-        return Ok(Source::Unreadable(format!("{otherwise} (as big-ann's .bin, {cause}; {advice})")));
-    }
-    Err(Error::invalid(format!("is cut short, or is not {extension}: {cause}")))
+        // The stricter layout goes first: its lengths must add up too.
+        read_multi_vector(bytes, dtype, path).or_else(|| read_matrix(bytes, dtype, path).map(without_lengths))
+    })
 }
 
-fn matrix(data: Buffer, shape: [usize; 2], number: Dtype, order: Order, path: &Path) -> Option<Array> {
+fn matrix(data: Buffer, shape: [usize; 2], dtype: Dtype, order: Order, path: &Path) -> Option<Array> {
     let form = if order == Order::PrefixedRows { "vecs" } else { "big-ann binary" };
-    Array::new(data, shape.into(), Element::Numeric(number), order, form, path).ok().filter(|_| shape[1] > 0)
+    Array::new(data, shape.into(), Element::Numeric(dtype), order, form, path).ok().filter(|_| shape[1] > 0)
 }
 
-fn read_vecs(bytes: &Buffer, number: Dtype, path: &Path) -> Option<Source<'static>> {
+fn read_vecs(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<Array> {
     let dimension = word(bytes, 0);
-    let rows = bytes.len() / (ROW_PREFIX_BYTES + dimension * number.width());
-    matrix(bytes.clone(), [rows, dimension], number, Order::PrefixedRows, path).map(Source::Array)
+    let rows = bytes.len() / (ROW_PREFIX_BYTES + dimension * dtype.width());
+    matrix(bytes.clone(), [rows, dimension], dtype, Order::PrefixedRows, path)
 }
 
-fn read_matrix(bytes: &Buffer, number: Dtype, path: &Path) -> Option<Source<'static>> {
+fn read_matrix(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<Array> {
     let shape = [word(bytes, 0), word(bytes, 1)];
-    matrix(bytes.slice(bytes.len().min(8)), shape, number, Order::C, path).map(Source::Array)
+    matrix(bytes.slice(bytes.len().min(8)), shape, dtype, Order::C, path)
 }
 
-fn read_multi_vector(bytes: &Buffer, number: Dtype, path: &Path) -> Option<Source<'static>> {
+fn read_multi_vector(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<AnnFile> {
     const HEADER_BYTES: usize = 12;
     let [objects, dimension, rows] = [0, 1, 2].map(|position| word(bytes, position));
     let values_start = HEADER_BYTES + 4 * objects;
     if values_start > bytes.len() {
         return None;
     }
-    let vectors = matrix(bytes.slice(values_start), [rows, dimension], number, Order::C, path)?;
+    let vectors = matrix(bytes.slice(values_start), [rows, dimension], dtype, Order::C, path)?;
     let length_bytes = bytes.slice_with_length(HEADER_BYTES, 4 * objects);
     let total: usize = (0..objects).map(|object| word(&length_bytes, object)).sum();
     let lengths = matrix(length_bytes, [objects, 1], Dtype::U32, Order::C, path)?;
-    (total == rows).then_some(Source::ArrayWithLengths { vectors, lengths })
+    (total == rows).then_some(AnnFile { vectors, lengths: Some(lengths) })
 }

@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 
 use arrow_buffer::Buffer;
 use mvr_data::numbers::{Dtype, widen};
-use mvr_data::text::listed;
 use mvr_data::{Error, Result};
 
-use crate::Source;
 use crate::record::Place;
 
-/// An array without values must not claim more rows than memory can count.
+/// Bounds the shape of an empty array, which its size cannot bound.
 const LONGEST_EMPTY_AXIS: usize = 1 << 20;
 
 /// The type of an array's values.
@@ -28,7 +26,7 @@ pub(super) enum Element {
 impl Element {
     fn width(self) -> usize {
         match self {
-            Self::Numeric(number) => number.width(),
+            Self::Numeric(dtype) => dtype.width(),
             Self::Unicode(characters) => characters.saturating_mul(4),
             Self::Bytes(bytes) => bytes,
         }
@@ -48,11 +46,13 @@ pub(super) enum Order {
 
 pub(super) const ROW_PREFIX_BYTES: usize = 4;
 
+/// An array of numbers or strings, from a file of any format.
 pub struct Array {
+    /// The length of each axis.
     pub shape: Vec<usize>,
-    /// The name of its format.
+    /// The name of the file's format, such as `npy`.
     pub form: &'static str,
-    /// For messages.
+    /// The path that messages show.
     pub path: PathBuf,
     pub(super) element: Element,
     pub(super) order: Order,
@@ -61,7 +61,7 @@ pub struct Array {
 }
 
 impl Array {
-    /// The bytes that an array of this shape takes, if that can be counted.
+    /// The size in bytes of an array of this shape, or `None` on overflow.
     pub(super) fn size(shape: &[usize], element: Element) -> Option<usize> {
         shape.iter().try_fold(element.width(), |size, &length| size.checked_mul(length))
     }
@@ -77,40 +77,29 @@ impl Array {
     ) -> Result<Self> {
         let prefix_bytes = if order == Order::PrefixedRows { shape[0] * ROW_PREFIX_BYTES } else { 0 };
         let size = Self::size(&shape, element).and_then(|size| size.checked_add(prefix_bytes));
-        let is_endless =
+        let is_unbounded =
             data.is_empty() && (shape.len() > 3 || shape.iter().any(|&length| length > LONGEST_EMPTY_AXIS));
-        if size != Some(data.len()) || is_endless {
+        if size != Some(data.len()) || is_unbounded {
             let message = format!("holds {} bytes of data, which does not fit its shape {shape:?}", data.len());
             return Err(Error::invalid(message).in_file(path));
         }
         Ok(Self { shape, form, path: path.into(), element, order, is_big_endian: false, data })
     }
 
-    /// The array that a file is, or the only one that it holds. `forms` says what else it could have been.
-    pub fn only_one_in(source: Source<'_>, path: &Path, forms: &str) -> Result<Self> {
-        match source {
-            Source::Array(array) => Ok(array),
-            Source::Bundle(mut bundle) if bundle.keys.len() == 1 => bundle.array(0),
-            Source::Bundle(bundle) => {
-                Err(Error::invalid(format!("holds the arrays {}, and must hold one", listed(&bundle.keys)))
-                    .in_file(path))
-            }
-            other => Err(other.unfit(path, forms)),
-        }
-    }
-
+    /// An error about this array's file.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::invalid(message).in_file(&self.path)
     }
 
+    /// The values' dtype. Fails for an array of strings.
     pub fn dtype(&self) -> Result<Dtype> {
         match self.element {
-            Element::Numeric(number) => Ok(number),
-            _ => Err(self.error("holds strings, and must hold numbers")),
+            Element::Numeric(dtype) => Ok(dtype),
+            _ => Err(self.error("holds strings, but must hold numbers")),
         }
     }
 
-    /// Its format, type and shape, for a preview.
+    /// The array's format, dtype and shape, for a preview.
     pub fn describe(&self) -> String {
         format!("{} of {} with the shape {:?}", self.form, self.dtype().map_or("strings", Dtype::name), self.shape)
     }
@@ -164,6 +153,7 @@ impl Array {
         Ok(bytes)
     }
 
+    /// The values in a range of the first axis, as float64.
     pub fn floats(&self, range: Range<usize>) -> Result<Vec<f64>> {
         let mut values = Vec::new();
         widen(&self.rows(range)?, self.dtype()?, &mut values);
@@ -174,7 +164,7 @@ impl Array {
     pub(crate) fn list_length(&self, what: &str) -> Result<usize> {
         match self.shape[..] {
             [length] | [length, 1] => Ok(length),
-            _ => Err(self.error(format!("has the shape {:?}, and must be a list of {what}", self.shape))),
+            _ => Err(self.error(format!("has the shape {:?}, but must be a list of {what}", self.shape))),
         }
     }
 
@@ -195,9 +185,9 @@ impl Array {
         match self.element {
             Element::Unicode(_) => bytes.as_chunks().0.iter().map(|c| char::from_u32(u32::from_le_bytes(*c))).collect(),
             Element::Bytes(_) => String::from_utf8(bytes.to_vec()).ok(),
-            Element::Numeric(number) if number.is_float() => None,
-            Element::Numeric(number) => {
-                let is_negative = number.name().starts_with("int") && bytes[bytes.len() - 1] >= 0x80;
+            Element::Numeric(dtype) if dtype.is_float() => None,
+            Element::Numeric(dtype) => {
+                let is_negative = dtype.name().starts_with("int") && bytes[bytes.len() - 1] >= 0x80;
                 let mut wide = [if is_negative { 0xff } else { 0 }; 16];
                 wide[..bytes.len()].copy_from_slice(bytes);
                 Some(i128::from_le_bytes(wide).to_string())

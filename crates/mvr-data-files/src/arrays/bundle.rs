@@ -5,18 +5,17 @@ use std::path::{Path, PathBuf};
 
 use arrow_buffer::Buffer;
 use mvr_data::error::{InFile, guard_decoder};
-use mvr_data::limits;
 use mvr_data::numbers::Dtype;
 use mvr_data::text::{numeric_order, quoted};
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, limits};
 use safetensors::tensor::Metadata;
 use safetensors::{Dtype as TensorDtype, SafeTensors};
 use zip::ZipArchive;
 
 use super::array::{Array, Element, Order};
-use crate::Source;
-use crate::input::zip_error;
+use crate::zip_archive::zip_error;
 
+/// Named arrays: an npz archive or a safetensors file.
 pub struct Bundle {
     /// The arrays' names: for npz in the order they were saved, and otherwise in numeric order.
     pub keys: Vec<String>,
@@ -33,6 +32,15 @@ enum Arrays {
     },
 }
 
+/// What a zip archive turned out to be.
+pub(crate) enum ZipContent {
+    /// Only npy files.
+    Npz(Bundle),
+    PyTorchPickle,
+    /// Anything else, such as a workbook.
+    Other,
+}
+
 fn dtype_of(dtype: TensorDtype) -> Result<Dtype> {
     Ok(match dtype {
         TensorDtype::F16 => Dtype::F16,
@@ -47,30 +55,26 @@ fn dtype_of(dtype: TensorDtype) -> Result<Dtype> {
         TensorDtype::U16 => Dtype::U16,
         TensorDtype::U32 => Dtype::U32,
         TensorDtype::U64 => Dtype::U64,
-        other => return Err(Error::invalid(format!("holds values of type {other}, which are not numbers we take"))),
+        other => return Err(Error::invalid(format!("has the unsupported dtype {other}"))),
     })
 }
 
 impl Bundle {
-    /// A zip archive is npz if it holds only npy files. `otherwise` describes any other, such as a workbook.
-    pub fn from_zip(bytes: Buffer, path: &Path, otherwise: String) -> Result<Source<'static>> {
+    pub(crate) fn from_zip(bytes: Buffer, path: &Path) -> Result<ZipContent> {
         let zip = ZipArchive::new(Cursor::new(bytes)).map_err(zip_error)?;
         if zip.has_duplicate_names() {
-            return Err(Error::invalid("holds two arrays under one key"));
+            return Err(Error::invalid("has two arrays with the same key"));
         }
         let mut keys = Vec::new();
         for name in zip.file_names() {
             let name = name.map_err(zip_error)?;
             match name.strip_suffix(".npy") {
                 Some(key) => keys.push(key.to_owned()),
-                None if name.ends_with("data.pkl") => {
-                    let description = "a PyTorch pickle, which is never loaded because it can run code";
-                    return Ok(Source::Unreadable(description.into()));
-                }
-                None => return Ok(Source::Unreadable(otherwise)),
+                None if name.ends_with("data.pkl") => return Ok(ZipContent::PyTorchPickle),
+                None => return Ok(ZipContent::Other),
             }
         }
-        Ok(Source::Bundle(Self { keys, arrays: Arrays::Npz(zip), path: path.into() }))
+        Ok(ZipContent::Npz(Self { keys, arrays: Arrays::Npz(zip), path: path.into() }))
     }
 
     pub(crate) fn from_safetensors(bytes: Buffer, path: &Path) -> Result<Self> {
@@ -83,6 +87,7 @@ impl Bundle {
         Ok(Self { keys, arrays: Arrays::Safetensors { header, data }, path: path.into() })
     }
 
+    /// The name of the file's format.
     pub fn form(&self) -> &'static str {
         if self.keeps_saved_order() { "npz" } else { "safetensors" }
     }
@@ -92,6 +97,7 @@ impl Bundle {
         matches!(self.arrays, Arrays::Npz(_))
     }
 
+    /// Reads the array whose name is at `index` in [`Self::keys`].
     pub fn array(&mut self, index: usize) -> Result<Array> {
         let key = &self.keys[index];
         let path = PathBuf::from(format!("{}, key {}", self.path.display(), quoted(key)));

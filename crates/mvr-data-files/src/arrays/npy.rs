@@ -5,10 +5,8 @@ use std::path::Path;
 use arrow_buffer::Buffer;
 use mvr_data::error::InFile;
 use mvr_data::numbers::Dtype;
-use mvr_data::spelling;
 use mvr_data::text::quoted;
-use mvr_data::{Error, Result};
-use serde::Deserialize;
+use mvr_data::{Error, Result, spelling};
 
 use super::array::{Array, Element, Order};
 
@@ -16,15 +14,34 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 /// The most that version 1 can declare. A plain array's header is far shorter, but may be padded to a page.
 const LONGEST_HEADER: usize = u16::MAX as usize;
 
-#[derive(Deserialize)]
+#[derive(Debug, PartialEq)]
 struct Header {
-    /// A string for a plain array, and a list for one of records.
-    descr: serde_json::Value,
+    /// The dtype's code, or `None` for an array of records.
+    descr: Option<String>,
     fortran_order: bool,
     shape: Vec<usize>,
 }
 
-/// The header, and where the data begins.
+impl Header {
+    /// Reads the three keys of a Python literal such as `{'descr': '<f4', 'fortran_order': False, 'shape': (3, 2)}`.
+    ///
+    /// `npyz` refuses headers that NumPy reads, such as Python 2's with `3L` and `u'descr'`, and its parser recurses as
+    /// deep as a header nests.
+    fn parse(literal: &str) -> Option<Self> {
+        const QUOTES: [char; 2] = ['\'', '"'];
+        let compact: String = literal.split_whitespace().collect();
+        let value_of = |key| compact.split(key).skip(1).find_map(|rest| rest.strip_prefix(QUOTES)?.strip_prefix(':'));
+
+        let descr = value_of("descr")?.trim_start_matches('u');
+        let descr = descr.strip_prefix(QUOTES).and_then(|rest| rest.split(QUOTES).next());
+        let fortran_order = value_of("fortran_order")?.split([',', '}']).next()?.to_lowercase().parse().ok()?;
+        let (lengths, _) = value_of("shape")?.strip_prefix(['(', '['])?.split_once([')', ']'])?;
+        let shape = lengths.split_terminator(',').map(|length| length.trim_end_matches('L').parse().ok());
+        Some(Self { descr: descr.map(String::from), fortran_order, shape: shape.collect::<Option<_>>()? })
+    }
+}
+
+/// Returns the header, and the offset of the data.
 fn read_header(bytes: &[u8]) -> Result<(Header, usize)> {
     let (start, length) = match bytes.strip_prefix(MAGIC) {
         Some(&[1, _, a, b, ..]) => (10, usize::from(u16::from_le_bytes([a, b]))),
@@ -33,29 +50,8 @@ fn read_header(bytes: &[u8]) -> Result<(Header, usize)> {
     };
     let text = bytes[start..].get(..length).filter(|_| length <= LONGEST_HEADER);
     let text = text.ok_or_else(|| Error::invalid("its npy header is cut short or too long"))?;
-    let header = serde_json::from_str(&as_json(&String::from_utf8_lossy(text)));
-    Ok((header.map_err(|_| Error::invalid("its npy header cannot be read"))?, start + length))
-}
-
-/// The header is a Python literal. `npyz` refuses some that NumPy reads, such as Python 2's with `3L` and `u'descr'`.
-fn as_json(literal: &str) -> String {
-    const REPLACEMENTS: [(&str, &str); 13] = [
-        ("'", "\""),
-        ("{u\"", "{\""),
-        (",u\"", ",\""),
-        (":u\"", ":\""),
-        ("(", "["),
-        (")", "]"),
-        ("L,", ","),
-        ("L]", "]"),
-        (",]", "]"),
-        (",}", "}"),
-        ("True", "true"),
-        ("False", "false"),
-        ("\0", ""),
-    ];
-    let compact: String = literal.split_whitespace().collect();
-    REPLACEMENTS.iter().fold(compact, |text, (python, json)| text.replace(python, json))
+    let header = Header::parse(&String::from_utf8_lossy(text));
+    Ok((header.ok_or_else(|| Error::invalid("its npy header cannot be read"))?, start + length))
 }
 
 fn pickled() -> Error {
@@ -69,7 +65,7 @@ fn pickled() -> Error {
 
 /// Reads a type as NumPy writes it, `<f4`, or as other writers do: `f4`, `=f4`, `<f` or `float32`.
 fn element_of(descr: &str) -> Result<Element> {
-    let unknown = || Error::invalid(format!("holds values of type {}, which are not numbers we take", quoted(descr)));
+    let unknown = || Error::invalid(format!("has the unsupported dtype {}", quoted(descr)));
     let code = descr.trim_start_matches(['<', '>', '|', '=']);
     let letters = code.trim_end_matches(|c: char| c.is_ascii_digit());
     let size = code[letters.len()..].parse::<u16>().ok().filter(|&size| size > 0).map(usize::from);
@@ -88,23 +84,23 @@ fn element_of(descr: &str) -> Result<Element> {
         ("V", Some(2)) if descr.starts_with('<') => "bfloat16".into(),
         _ => code.into(),
     };
-    Dtype::ALL.into_iter().find(|number| number.name() == name).map(Element::Numeric).ok_or_else(unknown)
+    Dtype::ALL.into_iter().find(|dtype| dtype.name() == name).map(Element::Numeric).ok_or_else(unknown)
 }
 
 impl Array {
     pub(crate) fn from_npy(bytes: Buffer, path: &Path) -> Result<Self> {
         let (header, start) = read_header(&bytes).in_file(path)?;
         let refuse = |message: &str| Error::invalid(message).in_file(path);
-        let descr =
-            header.descr.as_str().ok_or_else(|| refuse("is an array of records, and must be one of plain values"))?;
-        let element = element_of(descr).in_file(path)?;
+        let descr = header.descr.ok_or_else(|| refuse("is an array of records, but must hold plain values"))?;
+        let element = element_of(&descr).in_file(path)?;
 
         let mut data = bytes.slice(start);
         if let Some(size) = Self::size(&header.shape, element).filter(|&size| size < data.len()) {
             if data[size..].starts_with(MAGIC) {
                 return Err(refuse("holds several arrays, saved one after another; save each in a file, or use npz"));
             }
-            // NumPy ignores whatever follows the data. Only padding is sure to hold none.
+            // NumPy ignores whatever follows the data. Here only padding is ignored, since anything else may be lost
+            // data.
             if data[size..].iter().all(|&byte| byte == 0 || byte.is_ascii_whitespace()) {
                 data = data.slice_with_length(0, size);
             }
@@ -113,5 +109,36 @@ impl Array {
         let mut array = Self::new(data, header.shape, element, order, "npy", path)?;
         array.is_big_endian = descr.starts_with('>');
         Ok(array)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(descr: &str, order: &str, shape: &str) -> Option<Header> {
+        Header::parse(&format!("{{'descr': {descr}, 'fortran_order': {order}, 'shape': {shape}, }}\n"))
+    }
+
+    #[test]
+    fn shapes_of_any_rank_are_read() {
+        for (text, shape) in [("()", vec![]), ("(3,)", vec![3]), ("(3L, 2L)", vec![3, 2]), ("[3, 2]", vec![3, 2])] {
+            let expected = Header { descr: Some("<f4".into()), fortran_order: true, shape };
+            assert_eq!(parse("u'<f4'", "True", text), Some(expected));
+        }
+    }
+
+    #[test]
+    fn records_have_no_dtype_whatever_their_fields_are_called() {
+        assert_eq!(parse("[('shape', '<f4'), ('descr', '<i8')]", "False", "(3,)").unwrap().descr, None);
+    }
+
+    #[test]
+    fn malformed_headers_are_refused() {
+        for shape in ["3", "(3", "(-3,)", "(3.0,)", "(3,,2)", "(99999999999999999999,)", &"(".repeat(60_000)] {
+            assert_eq!(parse("'<f4'", "False", shape), None);
+        }
+        assert_eq!(parse("'<f4'", "0", "(3,)"), None);
+        assert_eq!(Header::parse("{'descr': '<f4', 'shape': (3,)}"), None);
     }
 }

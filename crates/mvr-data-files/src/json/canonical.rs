@@ -3,12 +3,12 @@
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
-use super::{fields, items, string};
+use super::value::{fields, items, string};
 use crate::record::{Field, Value};
 
 const DEEPEST: usize = 128;
 
-/// Fields as one object, spelled the same however the source spaced, escaped and ordered it.
+/// Writes fields as one JSON object, whose text does not depend on how the source spaced, escaped and ordered them.
 pub fn canonical_object(fields: Vec<Field<'_>>) -> Result<String> {
     object_at(fields, 0)
 }

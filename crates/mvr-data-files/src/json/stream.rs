@@ -6,12 +6,12 @@
 use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
-use mvr_data::progress;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, progress};
 
 use crate::lines::{RecordLimit, Text, not_utf8};
 use crate::record::Place;
 
+/// A JSON file that is read one value at a time.
 pub struct JsonStream<'a> {
     reader: Box<dyn BufRead + 'a>,
     path: PathBuf,
@@ -59,14 +59,17 @@ fn count_lines(bytes: &[u8]) -> u64 {
 }
 
 impl<'a> JsonStream<'a> {
+    /// Starts at the beginning of `text`.
     pub fn new(text: Text<'a>) -> Self {
         Self { reader: text.reader, path: text.path, limit: text.limit, line: 1 }
     }
 
+    /// The path that messages show.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// An error at the current line.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::invalid(message).at_line(&self.path, self.line)
     }
@@ -97,8 +100,8 @@ impl<'a> JsonStream<'a> {
         if self.skip(byte)? {
             return Ok(());
         }
-        let cause = if self.peek()?.is_none() { "the file ends" } else { "something else stands" };
-        Err(self.error(format!("the JSON cannot be read: {cause} where {wanted} must be")))
+        let found = if self.peek()?.is_none() { ", but the file ends" } else { "" };
+        Err(self.error(format!("the JSON cannot be read: expected {wanted}{found}")))
     }
 
     /// The text of the next value, whose syntax is not checked yet, and the line on which it starts.
@@ -163,7 +166,7 @@ impl<'a> JsonStream<'a> {
 
     pub(crate) fn expect_end(&mut self) -> Result<()> {
         match self.peek()? {
-            Some(_) => Err(self.error("the JSON cannot be read: more follows the end of its outer value")),
+            Some(_) => Err(self.error("the JSON cannot be read: there is more text after the end of its outer value")),
             None => Ok(()),
         }
     }

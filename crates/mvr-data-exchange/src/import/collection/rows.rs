@@ -5,22 +5,19 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use mvr_data::format::media::PLAIN_TEXT;
-use mvr_data::spelling;
 use mvr_data::text::{counted, listed, quoted};
-use mvr_data::{Doubt, Error, Note, NoticeCode, Result, TableRole};
+use mvr_data::{Doubt, Error, Note, NoticeCode, Result, TableRole, spelling};
+use mvr_data_files::json::{self, canonical_object};
+use mvr_data_files::names::{self, MappingCache};
+use mvr_data_files::record::{Field, Place, Value};
+use mvr_data_files::table::{Table, stop_reading};
+use mvr_data_files::{Input, Notes, Tally};
 
 use super::ObjectSource;
 use super::media::MediaFolder;
 use super::plan::Plan;
 use super::sink::{ObjectSink, Objects};
 use crate::import::report_numbered_ids;
-use mvr_data_files::Input;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
-use mvr_data_files::json::{self, canonical_object};
-use mvr_data_files::names::{self, PlanCache};
-use mvr_data_files::record::{Field, Place, Value};
-use mvr_data_files::table::{Table, stop_reading};
 
 /// Reads all the tables of one role.
 pub(super) struct ObjectRows<'a> {
@@ -44,7 +41,7 @@ struct FileState<'a, 'f> {
     path: &'f Path,
     is_tagged: bool,
     media_folder: Option<MediaFolder>,
-    plans: PlanCache<Plan>,
+    plans: MappingCache<Plan>,
     /// The columns of any of its rows that the user named.
     found_columns: HashSet<&'a String>,
     first_columns: String,
@@ -110,7 +107,7 @@ impl<'a> ObjectRows<'a> {
                 } else {
                     Some(MediaFolder::of_table(path)?)
                 },
-                plans: PlanCache::new(),
+                plans: MappingCache::default(),
                 found_columns: HashSet::new(),
                 first_columns: String::new(),
             };

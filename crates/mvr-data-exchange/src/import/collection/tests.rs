@@ -137,7 +137,7 @@ fn a_binary_file_is_named_and_never_called_text() {
 fn broken_json_is_refused_with_its_place() {
     assert_refused(import_file("c.json", format!("[{FIRST},{SECOND}")).1, &["the file ends"]);
     assert_refused(import_file("c.json", format!("[{FIRST}{SECOND}]")).1, &["line 2", "a comma"]);
-    assert_refused(import_file("c.json", format!("[{FIRST}]{SECOND}")).1, &["more follows"]);
+    assert_refused(import_file("c.json", format!("[{FIRST}]{SECOND}")).1, &["more text after"]);
     assert_refused(import_file("c.json", format!("[{FIRST},{{\"id\": 2, \"text\": tru}}]")).1, &["row 2"]);
     assert_refused(import_file("c.jsonl", r#"{"id": "a", "title": NaN, "text": "x"}"#).1, &["line 1", "NaN"]);
     assert_refused(import_file("c.json", r#"{"id":{"0":"a"},"text":{"0":"x"}}"#).1, &["orient=\"records\""]);

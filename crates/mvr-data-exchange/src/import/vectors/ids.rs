@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{counted, quoted};
 use mvr_data::{Doubt, Error, Notice, Result, TableRole};
-
-use super::option;
-use crate::import::repeated_id;
 use mvr_data_files::Tally;
 use mvr_data_files::lists::visit_ids;
 use mvr_data_files::record::{Origins, Place};
+
+use super::option;
+use crate::import::repeated_id;
 
 pub(super) struct Ids {
     role: TableRole,
@@ -85,7 +85,7 @@ impl Ids {
 
     /// The length of the user's list, if there is one.
     pub(super) fn listed_count(&self) -> Option<usize> {
-        self.list.as_ref().map(|_| self.origins.len())
+        self.list.as_ref().map(|_| self.origins.row_count())
     }
 
     fn listed(&self) -> impl Iterator<Item = &str> {
@@ -132,10 +132,13 @@ impl Ids {
     /// Requires the list, if there is one, to be of `objects` IDs.
     pub(super) fn expect(&self, objects: usize) -> Result<()> {
         match &self.list {
-            Some(path) if self.origins.len() != objects => {
-                let ids = counted(self.origins.len(), "ID");
-                let hint =
-                    if self.origins.len() == objects + 1 { "; if its first line is a header, remove that" } else { "" };
+            Some(path) if self.origins.row_count() != objects => {
+                let ids = counted(self.origins.row_count(), "ID");
+                let hint = if self.origins.row_count() == objects + 1 {
+                    "; if its first line is a header, remove that"
+                } else {
+                    ""
+                };
                 let message = format!("holds {ids}, and the vectors are of {}{hint}", counted(objects, "object"));
                 Err(Error::invalid(message).in_file(path))
             }
@@ -166,7 +169,7 @@ impl Ids {
     }
 
     fn listed_id(&mut self, row: usize, own: Option<&str>) -> Option<String> {
-        let listed = (row < self.origins.len()).then(|| self.keys.text(row).to_owned())?;
+        let listed = (row < self.origins.row_count()).then(|| self.keys.text(row).to_owned())?;
         if let Some(own) = own.filter(|own| *own != listed) {
             let position = self.position_in_list(own);
             if position.map_or(!is_position(own, row), |position| position != row) {

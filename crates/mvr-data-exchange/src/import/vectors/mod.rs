@@ -39,7 +39,6 @@ use crate::import::report::{ImportReport, finish_import};
 use mvr_data_files::Notes;
 use mvr_data_files::Source;
 use mvr_data_files::Tally;
-use mvr_data_files::arrays::Array;
 use mvr_data_files::paths::{data_files_in, extension, in_order};
 
 /// Imports vectors as an Embedded package.
@@ -196,7 +195,7 @@ impl VectorFiles {
     /// Reads arrays that the list `cut` divides into objects.
     fn read_cut_arrays(&self, files: &[VectorFile], cut: &str, sink: &mut TableSink<'_, '_>) -> Result<()> {
         let forms = format!("a plain array, since {} is given", option(sink.role, cut));
-        let open = |path: &PathBuf| Array::only_one_in(Source::open(path)?, path, &forms);
+        let open = |path: &PathBuf| Source::open(path)?.into_array(path, &forms);
         let arrays = files.iter().map(|file| open(&file.path)).collect::<Result<Vec<_>>>()?;
         let lists = in_order(&[&self.lengths[..], &self.offsets, &self.masks].concat());
         for array in &arrays {

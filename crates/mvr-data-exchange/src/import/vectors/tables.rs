@@ -6,22 +6,20 @@ use mvr_data::error::InFile;
 use mvr_data::text::{listed, quoted};
 use mvr_data::write::text_column;
 use mvr_data::{Error, Result};
-
-use super::cells::{Nesting, RowVectors, parse_vectors};
-use super::option;
-use super::padding::{self, Padding};
-use super::sink::TableSink;
-use mvr_data_files::Notes;
-use mvr_data_files::Source;
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::columnar::Columnar;
 use mvr_data_files::delimited::Layout;
 use mvr_data_files::json::{FirstObject, JsonStream};
 use mvr_data_files::lines::Lines;
-use mvr_data_files::names::{self, Aliases, PlanCache};
+use mvr_data_files::names::{self, Aliases, MappingCache};
 use mvr_data_files::record::{Field, Place, Value, Visit};
 use mvr_data_files::table::{Table, TableKind, visit_by_id};
-use mvr_data_files::values;
+use mvr_data_files::{Notes, Source, values};
+
+use super::cells::{Nesting, RowVectors, parse_vectors};
+use super::option;
+use super::padding::{self, Padding};
+use super::sink::TableSink;
 
 const VECTORS: Aliases = &[&[
     "vectors",
@@ -113,7 +111,7 @@ pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>
 /// Reads a table whose vectors are written out as JSON.
 fn read_written(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let notes = sink.notes;
-    let mut plans = PlanCache::new();
+    let mut plans = MappingCache::default();
     table.visit(&VectorTable, notes, &mut |place, fields| {
         let holds_vectors = |at: usize| is_written_vectors(&fields[at]);
         let plan = plans.get(fields, |columns| Plan::new(columns, holds_vectors, sink))?;

@@ -9,12 +9,11 @@ use mvr_data::numbers::{Dtype, convert};
 use mvr_data::text::{counted, listed};
 use mvr_data::write::tokens_of_column;
 use mvr_data::{Error, Matrix, Result, TableRole, Tokens};
-
-use super::VectorFiles;
-use mvr_data_files::Notes;
-use mvr_data_files::Source;
 use mvr_data_files::arrays::Array;
 use mvr_data_files::paths::in_order;
+use mvr_data_files::{Notes, Source};
+
+use super::VectorFiles;
 
 /// About how many token IDs are read at a time.
 const CHUNK_ENTRIES: usize = 1 << 16;
@@ -119,7 +118,7 @@ impl Entries {
 }
 
 fn read_id_array(path: &Path) -> Result<Chunks> {
-    chunks_of_ids(Array::only_one_in(Source::open(path)?, path, "an array of token IDs")?)
+    chunks_of_ids(Source::open(path)?.into_array(path, "an array of token IDs")?)
 }
 
 fn chunks_of_ids(array: Array) -> Result<Chunks> {

@@ -7,36 +7,41 @@ use std::path::Path;
 use arrow_buffer::Buffer;
 use mimetype_detector::MimeType;
 use mvr_data::error::{InFile, guard_decoder};
-use mvr_data::limits;
 use mvr_data::storage::map_file;
-use mvr_data::{Error, Result};
+use mvr_data::text::listed;
+use mvr_data::{Error, Result, limits};
 
-use super::arrays::{Array, Bundle, ann};
+use super::arrays::ann::{self, AnnFile};
+use super::arrays::{Array, Bundle, ZipContent};
 use super::columnar::Columnar;
 use super::lines::Text;
 use super::paths::extension;
 
-/// Enough to tell any kind of file.
+/// The bytes from which a file's kind is told.
 const START_BYTES: u64 = 8 << 10;
 
-/// A file, by kind.
+/// An open file, by kind.
 pub enum Source<'a> {
+    /// Text in UTF-8 or UTF-16.
     Text(Text<'a>),
+    /// A Parquet or Arrow table.
     Columnar(Columnar),
     /// One array: npy, fvecs, fbin and the like.
     Array(Array),
-    /// big-ann's multi-vector file: a flat matrix, and each object's number of vectors.
+    /// big-ann's multi-vector file.
     ArrayWithLengths {
+        /// The vectors of all objects.
         vectors: Array,
+        /// Each object's number of vectors.
         lengths: Array,
     },
     /// Arrays by name: npz or safetensors.
     Bundle(Bundle),
-    /// A kind that is never read, as a message describes it.
+    /// A kind of file that is not supported, with its description for a message.
     Unreadable(String),
 }
 
-/// A file's first bytes, and the means to read all of them.
+/// A file's first bytes, and a reader of the rest.
 struct Content<'a> {
     start: Vec<u8>,
     rest: Box<dyn Read + 'a>,
@@ -55,7 +60,8 @@ impl<'a> Content<'a> {
         Cursor::new(self.start).chain(self.rest)
     }
 
-    /// Each decoder goes on over joined streams, as `cat a.gz b.gz` and parallel compressors make them.
+    /// Adds a decoder if the content is compressed. It reads concatenated streams too, which `cat a.gz b.gz` and
+    /// parallel compressors make.
     fn decompressed(self) -> Result<Self> {
         if is_text(&self.start) {
             return Ok(self);
@@ -70,7 +76,8 @@ impl<'a> Content<'a> {
         Self::new(decoder, None)
     }
 
-    /// For a format that needs random access. What cannot be mapped is read into memory, within the limit.
+    /// The whole content, for a format that needs random access. It is mapped if possible, and otherwise read into
+    /// memory.
     fn into_buffer(self) -> Result<Buffer> {
         if let Some(file) = &self.file {
             return Ok(map_file(file)?);
@@ -85,19 +92,23 @@ impl<'a> Content<'a> {
     }
 }
 
-/// Whether a file that begins so is text in some encoding.
+/// Whether a file with these first bytes is text in some encoding.
 fn is_text(start: &[u8]) -> bool {
-    let has_utf16_mark = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+    let has_utf16_bom = matches!(start, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
     let first_line = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
     // The last character may be cut.
     let is_utf8 = std::str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
     let has_control_bytes = start.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..=0x19 | 0x1c..=0x1f));
-    has_utf16_mark || (!first_line.contains(&0) && (is_utf8 || !has_control_bytes) && !start.starts_with(b"%PDF-"))
+    has_utf16_bom || (!first_line.contains(&0) && (is_utf8 || !has_control_bytes) && !start.starts_with(b"%PDF-"))
 }
 
-/// The type of a file that begins so. The detector panics on some damaged headers.
+/// The type of a file with these first bytes. The guard is there because the detector panics on some damaged headers.
 fn file_type(start: &[u8]) -> Option<&'static MimeType> {
     guard_decoder(|| Ok(mimetype_detector::detect(start))).ok()
+}
+
+fn describe_pickle(kind: &str) -> String {
+    format!("{kind}, which is never loaded because it can run code")
 }
 
 /// Names a kind of file that is not read.
@@ -117,7 +128,7 @@ impl Source<'static> {
             let file = File::open(path)?;
             let metadata = file.metadata()?;
             if metadata.is_dir() {
-                return Err(Error::invalid("is a folder, where a file is needed"));
+                return Err(Error::invalid("is a folder, but must be a file"));
             }
             let regular_file = if metadata.is_file() { Some(file.try_clone()?) } else { None };
             Self::of(Content::new(Box::new(file), regular_file)?, path)
@@ -136,14 +147,14 @@ impl<'a> Source<'a> {
         if content.start.starts_with(b"version https://git-lfs") {
             return Err(Error::invalid("is a Git LFS pointer; run `git lfs pull`"));
         }
-        // These formats begin with a count and no mark, so only their names tell them, and a count can look like a mark.
+        // Benchmark files begin with a count, which can look like another format's magic bytes. So their names decide.
         let is_named_ann = ann::is_extension(&extension(path));
         let is_named_compressed = path.extension().is_some_and(|last| !last.eq_ignore_ascii_case(extension(path)));
         let content = if is_named_ann && !is_named_compressed { content } else { content.decompressed()? };
         let start = content.start.as_slice();
         Ok(match start {
             [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::Array(Array::from_npy(content.into_buffer()?, path)?),
-            // A text file may begin with the letters of Parquet's mark, but not with the control byte after them.
+            // A text file may begin with `PAR1` too, but not with the control byte that follows it in Parquet.
             [b'P', b'A', b'R', b'1', 0..=8 | 0x0e..=0x1f, ..] => Self::Columnar(match content.file {
                 Some(file) => Columnar::from_parquet_file(file, path)?,
                 None => Columnar::from_parquet_bytes(content.into_buffer()?, path)?,
@@ -153,9 +164,13 @@ impl<'a> Source<'a> {
             }
             [b'P', b'K', 3 | 5, 4 | 6, ..] => {
                 let description = describe_binary(start);
-                Bundle::from_zip(content.into_buffer()?, path, description)?
+                match Bundle::from_zip(content.into_buffer()?, path)? {
+                    ZipContent::Npz(bundle) => Self::Bundle(bundle),
+                    ZipContent::PyTorchPickle => Self::Unreadable(describe_pickle("a PyTorch pickle")),
+                    ZipContent::Other => Self::Unreadable(description),
+                }
             }
-            // The length of a JSON header, and its start.
+            // safetensors: the length of a JSON header, and its start.
             [_, _, _, _, 0, 0, 0, 0, b'{', b'"' | b'}' | b' ' | b'\n', ..] => {
                 Self::Bundle(Bundle::from_safetensors(content.into_buffer()?, path)?)
             }
@@ -164,11 +179,11 @@ impl<'a> Source<'a> {
             }
             _ => {
                 let description = match start {
-                    [0x80, 2..=5, ..] => PICKLE.into(),
+                    [0x80, 2..=5, ..] => describe_pickle("a pickle"),
                     _ => describe_binary(start),
                 };
                 if is_named_ann {
-                    ann::read(content.into_buffer()?, path, description)?
+                    Self::of_ann(&content.into_buffer()?, path, &description)?
                 } else {
                     Self::Unreadable(description)
                 }
@@ -176,7 +191,35 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// The error for a file of a kind that cannot serve as `wanted`.
+    /// Reads a nearest-neighbour benchmark's file. `description` says what a `.bin` file is if it fits no layout.
+    fn of_ann(bytes: &Buffer, path: &Path, description: &str) -> Result<Self> {
+        let cause = format!("its size, {} bytes, does not fit the counts at its start", bytes.len());
+        match (ann::read(bytes, path), extension(path).as_str()) {
+            (Some(AnnFile { vectors, lengths: Some(lengths) }), _) => Ok(Self::ArrayWithLengths { vectors, lengths }),
+            (Some(AnnFile { vectors, lengths: None }), _) => Ok(Self::Array(vectors)),
+            // Many programs use this extension, so the file is not necessarily damaged.
+            (None, "bin") => {
+                let advice = "8-bit vectors must be named .i8bin or .u8bin";
+                Ok(Self::Unreadable(format!("{description} (as big-ann's .bin, {cause}; {advice})")))
+            }
+            (None, extension) => Err(Error::invalid(format!("is cut short, or is not {extension}: {cause}"))),
+        }
+    }
+
+    /// The array that this file is, or the only one that it holds. `wanted` is as in [`Self::unfit`].
+    pub fn into_array(self, path: &Path, wanted: &str) -> Result<Array> {
+        match self {
+            Self::Array(array) => Ok(array),
+            Self::Bundle(mut bundle) if bundle.keys.len() == 1 => bundle.array(0),
+            Self::Bundle(bundle) => {
+                let message = format!("has the arrays {}, but must have only one", listed(&bundle.keys));
+                Err(Error::invalid(message).in_file(path))
+            }
+            other => Err(other.unfit(path, wanted)),
+        }
+    }
+
+    /// The error for a file of the wrong kind. `wanted` describes the right kinds.
     pub fn unfit(&self, path: &Path, wanted: &str) -> Error {
         let found = match self {
             Self::Text(_) => "text".into(),
@@ -185,8 +228,6 @@ impl<'a> Source<'a> {
             Self::Bundle(bundle) => format!("a set of arrays ({})", bundle.form()),
             Self::Unreadable(description) => description.clone(),
         };
-        Error::invalid(format!("is {found}, and must be {wanted}")).in_file(path)
+        Error::invalid(format!("is {found}, but must be {wanted}")).in_file(path)
     }
 }
-
-const PICKLE: &str = "a pickle, which is never loaded because it can run code";
