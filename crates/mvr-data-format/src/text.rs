@@ -1,4 +1,4 @@
-//! Users' text, made safe to show.
+//! Text for messages: escaped, quoted, counted and sorted.
 
 use std::borrow::Cow;
 
@@ -32,7 +32,7 @@ pub fn markdown(text: &str) -> String {
     escaped
 }
 
-/// A line for each row, with its cells in aligned columns. They must be printable already.
+/// Lays out rows in aligned columns, one line each. The cells must be printable already.
 pub fn in_columns(rows: &[Vec<String>]) -> Vec<String> {
     let width_of = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let widths: Vec<_> = (0..).map_while(width_of).collect();
@@ -52,14 +52,20 @@ pub fn quoted(text: &str) -> String {
     }
 }
 
+/// A noun in the number that goes with `count`: `file`, `files`, `queries`.
+pub fn noun_for(count: u64, noun: &str) -> String {
+    match noun.strip_suffix("ry") {
+        _ if count == 1 => noun.into(),
+        Some(stem) => format!("{stem}ries"),
+        None if noun.ends_with('x') => format!("{noun}es"),
+        None => format!("{noun}s"),
+    }
+}
+
 /// A count with its noun: `1 file`, `2 files`, `3 queries`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match (count.try_into().unwrap_or(u64::MAX), noun.strip_suffix("ry")) {
-        (1, _) => format!("1 {noun}"),
-        (count, Some(stem)) => format!("{count} {stem}ries"),
-        (count, None) if noun.ends_with('x') => format!("{count} {noun}es"),
-        (count, None) => format!("{count} {noun}s"),
-    }
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{count} {}", noun_for(count, noun))
 }
 
 /// Quotes and joins names, up to a number that a message can carry.

@@ -1,7 +1,8 @@
 //! The handle that long work reports to and is cancelled through.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
 use crate::error::{Error, ErrorKind, Result};
@@ -44,7 +45,7 @@ pub struct Stage {
     pub unit: &'static str,
     /// The units finished.
     pub done: u64,
-    /// The units in all, when known.
+    /// The total number of units, if it is known.
     pub total: Option<u64>,
 }
 

@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 use super::{Doubt, Error, Notice, Result};
 use crate::text::quoted;
 
-/// The doubts in spite of which a job goes on. By default there is none.
+/// The doubts that do not stop a job. By default there are none.
 ///
 /// ```
 /// use mvr_data_format::{Allow, Doubt};
@@ -41,13 +41,11 @@ impl Allow {
     pub fn iter(self) -> impl Iterator<Item = Doubt> {
         Doubt::iter().filter(move |&doubt| self.contains(doubt))
     }
-}
 
-impl Allow {
-    /// For a step of a larger job, which collects the doubts of all its steps and settles them together.
+    /// Allows every doubt. It is for a step of a larger job, which settles the doubts of all its steps together.
     pub const DEFERRED: Self = Self(u64::MAX);
 
-    /// Fails with every doubt among `notices` that is not allowed. If there is none, they are the job's warnings.
+    /// Fails with every doubt among `notices` that is not allowed. Otherwise it returns them, as the job's warnings.
     pub fn settle(self, notices: impl IntoIterator<Item = Notice>) -> Result<Vec<Notice>> {
         let stops_job = |notice: &Notice| notice.doubt().is_some_and(|doubt| !self.contains(doubt));
         let (doubts, warnings): (Vec<_>, Vec<_>) = notices.into_iter().partition(stops_job);

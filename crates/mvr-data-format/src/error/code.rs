@@ -53,7 +53,7 @@ pub enum RuleCode {
     ComponentsEmpty,
     /// A component ID occurs twice in its object.
     ComponentDuplicate,
-    /// A component's ID or modality is empty, or its media type is no MIME type.
+    /// A component's ID or modality is empty, or its media type is not a MIME type.
     ComponentInvalid,
     /// A payload URI is not of the form `assets/sha256/<2>/<64>`.
     PayloadUri,
@@ -85,7 +85,7 @@ pub enum RuleCode {
     JudgmentsSetAside,
     /// Warning: a symbolic link is in the package, and no checksum covers it.
     LinkIgnored,
-    /// Warning: a copy has files that the Hub, git or a Mac added. They are no part of the package.
+    /// Warning: a copy has files that the Hub, git or a Mac added. They do not belong to the package.
     FilesUnlisted,
     /// Warning: the index describes other shards than the package has, so it is not used.
     IndexStale,
@@ -93,7 +93,7 @@ pub enum RuleCode {
     IndexInvalid,
     /// Warning: the tokens describe other shards than the package has, so they are not used.
     TokensStale,
-    /// An object's tokens do not fit its vectors, or a span or box is no place.
+    /// An object's tokens do not fit its vectors, or a span or box is malformed.
     TokensInvalid,
     /// Two packages that should describe one collection have different judgments.
     JudgmentsDiffer,

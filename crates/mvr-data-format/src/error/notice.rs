@@ -1,4 +1,4 @@
-//! What a job notices on its way.
+//! Notes and doubts, with their messages.
 
 use std::fmt::{self, Display};
 use std::path::Path;
@@ -16,9 +16,9 @@ use crate::text::printable;
 pub struct Notice {
     /// What was noticed.
     pub code: NoticeCode,
-    /// The file, folder or run that it is about, if it is about one.
+    /// The file, folder or run that the notice is about, if any.
     pub path: Option<String>,
-    /// The evidence and the cure. Unlike the notice's display, it is not escaped.
+    /// The evidence, and what to do about it. Unlike the notice's display, it is not escaped.
     pub message: String,
 }
 
@@ -30,9 +30,8 @@ impl Notice {
             NoticeCode::Note(_) => None,
         }
     }
-}
 
-impl Notice {
+    /// A notice that is about no particular file.
     pub fn new(code: impl Into<NoticeCode>, message: impl Display) -> Self {
         Self { code: code.into(), path: None, message: message.to_string() }
     }
@@ -43,7 +42,7 @@ impl Notice {
         self
     }
 
-    /// Changes the place and the message, as for a download that users know by its address.
+    /// Applies `reword` to the path and the message, as when a download's folder is replaced by its address.
     pub fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
         Self { code: self.code, path: self.path.as_deref().map(&reword), message: reword(&self.message) }
     }

@@ -1,4 +1,4 @@
-//! The codes of what jobs notice. `docs/doubts.md` gives each one's cause and cure.
+//! The codes of notes and doubts. `docs/doubts.md` gives each one's cause, and what to do about it.
 
 use std::fmt;
 
@@ -16,7 +16,7 @@ pub enum Doubt {
     ColumnsGuessed,
     /// An export would leave an object without any content.
     ContentLost,
-    /// A refresh would seal data that has changed, gone or come.
+    /// A refresh would seal data that was changed, removed or added.
     DataChanged,
     /// The run that stands for the true neighbours only reranked candidates.
     ExactReranked,
@@ -26,7 +26,7 @@ pub enum Doubt {
     FilesAsObjects,
     /// Some of a table's numbered files are absent.
     FilesMissing,
-    /// Files that seem to be no part of the corpus went into it.
+    /// Files that do not seem to belong to the corpus would go into it.
     FilesStray,
     /// Files of the publisher's own would be copied whole, though rows are dropped.
     FilesUnchecked,
@@ -92,7 +92,7 @@ pub enum Doubt {
     VectorsZero,
 }
 
-/// A fact that the user may want to know of a result that is right. It displays as its code, such as `slow-path`.
+/// A remark on a result that is right. It displays as its code, such as `slow-path`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
@@ -107,9 +107,9 @@ pub enum Note {
     ComponentIgnored,
     /// The output's format cannot hold everything.
     ContentLeftOut,
-    /// Files that are no data were skipped.
+    /// Files that hold no data were skipped.
     FilesSkipped,
-    /// A copy has files that are no part of the package.
+    /// A copy has files that do not belong to the package.
     FilesUnlisted,
     /// The Hub has files or a card beside the package that do not fit it.
     HubDiffers,
@@ -147,7 +147,7 @@ pub enum Note {
     SplitsJoined,
     /// The collection has no queries, or no judgments.
     TableAbsent,
-    /// A few TREC documents have no usual tag of text.
+    /// A few TREC documents have none of the usual tags for text.
     TextAbsent,
     /// Texts are longer than the model's length.
     TextsCut,
@@ -164,9 +164,9 @@ pub enum Note {
 /// The code of a [`Notice`](crate::Notice).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum NoticeCode {
-    /// The result is right.
+    /// A remark on a result that is right.
     Note(Note),
-    /// The result is probably not what the user meant.
+    /// A sign that the result is probably not what the user meant.
     Doubt(Doubt),
 }
 

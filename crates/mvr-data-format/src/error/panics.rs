@@ -75,13 +75,9 @@ mod tests {
     #[test]
     fn a_bug_on_a_worker_thread_is_an_internal_error_with_its_location() {
         record_panics();
-        let line = line!() + 2;
-        let error = catch_bugs::<()>(|| {
-            std::thread::spawn(|| panic!("a planted bug"))
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-        .unwrap_err();
+        let line = line!() + 1;
+        let worker = std::thread::spawn(|| panic!("a planted bug"));
+        let error = catch_bugs::<()>(|| worker.join().unwrap_or_else(|panic| panic::resume_unwind(panic))).unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Internal);
         assert!(error.message().contains(&format!("panics.rs:{line}:")), "{error}");
         assert!(error.message().contains("a planted bug") && !error.message().contains("decoded"), "{error}");

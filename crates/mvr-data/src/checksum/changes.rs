@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::stored::{unless_malformed, visit_sound_lines};
+use super::stored::{unless_malformed, visit_valid_lines};
 use super::{HashedFiles, digest_of, stored_digest};
 use crate::error::{Doubt, Note, Notice, Result};
 use crate::format::index::is_index_file;
@@ -10,7 +10,7 @@ use crate::format::names::{Digest, FILE_LIST, MANIFEST, holds_data, is_reserved}
 use crate::storage::PackageFiles;
 use crate::text::{counted, listed};
 
-const CURE: &str = "if that is damage, copy the package again";
+const ADVICE: &str = "if that is damage, copy the package again";
 
 /// A doubt if the package's data is not as it was sealed, and a note if its manifest is not.
 pub(crate) fn changes_since_sealing(files: &PackageFiles, hashed: &HashedFiles<'_>) -> Result<Vec<Notice>> {
@@ -19,7 +19,7 @@ pub(crate) fn changes_since_sealing(files: &PackageFiles, hashed: &HashedFiles<'
         return Ok(Vec::new());
     }
     let mut sealed = BTreeMap::new();
-    visit_sound_lines(
+    visit_valid_lines(
         files,
         |_| true,
         |path, digest| {
@@ -30,7 +30,7 @@ pub(crate) fn changes_since_sealing(files: &PackageFiles, hashed: &HashedFiles<'
         (true, None) => Vec::new(),
         (true, Some(_)) => {
             let evidence = "the files do not give the stored digest, and no checksums.sha256 shows which have changed";
-            vec![Notice::new(Doubt::DataChanged, format!("{evidence}; {CURE}"))]
+            vec![Notice::new(Doubt::DataChanged, format!("{evidence}; {ADVICE}"))]
         }
         (false, _) => differences_from_list(hashed, sealed),
     };
@@ -39,7 +39,7 @@ pub(crate) fn changes_since_sealing(files: &PackageFiles, hashed: &HashedFiles<'
 
 /// Whether the stored digest is right once some or all of the publisher's own files are left out.
 fn has_only_gained_own_files(hashed: &HashedFiles<'_>, stored: Digest) -> bool {
-    /// Every choice among this many files is tried.
+    /// Up to this many files, every subset is tried.
     const MOST_CHOICES: usize = 6;
 
     let is_own = |path: &&str| !is_reserved(path) || *path == FILE_LIST;
@@ -71,14 +71,14 @@ fn differences_from_list(hashed: &HashedFiles<'_>, mut sealed: BTreeMap<String, 
             _ => {}
         }
     }
-    // A lost index is no lost data, since it follows from the shards.
+    // A lost index is not lost data, since it follows from the shards.
     let lost = sealed.keys().map(String::as_str).filter(|path| holds_data(path)).collect();
     let kinds =
         [("changed", changed), ("lost", lost), ("added", added)].into_iter().filter(|(_, paths)| !paths.is_empty());
     let found: Vec<_> =
         kinds.map(|(how, paths)| format!("{} {how} ({})", counted(paths.len(), "file"), listed(paths))).collect();
     if !found.is_empty() {
-        let message = format!("its data is not as it was sealed: {}; {CURE}", found.join(", "));
+        let message = format!("its data is not as it was sealed: {}; {ADVICE}", found.join(", "));
         notices.push(Notice::new(Doubt::DataChanged, message));
     }
     notices

@@ -57,7 +57,7 @@ pub(super) struct Compress<'a> {
 }
 
 impl Compress<'_> {
-    /// Only the first `width` lanes matter.
+    /// Runs the compression. Only the first `width` lanes matter.
     pub(super) fn run(self, arch: Arch, width: usize) {
         match (arch, width) {
             // Half-width registers keep AVX-512's rotations, and have one more port to run on.
@@ -92,7 +92,8 @@ fn swap_bytes<S: Simd>(simd: S, word: S::u32s) -> S::u32s {
     simd.or_u32s(high, simd.and_u32s(rotate(simd, word, 24), simd.splat_u32s(0x00ff_00ff)))
 }
 
-/// An array of an expression for 0 to 15. A loop is not unrolled, and then the words leave the registers.
+/// Evaluates an expression for 0 to 15, into an array. A loop would not be unrolled, and the words would leave the
+/// registers.
 macro_rules! sixteen {
     ($at:ident => $value:expr) => { sixteen!($at => $value; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) };
     ($at:ident => $value:expr; $($number:literal)*) => { [$({ let $at: usize = $number; $value }),*] };

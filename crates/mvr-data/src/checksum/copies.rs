@@ -8,7 +8,7 @@ use crate::storage::PackageFiles;
 use crate::text::listed;
 
 impl Tree {
-    /// As [`Self::walk`], with the files that copying has added moved to [`Self::unlisted`].
+    /// Lists a package's folder, and puts the files that copying has added in [`Self::unlisted`].
     pub fn of_package(files: &PackageFiles) -> Result<Self> {
         let mut tree = Self::walk(files)?;
         tree.links.retain(|link| !link.rsplit_once('/').is_some_and(|(folder, _)| is_in_client_folder(folder)));
@@ -32,13 +32,13 @@ impl Tree {
     }
 }
 
-/// A client's folder stands for all the files in it.
+/// The name that a message shows for a file. A client's folder, such as `.git`, stands for all the files in it.
 fn shown_name(path: &str) -> &str {
     let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     folders.find(|folder| is_in_client_folder(folder)).unwrap_or(path)
 }
 
-/// Those of the sorted `paths` that are no part of the package.
+/// The files among the sorted `paths` that do not belong to the package.
 fn unlisted_files(files: &PackageFiles, paths: &[Box<str>]) -> Result<Vec<Box<str>>> {
     let mut added: Vec<_> = paths.iter().filter(|path| is_added_by_copying(path)).cloned().collect();
     if added.is_empty() {
@@ -50,7 +50,7 @@ fn unlisted_files(files: &PackageFiles, paths: &[Box<str>]) -> Result<Vec<Box<st
     }
     let all_but_the_card: Vec<_> = added.iter().filter(|path| &***path != CARD).cloned().collect();
     let Some(stored) = unless_malformed(stored_digest(files))? else {
-        // A folder that was never sealed is no copy, so its README is its own.
+        // A folder that was never sealed is not a copy, so its README belongs to it.
         return Ok(if list.is_some() { added } else { all_but_the_card });
     };
     if added.is_empty() || list.is_some_and(|list| list.package_digest() == stored) {

@@ -1,7 +1,8 @@
 //! Hashes files, on all cores or on one thread.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::hash::{hash_stream, read_buffer};
 use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
@@ -9,10 +10,9 @@ use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
 use crate::progress;
 use crate::storage::{FileStream, PackageFiles, StreamOpener};
-use crate::threads::locked;
-use crate::threads::on_all_cores;
+use crate::threads::{locked, on_all_cores};
 
-/// For all threads' lanes together, well under the usual limit of 1,024.
+/// The files that all threads' lanes may have open together. It is well under the usual limit of 1,024.
 const MOST_OPEN_FILES: usize = 192;
 
 /// The files to hash. Each thread takes the next one when it has room.
@@ -44,7 +44,7 @@ impl<'a> Queue<'a> {
                 None => wanted.push(number),
             }
         }
-        // Sizes make the better bar, but asking a small payload for its size costs as much as hashing it.
+        // Bytes make a smoother progress bar, but asking a small payload for its size costs as much as hashing it.
         let counts_files = files.is_remote() || wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
         Self { files, paths, wanted, taken: AtomicUsize::new(0), digests: Mutex::new(digests), counts_files }
     }
@@ -149,7 +149,7 @@ pub(crate) fn hash_on_this_thread(files: &PackageFiles, paths: &[Box<str>]) -> R
     Ok(queue.into_digests())
 }
 
-/// How many files one thread should wait for. In lanes, they take about as long together as one alone.
+/// How many files to collect for one thread to hash. In lanes, they take about as long together as one alone.
 pub(crate) fn files_at_once() -> usize {
     if best_arch().is_some() { super::compress::HALF_LANES } else { 1 }
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::format::names::Digest;
 use crate::storage::FileStream;
 
-/// Small enough to stay in the L2 cache between the read and the hash.
+/// The size of one read. It stays in the L2 cache until it is hashed.
 const READ_BYTES: usize = 256 << 10;
 
 /// An unfinished SHA-256.

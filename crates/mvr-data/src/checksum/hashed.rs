@@ -7,14 +7,14 @@ use std::path::Path;
 use super::FileList;
 use super::files::hash_files;
 use super::hash::Hasher;
+use super::list::digest_of;
 use super::stored::visit_list;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use crate::storage::PackageFiles;
 use crate::storage::writes::{self, NewFile};
 
-const DOMAIN: &[u8] = b"MVR-DATA-PACKAGE-SHA256-V1";
-
+/// A package's files, sorted by path, with their digests.
 pub(crate) struct HashedFiles<'a> {
     paths: &'a [Box<str>],
     digests: Vec<Digest>,
@@ -31,7 +31,7 @@ impl<'a> HashedFiles<'a> {
         Ok(Self::with_digests(paths, hash_files(files, paths, known)?))
     }
 
-    /// `digests` has one for each of the sorted `paths`.
+    /// Pairs the sorted `paths` with their `digests`.
     pub(crate) fn with_digests(paths: &'a [Box<str>], digests: Vec<Digest>) -> Self {
         Self { paths, digests, package_digest: OnceCell::new() }
     }
@@ -78,7 +78,7 @@ impl<'a> HashedFiles<'a> {
         Ok(hasher.finish())
     }
 
-    /// An error for each file that is not as sealed. The package digest decides where there is one.
+    /// An error for each file that differs from what was sealed. The package digest decides, if there is one.
     pub(crate) fn mismatches(&self, files: &PackageFiles, stored: Option<Digest>) -> Result<Vec<Error>> {
         let computed = self.package_digest();
         let Some(stored) = stored else { return self.differences_from_list(files) };
@@ -119,16 +119,4 @@ impl<'a> HashedFiles<'a> {
         }
         Ok(differences)
     }
-}
-
-/// The package digest of these files, which are sorted by path.
-pub(crate) fn digest_of<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> Digest {
-    let mut hasher = Hasher::default();
-    hasher.update(DOMAIN);
-    for (path, digest) in files {
-        hasher.update(&(path.len() as u64).to_be_bytes());
-        hasher.update(path.as_bytes());
-        hasher.update(digest);
-    }
-    hasher.finish()
 }

@@ -10,7 +10,7 @@ use crate::format::names::Digest;
 
 /// With fewer messages than this, `ring` is faster.
 pub(super) const FEWEST_MESSAGES: usize = 3;
-/// All lanes' pieces together stay in the L2 cache.
+/// The size of one lane's read. All lanes' pieces together stay in the L2 cache.
 const PIECE_BYTES: u64 = 32 << 10;
 
 /// The instruction set to use, where lanes are the faster way. `MVR_DATA_SHA_LANES` asks for them anyway.
@@ -32,7 +32,7 @@ pub(super) trait Messages {
     fn open_next(&mut self) -> Result<Option<(usize, Self::Reader, u64)>>;
     /// Called after each read, with its size or its error.
     fn on_read(&mut self, number: usize, bytes: std::io::Result<u64>) -> Result<()>;
-    /// Without a digest, the message is left to be hashed from its start by `ring`.
+    /// Takes a message's digest. If there is none, the implementation must hash the message from its start.
     fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()>;
 }
 
@@ -47,7 +47,7 @@ struct Message<R> {
 struct Lane<R> {
     message: Option<Message<R>>,
     buffer: Vec<u8>,
-    /// The part of the buffer that is yet to be hashed.
+    /// The range of the buffer that is yet to be hashed.
     waiting: std::ops::Range<usize>,
 }
 

@@ -1,16 +1,20 @@
-//! `checksums.sha256` as a whole. It gives the package digest, so it alone can vouch for every other file.
+//! `checksums.sha256` in memory. The package digest follows from it, so it vouches for every other file.
 
 use std::io::Read;
 use std::path::Path;
 
+use super::hash::Hasher;
+use super::sha256;
 use super::stored::{parse_list, unless_linked};
-use super::{digest_of, sha256};
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use crate::storage::PackageFiles;
 use crate::text::quoted;
 
-/// The files that a list names, and the list itself, each with its digest.
+/// The first bytes that are hashed for a package digest.
+const DOMAIN: &[u8] = b"MVR-DATA-PACKAGE-SHA256-V1";
+
+/// The files that `checksums.sha256` names, and that file itself, each with its digest.
 #[derive(Debug)]
 pub struct FileList {
     /// Sorted by path.
@@ -19,7 +23,7 @@ pub struct FileList {
 }
 
 impl FileList {
-    /// A package's list, if it has one.
+    /// Reads a package's `checksums.sha256`, if it has one.
     pub fn read(files: &PackageFiles) -> Result<Option<Self>> {
         let Some(mut file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(None) };
         let name = files.full_name(FILE_LIST);
@@ -28,7 +32,9 @@ impl FileList {
         Self::parse(&text, &name).map(Some)
     }
 
-    /// Parses a list that may come from a stranger. Its paths all lie inside the package, and could be in one folder.
+    /// Parses a list that may come from a stranger. `name` is only for messages.
+    ///
+    /// It refuses paths that lead out of the package, or that could not exist together.
     ///
     /// `name` is only for messages.
     pub fn parse(text: &[u8], name: &Path) -> Result<Self> {
@@ -86,6 +92,18 @@ impl FileList {
     pub fn has_folder(&self, folder: &str) -> bool {
         self.below(folder).next().is_some()
     }
+}
+
+/// The package digest of these files, which are sorted by path.
+pub(crate) fn digest_of<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> Digest {
+    let mut hasher = Hasher::default();
+    hasher.update(DOMAIN);
+    for (path, digest) in files {
+        hasher.update(&(path.len() as u64).to_be_bytes());
+        hasher.update(path.as_bytes());
+        hasher.update(digest);
+    }
+    hasher.finish()
 }
 
 #[cfg(test)]

@@ -15,8 +15,7 @@ use super::{hash_files, hash_on_this_thread, sha256};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
 use crate::storage::{CacheFolder, PackageFiles, Stamp};
-use crate::threads::PerProcess;
-use crate::threads::locked;
+use crate::threads::{PerProcess, locked};
 
 const FOLDER: &str = "verified";
 /// A smaller file is hashed about as quickly as its record is written.
@@ -26,7 +25,7 @@ const RECORD_BYTES: usize = 96;
 /// Records of files that have changed pile up, so past this size the package's file starts afresh.
 const MOST_BYTES: u64 = 32 << 20;
 
-/// One version of a file, or of a part of it. It is taken before the bytes are read.
+/// Identifies one version of a file, or of a range in it. It is taken before the bytes are read.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Version {
     key: Digest,
@@ -42,7 +41,7 @@ impl Version {
         Self { key, stamp, is_settled: stamp.is_some_and(Stamp::is_settled) }
     }
 
-    pub(super) fn part(self, range: &Range<u64>) -> Self {
+    pub(super) fn of_range(self, range: &Range<u64>) -> Self {
         Self { key: sha256(&[&self.key[..], &range.start.to_le_bytes(), &range.end.to_le_bytes()].concat()), ..self }
     }
 
@@ -83,7 +82,7 @@ impl Remembered {
 
     fn read_records(&self) -> Option<HashMap<Digest, Digest>> {
         let mut file = File::open(self.path()?).ok()?;
-        // In a shared cache, another user's word is not taken.
+        // In a shared cache, another user's records are not trusted.
         let length = file.metadata().ok().filter(|found| found.uid() == user())?.len();
         if length > MOST_BYTES || !length.is_multiple_of(RECORD_BYTES as u64) {
             self.forget();

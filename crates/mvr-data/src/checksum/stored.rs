@@ -8,14 +8,14 @@ use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST, holds_rows, is_sea
 use crate::progress;
 use crate::storage::PackageFiles;
 
-/// Far above the longest path that a file system takes.
+/// The limit on a line of the list. It is far above the longest path that a file system takes.
 const LONGEST_LINE: u64 = 64 << 10;
 
 fn without_line_end(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
 }
 
-/// A link is neither followed nor counted, so it is no checksum file.
+/// Treats a checksum file that is a link as absent, since links are never followed.
 pub(super) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
     match found {
         Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => Ok(None),
@@ -23,7 +23,7 @@ pub(super) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
     }
 }
 
-/// A malformed checksum file counts as absent here. Verification reports it.
+/// Treats a malformed checksum file as absent. Verification reports it.
 pub(super) fn unless_malformed<T>(read: Result<Option<T>>) -> Result<Option<T>> {
     match read {
         Err(error) if error.code().is_some() => Ok(None),
@@ -92,7 +92,7 @@ pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
 /// Calls `visit` with each Arrow file of rows that `checksums.sha256` lists, and its digest.
 pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
     // Nearly all lines of a long list are payloads, which this passes over without parsing them.
-    visit_sound_lines(
+    visit_valid_lines(
         files,
         |line| line.ends_with(b".arrow"),
         |path, digest| {
@@ -104,7 +104,7 @@ pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&s
 }
 
 /// Calls `visit` for each wanted line of `checksums.sha256`. One that does not parse is passed over.
-pub(super) fn visit_sound_lines(
+pub(super) fn visit_valid_lines(
     files: &PackageFiles,
     is_wanted: fn(&[u8]) -> bool,
     mut visit: impl FnMut(&str, Digest),

@@ -11,9 +11,10 @@ use crate::format::names::{Digest, FILE_LIST, MANIFEST, PACKAGE_DIGEST};
 use crate::spelling;
 use crate::storage::PackageFiles;
 
-/// The files that one message names.
+/// The most files that one message names.
 const NAMED_FILES: usize = 10;
 
+/// The error for a package that has no checksum.
 pub(crate) fn unsealed(files: &PackageFiles) -> Error {
     let is_link = files.metadata(PACKAGE_DIGEST).is_err_and(|error| error.code() == Some(RuleCode::LinkUnsafe));
     let message = if is_link {
@@ -49,7 +50,7 @@ pub fn verify_each(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<Resul
     Ok(names.iter().map(|name| verdict(name.as_ref())).collect())
 }
 
-/// [`verify`] for a caller that has already hashed some of the files.
+/// Verifies a package as [`verify`] does, but does not hash the files whose digests are `known`.
 pub(crate) fn verify_knowing(files: &PackageFiles, known: impl Fn(&str) -> Option<Digest>) -> Result<Digest> {
     Ok(verify_tree(files, &Tree::of_package(files)?, known)?.package_digest())
 }
@@ -170,7 +171,7 @@ pub(super) fn unlisted_file(files: &PackageFiles, path: &str) -> Error {
 pub struct VerifiedFiles {
     /// The files that the digest covers.
     pub list: FileList,
-    /// What copying has added, if anything, as a warning.
+    /// A warning about the files that copying has added, if there are any.
     pub warning: Option<Notice>,
 }
 

@@ -18,15 +18,14 @@ use crate::error::Result;
 use crate::format::names::{Digest, LOOSE, PACKAGE_DIGEST};
 use crate::progress::{self, Progress};
 use crate::storage::{Entry, FileHandle, FileStream, Metadata, PackageFiles, Storage};
-use crate::threads::PerProcess;
-use crate::threads::locked;
+use crate::threads::{PerProcess, locked};
 
 /// The files that are hashed together. This many fill the vector lanes of two threads.
 const FILES_AT_ONCE: usize = 16;
 /// How often a job that waits for a hash looks for a cancellation.
 const TICK: Duration = Duration::from_millis(50);
 
-/// Clones share what has been verified.
+/// Verifies each file of a local package when it is first read. Clones share what has been verified.
 #[derive(Debug, Clone)]
 pub(crate) struct VerifyingStorage(Arc<AssertUnwindSafe<Verifier>>);
 
@@ -41,12 +40,12 @@ struct Verifier {
 struct State {
     /// The files that other threads are hashing.
     hashing: HashSet<Box<str>>,
-    /// The files that were given out, as they were then.
+    /// The files that were opened, with their versions at that time.
     given: HashMap<Box<str>, Version>,
 }
 
 impl VerifyingStorage {
-    /// `None` if the package has no checksum.
+    /// Wraps a package's files. Returns `None` if the package has no checksum.
     pub(crate) fn new(files: &PackageFiles) -> Result<Option<Self>> {
         let remembered = Remembered::of(files);
         let Some(list) = sealed_list(&remembered)? else { return Ok(None) };
@@ -61,7 +60,7 @@ impl VerifyingStorage {
         self.0.state.get_or_init(Default::default)
     }
 
-    /// Whether every file that was given out is sure to be as it was then, so that what was read from it still holds.
+    /// Whether every file that was opened is sure to be unchanged, so that what was read from it still holds.
     pub(crate) fn is_unchanged(&self) -> bool {
         let state = locked(&self.state().0);
         state.given.iter().all(|(path, then)| then.is_settled && self.files().stamp(path) == then.stamp)
@@ -114,7 +113,7 @@ impl VerifyingStorage {
         self.0.list.digest_of(path).ok_or_else(|| unlisted_file(self.files(), path))
     }
 
-    fn require_sound(&self, path: &str) -> Result<()> {
+    fn require_intact(&self, path: &str) -> Result<()> {
         if path == PACKAGE_DIGEST {
             return Ok(());
         }
@@ -146,12 +145,12 @@ impl Storage for VerifyingStorage {
     }
 
     fn open(&self, path: &str) -> Result<Arc<dyn FileHandle>> {
-        self.require_sound(path)?;
+        self.require_intact(path)?;
         self.files().open(path)
     }
 
     fn stream(&self, path: &str) -> Result<FileStream> {
-        self.require_sound(path)?;
+        self.require_intact(path)?;
         self.files().stream(path)
     }
 
@@ -162,14 +161,14 @@ impl Storage for VerifyingStorage {
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
         let remembered = &self.0.remembered;
         let file = self.current_version(path);
-        let is_file_sound = remembered.digest_of(file).as_ref() == Some(self.sealed_digest(path)?);
-        let part = file.part(&range);
+        let is_file_intact = remembered.digest_of(file).as_ref() == Some(self.sealed_digest(path)?);
+        let slice = file.of_range(&range);
         let bytes = self.files().read_part(path, range, digest)?;
-        if !is_file_sound && remembered.digest_of(part).as_ref() != Some(digest) {
+        if !is_file_intact && remembered.digest_of(slice).as_ref() != Some(digest) {
             if sha256(&bytes) != *digest {
                 return Err(changed_file(self.files(), path));
             }
-            remembered.keep([(part, *digest)]);
+            remembered.keep([(slice, *digest)]);
         }
         Ok(bytes)
     }

@@ -10,7 +10,7 @@ use crate::progress;
 use crate::storage::{EntryKind, PackageFiles};
 use crate::threads::on_all_cores;
 
-/// What a walk found. Paths are relative to the root and sorted as bytes.
+/// The contents of a package's folder. Paths are relative to the root and sorted as bytes.
 #[derive(Debug, Default)]
 pub struct Tree {
     /// The regular files that the package digest covers.
@@ -30,7 +30,7 @@ pub(crate) fn bad_name(path: &Path) -> Error {
 }
 
 impl Tree {
-    /// Lists the whole folder, on all cores. It takes every file for a part of the package.
+    /// Lists the whole folder, on all cores. Every file counts as the package's, even one that copying has added.
     pub fn walk(files: &PackageFiles) -> Result<Self> {
         progress::begin("listing", "files", None);
         let mut tree = Self::default();
@@ -73,7 +73,7 @@ impl Tree {
         Ok((tree, folders))
     }
 
-    /// The covered files, provided that every name can be sealed.
+    /// The files that the package digest covers. Fails if a name cannot be sealed.
     pub fn covered_files(files: &PackageFiles) -> Result<Vec<Box<str>>> {
         let tree = Self::of_package(files)?;
         tree.check_names(files)?;

@@ -19,7 +19,7 @@ pub struct KeyIndex {
     hasher: DefaultHashBuilder,
 }
 
-/// Keeps part of the hash, so that growing the table never reads a key.
+/// A key's number with 32 bits of its hash, so that growing the table never reads a key.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Slot {
     pub(crate) number: u32,
@@ -98,7 +98,7 @@ impl KeyIndex {
         (0..self.ends.len()).filter(|&number| self.holds(number))
     }
 
-    /// Takes keys out again. Their numbers are not reused.
+    /// Removes the keys that have these numbers. The numbers are not reused.
     pub fn remove(&mut self, numbers: Range<usize>) {
         for number in numbers {
             let hash = self.hasher.hash_one(self.key(number)) as u32;

@@ -10,7 +10,7 @@ use crate::limits::BATCH_BYTES;
 use crate::numbers::Matrix;
 use crate::text::quoted;
 
-/// At least what a batch of one row takes for its offsets, its digest and the row's own validity bits.
+/// An upper bound on what a batch of one row takes for its offsets, its digest and the row's validity bits.
 const ROW_OVERHEAD: usize = 64;
 
 /// The most that a batch may expand to. Plain batches are mapped, and have no limit.
@@ -37,7 +37,7 @@ impl BatchLimit {
         self.check(id.len() + vectors.bytes().len() + validity_bits / 8 + ROW_OVERHEAD)
     }
 
-    /// Refuses a batch with such a row.
+    /// Refuses a batch with a row that would not fit even in a batch of its own.
     pub(crate) fn check_rows(self, batch: &RecordBatch) -> Result<()> {
         if self.fits(batch) {
             return Ok(());
@@ -74,7 +74,7 @@ fn array_bytes(array: &dyn Array) -> usize {
         DataType::FixedSizeList(..) => array_bytes(array.as_fixed_size_list().values()),
         DataType::Struct(_) => array.as_struct().columns().iter().map(|field| array_bytes(field)).sum(),
         DataType::FixedSizeBinary(width) => rows * *width as usize,
-        number => rows * number.primitive_width().unwrap_or(0),
+        primitive => rows * primitive.primitive_width().unwrap_or(0),
     };
     // A validity bitmap is written even where nothing is null.
     values + rows.div_ceil(8)

@@ -10,7 +10,7 @@ use crate::text::quoted;
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_compression)]
 pub enum Compression {
-    /// Plain.
+    /// No compression.
     #[default]
     None,
     /// LZ4 frames.
@@ -20,5 +20,5 @@ pub enum Compression {
 }
 
 fn unknown_compression(name: &str) -> Error {
-    Error::invalid(format!("{} is no compression; use none, lz4 or zstd", quoted(name)))
+    Error::invalid(format!("unknown compression {}; use none, lz4 or zstd", quoted(name)))
 }

@@ -19,7 +19,7 @@ use crate::storage::{FileHandle, PackageFiles};
 /// An open shard whose schema is known to be its table's.
 #[derive(Debug)]
 pub struct Shard {
-    /// For messages.
+    /// The path that messages show.
     path: PathBuf,
     file: Arc<dyn FileHandle>,
     schema: SchemaRef,
@@ -29,11 +29,11 @@ pub struct Shard {
 /// What a batch's header declares.
 #[derive(Debug, Clone, Copy)]
 pub struct BatchSize {
-    /// Its rows.
+    /// The number of rows.
     pub rows: usize,
-    /// The memory that decompressing it takes; none for a plain batch.
+    /// The bytes of memory that decompressing the batch takes, or 0 for a plain batch.
     pub expanded_bytes: u64,
-    /// Its codec.
+    /// The batch's codec.
     pub compression: Compression,
 }
 
@@ -92,7 +92,7 @@ impl Shard {
         range.end - range.start
     }
 
-    /// Checks a batch's header.
+    /// Reads and checks a batch's header.
     pub fn batch_size(&self, index: usize) -> Result<BatchSize> {
         let (_, size) = self.checked_block(index)?;
         Ok(size)

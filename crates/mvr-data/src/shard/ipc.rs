@@ -15,11 +15,11 @@ use crate::limits;
 use crate::storage::FileHandle;
 
 const MAGIC: &[u8] = b"ARROW1";
-/// The magic, padded.
+/// The size of the magic bytes at the start, with their padding.
 const HEAD_BYTES: u64 = 8;
-/// The footer's length and the magic again.
+/// The size of the footer's length and the magic bytes at the end.
 const TAIL_BYTES: u64 = 10;
-/// Stands before each message, except in files from before Arrow 0.15.
+/// The marker before each message, except in files from before Arrow 0.15.
 const CONTINUATION: [u8; 4] = [0xff; 4];
 const GIT_LFS_POINTER: &[u8] = b"version https://git-lfs";
 
@@ -61,7 +61,7 @@ impl Footer {
 
 fn check_start(start: &[u8]) -> Result<()> {
     if start.starts_with(&CONTINUATION) {
-        return Err(corrupt("is an Arrow IPC stream, and a shard must be an IPC file"));
+        return Err(corrupt("is an Arrow IPC stream, but a shard must be an IPC file"));
     }
     if start.starts_with(GIT_LFS_POINTER) {
         return Err(corrupt("is a Git LFS pointer; fetch the data with `git lfs pull`"));

@@ -26,7 +26,7 @@ impl CacheFolder {
         let no_home = || Error::invalid(format!("there is no home folder, so set {CACHE_VARIABLE}"));
         let root = std::path::absolute(dirs::cache_dir().ok_or_else(no_home)?.join("mvr-data"))?;
         let folder = Self { root, is_private: true };
-        // It may be there already, and open to others. If it is not there, `create` closes it.
+        // The folder may exist already, and be open to others. This fails if it does not, and then `create` closes it.
         let _ = folder.close_to_others();
         Ok(folder)
     }

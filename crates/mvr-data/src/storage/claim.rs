@@ -16,7 +16,8 @@ use crate::threads::Process;
 
 const OWNER: &str = "owner";
 
-/// Held until it is dropped, or its process ends. A forked child does not inherit it.
+/// A job's exclusive right to a folder. It lasts until it is dropped or its process ends. A forked child does not
+/// inherit it.
 #[derive(Debug)]
 pub struct Claim {
     token: ClaimToken,
@@ -95,7 +96,7 @@ impl Claim {
         if self.still_stands()
             && let Some(lock) = self.lock.take()
         {
-            let _left_behind = lock.remove_folder();
+            let _ = lock.remove_folder();
         }
     }
 }
@@ -103,7 +104,8 @@ impl Claim {
 impl Drop for Claim {
     fn drop(&mut self) {
         if self.still_stands() {
-            let _ends_with_the_process_anyway = writes::remove_file(&self.token.folder.join(OWNER));
+            // If this fails, the claim still ends with the process.
+            let _ = writes::remove_file(&self.token.folder.join(OWNER));
         }
         if !self.process.is_current() {
             std::mem::forget(self.lock.take());

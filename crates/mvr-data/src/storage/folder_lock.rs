@@ -9,7 +9,7 @@ use crate::error::{InFile, Result};
 
 const LOCK: &str = "lock";
 
-/// What came of trying to take a lock.
+/// The result of trying to take a lock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum LockState {
     Taken,
@@ -67,7 +67,8 @@ impl FolderLock {
 
 impl Drop for FolderLock {
     fn drop(&mut self) {
-        // Closing would not release it while a forked child has the same open file.
-        let _closing_is_all_that_is_left = self.file.unlock();
+        // Closing would not release the lock while a forked child has the same open file. If this fails, closing is all
+        // that is left.
+        let _ = self.file.unlock();
     }
 }

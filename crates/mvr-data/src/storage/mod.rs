@@ -30,7 +30,6 @@ pub use package_files::PackageFiles;
 pub use scheme::{absolute_output, split_scheme};
 pub(crate) use staging::EarlierPart;
 pub(crate) use staging::REFUSED_PART;
-use staging::short_hash;
 pub use staging::{Staging, sibling_name};
 pub use stamp::Stamp;
 pub(crate) use traits::unsafe_link;

@@ -3,16 +3,15 @@
 //! A lock alone cannot tell. A forked worker keeps its dead parent's lock, and on Lustre's `localflock` or an object
 //! store each node has locks of its own.
 
-use std::fmt;
-use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::{fmt, fs};
 
+use ring::digest::{SHA256, digest};
 use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 
 use super::folder_lock::LockState;
-use super::short_hash;
 
 /// A process, as it signs a folder. The scopes are short hashes, so that all of it fits a file name.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -26,16 +25,17 @@ pub(super) struct Owner {
     /// The kernel and the container. Processes that share it see each other's IDs.
     pid_scope: String,
     pub(super) pid: u32,
-    /// In clock ticks since the boot, or 0 if it is not known. It tells a process from a later one with its ID.
+    /// The process's start, in clock ticks since the boot, or 0 if unknown. It tells the process from a later one with
+    /// its ID.
     start_time: u64,
 }
 
-/// What is known of an owner.
+/// Whether an owner's process still runs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Liveness {
     Alive,
     Dead,
-    /// As for a process on another node.
+    /// Nothing shows it, as for a process on another node.
     Unknown,
 }
 
@@ -134,7 +134,7 @@ impl ProcessStatus {
 
 #[cfg(test)]
 impl Owner {
-    /// The same process ID on another machine.
+    /// An owner with this one's process ID, on another machine.
     pub(super) fn on_another_node(&self) -> Self {
         let other = || "other".to_owned();
         Self { host: other(), boot: other(), lock_scope: other(), pid_scope: other(), ..self.clone() }
@@ -146,6 +146,11 @@ impl Owner {
         child.wait().unwrap();
         Self { pid: child.id(), ..self.clone() }
     }
+}
+
+/// Eight hex digits that stand for `bytes` in a file name.
+pub(super) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(&digest(&SHA256, bytes.as_ref()).as_ref()[..4])
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ const SCHEMES: [&str; 6] = ["hf", "s3", "gs", "az", "http", "https"];
 
 /// The scheme of an address, in lower case, and what follows its slashes. `None` for a local path.
 ///
-/// Python's `pathlib` makes `hf:/` of `hf://`, so that is an address too. A local folder named `hf:` comes first.
+/// Python's `pathlib` makes `hf:/` of `hf://`, so that is an address too. A path that exists is always local.
 pub fn split_scheme(location: &Path) -> Option<(&'static str, &str)> {
     let (scheme, rest) = location.to_str()?.trim_start().split_once(":/")?;
     let known = SCHEMES.into_iter().find(|known| known.eq_ignore_ascii_case(scheme))?;

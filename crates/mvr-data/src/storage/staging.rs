@@ -1,19 +1,18 @@
 //! A hidden sibling folder in which a file or folder is made, to be published by one rename.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
-
-use ring::digest::{SHA256, digest};
+use std::{fs, io};
 
 use super::folder_lock::{FolderLock, LockState};
-use super::owner::{Liveness, Owner};
+use super::owner::{Liveness, Owner, short_hash};
 use super::{absolute_output, writes};
 use crate::error::{Allow, Doubt, ErrorKind, InFile, Notice, Result};
 use crate::threads::Process;
 use crate::{progress, spelling};
 
-/// Removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
+/// A hidden folder in which output is made, and from which one rename publishes it.
+///
+/// It removes itself when dropped. Its name and its lock tell other writers whether its owner is alive.
 #[derive(Debug)]
 pub struct Staging {
     target: PathBuf,
@@ -46,13 +45,14 @@ enum Replaces {
     Part(CompareParts, Allow),
 }
 
-/// Folders made on the way to the target, deepest first. They go again if they stay empty.
+/// The target's parent folders that had to be created, deepest first. They are removed again if they stay empty.
 #[derive(Debug)]
 struct NewParents(Vec<PathBuf>);
 
 impl Drop for NewParents {
     fn drop(&mut self) {
-        let _holds_something = self.0.iter().try_for_each(fs::remove_dir);
+        // Removing a folder fails if it is not empty, and then it is meant to stay.
+        let _ = self.0.iter().try_for_each(fs::remove_dir);
     }
 }
 
@@ -63,15 +63,11 @@ pub fn sibling_name(target: &Path, purpose: &str) -> String {
     format!(".{start}.{}.{purpose}", short_hash(name.as_encoded_bytes()))
 }
 
-/// The name of a part that was refused for its name, inside a hidden folder among the parts.
+/// The name under which a part is kept if its own name is taken, inside a hidden folder among the parts.
 pub(crate) const REFUSED_PART: &str = "refused-part";
-/// Eight hex digits that stand for `bytes` in a file name.
-pub(super) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(&digest(&SHA256, bytes.as_ref()).as_ref()[..4])
-}
 
 impl Staging {
-    /// Stages something for `target`, where nothing may be.
+    /// Stages a file or folder for `target`, which must not exist.
     pub fn new(target: &Path) -> Result<Self> {
         Self::open(target, Replaces::Nothing)
     }
@@ -126,7 +122,7 @@ impl Staging {
         &self.staged
     }
 
-    /// Where it will be published, as an absolute path.
+    /// The absolute path at which the output will be published.
     pub fn target(&self) -> &Path {
         &self.target
     }
@@ -156,13 +152,14 @@ impl Staging {
         self.try_publish()
     }
 
-    /// [`Self::publish`] for a folder that was made elsewhere beside the target. After a failure it is still there.
+    /// Publishes a folder that was made elsewhere beside the target. After a failure, that folder is still there.
     pub fn publish_from(&mut self, folder: &Path) -> Result<()> {
         self.staged = folder.into();
         self.try_publish()
     }
 
-    /// [`Self::publish`] for a caller that needs [`Self::is_renamed`] after a failure.
+    /// Publishes as [`Self::publish`] does, but keeps `self`, so that [`Self::is_renamed`] can be asked after a
+    /// failure.
     pub fn try_publish(&mut self) -> Result<()> {
         writes::sync_tree(&self.staged)?;
         self.commit()
@@ -205,7 +202,7 @@ impl Staging {
         Ok(Notice::new(Doubt::PartDiffers, message).in_file(&self.target))
     }
 
-    /// An earlier run with the same digest stays, since a commit may be reading it.
+    /// Renames the staged part into place. An earlier one with the same digest stays, since a commit may be reading it.
     fn replace_part(&self, compare: CompareParts, allow: Allow) -> Result<()> {
         for attempt in 0.. {
             match writes::rename_without_replacing(&self.staged, &self.target) {
@@ -232,7 +229,8 @@ impl Drop for Staging {
     fn drop(&mut self) {
         let Some(lock) = self.lock.take() else { return };
         if self.process.is_current() {
-            let _left_for_the_next_writer = lock.remove_folder();
+            // If this fails, the next writer removes it.
+            let _ = lock.remove_folder();
         } else {
             // A forked child holds a copy of this value, and its parent still needs the folders and the lock.
             std::mem::forget(lock);
@@ -247,7 +245,8 @@ fn create_locked_folder(parent: &Path, prefix: &str) -> Result<(PathBuf, FolderL
         match FolderLock::try_take(&folder) {
             Ok(lock) if lock.state != LockState::HeldElsewhere && lock.is_in_place() => return Ok((folder, lock)),
             Err(error) if error.kind() != ErrorKind::NotFound => {
-                let _best_effort = fs::remove_dir(&folder);
+                // The lock's error is the one to report.
+                let _ = fs::remove_dir(&folder);
                 return Err(error);
             }
             // Another writer tried the lock, or removed the folder, in the moment before it was locked.
@@ -267,7 +266,8 @@ fn remove_abandoned(parent: &Path, prefix: &str, this_process: &Owner) {
         }
         let Ok(lock) = FolderLock::try_take(&entry.path()) else { continue };
         if owner.liveness(this_process, lock.state) == Liveness::Dead {
-            let _not_ours_to_remove = lock.remove_folder();
+            // This fails if the folder belongs to another user.
+            let _ = lock.remove_folder();
         }
     }
 }

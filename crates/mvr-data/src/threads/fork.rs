@@ -87,12 +87,12 @@ impl<T> Default for PerProcess<T> {
 }
 
 impl<T> PerProcess<T> {
-    /// One that no process has made yet.
+    /// A cell in which no process has made its value yet.
     pub const fn new() -> Self {
         Self(OnceBox::new())
     }
 
-    /// This process's value.
+    /// This process's value, which `make` creates on first use.
     pub fn get_or_init(&self, make: impl Fn() -> T) -> &T {
         let first = || Box::new(Generation { value: ProcessBound::new(make()), for_children: Self::default() });
         let generation = self.0.get_or_init(first);

@@ -1,4 +1,4 @@
-//! Threads.
+//! Thread pools that report to the caller's progress handle.
 
 use rayon::ThreadPoolBuilder;
 
@@ -12,7 +12,7 @@ pub fn on_all_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<
     on_threads(None, work)
 }
 
-/// As [`on_all_cores`], on this many threads if a number is given.
+/// Runs `work` on a pool of `threads` threads, or on all cores, under the caller's progress handle.
 pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let progress = progress::current();
     ThreadPoolBuilder::new()

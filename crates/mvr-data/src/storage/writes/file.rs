@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, IntoInnerError, Write};
 use std::os::fd::IntoRawFd;
 use std::path::{Path, PathBuf};
 
-use super::{Step, step};
+use super::step::{Step, step};
 use crate::error::{InFile, Result};
 
 /// A new file. Its errors name it. It is whole only once [`Self::close`] has succeeded.
@@ -23,7 +23,8 @@ impl NewFile {
         Ok(Self { file: Some(file), path: path.into() })
     }
 
-    /// NFS and object stores report a failed write only now, and dropping the file would lose that error.
+    /// Closes the file. NFS and object stores report a failed write only now, and dropping the file would lose that
+    /// error.
     pub fn close(&mut self) -> Result<()> {
         let Some(file) = self.file.take() else { return Ok(()) };
         step(Step::Close, &self.path, || close(file)).in_file(&self.path)

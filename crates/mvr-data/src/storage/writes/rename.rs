@@ -1,10 +1,9 @@
 //! Renames.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
-use super::{Step, is_unsupported, step};
+use super::step::{Step, is_unsupported, step};
 use crate::error::{Error, ErrorKind, InFile, Result};
 
 /// Renames, replacing a file at `to`.
@@ -20,8 +19,8 @@ pub fn already_exists(path: &Path) -> Error {
 
 /// Renames, unless something is at `to`.
 pub fn rename_without_replacing(from: &Path, to: &Path) -> Result<()> {
-    let result = step(Step::Rename, to, || match rename_with_the_flag(from, to) {
-        Err(error) if is_unsupported(&error) => rename_without_the_flag(from, to),
+    let result = step(Step::Rename, to, || match rename_with_noreplace(from, to) {
+        Err(error) if is_unsupported(&error) => rename_without_noreplace(from, to),
         result => result,
     });
     result.map_err(|error| match error.kind() {
@@ -31,18 +30,19 @@ pub fn rename_without_replacing(from: &Path, to: &Path) -> Result<()> {
 }
 
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
-fn rename_with_the_flag(from: &Path, to: &Path) -> io::Result<()> {
+fn rename_with_noreplace(from: &Path, to: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     Ok(renameat_with(CWD, from, CWD, to, RenameFlags::NOREPLACE)?)
 }
 
 #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
-fn rename_with_the_flag(_from: &Path, _to: &Path) -> io::Result<()> {
+fn rename_with_noreplace(_from: &Path, _to: &Path) -> io::Result<()> {
     Err(io::Error::from_raw_os_error(libc::ENOSYS))
 }
 
-/// For NFS, object stores and the BSDs. A link fails if its name is taken, and a folder can replace only an empty one.
-fn rename_without_the_flag(from: &Path, to: &Path) -> io::Result<()> {
+/// Renames without `NOREPLACE`, for NFS, object stores and the BSDs. A link fails if its name is taken, and a folder
+/// can replace only an empty one.
+fn rename_without_noreplace(from: &Path, to: &Path) -> io::Result<()> {
     if from.is_file() && fs::hard_link(from, to).is_ok() {
         return Ok(());
     }
@@ -66,10 +66,10 @@ mod tests {
         }
         fs::write(at("new"), "new").unwrap();
         fs::write(at("old"), "old").unwrap();
-        assert!(rename_without_the_flag(&at("package"), &at("empty")).is_err());
-        assert!(rename_without_the_flag(&at("new"), &at("old")).is_err());
-        rename_without_the_flag(&at("package"), &at("moved")).unwrap();
-        rename_without_the_flag(&at("new"), &at("free")).unwrap();
+        assert!(rename_without_noreplace(&at("package"), &at("empty")).is_err());
+        assert!(rename_without_noreplace(&at("new"), &at("old")).is_err());
+        rename_without_noreplace(&at("package"), &at("moved")).unwrap();
+        rename_without_noreplace(&at("new"), &at("free")).unwrap();
         assert!(at("moved").is_dir());
         assert_eq!([fs::read(at("old")).unwrap(), fs::read(at("free")).unwrap()], [b"old", b"new"]);
     }

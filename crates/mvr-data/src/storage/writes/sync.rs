@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Step, is_unsupported, step};
+use super::step::{Step, is_unsupported, step};
 use crate::error::{InFile, Result};
 use crate::progress;
 use crate::storage::walk_error;
@@ -28,7 +28,8 @@ pub fn sync(path: &Path) -> Result<()> {
     step(Step::Sync, path, full_sync).in_file(path)
 }
 
-/// On Linux it equals [`sync`]. On macOS it is much quicker, and a later [`sync`] of anything completes it.
+/// Sends a file's data to the drive. On Linux this equals [`sync`]. On macOS it is much quicker, and any later [`sync`]
+/// completes it.
 fn send_to_drive(path: &Path) -> Result<()> {
     step(Step::Sync, path, || fsync(&File::open(path)?)).in_file(path)
 }
