@@ -33,7 +33,7 @@ pub(crate) struct HubFolder {
     pub(crate) repository: String,
     /// A branch, a tag or a commit.
     pub(crate) revision: Option<String>,
-    /// Empty for the repository's root.
+    /// The folder's path, which is empty for the repository's root.
     pub(crate) folder: String,
 }
 
@@ -43,7 +43,7 @@ pub(crate) struct BucketFolder {
     /// `s3`, `gs` or `az`.
     pub(crate) scheme: &'static str,
     pub(crate) bucket: String,
-    /// Empty for the bucket's root.
+    /// The prefix, which is empty for the bucket's root.
     pub(crate) prefix: String,
 }
 
@@ -65,7 +65,8 @@ fn is_folder_name(folder: &str) -> bool {
 }
 
 impl Address {
-    /// `None` for a local path. A refusal does not repeat the address, which may hold a secret.
+    /// Parses an address, or returns `None` for a local path. An error does not repeat the text, which may hold a
+    /// secret.
     pub(crate) fn parse(location: &Path) -> Result<Option<Self>> {
         let Some((scheme, text)) = split_scheme(location) else { return Ok(None) };
         let (text, pin) = match text.trim_end().split_once('#') {
@@ -81,7 +82,7 @@ impl Address {
         Ok(Some(Self { place, pin }))
     }
 
-    /// The address that means the package with this digest, or an error.
+    /// This address, pinned to the package with this digest.
     pub(crate) fn pinned_to(&self, digest: &Digest) -> String {
         format!("{self}#sha256={}", hex::encode(digest))
     }

@@ -26,6 +26,7 @@ mod parallel;
 mod pull;
 mod push;
 mod read;
+mod upload;
 mod web;
 mod work_folder;
 

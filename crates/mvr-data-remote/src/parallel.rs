@@ -2,16 +2,16 @@
 
 use std::panic::resume_unwind;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use mvr_data::Result;
-use mvr_data::progress;
 use mvr_data::threads::locked;
+use mvr_data::{Result, progress};
 
 /// Transfers wait for the network, so there are more of them than cores.
 const TRANSFERS: usize = 8;
 
-/// The result of `transfer` for each item, in order. After a failure, the transfers in hand finish and no more start.
+/// The result of `transfer` for each item, in order. After a failure, running transfers finish and no more start.
 pub(crate) fn transfer_each<T: Sync, R: Send>(
     items: &[T],
     transfer: impl Fn(&T) -> Result<R> + Sync,

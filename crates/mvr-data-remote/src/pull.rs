@@ -4,13 +4,12 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::Report;
 use mvr_data::checksum::{FileList, VerifiedFiles, hash_files, sha256};
 use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::storage::PackageFiles;
 use mvr_data::storage::writes::{self, NewFile};
-use mvr_data::{Checksum, DataReader, Notice, PackageSource, Result};
+use mvr_data::{Checksum, DataReader, Notice, PackageSource, Report, Result};
 
 use crate::address::Address;
 use crate::read::{Cache, Seal, Server, digest_line};
@@ -35,8 +34,8 @@ pub(crate) fn pull_from(mut server: Server, cache: &Cache, out: &Path) -> Result
     let seal = Seal::fetch(&mut server, cache)?;
     WorkFolder::with(out, PURPOSE, |work| {
         fill(work, &seal.list, |path, digest, file| {
-            let at_hand = if path == FILE_LIST { Some(seal.text.clone()) } else { cache.get(digest) };
-            match at_hand.filter(|bytes| sha256(bytes) == *digest) {
+            let local = if path == FILE_LIST { Some(seal.text.clone()) } else { cache.get(digest) };
+            match local.filter(|bytes| sha256(bytes) == *digest) {
                 Some(bytes) => Ok(file.write_all(&bytes)?),
                 None => server.fetch_checked(path, None, digest, file, &work.files),
             }

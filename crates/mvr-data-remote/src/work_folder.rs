@@ -4,15 +4,14 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use mvr_data::format::names::LOOSE;
-use mvr_data::progress;
 use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::storage::{Claim, Staging, sibling_name, walk_error};
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{Error, ErrorKind, Result, progress};
 
 use crate::net::{begin_fetching, until_intact};
 use crate::parallel::transfer_each;
 
-/// With this many files, counting them makes a better bar than counting bytes, whose total is not known.
+/// From this many files on, the progress bar counts files and not bytes, whose total is not known.
 const MANY_FILES: usize = 32;
 
 pub(crate) struct WorkFolder {
@@ -20,7 +19,7 @@ pub(crate) struct WorkFolder {
     /// The finished files.
     pub(crate) files: PathBuf,
     unfinished: PathBuf,
-    /// Last, so that it removes the target's new parents after the work folder has gone.
+    /// The last field, so that it is dropped last and removes the target's new parents after the work folder has gone.
     staging: Staging,
 }
 
@@ -36,7 +35,8 @@ impl WorkFolder {
         let mut this = Self { claim, files: folder.join("files"), unfinished: folder.join("unfinished"), staging };
         match work(&mut this) {
             Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) && this.has_files() => {
-                let _removed_by_the_next_try = writes::remove_folder(&this.unfinished);
+                // If this fails, the next try removes it.
+                let _ = writes::remove_folder(&this.unfinished);
                 Err(error.followed_by(format!("the same call resumes from the files in {}", folder.display())))
             }
             result => {
@@ -58,7 +58,8 @@ impl WorkFolder {
             let entry = entry.map_err(walk_error)?;
             let path = entry.path().strip_prefix(&self.files).ok().and_then(Path::to_str).unwrap_or_default();
             if entry.path().is_dir() && !entry.path().is_symlink() {
-                let _holds_something = std::fs::remove_dir(entry.path());
+                // Removing a folder fails if it is not empty, and then it is meant to stay.
+                let _ = std::fs::remove_dir(entry.path());
             } else if entry.file_type().is_file() && wanted.contains(path) {
                 kept.push(path.into());
             } else {

@@ -12,8 +12,7 @@ use object_store::{GetOptions, GetRange, ObjectStore};
 
 use super::connector::{IsDownload, to_failure};
 use super::settings::is_region;
-use super::{azure, gcs, s3};
-use crate::address::{BucketFolder, joined};
+use crate::address::joined;
 use crate::net::{Failure, Reply, Span, Transport, block_on};
 
 pub(crate) trait Store: ObjectStore + MultipartStore {}
@@ -31,16 +30,7 @@ pub(crate) struct Bucket {
 }
 
 impl Bucket {
-    /// Looks for credentials where the vendor's own command does. Without any, requests are anonymous.
-    pub(crate) fn connect(folder: &BucketFolder) -> Result<Self> {
-        match folder.scheme {
-            "s3" => s3::connect(folder),
-            "gs" => gcs::connect(folder),
-            _ => azure::connect(folder),
-        }
-    }
-
-    /// `how_to_log_in` is given if no credentials were found.
+    /// A prefix in `store`. `how_to_log_in` is given if no credentials were found.
     pub(crate) fn new(store: Arc<dyn Store>, prefix: &str, how_to_log_in: Option<&str>) -> Self {
         let advice_if_denied = match how_to_log_in {
             Some(advice) => format!("no credentials were found, so {advice}"),
@@ -62,7 +52,7 @@ impl Bucket {
         self.call_at(&joined(&self.prefix, path), request)
     }
 
-    /// The same for any key. If S3 says that the bucket is in another region, it goes there.
+    /// Makes one request about any key. If S3 says that the bucket is in another region, the request is repeated there.
     pub(super) fn call_at<T>(
         &self,
         key: &str,

@@ -28,16 +28,16 @@ pub(super) struct IsDownload;
 #[derive(Debug, Clone)]
 pub(super) struct Connector {
     pub(super) http: Http,
-    /// For signing an upload to Azure again, once its digest has been added.
+    /// The credential that signs an upload to Azure again, once its digest has been added.
     pub(super) azure_credential: Arc<OnceLock<Arc<AzureCredential>>>,
 }
 
-/// `object_store`'s own retries would not keep to a server's `Retry-After`, nor stop when the work is cancelled.
+/// Turns off `object_store`'s retries, which would ignore a server's `Retry-After` and not stop on cancellation.
 pub(super) fn no_retries() -> RetryConfig {
     RetryConfig { max_retries: 0, ..RetryConfig::default() }
 }
 
-/// For an error in a cloud's settings.
+/// Converts an error in a cloud's settings.
 pub(super) fn misconfigured(error: object_store::Error) -> Error {
     Error::invalid(format!("the settings for this cloud cannot be used: {error}"))
 }

@@ -3,6 +3,7 @@
 mod aws_credentials;
 mod azure;
 mod bucket;
+mod connect;
 mod connector;
 mod gcs;
 mod push;
@@ -10,4 +11,5 @@ mod s3;
 mod settings;
 
 pub(crate) use bucket::Bucket;
+pub(crate) use connect::connect;
 pub(crate) use push::push;

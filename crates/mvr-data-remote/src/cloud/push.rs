@@ -14,9 +14,8 @@ use http::StatusCode;
 use mvr_data::checksum::parse_stored_digest;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
-use mvr_data::progress;
 use mvr_data::text::listed;
-use mvr_data::{Error, ErrorKind, Progress, Result};
+use mvr_data::{Error, ErrorKind, Progress, Result, progress};
 use object_store::path::Path as Key;
 use object_store::{Attribute, Attributes, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
@@ -25,10 +24,10 @@ use super::bucket::Store;
 use crate::address::{Address, joined};
 use crate::net::{Failure, SizeLimit, Transport, retrying};
 use crate::parallel::transfer_each;
-use crate::push::{Upload, inside_package};
 use crate::read::Server;
+use crate::upload::{Upload, inside_package};
 
-/// A larger file goes up in parts, each of which is tried again alone. A shard of the default size is smaller.
+/// A larger file is uploaded in parts, each of which is retried alone. A shard of the default size is smaller.
 const LARGEST_WHOLE_FILE: usize = if cfg!(test) { 4 << 10 } else { 96 << 20 };
 const SMALLEST_PART: usize = LARGEST_WHOLE_FILE / 3;
 const DIGEST_METADATA: Attribute = Attribute::Metadata(Cow::Borrowed("sha256"));
@@ -139,8 +138,9 @@ impl Destination<'_> {
         let put =
             async |store: &dyn Store, key: &Key| store.put_opts(key, content.clone().into(), options.clone()).await;
         retrying(|| self.bucket.call(path, put)).map_err(self.explain_in(path))?;
-        // The last file publishes the package, and a late cancellation must not turn that into a failure.
-        let _noticed_before_the_next_file = progress::advance(content.len() as u64);
+        // The last file publishes the package, and a late cancellation must not turn that into a failure. Otherwise the
+        // next file notices it.
+        let _ = progress::advance(content.len() as u64);
         Ok(())
     }
 
@@ -170,7 +170,8 @@ impl Destination<'_> {
         if joined.is_err() {
             // Parts cost money until they are removed, so this is done even if the work was cancelled.
             let abort = || bucket.call(path, async |store, key| store.abort_multipart(key, &id).await);
-            let _left_to_the_buckets_own_rules = Progress::new().watch(abort);
+            // If it fails, the bucket's lifecycle rules must remove them.
+            let _ = Progress::new().watch(abort);
         }
         joined
     }

@@ -1,4 +1,4 @@
-//! Refuses slips in a cloud's settings, on which `object_store` would panic.
+//! Refuses mistakes in a cloud's settings, on which `object_store` would panic.
 
 use std::str::FromStr;
 
@@ -16,7 +16,7 @@ pub(super) fn check_variables<Key: FromStr>(prefix: &str) -> Result<()> {
     Ok(())
 }
 
-/// A refusal names the setting, and never its value.
+/// Checks one setting. A refusal names the setting, and never its value.
 pub(super) fn check_setting(name: &str, value: &str) -> Result<()> {
     // A service account's key is JSON, which may span lines.
     if value.contains(char::is_control) && !name.ends_with("SERVICE_ACCOUNT_KEY") {
@@ -35,7 +35,7 @@ pub(super) fn check_setting(name: &str, value: &str) -> Result<()> {
     Ok(())
 }
 
-/// A region becomes a part of the host's name.
+/// Whether a name can be a region, which goes into the host's name.
 pub(super) fn is_region(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }

@@ -1,19 +1,21 @@
-//! The dataset card that a push writes. It is no part of the package.
+//! The dataset card that a push writes. It does not belong to the package.
 
 use std::path::Path;
 
 use mvr_data::checksum::sha256;
 use mvr_data::format::names::SET_ASIDE;
 use mvr_data::text::markdown;
-use mvr_data::{DataReader, Result, TableRole, VectorDtypes, inspect};
+use mvr_data::{DataReader, Error, Result, TableRole, VectorDtypes, inspect};
+use serde::Serialize;
 
 use crate::address::HubFolder;
 
-/// The last line has the digest of all before it, so that a card which someone has edited is known as theirs.
+/// The start of a card's last line, which has the digest of the rest. That shows whether someone has edited the card.
 const SIGNATURE: &str = "<!-- Written by mvrdata push. It is renewed at each push, unless you edit it. ";
 const SET_ASIDE_CONFIG: &str = "set_aside_judgments";
 const DIGEST_LABEL: &str = "Package digest";
-/// The Hub refuses a card whose licence it does not know. Any but these is given as `other`, and named in the text.
+/// The licences that the Hub knows. It refuses a card with any other, so that is given as `other`, and named in the
+/// text.
 const HUB_LICENSES: [&str; 20] = [
     "apache-2.0",
     "mit",
@@ -51,26 +53,32 @@ pub(super) fn gives_other_digest(card: &str, digest: &str) -> bool {
     card.contains(DIGEST_LABEL) && !card.contains(digest)
 }
 
-/// The YAML that the Hub and `datasets` read.
-fn metadata(reader: &DataReader, has_set_aside: bool) -> String {
-    let mut yaml = String::from("---\n");
-    if let Some(license) = reader.manifest().license() {
-        let known = HUB_LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(license.trim()));
-        yaml += &format!("license: {}\n", known.unwrap_or("other"));
-    }
-    yaml += "tags:\n- mvr-data\n- multi-vector\n- retrieval\n";
-    let mut roles = TableRole::all().to_vec();
-    roles.retain(|&role| !reader.table_info(role).shards.is_empty());
-    if !roles.is_empty() || has_set_aside {
-        yaml += "configs:\n";
-    }
-    for role in roles {
-        yaml += &format!("- config_name: {role}\n  data_files: {role}/part-*.arrow\n");
-    }
+/// The YAML at the top of a card, which the Hub and `datasets` read.
+#[derive(Serialize)]
+struct Metadata {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    license: Option<&'static str>,
+    tags: [&'static str; 3],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    configs: Vec<Config>,
+}
+
+#[derive(Serialize)]
+struct Config {
+    config_name: &'static str,
+    data_files: String,
+}
+
+fn metadata(reader: &DataReader, has_set_aside: bool) -> Metadata {
+    let on_hub = |license: &str| HUB_LICENSES.into_iter().find(|known| known.eq_ignore_ascii_case(license.trim()));
+    let license = reader.manifest().license().map(|license| on_hub(license).unwrap_or("other"));
+    let tables = TableRole::all().into_iter().filter(|&role| !reader.table_info(role).shards.is_empty());
+    let mut configs: Vec<_> =
+        tables.map(|role| Config { config_name: role.name(), data_files: format!("{role}/part-*.arrow") }).collect();
     if has_set_aside {
-        yaml += &format!("- config_name: {SET_ASIDE_CONFIG}\n  data_files: {SET_ASIDE}\n");
+        configs.push(Config { config_name: SET_ASIDE_CONFIG, data_files: SET_ASIDE.into() });
     }
-    yaml + "---\n"
+    Metadata { license, tags: ["mvr-data", "multi-vector", "retrieval"], configs }
 }
 
 fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<String>)>> {
@@ -111,8 +119,8 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
 /// The card of the package with this digest, for a folder of a repository.
 pub(super) fn generate(reader: &DataReader, digest: &str, folder: &HubFolder) -> Result<String> {
     let has_set_aside = reader.set_aside_count()? > 0;
-    let mut card = metadata(reader, has_set_aside);
-    card += &format!("\n# {}\n\n", markdown(reader.manifest().data_name()));
+    let yaml = serde_norway::to_string(&metadata(reader, has_set_aside)).map_err(Error::external)?;
+    let mut card = format!("---\n{yaml}---\n\n# {}\n\n", markdown(reader.manifest().data_name()));
     card += "An MVR-Data package: multi-vector retrieval data in Apache Arrow, under checked IDs and one checksum.\n\n";
     card += "| | |\n|---|---|\n";
     for (name, value) in facts(reader, digest)? {

@@ -25,7 +25,7 @@ pub(crate) struct Hub {
     pub(super) endpoint: Url,
     pub(super) http: Http,
     pub(super) bearer: Option<Bearer>,
-    /// What the revision stood for at the first request. A branch may move on while a job reads it.
+    /// The commit that the revision stood for at the first request. A branch may move on while a job reads it.
     commit: OnceLock<String>,
 }
 
@@ -46,7 +46,7 @@ impl Hub {
         Self { commit: commit.to_owned().into(), ..self.clone() }
     }
 
-    /// `/api/datasets/OWNER/NAME/ACTION/REVISION`.
+    /// The URL `/api/datasets/OWNER/NAME/ACTION/REVISION`.
     pub(super) fn api_url(&self, action: &str, revision: &str) -> Url {
         let repository = self.folder.repository.split('/');
         below(&self.endpoint, ["api", "datasets"].into_iter().chain(repository).chain([action, revision]))

@@ -7,8 +7,7 @@ use std::path::Path;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{CARD, FILE_LIST, MANIFEST};
 use mvr_data::storage::map_file;
-use mvr_data::{Error, Result};
-use mvr_data::{progress, spelling};
+use mvr_data::{Error, Result, progress, spelling};
 
 use super::Hub;
 use super::configs::{CardMetadata, CollectionFiles};
@@ -21,7 +20,7 @@ use crate::work_folder::WorkFolder;
 pub struct HubCollection {
     hub: Hub,
     tree: Tree,
-    /// The files that the repository's card names. Those that a caller removes are not downloaded.
+    /// The files that the repository's card names. A caller may remove some, which are then not downloaded.
     pub files: CollectionFiles,
     /// The licence that the card gives.
     pub license: Option<String>,

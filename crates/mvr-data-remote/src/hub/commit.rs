@@ -3,34 +3,22 @@
 use std::collections::{BTreeMap, HashSet};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bytes::Bytes;
 use mvr_data::checksum::sha256;
-use mvr_data::format::names::CARD;
-use mvr_data::progress;
 use mvr_data::text::quoted;
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{Error, ErrorKind, Result, progress};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Hub;
+use super::changes::Changes;
 use super::client::JSON;
-use super::lfs::LargeFile;
+use super::lfs::LfsFile;
 use crate::address::{is_commit, joined};
 use crate::net::Failure;
-use crate::push::Upload;
 
 const PREUPLOAD_FILES: usize = 256;
 /// The Hub tells text from binary data by a file's start.
 const SAMPLE_BYTES: usize = 512;
-
-/// The files of one commit, by their paths in the package's folder.
-pub(super) struct Changes<'a> {
-    pub(super) upload: &'a Upload,
-    /// Files of the package, and the card if there is a new one.
-    pub(super) added: Vec<&'a str>,
-    pub(super) card: Option<Bytes>,
-    pub(super) removed: Vec<&'a str>,
-}
 
 #[derive(Deserialize)]
 struct PreuploadReply {
@@ -50,18 +38,9 @@ struct CommitReply {
     commit_oid: String,
 }
 
-impl Changes<'_> {
-    pub(super) fn content(&self, path: &str) -> Result<Bytes> {
-        match &self.card {
-            Some(card) if path == CARD => Ok(card.clone()),
-            _ => self.upload.content(path),
-        }
-    }
-}
-
 impl Hub {
     /// The files that the Hub wants through LFS. The others go inside the commit.
-    fn large_files<'a>(&self, changes: &Changes<'a>) -> Result<Vec<LargeFile<'a>>, Failure> {
+    fn large_files<'a>(&self, changes: &Changes<'a>) -> Result<Vec<LfsFile<'a>>, Failure> {
         let url = self.api_url("preupload", self.folder.revision());
         let mut large_files = Vec::new();
         for paths in changes.added.chunks(PREUPLOAD_FILES) {
@@ -73,7 +52,7 @@ impl Hub {
                 let sample = BASE64_STANDARD.encode(&content[..content.len().min(SAMPLE_BYTES)]);
                 questions.push(json!({"path": full_path, "size": content.len(), "sample": sample}));
                 let digest = changes.upload.list.digest_of(path).copied().unwrap_or_else(|| sha256(&content));
-                candidates.insert(full_path, LargeFile { path, oid: hex::encode(digest), size: content.len() });
+                candidates.insert(full_path, LfsFile { path, oid: hex::encode(digest), size: content.len() });
             }
             let reply: PreuploadReply = self.post(&url, JSON, json!({"files": questions}).to_string())?;
             let wanted = reply.files.iter().filter(|file| file.upload_mode == "lfs");

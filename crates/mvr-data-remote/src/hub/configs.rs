@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glob::{MatchOptions, Pattern};
-use mvr_data::spelling;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{Doubt, Error, Note, Notice, Result};
+use mvr_data::{Doubt, Error, Note, Notice, Result, spelling};
 use serde::Deserialize;
 
 const CORPUS: [&str; 1] = ["corpus"];
@@ -96,7 +95,7 @@ fn incomplete_shards(files: &[DataFile]) -> Vec<Notice> {
 }
 
 impl Config {
-    /// Its files among `paths`. A pattern that matches none is an error, since the table would lack rows.
+    /// The config's files among `paths`. A pattern that matches none is an error, since the table would lack rows.
     fn files(&self, paths: &[&str]) -> Result<Vec<DataFile>> {
         let options =
             MatchOptions { require_literal_separator: true, require_literal_leading_dot: true, case_sensitive: true };
@@ -152,8 +151,8 @@ impl CardMetadata {
     }
 
     fn subsets(&self) -> BTreeSet<&str> {
-        let parts = self.configs.iter().filter_map(|config| config.config_name.rsplit_once('-'));
-        parts.filter(|(_, table)| CORPUS.contains(table) || QUERIES.contains(table)).map(|(subset, _)| subset).collect()
+        let names = self.configs.iter().filter_map(|config| config.config_name.rsplit_once('-'));
+        names.filter(|(_, table)| CORPUS.contains(table) || QUERIES.contains(table)).map(|(subset, _)| subset).collect()
     }
 
     fn choose_subset<'a>(&'a self, wanted: Option<&'a str>) -> Result<Option<&'a str>> {
@@ -179,7 +178,7 @@ impl CardMetadata {
         // Subsets may share one corpus.
         let Some(corpus) = self.config(subset, &CORPUS).or_else(|| self.config(None, &CORPUS)) else {
             let configs = listed(self.configs.iter().map(|config| &config.config_name));
-            let advice = format!("download the files, and name them to {}", spelling::command("import collection"));
+            let advice = format!("download the files, and import them with {}", spelling::command("import collection"));
             return Err(Error::invalid(format!("has no config called \"corpus\" (it has {configs}); {advice}")));
         };
         let mut files = CollectionFiles { corpus: corpus.files(paths)?, ..CollectionFiles::default() };

@@ -4,27 +4,26 @@ use std::collections::{BTreeMap, HashMap};
 
 use bytes::Bytes;
 use http::{Method, StatusCode};
-use mvr_data::progress;
 use mvr_data::text::quoted;
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::{Error, ErrorKind, Result, progress};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Hub;
+use super::changes::Changes;
 use super::client::post_request;
-use super::commit::Changes;
 use crate::net::{Failure, below, header, request, retrying};
 use crate::parallel::transfer_each;
 
 const LFS_JSON: &str = "application/vnd.git-lfs+json";
-/// The files that one request asks about. The addresses that it gets expire, so they are used soon.
+/// The most files in one request for upload addresses. Those expire, so they must be used soon.
 const BATCH_FILES: usize = 32;
 const MOST_UPLOADS: usize = 3;
 
 /// A file that goes through LFS.
-pub(super) struct LargeFile<'a> {
+pub(super) struct LfsFile<'a> {
     pub(super) path: &'a str,
-    /// Its SHA-256, in hex.
+    /// The file's SHA-256, in hex.
     pub(super) oid: String,
     pub(super) size: usize,
 }
@@ -65,7 +64,8 @@ fn unusable_reply(what: &str) -> Failure {
     Error::new(ErrorKind::Io, format!("the server's answer for this upload {what}")).into()
 }
 
-/// An upload's address may have expired. And a part that was changed on the way shows only when the parts are joined.
+/// Whether to upload a file anew. Its address may have expired, and a damaged part shows only when the parts are
+/// joined.
 fn is_worth_starting_over(failure: &Failure) -> bool {
     failure.refusal().is_some_and(|refusal| refusal.status.is_client_error())
         && !failure.has_status(StatusCode::TOO_MANY_REQUESTS)
@@ -73,7 +73,7 @@ fn is_worth_starting_over(failure: &Failure) -> bool {
 
 impl Hub {
     /// Uploads those of `files` that the Hub does not have yet.
-    pub(super) fn upload_large(&self, files: &[LargeFile<'_>], changes: &Changes<'_>) -> Result<()> {
+    pub(super) fn upload_large(&self, files: &[LfsFile<'_>], changes: &Changes<'_>) -> Result<()> {
         for batch in files.chunks(BATCH_FILES) {
             let reply = self.ask_to_upload(batch).map_err(|failure| self.explain(failure))?;
             transfer_each(batch, |file| {
@@ -90,7 +90,7 @@ impl Hub {
         Ok(())
     }
 
-    fn ask_to_upload(&self, files: &[LargeFile<'_>]) -> Result<BatchReply, Failure> {
+    fn ask_to_upload(&self, files: &[LfsFile<'_>]) -> Result<BatchReply, Failure> {
         let repository = format!("{}.git", self.folder.repository);
         let segments = ["datasets"].into_iter().chain(repository.split('/')).chain(["info", "lfs", "objects", "batch"]);
         let objects: Vec<_> = files.iter().map(|file| json!({"oid": file.oid, "size": file.size})).collect();
@@ -104,7 +104,7 @@ impl Hub {
         self.post(&below(&self.endpoint, segments), LFS_JSON, question.to_string())
     }
 
-    fn upload_one(&self, file: &LargeFile<'_>, reply: &BatchReply, changes: &Changes<'_>) -> Result<(), Failure> {
+    fn upload_one(&self, file: &LfsFile<'_>, reply: &BatchReply, changes: &Changes<'_>) -> Result<(), Failure> {
         let answer = reply.objects.iter().find(|object| object.oid == file.oid);
         let answer = answer.ok_or_else(|| unusable_reply("is missing"))?;
         if let Some(error) = &answer.error {
@@ -129,7 +129,7 @@ impl Hub {
         Ok(())
     }
 
-    /// Returns the server's receipt. The address is signed, so it gets no token.
+    /// Uploads bytes, and returns their ETag. The address is signed, so it gets no token.
     fn put(&self, href: &str, content: Bytes) -> Result<Option<String>, Failure> {
         let size = content.len() as u64;
         let put = request(Method::PUT, href, content)?;
@@ -138,7 +138,7 @@ impl Hub {
         Ok(header(response.headers(), "etag").map(String::from))
     }
 
-    /// Returns the receipts by which the parts are joined.
+    /// Uploads a file in parts, and returns the ETags by which they are joined.
     fn put_parts(&self, upload: &Action, content: &Bytes) -> Result<Vec<Value>, Failure> {
         let chunk_size = &upload.header["chunk_size"];
         let chunk_size = chunk_size.as_u64().or_else(|| chunk_size.as_str()?.parse().ok()).filter(|size| *size > 0);

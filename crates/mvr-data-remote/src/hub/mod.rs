@@ -1,6 +1,7 @@
 //! The Hugging Face Hub.
 
 mod card;
+mod changes;
 mod client;
 mod collection;
 mod commit;
@@ -15,5 +16,5 @@ mod snapshot;
 pub(crate) use client::Hub;
 pub use collection::HubCollection;
 pub use configs::{CollectionFiles, DataFile};
-pub(crate) use push::Destination;
+pub(crate) use push::{Destination, Visibility};
 pub(crate) use settings::{endpoint, is_offline};

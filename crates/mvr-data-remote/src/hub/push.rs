@@ -4,20 +4,19 @@ use bytes::Bytes;
 use http::StatusCode;
 use mvr_data::format::names::{CARD, PACKAGE_DIGEST, is_added_by_copying};
 use mvr_data::text::{counted, listed};
-use mvr_data::{Error, ErrorKind, Note, Notice, Result};
-use mvr_data::{limits, spelling};
+use mvr_data::{Error, ErrorKind, Note, Notice, Result, limits, spelling};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+use super::changes::Changes;
 use super::client::JSON;
-use super::commit::Changes;
 use super::file_counts::check_file_counts;
 use super::repository::Head;
 use super::snapshot::Snapshot;
 use super::{Hub, card};
 use crate::address::{HubFolder, is_commit};
 use crate::net::{Failure, below};
-use crate::push::{Upload, Visibility, inside_package};
+use crate::upload::{Upload, inside_package};
 
 /// A commit is made again if the branch has moved, or if a file inside it was changed on the way.
 const MOST_COMMITS: usize = 5;
@@ -25,7 +24,7 @@ const MOST_COMMITS: usize = 5;
 /// A folder on the Hub that a package is to go to.
 pub(crate) struct Destination {
     hub: Hub,
-    /// What the user has asked for, if anything.
+    /// The visibility that the user has asked for, if any.
     visibility: Option<Visibility>,
 }
 
@@ -45,7 +44,7 @@ impl Destination {
         Ok(Self { hub, visibility })
     }
 
-    /// Returns the commit that holds the package, once that has been seen to be so.
+    /// Uploads the package, checks that the Hub then holds it, and returns the commit.
     pub(crate) fn push(&self, upload: &Upload, warnings: &mut Vec<Notice>) -> Result<String> {
         check_file_counts(upload.paths()).map_err(|error| error.in_file(upload.reader.root_path()))?;
         let head = self.find_or_create_repository()?;
@@ -74,7 +73,7 @@ impl Destination {
         Err(Error::new(ErrorKind::Io, message).in_file(self.hub.folder.to_string()))
     }
 
-    /// The branch has moved: by our own commit, whose reply was lost, or by someone else's.
+    /// Looks at the branch after it has moved: by our own commit, whose reply was lost, or by someone else's.
     fn after_conflict(&self, before: &Snapshot, upload: &Upload) -> Result<Snapshot> {
         let head = self.hub.head().map_err(|failure| self.hub.explain(failure))?;
         let after = Snapshot::take(&self.hub, head.commit)?;
@@ -104,7 +103,7 @@ impl Destination {
         let found = if head.is_private { Visibility::Private } else { Visibility::Public };
         if let Some(wanted) = self.visibility.filter(|wanted| *wanted != found) {
             let option = spelling::switch(&wanted.to_string());
-            return Err(self.refusal(format!("is {found}, and {option} was given; make it {wanted} on the Hub first")));
+            return Err(self.refusal(format!("is {found}, but {option} was given; make it {wanted} on the Hub first")));
         }
         Ok(head)
     }
@@ -201,4 +200,12 @@ fn warn_of_outdated_card(snapshot: &Snapshot, upload: &Upload) -> Result<Option<
     let is_outdated = card::gives_other_digest(&String::from_utf8_lossy(&text), &hex::encode(upload.digest()));
     Ok(is_outdated
         .then(|| Notice::new(Note::HubDiffers, "the card was edited, so it is kept; it gives an earlier digest")))
+}
+
+/// Who can read a repository on the Hub.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Visibility {
+    Private,
+    Public,
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use mvr_data::format::names::{CARD, is_sealable, parse_digest};
-use mvr_data::limits;
 use mvr_data::text::quoted;
-use mvr_data::{Error, ErrorKind, Result, RuleCode};
+use mvr_data::{Error, ErrorKind, Result, RuleCode, limits};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY};
 use serde::Deserialize;
 use url::Url;
@@ -14,7 +13,7 @@ use super::Hub;
 use crate::address::is_commit;
 use crate::net::{Failure, SizeLimit, Span, download, get_request, header, until_intact};
 
-/// A listing that is longer than this has no end. The Hub sends a thousand files a page.
+/// The limit on a listing, in case a server never ends it. The Hub sends a thousand files a page.
 const MOST_PAGES: usize = 1000;
 
 /// The commit that a revision stands for.
@@ -37,12 +36,12 @@ pub(super) struct TreeEntry {
     /// Git's SHA-1 of the file, or of its pointer if it is large.
     #[serde(default)]
     oid: String,
-    lfs: Option<LargeFile>,
+    lfs: Option<LfsPointer>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
-struct LargeFile {
-    /// Its SHA-256.
+struct LfsPointer {
+    /// The file's SHA-256, in hex.
     oid: String,
 }
 

@@ -28,7 +28,7 @@ pub(super) fn bearer(endpoint: &Url) -> Result<Option<Bearer>> {
     let token = setting("HF_TOKEN").or_else(|| std::fs::read_to_string(token_file()?).ok());
     let Some(token) = token.as_deref().map(str::trim).filter(|token| !token.is_empty()) else { return Ok(None) };
     let header = HeaderValue::try_from(format!("Bearer {token}"));
-    let mut header = header.map_err(|_| Error::invalid("the token for the Hub holds a character that no token has"))?;
+    let mut header = header.map_err(|_| Error::invalid("the token for the Hub contains an invalid character"))?;
     header.set_sensitive(true);
     Ok(Some(Bearer { origin: endpoint.origin(), header }))
 }

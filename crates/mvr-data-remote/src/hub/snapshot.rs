@@ -3,17 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mvr_data::Result;
 use mvr_data::checksum::FileList;
 use mvr_data::format::names::{FILE_LIST, MANIFEST};
-use mvr_data::limits;
+use mvr_data::{Result, limits};
 
 use super::Hub;
 use super::repository::Tree;
 use crate::address::{Address, Place, joined};
 use crate::net::SizeLimit;
-use crate::push::Upload;
 use crate::read::Server;
+use crate::upload::Upload;
 
 pub(super) struct Snapshot {
     pub(super) commit: String,
@@ -75,7 +74,7 @@ impl Snapshot {
         }
         let mut hasher = entry.hasher();
         hasher.update(&content);
-        // A mirror may list other hashes than git's, so the bytes have the last word.
+        // A mirror may list other hashes than git's, so a mismatch is checked against the bytes.
         Ok(entry.content_id() == Some(&hex::encode(hasher.finish()))
             || self.read(path)?.is_some_and(|found| found == content))
     }

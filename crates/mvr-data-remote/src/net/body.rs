@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::Failure;
 
-/// A reply that brings less than this within the timeout has stalled. So a trickle cannot go on for good.
+/// A reply that brings fewer bytes than this within the timeout has stalled, so a trickle cannot go on forever.
 const LEAST_BYTES: usize = 16 << 10;
 const UPLOAD_CHUNK_BYTES: usize = 256 << 10;
 
@@ -48,11 +48,11 @@ pub(super) fn watched_upload(body: Bytes, last_activity: Arc<Mutex<Instant>>) ->
 }
 
 /// A body that fails if it stalls. Only the time spent waiting for the server counts.
-pub(super) fn watched_download(response: reqwest::Response, patience: Duration) -> Body {
+pub(super) fn watched_download(response: reqwest::Response, stall_timeout: Duration) -> Body {
     let next_chunk = move |(mut response, mut waited, mut received): (reqwest::Response, Duration, usize)| async move {
         let start = Instant::now();
-        let chunk = timeout(patience.saturating_sub(waited), response.chunk()).await;
-        let chunk = chunk.map_err(|_| Failure::Stalled(patience))?;
+        let chunk = timeout(stall_timeout.saturating_sub(waited), response.chunk()).await;
+        let chunk = chunk.map_err(|_| Failure::Stalled(stall_timeout))?;
         let Some(chunk) = chunk.map_err(|error| Failure::Interrupted(root_cause(error)))? else { return Ok(None) };
         waited += start.elapsed();
         received += chunk.len();

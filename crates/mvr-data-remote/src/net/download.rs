@@ -1,20 +1,19 @@
-//! One file, or a part of it, within a limit. A broken transfer goes on where it stopped.
+//! Downloads a file, or a range of it, within a limit. A broken transfer resumes where it stopped.
 
 use std::path::Path;
 
 use futures::StreamExt;
 use mvr_data::limits::{self, Limit};
-use mvr_data::progress;
 use mvr_data::storage::writes::free_bytes;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, progress};
 
 use super::retry::Backoff;
 use super::{Failure, Reply, Span, Transport, block_on};
 
 /// The default limit for a file whose size the server declares. Without that, a reply may have no end.
 const LARGEST_DECLARED_FILE: u64 = 64 << 30;
-/// A try that brings this much has made headway, so the failures before it are forgiven.
-const HEADWAY_BYTES: u64 = 256 << 10;
+/// An attempt that brings this many bytes resets the count of failures.
+const PROGRESS_BYTES: u64 = 256 << 10;
 /// `ENOSPC`, which is the same on every Unix.
 pub(crate) const DISK_FULL: i32 = 28;
 const FETCHING: &str = "fetching";
@@ -46,16 +45,16 @@ impl SizeLimit<'_> {
         if let Self::OnDisk(folder) = self
             && let Some(free) = free_bytes(folder).filter(|&free| free < bytes)
         {
-            let message = format!("has {bytes} bytes, and only {free} are free in {}", folder.display());
+            let message = format!("has {bytes} bytes, but only {free} are free in {}", folder.display());
             return Err(Error::from(std::io::Error::from_raw_os_error(DISK_FULL)).within(message));
         }
         Ok(())
     }
 }
 
-/// Some servers answer every request with a page, such as one for logging in.
+/// The error for a `package.sha256` that holds something else. Some servers answer every request with a login page.
 pub(crate) fn not_a_digest() -> Error {
-    Error::invalid("is no digest, so the address may lead to a web page and not to a package's files")
+    Error::invalid("is not a digest, so the address may lead to a web page and not to a package's files")
 }
 
 /// Starts a step of the watched work that counts fetched bytes.
@@ -74,7 +73,7 @@ pub(crate) fn count_fetched(bytes: u64) -> Result<()> {
 }
 
 struct Download<'a> {
-    /// What is still to come.
+    /// The range that is still to be received.
     wanted: Span,
     limit: SizeLimit<'a>,
     sink: &'a mut dyn FnMut(&[u8]) -> Result<()>,
@@ -99,7 +98,7 @@ pub(crate) fn download(
         let Err(failure) = transport.get(path, download.wanted).and_then(|reply| download.receive(reply)) else {
             return Ok(!download.ignores_ranges);
         };
-        if download.wanted.start - start >= HEADWAY_BYTES {
+        if download.wanted.start - start >= PROGRESS_BYTES {
             backoff = Backoff::default();
         }
         backoff.wait_after(failure)?;
@@ -109,7 +108,7 @@ pub(crate) fn download(
 impl Download<'_> {
     fn receive(&mut self, mut reply: Reply) -> Result<(), Failure> {
         if reply.start > self.wanted.start {
-            return Err(Failure::Interrupted("the server sent another part than was asked for".into()));
+            return Err(Failure::Interrupted("the server sent a range that was not asked for".into()));
         }
         self.ignores_ranges |= reply.start < self.wanted.start;
         let declared_end = reply.length.map(|length| reply.start.saturating_add(length));

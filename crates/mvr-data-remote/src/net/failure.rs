@@ -9,7 +9,7 @@ use mvr_data::{Error, ErrorKind};
 
 use super::refusal::{Refusal, explain_refusal};
 
-/// None of its texts holds a URL or a header, since those may hold a secret.
+/// Why a request failed. No text in it holds a URL or a header, since those may hold a secret.
 #[derive(Debug, Clone)]
 pub(crate) enum Failure {
     /// No connection to this host has ever been made.
@@ -22,7 +22,7 @@ pub(crate) enum Failure {
     /// Nothing moved for this long.
     Stalled(Duration),
     Refused(Box<Refusal>),
-    /// Anything that another try would not mend.
+    /// A failure that a retry would not fix.
     Other(Arc<Error>),
 }
 

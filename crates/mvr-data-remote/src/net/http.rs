@@ -1,7 +1,8 @@
 //! The one HTTP client. It notices stalls, bounds what it reads, and keeps a token to its own host.
 
 use std::pin::pin;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -15,12 +16,13 @@ use tokio::time::timeout;
 use url::{Origin, Url};
 
 use super::body::{Body, collect, root_cause, watched_download, watched_upload};
+use super::environment::setting;
 use super::refusal::read_refusal;
-use super::{Failure, Refusal, Span, block_on, setting};
+use super::{Failure, Refusal, Span, block_on};
 
 const TIMEOUT_VARIABLE: &str = "MVR_DATA_TIMEOUT_SECONDS";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-/// These answer at once on a cloud's machines, and not at all elsewhere.
+/// The hosts of cloud metadata services. They answer at once on a cloud's machines, and not at all elsewhere.
 const METADATA_HOSTS: [&str; 2] = ["169.254.169.254", "metadata.google.internal"];
 const METADATA_TIMEOUT: Duration = Duration::from_secs(1);
 const LARGEST_REFUSAL: usize = 16 << 10;
@@ -36,7 +38,7 @@ pub(crate) struct Bearer {
     pub(crate) header: HeaderValue,
 }
 
-/// It belongs to one process, since its connections do.
+/// An HTTP client. It belongs to one process, since its connections do.
 #[derive(Debug, Clone)]
 pub(crate) struct Http {
     client: reqwest::Client,
@@ -74,7 +76,7 @@ pub(crate) fn get_request(url: &Url, span: Span) -> Result<Request, Failure> {
     Ok(get)
 }
 
-/// What a failed connection was meant for. The proxy is not named, since its URL may hold a password.
+/// Names the host of a failed connection. A proxy is named only by its variable, since its URL may hold a password.
 fn host_or_proxy(url: &Url) -> String {
     let host = url.origin().ascii_serialization();
     let variable = format!("{}_proxy", url.scheme());
@@ -94,8 +96,9 @@ fn configured_timeout() -> Result<Duration> {
 impl Http {
     /// A client with the usual proxy variables and the system's certificates.
     pub(crate) fn new() -> Result<Self> {
+        // This fails if the program has installed a provider of its own, which serves as well.
         #[allow(deprecated, reason = "the core uses ring already, and the other provider is a large C library")]
-        let _the_program_may_have_its_own = rustls::crypto::ring::default_provider().install_default();
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let timeout = configured_timeout()?;
         let client = reqwest::Client::builder()
             .user_agent(concat!("mvr-data/", env!("CARGO_PKG_VERSION")))
@@ -112,7 +115,7 @@ impl Http {
         let url = Url::parse(&head.uri.to_string()).map_err(bad_url)?;
         let host = host_or_proxy(&url);
         let is_metadata = METADATA_HOSTS.contains(&url.host_str().unwrap_or_default());
-        let patience = if is_metadata {
+        let stall_timeout = if is_metadata {
             METADATA_TIMEOUT
         } else if head.method == Method::POST {
             // A commit, or the joining of an upload's parts, keeps the server busy for a while.
@@ -130,7 +133,7 @@ impl Http {
         let mut sending = pin!(outgoing.send());
         let sent = loop {
             let idle = locked(&last_activity).elapsed();
-            let left = patience.checked_sub(idle).ok_or(Failure::Stalled(patience))?;
+            let left = stall_timeout.checked_sub(idle).ok_or(Failure::Stalled(stall_timeout))?;
             if let Ok(sent) = timeout(left, &mut sending).await {
                 break sent;
             }
@@ -151,7 +154,7 @@ impl Http {
         Ok(response)
     }
 
-    /// [`Self::send`], with any status but a success as a failure.
+    /// Sends a request once, and fails unless its status is a success.
     pub(crate) async fn send_expecting_success(&self, request: Request) -> Result<Response, Failure> {
         let is_upload = request.method() == Method::PUT;
         require_success(self.send(request).await?, is_upload, None).await

@@ -2,6 +2,7 @@
 
 mod body;
 mod download;
+mod environment;
 mod failure;
 mod http;
 mod refusal;
@@ -11,6 +12,7 @@ mod transport;
 
 pub(crate) use body::collect;
 pub(crate) use download::{DISK_FULL, SizeLimit, begin_fetching, count_fetched, download, not_a_digest};
+pub(crate) use environment::setting;
 pub(crate) use failure::Failure;
 use refusal::Refusal;
 pub(crate) use retry::{retrying, until_intact};
@@ -18,8 +20,3 @@ pub(crate) use runtime::block_on;
 pub(crate) use transport::{Reply, Span, Transport};
 
 pub(crate) use self::http::{Bearer, Http, Request, Response, below, get_request, header, request};
-
-/// An environment variable, unless it is empty.
-pub(crate) fn setting(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}

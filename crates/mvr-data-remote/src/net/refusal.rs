@@ -1,4 +1,4 @@
-//! A reply that is no success: what it says, and what to tell the user.
+//! A reply with an error status: what it says, and what to tell the user.
 
 use std::fmt;
 use std::time::Duration;
@@ -9,13 +9,13 @@ use mvr_data::{Error, ErrorKind};
 
 use super::header;
 
-/// A reply that is no success.
+/// A reply with an error status.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Refusal {
     pub(crate) status: StatusCode,
     /// The server's name for the cause, such as `RepoNotFound`.
     pub(crate) code: Option<String>,
-    /// The Hub's own words.
+    /// The Hub's own message.
     pub(crate) message: Option<String>,
     /// How long the server asks us to wait.
     pub(crate) wait: Option<Duration>,
@@ -29,7 +29,7 @@ impl Refusal {
         self.code.as_deref().is_some_and(|code| codes.contains(&code))
     }
 
-    /// What is missing, if it is more than one file.
+    /// Says that the repository, revision or bucket is missing, if it is.
     pub(super) fn missing_place(&self) -> Option<&'static str> {
         if self.has_code(&["RepoNotFound"]) {
             Some("there is no such repository, or it is private")
@@ -53,7 +53,8 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// Takes only the code from a cloud's XML, since the rest may repeat the request's credentials.
+/// Reads a reply with an error status. From a cloud's XML it takes only the code, since the rest may repeat
+/// credentials.
 pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap, body: &str, token: Option<&str>) -> Refusal {
     let without_token = |text: &str| token.map_or(text.to_owned(), |token| text.replace(token, "…"));
     let xml_code = || Some(body.split_once("<Code>")?.1.split_once('<')?.0);

@@ -3,15 +3,14 @@
 use std::time::{Duration, Instant};
 
 use http::StatusCode;
-use mvr_data::progress;
-use mvr_data::{Result, RuleCode};
+use mvr_data::{Result, RuleCode, progress};
 
 use super::Failure;
 
-/// What one transfer may spend on failures. See [`cost_of`].
-const PATIENCE: u32 = 8;
+/// The total [cost](cost_of) of the failures after which a transfer gives up.
+const RETRY_BUDGET: u32 = 8;
 const FIRST_WAIT: Duration = if cfg!(test) { Duration::ZERO } else { Duration::from_millis(100) };
-/// The Hub counts requests over five minutes.
+/// The longest wait before a retry. The Hub counts requests over five minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(360);
 /// A longer wait is shown, so that it does not look like a hang.
 const SILENT_WAIT: Duration = Duration::from_secs(5);
@@ -26,7 +25,7 @@ pub(super) struct Backoff {
     spent: u32,
 }
 
-/// The patience that a failure uses up: more if it is slow, or unlikely to pass. `None` if it will not pass.
+/// How much of [`RETRY_BUDGET`] a failure uses: more if it is slow or likely to recur. `None` if a retry cannot help.
 fn cost_of(failure: &Failure) -> Option<u32> {
     match failure {
         Failure::Interrupted(_) => Some(1),
@@ -51,7 +50,7 @@ impl Backoff {
         let own_wait = (FIRST_WAIT * (1 << self.failures)).mul_f32(0.75 + fastrand::f32() / 2.0);
         self.failures += 1;
         let wait = own_wait.max(failure.refusal().and_then(|refusal| refusal.wait).unwrap_or_default());
-        (self.spent <= PATIENCE && wait <= LONGEST_WAIT).then_some(wait)
+        (self.spent <= RETRY_BUDGET && wait <= LONGEST_WAIT).then_some(wait)
     }
 
     /// Waits for the next try, or gives the failure back if there is to be none.

@@ -3,9 +3,8 @@
 use std::pin::pin;
 use std::time::Duration;
 
-use mvr_data::progress;
 use mvr_data::threads::PerProcess;
-use mvr_data::{Error, ErrorKind};
+use mvr_data::{Error, ErrorKind, progress};
 use tokio::runtime::{Builder, Runtime};
 
 use super::Failure;
@@ -13,7 +12,7 @@ use super::Failure;
 /// How often a wait checks whether the work was cancelled.
 const TICK: Duration = Duration::from_millis(50);
 
-/// A forked child has none of its parent's threads, so it would wait on their runtime for good.
+/// One runtime for each process. A forked child has none of its parent's threads, and would wait on them forever.
 static RUNTIME: PerProcess<std::io::Result<Runtime>> = PerProcess::new();
 
 /// Waits for `future`, unless the work is cancelled first.

@@ -44,7 +44,7 @@ impl Reply {
             let range =
                 header(headers, "content-range").and_then(|range| range.strip_prefix("bytes ")?.split_once('-'));
             let start = range.and_then(|(start, _)| start.parse().ok());
-            start.ok_or_else(|| Failure::Interrupted("the server sent a part, and did not say which".into()))?
+            start.ok_or_else(|| Failure::Interrupted("the server sent a range, but did not say which".into()))?
         } else {
             0
         };

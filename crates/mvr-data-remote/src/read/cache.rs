@@ -6,7 +6,8 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use arrow_buffer::Buffer;
@@ -14,8 +15,7 @@ use mvr_data::checksum::forget_verified_files;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, parse_digest};
 use mvr_data::storage::{CACHE_VARIABLE, CacheFolder, map_file, writes};
-use mvr_data::{Error, ErrorKind, Result};
-use mvr_data::{limits, progress, spelling};
+use mvr_data::{Error, ErrorKind, Result, limits, progress, spelling};
 
 use super::unfinished::{UNFINISHED, Unfinished};
 use crate::net::DISK_FULL;
@@ -24,7 +24,7 @@ use crate::net::DISK_FULL;
 const OWN_FOLDER: &str = "sha256";
 /// What a file takes on disk, however small it is.
 const BLOCK_BYTES: u64 = 4096;
-/// A process adds at most the limit over this before it counts again what all processes have added.
+/// A process may add `limit / SHARES` bytes before it counts again what all processes have added.
 const SHARES: u64 = 16;
 
 #[derive(Debug)]
@@ -120,7 +120,8 @@ impl Cache {
     /// The bytes under `key`, unchecked. A file that cannot be read counts as absent.
     pub(crate) fn get(&self, key: &Digest) -> Option<Buffer> {
         let file = File::open(self.path_of(key)).ok()?;
-        let _it_may_be_another_users = file.set_modified(SystemTime::now());
+        // This fails if the file belongs to another user.
+        let _ = file.set_modified(SystemTime::now());
         map_file(&file).ok()
     }
 

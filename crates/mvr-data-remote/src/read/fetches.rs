@@ -13,7 +13,7 @@ use mvr_data::{Error, Progress, Result};
 
 use crate::net::count_fetched;
 
-/// Past this many, the oldest is given up. A scan that stopped early never collects its own.
+/// The most uncollected fetches, past which the oldest is given up. A scan that stopped early never collects its own.
 const MOST_FETCHES: usize = 32;
 const TICK: Duration = Duration::from_millis(50);
 
@@ -21,7 +21,7 @@ const TICK: Duration = Duration::from_millis(50);
 #[derive(Debug, Default)]
 pub(super) struct Fetches(Mutex<VecDeque<Arc<Fetch>>>);
 
-/// Once nobody holds it, it is cancelled and waited for, so that it leaves no half of a file in the cache.
+/// One background fetch. Dropping it cancels it and waits for it, so that it leaves no partial file in the cache.
 #[derive(Debug)]
 pub(super) struct Fetch {
     digest: Digest,
@@ -40,7 +40,8 @@ struct Outcome {
 impl Drop for Fetch {
     fn drop(&mut self) {
         self.progress.cancel();
-        let _its_outcome_is_not_wanted = self.thread.take().map(JoinHandle::join);
+        // Nobody wants its outcome.
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 

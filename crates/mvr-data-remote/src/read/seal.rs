@@ -6,8 +6,7 @@ use arrow_buffer::Buffer;
 use mvr_data::checksum::{FileList, parse_stored_digest, sha256};
 use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
-use mvr_data::limits;
-use mvr_data::{Error, ErrorKind, Result, RuleCode};
+use mvr_data::{Error, ErrorKind, Result, RuleCode, limits};
 
 use super::{Cache, Server};
 use crate::address::{Address, Place};
@@ -107,7 +106,7 @@ fn key_of_address(address: &Address) -> Option<Digest> {
     is_on_hub.then(|| sha256(format!("the last digest at {address} of {}", hub::endpoint()).as_bytes()))
 }
 
-/// That package's digest, if it cannot have changed or the Hub is not to be asked.
+/// The digest of the package that was last at an address, if it cannot have changed or the Hub is offline.
 fn last_digest_at(address: &Address, cache: &Cache) -> Option<Digest> {
     let Place::Hub(folder) = &address.place else { return None };
     if !crate::address::is_commit(folder.revision()) && !hub::is_offline() {

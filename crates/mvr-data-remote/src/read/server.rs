@@ -2,17 +2,17 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use mvr_data::checksum::Hasher;
 use mvr_data::format::names::{Digest, MANIFEST};
-use mvr_data::limits;
 use mvr_data::threads::{PerProcess, locked};
-use mvr_data::{Error, Result, RuleCode};
+use mvr_data::{Error, Result, RuleCode, limits};
 
 use crate::address::{Address, Place};
-use crate::cloud::Bucket;
+use crate::cloud;
 use crate::hub::Hub;
 use crate::net::{Failure, SizeLimit, Span, Transport, download, until_intact};
 use crate::web::WebServer;
@@ -49,7 +49,7 @@ impl Server {
         }
         let transport: Arc<dyn Transport> = match &self.address.place {
             Place::Hub(folder) => Arc::new(Hub::new(folder)?),
-            Place::Bucket(folder) => Arc::new(Bucket::connect(folder)?),
+            Place::Bucket(folder) => Arc::new(cloud::connect(folder)?),
             Place::Web(url) => Arc::new(WebServer::new(url)?),
         };
         Ok(slot.insert(transport).clone())
@@ -65,7 +65,7 @@ impl Server {
         Ok(())
     }
 
-    /// Whether the server has answered a request for a part with the whole file.
+    /// Whether the server has answered a request for a range with the whole file.
     pub(super) fn ignores_ranges(&self) -> bool {
         self.ignores_ranges.load(Relaxed)
     }
@@ -98,7 +98,7 @@ impl Server {
         Ok(is_there.then_some(bytes))
     }
 
-    /// The same for a file that no digest vouches for. It is fetched until two replies in a row agree.
+    /// Fetches a small file that no digest vouches for, until two replies in a row agree.
     pub(crate) fn fetch_confirmed(&self, path: &str, limit: SizeLimit<'_>) -> Result<Option<Vec<u8>>> {
         let mut last_reply = self.fetch_small(path, limit)?;
         until_intact(|| {
@@ -111,16 +111,16 @@ impl Server {
         })
     }
 
-    /// Writes a listed file, or a part of it, to `file` in `folder`. It is an error if the bytes do not have `digest`.
+    /// Writes a listed file, or a range of it, to `file` in `folder`. It is an error if the bytes do not have `digest`.
     pub(crate) fn fetch_checked(
         &self,
         path: &str,
-        part: Option<&Range<u64>>,
+        range: Option<&Range<u64>>,
         digest: &Digest,
         file: &mut dyn std::io::Write,
         folder: &Path,
     ) -> Result<()> {
-        let span = part.map_or_else(Span::default, |part| Span { start: part.start, end: Some(part.end) });
+        let span = range.map_or_else(Span::default, |range| Span { start: range.start, end: Some(range.end) });
         let limit =
             if path == MANIFEST { SizeLimit::Stated(limits::MANIFEST_BYTES) } else { SizeLimit::OnDisk(folder) };
         let mut hasher = Hasher::default();

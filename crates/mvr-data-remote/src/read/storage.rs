@@ -18,11 +18,11 @@ use super::{Cache, Seal, Server, digest_line};
 use crate::address::Address;
 use crate::net::until_intact;
 
-/// How many files a scan has on their way. Payloads are small, so their requests take longer than their bytes.
+/// How many files a scan fetches ahead. Payloads are small, so their requests take longer than their bytes.
 const SHARDS_AHEAD: usize = 4;
 const PAYLOADS_AHEAD: usize = 16;
 
-/// Its listing is the package's `checksums.sha256`.
+/// A package on a server. Its `checksums.sha256` serves as the listing of its files.
 pub(crate) struct RemoteStorage {
     root: PathBuf,
     pinned_address: String,
@@ -54,10 +54,10 @@ impl CheckedFiles {
         self.checked().contains(digest) && self.cache.has(digest)
     }
 
-    fn get(&self, path: &str, part: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
+    fn get(&self, path: &str, range: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
         let is_checked = self.checked().contains(digest);
-        let is_sound = |cached: &Buffer| is_checked || (self.may_use_cached(digest) && sha256(cached) == *digest);
-        let from_cache = || self.cache.get(digest).filter(is_sound);
+        let is_intact = |cached: &Buffer| is_checked || (self.may_use_cached(digest) && sha256(cached) == *digest);
+        let from_cache = || self.cache.get(digest).filter(is_intact);
         let bytes = until_intact(|| {
             if let Some(cached) = from_cache() {
                 return Ok(cached);
@@ -67,7 +67,8 @@ impl CheckedFiles {
             if let Some(cached) = from_cache() {
                 return Ok(cached);
             }
-            self.cache.fill(unfinished, |file| self.server.fetch_checked(path, part, digest, file, self.cache.folder()))
+            self.cache
+                .fill(unfinished, |file| self.server.fetch_checked(path, range, digest, file, self.cache.folder()))
         })?;
         self.checked().insert(*digest);
         Ok(bytes)
@@ -79,7 +80,7 @@ fn checked_slice(file: &Buffer, range: &Range<u64>, digest: &Digest) -> Option<B
     if range.end > file.length() {
         return None;
     }
-    file.read_range(range.clone()).ok().filter(|part| sha256(part) == *digest)
+    file.read_range(range.clone()).ok().filter(|slice| sha256(slice) == *digest)
 }
 
 impl RemoteStorage {
@@ -113,13 +114,13 @@ impl RemoteStorage {
         self.fetches().start(digest, move || files.get(&path, None, &digest))
     }
 
-    fn mapped_part(&self, path: &str, range: &Range<u64>, digest: &Digest) -> Result<Buffer> {
+    fn mapped_slice(&self, path: &str, range: &Range<u64>, digest: &Digest) -> Result<Buffer> {
         let cache = &self.files.cache;
         let whole_file = self.digest_of(path)?;
         if self.files.may_use_cached(whole_file)
-            && let Some(part) = cache.get(whole_file).and_then(|file| checked_slice(&file, range, digest))
+            && let Some(slice) = cache.get(whole_file).and_then(|file| checked_slice(&file, range, digest))
         {
-            return Ok(part);
+            return Ok(slice);
         }
         if !self.files.server.ignores_ranges() || cache.has(digest) {
             return self.files.get(path, Some(range), digest);
@@ -193,9 +194,9 @@ impl Storage for RemoteStorage {
         Ok(Some(Arc::new(Self::of(self.root.clone(), seal, files))))
     }
 
-    /// A copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
+    /// Returns a copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
-        Ok(Buffer::from_slice_ref(self.mapped_part(path, &range, digest)?.as_slice()))
+        Ok(Buffer::from_slice_ref(self.mapped_slice(path, &range, digest)?.as_slice()))
     }
 
     fn has_part(&self, path: &str, digest: &Digest) -> bool {
@@ -210,7 +211,8 @@ impl Storage for RemoteStorage {
             }
             let wanted = self.seal.list.digest_of(path).filter(|_| path != FILE_LIST);
             if let Some(digest) = wanted.filter(|digest| !self.files.is_ready(digest)) {
-                let _reported_when_the_file_is_opened = self.start_fetch(path, *digest);
+                // A failure is reported when the file is opened.
+                let _ = self.start_fetch(path, *digest);
             }
         }
     }

@@ -9,23 +9,22 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use mvr_data::Result;
 use mvr_data::error::InFile;
 use mvr_data::format::names::Digest;
-use mvr_data::progress;
+use mvr_data::{Result, progress};
 use tempfile::{NamedTempFile, TempPath};
 
-/// How the names of such files and their links start.
+/// The prefix of the names of unfinished files and their links.
 pub(super) const UNFINISHED: &str = "fetching-";
 /// A file that has not grown for this long is taken to be left by a killed process.
-const PATIENCE: Duration = if cfg!(test) { Duration::from_millis(500) } else { Duration::from_secs(3) };
+const ABANDONED_AFTER: Duration = if cfg!(test) { Duration::from_millis(500) } else { Duration::from_secs(3) };
 const TICK: Duration = Duration::from_millis(10);
 
-/// Dropping it removes the file and the link.
+/// A file that is being fetched. Dropping it removes the file and the link.
 pub(super) struct Unfinished {
     pub(super) digest: Digest,
     pub(super) file: NamedTempFile,
-    /// Absent where the file system has no links.
+    /// The link to the file. There is none if the file system has no links.
     pub(super) announcement: Option<TempPath>,
 }
 
@@ -58,7 +57,7 @@ fn wait_for_other(link: &Path) -> Result<bool> {
         if std::mem::replace(&mut last_length, length) != length {
             last_growth = Instant::now();
         }
-        if last_growth.elapsed() > PATIENCE {
+        if last_growth.elapsed() > ABANDONED_AFTER {
             return Ok(remove_abandoned(link, name));
         }
         std::thread::sleep(TICK);
@@ -69,7 +68,8 @@ fn wait_for_other(link: &Path) -> Result<bool> {
 
 fn remove_abandoned(link: &Path, file_name: PathBuf) -> bool {
     if file_name.components().count() == 1 && file_name.to_string_lossy().starts_with(UNFINISHED) {
-        let _it_may_have_gone = fs::remove_file(link.with_file_name(file_name));
+        // The file may be gone already.
+        let _ = fs::remove_file(link.with_file_name(file_name));
     }
     fs::remove_file(link).is_ok() || !link.is_symlink()
 }
