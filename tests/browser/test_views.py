@@ -110,7 +110,7 @@ def test_pictures_show_and_sound_plays(page, site):
 def test_svg_and_html_run_nothing_even_in_a_tab_of_their_own(page, site):
     visit(page, site + VIEWS["documents"])
     expect(page.locator(".picture").first).to_have_js_property("naturalWidth", 90)
-    addresses = page.locator(".part h3 a").evaluate_all("links => links.map(link => link.href)")
+    addresses = page.locator(".component h3 a").evaluate_all("links => links.map(link => link.href)")
     assert len(addresses) == 4
     for address in addresses:
         page.goto(address)

@@ -19,10 +19,10 @@ mod fixtures;
 mod links;
 mod options;
 mod pages;
-mod parts;
 mod server;
 mod site;
 mod viewer;
+mod widgets;
 
 pub use command::View;
 pub use options::ViewOptions;

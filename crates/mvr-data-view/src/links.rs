@@ -1,12 +1,12 @@
-//! The address of each view. IDs go after the `?`, where a browser leaves `..` and `/` alone.
+//! The address of each page. IDs go after the `?`, where a browser leaves `..` and `/` alone.
 
 use mvr_data::TableRole;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// The parameters of one view.
+/// The parameters of one page.
 pub(crate) trait Link: Serialize + DeserializeOwned + Send + 'static {
-    /// Relative, so that no page holds the secret that each address starts with.
+    /// The page's path. It is relative, so that no page holds the secret that each address starts with.
     const PATH: &'static str;
 
     fn href(&self) -> String {
@@ -15,7 +15,7 @@ pub(crate) trait Link: Serialize + DeserializeOwned + Send + 'static {
         if parameters.is_empty() { Self::PATH.into() } else { format!("{}?{parameters}", Self::PATH) }
     }
 
-    /// The address with which the user agrees to the download that this view needs.
+    /// The address with which the user agrees to the download that this page needs.
     fn href_agreeing_to_fetch(&self) -> String {
         let href = self.href();
         let separator = if href.contains('?') { '&' } else { '?' };
@@ -81,7 +81,7 @@ impl Link for OverviewLink {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ListLink {
     pub(crate) of: Side,
-    /// An ID, or words.
+    /// The ID or the words to search for.
     pub(crate) find: Option<String>,
     /// The row at which the page starts.
     pub(crate) from: Option<usize>,
@@ -100,7 +100,7 @@ impl Link for ListLink {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ObjectLink {
     pub(crate) id: String,
-    /// The first of the judgments that are shown.
+    /// The position of the first judgment that is shown.
     pub(crate) from: Option<usize>,
 }
 
@@ -114,9 +114,9 @@ pub(crate) struct QueryLink {
     pub(crate) split: Option<String>,
     /// The metric of the search, if no run is given.
     pub(crate) metric: Option<String>,
-    /// The first of the results that are shown.
+    /// The position of the first result that is shown.
     pub(crate) from: Option<usize>,
-    /// The first of the judged objects that are shown.
+    /// The position of the first judged object that is shown.
     pub(crate) judged_from: Option<usize>,
 }
 
@@ -157,7 +157,7 @@ pub(crate) struct RunsLink {
     pub(crate) run: Option<String>,
     pub(crate) measure: Option<String>,
     pub(crate) order: Option<Order>,
-    /// The first of the queries that are shown.
+    /// The position of the first query that is shown.
     pub(crate) from: Option<usize>,
 }
 
@@ -165,7 +165,7 @@ impl Link for RunsLink {
     const PATH: &'static str = "./runs";
 }
 
-/// A picture's size, if it is not sent as it is stored.
+/// The size to which a picture is scaled down.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Size {
@@ -173,13 +173,13 @@ pub(crate) enum Size {
     Large,
 }
 
-/// One component's bytes.
+/// The address of one component's bytes.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct PayloadLink {
     pub(crate) of: Side,
     pub(crate) id: String,
     /// The component's position in its object.
-    pub(crate) part: usize,
+    pub(crate) component: usize,
     pub(crate) size: Option<Size>,
 }
 

@@ -1,11 +1,10 @@
-//! The server, as its users hold it.
+//! Starts the server, and opens it in a browser.
 
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::OnceLock;
 
-use mvr_data::{DataReader, Error, Notice, Result};
-use mvr_data::{progress, spelling};
+use mvr_data::{DataReader, Error, Notice, Result, progress, spelling};
 use tempfile::NamedTempFile;
 
 use crate::options::ViewOptions;
@@ -45,12 +44,12 @@ impl Viewer {
         })
     }
 
-    /// The address of the first page. It has a random part, without which every request is refused.
+    /// The address of the first page. It has a random segment, without which every request is refused.
     pub fn address(&self) -> String {
         format!("http://{}/{}/", self.socket, self.secret)
     }
 
-    /// What the user should know. The first page shows them too.
+    /// The notes and allowed doubts about the packages and runs. The first page shows them too.
     pub fn warnings(&self) -> &[Notice] {
         &self.site.warnings
     }

@@ -4,11 +4,12 @@ use askama::Template;
 use mvr_data::Result;
 use mvr_data::format::rows::object_ids;
 
-use super::states::FetchRequest;
-use super::{Failure, Page, Section, require_lookups};
+use super::fetch::FetchRequest;
+use super::page::require_lookups;
+use super::{Failure, Page, Section};
 use crate::links::{Link, ListLink, Side};
-use crate::parts::{Card, Pager, count_of};
 use crate::site::{Site, find_words, is_relevant};
+use crate::widgets::{Card, Pager, count_of};
 
 const PAGE_SIZE: usize = 24;
 
@@ -18,14 +19,14 @@ struct List<'a> {
     title: &'static str,
     side: Side,
     words: &'a str,
-    /// Each card, and for a query how it is judged.
+    /// Each object's card and, for a query, a summary of its judgments.
     entries: Vec<(Card, String)>,
     listing: Listing,
 }
 
 enum Listing {
     All(Pager),
-    /// With the address at which the ID is taken for words.
+    /// An object has the ID. The string is the address that searches for the ID as words.
     ById(String),
     /// `next` is the address of the next matches.
     ByWords {

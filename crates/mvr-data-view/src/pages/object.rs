@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use askama::Template;
 
-use super::{Failure, Page, Section, require_lookups};
+use super::page::require_lookups;
+use super::{Failure, Page, Section};
 use crate::links::{Link, ObjectLink, Side, WhyLink};
-use crate::parts::{Card, Content, Label, Pager, shown_id};
 use crate::site::Site;
+use crate::widgets::{Card, Content, Label, Pager, shown_id};
 
 const PAGE_SIZE: usize = 10;
 

@@ -4,16 +4,17 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use askama::Template;
-use mvr_data::{ErrorKind, Result};
+use mvr_data::{ErrorKind, Labels, Result};
 
-use super::states::FetchRequest;
-use super::{Failure, Page, Section, metric_choice, metric_of};
+use super::fetch::FetchRequest;
+use super::page::{metric_choice, metric_of};
+use super::{Failure, Page, Section};
 use crate::links::{Link, QueryLink, Side, WhyLink};
-use crate::parts::{Card, Choice, Content, Label, Pager, count_of, shown_id};
-use crate::site::{Labels, Ranking, Site, is_relevant};
+use crate::site::{Ranking, Site, is_relevant};
+use crate::widgets::{Card, Choice, Content, Label, Pager, count_of, shown_id};
 
 const PAGE_SIZE: usize = 10;
-/// The table of judged objects has the rest.
+/// The most missed objects that a column shows. The table of judged objects has the rest.
 const MOST_MISSED: usize = 5;
 
 #[derive(Template)]
@@ -21,10 +22,10 @@ const MOST_MISSED: usize = 5;
 struct Query {
     id: String,
     warning: Option<String>,
-    /// `None` if only runs or judgments know the query.
+    /// The query's content, or `None` if only runs or judgments know the query.
     content: Option<Content>,
     choices: Vec<Choice>,
-    /// What stands in place of rankings, if there can be none.
+    /// Why there are no rankings, if there can be none.
     obstacle: Option<Obstacle>,
     columns: Vec<Column>,
     results_pager: Pager,
@@ -43,7 +44,7 @@ struct Column {
     name: String,
     /// A measure's name and value.
     headline: Option<(&'static str, f64)>,
-    /// How many results it has in all.
+    /// The run's total number of results for the query.
     depth: usize,
     results: Vec<Entry>,
     /// Relevant objects that are not on this page or an earlier one.
@@ -63,7 +64,7 @@ struct Entry {
 /// A row of the table of judged objects.
 struct Judged {
     entry: Entry,
-    /// In each run.
+    /// The object's rank in each run.
     ranks: Vec<Option<usize>>,
 }
 

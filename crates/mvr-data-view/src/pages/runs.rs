@@ -7,8 +7,8 @@ use mvr_data_search::Comparison;
 
 use super::{Failure, Page, Section};
 use crate::links::{Link, Order, QueryLink, RunsLink, Side};
-use crate::parts::{Card, Choice, Pager, shown_id};
 use crate::site::{Scores, Site};
+use crate::widgets::{Card, Choice, Pager, shown_id};
 
 const PAGE_SIZE: usize = 20;
 
@@ -44,7 +44,7 @@ struct TableRow {
 struct SortedQueries {
     choices: Vec<Choice>,
     run: String,
-    /// `None` if there is only one run.
+    /// The baseline's name, or `None` if there is only one run.
     baseline: Option<String>,
     measure: String,
     rows: Vec<QueryRow>,
@@ -54,7 +54,7 @@ struct SortedQueries {
 struct QueryRow {
     card: Card,
     value: f64,
-    /// 0 if there is only one run.
+    /// The baseline's value, or 0 if there is only one run.
     baseline_value: f64,
 }
 
@@ -131,7 +131,7 @@ fn scored(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<
 fn position_of(names: &[&str], wanted: Option<&str>, noun: &str) -> Result<usize> {
     let Some(wanted) = wanted else { return Ok(0) };
     let position = names.iter().position(|name| *name == wanted);
-    position.ok_or_else(|| Error::invalid(format!("{} is no {noun} to choose here", quoted(wanted))))
+    position.ok_or_else(|| Error::invalid(format!("unknown {noun} {}", quoted(wanted))))
 }
 
 fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<SortedQueries> {

@@ -2,29 +2,12 @@
 
 use askama::Template;
 use axum::http::StatusCode;
-use mvr_data::{Error, ErrorKind, Stage};
+use mvr_data::error::catch_bugs;
+use mvr_data::{Error, ErrorKind, Result, Stage};
 
+use super::fetch::FetchRequest;
 use super::{Failure, Page};
-use crate::links::Link;
-use crate::parts::thousands;
-use crate::site::Fetch;
-
-/// Asks the user to agree to a download.
-#[derive(Debug, Template)]
-#[template(path = "parts/fetch.html")]
-pub(crate) struct FetchRequest {
-    fetch: Fetch,
-    href: String,
-}
-
-impl askama::filters::HtmlSafe for FetchRequest {}
-
-impl FetchRequest {
-    /// `link` is the view that needs the download.
-    pub(super) fn new(fetch: Fetch, link: &impl Link) -> Self {
-        Self { fetch, href: link.href_agreeing_to_fetch() }
-    }
-}
+use crate::widgets::thousands;
 
 #[derive(Template)]
 #[template(path = "state.html")]
@@ -73,4 +56,9 @@ pub(crate) fn failed(failure: Failure) -> Page {
     let title = if status == StatusCode::NOT_FOUND { "Not found" } else { "This page cannot be shown" };
     let is_damaged = matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Incomplete);
     State::Failed { title, message: error.to_string(), is_damaged }.into_page(status, title)
+}
+
+/// The page that `make` gives, or else one that says why there is none.
+pub(crate) fn catch_failure(make: impl FnOnce() -> Result<Page, Failure>) -> Page {
+    catch_bugs(|| Ok(make())).map_err(Failure::from).flatten().unwrap_or_else(failed)
 }

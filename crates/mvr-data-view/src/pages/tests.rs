@@ -1,9 +1,11 @@
-use mvr_data::{Allow, Doubt};
+use mvr_data::{Allow, DataReader, Doubt};
 
+use super::states::catch_failure;
 use super::*;
 use crate::ViewOptions;
 use crate::fixtures::{Fixture, HOSTILE};
-use crate::links::{ObjectLink, QueryLink, WhyLink};
+use crate::links::{ListLink, ObjectLink, QueryLink, RunsLink, Side, WhyLink};
+use crate::site::Site;
 
 /// A page's text without its tags, in single spaces.
 fn text_of(page: Result<Page, Failure>) -> String {
@@ -13,11 +15,11 @@ fn text_of(page: Result<Page, Failure>) -> String {
 }
 
 #[track_caller]
-fn assert_in_order(text: &str, parts: &[&str]) {
+fn assert_in_order(text: &str, phrases: &[&str]) {
     let mut rest = text;
-    for part in parts {
-        assert!(rest.contains(part), "{part} is missing or out of order in {text}");
-        rest = rest.split_once(part).unwrap().1;
+    for phrase in phrases {
+        assert!(rest.contains(phrase), "{phrase} is missing or out of order in {text}");
+        rest = rest.split_once(phrase).unwrap().1;
     }
 }
 

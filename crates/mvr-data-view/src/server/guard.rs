@@ -7,7 +7,7 @@ use axum::http::{HeaderName, HeaderValue, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 
-/// The pages have no script at all, so none may run, even if a template should fail to escape something.
+/// The content security policy of pages. They have no script, so none may run, even if a template fails to escape one.
 const PAGE_POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; media-src 'self'; \
                            form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -35,7 +35,8 @@ pub(super) async fn guard(State(root): State<String>, request: Request, next: Ne
     response
 }
 
-/// A site that points its own name at 127.0.0.1 still sends that name. Any port passes, since a tunnel has its own.
+/// Whether a request names this machine as its host, which stops DNS rebinding. Any port passes, since a tunnel has its
+/// own.
 fn is_for_this_machine(request: &Request) -> bool {
     let host = request.headers().get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     host.is_some_and(|host| ["127.0.0.1", "localhost", "[::1]"].contains(&host.host()))

@@ -9,7 +9,7 @@ use mvr_data::{Progress, Stage};
 use tokio::sync::watch;
 
 /// How long a request waits for its job.
-const PATIENCE: Duration = Duration::from_millis(750);
+const LONGEST_WAIT: Duration = Duration::from_millis(750);
 /// A job that nobody has asked about for this long is cancelled when another page is asked for.
 const ABANDONED_AFTER: Duration = Duration::from_secs(5);
 
@@ -24,7 +24,7 @@ struct Job<T> {
     last_asked: Instant,
 }
 
-/// By address.
+/// The jobs that are running or uncollected, by their page's address.
 pub(super) struct Jobs<T>(Mutex<HashMap<String, Job<T>>>);
 
 impl<T> Default for Jobs<T> {
@@ -50,7 +50,7 @@ impl<T: Clone + Send + Sync + 'static> Jobs<T> {
             }
             handles
         };
-        let waited = tokio::time::timeout(PATIENCE, result.wait_for(Option::is_some)).await;
+        let waited = tokio::time::timeout(LONGEST_WAIT, result.wait_for(Option::is_some)).await;
         let Some(done) = waited.ok().and_then(|sent| sent.ok()?.clone()) else {
             return JobState::Running(progress.stage());
         };

@@ -15,13 +15,14 @@ use mvr_data::error::{catch_bugs, guard_decoder};
 use mvr_data::{Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 
-use super::Server;
+use super::state::Server;
 use crate::links::{PayloadLink, Size};
 use crate::pages::states::status_of;
-use crate::parts::{Medium, media_type_of};
 use crate::site::Collection;
+use crate::widgets::{Medium, media_type_of};
 
-/// An SVG that is opened in a tab of its own is a document. This gives it no script, no origin and no network.
+/// The content security policy of payloads. An SVG in a tab of its own is a document, and gets no script, origin or
+/// network.
 const PAYLOAD_POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 /// A decoded picture may take 512 MiB, so only a few are decoded at once.
 static READERS: Semaphore = Semaphore::const_new(4);
@@ -58,7 +59,7 @@ pub(super) async fn send(
 
 fn read(collection: &Collection, link: &PayloadLink) -> Result<Payload> {
     let object = collection.content(link.of, &link.id)?;
-    let Some(component) = object.as_ref().and_then(|object| object.components.get(link.part)) else {
+    let Some(component) = object.as_ref().and_then(|object| object.components.get(link.component)) else {
         return Err(Error::new(ErrorKind::UnknownId, "there is no such component"));
     };
     let bytes = Bytes::from_owner(component.read()?);
@@ -96,7 +97,7 @@ fn resized(bytes: &[u8], size: Size) -> ImageResult<Vec<u8>> {
     Ok(png.into_inner())
 }
 
-/// Players ask for ranges in order to seek. Anything but one valid range gets all the bytes.
+/// Answers with the range that a player asks for in order to seek. Anything but one valid range gets all the bytes.
 fn wanted_range(bytes: Bytes, headers: &HeaderMap) -> Response {
     let header = headers.get(RANGE).and_then(|header| header.to_str().ok());
     let ranges = header.and_then(|header| http_range_header::parse_range_header(header).ok());
@@ -104,8 +105,8 @@ fn wanted_range(bytes: Bytes, headers: &HeaderMap) -> Response {
     match ranges.as_deref() {
         Some([range]) if !bytes.is_empty() => {
             let content_range = format!("bytes {}-{}/{}", range.start(), range.end(), bytes.len());
-            let part = bytes.slice(*range.start() as usize..=*range.end() as usize);
-            (StatusCode::PARTIAL_CONTENT, [(CONTENT_RANGE, content_range)], part).into_response()
+            let slice = bytes.slice(*range.start() as usize..=*range.end() as usize);
+            (StatusCode::PARTIAL_CONTENT, [(CONTENT_RANGE, content_range)], slice).into_response()
         }
         _ => bytes.into_response(),
     }

@@ -1,11 +1,10 @@
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 
-use mvr_data::Progress;
+use mvr_data::{ErrorKind, Progress};
 
-use super::*;
 use crate::fixtures::{Fixture, HOSTILE};
-use crate::links::{Side, Size};
+use crate::links::{Link, PayloadLink, Side, Size};
 use crate::{ViewOptions, Viewer};
 
 struct Answer {
@@ -44,8 +43,8 @@ fn with_server(test: impl FnOnce(&Place)) {
     assert_eq!(server.join().unwrap().unwrap_err().kind(), ErrorKind::Cancelled);
 }
 
-fn payload(part: usize, size: Option<Size>) -> String {
-    format!("GET {}", PayloadLink { of: Side::Objects, id: HOSTILE.into(), part, size }.href())
+fn payload(component: usize, size: Option<Size>) -> String {
+    format!("GET {}", PayloadLink { of: Side::Objects, id: HOSTILE.into(), component, size }.href())
 }
 
 #[test]
@@ -91,8 +90,8 @@ fn only_the_printed_address_answers() {
 #[test]
 fn a_document_is_sent_as_text_or_as_a_download() {
     with_server(|place| {
-        for (part, media_type) in [(1, "text/plain"), (2, "application/octet-stream")] {
-            let answer = ask(place, &payload(part, None), &["Host: localhost"]);
+        for (component, media_type) in [(1, "text/plain"), (2, "application/octet-stream")] {
+            let answer = ask(place, &payload(component, None), &["Host: localhost"]);
             assert!(answer.head.contains(&format!("content-type: {media_type}")), "{}", answer.head);
             assert!(answer.head.contains("content-security-policy: sandbox"), "{}", answer.head);
             assert_eq!(answer.body, HOSTILE.as_bytes());

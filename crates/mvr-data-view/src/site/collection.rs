@@ -1,14 +1,16 @@
 //! One collection, as a Raw package, an Embedded one, or both.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
+use mvr_data::error::if_present;
 use mvr_data::validate::describe_other_source;
-use mvr_data::{DataReader, Doubt, Error, ErrorKind, Notice, ObjectVectors, PackageKind, RawObject, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Notice, ObjectVectors, PackageKind, RawObject, Result, TableRole};
 
 use crate::links::Side;
 
 pub(crate) struct Collection {
-    /// One or two. They verify what they read.
+    /// One or two packages, which verify what they read.
     packages: Vec<DataReader>,
     /// Set if the vectors were made from other content than is shown.
     pub(crate) source_warning: Option<String>,
@@ -22,16 +24,8 @@ pub(crate) struct Collection {
 pub(crate) struct Fetch {
     pub(crate) address: String,
     pub(crate) shards: usize,
-    /// True if an index would have spared it.
+    /// Whether the download is only for a lookup, which an index would avoid.
     pub(crate) is_for_lookup: bool,
-}
-
-/// Turns "no such ID" into `None`.
-fn if_present<T>(found: Result<T>) -> Result<Option<T>> {
-    match found {
-        Err(error) if error.kind() == ErrorKind::UnknownId => Ok(None),
-        found => found.map(Some),
-    }
 }
 
 impl Collection {
@@ -89,12 +83,12 @@ impl Collection {
         self.main().manifest().data_name()
     }
 
-    /// `None` if no Raw package is given, or it lacks the object.
+    /// An object's content, or `None` if no Raw package is given or it lacks the object.
     pub(crate) fn content(&self, side: Side, id: &str) -> Result<Option<RawObject>> {
         self.raw().map_or(Ok(None), |raw| if_present(raw.object(side.role(), id)))
     }
 
-    /// The stored values. `None` if no Embedded package is given, or it lacks the object.
+    /// An object's vectors as they are stored, or `None` if no Embedded package is given or it lacks the object.
     pub(crate) fn vectors(&self, side: Side, id: &str) -> Result<Option<ObjectVectors>> {
         self.embedded().map_or(Ok(None), |embedded| if_present(embedded.stored_vectors(side.role(), id)))
     }

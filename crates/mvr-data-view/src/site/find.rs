@@ -1,17 +1,16 @@
 //! Finding objects by words. There is no index of words, so it reads on until a page is full.
 
 use mvr_data::format::rows::object_ids;
-use mvr_data::progress;
 use mvr_data::read::TokenReader;
-use mvr_data::{DataReader, PackageKind, RawObject, Result};
+use mvr_data::{DataReader, PackageKind, RawObject, Result, progress};
 
 use crate::links::Side;
-use crate::parts::{Medium, tokens_as_text};
+use crate::widgets::{Medium, tokens_as_text};
 
 /// The objects that a search for words found.
 pub(crate) struct Found {
     pub(crate) ids: Vec<String>,
-    /// The row at which to go on, unless the table has ended.
+    /// The row at which the search continues, or `None` at the end of the table.
     pub(crate) next_row: Option<usize>,
 }
 

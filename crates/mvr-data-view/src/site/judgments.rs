@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) use mvr_data::Labels;
 use mvr_data::index::QrelsBuilder;
-use mvr_data::progress;
 use mvr_data::read::choose_split;
 use mvr_data::text::quoted;
-use mvr_data::{DataReader, Error, Qrels, Result};
+use mvr_data::{DataReader, Error, Labels, Qrels, Result, progress};
 use mvr_data_search::EvalOptions;
 
 use super::Run;
@@ -20,7 +18,7 @@ pub(crate) fn is_relevant(label: i16) -> bool {
 pub(crate) struct Judgments(Vec<(String, Qrels)>);
 
 impl Judgments {
-    /// Takes those of the first package that has any.
+    /// Reads the judgments of the first package that has any.
     pub(super) fn load(packages: &[DataReader], runs: &[Run], first_split: Option<&str>) -> Result<Self> {
         let mut by_split = BTreeMap::<String, QrelsBuilder>::new();
         for package in packages {

@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use mvr_data::{DataReader, Error, Notice, Qrels, Result};
+use mvr_data::{DataReader, Error, Labels, Notice, Qrels, Result};
 use mvr_data_exchange::RunOptions;
 use mvr_data_exchange::commands::names_of_runs;
-use mvr_data_search::RunBuilder;
-use mvr_data_search::{EvalOptions, evaluate};
+use mvr_data_search::{EvalOptions, RunBuilder, evaluate};
 
-use super::Labels;
 use crate::ViewOptions;
 
 /// The measure that heads each ranking.
@@ -48,7 +46,7 @@ impl Run {
         qrels.keys().any(|query_id| self.has(query_id))
     }
 
-    /// It is empty if the run lacks the query.
+    /// One query's ranking, which is empty if the run lacks the query.
     pub(crate) fn ranking(&self, query_id: &str) -> Ranking {
         self.results.ranking(query_id).map(Ranking::of).unwrap_or_default()
     }

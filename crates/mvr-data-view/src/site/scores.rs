@@ -3,14 +3,13 @@
 use mvr_data::text::quoted;
 use mvr_data::{Allow, DataReader, Qrels, Result};
 use mvr_data_exchange::absent_queries;
-use mvr_data_search::Comparer;
-use mvr_data_search::{CompareOptions, Comparison};
+use mvr_data_search::{CompareOptions, Comparer, Comparison};
 
 use super::Run;
 
 pub(crate) struct Scores {
     pub(crate) comparison: Comparison,
-    /// By run, then measure, then query in the order of the judgments.
+    /// Each query's value: by run, then measure, then query in the order of the judgments.
     pub(crate) values: Vec<Vec<Vec<f64>>>,
 }
 

@@ -1,18 +1,17 @@
 //! Why a result matched: each query vector's best match, its share of the score, and its place in the object.
 
-mod places;
-
 use std::collections::BTreeMap;
 
 use askama::Template;
 use mvr_data::{Error, TableRole, Tokens};
 use mvr_data_search::{Match, explain};
-use places::Places;
 
-use super::{Failure, Page, Section, metric_choice, metric_of, require_lookups};
+use super::page::{metric_choice, metric_of, require_lookups};
+use super::places::Places;
+use super::{Failure, Page, Section};
 use crate::links::{Link, QueryLink, Side, WhyLink};
-use crate::parts::{Card, Choice, Label, Mark, shown_id};
 use crate::site::Site;
+use crate::widgets::{Card, Choice, Label, Mark, shown_id};
 
 #[derive(Template)]
 #[template(path = "why.html")]
@@ -35,9 +34,9 @@ struct Row {
     object_vector: usize,
     object_token: String,
     similarity: f64,
-    /// Of the score, in percent. `None` if the score is 0.
+    /// The match's share of the score, in percent, or `None` if the score is 0.
     share: Option<f64>,
-    /// Of the largest similarity, in percent and whatever the sign.
+    /// The length of the match's bar: its absolute similarity, in percent of the largest.
     bar: f64,
 }
 
@@ -104,7 +103,7 @@ fn rows(matches: &[Match], query_tokens: &Tokens, object_tokens: &Tokens) -> Vec
 
 /// A mark for each of the object's vectors that is a best match, in the object's order.
 fn marks(matches: &[Match], query_tokens: &Tokens) -> Vec<Mark> {
-    // Padding such as [MASK] has no place in the query's text, and says less than a word that has.
+    // Words go before padding such as [MASK], which says less about a match.
     let is_padding =
         |found: &Match| query_tokens.spans.as_ref().is_some_and(|spans| spans[found.query_vector] == [0, 0]);
     let mut in_order: Vec<_> = matches.iter().collect();

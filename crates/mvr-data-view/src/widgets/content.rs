@@ -1,4 +1,4 @@
-//! All that an object holds.
+//! An object's whole content.
 
 use askama::Template;
 use mvr_data::{Component, Error, ErrorKind, Result};
@@ -11,21 +11,21 @@ use crate::site::Collection;
 const SHOWN_BYTES: usize = 100_000;
 
 #[derive(Template)]
-#[template(path = "parts/content.html")]
+#[template(path = "widgets/content.html")]
 pub(crate) struct Content {
-    parts: Vec<Part>,
-    /// How many vectors it has, if an Embedded package is given.
+    components: Vec<ShownComponent>,
+    /// The object's number of vectors, if an Embedded package is given.
     vectors: Option<String>,
-    /// Its tokens, if they are all the content that there is.
+    /// The object's tokens as text, if there is no Raw content to show.
     tokens: String,
 }
 
 impl askama::filters::HtmlSafe for Content {}
 
-struct Part {
+struct ShownComponent {
     name: String,
     media_type: String,
-    /// Of its bytes as they are stored.
+    /// The address of the component's bytes, as they are stored.
     href: String,
     body: Body,
 }
@@ -40,12 +40,15 @@ enum Body {
 }
 
 impl Content {
-    /// It is an error if no package has the object.
+    /// Reads an object's content. Fails if no package has the object.
     pub(crate) fn of(collection: &Collection, side: Side, id: &str) -> Result<Self> {
-        let mut content = Self { parts: Vec::new(), vectors: None, tokens: String::new() };
+        let mut content = Self { components: Vec::new(), vectors: None, tokens: String::new() };
         let object = collection.content(side, id)?;
-        for (part, component) in object.iter().flat_map(|object| &object.components).enumerate() {
-            content.parts.push(Part::of(component, PayloadLink { of: side, id: id.into(), part, size: None })?);
+        for (position, component) in object.iter().flat_map(|object| &object.components).enumerate() {
+            content.components.push(ShownComponent::of(
+                component,
+                PayloadLink { of: side, id: id.into(), component: position, size: None },
+            )?);
         }
         // Vectors are not fetched from a server just to be counted.
         let embedded = collection.embedded().filter(|embedded| object.is_none() || !embedded.files().is_remote());
@@ -67,7 +70,7 @@ impl Content {
     }
 }
 
-impl Part {
+impl ShownComponent {
     fn of(component: &Component, link: PayloadLink) -> Result<Self> {
         let href = link.href();
         let body = match Medium::of(component) {

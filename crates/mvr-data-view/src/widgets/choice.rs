@@ -1,11 +1,11 @@
-//! A row of links, of which one is the current view.
+//! A row of links, of which one leads to the current page.
 
 use askama::Template;
 
 use super::shown_id;
 
 #[derive(Template)]
-#[template(path = "parts/choice.html")]
+#[template(path = "widgets/choice.html")]
 pub(crate) struct Choice {
     title: &'static str,
     options: Vec<ChoiceOption>,

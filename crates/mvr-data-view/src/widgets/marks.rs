@@ -9,12 +9,12 @@ pub(crate) struct Mark {
     pub(crate) vector: usize,
     /// The query vectors' names, best match first.
     pub(crate) matched_by: Vec<String>,
-    /// Their part of the score, over that of the vector with the largest part. It is from 0 to 1.
+    /// The vector's share of the score, divided by the largest share of any vector. It is from 0 to 1.
     pub(crate) weight: f64,
 }
 
 impl Mark {
-    /// From 1 to 4, for the shades of the style sheet.
+    /// The weight as one of the style sheet's shades, from 1 to 4.
     pub(crate) fn shade(&self) -> u8 {
         ((self.weight * 4.0).ceil() as u8).clamp(1, 4)
     }
@@ -36,7 +36,8 @@ impl Mark {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Piece {
     pub(crate) text: String,
-    /// Several vectors can stand for the same characters, as the bytes of one emoji do. The heaviest comes first.
+    /// The marks on this text, heaviest first. Several vectors can stand for the same characters, as for one emoji's
+    /// bytes.
     pub(crate) marks: Vec<Mark>,
 }
 
@@ -50,7 +51,7 @@ impl Piece {
     }
 }
 
-/// Cuts the `shown` part of a text at the marks' places. All positions count characters. Marks that overlap are joined.
+/// Cuts the `shown` range of a text at the marks' places. All positions count characters. Marks that overlap are joined.
 pub(crate) fn marked_pieces(text: &[char], shown: Range<usize>, marks: &[(Range<usize>, Mark)]) -> Vec<Piece> {
     let clipped = |place: &Range<usize>| place.start.max(shown.start)..place.end.min(shown.end);
     let mut visible: Vec<_> = marks.iter().map(|(place, mark)| (clipped(place), mark)).collect();

@@ -1,19 +1,19 @@
 //! Numbers, IDs and tokens as a page shows them.
 
 use mvr_data::Tokens;
-use mvr_data::text::{counted, printable};
+use mvr_data::text::{noun_for, printable};
 use serde_json::{Map, Value};
 
-/// `1,234,567`
+/// A number with commas between its thousands: `1,234,567`.
 pub(crate) fn thousands(number: impl TryInto<u64>) -> String {
     let digits = number.try_into().unwrap_or(u64::MAX).to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
-/// `1 query`, `1,109 queries`
+/// A count with its noun: `1 query`, `1,109 queries`.
 pub(crate) fn count_of(count: usize, noun: &str) -> String {
-    counted(count, noun).replacen(&count.to_string(), &thousands(count), 1)
+    format!("{} {}", thousands(count), noun_for(count as u64, noun))
 }
 
 /// At most `most` characters, and an ellipsis if there are more.
@@ -38,7 +38,7 @@ pub(crate) fn fields_as_text(fields: &Map<String, Value>) -> Vec<(String, String
 /// Tokens joined into words, by the marks of WordPiece, SentencePiece and byte-level BPE.
 pub(crate) fn tokens_as_text(tokens: &Tokens) -> String {
     const WORD_STARTS: [char; 2] = ['▁', 'Ġ'];
-    // Markers and padding such as [MASK] have no place in the text. On a picture, no token has.
+    // Markers and padding such as [MASK] have an empty span, and are left out. For a picture, all spans are empty.
     let spans = tokens.spans.as_deref().filter(|spans| spans.iter().any(|span| *span != [0, 0]));
     let is_text = |vector: usize| spans.is_none_or(|spans| spans[vector] != [0, 0]);
     let numbered = tokens.tokens.iter().flatten().enumerate();

@@ -7,7 +7,7 @@ use askama::Template;
 use super::thousands;
 
 #[derive(Template)]
-#[template(path = "parts/pager.html")]
+#[template(path = "widgets/pager.html")]
 pub(crate) struct Pager {
     /// The positions on this page.
     pub(crate) shown: Range<usize>,
@@ -19,7 +19,8 @@ pub(crate) struct Pager {
 impl askama::filters::HtmlSafe for Pager {}
 
 impl Pager {
-    /// `href` gives the address of the page that starts at a position. One past the end gives the last page.
+    /// Makes the links. `href` gives the address of the page that starts at a position. If `from` is past the end, the
+    /// last page is shown.
     pub(crate) fn new(from: Option<usize>, size: usize, total: usize, href: impl Fn(usize) -> String) -> Self {
         let last_start = total.saturating_sub(1) / size * size;
         let start = from.map_or(0, |from| if from < total { from } else { last_start });

@@ -29,7 +29,7 @@ impl Medium {
     }
 }
 
-/// The media type in lower case and without parameters. It is empty if the component's is none.
+/// A component's media type, in lower case and without parameters. It is empty if the stored one is malformed.
 pub(crate) fn media_type_of(component: &Component) -> String {
     component.media_type.parse().map(|parsed: mime::Mime| parsed.essence_str().into()).unwrap_or_default()
 }

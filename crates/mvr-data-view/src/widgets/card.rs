@@ -9,14 +9,14 @@ use crate::links::{Link, PayloadLink, Side, Size};
 use crate::site::{Collection, is_relevant};
 
 const EXCERPT_CHARS: usize = 240;
-/// Enough for one character more than an excerpt shows, however wide they are.
+/// The bytes that surely hold one character more than an excerpt shows.
 const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
 
 #[derive(Template, Default)]
-#[template(path = "parts/card.html")]
+#[template(path = "widgets/card.html")]
 pub(crate) struct Card {
     id: String,
-    /// `None` if the package lacks the object.
+    /// The object's page, or `None` if the package lacks the object.
     href: Option<String>,
     title: String,
     excerpt: String,
@@ -29,7 +29,8 @@ pub(crate) struct Card {
 impl askama::filters::HtmlSafe for Card {}
 
 impl Card {
-    /// An object that cannot be read gets a card that says why, so that the rest of its list is still shown.
+    /// Makes an object's card. If the object cannot be read, the card says why, so that the rest of its list is still
+    /// shown.
     pub(crate) fn of(collection: &Collection, side: Side, id: &str) -> Result<Self> {
         let mut card = Self { id: shown_id(id), href: Some(side.href_of(id)), ..Self::default() };
         match card.fill(collection, side, id) {
@@ -68,8 +69,9 @@ impl Card {
 
     fn fill_with_content(&mut self, side: Side, object: &RawObject) -> Result<()> {
         let mut others = Vec::new();
-        for (part, component) in object.components.iter().enumerate() {
-            let href = |size| Some(PayloadLink { of: side, id: object.object_id.clone(), part, size }.href());
+        for (position, component) in object.components.iter().enumerate() {
+            let href =
+                |size| Some(PayloadLink { of: side, id: object.object_id.clone(), component: position, size }.href());
             match Medium::of(component) {
                 Medium::Text if self.excerpt.len() < EXCERPT_BYTES => {
                     let bytes = component.read()?;
@@ -95,7 +97,7 @@ impl Card {
     }
 }
 
-/// What tells pictures and sounds apart, such as a label or a page's text.
+/// An object's metadata as one line. It tells pictures and sounds apart, as by a label or a page's text.
 fn metadata_in_one_line(object: &RawObject) -> Result<String> {
     let Some(metadata) = object.components.iter().find(|component| Medium::of(component) == Medium::Metadata) else {
         return Ok(String::new());
@@ -104,9 +106,9 @@ fn metadata_in_one_line(object: &RawObject) -> Result<String> {
     Ok(fields.iter().map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join(" · "))
 }
 
-/// A judgment's label, or that there is none.
+/// A judgment's label, or `None` for a pair that is not judged.
 #[derive(Template)]
-#[template(path = "parts/label.html")]
+#[template(path = "widgets/label.html")]
 pub(crate) struct Label(pub(crate) Option<i16>);
 
 impl askama::filters::HtmlSafe for Label {}

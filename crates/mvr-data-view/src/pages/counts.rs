@@ -1,17 +1,16 @@
-//! What the charts count.
+//! The counts behind the overview's charts.
 
 use std::collections::BTreeMap;
 
-use mvr_data::progress;
-use mvr_data::{DataReader, PackageKind, Result};
+use mvr_data::{DataReader, PackageKind, Result, progress};
 
 use crate::links::Side;
-use crate::parts::Medium;
 use crate::site::{Judgments, is_relevant};
+use crate::widgets::Medium;
 
 /// A larger table is sampled, so that the page opens at once.
 const MOST_ROWS: usize = 6000;
-/// A sample is a few stretches of rows, since scattered ones would each cost a batch.
+/// A sample is this many runs of consecutive rows, since scattered rows would each cost a batch.
 const STRETCHES: usize = 8;
 const STRETCH_ROWS: usize = 250;
 
@@ -19,13 +18,13 @@ const STRETCH_ROWS: usize = 250;
 pub(super) struct ObjectCounts {
     /// How many objects have each number of words, or of vectors.
     pub(super) lengths: BTreeMap<usize, u64>,
-    /// By name and modality.
+    /// How many components have each name and modality.
     pub(super) components: BTreeMap<String, u64>,
-    /// `None` if all were counted.
+    /// The size of the sample, or `None` if all objects were counted.
     pub(super) sample_size: Option<usize>,
 }
 
-/// Stretches from the first row to the last, for a table that has room for them.
+/// The rows of a sample, spread from the first row to the last. The table must be larger than the sample.
 fn sampled_rows(rows: usize) -> Vec<usize> {
     let starts = (0..STRETCHES).map(|stretch| stretch * (rows - STRETCH_ROWS) / (STRETCHES - 1));
     starts.flat_map(|start| start..start + STRETCH_ROWS).collect()
@@ -60,7 +59,7 @@ impl ObjectCounts {
         Ok(())
     }
 
-    /// Returns the object's words, if it has any text.
+    /// Counts an object's components, and returns its number of words if it has any text.
     fn add_components(&mut self, package: &DataReader, side: Side, row: usize) -> Result<Option<usize>> {
         let mut words = None;
         for component in package.object_at(side.role(), row)?.components {

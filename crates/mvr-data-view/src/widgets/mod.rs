@@ -1,4 +1,5 @@
-//! The pieces that several pages share. Each has a template in `templates/parts`, which escapes all that it is given.
+//! The widgets that several pages share. Each has a template in `templates/widgets`, which escapes all that it is
+//! given.
 
 mod card;
 mod chart;

@@ -1,16 +1,14 @@
 //! The first page: counts, charts, and each package's manifest and provenance.
 
-mod counts;
-
 use askama::Template;
-use counts::{JudgmentCounts, ObjectCounts};
 use mvr_data::{DataReader, Notice, PackageKind, Provenance, Result, TableRole, VectorDtypes};
 
-use super::states::FetchRequest;
+use super::counts::{JudgmentCounts, ObjectCounts};
+use super::fetch::FetchRequest;
 use super::{Failure, Page, Section};
 use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
-use crate::parts::{Bars, Histogram, fields_as_text, shortened, shown_id, thousands};
 use crate::site::Site;
+use crate::widgets::{Bars, Histogram, fields_as_text, shortened, shown_id, thousands};
 
 const MOST_MANIFEST_CHARS: usize = 50_000;
 

@@ -6,14 +6,14 @@ use askama::Template;
 use mvr_data::{RawObject, Result, Tokens};
 
 use crate::links::{PayloadLink, Side};
-use crate::parts::{Mark, Medium, Piece, marked_pieces, picture_source, shown_id};
 use crate::site::Collection;
+use crate::widgets::{Mark, Medium, Piece, marked_pieces, picture_source, shown_id};
 
-/// So much is shown of the text after the last token.
+/// The most characters that are shown after the last token.
 const UNREAD_CHARS: usize = 2000;
 
 #[derive(Template)]
-#[template(path = "parts/places.html")]
+#[template(path = "widgets/places.html")]
 pub(super) struct Places {
     passages: Vec<Passage>,
     /// Whether some words come after the last token.
@@ -30,14 +30,14 @@ impl askama::filters::HtmlSafe for Places {}
 struct Passage {
     name: String,
     pieces: Vec<Piece>,
-    /// What comes after the last token.
+    /// The text after the last token, which the model did not read.
     unread: String,
 }
 
 struct Picture {
-    /// `None` if the Raw package is not given, and the boxes lie on a blank page.
+    /// The picture's address. Without the Raw package there is none, and the boxes lie on a blank page.
     source: Option<String>,
-    /// Left, top, right and bottom, in percent.
+    /// Each mark with its box: left, top, right and bottom, in percent.
     boxes: Vec<([f32; 4], Mark)>,
 }
 
@@ -57,7 +57,7 @@ impl Places {
         Ok(Self { passages, is_cut, picture, vectors, marks })
     }
 
-    /// Whether a mark is drawn anywhere but by position. The link from its row leads there.
+    /// Whether a mark is drawn in the text or on the picture, so that its row can link to it.
     fn has_place(&self, mark: &Mark) -> bool {
         let in_text = self.passages.iter().flat_map(|passage| &passage.pieces).flat_map(|piece| &piece.marks);
         let on_picture = self.picture.iter().flat_map(|picture| &picture.boxes).map(|(_, mark)| mark);
@@ -89,7 +89,7 @@ fn passages_of_text(object: &RawObject, tokens: &Tokens, marks: &[Mark]) -> Resu
     if last_token_end == 0 || last_token_end > text.len() {
         return Ok(Vec::new());
     }
-    // Models drop punctuation, so that alone is no sign of a cut.
+    // Models drop punctuation, so punctuation alone after the last token does not mean that the text was cut.
     let is_cut = text[last_token_end..].iter().any(|character| character.is_alphanumeric());
     let read_end = if is_cut { last_token_end } else { text.len() };
 
@@ -120,14 +120,14 @@ fn passage_of_tokens(tokens: &Tokens, marks: &[Mark]) -> Option<Passage> {
 }
 
 impl Picture {
-    /// `None` if no token has a box.
+    /// The object's picture with its marks, or `None` if no token has a box.
     fn of(object: Option<&RawObject>, tokens: &Tokens, marks: &[Mark]) -> Option<Self> {
         const NO_PLACE: [f32; 4] = [0.0; 4];
         let boxes = tokens.boxes.as_ref().filter(|boxes| boxes.iter().any(|place| *place != NO_PLACE))?;
         let source = object.and_then(|object| {
-            let part = object.components.iter().position(|component| Medium::of(component) == Medium::Picture)?;
-            let link = PayloadLink { of: Side::Objects, id: object.object_id.clone(), part, size: None };
-            Some(picture_source(&object.components[part], link))
+            let position = object.components.iter().position(|component| Medium::of(component) == Medium::Picture)?;
+            let link = PayloadLink { of: Side::Objects, id: object.object_id.clone(), component: position, size: None };
+            Some(picture_source(&object.components[position], link))
         });
         let placed = marks.iter().filter(|mark| boxes[mark.vector] != NO_PLACE);
         let in_percent = |mark: &Mark| (boxes[mark.vector].map(|fraction| 100.0 * fraction), mark.clone());

@@ -13,7 +13,7 @@ const MOST_BARS: usize = 12;
 struct Bar {
     name: String,
     count: String,
-    /// Of the longest bar.
+    /// The bar's length, in percent of the longest bar's.
     percent: f64,
 }
 
@@ -21,15 +21,15 @@ fn bars(counts: Vec<(String, u64)>) -> Vec<Bar> {
     let largest = counts.iter().map(|(_, count)| *count).max().unwrap_or(0).max(1);
     let bar = |(name, count): (String, u64)| {
         let percent = 100.0 * count as f64 / largest as f64;
-        // Anything but nothing stays visible.
+        // Any count above zero stays visible.
         Bar { name, count: thousands(count), percent: if count > 0 { percent.max(1.0) } else { 0.0 } }
     };
     counts.into_iter().map(bar).collect()
 }
 
-/// Counts by name.
+/// A bar chart of counts by name.
 #[derive(Template)]
-#[template(path = "parts/bars.html")]
+#[template(path = "widgets/bars.html")]
 pub(crate) struct Bars {
     title: String,
     bars: Vec<Bar>,
@@ -38,7 +38,7 @@ pub(crate) struct Bars {
 impl askama::filters::HtmlSafe for Bars {}
 
 impl Bars {
-    /// `None` if nothing was counted.
+    /// Makes the chart, or returns `None` if nothing was counted.
     pub(crate) fn new(title: &str, counts: &BTreeMap<impl ToString, u64>) -> Option<Self> {
         let mut named: Vec<_> = counts.iter().map(|(name, count)| (shown_id(&name.to_string()), *count)).collect();
         if named.len() > MOST_BARS {
@@ -49,9 +49,9 @@ impl Bars {
     }
 }
 
-/// How a number is distributed.
+/// A histogram.
 #[derive(Template)]
-#[template(path = "parts/histogram.html")]
+#[template(path = "widgets/histogram.html")]
 pub(crate) struct Histogram {
     title: String,
     summary: String,
@@ -63,7 +63,7 @@ pub(crate) struct Histogram {
 impl askama::filters::HtmlSafe for Histogram {}
 
 impl Histogram {
-    /// `counts` says how often each value occurs. `None` if none does.
+    /// Makes the chart from how often each value occurs, or returns `None` if none does.
     pub(crate) fn new(title: &str, counts: &BTreeMap<usize, u64>) -> Option<Self> {
         let found = distribution(counts)?;
         let range =

@@ -1,0 +1,91 @@
+//! What every page has in common: its layout, its menu and the ways in which it can fail.
+
+use askama::Template;
+use axum::http::StatusCode;
+use mvr_data::{DataReader, Error, Result};
+use mvr_data_search::Metric;
+
+use super::fetch::FetchRequest;
+use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
+use crate::site::Site;
+use crate::widgets::{Choice, shown_id};
+
+/// The entries of the menu.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Section {
+    Overview,
+    List(Side),
+    Runs,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Page {
+    pub(crate) status: StatusCode,
+    pub(super) title: String,
+    pub(super) section: Option<Section>,
+    /// HTML that a template made.
+    pub(super) body: String,
+}
+
+/// Why a page cannot be shown.
+#[derive(Debug)]
+pub(crate) enum Failure {
+    Error(Error),
+    NeedsFetch(FetchRequest),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "layout.html")]
+struct Layout<'a> {
+    page: &'a Page,
+    data_name: String,
+    /// Each entry's text and address, and whether the page belongs to it.
+    menu: Vec<(&'static str, String, bool)>,
+    reloads_itself: bool,
+}
+
+impl Page {
+    pub(super) fn new(title: impl Into<String>, section: Section, body: &impl Template) -> Result<Self, Failure> {
+        let body = body.render().map_err(Error::external)?;
+        Ok(Self { status: StatusCode::OK, title: title.into(), section: Some(section), body })
+    }
+
+    pub(crate) fn in_layout(&self, site: &Site) -> askama::Result<String> {
+        let menu = [
+            ("Overview", OverviewLink::default().href(), Section::Overview),
+            ("Objects", ListLink::to(Side::Objects).href(), Section::List(Side::Objects)),
+            ("Queries", ListLink::to(Side::Queries).href(), Section::List(Side::Queries)),
+            ("Runs", RunsLink::default().href(), Section::Runs),
+        ];
+        let layout = Layout {
+            page: self,
+            data_name: shown_id(site.collection.name()),
+            menu: menu.into_iter().map(|(text, href, section)| (text, href, self.section == Some(section))).collect(),
+            reloads_itself: self.status == StatusCode::ACCEPTED,
+        };
+        layout.render()
+    }
+}
+
+/// Fails with a request for the user's agreement, if finding one of the package's objects would download them all.
+pub(super) fn require_lookups(site: &Site, package: &DataReader, link: &impl Link) -> Result<(), Failure> {
+    match site.collection.fetch_to_look_up(package)? {
+        Some(fetch) => Err(Failure::NeedsFetch(FetchRequest::new(fetch, link))),
+        None => Ok(()),
+    }
+}
+
+/// The metric that a link names, or else the dot product. A page that uses it shows it in a [`metric_choice`].
+pub(super) fn metric_of(name: Option<&str>) -> Result<Metric> {
+    name.map_or(Ok(Metric::Dot), str::parse)
+}
+
+pub(super) fn metric_choice(current: Metric, href: impl Fn(&str) -> String) -> Choice {
+    Choice::new("Metric", [Metric::Dot, Metric::Cosine, Metric::L2].map(<&str>::from), current.into(), href)
+}
