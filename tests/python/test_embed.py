@@ -97,7 +97,7 @@ def test_resuming_something_else_is_refused_until_a_restart(tmp_path, source, ou
     ("last", "message"),
     [
         ([], "gave 31 arrays for 32 objects"),
-        ([np.ones((1, 3))], '"d31" dimension 3, and earlier objects have 2'),
+        ([np.ones((1, 3))], '"d31" dimension 3, but earlier objects have 2'),
         ([np.ones((0, 2))], '"d31" no vector'),
         ([np.full((1, 2), np.nan)], '"d31" NaN'),
         ([np.ones(2)], "shape"),

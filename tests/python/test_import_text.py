@@ -68,7 +68,7 @@ def test_tsv_has_no_quoting_and_only_a_line_feed_ends_a_line(imported):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("c.csv", 'id, text\n1, "low tide"\n', "line 2: a space stands before a quote"),
+        ("c.csv", 'id, text\n1, "low tide"\n', "line 2: a space before an opening quote"),
         ("c.tsv", "the tide is low\td1\nthe tide is high\td2\n", "the texts before the IDs"),
     ],
 )

@@ -29,7 +29,7 @@ pub fn trec_word<'a>(noun: &str, id: &'a str, starts_line: bool) -> Result<&'a s
     let cause = if id.is_empty() {
         "is empty"
     } else if id.contains(|c: char| c.is_whitespace() || c.is_control()) {
-        "contains white space or a control character"
+        "holds white space or a control character"
     } else if starts_line && id.starts_with(['#', '\u{feff}']) {
         "starts like a comment"
     } else {

@@ -1,6 +1,8 @@
 //! A package as one `.tar.zst` file.
 
+mod limit;
 mod pack;
+mod progress_reader;
 #[cfg(test)]
 mod tests;
 mod unpack;

@@ -1,19 +1,21 @@
 //! Makes an archive whose bytes depend only on the package's files and the level.
 
-use mvr_data::options;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::Path;
 
 use mvr_data::checksum::Tree;
 use mvr_data::error::InFile;
 use mvr_data::format::names::PACKAGE_DIGEST;
-use mvr_data::progress;
 use mvr_data::storage::{PackageFiles, Staging};
-use mvr_data::{Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode, Severity, ValidateOptions, validate};
-
-use super::unpack::{charged_bytes, unpacked_limit};
-use crate::Report;
+use mvr_data::{
+    Error, ErrorKind, Note, Notice, PackageSource, Result, RuleCode, Severity, ValidateOptions, options, progress,
+    validate,
+};
 use mvr_data_files::output::{TextFile, write_with};
+
+use super::limit::{charged_bytes, unpacked_limit};
+use super::progress_reader::ProgressReader;
+use crate::Report;
 
 options! {
     /// How an archive is made.
@@ -74,7 +76,7 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     Ok(report)
 }
 
-/// Returns the size that `unpack` will hold against its limit.
+/// Writes the archive, and returns the size that `unpack` will check against its limit.
 fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, level: i32) -> Result<u64> {
     let mut unpacked_bytes = 0;
     let mut encoder = zstd::Encoder::new(file, level)?;
@@ -97,15 +99,4 @@ fn write_members(files: &PackageFiles, paths: &[Box<str>], file: &mut TextFile, 
     }
     builder.into_inner()?.finish()?;
     Ok(unpacked_bytes)
-}
-
-/// Reports the bytes that are read as progress, and fails when the work is cancelled.
-pub(super) struct ProgressReader<R>(pub(super) R);
-
-impl<R: Read> Read for ProgressReader<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        progress::advance(length as u64)?;
-        Ok(length)
-    }
 }

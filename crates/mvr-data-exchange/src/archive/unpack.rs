@@ -9,34 +9,17 @@ use mvr_data::checksum::Tree;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{MANIFEST, is_finder_file, is_sealable};
 use mvr_data::index::KeyIndex;
-use mvr_data::limits::Limit;
 use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::storage::{PackageFiles, Staging};
 use mvr_data::text::quoted;
-use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result};
-use mvr_data::{limits, progress};
+use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result, progress};
 
-use super::pack::ProgressReader;
+use super::limit::{charged_bytes, unpacked_limit};
+use super::progress_reader::ProgressReader;
 use crate::Report;
 
-/// The default limit on unpacked size over archive size. Real data compresses far less than this.
-const LARGEST_RATIO: u64 = 200;
-/// What one member's headers may take. The tar reader holds them in memory.
+/// The limit on one member's headers, which the tar reader holds in memory.
 const HEADER_BYTES: u64 = 1 << 20;
-/// What a file or folder takes on disk, however small it is.
-const BLOCK_BYTES: u64 = 4096;
-
-/// The limit on what an archive of this size may unpack to.
-pub(super) fn unpacked_limit(archive_bytes: u64) -> Limit {
-    limits::UNPACKED_BYTES.at_least(archive_bytes.saturating_mul(LARGEST_RATIO))
-}
-
-/// What a member counts towards that limit.
-pub(super) fn charged_bytes(name: &str, size: u64) -> u64 {
-    // A deep path may create many folders, so each level past the third is charged a block.
-    let extra_folders = name.matches('/').count().saturating_sub(3) as u64;
-    size.max(BLOCK_BYTES).saturating_add(extra_folders * BLOCK_BYTES)
-}
 
 /// Unpacks a `.tar.zst` archive into a new folder, once its checksum holds.
 pub fn unpack(archive: impl AsRef<Path>, out: impl AsRef<Path>) -> Result<Report> {
@@ -65,13 +48,14 @@ fn clean_and_verify(files: &PackageFiles, out: &Path) -> Result<Report> {
         writes::remove_file(&files.full_name(unlisted))?;
         // Only files make folders here, so an empty one held nothing but unlisted files.
         let folders = Path::new(&**unlisted).ancestors().skip(1).filter(|folder| *folder != Path::new(""));
-        let _holds_something = folders.map(|folder| files.root().join(folder)).try_for_each(std::fs::remove_dir);
+        // Removing a folder fails if it is not empty, and then it is meant to stay.
+        let _ = folders.map(|folder| files.root().join(folder)).try_for_each(std::fs::remove_dir);
     }
     Checksum::verify(files)?;
     Report::of(&files.to_reader()?, out, Vec::from_iter(tree.unlisted_warning()))
 }
 
-/// The archive's only top-level folder if that holds the manifest, as after `tar -cf ARCHIVE FOLDER`. Otherwise
+/// Finds the package: the only top-level folder if that holds the manifest, as after `tar -cf ARCHIVE FOLDER`, or else
 /// `extracted` itself.
 fn package_root(extracted: &Path) -> Result<PathBuf> {
     let mut entries = extracted.read_dir()?.collect::<io::Result<Vec<_>>>()?;

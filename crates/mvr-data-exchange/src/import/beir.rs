@@ -3,18 +3,17 @@
 use std::path::Path;
 
 use mvr_data::error::InFile;
-use mvr_data::spelling;
 use mvr_data::text::{listed, numeric_order};
-use mvr_data::{Doubt, Error, ErrorKind, Note, Result, TableRole};
-
-use super::collection::{ObjectSource, import};
-use super::{ImportOptions, ObjectFiles};
-use crate::import::report::ImportReport;
-use crate::qrels::QrelsInput;
-use mvr_data_files::Input;
-use mvr_data_files::Notes;
+use mvr_data::{Doubt, Error, ErrorKind, Note, Result, TableRole, spelling};
 use mvr_data_files::paths::{check_links, extension, is_hidden, is_housekeeping, split_in_name, uncompressed_name};
 use mvr_data_files::quoting::GivenQuoting;
+use mvr_data_files::{Input, Notes};
+
+use super::collection::import;
+use super::{ImportOptions, ObjectFiles};
+use crate::import::collection::ObjectSource;
+use crate::import::report::ImportReport;
+use crate::qrels::QrelsInput;
 
 const TABLE_EXTENSIONS: [&str; 7] = ["jsonl", "json", "tsv", "csv", "txt", "parquet", "arrow"];
 
@@ -96,7 +95,7 @@ impl Contents {
 
     fn of_zip(path: &Path) -> Result<Self> {
         let mut members = Input::members_of_zip(path)?;
-        members.retain(|(name, _)| !name.split('/').any(|part| part != "." && is_hidden(part)));
+        members.retain(|(name, _)| !name.split('/').any(|segment| segment != "." && is_hidden(segment)));
         // In the order of a folder's files, so that both give one digest.
         members.sort_by_cached_key(|(name, _)| {
             (numeric_order(&Path::new(name).with_extension("").to_string_lossy()), name.clone())

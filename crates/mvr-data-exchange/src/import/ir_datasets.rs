@@ -18,12 +18,12 @@ const PREVIEW_RECORDS: usize = 100;
 /// Its arguments are the dataset's ID, the folder, and the most records to write of each kind.
 pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Dumped>;
 
-/// What there is to say of a dataset that was written out.
+/// What was noticed while a dataset was written out.
 #[derive(Debug, Default)]
 pub struct Dumped {
     /// The fields that were left out, since they hold raw bytes.
     pub left_out: Vec<String>,
-    /// If it has no judgments, the IDs of its parts that have.
+    /// If the dataset has no judgments, the IDs of its subsets that have some.
     pub judged_datasets: Vec<String>,
 }
 

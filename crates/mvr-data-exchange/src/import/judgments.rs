@@ -1,4 +1,4 @@
-//! Judgments into a package whose objects are written: stored once, or set aside.
+//! Writes judgments into a package that has its objects. Each is stored once, or set aside.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -6,16 +6,16 @@ use std::path::Path;
 use mvr_data::format::rows::Judgment;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{counted, quoted};
-use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, RuleCode, TableRole};
-use mvr_data::{progress, spelling};
+use mvr_data::{
+    DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, RuleCode, TableRole, progress, spelling,
+};
+use mvr_data_files::record::Place;
+use mvr_data_files::table::stop_reading;
+use mvr_data_files::{Notes, Tally};
 
 use super::ImportOptions;
 use super::topics::{TopicNumbers, topic_number};
 use crate::qrels::{Distinct, QrelsInput, QrelsReader};
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
-use mvr_data_files::record::Place;
-use mvr_data_files::table::stop_reading;
 
 /// An import's judgments, from files and from another package.
 pub(super) struct JudgmentSources<'a> {
@@ -27,7 +27,7 @@ pub(super) struct JudgmentSources<'a> {
 }
 
 impl<'a> JudgmentSources<'a> {
-    /// Made before the objects are read, so that a mistyped option shows at once.
+    /// Checks the options. It is called before the objects are read, so that a mistyped option shows at once.
     pub(super) fn new(
         package: Option<&'a DataReader>,
         mut files: Vec<QrelsInput>,
@@ -41,7 +41,7 @@ impl<'a> JudgmentSources<'a> {
         Ok(Self { package, files, reader: QrelsReader::new(&options.qrels, notes)?, options, notes })
     }
 
-    /// Adds them to `destination` or, in a dry run, where there is none, to the preview.
+    /// Adds the judgments to `destination` or, in a dry run, where there is none, to the preview.
     pub(super) fn import(&self, destination: Option<&DatasetPackage>, topics: &TopicNumbers) -> Result<()> {
         let mut sink = destination.map(|package| JudgmentSink::new(package, self.options.strict));
         if let Some(source) = self.package {
@@ -114,6 +114,8 @@ impl<'a> JudgmentSink<'a> {
     }
 
     /// Gives `package` the judgments of all `sources`.
+    ///
+    /// A judgment is left out if `is_replaced` holds for its source's position and its key.
     ///
     /// Those are left out for which `is_replaced` holds, given the source's number and the judgment's key.
     pub(crate) fn merge<'s>(
@@ -217,12 +219,14 @@ impl<'a> JudgmentSink<'a> {
         );
     }
 
-    /// A doubt if the judgments seem to be of other IDs. Those of other queries, and a few absent objects, are usual.
+    /// A doubt if the judgments seem to use other IDs. Judgments of other queries, and a few absent objects, are usual.
+    ///
+    /// `may_reduce_ids` is false if `topic-numbers` is given already, and so cannot be advised.
     ///
     /// `may_reduce_ids` says whether the topic numbers option is still there to be advised.
     fn doubt_misfit(&self, may_reduce_ids: bool) -> Result<Option<Notice>> {
-        const CURE: &str = "check the columns and the spelling of the IDs";
-        /// Fewer queries may be unjudged, and as many others absent, by chance.
+        const ADVICE: &str = "check the columns and the spelling of the IDs";
+        /// With fewer unjudged queries than this, equal counts of queries may be chance.
         const FEWEST_RENUMBERED: usize = 5;
 
         let doubt = |message: String| Ok(Some(Notice::new(Doubt::JudgmentsMiss, message)));
@@ -230,7 +234,7 @@ impl<'a> JudgmentSink<'a> {
             && self.missed_objects.count * 2 > self.of_present_queries
         {
             return doubt(format!(
-                "{objects} of {} name an object that is not in the corpus; {CURE}",
+                "{objects} of {} name an object that is not in the corpus; {ADVICE}",
                 self.of_present_queries
             ));
         }
@@ -253,20 +257,21 @@ impl<'a> JudgmentSink<'a> {
         let evidence = format!(
             "the judgments do not fit the queries: {absent} name an absent query, and none names {unjudged_queries}"
         );
-        // Only if every judgment would fit: Cranfield's count their queries by position, and two thirds would seem to.
+        // Advised only if every judgment would fit. Cranfield's number their queries by position, and two thirds seem
+        // to fit.
         let fits_by_number = |row| topic_number(self.judged_queries.text(row)).is_some_and(|id| numbers.contains(id));
         if may_reduce_ids && has_distinct_numbers && self.judged_queries.numbers().all(fits_by_number) {
-            let cure = format!(
+            let advice = format!(
                 "{} makes them fit, by reducing each query ID to its number",
                 spelling::switch("topic-numbers")
             );
-            doubt(format!("{evidence}; {cure}"))
+            doubt(format!("{evidence}; {advice}"))
         } else if self.judged_queries.next_number() == queries && unjudged.count >= FEWEST_RENUMBERED {
             doubt(format!(
                 "{evidence}. Both have {queries} queries, so one may number them by position; give both the same IDs"
             ))
         } else if self.of_present_queries == 0 {
-            doubt(format!("{evidence}; {CURE}"))
+            doubt(format!("{evidence}; {ADVICE}"))
         } else {
             Ok(None)
         }

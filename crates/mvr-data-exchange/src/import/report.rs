@@ -1,4 +1,4 @@
-//! How an import ends.
+//! The report of an import.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::publish::publish;
 /// What an import wrote, or would write.
 pub type ImportReport = Report<Imported>;
 
-/// What only an import has to say.
+/// The details of an import's report.
 #[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Imported {
@@ -18,7 +18,7 @@ pub struct Imported {
     pub preview: Option<String>,
 }
 
-/// Publishes the package. A dry run has none.
+/// Publishes the package, unless this is a dry run, and makes the report.
 pub(super) fn finish_import(package: Option<&DatasetPackage>, out: &Path, notes: &Notes) -> Result<ImportReport> {
     let mut report = match package {
         Some(package) => publish(package, out, notes)?,

@@ -2,9 +2,8 @@
 
 use std::cell::Cell;
 
-use mvr_data::spelling;
 use mvr_data::text::quoted;
-use mvr_data::{Error, Result, TableRole};
+use mvr_data::{Error, Result, TableRole, spelling};
 
 /// The one number in an ID, without leading zeros. `None` if it has none, or several.
 pub(super) fn topic_number(id: &str) -> Option<&str> {
@@ -16,7 +15,7 @@ pub(super) fn topic_number(id: &str) -> Option<&str> {
     Some(&digits[zeros.min(digits.len() - 1)..])
 }
 
-/// Applies the option to each ID, and notices if it never changed one.
+/// Applies the `topic-numbers` option to each ID, and remembers whether it changed any.
 pub(crate) struct TopicNumbers {
     is_wanted: bool,
     has_changed_an_id: Cell<bool>,
@@ -45,7 +44,7 @@ impl TopicNumbers {
 
     pub(super) fn refuse_if_unused(&self) -> Result<()> {
         if self.is_wanted && !self.has_changed_an_id.get() {
-            return Err(Error::unused_option("topic-numbers", "no query ID is anything but its number"));
+            return Err(Error::unused_option("topic-numbers", "every query ID is a plain number already"));
         }
         Ok(())
     }

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
-use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{DataReader, Doubt, Manifest, Note, Notice, RawObject, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Manifest, Note, Notice, RawObject, Result, TableRole, spelling};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -18,11 +17,11 @@ const FORECAST_OBJECTS: usize = 200;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Unseen {
-    /// The text was too long for the model.
+    /// Objects whose text was too long for the model.
     pub cut: usize,
-    /// The model got the text, and not the picture or sound beside it.
+    /// Objects of which the model got the text, and not the picture or sound beside it.
     pub text_only: usize,
-    /// The model got the picture, and not what is beside it.
+    /// Objects of which the model got the picture, and not what is beside it.
     pub picture_only: usize,
 }
 
@@ -62,7 +61,7 @@ impl Counts {
         manifest.with_key("extensions", json!(self))
     }
 
-    /// What there is to say of a table that has these counts and this many rows.
+    /// The notes and doubts about a table that has these counts and this many rows.
     pub(super) fn notices(self, role: TableRole, rows: usize, options: &EmbedOptions) -> Vec<Notice> {
         let encoded = counted(rows - self.reused, noun_of(role));
         let Unseen { cut, text_only, picture_only } = self.unseen;
@@ -117,7 +116,7 @@ fn note_cut_texts(subject: &str, role: TableRole, options: &EmbedOptions) -> Not
     Notice::new(Note::TextsCut, format!("{subject} cut{limit}; {option} sets that limit"))
 }
 
-/// Says, from each table's first objects, that texts will be cut. `count_long` counts those of some objects.
+/// Predicts from each table's first objects whether texts will be cut. `count_long` counts the long texts in a sample.
 pub fn forecast_cut_texts(
     raw: &DataReader,
     options: &EmbedOptions,

@@ -3,23 +3,25 @@
 use arrow_buffer::MutableBuffer;
 use mvr_data::numbers::{Dtype, convert};
 use mvr_data::text::{counted, quoted};
-use mvr_data::{Allow, Error, Matrix, Result, RuleCode, Tokens};
+use mvr_data::{Allow, Error, Matrix, RawObject, Result, RuleCode, TableRole, Tokens};
+use mvr_data_files::Tally;
 
 use super::counts::{Counts, Unseen, doubt_zeros};
-use mvr_data_files::Tally;
 
 /// Takes an encoder's results, one object at a time.
 #[derive(Debug, Default)]
 pub struct Encoded {
     /// The dimension and dtype, each fixed by the first object unless known before.
     pub(super) dimension: Option<usize>,
-    pub(super) number: Option<Dtype>,
+    pub(super) dtype: Option<Dtype>,
     pub(super) ids: Vec<String>,
     /// The number of vectors of each object. It is shorter than `ids` while a batch is being encoded.
     pub(super) lengths: Vec<usize>,
     pub(super) tokens: Vec<Tokens>,
     pub(super) counts: Counts,
     values: MutableBuffer,
+    /// What messages call the source of the vectors, if it is not an encoder.
+    pub(in crate::derive) producer: Option<&'static str>,
 }
 
 impl Encoded {
@@ -28,26 +30,27 @@ impl Encoded {
         self.push_with_tokens(vectors, Tokens::default())
     }
 
-    /// The same, with what each vector stands for.
+    /// Adds the vectors of the next object of the batch, with the token that each stands for.
     pub fn push_with_tokens(&mut self, vectors: Matrix<'_>, tokens: Tokens) -> Result<()> {
-        let too_many = || Error::invalid("the encoder gave more arrays than it was given objects");
+        let producer = self.producer();
+        let too_many = || Error::invalid(format!("{producer} gave more arrays than it was given objects"));
         let id = quoted(self.ids.get(self.lengths.len()).ok_or_else(too_many)?);
-        let refuse = |code, cause: String| Err(Error::refused(code, format!("the encoder gave object {id} {cause}")));
+        let refuse = |code, cause: String| Err(Error::refused(code, format!("{producer} gave object {id} {cause}")));
         if vectors.rows() == 0 {
             return refuse(RuleCode::VectorsEmpty, "no vector".into());
         }
         if let Some(row) = vectors.value_faults().first_not_finite {
             return refuse(RuleCode::VectorsNotFinite, format!("NaN or an infinity in vector {row}"));
         }
-        tokens.check(vectors.rows()).map_err(|error| error.within(format!("the encoder's object {id}")))?;
+        tokens.check(vectors.rows()).map_err(|error| error.within(format!("{producer}'s object {id}")))?;
         let found = vectors.dimension();
         let wanted = *self.dimension.get_or_insert(vectors.dimension());
         if found != wanted {
-            return refuse(RuleCode::SchemaMismatch, format!("dimension {found}, and earlier objects have {wanted}"));
+            return refuse(RuleCode::SchemaMismatch, format!("dimension {found}, but earlier objects have {wanted}"));
         }
-        let number = *self.number.get_or_insert(Dtype::of(&vectors.dtype().arrow_type())?);
+        let dtype = *self.dtype.get_or_insert(Dtype::of(&vectors.dtype().arrow_type())?);
         let before = self.values.len();
-        if let Err(error) = convert(vectors, number, &mut self.values) {
+        if let Err(error) = convert(vectors, dtype, &mut self.values) {
             self.values.truncate(before);
             return Err(error.within(format!("object {id}")));
         }
@@ -56,12 +59,16 @@ impl Encoded {
         Ok(())
     }
 
+    fn producer(&self) -> &'static str {
+        self.producer.unwrap_or("the encoder")
+    }
+
     /// Counts objects of the batch that the model did not see whole.
     pub fn count_unseen(&mut self, unseen: Unseen) {
         self.counts.unseen += unseen;
     }
 
-    /// Counts the objects from `first` on that have vectors of all zeros. That is a doubt.
+    /// Counts the objects from `first` on that have all-zero vectors, and raises a doubt if there are any.
     pub(super) fn check_zeros(&mut self, first: usize, allow: Allow) -> Result<()> {
         let mut with_zeros = Tally::default();
         let mut start: usize = self.lengths[..first].iter().sum();
@@ -75,9 +82,9 @@ impl Encoded {
         allow.settle(with_zeros.describe("object").map(|objects| doubt_zeros(&objects))).map(drop)
     }
 
-    /// One without objects, that takes the same dimension and dtype.
+    /// An empty buffer with the same dimension and dtype.
     pub(super) fn empty_like(&self) -> Self {
-        Self { dimension: self.dimension, number: self.number, ..Self::default() }
+        Self { dimension: self.dimension, dtype: self.dtype, ..Self::default() }
     }
 
     pub(super) fn duplicate(&self) -> Self {
@@ -118,7 +125,8 @@ impl Encoded {
         let given = self.lengths.len() - first;
         let wanted = self.ids.len() - first;
         if given != wanted {
-            let message = format!("the encoder gave {} for {}", counted(given, "array"), counted(wanted, "object"));
+            let message =
+                format!("{} gave {} for {}", self.producer(), counted(given, "array"), counted(wanted, "object"));
             return Err(Error::invalid(message));
         }
         Ok(())
@@ -137,6 +145,9 @@ impl Encoded {
     }
 
     pub(super) fn matrix(&self) -> Matrix<'_> {
-        Matrix::from_parts(&self.values, self.number.unwrap_or(Dtype::F32), self.dimension.unwrap_or(1))
+        Matrix::from_parts(&self.values, self.dtype.unwrap_or(Dtype::F32), self.dimension.unwrap_or(1))
     }
 }
+
+/// Gives one matrix for each object of a batch.
+pub(super) type BorrowedEncoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;

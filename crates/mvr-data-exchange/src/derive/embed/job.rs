@@ -7,22 +7,25 @@ use std::path::{Path, PathBuf};
 use mvr_data::error::InFile;
 use mvr_data::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
 use mvr_data::text::listed;
-use mvr_data::{DataReader, DatasetPackage, Error, Manifest, Note, Notice, PackageKind, Provenance, Result, TableRole};
-use mvr_data::{LoadManifest, spelling};
+use mvr_data::{
+    DataReader, DatasetPackage, Error, LoadManifest, Manifest, Note, Notice, PackageKind, Provenance, Result,
+    TableRole, spelling,
+};
+use mvr_data_files::Notes;
 
 use super::counts::{Counts, record_of};
+use super::encoded::BorrowedEncoder;
 use super::local_model::{comparable_with, without_path};
 use super::reuse::Reuse;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::settings::{Comparison, Settings};
-use super::{BorrowedEncoder, EmbedOptions, probe};
+use super::{EmbedOptions, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
 use crate::publish::publish;
-use mvr_data_files::Notes;
 
-/// Holds the claim on the saved work. Any process may embed its [`Self::ranges`].
+/// One embedding. It holds the claim on the saved work, and any process may embed its [`Self::ranges`].
 pub struct EmbedJob {
     source: Verified,
     out: PathBuf,
@@ -139,7 +142,7 @@ impl EmbedJob {
         &self.source.reader
     }
 
-    /// What lets a process save work for this job.
+    /// The token with which a process may save work for this job.
     pub fn claim(&self) -> &ClaimToken {
         self.claim.token()
     }
@@ -251,7 +254,7 @@ impl Drop for EmbedJob {
     }
 }
 
-/// What only an embedding has to say.
+/// The details of an embedding's report.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Embedded {

@@ -3,11 +3,10 @@
 
 use std::path::Path;
 
-use mvr_data::Result;
 use mvr_data::checksum::Hasher;
 use mvr_data::error::InFile;
-use mvr_data::progress;
 use mvr_data::storage::{map_file, walk_error};
+use mvr_data::{Result, progress};
 use serde_json::Value;
 
 use super::EmbedOptions;
@@ -15,7 +14,7 @@ use super::EmbedOptions;
 /// The setting that holds the hash.
 const WEIGHTS: &str = "weights";
 const WEIGHT_EXTENSIONS: [&str; 8] = ["safetensors", "bin", "pt", "pth", "ckpt", "onnx", "gguf", "dnn"];
-/// How the names start of what a trainer leaves beside the weights.
+/// The prefixes of the files that a trainer leaves beside the weights.
 const TRAINING_STATE: [&str; 7] =
     [".", "checkpoint-", "optimizer", "scheduler", "scaler", "rng_state", "training_args"];
 const HASHED_AT_ONCE: usize = 16 << 20;
@@ -33,7 +32,8 @@ pub(super) fn without_path(given: &EmbedOptions) -> Result<EmbedOptions> {
     Ok(options)
 }
 
-/// The options to compare earlier work with, which has these `settings`. Work without a hash has the path as it was given.
+/// Chooses the options to compare with earlier work that has these `settings`. Work without a hash recorded the given
+/// path.
 pub(super) fn comparable_with<'a>(
     settings: &Value,
     recorded: &'a EmbedOptions,

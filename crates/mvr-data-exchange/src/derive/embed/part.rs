@@ -16,7 +16,7 @@ use super::counts::Counts;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::{EmbedOptions, Encoded};
 
-/// Under a minute, so that a kill loses about a minute's work, the current batch included.
+/// How often work is saved, so that a kill loses about a minute's work, including the current batch.
 const SAVE_EVERY: Duration = Duration::from_secs(45);
 
 pub(super) struct OpenPart<'a> {
@@ -55,7 +55,8 @@ impl Save {
         require_claim(&self.claim)?;
         part.finish()?;
         if !self.replaced.is_empty() {
-            let _goes_with_the_whole_folder = writes::remove_folder(&path_of(&self.replaced));
+            // If this fails, the replaced part goes with the whole folder in the end.
+            let _ = writes::remove_folder(&path_of(&self.replaced));
         }
         Ok(())
     }
@@ -73,13 +74,13 @@ impl<'a> OpenPart<'a> {
         let all = SavedParts::list(folder)?;
         let mut buffer = Encoded::default();
         if let Some(dtype) = options.stored_dtype() {
-            buffer.number = Some(Dtype::of(dtype)?);
+            buffer.dtype = Some(Dtype::of(dtype)?);
         }
         // Another worker may replace that part meanwhile. The commit compares them all anyway.
         let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
         if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
             buffer.dimension = Some(config.dimension);
-            buffer.number = Some(Dtype::of(&config.dtype)?);
+            buffer.dtype = Some(Dtype::of(&config.dtype)?);
         }
         if !saved.is_empty() {
             let path = part_path(folder, role, &saved);

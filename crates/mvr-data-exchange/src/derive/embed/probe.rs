@@ -4,8 +4,9 @@ use std::path::Path;
 
 use mvr_data::{DataReader, Matrix, RawObject, Result, TableRole};
 
+use super::Encoded;
+use super::encoded::BorrowedEncoder;
 use super::saved::{SavedParts, part_path};
-use super::{BorrowedEncoder, Encoded};
 
 /// How far, relative to its length, the same model's vector may move with another batch, device or dtype.
 const TOLERANCE: f64 = 0.1;

@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use mvr_data::progress;
 use mvr_data::storage::ClaimToken;
-use mvr_data::{DataReader, RawObject, Result, TableRole};
+use mvr_data::{DataReader, RawObject, Result, TableRole, progress};
 
+use super::EmbedOptions;
+use super::encoded::BorrowedEncoder;
 use super::part::OpenPart;
 use super::reuse::Reuse;
 use super::saved::SavedParts;
-use super::{BorrowedEncoder, EmbedOptions};
 
-/// Sorted by length, this many batches of texts are little padding.
-const TEXT_BATCHES_A_CALL: usize = 16;
-/// Pictures have much the same length and many more vectors. A few batches let the next be read during the model's work.
-const PICTURE_BATCHES_A_CALL: usize = 4;
+/// Batches of texts that are sorted together to reduce padding.
+const TEXT_BATCHES_PER_CALL: usize = 16;
+/// Batches of pictures in one call. Sorting would gain little, but a few let the next be read while the model works.
+const PICTURE_BATCHES_PER_CALL: usize = 4;
 
-/// Embeds those of `rows` that are not yet saved in the claimed folder.
+/// Embeds the rows in `rows` that are not yet saved in the claimed folder.
 pub fn embed_range(
     source: &DataReader,
     claim: &ClaimToken,
@@ -64,13 +64,13 @@ fn fill_gap(
     encoded.and(closed)
 }
 
-/// The objects of a call that starts with `first`. It depends on nothing else, so a resumed job makes the same calls.
+/// The size of a call that starts with `first`. It depends on nothing else, so a resumed job makes the same calls.
 fn call_size(options: &EmbedOptions, first: &RawObject) -> usize {
     if options.loaded_model.is_none() {
         return options.batch_size;
     }
-    let has_picture = first.components.iter().any(|part| part.modality == "image");
-    options.batch_size.saturating_mul(if has_picture { PICTURE_BATCHES_A_CALL } else { TEXT_BATCHES_A_CALL })
+    let has_picture = first.components.iter().any(|component| component.modality == "image");
+    options.batch_size.saturating_mul(if has_picture { PICTURE_BATCHES_PER_CALL } else { TEXT_BATCHES_PER_CALL })
 }
 
 /// Calls `visit` with `rows` of a Raw table, whenever the objects so far are `enough`. Earlier shards are not decoded.

@@ -2,18 +2,19 @@
 
 use std::path::Path;
 
+use mvr_data::error::if_present;
 use mvr_data::numbers::Dtype;
 use mvr_data::{
-    Component, DataReader, Error, ErrorKind, Matrix, Note, Notice, PackageKind, Provenance, RawObject, Result,
-    TableRole,
+    Component, DataReader, Error, Matrix, Note, Notice, PackageKind, Provenance, RawObject, Result, TableRole,
+    progress, spelling,
 };
-use mvr_data::{progress, spelling};
 use serde_json::json;
 
+use super::encoded::BorrowedEncoder;
 use super::local_model::comparable_with;
 use super::probe::{encode_alone, resembles};
 use super::settings::settings_difference;
-use super::{BorrowedEncoder, EmbedOptions, Encoded};
+use super::{EmbedOptions, Encoded};
 use crate::derive::provenance::Verified;
 
 /// An earlier Raw package and its Embedded one.
@@ -22,19 +23,12 @@ pub(super) struct Reuse<'a> {
     embedded: &'a DataReader,
 }
 
-fn if_present<T>(found: Result<T>) -> Result<Option<T>> {
-    match found {
-        Err(error) if error.kind() == ErrorKind::UnknownId => Ok(None),
-        found => found.map(Some),
-    }
+/// What identifies a component's content. A payload's URI is the hash of its bytes.
+fn content_of(component: &Component) -> [&str; 4] {
+    [&component.component_id, &component.modality, &component.media_type, &component.payload_uri]
 }
 
-/// A payload's URI is the hash of its bytes.
-fn content_of(part: &Component) -> [&str; 4] {
-    [&part.component_id, &part.modality, &part.media_type, &part.payload_uri]
-}
-
-/// An encoder may pad with vectors of zeros, whose number depends on the batch.
+/// The number of vectors without padding. An encoder may add vectors of zeros, whose number depends on the batch.
 fn real_vectors(matrix: Matrix<'_>) -> u64 {
     matrix.rows() as u64 - matrix.value_faults().zero_vectors
 }
@@ -85,7 +79,7 @@ impl<'a> Reuse<'a> {
         Ok(notices)
     }
 
-    /// Vectors can be rounded further, but what rounding has taken cannot be given back.
+    /// Refuses a dtype that the reused vectors cannot be rounded to. Lost precision cannot be restored.
     fn check_dtype(&self, options: &EmbedOptions) -> Result<()> {
         let Some(wanted) = &options.dtype else { return Ok(()) };
         let Some(config) = self.embedded.manifest().vector_config() else { return Ok(()) };
@@ -119,7 +113,7 @@ impl<'a> Reuse<'a> {
         Ok(warnings)
     }
 
-    /// Of the first unchanged objects, the one with the most vectors. It shows best where an encoder cuts.
+    /// The object with the most vectors among the first unchanged ones. It shows best where an encoder cuts.
     fn object_to_check(&self, source: &DataReader, role: TableRole) -> Result<Option<RawObject>> {
         const CONSIDERED: usize = 1000;
         let mut longest: Option<(usize, RawObject)> = None;

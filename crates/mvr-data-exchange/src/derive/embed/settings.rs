@@ -17,16 +17,17 @@ const MODEL_SETTINGS: &str = "settings";
 
 pub(super) struct Settings {
     values: Value,
-    /// A loaded model's vectors do not depend on their batch, and a job that ran out of memory needs smaller ones.
+    /// True for a loaded model. Its vectors do not depend on their batch, and a job that ran out of memory needs
+    /// smaller ones.
     may_change_batch_size: bool,
 }
 
 /// How saved work compares with the job at hand.
 pub(super) enum Comparison {
     Same,
-    /// It is the same as far as it says, but an earlier release saved it without the model's settings.
+    /// The recorded settings are the same, but an earlier release saved the work without the model's settings.
     Unrecorded,
-    /// With the first difference.
+    /// The settings differ. The string describes the first difference.
     Different(String),
 }
 
@@ -64,7 +65,7 @@ impl Settings {
         Ok(read_settings(&folder.join(SETTINGS), &self.values)?[MODEL_SETTINGS].clone())
     }
 
-    /// Records them in a folder that holds no saved part.
+    /// Writes the settings into a folder that holds no saved part.
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let path = folder.join(SETTINGS);
         writes::remove_file(&path)?;
@@ -72,7 +73,8 @@ impl Settings {
         writes::sync(&path)
     }
 
-    /// `unindexed_source` is the digest that the source had before it was indexed. It stands for the same objects.
+    /// Compares the settings with the saved work's. `unindexed_source` is the source's digest from before it was
+    /// indexed, which stands for the same objects.
     pub(super) fn compare_with_saved(&self, folder: &Path, unindexed_source: Option<String>) -> Result<Comparison> {
         let mut earlier = read_settings(&folder.join(SETTINGS), &self.values)?;
         if unindexed_source.is_some_and(|digest| earlier["source"] == digest) {

@@ -1,11 +1,12 @@
 //! Embedding, and resuming it.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use mvr_data::WriterOptions;
 use mvr_data::storage::sibling_name;
-use mvr_data::{DatasetPackage, Error, ErrorKind, Matrix, Note, Notice};
+use mvr_data::{
+    DatasetPackage, Error, ErrorKind, Matrix, Note, Notice, PackageSource, RawObject, Result, TableRole, WriterOptions,
+};
 
 use super::*;
 use crate::fixtures::{files_in, in_memory, raw_package};

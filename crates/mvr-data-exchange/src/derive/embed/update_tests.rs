@@ -1,16 +1,14 @@
 //! Settings, reuse, and what the command's models add to an embedding.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
-use mvr_data::WriterOptions;
 use mvr_data::storage::sibling_name;
 use mvr_data::{
-    DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, NewComponent, Provenance, RuleCode,
-    Tokens, ValidateOptions, validate,
+    DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, NewComponent, PackageSource, Provenance,
+    RawObject, Report, Result, RuleCode, Tokens, ValidateOptions, WriterOptions, validate,
 };
-use serde_json::json;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::*;
 use crate::{ConvertOptions, MergeOptions, convert, merge};

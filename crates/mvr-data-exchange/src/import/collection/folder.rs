@@ -4,45 +4,25 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use mvr_data::format::media::{media_type_of, modality_of};
-use mvr_data::text::{counted, quoted};
-use mvr_data::{Doubt, Error, ErrorKind, Note, Result};
-use mvr_data::{progress, spelling};
-use strum::EnumString;
-
-use super::ObjectSource;
-use super::plan::Plan;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
+use mvr_data::text::counted;
+use mvr_data::{Doubt, Error, ErrorKind, Note, Result, progress, spelling};
 use mvr_data_files::paths::{
     FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_readme_or_licence, marks_tables,
 };
 use mvr_data_files::record::Value;
 use mvr_data_files::table::{Table, stop_reading};
-use mvr_data_files::{Input, Source};
+use mvr_data_files::{Input, Notes, Source, Tally};
 
-/// How a folder of objects is read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
-#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_reading)]
-#[non_exhaustive]
-pub enum FolderAs {
-    /// Each file is a table, and each of its records an object.
-    Tables,
-    /// Each file is a component of the object whose ID is its path without the extension.
-    Files,
-}
-
-mvr_data::named_arguments!(FolderAs);
-
-fn unknown_reading(name: &str) -> Error {
-    Error::invalid(format!("{} is no way to read a folder; use tables or files", quoted(name)))
-}
+use super::columns::ObjectColumns;
+use super::options::FolderAs;
+use super::source::ObjectSource;
 
 pub(super) enum FolderContent {
     Tables(Vec<Input>),
     Files(Vec<FolderFile>),
 }
 
-/// What one file looks like from its first records.
+/// What one file seems to be, from its first records.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum FileKind {
     /// Records with a text.
@@ -110,7 +90,8 @@ impl FolderContent {
         Err(Error::invalid(format!("{doubt}; {}", both_readings())).in_file(folder))
     }
 
-    /// An object for each file but a README or a licence. One that shares its ID with another file describes that one.
+    /// Makes an object of each file except a README or a licence. One that shares its ID with another file is kept with
+    /// it.
     fn without_readmes(files: Vec<FolderFile>, folder: &Path, notes: &Notes) -> Self {
         let mut skipped = Tally::default();
         let mut kept = Vec::new();
@@ -150,35 +131,35 @@ struct Survey<'a> {
     tables: Vec<&'a FolderFile>,
     others: Vec<&'a FolderFile>,
     has_sure_table: bool,
-    /// How many files look like [`FileKind::UnsureRecords`].
+    /// How many files are [`FileKind::UnsureRecords`].
     unsure_records: usize,
 }
 
 impl<'a> Survey<'a> {
     fn of(files: &[&'a FolderFile], source: &ObjectSource<'_>) -> Result<Self> {
-        let mut looks = Vec::with_capacity(files.len());
-        // For each extension, the tables less the other files.
+        let mut kinds = Vec::with_capacity(files.len());
+        // For each extension, the number of tables minus the number of other files.
         let mut balances = HashMap::<String, i64>::new();
         for file in files {
             progress::check_cancelled()?;
-            let look = look_at(&file.path, source)?;
-            *balances.entry(extension(&file.path)).or_default() += match look {
+            let kind = kind_of(&file.path, source)?;
+            *balances.entry(extension(&file.path)).or_default() += match kind {
                 FileKind::Table | FileKind::TableOrDocument => 1,
                 FileKind::Empty => 0,
                 FileKind::UnsureRecords | FileKind::Other => -1,
             };
-            looks.push(look);
+            kinds.push(kind);
         }
         let mut survey = Self {
             tables: Vec::new(),
             others: Vec::new(),
-            has_sure_table: looks.contains(&FileKind::Table),
-            unsure_records: looks.iter().filter(|&&look| look == FileKind::UnsureRecords).count(),
+            has_sure_table: kinds.contains(&FileKind::Table),
+            unsure_records: kinds.iter().filter(|&&kind| kind == FileKind::UnsureRecords).count(),
         };
-        for (&file, look) in files.iter().zip(looks) {
-            match look {
+        for (&file, kind) in files.iter().zip(kinds) {
+            match kind {
                 FileKind::Empty => {}
-                // Among tables of its own extension it is a damaged one, and reading it says what is wrong.
+                // A file among tables with its extension counts as a damaged table, and reading it says what is wrong.
                 FileKind::UnsureRecords | FileKind::Other if balances[&extension(&file.path)] <= 0 => {
                     survey.others.push(file)
                 }
@@ -188,7 +169,7 @@ impl<'a> Survey<'a> {
         Ok(survey)
     }
 
-    /// The user says that these are tables. Only files of another extension than any table's are left out.
+    /// Reads the folder as tables, as the user asked. A file is left out only if no table has its extension.
     fn into_tables(self, folder: &Path, files: &[&FolderFile], notes: &Notes) -> FolderContent {
         let extensions: HashSet<_> = self.tables.iter().map(|file| extension(&file.path)).collect();
         let has_named_tables = files.iter().any(|file| is_named_as_table(&file.path));
@@ -208,18 +189,18 @@ impl<'a> Survey<'a> {
     }
 }
 
-fn look_at(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
+fn kind_of(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
     // Media are known by name, which saves opening each of a million pictures.
     if matches!(modality_of(media_type_of(&[], path)), "image" | "audio" | "video" | "document") {
         return Ok(FileKind::Other);
     }
-    match look_at_records(path, source) {
+    match kind_of_records(path, source) {
         Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(FileKind::Other),
-        look => look,
+        kind => kind,
     }
 }
 
-fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
+fn kind_of_records(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
     let ignored_notes = Notes::default();
     let table = Table::open(Source::open(path)?, path, source, &ignored_notes)?;
     let is_tagged = matches!(table, Table::Tagged(_));
@@ -237,10 +218,12 @@ fn look_at_records(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
     table.visit(source, &ignored_notes, &mut |_, fields| {
         let columns: Vec<_> = fields.iter().map(|(name, _)| &**name).collect();
         // Columns that are ambiguous are still those of a table.
-        let plan = Plan::new(source, &columns, is_tagged).ok();
-        has_id |= plan.as_ref().is_none_or(|plan| plan.id.is_some());
-        has_content |=
-            plan.map_or_else(|| Plan::has_usual_text(source.role, &columns), |plan| plan.has_content(is_tagged));
+        let mapping = ObjectColumns::new(source, &columns, is_tagged).ok();
+        has_id |= mapping.as_ref().is_none_or(|mapping| mapping.id.is_some());
+        has_content |= mapping.map_or_else(
+            || ObjectColumns::has_usual_text(source.role, &columns),
+            |mapping| mapping.has_content(is_tagged),
+        );
         has_content |= fields.iter().any(|(_, value)| matches!(value, Value::Media(_)));
         records += 1;
         if records == enough_records { stop_reading() } else { Ok(()) }

@@ -2,20 +2,18 @@
 
 use std::path::Path;
 
-use mvr_data::spelling;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{Doubt, Error, Result, TableRole};
-
-use super::ObjectSource;
-use mvr_data_files::Notes;
+use mvr_data::{Doubt, Error, Result, TableRole, spelling};
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, numbered, width};
 use mvr_data_files::json::{FirstObject, JsonStream};
 use mvr_data_files::lines::{Lines, SampledLine};
-use mvr_data_files::names;
 use mvr_data_files::paths::extension;
 use mvr_data_files::record::Visit;
 use mvr_data_files::table::{TableKind, visit_by_id};
+use mvr_data_files::{Notes, names};
+
+use super::source::ObjectSource;
 
 fn has_digit(text: &str) -> bool {
     text.contains(|c: char| c.is_ascii_digit())
@@ -40,7 +38,8 @@ impl TableKind for ObjectSource<'_> {
         Ok(self.quoting.apply(layout))
     }
 
-    /// `{"d1": "…"}` or `{"d1": {"title": …}}`. Keys that could be the names of one record's fields are taken as those.
+    /// A dictionary is `{"d1": "…"}` or `{"d1": {"title": …}}`. If the keys could be one record's fields, it is a
+    /// record.
     fn is_dictionary(&self, first: &FirstObject, path: &Path) -> bool {
         let is_column = |key: &String| {
             let usual = [names::ids(self.role), names::texts(self.role), names::TITLES];
@@ -101,21 +100,21 @@ impl ObjectSource<'_> {
         })?;
         if seems_to_have_header(&rows) {
             let evidence = format!("the first row, {}, would become an object", listed(&rows[0]));
-            let cure = "if it is a header, choose the columns by name, not by number";
-            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {cure}"));
+            let advice = "if it is a header, choose the columns by name, not by number";
+            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {advice}"));
         }
         if columns == ["id", "text", "title"] {
             let [text, title] =
                 [("text", "2"), ("title", "3")].map(|(what, at)| spelling::option_with(&self.option_name(what), at));
-            let mut cure = format!("{text} keeps the third out of the text, and another number chooses that column");
+            let mut advice = format!("{text} keeps the third out of the text, and another number chooses that column");
             if self.role == TableRole::base() {
-                cure += &format!("; {title} makes the third the title");
+                advice += &format!("; {title} makes the third the title");
             }
             let evidence = format!(
                 "has three columns and no header, and the third may be a title or an answer: {}",
                 listed(&rows[0])
             );
-            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {cure}"));
+            notes.add_in(lines.path(), Doubt::ColumnsGuessed, format!("{evidence}; {advice}"));
         }
         Ok(Layout::by_position(dialect, &columns))
     }
@@ -176,7 +175,7 @@ fn guess_columns(rows: &[Vec<Cell<'_>>], count: usize, dialect: Dialect) -> Resu
     let has_sentences =
         |column: usize| rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.split_whitespace().count() > 2);
     match count {
-        0 | 1 => Err("has no tab between an ID and a text, and is no JSON, TREC or usual header".into()),
+        0 | 1 => Err("has no tab between an ID and a text, and is not JSON, TREC or a usual header".into()),
         _ if seems_to_have_header(rows) => Err("seems to be a title, or a header with unusual names".into()),
         2 if has_sentences(0) && !has_sentences(1) => Err("seems to have the texts before the IDs".into()),
         2 => Ok(&["id", "text"]),

@@ -6,17 +6,15 @@ use std::path::{Component, Path, PathBuf};
 
 use mvr_data::error::InFile;
 use mvr_data::format::media::PLAIN_TEXT;
-use mvr_data::limits;
 use mvr_data::text::quoted;
-use mvr_data::{Doubt, Error, Note, Result};
-
-use super::pdf::{PdfPages, hint, is_pdf};
-use super::sink::Objects;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
+use mvr_data::{Doubt, Error, Note, Result, limits};
 use mvr_data_files::lines::{decoded, not_utf8};
 use mvr_data_files::paths::FolderFile;
 use mvr_data_files::record::Place;
+use mvr_data_files::{Notes, Tally};
+
+use super::pdf::{PdfPages, hint, is_pdf};
+use super::sink::Objects;
 
 /// Makes an object of the `files` that share an ID, and with `pdf` one of each page. They are sorted by ID.
 pub(super) fn read_files(
@@ -81,11 +79,11 @@ fn read_text(path: &Path) -> Result<String> {
     decoded(File::open(path)?).take(limit.value()?.saturating_add(1)).read_to_end(&mut bytes)?;
     limit.check(bytes.len() as u64, "the length in bytes of a text")?;
     String::from_utf8(bytes).map_err(|error| {
-        let (sound, _) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
+        let (valid, _) = error.as_bytes().split_at(error.utf8_error().valid_up_to());
         if error.as_bytes().contains(&0) {
             return Error::invalid("is named .txt, but is a binary file; rename it");
         }
-        not_utf8().at_line(path, sound.iter().filter(|&&byte| byte == b'\n').count() as u64 + 1)
+        not_utf8().at_line(path, valid.iter().filter(|&&byte| byte == b'\n').count() as u64 + 1)
     })
 }
 
@@ -103,7 +101,7 @@ impl MediaFolder {
         let refuse = |cause: &str| Err(Error::invalid(format!("the file {} {cause}", quoted(name))));
         let leaves = "is outside the table's folder; paths are relative to the table, and must stay below it";
         // Checked before the path is looked at, so that the answer says nothing of what is out there.
-        let depth = Path::new(name).components().try_fold(0usize, |depth, part| match part {
+        let depth = Path::new(name).components().try_fold(0usize, |depth, segment| match segment {
             Component::Normal(_) => Some(depth + 1),
             Component::CurDir => Some(depth),
             Component::ParentDir => depth.checked_sub(1),

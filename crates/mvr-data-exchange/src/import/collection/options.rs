@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use mvr_data::options;
+use mvr_data::text::quoted;
+use mvr_data::{Error, options};
+use strum::EnumString;
 
-use super::folder::FolderAs;
 use crate::qrels::QrelsFile;
 
 fn corpus_option(field: &str) -> String {
@@ -58,3 +59,20 @@ options! {
         pub folder_as: Option<FolderAs>,
     }
 }
+
+/// How a folder of objects is read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_reading)]
+#[non_exhaustive]
+pub enum FolderAs {
+    /// Each file is a table, and each of its records an object.
+    Tables,
+    /// Each file is a component of the object whose ID is its path without the extension.
+    Files,
+}
+
+fn unknown_reading(name: &str) -> Error {
+    Error::invalid(format!("unknown way to read a folder {}; use tables or files", quoted(name)))
+}
+
+mvr_data::named_arguments!(FolderAs);

@@ -4,19 +4,18 @@ use std::cell::Cell;
 use std::path::Path;
 
 use mvr_data::error::InFile;
-use mvr_data::{Error, Result};
-use mvr_data::{progress, spelling};
-
-use super::sink::Objects;
+use mvr_data::{Error, Result, progress, spelling};
 use mvr_data_files::Notes;
 use mvr_data_files::paths::extension;
 use mvr_data_files::record::Place;
 
+use super::sink::Objects;
+
 /// One page of a PDF.
 pub struct Page {
-    /// Its picture.
+    /// The page's picture.
     pub png: Vec<u8>,
-    /// Its text, which is empty for a scan.
+    /// The page's text, which is empty for a scan.
     pub text: String,
 }
 
@@ -39,10 +38,10 @@ pub(super) fn hint() -> String {
 }
 
 impl<'a> PdfPages<'a> {
-    /// An A4 page then has 1241 by 1754 pixels, which is more than most models take.
+    /// The default resolution. It gives an A4 page 1241 by 1754 pixels, which is more than most models take.
     pub const DEFAULT_DPI: u32 = 150;
 
-    /// `dpi` is the pictures' dots per inch.
+    /// Draws pages with `render`, at `dpi` dots per inch.
     pub fn new(render: RenderPage<'a>, dpi: Option<u32>) -> Result<Self> {
         if dpi == Some(0) {
             return Err(Error::invalid(format!("{} must be at least 1", spelling::option("dpi"))));

@@ -13,11 +13,11 @@ use mvr_data_files::record::{Field, Place, Value};
 use mvr_data_files::table::{Table, stop_reading};
 use mvr_data_files::{Input, Notes, Tally};
 
-use super::ObjectSource;
+use super::columns::ObjectColumns;
 use super::media::MediaFolder;
-use super::plan::Plan;
 use super::sink::{ObjectSink, Objects};
-use crate::import::report_numbered_ids;
+use super::source::ObjectSource;
+use crate::import::checks::report_numbered_ids;
 
 /// Reads all the tables of one role.
 pub(super) struct ObjectRows<'a> {
@@ -32,17 +32,17 @@ pub(super) struct ObjectRows<'a> {
     has_text_column: bool,
     /// TREC documents with words in no tag that is known to hold text.
     stories_without_text: Tally,
-    /// The columns of any file that the user named. Each TREC file may lack some tags.
+    /// The columns that the user named, and that any file has. Each TREC file may lack some tags.
     found_columns: HashSet<&'a String>,
 }
 
-/// One file's part of that work.
+/// The state of reading one file.
 struct FileState<'a, 'f> {
     path: &'f Path,
     is_tagged: bool,
     media_folder: Option<MediaFolder>,
-    plans: MappingCache<Plan>,
-    /// The columns of any of its rows that the user named.
+    mappings: MappingCache<ObjectColumns>,
+    /// The columns that the user named, and that any of this file's rows has.
     found_columns: HashSet<&'a String>,
     first_columns: String,
 }
@@ -51,7 +51,7 @@ fn column_names<'a>(fields: &'a [Field<'_>]) -> impl Iterator<Item = &'a str> {
     fields.iter().map(|(name, _)| &**name)
 }
 
-/// A cell's text. That of a list of sentences, as in SciFact, is all of them.
+/// A cell's text. A list of sentences, as in SciFact, is joined by spaces.
 fn text_in<'a>(name: &str, value: &'a Value<'_>) -> Result<Cow<'a, str>> {
     if let Value::Json(list) = value
         && list.starts_with('[')
@@ -90,7 +90,7 @@ impl<'a> ObjectRows<'a> {
         }
     }
 
-    /// Returns whether the table has any row.
+    /// Reads one table, and returns whether it has any row.
     pub(super) fn read(&mut self, input: &Input, objects: &mut Objects<'_>) -> Result<bool> {
         let rows_before = self.rows;
         let source = self.source;
@@ -107,7 +107,7 @@ impl<'a> ObjectRows<'a> {
                 } else {
                     Some(MediaFolder::of_table(path)?)
                 },
-                plans: MappingCache::default(),
+                mappings: MappingCache::default(),
                 found_columns: HashSet::new(),
                 first_columns: String::new(),
             };
@@ -142,11 +142,11 @@ impl<'a> ObjectRows<'a> {
         objects: &mut Objects<'_>,
     ) -> Result<()> {
         let source = self.source;
-        let plan = file.plans.get(fields, |columns| {
-            let plan = Plan::new(source, columns, file.is_tagged)?;
-            self.notes.show_choice(|| plan.describe(columns));
-            if let Some(name) = plan.passed_over_question(source, columns) {
-                let [question, text] = [name, columns[plan.texts[0]]]
+        let mapping = file.mappings.get(fields, |columns| {
+            let mapping = ObjectColumns::new(source, columns, file.is_tagged)?;
+            self.notes.show_choice(|| mapping.describe(columns));
+            if let Some(name) = mapping.passed_over_question(source, columns) {
+                let [question, text] = [name, columns[mapping.texts[0]]]
                     .map(|column| spelling::option_with(&source.option_name("text"), column));
                 let message =
                     format!("the queries' column {} would be only metadata; give {question} or {text}", quoted(name));
@@ -157,19 +157,19 @@ impl<'a> ObjectRows<'a> {
             if file.first_columns.is_empty() {
                 file.first_columns = listed(columns);
             }
-            Ok(plan)
+            Ok(mapping)
         })?;
-        let id = self.id_of(plan, fields)?;
-        let title = joined(fields, &plan.titles)?;
-        let text = joined(fields, &plan.texts)?;
-        let others = plan.others.iter().map(|&at| &fields[at]).filter(|(_, value)| !value.is_empty());
+        let id = self.id_of(mapping, fields)?;
+        let title = joined(fields, &mapping.titles)?;
+        let text = joined(fields, &mapping.texts)?;
+        let others = mapping.others.iter().map(|&at| &fields[at]).filter(|(_, value)| !value.is_empty());
         let is_media = |(_, value): &&Field<'_>| matches!(value, Value::Media(_));
         let metadata: Vec<_> = others.clone().filter(|field| !is_media(field)).cloned().collect();
         let has_media =
-            others.clone().any(|field| is_media(&field)) || plan.files.iter().any(|&at| !fields[at].1.is_empty());
+            others.clone().any(|field| is_media(&field)) || mapping.files.iter().any(|&at| !fields[at].1.is_empty());
 
-        // With a title alone nothing is overlooked, but another field could be the text.
-        let may_overlook_text = plan.texts.is_empty() && !has_media && (title.is_empty() || !metadata.is_empty());
+        // A row with only a title loses nothing, but any other field could be the text.
+        let may_overlook_text = mapping.texts.is_empty() && !has_media && (title.is_empty() || !metadata.is_empty());
         if may_overlook_text && file.is_tagged && source.role == TableRole::base() {
             // Where the user has chosen the tags, a document without them is known to be empty.
             if source.files.text_columns.is_empty() {
@@ -179,7 +179,7 @@ impl<'a> ObjectRows<'a> {
             return Err(self.no_column("text", fields));
         }
         self.has_content |= has_media || !text.is_empty();
-        self.has_text_column |= !plan.texts.is_empty() || !plan.files.is_empty();
+        self.has_text_column |= !mapping.texts.is_empty() || !mapping.files.is_empty();
 
         let sink = &mut *objects.sink;
         if !title.is_empty() {
@@ -189,14 +189,14 @@ impl<'a> ObjectRows<'a> {
             sink.add_bytes("text", "text", PLAIN_TEXT, text.as_bytes());
         }
         for (_, value) in others {
-            if let Value::Media(parts) = value {
-                parts
-                    .iter()
-                    .for_each(|part| sink.add_bytes(&part.component_id, part.modality, part.media_type, part.bytes));
+            if let Value::Media(files) = value {
+                files.iter().for_each(|media| {
+                    sink.add_bytes(&media.component_id, media.modality, media.media_type, media.bytes)
+                });
             }
         }
         if let Some(folder) = &file.media_folder {
-            plan.files.iter().try_for_each(|&at| add_files(&fields[at], folder, sink))?;
+            mapping.files.iter().try_for_each(|&at| add_files(&fields[at], folder, sink))?;
         }
         if !metadata.is_empty() {
             sink.add_bytes("metadata", "metadata", "application/json", canonical_object(metadata)?.as_bytes());
@@ -205,20 +205,20 @@ impl<'a> ObjectRows<'a> {
     }
 
     /// A row's ID; or its number, if the first row had none.
-    fn id_of<'r>(&mut self, plan: &Plan, fields: &'r [Field<'_>]) -> Result<Cow<'r, str>> {
+    fn id_of<'r>(&mut self, mapping: &ObjectColumns, fields: &'r [Field<'_>]) -> Result<Cow<'r, str>> {
         let number = self.rows;
         self.rows += 1;
-        if number == 0 && plan.id.is_none() && !self.source.is_beir {
+        if number == 0 && mapping.id.is_none() && !self.source.is_beir {
             let columns = listed(column_names(fields));
-            let cure = format!("{} takes them from one of {columns}", self.source.option("id"));
-            self.notes.extend([report_numbered_ids(self.source.role, &cure, self.source.has_judgments)]);
+            let advice = format!("{} takes them from one of {columns}", self.source.option("id"));
+            self.notes.extend([report_numbered_ids(self.source.role, &advice, self.source.has_judgments)]);
             self.is_numbered = true;
         }
-        match (plan.id, self.is_numbered) {
+        match (mapping.id, self.is_numbered) {
             (Some(at), false) => Ok(fields[at].1.as_id(&fields[at].0)?.into()),
             (None, true) => Ok(number.to_string().into()),
             (None, false) => Err(self.no_column("id", fields)),
-            (Some(_), true) => Err(Error::invalid("has an ID, and the rows before it have none")),
+            (Some(_), true) => Err(Error::invalid("has an ID, but the rows before it have none")),
         }
     }
 
@@ -247,20 +247,21 @@ impl<'a> ObjectRows<'a> {
             )));
         }
         if let Some(documents) = self.stories_without_text.describe("document") {
-            let cure = format!("their other tags would be metadata, and {} makes one the text", source.option("text"));
+            let advice =
+                format!("their other tags would be metadata, and {} makes one the text", source.option("text"));
             // Real collections have a few stories of only a headline or a table.
             let are_most = self.stories_without_text.count as u64 * 2 > self.rows;
             let code: NoticeCode = if are_most { Doubt::TextMissing.into() } else { Note::TextAbsent.into() };
-            notes.add(code, format!("no usual tag of text is in {documents}; {cure}"));
+            notes.add(code, format!("no usual tag of text is in {documents}; {advice}"));
         }
         if self.has_text_column && !self.has_content {
             let evidence = format!("the text is empty in all {} read for {}", counted(self.rows, "row"), source.role);
-            let cure = format!(
+            let advice = format!(
                 "{} names another column, and {} one of paths to media",
                 source.option("text"),
                 source.option("file")
             );
-            notes.add(Doubt::TextMissing, format!("{evidence}; {cure}"));
+            notes.add(Doubt::TextMissing, format!("{evidence}; {advice}"));
         }
         Ok(())
     }

@@ -5,12 +5,11 @@ use std::path::Path;
 use mvr_data::error::InFile;
 use mvr_data::text::{counted, quoted};
 use mvr_data::{Result, TableRole};
-
-use crate::import::doubt_padded_ids;
-use crate::import::topics::TopicNumbers;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
 use mvr_data_files::record::Place;
+use mvr_data_files::{Notes, Tally};
+
+use crate::import::checks::doubt_padded_ids;
+use crate::import::topics::TopicNumbers;
 
 /// Takes each object's components, and then its ID.
 pub(super) trait ObjectSink {

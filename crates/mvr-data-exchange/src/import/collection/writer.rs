@@ -6,12 +6,11 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 
 use mvr_data::checksum::sha256_each;
 use mvr_data::format::names::Digest;
-use mvr_data::progress;
-use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole};
+use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole, progress};
+use mvr_data_files::record::{Origins, Place};
 
 use super::sink::ObjectSink;
-use crate::import::repeated_id;
-use mvr_data_files::record::{Origins, Place};
+use crate::import::checks::repeated_id;
 
 const CHUNK_BYTES: usize = 1 << 20;
 /// How far the reader may run ahead of the writer.
@@ -25,16 +24,16 @@ struct Chunk {
     names: String,
     bytes: Vec<u8>,
     components: Vec<ChunkComponent>,
-    /// One for each component.
+    /// Each component's digest.
     digests: Vec<Digest>,
     objects: Vec<ChunkObject>,
 }
 
 struct ChunkComponent {
-    /// Its ID, modality and media type, in [`Chunk::names`].
+    /// The component's ID, modality and media type, in [`Chunk::names`].
     names: [Range<usize>; 3],
     bytes: Range<usize>,
-    /// Set if its bytes are still in a file.
+    /// The component's file, if its bytes have not been read.
     file: Option<Box<Path>>,
 }
 
@@ -42,7 +41,7 @@ struct ChunkObject {
     id: Range<usize>,
     components_end: usize,
     place: Place,
-    /// Set where it is not the chunk's.
+    /// The object's file, if it differs from the chunk's.
     path: Option<Box<Path>>,
 }
 
@@ -73,7 +72,7 @@ impl Chunk {
 struct ChunkSink {
     chunk: Chunk,
     full_chunks: SyncSender<Chunk>,
-    /// Chunks come back, since fresh memory costs a page fault for every few objects.
+    /// Written chunks come back to be reused, since fresh memory costs a page fault for every few objects.
     written_chunks: Receiver<Chunk>,
 }
 
@@ -112,7 +111,7 @@ impl ObjectSink for ChunkSink {
     }
 }
 
-/// Writes the objects that `read` gives to a table.
+/// Writes the objects that `read` produces to the table `role`, on a second thread.
 pub(super) fn write_objects(
     package: &DatasetPackage,
     role: TableRole,
@@ -165,7 +164,8 @@ fn write_chunks(
             progress::advance(1)?;
         }
         chunk.clear();
-        let _the_reader_has_ended = give_back.send(chunk);
+        // This fails only if the reader has ended.
+        let _ = give_back.send(chunk);
     }
     Ok(())
 }

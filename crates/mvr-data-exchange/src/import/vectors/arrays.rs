@@ -7,17 +7,17 @@ use mvr_data::error::InFile;
 use mvr_data::numbers::{mask_from, mask_size};
 use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, Matrix, Result};
-
-use super::option;
-use super::sink::TableSink;
 use mvr_data_files::arrays::Array;
 use mvr_data_files::record::Place;
+
+use super::options::option;
+use super::sink::TableSink;
 
 pub(super) fn dimension(array: &Array) -> Result<usize> {
     match array.shape[..] {
         [_, dimension] | [_, _, dimension] if dimension > 0 => Ok(dimension),
         _ => Err(array.error(format!(
-            "has the shape {:?}, and must be (vectors, dimension) or (objects, vectors, dimension)",
+            "has the shape {:?}, but must be (vectors, dimension) or (objects, vectors, dimension)",
             array.shape
         ))),
     }
@@ -31,22 +31,22 @@ fn with_rows(
     take: impl FnOnce(Matrix<'_>, &mut TableSink<'_, '_>) -> Result<()>,
 ) -> Result<()> {
     let dimension = dimension(array)?;
-    let number = sink.number_in(array)?;
-    take(sink.matrix(&array.rows(rows)?, number, dimension), sink)
+    let dtype = sink.dtype_of(array)?;
+    take(sink.matrix(&array.rows(rows)?, dtype, dimension), sink)
 }
 
-/// An array that is one object.
+/// Reads an array that is one object.
 pub(super) fn read_one(array: &Array, id: Option<&str>, sink: &mut TableSink<'_, '_>) -> Result<()> {
     match array.shape[..] {
         [0] => sink.add(id, Matrix::new::<f32>(&[], 1)?, &array.path, Place::Whole),
         [rows, _] | [rows @ 1, _, _] => {
             with_rows(array, 0..rows, sink, |matrix, sink| sink.add(id, matrix, &array.path, Place::Whole))
         }
-        _ => Err(array.error(format!("has the shape {:?}, and an object is (vectors, dimension)", array.shape))),
+        _ => Err(array.error(format!("has the shape {:?}, but an object must be (vectors, dimension)", array.shape))),
     }
 }
 
-/// A 3-D array of which every vector is kept.
+/// Reads a 3-D array, and keeps every vector.
 pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_, '_>) -> Result<()> {
     dimension(array)?;
     if array.shape.len() == 2 {
@@ -65,7 +65,7 @@ pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_, '_>) -> Result
     Ok(())
 }
 
-/// The lengths are known to fit the arrays.
+/// Cuts arrays into objects by `lengths`, which are known to fit them.
 pub(super) fn read_with_lengths(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) -> Result<()> {
     if arrays[0].shape.len() == 2 {
         return read_flat(arrays, lengths, sink);
@@ -85,7 +85,7 @@ fn padded_objects(arrays: &[Array]) -> impl Iterator<Item = (&Array, usize)> {
     arrays.iter().flat_map(|array| (0..array.shape[0]).map(move |row| (array, row)))
 }
 
-/// An object may begin in one file and end in the next.
+/// Cuts flat matrices into objects. An object may begin in one file and end in the next.
 fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) -> Result<()> {
     let mut file = 0;
     let mut next_row = 0;
@@ -111,8 +111,8 @@ fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) 
                 next_row = 0;
             }
         }
-        let number = sink.number_in(first_array)?;
-        let matrix = sink.matrix(&bytes, number, first_array.shape[1]);
+        let dtype = sink.dtype_of(first_array)?;
+        let matrix = sink.matrix(&bytes, dtype, first_array.shape[1]);
         sink.add(None, matrix, &first_array.path, Place::Whole)?;
     }
     Ok(())
@@ -128,7 +128,8 @@ pub(super) fn read_masked(arrays: &[Array], masks: &[Array], sink: &mut TableSin
     }
     let objects: usize = arrays.iter().map(|array| array.shape[0]).sum();
     if masked_objects != objects {
-        let message = format!("the mask is of {}, and the vectors are of {objects}", counted(masked_objects, "object"));
+        let message =
+            format!("the mask has {}, but there are vectors for {objects}", counted(masked_objects, "object"));
         return Err(masks[0].error(message));
     }
     for ((array, row), (mask, mask_row)) in padded_objects(arrays).zip(padded_objects(masks)) {
@@ -136,7 +137,7 @@ pub(super) fn read_masked(arrays: &[Array], masks: &[Array], sink: &mut TableSin
         let keep = keep.map_err(|error| error.within(format!("row {mask_row}")).in_file(&mask.path))?;
         if keep.len() != array.shape[1] {
             return Err(mask.error(format!(
-                "has {} entries an object, and the vectors are {}",
+                "has {} entries for each object, but each has {} vectors",
                 keep.len(),
                 array.shape[1]
             )));

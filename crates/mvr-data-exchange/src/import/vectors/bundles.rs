@@ -5,23 +5,23 @@ use std::path::Path;
 
 use mvr_data::text::{listed, numeric_order, quoted};
 use mvr_data::{Error, Result};
-
-use super::arrays::{read_masked, read_one, read_padded, read_with_lengths};
-use super::lengths::{check_lengths, from_offsets};
-use super::option;
-use super::sink::TableSink;
 use mvr_data_files::arrays::Bundle;
 use mvr_data_files::lists::counts_in;
 use mvr_data_files::names::{describe_choices, plain};
 
-/// Keys that say what an array is, and so are no object's ID.
+use super::arrays::{read_masked, read_one, read_padded, read_with_lengths};
+use super::lengths::{check_lengths, from_offsets};
+use super::options::option;
+use super::sink::TableSink;
+
+/// Keys that say what an array holds, and so are not an object's ID.
 const VECTOR_KEYS: [&str; 7] = ["embeddings", "embedding", "embs", "emb", "vectors", "vecs", "values"];
-/// Before one of those, these say which vectors: `doc_embs`.
+/// Prefixes of [`VECTOR_KEYS`], as in `doc_embs`.
 const VECTOR_PREFIXES: [&str; 10] =
     ["", "doc", "docs", "document", "passage", "corpus", "base", "query", "queries", "token"];
 /// What a tokenizer gives beside its mask. The first two are token IDs.
 const TOKEN_KEYS: [&str; 3] = ["input_ids", "token_ids", "token_type_ids"];
-/// Before a number, these say that it is a position: `arr_0`, `emb_12`.
+/// Stems after which a number is a position, as in `arr_0` and `emb_12`.
 const POSITION_STEMS: [&str; 6] = ["arr", "emb", "embedding", "embeddings", "vec", "vector"];
 
 /// Whether a key, such as `doc_embs`, names a set of vectors rather than an object.
@@ -81,7 +81,7 @@ impl Members {
     }
 }
 
-/// `file_id` is the file's own name, if it lies in a folder.
+/// Reads a bundle's objects. `file_id` is the file's own name, if it lies in a folder.
 pub(super) fn read(
     bundle: &mut Bundle,
     path: &Path,
@@ -100,7 +100,7 @@ pub(super) fn read(
                 Ok(())
             })
         });
-        // A list of IDs is the cure for saved ones that cannot be read, such as pickled ones.
+        // A list of IDs replaces saved ones that cannot be read, such as pickled ones.
         match read {
             Err(error) if sink.ids.listed_count().is_none() => return Err(error),
             Err(_) => saved_ids.clear(),
@@ -131,12 +131,12 @@ pub(super) fn read(
     }
     let objects = sink.ids.objects - objects_before;
     if saved_count > 0 && saved_count != objects {
-        return Err(Error::invalid(format!("holds {saved_count} IDs and {objects} objects")).in_file(path));
+        return Err(Error::invalid(format!("has {saved_count} IDs, but there are {objects} objects")).in_file(path));
     }
     Ok(())
 }
 
-/// Whether a bundle's only array is not the object that its key names.
+/// Whether a bundle's only array holds all objects, and not just the one that its key names.
 fn is_all_objects(bundle: &mut Bundle, at: usize) -> Result<bool> {
     Ok(names_a_set(&bundle.keys[at]) || bundle.array(at)?.shape.len() == 3)
 }
@@ -179,7 +179,7 @@ fn read_single_array(
     read_padded(&arrays[0], sink)
 }
 
-/// What the keys of one array an object say about order.
+/// What the keys say about order, in a bundle with an array for each object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Keys {
     /// `0` to `n - 1`, which could be positions or IDs.

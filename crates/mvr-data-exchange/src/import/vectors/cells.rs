@@ -8,21 +8,20 @@ use mvr_data::numbers::{Dtype, convert, widen};
 use mvr_data::text::quoted;
 use mvr_data::write::{NestedVectors, flatten};
 use mvr_data::{Error, Matrix, Result};
-use serde_json::value::RawValue;
-
 use mvr_data_files::json;
 use mvr_data_files::record::Value;
+use serde_json::value::RawValue;
 
 /// One object's values, vector after vector.
 pub(super) struct RowVectors {
     pub(super) values: Buffer,
-    pub(super) number: Dtype,
+    pub(super) dtype: Dtype,
     pub(super) dimension: usize,
 }
 
 impl RowVectors {
     fn empty() -> Self {
-        Self { values: Buffer::default(), number: Dtype::F32, dimension: 1 }
+        Self { values: Buffer::default(), dtype: Dtype::F32, dimension: 1 }
     }
 }
 
@@ -65,7 +64,7 @@ pub(super) fn parse_vectors(value: &Value<'_>, dtype: Option<&DataType>) -> Resu
     } else {
         convert(Matrix::new(&wide, dimension)?, target, &mut values)?;
     }
-    Ok(RowVectors { values: values.into(), number: target, dimension })
+    Ok(RowVectors { values: values.into(), dtype: target, dimension })
 }
 
 /// How a typed column holds each object's vectors.
@@ -88,7 +87,7 @@ fn item_type(data_type: &DataType) -> Option<&DataType> {
 }
 
 impl Nesting {
-    /// `None` for any other column, and for a tensor whose axes are permuted.
+    /// How a column holds vectors, or `None` if it holds none, or a tensor whose axes are permuted.
     pub(super) fn of(field: &Field) -> Option<Self> {
         #[derive(Default, serde::Deserialize)]
         #[serde(default)]
@@ -113,15 +112,15 @@ impl Nesting {
         }
     }
 
-    /// `cell` is one row of the column.
+    /// Reads the vectors in `cell`, which is one row of the column.
     pub(super) fn vectors_in(&self, cell: &ArrayRef) -> Result<RowVectors> {
         match self {
             Self::ListOfLists => {
                 let nested = NestedVectors::of(cell)?;
                 let dimension = common_dimension(nested.dimensions.into_iter())?;
-                Ok(nested.values.map_or_else(RowVectors::empty, |(number, values)| RowVectors {
+                Ok(nested.values.map_or_else(RowVectors::empty, |(dtype, values)| RowVectors {
                     values,
-                    number,
+                    dtype,
                     dimension,
                 }))
             }
@@ -130,9 +129,9 @@ impl Nesting {
                 let malformed = || Error::invalid("must hold a tensor of the shape (vectors, dimension)");
                 let tensor = cell.as_struct_opt().filter(|tensor| tensor.null_count() == 0).ok_or_else(malformed)?;
                 let child = |name| tensor.column_by_name(name).ok_or_else(malformed);
-                let (number, bytes) = Dtype::values_of(&flatten(child("shape")?)?.1)?;
+                let (dtype, bytes) = Dtype::values_of(&flatten(child("shape")?)?.1)?;
                 let mut shape = Vec::new();
-                widen(&bytes, number, &mut shape);
+                widen(&bytes, dtype, &mut shape);
                 let [_, dimension] = shape[..] else { return Err(malformed()) };
                 flat_vectors(child("data")?, dimension as usize)
             }
@@ -145,6 +144,6 @@ fn flat_vectors(list: &ArrayRef, dimension: usize) -> Result<RowVectors> {
     if dimension == 0 || !flat.len().is_multiple_of(dimension) || flat.null_count() > 0 {
         return Err(Error::invalid(format!("holds a null, or values that are not vectors of dimension {dimension}")));
     }
-    let (number, values) = Dtype::values_of(&flat)?;
-    Ok(RowVectors { values, number, dimension })
+    let (dtype, values) = Dtype::values_of(&flat)?;
+    Ok(RowVectors { values, dtype, dimension })
 }

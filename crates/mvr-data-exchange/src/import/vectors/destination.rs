@@ -9,15 +9,14 @@ use mvr_data::format::names::MANIFEST;
 use mvr_data::numbers::Dtype;
 use mvr_data::storage::Staging;
 use mvr_data::{
-    DataReader, DatasetPackage, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole,
-    Tokens, Vectors,
+    DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, Notice, PackageKind, Provenance, Result,
+    TableRole, Tokens, Vectors, spelling,
 };
-use mvr_data::{LoadManifest, spelling};
+use mvr_data_files::Notes;
+use mvr_data_files::quoting::GivenQuoting;
 
 use super::VectorSet;
 use crate::import::ImportOptions;
-use mvr_data_files::Notes;
-use mvr_data_files::quoting::GivenQuoting;
 
 pub(super) struct Destination<'a> {
     out: &'a Path,
@@ -25,12 +24,12 @@ pub(super) struct Destination<'a> {
     pub(super) options: &'a ImportOptions,
     judged: Option<&'a DataReader>,
     pub(super) notes: &'a Notes,
-    /// The user's, or else made for the first object.
+    /// The user's manifest, or else one that is made for the first object.
     manifest: Option<Manifest>,
-    /// Never made in a dry run.
+    /// The package, which is created for the first object, and never in a dry run.
     package: Option<DatasetPackage>,
-    /// The types of value met so far.
-    numbers: Vec<Dtype>,
+    /// The dtypes of the files so far.
+    dtypes: Vec<Dtype>,
     /// Whether any uint16 values were read as float16 bits.
     pub(super) has_read_bits: Cell<bool>,
     pub(super) quoting: GivenQuoting,
@@ -72,7 +71,7 @@ impl<'a> Destination<'a> {
             notes,
             manifest,
             package: None,
-            numbers: Vec::new(),
+            dtypes: Vec::new(),
             has_read_bits,
             quoting,
         })
@@ -108,36 +107,36 @@ impl<'a> Destination<'a> {
         self.options.described(manifest, provenance)
     }
 
-    /// Refuses a type of value that would be stored as something else without the user's word.
-    fn check_number(&mut self, number: Dtype) -> Result<()> {
-        if self.numbers.contains(&number) {
+    /// Refuses a dtype that would be converted without the user's having asked for that.
+    fn check_dtype(&mut self, dtype: Dtype) -> Result<()> {
+        if self.dtypes.contains(&dtype) {
             return Ok(());
         }
-        let stored = self.dtype().map_or(Ok(number), Dtype::of)?;
-        if number == Dtype::U16 && stored.is_float() {
+        let stored = self.dtype().map_or(Ok(dtype), Dtype::of)?;
+        if dtype == Dtype::U16 && stored.is_float() {
             return Err(Error::invalid(format!(
-                "holds uint16 values, and the package holds {}; if they are the bits of float16 values, say so with {}",
+                "holds uint16 values, but the package holds {}; if they are the bits of float16 values, say so with {}",
                 stored.name(),
                 spelling::switch("uint16-as-float16")
             )));
         }
         let is_chosen = self.set.dtype.is_some() || self.options.manifest.is_some();
-        if !is_chosen && number.arrow_type() != stored.arrow_type() {
-            let found = format!("holds {} values, and earlier files hold {}", number.name(), stored.name());
+        if !is_chosen && dtype.arrow_type() != stored.arrow_type() {
+            let found = format!("holds {} values, but earlier files hold {}", dtype.name(), stored.name());
             return Err(Error::invalid(format!("{found}; choose with {}", spelling::option("dtype"))));
         }
-        if number == Dtype::U16 && !is_chosen {
-            let cure = format!(
+        if dtype == Dtype::U16 && !is_chosen {
+            let advice = format!(
                 "give {} if they are, or {} if they are integers",
                 spelling::switch("uint16-as-float16"),
                 spelling::option_with("dtype", "uint16")
             );
             self.notes.add(
                 Doubt::Uint16Unclear,
-                format!("the files hold uint16 values, which may be the bits of float16 ones; {cure}"),
+                format!("the files hold uint16 values, which may be the bits of float16 ones; {advice}"),
             );
         }
-        self.numbers.push(number);
+        self.dtypes.push(dtype);
         Ok(())
     }
 
@@ -146,13 +145,13 @@ impl<'a> Destination<'a> {
         if self.manifest.is_none() {
             self.manifest = Some(self.manifest_for(matrix)?);
         }
-        self.check_number(matrix.dtype())?;
+        self.check_dtype(matrix.dtype())?;
         let Some(package) = self.package()? else {
             tokens.check(matrix.rows())?;
             return Ok(matrix.value_faults().zero_vectors > 0);
         };
         let warnings = package.table(role).append_vectors_with_tokens(&[id], Vectors::Each(&[matrix]), &[tokens])?;
-        // That is the writer's only warning.
+        // All-zero vectors are the writer's only warning.
         Ok(!warnings.is_empty())
     }
 
@@ -179,12 +178,12 @@ impl<'a> Destination<'a> {
     }
 }
 
-/// `export --stored` writes codes beside the manifest without which they would be taken for vectors.
+/// A doubt if `base` lies beside a manifest of quantised vectors, as after `export --stored`, and so holds codes.
 fn doubt_exported_codes(base: &Path) -> Option<Notice> {
     let folder = base.parent().map(|folder| Path::new(".").join(folder))?;
     let is_coded = !matches!(Coding::of(&Manifest::load(&folder).ok()?, TableRole::base()), Ok(Coding::Plain));
-    let cure = spelling::option_with("manifest", &base.with_file_name(MANIFEST).to_string_lossy());
+    let advice = spelling::option_with("manifest", &base.with_file_name(MANIFEST).to_string_lossy());
     let message =
-        format!("lies beside the manifest of quantised vectors, and would be scored as plain numbers; give {cure}");
+        format!("lies beside the manifest of quantised vectors, and would be scored as plain numbers; give {advice}");
     is_coded.then(|| Notice::new(Doubt::SignsAsNumbers, message).in_file(base))
 }

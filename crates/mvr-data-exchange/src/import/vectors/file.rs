@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use mvr_data::spelling;
-use mvr_data::{Error, ErrorKind, Result, TableRole};
-
-use super::sink::TableSink;
-use super::{arrays, bundles, option, tables};
+use mvr_data::{Error, ErrorKind, Result, TableRole, spelling};
 use mvr_data_files::Source;
 use mvr_data_files::lists::counts_in;
 
-/// Before a number, these name a piece of a larger matrix rather than an object.
+use super::options::option;
+use super::sink::TableSink;
+use super::{arrays, bundles, tables};
+
+/// Stems of file names that mean a piece of a larger matrix, and not an object.
 const SHARD_STEMS: [&str; 7] = ["embeddings", "embs", "vectors", "vecs", "shard", "part", "batch"];
 /// Words in the name of a list that goes with vectors, and the option that takes such a list.
 const LIST_WORDS: [(&str, &str); 4] =

@@ -11,8 +11,8 @@ use mvr_data_files::Tally;
 use mvr_data_files::lists::visit_ids;
 use mvr_data_files::record::{Origins, Place};
 
-use super::option;
-use crate::import::repeated_id;
+use super::options::option;
+use crate::import::checks::repeated_id;
 
 pub(super) struct Ids {
     role: TableRole,
@@ -25,10 +25,10 @@ pub(super) struct Ids {
     /// The IDs that an archive lists for its objects still to come.
     pub(super) saved_beside: VecDeque<String>,
     pub(super) padded: Tally,
-    /// The objects so far.
+    /// The number of objects so far.
     pub(super) objects: usize,
     pub(super) are_numbered: bool,
-    /// The first object whose own ID the list has for another: its own, and the one that the list gives it.
+    /// The first object whose own ID the list gives to another object: its own ID, and the one that the list gives it.
     first_conflict: Option<(String, String)>,
     /// Whether a conflict could be chance, because the own IDs are numbers and some are not in the list at all.
     has_unlisted_number: bool,
@@ -111,25 +111,25 @@ impl Ids {
     pub(super) fn doubt_odd_list(&self) -> Option<Notice> {
         let first = self.listed().next()?;
         let is_float = |id: &str| id.contains('.') && id.parse::<f64>().is_ok_and(|number| number.fract() == 0.0);
-        let cure = if self.listed().all(is_float) {
+        let advice = if self.listed().all(is_float) {
             "if they are whole numbers, save them as integers"
         } else if self.listed().all(|id| id.contains(',')) {
             "if the lines are rows of CSV, save the column of IDs alone"
         } else {
             return None;
         };
-        let message = format!("the IDs would be kept as they are written, such as {}; {cure}", quoted(first));
+        let message = format!("the IDs would be kept as they are written, such as {}; {advice}", quoted(first));
         Some(Notice::new(Doubt::IdsMisspelled, message).in_file(self.list.as_ref()?))
     }
 
     /// A doubt if the list overrules the objects' own IDs. Nothing then shows that it is in their order.
     pub(super) fn doubt_renaming(&self) -> Option<Notice> {
         let evidence = format!("would rename {} in the order of its lines", self.renamed.describe("object")?);
-        let cure = format!("leave out {} to keep the vectors' own IDs", option(self.role, "ids"));
-        Some(Notice::new(Doubt::IdsRenamed, format!("{evidence}; {cure}")).in_file(self.list.as_ref()?))
+        let advice = format!("leave out {} to keep the vectors' own IDs", option(self.role, "ids"));
+        Some(Notice::new(Doubt::IdsRenamed, format!("{evidence}; {advice}")).in_file(self.list.as_ref()?))
     }
 
-    /// Requires the list, if there is one, to be of `objects` IDs.
+    /// Checks that the list, if there is one, has an ID for each of `objects`.
     pub(super) fn expect(&self, objects: usize) -> Result<()> {
         match &self.list {
             Some(path) if self.origins.row_count() != objects => {
@@ -139,7 +139,7 @@ impl Ids {
                 } else {
                     ""
                 };
-                let message = format!("holds {ids}, and the vectors are of {}{hint}", counted(objects, "object"));
+                let message = format!("has {ids}, but there are vectors for {}{hint}", counted(objects, "object"));
                 Err(Error::invalid(message).in_file(path))
             }
             _ => Ok(()),

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use mvr_data::text::counted;
 use mvr_data::{Error, Result, TableRole};
-
-use super::arrays::dimension;
-use super::option;
 use mvr_data_files::arrays::Array;
 use mvr_data_files::lists::read_counts;
+
+use super::arrays::dimension;
+use super::options::option;
 
 fn total_rows(arrays: &[Array]) -> usize {
     arrays.iter().map(|array| array.shape[0]).sum()
@@ -22,14 +22,14 @@ fn check_shapes(arrays: &[Array]) -> Result<()> {
     for array in arrays {
         dimension(array)?;
         if array.shape.len() != arrays[0].shape.len() {
-            let message = format!("has the shape {:?}, and the first file has {:?}", array.shape, arrays[0].shape);
+            let message = format!("has the shape {:?}, but the first file has {:?}", array.shape, arrays[0].shape);
             return Err(array.error(message));
         }
     }
     Ok(())
 }
 
-/// A file for each array, or any number of files for all of them.
+/// Reads lengths from a file for each array, or from any number of files for all arrays.
 pub(super) fn from_length_files(arrays: &[Array], paths: &[PathBuf], role: TableRole) -> Result<Vec<usize>> {
     let lists = paths.iter().map(|path| read_counts(path, role)).collect::<Result<Vec<_>>>()?;
     if arrays.len() == paths.len() {
@@ -42,7 +42,7 @@ pub(super) fn from_length_files(arrays: &[Array], paths: &[PathBuf], role: Table
     Ok(lengths)
 }
 
-/// `if_offsets` says what to do if the numbers turn out to be offsets.
+/// Checks that `lengths` fit the arrays. `if_offsets` says what to do if they turn out to be offsets.
 pub(super) fn check_lengths(arrays: &[Array], lengths: &[usize], path: &Path, if_offsets: &str) -> Result<()> {
     check_shapes(arrays)?;
     let rows = total_rows(arrays);
@@ -55,17 +55,17 @@ pub(super) fn check_lengths(arrays: &[Array], lengths: &[usize], path: &Path, if
             lengths.is_sorted() && (lengths.last() == Some(&rows) || (sum > rows && lengths[0] == 0));
         let hint = if could_be_offsets { format!("; they rise like offsets, so {if_offsets}") } else { String::new() };
         format!(
-            "the lengths sum to {sum} at the last object, number {last}, and there are {rows} vectors in {holder}{hint}"
+            "the lengths sum to {sum} at the last object, number {last}, but there are {rows} vectors in {holder}{hint}"
         )
     } else if !is_flat && lengths.len() != rows {
-        format!("holds {}, and there are {rows} objects in {holder}", counted(lengths.len(), "length"))
+        format!("holds {}, but there are {rows} objects in {holder}", counted(lengths.len(), "length"))
     } else {
         return Ok(());
     };
     Err(Error::invalid(message).in_file(path))
 }
 
-/// A file for each array, or one for all of them. `objects` is the number of listed IDs, if there is a list.
+/// Reads lengths from offsets, in a file for each array or one for all. `objects` is the number of listed IDs, if any.
 pub(super) fn from_offset_files(
     arrays: &[Array],
     paths: &[PathBuf],
@@ -86,8 +86,10 @@ pub(super) fn from_offset_files(
     Ok(lengths)
 }
 
-/// Offsets go from 0 to the number of vectors. A cumulative sum lacks the 0. A list of starts lacks the end, and so
-/// does one that is cut short: only the number of `objects` tells those two apart.
+/// Converts offsets, which go from 0 to the number of vectors, into lengths.
+///
+/// A cumulative sum lacks the 0. A list of starts lacks the end, and so does a list that is cut short. Only the number
+/// of `objects` tells those two apart.
 pub(super) fn from_offsets(
     arrays: &[Array],
     offsets: &[usize],
@@ -99,7 +101,7 @@ pub(super) fn from_offsets(
     let rows = total_rows(arrays);
     if arrays[0].shape.len() != 2 {
         return refuse(format!(
-            "offsets need a flat matrix, and {} has the shape {:?}",
+            "offsets need a flat matrix, but {} has the shape {:?}",
             name_of(arrays),
             arrays[0].shape
         ));
@@ -113,18 +115,18 @@ pub(super) fn from_offsets(
     }
     let starts_at_zero = offsets.first() == Some(&0);
     let last = offsets.last().copied().unwrap_or(0);
-    let has_one_an_object = objects == Some(offsets.len());
-    let bounds = if last == rows && starts_at_zero && !has_one_an_object {
+    let has_one_per_object = objects == Some(offsets.len());
+    let bounds = if last == rows && starts_at_zero && !has_one_per_object {
         offsets.to_vec()
     } else if last == rows && !starts_at_zero {
         [&[0], offsets].concat()
-    } else if last < rows && starts_at_zero && has_one_an_object {
+    } else if last < rows && starts_at_zero && has_one_per_object {
         [offsets, &[rows]].concat()
     } else {
         let found = format!("holds {} that end at {last}", counted(offsets.len(), "offset"));
         let holder = name_of(arrays);
         return refuse(format!(
-            "{found}; there must be one more than objects, from 0 to the {rows} vectors in {holder}"
+            "{found}; there must be one more offset than objects, from 0 to the {rows} vectors in {holder}"
         ));
     };
     Ok(bounds.windows(2).map(|pair| pair[1] - pair[0]).collect())

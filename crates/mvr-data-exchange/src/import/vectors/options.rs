@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use arrow_schema::DataType;
-use mvr_data::{DataReader, options};
+use mvr_data::{DataReader, TableRole, options, spelling};
 
 use crate::qrels::QrelsFile;
 
@@ -67,4 +67,9 @@ options! {
         /// Read uint16 values as the bits of float16 ones.
         pub uint16_as_float16: bool,
     }
+}
+
+/// The option for one of a table's lists, such as `--base-lengths`.
+pub(super) fn option(role: TableRole, list: &str) -> String {
+    spelling::option(&format!("{role}-{list}"))
 }

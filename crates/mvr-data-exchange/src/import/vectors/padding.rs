@@ -5,16 +5,15 @@ use std::path::Path;
 use mvr_data::numbers::mask_from;
 use mvr_data::text::quoted;
 use mvr_data::{Doubt, Matrix};
-
-use super::cells::RowVectors;
-use mvr_data_files::Notes;
-use mvr_data_files::json;
 use mvr_data_files::names::{self, Aliases};
 use mvr_data_files::record::Value;
+use mvr_data_files::{Notes, json};
+
+use super::cells::RowVectors;
 
 const MASKS: Aliases = &[&["attentionmask", "mask"]];
-/// These could count characters, or vectors on either side of the padding, so one is applied only where the
-/// vectors that it leaves out are all zeros.
+/// The usual names of a column of lengths. It could count characters, or vectors on either side of the padding, so it
+/// is applied only where the vectors that it leaves out are all zeros.
 const LENGTHS: Aliases = &[&["length", "len", "doclen", "seqlen", "numvectors", "numtokens", "ntokens"]];
 
 /// The position of the column that says most about padding.
@@ -23,11 +22,11 @@ pub(super) fn find_column(columns: &[&str]) -> Option<usize> {
     find(MASKS).or_else(|| find(LENGTHS))
 }
 
-/// One file's use of that column.
+/// Applies one file's column of masks or lengths.
 #[derive(Default)]
 pub(super) struct Padding {
     /// The column's name, if it shows padding in a row and does not say which vectors that is.
-    unheeded_column: Option<String>,
+    unapplied_column: Option<String>,
 }
 
 /// A cell's entries, if it is a list of 0 and 1 or of booleans.
@@ -45,7 +44,7 @@ fn mask_in(cell: &Value<'_>) -> Option<Vec<bool>> {
 impl Padding {
     /// Removes a row's padding, if its `cell` in the column `name` says which vectors that is.
     pub(super) fn remove(&mut self, name: &str, cell: &Value<'_>, vectors: &mut RowVectors) {
-        let all = Matrix::from_parts(&vectors.values, vectors.number, vectors.dimension);
+        let all = Matrix::from_parts(&vectors.values, vectors.dtype, vectors.dimension);
         let real_vectors = match mask_in(cell) {
             Some(mask) if mask.len() == all.rows() => {
                 vectors.values = all.select(&mask).into_owned().into();
@@ -60,17 +59,17 @@ impl Padding {
         match all.unpadded_mask(real).ok().filter(is_padding) {
             Some(keep) => vectors.values = all.select(&keep).into_owned().into(),
             None => {
-                self.unheeded_column.get_or_insert_with(|| name.to_owned());
+                self.unapplied_column.get_or_insert_with(|| name.to_owned());
             }
         }
     }
 
     pub(super) fn finish(self, path: &Path, notes: &Notes) {
-        if let Some(name) = self.unheeded_column {
+        if let Some(name) = self.unapplied_column {
             let evidence =
                 format!("some rows hold more vectors than their {} says, and the others are not zeros", quoted(&name));
-            let cure = "to remove padding, add a column attention_mask with an entry for each vector";
-            notes.add_in(path, Doubt::PaddingKept, format!("{evidence}; {cure}"));
+            let advice = "to remove padding, add a column attention_mask with an entry for each vector";
+            notes.add_in(path, Doubt::PaddingKept, format!("{evidence}; {advice}"));
         }
     }
 }

@@ -7,22 +7,22 @@ use arrow_schema::DataType;
 use mvr_data::numbers::{Dtype, widen};
 use mvr_data::text::{counted, quoted};
 use mvr_data::write::PaddingCheck;
-use mvr_data::{Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes};
-use mvr_data::{progress, spelling};
-
-use super::destination::Destination;
-use super::ids::Ids;
-use super::tokens::TokenFeed;
-use super::{VectorFiles, option};
-use crate::import::topics::TopicNumbers;
-use crate::import::{doubt_padded_ids, report_numbered_ids};
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
+use mvr_data::{
+    Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes, progress, spelling,
+};
 use mvr_data_files::arrays::Array;
 use mvr_data_files::quoting::GivenQuoting;
 use mvr_data_files::record::Place;
+use mvr_data_files::{Notes, Tally};
 
-/// The values of an object that a preview shows.
+use super::destination::Destination;
+use super::ids::Ids;
+use super::options::{VectorFiles, option};
+use super::tokens::TokenFeed;
+use crate::import::checks::{doubt_padded_ids, report_numbered_ids};
+use crate::import::topics::TopicNumbers;
+
+/// How many of an object's values a preview shows.
 const SHOWN_VALUES: usize = 4;
 
 pub(super) struct TableSink<'d, 'a> {
@@ -88,20 +88,20 @@ impl<'d, 'a> TableSink<'d, 'a> {
         self.notes.show_file(&array.path, self.role, array.describe());
     }
 
-    /// The type that an array's values are read as.
-    pub(super) fn number_in(&mut self, array: &Array) -> Result<Dtype> {
-        let number = array.dtype()?;
-        self.has_guessed_bfloat16 |= number == Dtype::BF16 && array.form == "npy";
-        Ok(number)
+    /// The dtype that an array's values are read as.
+    pub(super) fn dtype_of(&mut self, array: &Array) -> Result<Dtype> {
+        let dtype = array.dtype()?;
+        self.has_guessed_bfloat16 |= dtype == Dtype::BF16 && array.form == "npy";
+        Ok(dtype)
     }
 
     /// Views values that were read from a file.
-    pub(super) fn matrix<'m>(&self, bytes: &'m [u8], number: Dtype, dimension: usize) -> Matrix<'m> {
-        if number == Dtype::U16 && self.destination.set.uint16_as_float16 {
+    pub(super) fn matrix<'m>(&self, bytes: &'m [u8], dtype: Dtype, dimension: usize) -> Matrix<'m> {
+        if dtype == Dtype::U16 && self.destination.set.uint16_as_float16 {
             self.destination.has_read_bits.set(true);
             return Matrix::from_parts(bytes, Dtype::F16, dimension);
         }
-        Matrix::from_parts(bytes, number, dimension)
+        Matrix::from_parts(bytes, dtype, dimension)
     }
 
     /// Adds the next object. `own_id` is the ID that its file gives it.
@@ -180,7 +180,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         Ok(())
     }
 
-    /// What there is to say of the objects so far.
+    /// The notes and doubts about the objects so far.
     fn notices(&self) -> Vec<Notice> {
         let role = self.role;
         let set = self.destination.set;
@@ -199,22 +199,22 @@ impl<'d, 'a> TableSink<'d, 'a> {
                 format!("{role} has no vector for {objects}, which would be left out; check the lengths or the mask");
             notices.push(Notice::new(Doubt::ObjectsEmpty, message));
         }
-        // Dropping the zeros would be no cure for a mask on the wrong side.
+        // Dropping the zeros would not fix a mask on the wrong side.
         if let Some(doubt) = self.padding.doubt() {
             notices.push(doubt.in_file(role.name()));
         } else if let Some(objects) = self.objects_with_zeros.describe("object") {
-            let mut cure = spelling::switch("drop-zero-vectors");
+            let mut advice = spelling::switch("drop-zero-vectors");
             if self.has_uncut_array {
-                cure = format!("{}, {} or {cure}", option(role, "lengths"), option(role, "mask"));
+                advice = format!("{}, {} or {advice}", option(role, "lengths"), option(role, "mask"));
             }
             let evidence = format!("{role} has all-zero vectors in {objects}, and those change MaxSim scores");
-            notices.push(Notice::new(Doubt::VectorsZero, format!("{evidence}; if they are padding, give {cure}")));
+            notices.push(Notice::new(Doubt::VectorsZero, format!("{evidence}; if they are padding, give {advice}")));
         }
         if let Some(objects) = self.rounded_to_zeros.describe("object") {
-            let cure = format!("give a wider {}", spelling::option("dtype"));
+            let advice = format!("give a wider {}", spelling::option("dtype"));
             notices.push(Notice::new(
                 Doubt::PrecisionLost,
-                format!("in {role}, rounding turns vectors of {objects} into zeros; {cure}"),
+                format!("in {role}, rounding turns vectors of {objects} into zeros; {advice}"),
             ));
         }
         notices

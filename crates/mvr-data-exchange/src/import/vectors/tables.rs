@@ -17,7 +17,7 @@ use mvr_data_files::table::{Table, TableKind, visit_by_id};
 use mvr_data_files::{Notes, Source, values};
 
 use super::cells::{Nesting, RowVectors, parse_vectors};
-use super::option;
+use super::options::option;
 use super::padding::{self, Padding};
 use super::sink::TableSink;
 
@@ -44,7 +44,7 @@ impl TableKind for VectorTable {
     fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         let dialects = [&[Dialect::Tabs][..], &Dialect::CSV].concat();
         let is_header = |cells: &[Cell<'_>]| cells.iter().any(|cell| names::is_usual(VECTORS, cell));
-        let no_header = || Error::invalid(format!("is text with no column named vectors, and must be {FORMS}"));
+        let no_header = || Error::invalid(format!("is text with no column named vectors, but must be {FORMS}"));
         Layout::find_header(lines, &dialects, is_header, notes)?.ok_or_else(no_header).in_file(lines.path())
     }
 
@@ -58,13 +58,13 @@ impl TableKind for VectorTable {
 }
 
 /// The positions of the columns that are used.
-struct Plan {
+struct VectorColumns {
     id: Option<usize>,
     vectors: usize,
     padding: Option<usize>,
 }
 
-impl Plan {
+impl VectorColumns {
     /// `holds_vectors` tells from a column's type or value whether it could be the vectors.
     fn new(columns: &[&str], holds_vectors: impl Fn(usize) -> bool, sink: &TableSink<'_, '_>) -> Result<Self> {
         let mut candidates: Vec<_> = (0..columns.len()).filter(|&at| holds_vectors(at)).collect();
@@ -102,26 +102,26 @@ pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>
     let mut padding = Padding::default();
     match table {
         Table::Columnar(mut table) => read_typed(&mut table, path, &mut padding, sink)?,
-        table => read_written(table, path, &mut padding, sink)?,
+        table => read_as_json(table, path, &mut padding, sink)?,
     }
     padding.finish(path, notes);
     Ok(())
 }
 
 /// Reads a table whose vectors are written out as JSON.
-fn read_written(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
+fn read_as_json(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let notes = sink.notes;
-    let mut plans = MappingCache::default();
+    let mut mappings = MappingCache::default();
     table.visit(&VectorTable, notes, &mut |place, fields| {
-        let holds_vectors = |at: usize| is_written_vectors(&fields[at]);
-        let plan = plans.get(fields, |columns| Plan::new(columns, holds_vectors, sink))?;
-        let (name, value) = &fields[plan.vectors];
+        let holds_vectors = |at: usize| is_json_vectors(&fields[at]);
+        let mapping = mappings.get(fields, |columns| VectorColumns::new(columns, holds_vectors, sink))?;
+        let (name, value) = &fields[mapping.vectors];
         let mut vectors =
             parse_vectors(value, sink.dtype()).map_err(|error| error.within(format!("column {}", quoted(name))))?;
-        if let Some(at) = plan.padding {
+        if let Some(at) = mapping.padding {
             padding.remove(&fields[at].0, &fields[at].1, &mut vectors);
         }
-        let id = plan.id.map(|at| fields[at].1.as_id(&fields[at].0).map(String::from)).transpose();
+        let id = mapping.id.map(|at| fields[at].1.as_id(&fields[at].0).map(String::from)).transpose();
         add_row(id, &vectors, path, place, sink)
     })
 }
@@ -133,12 +133,12 @@ fn add_row(
     place: Place,
     sink: &mut TableSink<'_, '_>,
 ) -> Result<()> {
-    // A list of IDs is the cure for a column that cannot serve.
+    // A list of IDs replaces a column of IDs that cannot be read.
     let id = if sink.ids.listed_count().is_some() { id.unwrap_or(None) } else { id? };
-    sink.add(id.as_deref(), sink.matrix(&vectors.values, vectors.number, vectors.dimension), path, place)
+    sink.add(id.as_deref(), sink.matrix(&vectors.values, vectors.dtype, vectors.dimension), path, place)
 }
 
-fn is_written_vectors((name, value): &Field<'_>) -> bool {
+fn is_json_vectors((name, value): &Field<'_>) -> bool {
     let (Value::Json(text) | Value::Text(text)) = value else { return false };
     let is_nested = text.strip_prefix('[').is_some_and(|inside| inside.trim_start().starts_with('['));
     is_nested || (names::is_usual(VECTORS, name) && text.starts_with('['))
@@ -147,8 +147,8 @@ fn is_written_vectors((name, value): &Field<'_>) -> bool {
 fn read_typed(table: &mut Columnar, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
     let schema = table.schema();
     let columns: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
-    let plan = Plan::new(&columns, |at| Nesting::of(schema.field(at)).is_some(), sink).in_file(path)?;
-    let nesting = Nesting::of(schema.field(plan.vectors)).unwrap_or(Nesting::ListOfLists);
+    let mapping = VectorColumns::new(&columns, |at| Nesting::of(schema.field(at)).is_some(), sink).in_file(path)?;
+    let nesting = Nesting::of(schema.field(mapping.vectors)).unwrap_or(Nesting::ListOfLists);
     let in_column = |at: usize, error: Error| error.within(format!("column {}", quoted(columns[at])));
     let mut rows = 0;
     while let Some(batch) = table.next_batch()? {
@@ -158,16 +158,16 @@ fn read_typed(table: &mut Columnar, path: &Path, padding: &mut Padding, sink: &m
             let cell = |at: usize| batch.column(at).slice(row, 1);
             let blame = |error| place.blame(path, error);
             let mut vectors =
-                nesting.vectors_in(&cell(plan.vectors)).map_err(|error| blame(in_column(plan.vectors, error)))?;
+                nesting.vectors_in(&cell(mapping.vectors)).map_err(|error| blame(in_column(mapping.vectors, error)))?;
             // A column that cannot be read as a mask or a length is something else of that name.
-            if let Some(at) = plan.padding
+            if let Some(at) = mapping.padding
                 && let Ok(value) = values::value(columns[at], batch.column(at), row)
             {
                 padding.remove(columns[at], &value, &mut vectors);
             }
             let id_in =
                 |at| text_column(&cell(at)).map(|ids| ids.value(0).to_owned()).map_err(|error| in_column(at, error));
-            add_row(plan.id.map(id_in).transpose(), &vectors, path, place, sink).map_err(blame)?;
+            add_row(mapping.id.map(id_in).transpose(), &vectors, path, place, sink).map_err(blame)?;
         }
     }
     Ok(())

@@ -350,9 +350,9 @@ fn token_ids_may_cover_the_padding_or_only_the_real_vectors() {
 #[test]
 fn token_ids_of_another_number_or_type_are_refused() {
     for (descr, shape, token_ids, cause) in [
-        ("<u2", "2,", &[7, 8][..], "has 2 tokens, and there are more vectors"),
-        ("<u2", "4,", &[7, 8, 9, 10], "has 4 tokens, and there are 3 vectors, or 6 with the padding"),
-        ("<u2", "3, 2", &[7, 0, 0, 8, 0, 9], "has rows of 2 tokens, and an object has 3 vectors"),
+        ("<u2", "2,", &[7, 8][..], "has 2 tokens, but there are more vectors"),
+        ("<u2", "4,", &[7, 8, 9, 10], "has 4 tokens, but there are 3 vectors, or 6 with the padding"),
+        ("<u2", "3, 2", &[7, 0, 0, 8, 0, 9], "has rows of 2 tokens, but an object has 3 vectors"),
         ("<f2", "3,", &[7, 8, 9], "token IDs are integers"),
     ] {
         let error = import_with_token_ids(descr, shape, token_ids).unwrap_err();

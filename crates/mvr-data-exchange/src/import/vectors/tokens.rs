@@ -13,7 +13,7 @@ use mvr_data_files::arrays::Array;
 use mvr_data_files::paths::in_order;
 use mvr_data_files::{Notes, Source};
 
-use super::VectorFiles;
+use super::options::VectorFiles;
 
 /// About how many token IDs are read at a time.
 const CHUNK_ENTRIES: usize = 1 << 16;
@@ -89,7 +89,7 @@ impl Entries {
 
     fn wrong_count(&self, vectors: &str) -> Error {
         let tokens = counted(self.total, "token");
-        Error::invalid(format!("has {tokens}, and there are {vectors}; each vector needs one")).in_file(&self.path)
+        Error::invalid(format!("has {tokens}, but there are {vectors}; each vector needs one")).in_file(&self.path)
     }
 
     fn take(&mut self, count: usize) -> Result<Tokens> {
@@ -102,7 +102,7 @@ impl Entries {
             }
             if let Some(row_length) = self.chunk.row_length.filter(|&row_length| row_length != count) {
                 let message = format!(
-                    "has rows of {}, and an object has {}",
+                    "has rows of {}, but an object has {}",
                     counted(row_length, "token"),
                     counted(count, "vector")
                 );
@@ -122,16 +122,16 @@ fn read_id_array(path: &Path) -> Result<Chunks> {
 }
 
 fn chunks_of_ids(array: Array) -> Result<Chunks> {
-    let number = array.dtype()?;
+    let dtype = array.dtype()?;
     let (rows, row_length) = match array.shape[..] {
-        _ if number.is_float() => {
-            return Err(array.error(format!("holds {}, and token IDs are integers", number.name())));
+        _ if dtype.is_float() => {
+            return Err(array.error(format!("holds {}, but token IDs must be integers", dtype.name())));
         }
         [rows] => (rows, 1),
         [rows, row_length] => (rows, row_length),
         _ => {
             return Err(
-                array.error(format!("has the shape {:?}, and must be (vectors) or (objects, vectors)", array.shape))
+                array.error(format!("has the shape {:?}, but must be (vectors) or (objects, vectors)", array.shape))
             );
         }
     };
@@ -139,7 +139,7 @@ fn chunks_of_ids(array: Array) -> Result<Chunks> {
     Ok(Box::new((0..rows).step_by(chunk_rows).map(move |start| {
         let bytes = array.rows(start..rows.min(start + chunk_rows))?;
         let mut wide = MutableBuffer::new(0);
-        convert(Matrix::from_parts(&bytes, number, 1), Dtype::I64, &mut wide).in_file(&array.path)?;
+        convert(Matrix::from_parts(&bytes, dtype, 1), Dtype::I64, &mut wide).in_file(&array.path)?;
         let token_ids = wide.typed_data::<i64>();
         let mut tokens = Tokens::default();
         tokens.token_ids = Some(token_ids.to_vec());
@@ -173,7 +173,7 @@ fn tokens_in(batch: &RecordBatch) -> Result<Chunk> {
 
 /// Hands out one table's tokens, object by object.
 pub(super) struct TokenFeed {
-    /// Of the arrays of IDs and of the tables, as far as they are given.
+    /// The entries of the arrays of token IDs, and of the tables of tokens, if they are given.
     files: Vec<Entries>,
     /// The token IDs that the current file holds beside its vectors.
     bundled: Option<Entries>,

@@ -1,10 +1,10 @@
 //! Which of a record's columns are its ID, title, text, files and metadata.
 
 use mvr_data::{Result, TableRole};
-
-use super::ObjectSource;
 use mvr_data_files::names::{self, Aliases};
 use mvr_data_files::trec;
+
+use super::source::ObjectSource;
 
 /// The tags of a headline on the TREC disks: WSJ, AP, FBIS, the patents and others.
 const HEADLINE_TAGS: Aliases = &[&["title", "headline", "hl", "head", "ti", "ttl", "doctitle"]];
@@ -12,24 +12,24 @@ const HEADLINE_TAGS: Aliases = &[&["title", "headline", "hl", "head", "ti", "ttl
 const BODY_TAGS: Aliases =
     &[&["lp", "leadpara", "summary", "abstract", "text", "body", "content", "contents", "supplem"]];
 
-/// Positions among the columns.
-pub(super) struct Plan {
+/// The positions of the columns that hold each piece of an object.
+pub(super) struct ObjectColumns {
     pub(super) id: Option<usize>,
     pub(super) titles: Vec<usize>,
     pub(super) texts: Vec<usize>,
     pub(super) files: Vec<usize>,
-    /// Media where they hold bytes, and otherwise metadata.
+    /// The remaining columns. They are media where they hold bytes, and otherwise metadata.
     pub(super) others: Vec<usize>,
 }
 
-impl Plan {
-    /// `is_tagged` says that the columns are the tags of a TREC record.
+impl ObjectColumns {
+    /// Maps the columns by the user's options and the usual names. `is_tagged` says that they are a TREC record's tags.
     pub(super) fn new(source: &ObjectSource<'_>, columns: &[&str], is_tagged: bool) -> Result<Self> {
         let given = source.files;
-        // Tags come and go from one TREC document to the next, and so do JSON's optional titles and files.
+        // Tags differ from one TREC document to the next, and JSON records may lack a title or files.
         let optional = |name: &String| names::named(name, columns);
         let required = |name: &String| optional(name).ok_or_else(|| names::no_column(name, columns));
-        let mut plan = Self {
+        let mut mapping = Self {
             id: given.id_column.as_ref().map(required).transpose()?,
             titles: given.title_column.iter().filter_map(optional).collect(),
             texts: if is_tagged {
@@ -47,32 +47,33 @@ impl Plan {
         };
         let is_story = is_tagged && source.role == TableRole::base();
 
-        if plan.id.is_none() {
-            plan.id = plan.find_free(source, columns, names::ids(source.role), "id")?;
+        if mapping.id.is_none() {
+            mapping.id = mapping.find_free(source, columns, names::ids(source.role), "id")?;
         }
         if given.text_columns.is_empty() {
             if is_story {
-                plan.texts = plan.all_free(columns, BODY_TAGS);
+                mapping.texts = mapping.all_free(columns, BODY_TAGS);
             } else if source.is_beir {
-                plan.texts.extend(names::named("text", columns));
+                mapping.texts.extend(names::named("text", columns));
             }
-            if plan.texts.is_empty() {
-                plan.texts = Vec::from_iter(plan.find_free(source, columns, names::texts(source.role), "text")?);
+            if mapping.texts.is_empty() {
+                mapping.texts =
+                    Vec::from_iter(mapping.find_free(source, columns, names::texts(source.role), "text")?);
             }
         }
         if given.title_column.is_none() {
-            plan.titles = if is_story {
-                plan.all_free(columns, HEADLINE_TAGS)
+            mapping.titles = if is_story {
+                mapping.all_free(columns, HEADLINE_TAGS)
             } else {
                 // A title that is the text is not stored twice, and no lesser name takes its place.
                 let advice = format!("choose one with {}", source.option("title"));
                 Vec::from_iter(
-                    names::find(names::TITLES, columns, "the title", &advice)?.filter(|&at| plan.is_free(at)),
+                    names::find(names::TITLES, columns, "the title", &advice)?.filter(|&at| mapping.is_free(at)),
                 )
             };
         }
-        plan.others = (0..columns.len()).filter(|&at| plan.is_free(at)).collect();
-        Ok(plan)
+        mapping.others = (0..columns.len()).filter(|&at| mapping.is_free(at)).collect();
+        Ok(mapping)
     }
 
     fn is_free(&self, at: usize) -> bool {

@@ -1,0 +1,92 @@
+//! Imports vectors, from their files to the report.
+
+use std::path::Path;
+
+use mvr_data::checksum::verify_listed;
+use mvr_data::format::names::{holds_judgments, is_within};
+use mvr_data::index::KeyIndex;
+use mvr_data::{DataReader, DatasetPackage, Doubt, Notice, PackageSource, Result, TableRole, progress, spelling};
+use mvr_data_files::Tally;
+
+use super::destination::Destination;
+use super::options::VectorSet;
+use super::sink::TableSink;
+use crate::import::ImportOptions;
+use crate::import::checks::require_present;
+use crate::import::judgments::JudgmentSources;
+use crate::import::report::{ImportReport, finish_import};
+use crate::import::topics::TopicNumbers;
+
+/// Imports vectors as an Embedded package.
+pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOptions) -> Result<ImportReport> {
+    let out = out.as_ref();
+    let notes = options.notes();
+    let tables = [(TableRole::base(), &set.base), (TableRole::query(), &set.query)];
+    for (role, files) in tables {
+        files.check(role)?;
+    }
+    require_present(set.qrels.iter().map(|file| &file.path))?;
+    let judged = set.judgments_from.as_ref().map(PackageSource::to_reader).transpose()?;
+    if let Some(source) = &judged {
+        source.files().refuse_inside(out)?;
+        source.checked_shards(TableRole::ground_truth())?;
+        // Its IDs are compared with the vectors', and its digest is recorded.
+        let is_read =
+            |path: &str| holds_judgments(path) || TableRole::OBJECTS.iter().any(|role| is_within(path, role.name()));
+        notes.extend(verify_listed(source.files(), is_read)?);
+    }
+    let mut qrels = Vec::new();
+    for file in &set.qrels {
+        qrels.extend(file.inputs(&notes)?);
+    }
+    let judgments = JudgmentSources::new(judged.as_ref(), qrels, options, &notes)?;
+    let topics = TopicNumbers::new(options.topic_numbers);
+
+    let mut destination = Destination::new(out, set, options, judged.as_ref(), &notes)?;
+    for (role, files) in tables {
+        progress::begin("importing", "objects", None);
+        let mut sink = TableSink::new(&mut destination, role, files, &topics)?;
+        files.read(&mut sink)?;
+        sink.finish()?;
+    }
+    let package = destination.finish()?;
+    if let (Some(source), Some(package)) = (&judged, &package) {
+        notes.extend(doubt_other_ids(package, source, &topics)?);
+    }
+    judgments.import(package.as_ref(), &topics)?;
+    finish_import(package.as_ref(), out, &notes)
+}
+
+/// A doubt if the new package has other objects or queries than the one whose judgments it takes.
+fn doubt_other_ids(package: &DatasetPackage, source: &DataReader, topics: &TopicNumbers) -> Result<Option<Notice>> {
+    let mut differences = Vec::new();
+    for role in TableRole::OBJECTS {
+        let mut source_ids = KeyIndex::default();
+        let mut only_in_source = Tally::default();
+        source.visit_ids(role, |id| {
+            let id = topics.stored_id(role, id)?;
+            source_ids.insert(id.as_bytes())?;
+            if package.written_row(role, id.as_bytes())?.is_none() {
+                only_in_source.add(id);
+            }
+            Ok(())
+        })?;
+        let mut only_in_vectors = Tally::default();
+        package.visit_written_ids(role, |id| {
+            if source_ids.find(id.as_bytes()).is_none() {
+                only_in_vectors.add(id);
+            }
+        })?;
+        differences
+            .extend(only_in_source.describe("ID").map(|ids| format!("its {role} has {ids} that the vectors lack")));
+        differences.extend(only_in_vectors.describe("ID").map(|ids| format!("its {role} lacks {ids} of the vectors")));
+    }
+    let advice = format!(
+        "name the package that the vectors were made from, or give the judgments with {}",
+        spelling::option("qrels")
+    );
+    let doubt = || {
+        Notice::new(Doubt::IdsDiffer, format!("{}; {advice}", differences.join(", and "))).in_file(source.root_path())
+    };
+    Ok((!differences.is_empty()).then(doubt))
+}
