@@ -19,7 +19,7 @@ class Shaped(NamedTuple):
     lengths: list[float] | None = None
     # The mask's values, its shape, and the shape of the vectors.
     mask: tuple[list[float], tuple[int, ...], tuple[int, ...]] | None = None
-    # For each object, what token_columns() gives; or nothing at all.
+    # Each object's token_columns(). It is empty if no object has tokens.
     tokens: Sequence[list[Any]] = ()
 
 
@@ -54,7 +54,7 @@ def plain(value: Any) -> Any:
 
 
 def token_columns(item: Encoded) -> list[Any]:
-    """A copy of each extra that is there, as an Arrow batch of one column."""
+    """A copy of each of an object's token fields that is set, as an Arrow batch of one column."""
     import pyarrow as pa
 
     columns = []
@@ -64,7 +64,7 @@ def token_columns(item: Encoded) -> list[Any]:
             continue
         entries = plain(entries)
         if not isinstance(entries, list):
-            raise TypeError(f"{name} must have an entry for each vector, and is a {type(entries).__name__}")
+            raise TypeError(f"{name} must have an entry for each vector, but is a {type(entries).__name__}")
         try:
             columns.append(pa.record_batch([pa.array(entries)], [column]))
         except (pa.ArrowException, OverflowError) as error:
@@ -108,7 +108,7 @@ def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:
             f"the vectors have shape {array.shape}; give a list of 2-D arrays, a 2-D array with lengths, or a 3-D array"
         )
     if array.ndim == 3 and len(array) != objects:
-        raise ValueError(f"the array holds {len(array)} objects, and there are {objects} IDs")
+        raise ValueError(f"the array holds {len(array)} objects, but there are {objects} IDs")
     if lengths is not None:
         lengths = to_numpy(lengths)
         if lengths.ndim != 1 or lengths.dtype.kind not in "iuf":

@@ -11,7 +11,7 @@ _DATASET_ROWS = 1000
 
 
 def batches(source: Any) -> Iterator[pa.RecordBatch]:
-    """A source of no rows gives one empty batch, so that its columns are still checked."""
+    """Any Arrow-like data as batches. A source of no rows gives one empty batch, so that its columns are checked."""
     if isinstance(source, pa.RecordBatch):
         yield source
     elif isinstance(source, pa.RecordBatchReader):
@@ -31,8 +31,8 @@ def batches(source: Any) -> Iterator[pa.RecordBatch]:
         # A Hugging Face dataset's own table ignores select() and shuffle().
         yield from batches(source.with_format("arrow").iter(_DATASET_ROWS))
     elif isinstance(source, Iterable) and not isinstance(source, (str, bytes, Mapping)):
-        for part in source:
-            yield from batches(part)
+        for item in source:
+            yield from batches(item)
     else:
         raise TypeError(f"expected Arrow data, such as a pyarrow.Table, not a {type(source).__name__}")
 
@@ -42,7 +42,7 @@ def _checked(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
     is_empty = True
     for batch in reader:
         if not batch.schema.equals(schema):
-            raise ValueError(f"a batch has the types {batch.schema.types}, and its stream declares {schema.types}")
+            raise ValueError(f"a batch has the types {batch.schema.types}, but its stream declares {schema.types}")
         is_empty = False
         yield batch
     if is_empty:

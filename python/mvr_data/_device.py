@@ -15,13 +15,13 @@ except ImportError:
     raise ImportError("a device needs PyTorch: run `pip install 'mvr-data[torch]'`") from None
 
 if TYPE_CHECKING:
-    # The bits of all the halves, with a row for each vector; and how many vectors each object or query has.
+    # The bits of all float16 values, with a row for each vector; and how many vectors each object or query has.
     Halves = tuple[NDArray[np.uint16], NDArray[np.int64]]
 
 # The similarities that are held at once, by kind of device. The core's bounds need sums in float32, which PyTorch
 # promises only on these.
 _SIMILARITIES = {"cuda": 1 << 29, "cpu": 1 << 22}
-# With at most this many query vectors in one product, it has room for many objects.
+# The most query vectors in one matrix product, which leaves room in it for many objects.
 _QUERY_VECTORS = 1 << 13
 
 
@@ -53,7 +53,7 @@ def _sums_in_float32(kind: str) -> Iterator[None]:
 
 
 def _tiles(lengths: NDArray[np.int64], most_vectors: int) -> Iterator[NDArray[np.intp]]:
-    """Objects of like length, longest first, which have about `most_vectors` when padded to the longest."""
+    """Groups objects of similar length, longest first. Each group has about `most_vectors` once it is padded."""
     order = np.argsort(-lengths)
     start = 0
     while start < len(order):
@@ -72,7 +72,7 @@ class _Vectors:
         self.starts = self.lengths.cumsum(0) - self.lengths
 
     def padded(self, chosen: Any, length: int) -> Any:
-        """The chosen ones at one length. Each repeats its last vector, which cannot change a best match."""
+        """The chosen objects, padded to `length`. Each repeats its last vector, which cannot change a best match."""
         positions = torch.arange(length, device=self.values.device).minimum(self.lengths[chosen, None] - 1)
         return self.values[self.starts[chosen, None] + positions]
 

@@ -55,7 +55,7 @@ def _write(path: Path, rows: Iterable[dict[str, Any]], most: int | None) -> None
 def dump(name: str, folder: Path, most: int | None) -> tuple[list[str], list[str]]:
     """Writes at most `most` documents, queries and judgments into `folder`.
 
-    Returns the fields of raw bytes that were left out and, if the dataset has no judgments, its parts that have.
+    Returns the fields of raw bytes that were left out and, if the dataset has no judgments, its subsets that have.
     """
     library = _library()
     try:

@@ -52,8 +52,8 @@ def package_html(package: _native.DatasetPackage) -> str:
 
 
 def object_html(raw: _native.RawObject) -> str:
-    parts = [(part.component_id, component_html(part)) for part in raw.components]
-    return _table([("object_id", _text(raw.object_id)), *parts])
+    components = [(component.component_id, component_html(component)) for component in raw.components]
+    return _table([("object_id", _text(raw.object_id)), *components])
 
 
 def component_html(component: _native.Component) -> str:

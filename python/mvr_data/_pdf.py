@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 _POINTS_PER_INCH = 72
-# Pillow, through which models read pictures, takes a larger one for a decompression bomb.
+# Models read pictures through Pillow, which refuses a larger one as a decompression bomb.
 _MOST_PIXELS = 89_000_000
 
 
@@ -47,7 +47,7 @@ class PageRenderer:
                 raise UnreadableError("is locked; save a copy without its password") from error
             if index > 0:
                 raise UnreadableError(f"is damaged at page {index + 1}") from error
-            raise UnreadableError("is damaged, has no page, or is no PDF") from error
+            raise UnreadableError("is damaged, has no page, or is not a PDF") from error
 
 
 def _draw(page: Any, number: int, dpi: int) -> tuple[bytes, str]:

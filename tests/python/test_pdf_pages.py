@@ -58,7 +58,7 @@ def test_without_the_flag_there_is_a_hint(folder, out):
         (pdf("cut short")[:150], "is damaged"),
         (b"", "is damaged"),
         (pdf(), "has no page"),
-        (b"<html>Not found</html>", "is no PDF"),
+        (b"<html>Not found</html>", "is not a PDF"),
         (pdf("secret").replace(b"/Root", LOCK + b"/Root"), "is locked"),
         (pdf("poster", size=(14400, 14400)), "30000 by 30000 pixels"),
     ],

@@ -33,7 +33,7 @@ def _backend_class() -> type[Backend]:
 
 
 def _is_worth_showing(record: logging.LogRecord) -> bool:
-    """ColBERT's projection is loaded apart from its BERT, whose report of unused weights reads as if it were lost."""
+    """Hides BERT's report of unused weights, which wrongly suggests that ColBERT's projection was not loaded."""
     message = record.getMessage()
     return "LOAD REPORT" not in message or "MISSING" in message or "MISMATCH" in message
 
@@ -42,7 +42,7 @@ def load(fields: dict[str, Any]) -> Model:
     """Loads the model that the command's flags describe."""
     request = Request(**fields)
     if request.name.startswith((".", "/", "~")) and not Path(request.name).is_dir():
-        raise FileNotFoundError(f"--model {request.name} is no folder")
+        raise FileNotFoundError(f"--model {request.name} is not a folder")
     # Standard output is for the command's report.
     with contextlib.redirect_stdout(sys.stderr):
         backend_class = _backend_class()

@@ -1,4 +1,4 @@
-"""What a library must do to run a model."""
+"""The interface that each library of models implements."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Request:
 
 
 class Output(NamedTuple):
-    """What a model made of one text or picture."""
+    """A model's output for one text or picture."""
 
     vectors: NDArray[Any]
     # The model's input, with markers and padding.
@@ -40,9 +40,9 @@ class Backend(ABC):
 
     model: Any
     library: str
-    # The tokens at which each kind of text is cut.
+    # The number of tokens after which each kind of text is cut.
     lengths: dict[Task, int | None]
-    # What is put before each kind of text.
+    # The prompt that is put before each kind of text.
     prompts: dict[Task, str]
     reads_pictures = False
 
@@ -65,9 +65,9 @@ class Backend(ABC):
         return {"query": given.get("query") or default or "", "document": next(iter(for_documents), default or "")}
 
     def _check_lengths(self, request: Request) -> None:
-        """Past its positions, a model fails only at the first long text, and does not say why."""
+        """Refuses a length beyond the model's positions. The model would fail later, and without saying why."""
         config = self.model[0].auto_model.config.get_text_config()
         most = getattr(config, "max_position_embeddings", None)
         for flag, length in [("--document-length", request.document_length), ("--query-length", request.query_length)]:
             if length is not None and most is not None and length > most:
-                raise ValueError(f"{flag} is {length}, and {request.name} takes at most {most} tokens")
+                raise ValueError(f"{flag} is {length}, but {request.name} takes at most {most} tokens")

@@ -1,4 +1,4 @@
-"""What a checkpoint's files say of it."""
+"""Reads a checkpoint's configuration files."""
 
 from __future__ import annotations
 
@@ -30,13 +30,13 @@ class Checkpoint:
                 self.commit = Path(path).parent.name
 
     def require_trained_projection(self, model: Any) -> None:
-        """The libraries give a checkpoint that has no projection a random one, which is another at each load."""
+        """Refuses a checkpoint without a projection. The libraries would give it a new random one at each load."""
         has_projection = any(type(module).__name__ == "Dense" for module in model)
         modules = [module["type"] for module in self._files.get("modules.json", [])]
         architectures = self._files.get("config.json", {}).get("architectures") or []
         is_trained = "HF_ColBERT" in architectures or any(module.endswith(".Dense") for module in modules)
         if has_projection and not is_trained:
             raise ValueError(
-                f"{self._name} is no multi-vector checkpoint: it would get an untrained projection, whose vectors "
+                f"{self._name} is not a multi-vector checkpoint: it would get an untrained projection, whose vectors "
                 "are random; use a ColBERT, PyLate or ColPali model"
             )

@@ -23,9 +23,9 @@ def _task_of(role: TableRole) -> Task:
 
 
 def _count_with_other(objects: list[RawObject], modality: str) -> int:
-    """The objects that have content of another modality too."""
+    """Counts the objects that have content of another modality too."""
     others = {"text", "image", "audio", "video"} - {modality}
-    return sum(any(part.modality in others for part in item.components) for item in objects)
+    return sum(any(component.modality in others for component in item.components) for item in objects)
 
 
 def _read_pictures(objects: list[RawObject]) -> list[Any]:
@@ -34,21 +34,21 @@ def _read_pictures(objects: list[RawObject]) -> list[Any]:
 
     pictures = []
     for item in objects:
-        parts = [part for part in item.components if part.modality == "image"]
-        if len(parts) > 1:
-            raise ValueError(f"object {item.object_id!r} has {len(parts)} pictures, and --model takes one an object")
-        content = io.BytesIO(parts[0].read())
+        images = [component for component in item.components if component.modality == "image"]
+        if len(images) > 1:
+            raise ValueError(f"object {item.object_id!r} has {len(images)} pictures, but --model takes only one")
+        content = io.BytesIO(images[0].read())
         try:
             pictures.append(load_image(Image.open(content)))
         except (OSError, Image.DecompressionBombError) as error:
             raise ValueError(
-                f"the {parts[0].media_type} of object {item.object_id!r} cannot be read: {error}"
+                f"the {images[0].media_type} of object {item.object_id!r} cannot be read: {error}"
             ) from None
     return pictures
 
 
 class Model:
-    """It is called with many batches of objects at a time."""
+    """An encoder that takes many batches of objects in one call, so that it can sort texts by length."""
 
     def __init__(self, backend: Backend, request: Request, commit: str | None) -> None:
         self._backend = backend
@@ -66,7 +66,7 @@ class Model:
             }
         )
         self._cut = 0
-        # The objects whose text was cut, those of which only the text was read, and those of which only the picture.
+        # Counts of objects: whose text was cut, of which only the text was read, and of which only the picture.
         self.unseen_in_last_call = (0, 0, 0)
 
     def __call__(self, objects: list[RawObject], role: TableRole) -> list[Encoded]:
@@ -96,7 +96,7 @@ class Model:
 
     def _prefers_picture(self, item: RawObject, task: Task) -> bool:
         """Of an object that has both, a document is its picture and a query is its text."""
-        modalities = {part.modality for part in item.components}
+        modalities = {component.modality for component in item.components}
         has_picture = "image" in modalities and self._backend.reads_pictures
         return has_picture and (task == "document" or "text" not in modalities)
 
@@ -104,12 +104,12 @@ class Model:
         """Whether the model reads an object's picture, not its text. It refuses an object if it can read neither."""
         if self._prefers_picture(item, task):
             return True
-        modalities = {part.modality for part in item.components}
+        modalities = {component.modality for component in item.components}
         if "text" in modalities:
             return False
         if "image" in modalities:
             advice = f"{self._request.name} reads no pictures; use a model such as ColPali, with the extra [models]"
-        elif any(part.media_type == "application/pdf" for part in item.components):
+        elif any(component.media_type == "application/pdf" for component in item.components):
             advice = "import it again with --pdf-pages"
         else:
             advice = "use mvr_data.embed with a model for its kind"
@@ -158,7 +158,7 @@ class Model:
         return encoded
 
     def _with_tokens(self, output: Output, spans: Any = None, boxes: Any = None) -> Encoded:
-        """`spans` and `boxes` have an entry for each token of the input."""
+        """Adds tokens to a model's vectors. `spans` and `boxes` have an entry for each token of the input."""
         if output.kept is None:
             return Encoded(output.vectors)
         token_ids = output.input_ids[output.kept].tolist()

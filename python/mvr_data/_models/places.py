@@ -12,7 +12,7 @@ class Tokenized(NamedTuple):
     """A prompt and a whole text, without the markers that a model adds."""
 
     ids: NDArray[Any]
-    # Each token's start and end in the text. Those of the prompt are zeros. It is None if the tokenizer cannot tell.
+    # Each token's start and end in the text, with zeros for the prompt's. None if the tokenizer cannot tell.
     spans: NDArray[Any] | None
 
 

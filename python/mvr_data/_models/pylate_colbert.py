@@ -38,7 +38,7 @@ class PyLateBackend(Backend):
         results = self.model.encode(
             texts, prompt="", is_query=is_query, batch_size=len(texts), pool_factor=pool_factor, show_progress_bar=False
         )
-        # It does not say which tokens it kept, so its rule is applied again.
+        # PyLate does not say which tokens it kept, so its rule is applied again.
         features = self.model.tokenize(texts, is_query=is_query)
         input_ids = to_numpy(features["input_ids"])
         masks = to_numpy(features["attention_mask"]).astype(bool)
