@@ -34,8 +34,6 @@ impl Dialect {
     /// Splits a row that is one line. It returns no cells if the quotes are broken.
     ///
     /// It stops one cell past the limit on columns. Such a row is refused when it is visited.
-    ///
-    /// It stops at one more than [`MOST_COLUMNS`]. Such a row is refused when it is visited.
     pub fn split(self, line: &str) -> Vec<Cell<'_>> {
         match self {
             Self::Tabs => collect_cells(line.split('\t')),

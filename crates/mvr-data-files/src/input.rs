@@ -11,6 +11,11 @@ use crate::zip_archive::{ExactMember, open_zip, zip_error};
 /// The default limit on unpacked size over archive size. Real data compresses far less than this.
 const LARGEST_RATIO: u64 = 200;
 
+/// The limit on what an archive of this size may unpack to.
+pub fn unpacked_limit(archive_bytes: u64) -> limits::Limit {
+    limits::UNPACKED_BYTES.at_least(archive_bytes.saturating_mul(LARGEST_RATIO))
+}
+
 /// A file to read: on disk, or in a zip archive.
 #[derive(Debug, Clone)]
 pub struct Input {
@@ -33,7 +38,7 @@ impl Input {
             if zip.has_duplicate_names() {
                 return Err(Error::invalid("has two files with the same name"));
             }
-            let limit = limits::UNPACKED_BYTES.at_least(path.metadata()?.len().saturating_mul(LARGEST_RATIO));
+            let limit = unpacked_limit(path.metadata()?.len());
             let mut total_bytes = 0u64;
             let mut members = Vec::new();
             for index in 0..zip.len() {

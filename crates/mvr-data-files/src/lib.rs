@@ -37,7 +37,7 @@ pub mod trec;
 pub mod values;
 mod zip_archive;
 
-pub use input::Input;
+pub use input::{Input, unpacked_limit};
 pub use notes::Notes;
 pub use source::Source;
 pub use tally::Tally;

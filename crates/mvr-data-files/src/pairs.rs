@@ -53,8 +53,6 @@ impl Sample {
     /// trec_eval.
     ///
     /// `trec_columns` is the number of columns that TREC gives this kind of file.
-    ///
-    /// `trec_columns` is the number of columns in TREC's form of this kind of file.
     fn dialect(&self, trec_columns: usize) -> Dialect {
         let texts = || self.0.iter().map(|line| line.text.as_str());
         let first = &self.0[0].text;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::checksum::{FileList, VerifiedFiles, hash_files, sha256};
+use mvr_data::checksum::{FileList, VerifiedFiles, digest_line, hash_files, sha256};
 use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::storage::PackageFiles;
@@ -12,7 +12,7 @@ use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::{Checksum, DataReader, Notice, PackageSource, Report, Result};
 
 use crate::address::Address;
-use crate::read::{Cache, Seal, Server, digest_line};
+use crate::read::{Cache, Seal, Server};
 use crate::work_folder::WorkFolder;
 
 const PURPOSE: &str = "pull";

@@ -1,11 +1,9 @@
 //! A verified package that is being pushed.
 
 use bytes::Bytes;
-use mvr_data::checksum::{FileList, VerifiedFiles, sha256};
+use mvr_data::checksum::{FileList, VerifiedFiles, digest_line, sha256};
 use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use mvr_data::{DataReader, Error, ErrorKind, Note, Notice, Report, Result, RuleCode, progress, spelling};
-
-use crate::read::digest_line;
 
 /// Past this size, looking up an object by address is slow without an index.
 const LARGE_PACKAGE_BYTES: u64 = 1 << 30;

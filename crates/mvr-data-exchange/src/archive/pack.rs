@@ -12,8 +12,9 @@ use mvr_data::{
     validate,
 };
 use mvr_data_files::output::{TextFile, write_with};
+use mvr_data_files::unpacked_limit;
 
-use super::limit::{charged_bytes, unpacked_limit};
+use super::limit::charged_bytes;
 use super::progress_reader::ProgressReader;
 use crate::Report;
 

@@ -13,8 +13,9 @@ use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::storage::{PackageFiles, Staging};
 use mvr_data::text::quoted;
 use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result, progress};
+use mvr_data_files::unpacked_limit;
 
-use super::limit::{charged_bytes, unpacked_limit};
+use super::limit::charged_bytes;
 use super::progress_reader::ProgressReader;
 use crate::Report;
 

@@ -15,7 +15,7 @@ const PREVIEW_RECORDS: usize = 100;
 
 /// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder.
 ///
-/// Its arguments are the dataset's ID, the folder, and the most records to write of each kind.
+/// The arguments are the dataset's ID, the folder, and the most records to write of each kind.
 pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Dumped>;
 
 /// What was noticed while a dataset was written out.

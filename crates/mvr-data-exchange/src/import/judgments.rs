@@ -116,8 +116,6 @@ impl<'a> JudgmentSink<'a> {
     /// Gives `package` the judgments of all `sources`.
     ///
     /// A judgment is left out if `is_replaced` holds for its source's position and its key.
-    ///
-    /// Those are left out for which `is_replaced` holds, given the source's number and the judgment's key.
     pub(crate) fn merge<'s>(
         package: &'a DatasetPackage,
         sources: impl IntoIterator<Item = &'s DataReader>,
@@ -222,8 +220,6 @@ impl<'a> JudgmentSink<'a> {
     /// A doubt if the judgments seem to use other IDs. Judgments of other queries, and a few absent objects, are usual.
     ///
     /// `may_reduce_ids` is false if `topic-numbers` is given already, and so cannot be advised.
-    ///
-    /// `may_reduce_ids` says whether the topic numbers option is still there to be advised.
     fn doubt_misfit(&self, may_reduce_ids: bool) -> Result<Option<Notice>> {
         const ADVICE: &str = "check the columns and the spelling of the IDs";
         /// With fewer unjudged queries than this, equal counts of queries may be chance.

@@ -1,10 +1,12 @@
 //! The vector files of nearest-neighbour benchmarks. They have no magic bytes, so their size is the only check.
 //!
-//! | Extension | Layout, little-endian |
-//! |---|---|
-//! | `fvecs`, `ivecs`, `bvecs` | For each vector: its dimension as an int32, then its values |
-//! | `fbin`, `f16bin`, `ibin`, `i8bin`, `u8bin`, `bin` | The count of vectors and the dimension as uint32, then the values |
-//! | `fbin` and the like, multi-vector | The counts of objects, dimensions and vectors, and each object's length as uint32, then the values |
+//! All are little-endian.
+//!
+//! - `fvecs`, `ivecs` and `bvecs` have, for each vector, its dimension as an int32 and then its values.
+//! - `fbin`, `f16bin`, `ibin`, `i8bin`, `u8bin` and `bin` have the count of vectors and the dimension as uint32, and
+//!   then the values.
+//! - A multi-vector file has one of the latter extensions. Its values follow the count of objects, the dimension, the
+//!   count of vectors and each object's length, all as uint32.
 
 use std::path::Path;
 

@@ -32,7 +32,8 @@ pub(crate) struct Hub {
 impl Hub {
     pub(crate) fn new(folder: &HubFolder) -> Result<Self> {
         if settings::is_offline() {
-            let message = "this needs the network, and HF_HUB_OFFLINE is set; unset it, or give the folder of a copy that you have pulled";
+            let message = "this needs the network, and HF_HUB_OFFLINE is set; unset it, or give the folder of a copy \
+                           that you have pulled";
             return Err(Error::new(ErrorKind::Io, message).in_file(folder.to_string()));
         }
         let endpoint = Url::parse(&settings::endpoint()).ok().filter(|url| url.scheme().starts_with("http"));

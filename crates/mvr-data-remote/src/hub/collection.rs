@@ -29,7 +29,8 @@ pub struct HubCollection {
 }
 
 impl HubCollection {
-    /// Reads the card of `repository`, which is `OWNER/NAME`. `subset` is one of several collections, such as a language.
+    /// Reads the card of `repository`, which is `OWNER/NAME`. `subset` is one of several collections, such as a
+    /// language.
     pub fn find(repository: &str, subset: Option<&str>, revision: Option<&str>) -> Result<Self> {
         let hub = Hub::new(&parse_repository(repository, revision)?)?;
         let commit = hub.head().map_err(|failure| hub.explain(failure))?.commit;

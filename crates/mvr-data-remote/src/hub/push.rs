@@ -112,7 +112,8 @@ impl Destination {
         let repository = self.hub.folder.repository.split('/');
         let settings = below(&self.hub.endpoint, ["datasets"].into_iter().chain(repository).chain(["settings"]));
         let message = format!(
-            "the repository is private, so only its owner can read it; make it public at {}, or give {} to the first push",
+            "the repository is private, so only its owner can read it; make it public at {}, or give {} to the \
+             first push",
             settings.as_str(),
             spelling::switch("public")
         );

@@ -49,9 +49,9 @@ pub struct CacheUsage {
     /// The folder: `MVR_DATA_CACHE`, or `mvr-data` in the platform's cache folder.
     #[serde(skip)]
     pub path: PathBuf,
-    /// Its files.
+    /// The number of files.
     pub files: usize,
-    /// Their bytes.
+    /// The files' total size in bytes.
     pub bytes: u64,
     /// The most bytes that it keeps: `MVR_DATA_CACHE_BYTES`, or 20 GiB.
     pub limit: u64,

@@ -14,6 +14,6 @@ mod unfinished;
 
 pub(crate) use cache::Cache;
 pub use cache::{CacheUsage, cache_usage, clear_cache};
-pub(crate) use seal::{Seal, digest_line};
+pub(crate) use seal::Seal;
 pub(crate) use server::Server;
 pub(crate) use storage::RemoteStorage;

@@ -20,11 +20,6 @@ pub(crate) struct Seal {
     pub(crate) text: Buffer,
 }
 
-/// The text of a `package.sha256`.
-pub(crate) fn digest_line(digest: &Digest) -> String {
-    format!("{}\n", hex::encode(digest))
-}
-
 impl Seal {
     /// The seal of the package at the server's address. It has the digest that the address is pinned to, if any.
     pub(crate) fn fetch(server: &mut Server, cache: &Cache) -> Result<Self> {

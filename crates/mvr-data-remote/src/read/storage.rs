@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use arrow_buffer::Buffer;
-use mvr_data::checksum::sha256;
+use mvr_data::checksum::{digest_line, sha256};
 use mvr_data::format::names::{Digest, FILE_LIST, LOOSE, PACKAGE_DIGEST};
 use mvr_data::storage::{Entry, EntryKind, FileHandle, Metadata, Storage};
 use mvr_data::threads::{PerProcess, locked};
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
 
 use super::fetches::{Fetch, Fetches};
-use super::{Cache, Seal, Server, digest_line};
+use super::{Cache, Seal, Server};
 use crate::address::Address;
 use crate::net::until_intact;
 

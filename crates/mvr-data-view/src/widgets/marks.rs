@@ -51,7 +51,7 @@ impl Piece {
     }
 }
 
-/// Cuts the `shown` range of a text at the marks' places. All positions count characters. Marks that overlap are joined.
+/// Cuts the `shown` range of a text at the marks. All positions count characters. Marks that overlap are joined.
 pub(crate) fn marked_pieces(text: &[char], shown: Range<usize>, marks: &[(Range<usize>, Mark)]) -> Vec<Piece> {
     let clipped = |place: &Range<usize>| place.start.max(shown.start)..place.end.min(shown.end);
     let mut visible: Vec<_> = marks.iter().map(|(place, mark)| (clipped(place), mark)).collect();

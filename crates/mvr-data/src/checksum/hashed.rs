@@ -8,7 +8,7 @@ use super::FileList;
 use super::files::hash_files;
 use super::hash::Hasher;
 use super::list::digest_of;
-use super::stored::visit_list;
+use super::stored::{digest_line, visit_list};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
 use crate::storage::PackageFiles;
@@ -62,7 +62,7 @@ impl<'a> HashedFiles<'a> {
         } else {
             self.package_digest()
         };
-        writes::write_file(&folder.join(PACKAGE_DIGEST), format!("{}\n", hex::encode(digest)).as_bytes())?;
+        writes::write_file(&folder.join(PACKAGE_DIGEST), digest_line(&digest).as_bytes())?;
         Ok(digest)
     }
 

@@ -35,8 +35,6 @@ impl FileList {
     /// Parses a list that may come from a stranger. `name` is only for messages.
     ///
     /// It refuses paths that lead out of the package, or that could not exist together.
-    ///
-    /// `name` is only for messages.
     pub fn parse(text: &[u8], name: &Path) -> Result<Self> {
         let mut entries = vec![(FILE_LIST.into(), sha256(text))];
         parse_list(text, name, |path, digest| entries.push((path.into(), digest)))?;

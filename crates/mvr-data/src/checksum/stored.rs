@@ -42,6 +42,11 @@ pub(crate) fn stored_digest(files: &PackageFiles) -> Result<Option<Digest>> {
     parse_stored_digest(&text).map(Some).in_file(files.full_name(PACKAGE_DIGEST))
 }
 
+/// The text of a `package.sha256`.
+pub fn digest_line(digest: &Digest) -> String {
+    format!("{}\n", hex::encode(digest))
+}
+
 /// Reads the text of a `package.sha256`.
 pub fn parse_stored_digest(text: &[u8]) -> Result<Digest> {
     let malformed = || Error::broken(RuleCode::ChecksumInvalid, "must hold 64 lower-case hex digits and a line end");

@@ -62,7 +62,7 @@ impl Shard {
         Ok((self.blocks[index], bytes))
     }
 
-    /// Where in the file a batch's last buffer starts, which holds its last column's values. `None` if it is compressed.
+    /// The file offset of a batch's last buffer, which holds its last column's values. `None` if it is compressed.
     pub(crate) fn offset_of_last_buffer(&self, index: usize) -> Result<Option<u64>> {
         let (block, bytes) = self.stored_batch(index)?;
         let batch = read_message(&bytes)?.and_then(|(message, _)| message.header_as_record_batch());

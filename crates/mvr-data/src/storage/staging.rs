@@ -194,8 +194,9 @@ impl Staging {
         let kept = writes::create_unique_folder(parent, &sibling_name(&self.target, "refused-"))?.join(REFUSED_PART);
         writes::rename(&self.staged, &kept)?;
         let message = format!(
-            "a finished part of this name has other content, as when two workers share a name; give each worker its own \
- name, or {} to replace it. This one is kept in {}: move it beside the other under a new name to commit both",
+            "a finished part of this name has other content, as when two workers share a name; give each worker its \
+             own name, or {} to replace it. This one is kept in {}: move it beside the other under a new name to \
+             commit both",
             spelling::switch("replace"),
             kept.display()
         );

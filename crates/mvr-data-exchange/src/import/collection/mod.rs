@@ -1,7 +1,7 @@
 //! Corpora, queries and judgments in any of the usual layouts.
 //!
-//! Each path is a table or a folder (`folder`). A table's form is told by `layout`, its columns by `columns`, and `rows`
-//! makes an object of each row. Objects go to a sink: the `writer`, or in a dry run the preview.
+//! Each path is a table or a folder (`folder`). `layout` tells a table's format, `columns` what each column holds, and
+//! `rows` makes an object of each row. Objects go to a sink: the `writer`, or in a dry run the preview.
 
 mod columns;
 mod folder;
