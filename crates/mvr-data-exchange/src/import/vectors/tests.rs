@@ -353,7 +353,7 @@ fn token_ids_of_another_number_or_type_are_refused() {
         ("<u2", "2,", &[7, 8][..], "has 2 tokens, but there are more vectors"),
         ("<u2", "4,", &[7, 8, 9, 10], "has 4 tokens, but there are 3 vectors, or 6 with the padding"),
         ("<u2", "3, 2", &[7, 0, 0, 8, 0, 9], "has rows of 2 tokens, but an object has 3 vectors"),
-        ("<f2", "3,", &[7, 8, 9], "token IDs are integers"),
+        ("<f2", "3,", &[7, 8, 9], "token IDs must be integers"),
     ] {
         let error = import_with_token_ids(descr, shape, token_ids).unwrap_err();
         assert!(error.message().contains(cause) && error.path().unwrap().ends_with("tokens.npy"), "{error}");
