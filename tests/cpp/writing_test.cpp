@@ -1,4 +1,5 @@
 #include <cmath>
+#include <fstream>
 #include <stdexcept>
 
 #include "support.hpp"
@@ -19,9 +20,11 @@ void manifests_and_dtypes(const fs::path& folder) {
   expect(read.extensions() == R"({"a":1})" &&
          ok(Checksum::compute(folder / "toy")) == ok(Checksum::compute(folder / "copy")));
   expect(VectorDtypes::all().size() == 11 && ok(VectorDtypes::name(arrow::uint8())) == "uint8");
-  refused(VectorDtypes::name(arrow::utf8()).status(), StatusCode::Invalid, "no vector dtype");
+  refused(VectorDtypes::name(arrow::utf8()).status(), StatusCode::Invalid, "unknown vector dtype");
   refused(EmbeddedObjectSchema::make(-1, arrow::float32()).status(), StatusCode::Invalid, "dimension");
   refused(DatasetPackage::create(folder / "toy", made).status(), StatusCode::AlreadyExists, "never replaced");
+  std::ofstream(folder / "copy/manifest.json") << R"({"format_version": "2.0.0", "requires": ["holograms"]})";
+  refused(DataReader::open(folder / "copy").status(), StatusCode::Invalid, "[format-unsupported]");
 }
 
 void a_refused_batch_leaves_the_writer_usable(const fs::path& folder) {

@@ -1,6 +1,8 @@
 """Quantisation, fewer dimensions and `transform`, beside NumPy."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -91,6 +93,47 @@ def test_readers_and_exports_decode_unless_asked_for_the_codes(tmp_path, floats,
             np.load(exported / "base.npy"),
         ):
             np.testing.assert_allclose(found, np.concatenate([*expected.values()]), 1e-6)
+
+
+def documented_decoder():
+    page = (Path(__file__).parents[2] / "docs/format.md").read_text()
+    names = {}
+    exec(next(block for block in re.findall(r"```python\n(.*?)```", page, re.S) if "def decode" in block), names)
+    return names["decode"]
+
+
+@pytest.mark.parametrize(("way", "quantise"), [("int8", as_int8), ("binary", as_binary)])
+def test_every_job_takes_version_2_with_only_base_quantised(tmp_path, out, way, quantise):
+    stored, objects = quantise(OBJECTS)
+    encoding = {"name": way}
+    if way == "int8":
+        encoding["scale"] = max(np.abs(vectors).max().item() for vectors in objects.values()) / 127
+    encodings = {"base": encoding, "query": {"name": "plain", "dtype": "float64"}}
+    vector = {"dimension": 16, "dtype": "float32", "scoring": "chamfer", "encodings": encodings}
+    keys = {"format_version": "2.0.0", "kind": "embedded", "data_name": "mixed", "data_version": "1"}
+    manifest = tmp_path / "manifest.json"
+    manifest.write_text(json.dumps({**keys, "requires": [f"encoding:{way}"], "vector": vector}))
+    with mvr_data.DatasetPackage.create(out, manifest) as package:
+        codes = [values.astype("int8" if way == "int8" else "uint8") for values in stored.values()]
+        package.base_table.append_vectors(list(stored), codes)
+        package.query_table.append_vectors(list(QUERIES), list(QUERIES.values()))
+
+    decode = documented_decoder()
+    for name, values in vectors_in(out).items():
+        assert decode(values, encoding).tolist() == package.base_table.vectors(name).tolist()
+    assert mvr_data.inspect(out)["encodings"] == encodings
+    exported = mvr_data.export(out, tmp_path / "npy", "npy").path
+    np.testing.assert_allclose(np.load(exported / "base.npy"), np.concatenate([*objects.values()]), 1e-6)
+    assert np.load(exported / "query.npy").dtype == "float64"
+
+    sample = mvr_data.convert(out, tmp_path / "sample", sample=5).path
+    merged = mvr_data.merge(tmp_path / "merged", [out, sample], replace=True).path
+    decoded = mvr_data.convert(out, tmp_path / "decoded", dtype="float32").path
+    same = mvr_data.transform(out, tmp_path / "same", lambda vectors: vectors).path
+    for root, version in [(out, "2.0.0"), (merged, "2.0.0"), (decoded, "1.0.0"), (same, "1.0.0")]:
+        assert mvr_data.Manifest.load(root).format_version() == version
+        assert mvr_data.validate(root, detail=True).valid
+        assert scores(mvr_data.search(root)) == maxsim(QUERIES, objects)
 
 
 def test_a_sample_keeps_its_scales_and_a_merge_requires_equal_ones(tmp_path, floats, out):

@@ -4,6 +4,7 @@ mod arguments;
 mod arrays;
 mod arrow;
 mod call;
+mod checksum;
 mod commands;
 mod device;
 mod distributed;
@@ -13,6 +14,7 @@ mod host;
 mod manifest;
 mod measurements;
 mod objects;
+mod opening;
 mod package;
 mod pdf;
 mod reader;
@@ -43,6 +45,8 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
+    use crate::checksum::Checksum;
+    #[pymodule_export]
     use crate::commands::{call_command, describe_commands};
     #[pymodule_export]
     use crate::distributed::{
@@ -60,7 +64,7 @@ mod _native {
     #[pymodule_export]
     use crate::package::DatasetPackage;
     #[pymodule_export]
-    use crate::reader::{BatchReader, Checksum, DataReader};
+    use crate::reader::{BatchReader, DataReader};
     #[pymodule_export]
     use crate::runs::{make_run, read_candidates, write_run};
     #[pymodule_export]

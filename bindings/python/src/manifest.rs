@@ -12,7 +12,7 @@ use pyo3::types::PyDict;
 
 use crate::call::call_python;
 use crate::errors::OrRaise;
-use crate::source::open_reader;
+use crate::opening::open_reader;
 use crate::values::{Count, Dtype, to_json_value};
 use crate::vocabulary::Role;
 

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::call::call_python;
-use crate::source::reading;
+use crate::opening::reading;
 
 /// One part of a Raw object.
 #[pyclass(frozen, module = "mvr_data")]

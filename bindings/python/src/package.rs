@@ -15,7 +15,7 @@ use pyo3::types::PyBytes;
 use crate::call::call_python;
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, ManifestOrPath, describe};
-use crate::source::{name_to_reopen, open_reader, reading};
+use crate::opening::{name_to_reopen, open_reader, reading};
 use crate::supervise::supervised;
 use crate::table::DataTable;
 use crate::values::WriterArgs;
@@ -117,7 +117,7 @@ impl DatasetPackage {
 
     /// The table of a role.
     fn table(slf: Bound<'_, Self>, role: Role) -> DataTable {
-        DataTable { table: slf.get().package.table(role.0), package: slf.unbind() }
+        DataTable { table: slf.get().package.table(role.0), package: slf.into_any().unbind() }
     }
 
     /// The objects that are searched.

@@ -1,12 +1,10 @@
-//! `DataReader`, `BatchReader` and `Checksum`.
+//! `DataReader` and `BatchReader`.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use arrow_schema::SchemaRef;
-use mvr_data::PackageSource;
-use mvr_data::checksum::verify_afresh;
 use mvr_data::text::{listed, quoted};
 use mvr_data::threads::{Process, locked};
 use pyo3::exceptions::PyValueError;
@@ -15,11 +13,10 @@ use pyo3::types::PyCapsule;
 
 use crate::arrow::{to_batch, to_schema, to_stream, to_table};
 use crate::call::call_python;
-use crate::errors::{OrRaise, warn};
+use crate::errors::OrRaise;
 use crate::manifest::{Manifest, describe};
-use crate::source::{Package, name_to_reopen, open_reader};
+use crate::opening::{name_to_reopen, open_reader};
 use crate::supervise::supervised;
-use crate::values::AllowArg;
 use crate::vocabulary::Role;
 
 /// Reads a package's tables without copying them. It can be shared between threads, and pickled.
@@ -141,36 +138,5 @@ impl BatchReader {
 
     fn __repr__(&self) -> String {
         format!("<BatchReader of {}>", listed(self.schema.fields().iter().map(|field| field.name())))
-    }
-}
-
-/// Verifies and writes a package's checksums. A checksum finds damage; it does not prove who published.
-#[pyclass(frozen, module = "mvr_data")]
-pub(crate) struct Checksum;
-
-#[pymethods]
-impl Checksum {
-    /// Checks the files against what was sealed, and returns the digest. The ValueError names those that differ.
-    #[staticmethod]
-    fn verify(py: Python<'_>, root: Package) -> PyResult<String> {
-        let (digest, note) = supervised(py, || verify_afresh(root.0.to_files()?))?;
-        warn(py, Vec::from_iter(note))?;
-        Ok(digest)
-    }
-
-    /// Seals the files as they are now, and returns the digest. Data that has changed is the doubt "data-changed".
-    #[staticmethod]
-    #[pyo3(signature = (root, *, allow=None))]
-    fn refresh(py: Python<'_>, root: Package, allow: Option<AllowArg>) -> PyResult<String> {
-        let (digest, warnings) =
-            supervised(py, || mvr_data::Checksum::refresh(root.0.name(), allow.unwrap_or_default().0))?;
-        warn(py, warnings)?;
-        Ok(digest)
-    }
-
-    /// The digest, in hex, of the files as they are now.
-    #[staticmethod]
-    fn compute(py: Python<'_>, root: Package) -> PyResult<String> {
-        supervised(py, || mvr_data::Checksum::compute(root.0))
     }
 }

@@ -15,9 +15,8 @@ use crate::arrow::{Batches, to_schema, to_table};
 use crate::call::call_python;
 use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
-use crate::package::DatasetPackage;
+use crate::opening::reading;
 use crate::reader::BatchReader;
-use crate::source::reading;
 use crate::supervise::{supervised, supervised_with_caller};
 use crate::tokens::tokens_in;
 
@@ -29,7 +28,7 @@ use crate::tokens::tokens_in;
 pub(crate) struct DataTable {
     pub(crate) table: mvr_data::DataTable,
     /// An unfinished package is discarded once nothing refers to it.
-    pub(crate) package: Py<DatasetPackage>,
+    pub(crate) package: Py<PyAny>,
 }
 
 #[derive(FromPyObject)]
@@ -298,11 +297,7 @@ impl DataTable {
     fn __repr__(&self, py: Python<'_>) -> String {
         let known_rows = py.detach(|| self.table.reader()?.known_row_count(self.table.role()));
         let rows = known_rows.ok().flatten().map(|rows| format!(", {}", counted(rows, "row"))).unwrap_or_default();
-        format!(
-            "<DataTable {} of {}{rows}>",
-            self.table.role(),
-            quoted(self.package.get().package.manifest().data_name())
-        )
+        format!("<DataTable {} of {}{rows}>", self.table.role(), quoted(self.table.manifest().data_name()))
     }
 }
 
@@ -311,7 +306,7 @@ impl DataTable {
 pub(crate) struct BatchAppender {
     appender: mvr_data::BatchAppender,
     role: mvr_data::TableRole,
-    _package: Py<DatasetPackage>,
+    _package: Py<PyAny>,
 }
 
 #[pymethods]

@@ -20,13 +20,13 @@ pub const BATCH_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_BATCH_BYTES", def
 pub const UNPACKED_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_UNPACKED_BYTES", default: 4 << 30 };
 /// The bytes of a `checksums.sha256` that is fetched from a server.
 pub const LIST_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_LIST_BYTES", default: 256 << 20 };
-/// The bytes of any other file that is fetched.
+/// The bytes of any fetched file but `checksums.sha256`.
 pub const DOWNLOAD_BYTES: Limit = Limit { variable: "MVR_DATA_MAX_DOWNLOAD_BYTES", default: 1 << 30 };
 /// The bytes that the cache of fetched files keeps.
 pub const CACHE_BYTES: Limit = Limit { variable: "MVR_DATA_CACHE_BYTES", default: 20 << 30 };
 
 impl Limit {
-    /// The same limit with a default of at least `floor`.
+    /// This limit with a default of at least `floor`.
     pub fn at_least(self, floor: u64) -> Self {
         Self { default: self.default.max(floor), ..self }
     }

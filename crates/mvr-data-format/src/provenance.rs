@@ -7,9 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Manifest;
 use crate::error::{Allow, Result};
-
-/// The key in a manifest's `extensions` that is this toolkit's.
-pub const EXTENSION_KEY: &str = "mvr-data";
+pub use crate::names::EXTENSION_KEY;
 
 /// The keys that tell how a package came about, and may differ between two packages with the same content.
 pub const HISTORY_KEYS: [&str; 4] = ["derived_from", "embedded_from", "encoded", "allowed"];
@@ -24,7 +22,7 @@ pub struct Provenance {
     /// The digests of the packages that this one was made from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub derived_from: Vec<String>,
-    /// If those are Embedded: the digests of the Raw packages behind them.
+    /// If the sources are Embedded: the digests of the Raw packages behind them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub embedded_from: Vec<String>,
     /// The model's name.
@@ -42,7 +40,7 @@ pub struct Provenance {
     /// What was done to the model's vectors, in order. Rounding to a narrower dtype is not listed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub transforms: Vec<Value>,
-    /// For int8 quantisation: what each table's stored values are multiplied by.
+    /// The scales of an int8 package of format version 1. [`Manifest::encoding`] gives them for any version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scales: Option<Map<String, Value>>,
     /// For each table, how many objects the model did not see whole, because a text was cut or a component ignored.
@@ -54,7 +52,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    /// A user's manifest may hold anything, so a value of another type counts as absent.
+    /// Reads a manifest's provenance. A user's manifest may hold anything, so a value of another type counts as absent.
     pub fn of(manifest: &Manifest) -> Self {
         let value = |key: &str| manifest.extensions()?.get(EXTENSION_KEY)?.get(key);
         let text = |key: &str| value(key)?.as_str().map(String::from);
@@ -77,6 +75,7 @@ impl Provenance {
         }
     }
 
+    /// Whether nothing is recorded.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
@@ -92,10 +91,11 @@ impl Provenance {
         if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }
     }
 
-    /// A copy of `manifest` with this provenance in place of its own.
+    /// A copy of `manifest` with this provenance in place of its own. The scales are part of its encoding, and stay.
     pub fn record_in(&self, manifest: &Manifest) -> Result<Manifest> {
+        let recorded = Self { scales: Self::of(manifest).scales, ..self.clone() };
         let mut extensions = manifest.extensions().cloned().unwrap_or_default();
-        extensions.insert(EXTENSION_KEY.into(), serde_json::json!(self));
+        extensions.insert(EXTENSION_KEY.into(), serde_json::json!(recorded));
         manifest.with_extensions(extensions)
     }
 }
@@ -107,7 +107,7 @@ mod tests {
     #[test]
     fn floats_read_back_exactly() {
         let scales = (1..1000u16).map(|divisor| (divisor.to_string(), Value::from(f32::from(divisor).recip())));
-        let provenance = Provenance { scales: Some(scales.collect()), ..Provenance::default() };
+        let provenance = Provenance { settings: Some(scales.collect()), ..Provenance::default() };
         let manifest = provenance.record_in(&Manifest::raw("toy").unwrap()).unwrap();
         assert!(Provenance::of(&Manifest::from_bytes(manifest.as_bytes()).unwrap()) == provenance);
     }

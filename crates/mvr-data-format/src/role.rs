@@ -26,7 +26,7 @@ impl TableRole {
         Self(2)
     }
 
-    /// All three, in the order above.
+    /// `base`, `query` and `ground_truth`.
     pub const fn all() -> [Self; 3] {
         [Self::base(), Self::query(), Self::ground_truth()]
     }
@@ -36,8 +36,10 @@ impl TableRole {
         ["base", "query", "ground_truth"][self.0]
     }
 
+    /// The two tables that hold objects: `base` and `query`.
     pub const OBJECTS: [Self; 2] = [Self::base(), Self::query()];
 
+    /// The role's position in [`Self::all`].
     pub const fn index(self) -> usize {
         self.0
     }
@@ -48,7 +50,7 @@ impl FromStr for TableRole {
 
     fn from_str(name: &str) -> Result<Self> {
         let role = Self::all().into_iter().find(|role| role.name() == name);
-        role.ok_or_else(|| Error::invalid(format!("{} is no role; use base, query or ground_truth", quoted(name))))
+        role.ok_or_else(|| Error::invalid(format!("unknown role {}; use base, query or ground_truth", quoted(name))))
     }
 }
 

@@ -77,7 +77,7 @@ pub fn components(batch: &RecordBatch, row: usize) -> impl Iterator<Item = Compo
 pub struct VectorColumn {
     offsets: OffsetBuffer<i64>,
     values: Buffer,
-    number: Dtype,
+    dtype: Dtype,
     dimension: usize,
 }
 
@@ -86,17 +86,17 @@ impl VectorColumn {
     pub fn of(batch: &RecordBatch) -> Result<Self> {
         let lists = batch.column(1).as_list::<i64>();
         let vectors = lists.values().as_fixed_size_list();
-        let (number, values) = Dtype::values_of(vectors.values())?;
-        Ok(Self { offsets: lists.offsets().clone(), values, number, dimension: vectors.value_length() as usize })
+        let (dtype, values) = Dtype::values_of(vectors.values())?;
+        Ok(Self { offsets: lists.offsets().clone(), values, dtype, dimension: vectors.value_length() as usize })
     }
 
-    /// The same for any batch: `None` unless it holds Embedded objects.
+    /// Views a batch's vectors, or gives `None` if it holds no Embedded objects.
     pub fn if_embedded(batch: &RecordBatch) -> Result<Option<Self>> {
         if batch.column_by_name("vectors").is_some() { Self::of(batch).map(Some) } else { Ok(None) }
     }
 
     fn byte_range(&self, row: usize) -> std::ops::Range<usize> {
-        let at = |row: usize| self.offsets[row] as usize * self.dimension * self.number.width();
+        let at = |row: usize| self.offsets[row] as usize * self.dimension * self.dtype.width();
         at(row)..at(row + 1)
     }
 
@@ -107,7 +107,7 @@ impl VectorColumn {
 
     /// One object's vectors.
     pub fn matrix(&self, row: usize) -> Matrix<'_> {
-        Matrix::from_parts(&self.values[self.byte_range(row)], self.number, self.dimension)
+        Matrix::from_parts(&self.values[self.byte_range(row)], self.dtype, self.dimension)
     }
 
     /// One object's values, which keep their shard mapped.

@@ -16,14 +16,17 @@ fn text(name: &str) -> Field {
     required(name, DataType::Utf8)
 }
 
+/// The child field of a canonical list of `data_type`.
 pub fn item(data_type: DataType) -> FieldRef {
     Arc::new(required("item", data_type))
 }
 
+/// The fields of a Raw object's component.
 pub fn component_fields() -> Fields {
     ["component_id", "modality", "media_type", "payload_uri"].into_iter().map(text).collect()
 }
 
+/// The schema of a pack of payloads.
 pub fn pack_schema() -> SchemaRef {
     let fields = [required("digest", DataType::FixedSizeBinary(32)), required("data", DataType::LargeBinary)];
     Arc::new(Schema::new(fields.to_vec()))
@@ -102,7 +105,7 @@ fn field_difference(found: &Field, expected: &Field, name: &str) -> Option<Strin
             field_difference(found, expected, &child)
         }
         (FixedSizeList(_, found), FixedSizeList(_, expected)) if found != expected => {
-            Some(format!("{name} has dimension {found}, and the manifest says {expected}"))
+            Some(format!("{name} has dimension {found}, but the manifest says {expected}"))
         }
         (FixedSizeList(found, _), FixedSizeList(expected, _)) => field_difference(found, expected, &child),
         (Struct(found), Struct(expected)) => fields_difference(found, expected, &format!("{name}.")),

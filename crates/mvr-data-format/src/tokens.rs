@@ -22,9 +22,9 @@ pub struct Tokens {
     pub token_ids: Option<Vec<i64>>,
     /// Each token as the model's tokenizer spells it.
     pub tokens: Option<Vec<String>>,
-    /// Where each starts and ends in the object's text, in Unicode code points.
+    /// Where each token starts and ends in the object's text, in Unicode code points.
     pub spans: Option<Vec<[u32; 2]>>,
-    /// Each one's left, top, right and bottom, as fractions of the object's picture.
+    /// Each token's left, top, right and bottom, as fractions of the object's picture.
     pub boxes: Option<Vec<[f32; 4]>>,
 }
 

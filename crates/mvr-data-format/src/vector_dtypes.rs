@@ -52,5 +52,5 @@ impl VectorDtypes {
 }
 
 fn unknown(what: &str) -> Error {
-    Error::invalid(format!("{what} is no vector dtype; use one of {}", DTYPES.map(|(name, _)| name).join(", ")))
+    Error::invalid(format!("unknown vector dtype {what}; use one of {}", DTYPES.map(|(name, _)| name).join(", ")))
 }

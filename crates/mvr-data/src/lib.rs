@@ -31,7 +31,9 @@ pub use index::{Labels, Qrels};
 pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use mvr_data_format as format;
 pub use numbers::{Element, Matrix};
-pub use package::{BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource, Report, add_index};
+pub use package::{
+    BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource, Report, add_index, add_side_table,
+};
 pub use progress::{Progress, Stage};
 pub use read::{
     BatchReader, Component, DataReader, LoadManifest, ObjectVectors, PackageSource, RawObject, Table, TableInfo,

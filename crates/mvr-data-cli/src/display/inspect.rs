@@ -32,6 +32,9 @@ pub(crate) fn inspect(request: Inspect, host: &Host<'_>) -> Result<Outcome> {
         let dtype = VectorDtypes::name(&vector.dtype)?;
         outcome.line(format!("{:<14}{} x {dtype}, scoring {}", "vector", vector.dimension, vector.scoring));
     }
+    for (role, encoding) in &summary.encodings {
+        outcome.line(format!("{:<14}{role}: {encoding}", "encoding"));
+    }
     add_provenance(&mut outcome, &summary.provenance);
     outcome.line(format!("{:<14}{}", "digest", summary.digest.as_deref().unwrap_or("none")));
     for (role, table) in &summary.tables {
@@ -67,9 +70,6 @@ fn add_provenance(outcome: &mut Outcome, provenance: &Provenance) {
             let steps: Vec<_> = steps.iter().map(ToString::to_string).collect();
             outcome.line(format!("{key:<14}{}", steps.join(", then ")));
         }
-    }
-    if let Some(scales) = &provenance.scales {
-        outcome.line(format!("{:<14}{}", "scales", serde_json::json!(scales)));
     }
     if let Some(encoded) = &provenance.encoded {
         outcome.line(format!("{:<14}{}", "encoded", serde_json::json!(encoded)));

@@ -55,6 +55,7 @@ pub fn convert(
     let package = create_derived(out, &manifest, provenance, options.writer)?;
     for role in TableRole::OBJECTS {
         let table = package.table(role);
+        table.store_codebook(recoder.as_ref().map_or(reader.codec(role)?, |recoder| recoder.codec(role)))?;
         let mut kept = 0;
         let mut keeps = |id: &str| {
             let is_kept = sample.keeps(role, id);
@@ -74,7 +75,7 @@ pub fn convert(
                 }
                 let in_object = |error: mvr_data::Error| error.within(format!("object {}", quoted(id)));
                 let converted = match &mut recoder {
-                    Some(recoder) => recoder.recode(role, id, matrix).map_err(in_object)?,
+                    Some(recoder) => recoder.recode(role, id, matrix, &tokens).map_err(in_object)?,
                     None => matrix,
                 };
                 copy_vectors(id, converted, tokens, &table)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use arrow_schema::DataType;
 use mvr_data::{WriterOptions, options};
 
-use super::recode::Quantization;
+use mvr_data::format::Quantization;
 
 options! {
     /// What a conversion changes.

@@ -29,19 +29,19 @@ pub(crate) fn visit_raw(
     Ok(())
 }
 
-/// As [`visit_with_tokens`], with quantised vectors decoded.
+/// Calls `visit` with the ID, decoded vectors and tokens of each object of an Embedded table.
 pub(super) fn visit_decoded(
     reader: &DataReader,
     role: TableRole,
     step: &'static str,
     mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
 ) -> Result<()> {
-    let coding = reader.coding(role)?;
+    let codec = reader.codec(role)?;
     let mut scratch = Vec::new();
-    visit_with_tokens(reader, role, step, |id, stored, tokens| visit(id, coding.decode(stored, &mut scratch), tokens))
+    visit_with_tokens(reader, role, step, |id, stored, tokens| visit(id, codec.decode(stored, &mut scratch)?, tokens))
 }
 
-/// Calls `visit` with the ID and vectors of each object of an Embedded table. Progress is reported under `step`.
+/// Calls `visit` with the ID and stored values of each object of an Embedded table. Progress goes under `step`.
 pub(crate) fn visit_embedded(
     reader: &DataReader,
     role: TableRole,
@@ -60,7 +60,7 @@ pub(crate) fn visit_embedded(
     Ok(())
 }
 
-/// As [`visit_embedded`], with each object's tokens.
+/// Calls `visit` with the ID, stored values and tokens of each object of an Embedded table.
 pub(crate) fn visit_with_tokens(
     reader: &DataReader,
     role: TableRole,
@@ -86,7 +86,7 @@ pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
     table.append_object(&object.object_id, &parts.collect::<Vec<_>>())
 }
 
-/// Each judgment stays where it was: in `ground_truth`, or set aside.
+/// Copies every judgment to where it was: in `ground_truth`, or set aside.
 pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> Result<()> {
     copy_judgments_if(source, package, |_| true)
 }

@@ -1,6 +1,6 @@
 //! Several packages as one.
 
-use mvr_data::options;
+use mvr_data::{DataReader, options};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
@@ -21,6 +21,7 @@ use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
 use crate::publish::publish;
+use mvr_data::format::TableEncoding;
 use mvr_data_files::Notes;
 
 options! {
@@ -60,6 +61,7 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &M
 
     let package = create_derived(out, &manifest, provenance, writer)?;
     for role in TableRole::OBJECTS {
+        package.table(role).store_codebook(sources[0].reader.codec(role)?)?;
         copy_objects(&sources, &LastSources::of(&sources, role, options)?, &package.table(role))?;
         notes.extend(note_missing_tokens(&sources, role)?);
     }
@@ -206,24 +208,14 @@ fn joint_license<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> String {
 
 /// A manifest with every source's licence, and those other keys that all the sources agree on.
 fn joint_manifest(sources: &[Verified], out: &Path) -> Result<Manifest> {
-    let first = sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader.manifest();
-    let describe = |manifest: &Manifest| {
-        manifest.vector_config().map_or("Raw".into(), |config| format!("Embedded with {}", serde_json::json!(config)))
-    };
+    let first = &sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader;
+    for Verified { reader, .. } in sources {
+        require_same_vectors(first, reader).in_file(reader.root_path())?;
+    }
+    let first = first.manifest();
     let manifests = || sources.iter().map(|source| source.reader.manifest());
-    if let Some(other) = sources.iter().find(|source| source.reader.manifest().vector_config() != first.vector_config())
-    {
-        let message = format!("is {}, and the first package is {}", describe(other.reader.manifest()), describe(first));
-        return Err(Error::invalid(message).in_file(other.reader.root_path()));
-    }
-    let scales_of = |manifest: &Manifest| Provenance::of(manifest).scales;
-    if let Some(other) = sources.iter().find(|source| scales_of(source.reader.manifest()) != scales_of(first)) {
-        let message =
-            "is quantised with other scales than the first package; merge the float packages, and then quantise";
-        return Err(Error::invalid(message).in_file(other.reader.root_path()));
-    }
-    let mut joint = match first.vector_config() {
-        Some(config) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, &config.scoring)?,
+    let mut joint = match first.vector_config().zip(first.scoring()) {
+        Some((config, scoring)) => Manifest::embedded(&name_of(out), config.dimension, &config.dtype, scoring)?,
         None => Manifest::raw(&name_of(out))?,
     };
     for key in ["data_name", "data_version", "description", "license", "source"] {
@@ -233,5 +225,38 @@ fn joint_manifest(sources: &[Verified], out: &Path) -> Result<Manifest> {
             joint = joint.with_license(&joint_license(manifests()))?;
         }
     }
-    Ok(joint)
+    match (first.encoding(TableRole::base())?, first.encoding(TableRole::query())?) {
+        (Some(base), Some(query)) => joint.with_encodings(&[base.clone(), query.clone()]),
+        _ => Ok(joint),
+    }
+}
+
+/// Requires two packages to be of one kind, and their stored values to stand for vectors in the same way.
+fn require_same_vectors(first: &DataReader, other: &DataReader) -> Result<()> {
+    let describe = |reader: &DataReader| -> Result<_> {
+        let manifest = reader.manifest();
+        let (Some(base), Some(query)) = (manifest.encoding(TableRole::base())?, manifest.encoding(TableRole::query())?)
+        else {
+            return Ok("Raw".into());
+        };
+        let name = |encoding: &TableEncoding| match encoding.quantization() {
+            Some(quantization) => format!("quantised as {quantization}"),
+            None => format!("in {}", encoding.stored().dtype.name()),
+        };
+        let (dimension, scoring) = (base.decoded().dimension, quoted(manifest.scoring().unwrap_or_default()));
+        Ok(format!("Embedded (dimension {dimension}, scoring {scoring}, base {}, query {})", name(base), name(query)))
+    };
+    let (ours, theirs): (String, String) = (describe(first)?, describe(other)?);
+    if ours != theirs || first.manifest().scoring() != other.manifest().scoring() {
+        return Err(Error::invalid(format!("is {theirs}, but the first package is {ours}")));
+    }
+    for role in TableRole::OBJECTS {
+        if first.codec(role)? != other.codec(role)? {
+            return Err(Error::invalid(
+                "is quantised with other scales or codebooks than the first package; merge the float packages, and \
+                 then quantise",
+            ));
+        }
+    }
+    Ok(())
 }

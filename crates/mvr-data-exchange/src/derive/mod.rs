@@ -27,5 +27,5 @@ pub use embed::{
     Unseen, check_embed_paths, embed, embed_range, forecast_cut_texts,
 };
 pub use merge::{MergeOptions, merge};
-pub use recode::Quantization;
+pub use mvr_data::format::Quantization;
 pub use transform::{TransformOptions, transform};

@@ -25,7 +25,7 @@ impl Verified {
         mvr_data::storage::Staging::new(out)?;
         let (digest, note) = verify_whole(reader.files())?;
         // Values in an unknown encoding may depend on anything that a copy would change.
-        reader.coding(TableRole::base())?;
+        reader.codec(TableRole::base())?;
         Ok(Self { reader, digest, note })
     }
 }
@@ -62,7 +62,6 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     joint.model = shared(&all, |provenance| &provenance.model);
     joint.settings = shared(&all, |provenance| &provenance.settings);
     joint.library = shared(&all, |provenance| &provenance.library);
-    joint.scales = shared(&all, |provenance| &provenance.scales);
     joint.encoded = shared(&all, |provenance| &provenance.encoded);
     joint.allowed = all.iter().flat_map(|provenance| provenance.allowed.clone()).collect();
     joint.sample = shared_or_all(&all, |provenance| &provenance.sample);
@@ -70,8 +69,8 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     joint
 }
 
-/// The Raw packages that a source of a merge stands for. Which package's object wins depends on who has it, so a source
-/// that has only some of theirs, or does not name them, stands only for itself.
+/// The Raw packages that a source of a merge stands for. Which package's object wins depends on who has it, so a
+/// source that has only some of theirs, or does not name them, stands only for itself.
 fn whole_raw_sources(source: &Verified, provenance: &Provenance) -> Vec<String> {
     let may_be_sampled_after_embedding = !provenance.sample.is_empty() && !provenance.embedded_from.is_empty();
     if may_be_sampled_after_embedding || provenance.raw_sources().is_empty() {

@@ -12,7 +12,7 @@ use mvr_data::text::counted;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
 use serde_json::{Map, Value};
 
-use super::ConvertOptions;
+use super::convert_options::ConvertOptions;
 use super::copy::copy_judgments_if;
 use super::id_list::IdList;
 use mvr_data_files::Notes;
@@ -25,18 +25,18 @@ type SortKey = (bool, Digest);
 struct Draw {
     seed: u64,
     judged: KeyIndex,
-    /// The last lot that was drawn, if any was.
-    last_lot: Option<SortKey>,
+    /// The sort key of the last row that was drawn, if any was.
+    last_key: Option<SortKey>,
 }
 
 impl Draw {
-    fn lot(&self, id: &str) -> SortKey {
+    fn sort_key(&self, id: &str) -> SortKey {
         let is_unjudged = self.judged.find(id.as_bytes()).is_none();
         (is_unjudged, sha256(&[&self.seed.to_be_bytes(), id.as_bytes()].concat()))
     }
 
     fn has(&self, id: &str) -> bool {
-        Some(self.lot(id)) <= self.last_lot
+        Some(self.sort_key(id)) <= self.last_key
     }
 }
 
@@ -113,7 +113,7 @@ impl Sample {
         Ok(judged)
     }
 
-    /// They are listed, since a judgment that is set aside may name an absent query, whose lot must not count.
+    /// Lists the queries that are drawn. A set-aside judgment may name an absent query, which must not take a place.
     fn draw_queries(&self, reader: &DataReader, size: usize, seed: u64) -> Result<KeyIndex> {
         let role = TableRole::query();
         let draw = self.draw_rows(reader, role, size, self.judged_ids(reader, role)?, seed)?;
@@ -154,18 +154,18 @@ impl Sample {
         judged: KeyIndex,
         seed: u64,
     ) -> Result<Draw> {
-        let mut draw = Draw { seed, judged, last_lot: None };
-        let mut first_lots = BinaryHeap::new();
+        let mut draw = Draw { seed, judged, last_key: None };
+        let mut lowest_keys = BinaryHeap::new();
         reader.visit_ids(role, |id| {
             if self.keeps(role, id) {
-                first_lots.push(draw.lot(id));
+                lowest_keys.push(draw.sort_key(id));
             }
-            if first_lots.len() > size {
-                first_lots.pop();
+            if lowest_keys.len() > size {
+                lowest_keys.pop();
             }
             Ok(())
         })?;
-        draw.last_lot = first_lots.pop();
+        draw.last_key = lowest_keys.pop();
         Ok(draw)
     }
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use arrow_schema::DataType;
 use mvr_data::checksum::sha256;
-use mvr_data::format::Coding;
-use mvr_data::numbers::Dtype;
+use mvr_data::format::TableEncoding;
+use mvr_data::numbers::{Dtype, Shape};
 use mvr_data::spelling;
 use mvr_data::text::counted;
 use mvr_data::{
@@ -19,7 +19,6 @@ use super::Encoded;
 use super::copy::{copy_file, copy_judgments, copy_vectors, own_files, visit_decoded};
 use super::drift::{Drift, keeps_places};
 use super::provenance::{Verified, create_derived, inherited_provenance};
-use super::recode::with_vector;
 use crate::Report;
 use crate::publish::publish;
 use mvr_data_files::Notes;
@@ -66,11 +65,10 @@ pub fn transform(
     reader.require_kind(PackageKind::Embedded)?;
     let source = Verified::new(reader, out)?;
     let reader = &source.reader;
-    // Those that are transformed go first, since their first result decides the manifest.
+    // The tables that are transformed go first, since their first result decides the manifest.
     let (changed, unchanged): (Vec<_>, Vec<_>) =
         TableRole::OBJECTS.into_iter().partition(|role| options.roles.contains(role));
-    let mut provenance = inherited_provenance(std::slice::from_ref(&source));
-    provenance.scales = None;
+    let provenance = inherited_provenance(std::slice::from_ref(&source));
 
     let mut output = Output {
         reader,
@@ -215,10 +213,10 @@ impl Output<'_> {
         }
     }
 
-    /// `first` is what the function has made of `source`.
+    /// Creates the package. `first` is what the function has made of `source`.
     fn create(&mut self, source: Matrix<'_>, first: Matrix<'_>) -> Result<DatasetPackage> {
         let are_floats = source.dtype().is_float() && first.dtype().is_float();
-        let number = match &self.options.dtype {
+        let dtype = match &self.options.dtype {
             Some(dtype) => Dtype::of(dtype)?,
             None if are_floats && source.dtype().width() < first.dtype().width() => source.dtype(),
             None => first.dtype(),
@@ -238,7 +236,8 @@ impl Output<'_> {
             step["id"] = hex::encode(&id[..8]).into();
         }
         self.provenance.transforms.push(step);
-        let manifest = with_vector(self.reader.manifest(), first.dimension(), number, Coding::Plain)?;
+        let encoding = TableEncoding::plain(Shape { dtype, dimension: first.dimension() });
+        let manifest = self.reader.manifest().with_encodings(&[encoding.clone(), encoding])?;
         create_derived(self.out, &manifest, self.provenance.clone(), self.options.writer)
     }
 }

@@ -13,8 +13,9 @@ use std::path::Path;
 
 use mvr_data::checksum::verify_listed;
 use mvr_data::error::InFile;
-use mvr_data::format::Coding;
+use mvr_data::format::Codec;
 use mvr_data::format::names::{MANIFEST, holds_data, holds_judgments};
+use mvr_data::format::side_table::codebook::codebook_file;
 use mvr_data::read::choose_split;
 use mvr_data::storage::{Staging, writes};
 use mvr_data::text::quoted;
@@ -43,7 +44,7 @@ pub enum ExportFormat {
 mvr_data::named_arguments!(ExportFormat);
 
 fn unknown_format(name: &str) -> Error {
-    Error::invalid(format!("{} is no export format; use beir, npy, parquet or qrels", quoted(name)))
+    Error::invalid(format!("unknown export format {}; use beir, npy, parquet or qrels", quoted(name)))
 }
 
 options! {
@@ -77,7 +78,7 @@ pub fn export(
     if options.stored && !writes_vectors {
         return Err(Error::unused_option("stored", "only npy and parquet hold vectors"));
     }
-    let coding_of = |role| if options.stored { Ok(Coding::Plain) } else { reader.coding(role) };
+    let codec_of = |role| if options.stored { Ok(Codec::default()) } else { reader.codec(role).cloned() };
     reader.files().refuse_inside(out)?;
     if format != ExportFormat::Qrels {
         reader.require_complete()?;
@@ -99,13 +100,18 @@ pub fn export(
     }
     let written = match format {
         ExportFormat::Beir => beir::write(&reader, path, &splits, &notes),
-        ExportFormat::Npy => npy::write(&reader, path, &splits, coding_of, &notes),
-        ExportFormat::Parquet => parquet::write(&reader, path, &splits, coding_of),
+        ExportFormat::Npy => npy::write(&reader, path, &splits, codec_of, &notes),
+        ExportFormat::Parquet => parquet::write(&reader, path, &splits, codec_of),
         ExportFormat::Qrels => judgments::write_trec(&reader, path, splits.first().map_or("", String::as_str), &notes),
     };
     written.in_file(reader.root_path())?;
     if options.stored {
         writes::write_file(&path.join(MANIFEST), reader.manifest().as_bytes())?;
+        for role in TableRole::OBJECTS {
+            if let Some(codebook) = reader.files().read_start(&codebook_file(role), u64::MAX)? {
+                writes::write_file(&path.join(format!("{role}_codebook.arrow")), &codebook)?;
+            }
+        }
     }
     if writes_vectors {
         tokens::write(&reader, path, format == ExportFormat::Npy, &notes).in_file(reader.root_path())?;

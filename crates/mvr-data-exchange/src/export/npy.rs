@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
-use mvr_data::format::Coding;
+use mvr_data::format::{Codec, TableEncoding};
 use mvr_data::numbers::Dtype;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, PackageKind, Result, TableRole};
@@ -17,9 +17,9 @@ use mvr_data_files::lists::begins_like_json;
 use mvr_data_files::output::write_with;
 
 /// Starts an npy file. The values follow as the shards hold them: little-endian, in C order.
-pub(super) fn write_header(file: &mut impl Write, number: Dtype, shape: &[u64]) -> Result<()> {
+pub(super) fn write_header(file: &mut impl Write, dtype: Dtype, shape: &[u64]) -> Result<()> {
     // NumPy's code for a type is the first letter of its name, and its width.
-    let code = format!("<{}{}", &number.name()[..1], number.width());
+    let code = format!("<{}{}", &dtype.name()[..1], dtype.width());
     let dtype = DType::Plain(code.parse().map_err(Error::invalid)?);
     WriteOptions::new_header_only().dtype(dtype).shape(shape).writer(file).write_header_only()?;
     Ok(())
@@ -29,13 +29,13 @@ pub(super) fn write(
     reader: &DataReader,
     folder: &Path,
     splits: &BTreeSet<String>,
-    coding_of: impl Fn(TableRole) -> Result<Coding>,
+    codec_of: impl Fn(TableRole) -> Result<Codec>,
     notes: &Notes,
 ) -> Result<()> {
     reader.require_kind(PackageKind::Embedded)?;
-    let Some(config) = reader.manifest().vector_config() else { return Ok(()) };
     for role in TableRole::OBJECTS {
-        let coding = coding_of(role)?;
+        let Some(stored) = reader.manifest().stored_shape(role) else { continue };
+        let codec = codec_of(role)?;
         let mut lengths = Vec::new();
         write_with(&folder.join(format!("{role}_ids.txt")), |file| {
             visit_embedded(reader, role, "listing", |id, matrix| {
@@ -57,12 +57,11 @@ pub(super) fn write(
             Ok(file.write_all(bytemuck::cast_slice(&lengths))?)
         })?;
         write_with(&folder.join(format!("{role}.npy")), |file| {
-            let shape = [lengths.iter().sum::<i64>() as u64, coding.dimension(config.dimension) as u64];
-            let number = if coding == Coding::Plain { Dtype::of(&config.dtype)? } else { Dtype::F32 };
-            write_header(file, number, &shape)?;
+            let shape = codec.quantized().map_or(stored, TableEncoding::decoded);
+            write_header(file, shape.dtype, &[lengths.iter().sum::<i64>() as u64, shape.dimension as u64])?;
             let mut scratch = Vec::new();
             visit_embedded(reader, role, "exporting", |_, stored| {
-                Ok(file.write_all(coding.decode(stored, &mut scratch).bytes())?)
+                Ok(file.write_all(codec.decode(stored, &mut scratch)?.bytes())?)
             })
         })?;
     }

@@ -9,7 +9,7 @@ use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StructArray};
 use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field};
-use mvr_data::format::Coding;
+use mvr_data::format::Codec;
 use mvr_data::format::rows::{VectorColumn, components, judgments};
 use mvr_data::progress;
 use mvr_data::write::flatten;
@@ -24,10 +24,10 @@ pub(super) fn write(
     reader: &DataReader,
     folder: &Path,
     splits: &BTreeSet<String>,
-    coding_of: impl Fn(TableRole) -> Result<Coding>,
+    codec_of: impl Fn(TableRole) -> Result<Codec>,
 ) -> Result<()> {
     for role in TableRole::OBJECTS {
-        write_objects(reader, role, coding_of(role)?, &folder.join(format!("{role}.parquet")))?;
+        write_objects(reader, role, &codec_of(role)?, &folder.join(format!("{role}.parquet")))?;
     }
     let role = TableRole::ground_truth();
     let mut file = ParquetFile::create(&folder.join(format!("{role}.parquet")), reader.manifest().table_schema(role))?;
@@ -39,11 +39,11 @@ pub(super) fn write(
     file.close()
 }
 
-fn write_objects(reader: &DataReader, role: TableRole, coding: Coding, path: &Path) -> Result<()> {
+fn write_objects(reader: &DataReader, role: TableRole, codec: &Codec, path: &Path) -> Result<()> {
     reader.begin_pass(role, "exporting", "objects")?;
     let is_raw = reader.manifest().package_kind() == PackageKind::Raw;
     let to_output = |rows: RecordBatch, payloads: &[Buffer]| {
-        if is_raw { with_payloads(&rows, payloads) } else { coding.decode_batch(rows) }
+        if is_raw { with_payloads(&rows, payloads) } else { codec.decode_batch(rows) }
     };
     let no_rows = RecordBatch::new_empty(reader.manifest().table_schema(role));
     let mut file = ParquetFile::create(path, to_output(no_rows, &[])?.schema())?;

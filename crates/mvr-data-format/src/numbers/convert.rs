@@ -7,7 +7,7 @@ use half::{bf16, f16};
 use super::{Dtype, Matrix};
 use crate::error::{Error, Result};
 
-/// Values at a time, so that the intermediate form stays in the L1 cache.
+/// The number of values converted at a time, so that the intermediate form stays in the L1 cache.
 const CHUNK: usize = 1024;
 
 macro_rules! read {
@@ -39,6 +39,14 @@ pub fn widen(bytes: &[u8], dtype: Dtype, out: &mut Vec<f64>) {
     }
 }
 
+impl Matrix<'_> {
+    /// A copy of the values as float64.
+    pub fn to_float64(self) -> Vec<f64> {
+        let mut values = Vec::new();
+        widen(self.bytes(), self.dtype(), &mut values);
+        values
+    }
+}
 /// Appends the values of `matrix` to `out` as `target`.
 pub fn convert(matrix: Matrix<'_>, target: Dtype, out: &mut MutableBuffer) -> Result<()> {
     let source = matrix.dtype();

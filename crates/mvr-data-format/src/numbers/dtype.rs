@@ -9,6 +9,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 /// A Rust type that vectors can be given in: those of the eleven dtypes, and [`bf16`].
 pub trait Element: bytemuck::Pod + sealed::Sealed {
+    /// The dtype of such values.
     const DTYPE: Dtype;
 }
 
@@ -20,8 +21,7 @@ macro_rules! dtypes {
     ($($variant:ident $native:ty, $name:literal, $dtype:ident;)*) => {
         /// The eleven dtypes and bfloat16, which is only ever an input.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        #[allow(missing_docs)]
-        pub enum Dtype { $($variant),* }
+        pub enum Dtype { $(#[doc = $name] $variant),* }
 
         $(impl sealed::Sealed for $native {}
         impl Element for $native {
@@ -79,8 +79,17 @@ impl Dtype {
         Ok((dtype, data.buffers()[0].slice_with_length(data.offset() * dtype.width(), data.len() * dtype.width())))
     }
 
-    /// Whether it is a floating-point type.
+    /// Whether this is a floating-point type.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::BF16)
     }
+}
+
+/// The type of one vector.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shape {
+    /// The type of each value.
+    pub dtype: Dtype,
+    /// The number of values.
+    pub dimension: usize,
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Dtype, Element, widen};
+use super::{Dtype, Element};
 use crate::error::{Error, Result};
 
 /// Vectors of one dimension, one after another in memory.
@@ -38,38 +38,38 @@ impl<'a> Matrix<'a> {
         self.bytes.len().checked_div(self.dimension * self.dtype.width()).unwrap_or(0)
     }
 
-    /// The values in one vector.
+    /// The number of values in one vector.
     pub fn dimension(&self) -> usize {
         self.dimension
     }
 
+    /// Views little-endian bytes as vectors of `dimension` values of `dtype`.
     pub fn from_parts(bytes: &'a [u8], dtype: Dtype, dimension: usize) -> Self {
         Self { bytes, dtype, dimension }
     }
 
+    /// The values' little-endian bytes, which need not be aligned.
     pub fn bytes(&self) -> &'a [u8] {
         self.bytes
     }
 
+    /// The type of each value.
     pub fn dtype(&self) -> Dtype {
         self.dtype
     }
 
+    /// A range of the vectors.
     pub fn slice(&self, rows: Range<usize>) -> Self {
         let width = self.dimension * self.dtype.width();
         Self { bytes: &self.bytes[rows.start * width..rows.end * width], ..*self }
     }
 
-    pub fn to_float64(self) -> Vec<f64> {
-        let mut values = Vec::new();
-        widen(self.bytes, self.dtype, &mut values);
-        values
-    }
-
+    /// Whether every value is zero.
     pub fn is_all_zero(&self) -> bool {
         self.value_faults().zero_vectors == self.rows() as u64
     }
 
+    /// Looks for vectors that are all zeros or not finite.
     pub fn value_faults(&self) -> ValueFaults {
         // On bits, so that it vectorises: adding one to an exponent of all ones carries into the sign.
         macro_rules! classify {
@@ -97,8 +97,12 @@ impl<'a> Matrix<'a> {
 
     /// The first `length` vectors, or the last if the padding is on the left.
     pub fn unpadded_rows(&self, length: usize) -> Result<Range<usize>> {
-        let too_long =
-            || Error::invalid(format!("its length is {length}, and the array holds {} an object", self.rows()));
+        let too_long = || {
+            Error::invalid(format!(
+                "its length is {length}, but the array holds {} vectors for each object",
+                self.rows()
+            ))
+        };
         let padding = self.rows().checked_sub(length).ok_or_else(too_long)?;
         let on_the_left = self.slice(0..padding).is_all_zero() && !self.slice(length..self.rows()).is_all_zero();
         Ok(if on_the_left { padding..self.rows() } else { 0..length })

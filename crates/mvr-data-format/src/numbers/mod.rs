@@ -6,6 +6,6 @@ mod matrix;
 mod padding;
 
 pub use convert::{convert, widen};
-pub use dtype::{Dtype, Element};
+pub use dtype::{Dtype, Element, Shape};
 pub use matrix::{Matrix, ValueFaults};
 pub use padding::{length_from, mask_from, mask_size};

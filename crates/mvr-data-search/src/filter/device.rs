@@ -61,15 +61,16 @@ pub(crate) struct HalfFilter<'a> {
 }
 
 impl<'a> HalfFilter<'a> {
-    pub(crate) fn new(device: Device<'a>, space: Space, queries: &[Matrix<'_>]) -> Self {
-        let (queries, scales) = to_half(queries, space.dimension, |query, _| query_values(*query, space.metric));
-        Self { device, space, queries, scales }
+    pub(crate) fn new(device: Device<'a>, space: &Space, queries: &[Matrix<'_>]) -> Self {
+        let (queries, scales) = to_half(queries, space.dimension, |query, _| Some(query_values(*query, space.metric)));
+        Self { device, space: space.clone(), queries, scales }
     }
 
     /// The bounds of stored objects, by object and then by query.
     pub(crate) fn bound(&self, stored: &[Matrix<'_>]) -> Result<Vec<f32>> {
         let (objects, object_scales) = to_half(stored, self.space.dimension, |object, scratch| {
-            Objects::new(std::slice::from_ref(object), self.space, scratch).values()[0].to_vec()
+            // An object that cannot be decoded gets no bound, so the exact kernel reports it.
+            Some(Objects::new(std::slice::from_ref(object), &self.space, scratch).ok()?.values()[0].to_vec())
         });
         let mut scores = (self.device.maxsim)(self.device.name, self.queries.clone(), objects)?;
         if scores.len() != stored.len() * self.scales.len() || !scores.par_iter().all(|score| score.is_finite()) {
@@ -101,14 +102,14 @@ impl<'a> HalfFilter<'a> {
 fn to_half(
     matrices: &[Matrix<'_>],
     dimension: usize,
-    values_of: impl Fn(&Matrix<'_>, &mut ObjectScratch<f32>) -> Vec<f32> + Sync,
+    values_of: impl Fn(&Matrix<'_>, &mut ObjectScratch<f32>) -> Option<Vec<f32>> + Sync,
 ) -> (HalfVectors, Vec<Option<f64>>) {
     let lengths: Vec<_> = matrices.iter().map(|matrix| matrix.rows().max(1) as i64).collect();
     let mut values: Vec<f16> = bytemuck::zeroed_vec(lengths.iter().sum::<i64>() as usize * dimension);
     let mut rest = &mut values[..];
     let targets: Vec<_> = lengths.iter().filter_map(|&rows| rest.split_off_mut(..rows as usize * dimension)).collect();
     let scale_into = |scratch: &mut _, (matrix, target): (_, &mut [f16])| {
-        let mut floats = values_of(matrix, scratch);
+        let mut floats = values_of(matrix, scratch)?;
         let factor = (Extent::of_floats(&floats, dimension)?.longest.recip() as f32).next_down();
         floats.iter_mut().for_each(|value| *value *= factor);
         target.convert_from_f32_slice(&floats);

@@ -21,11 +21,11 @@ use crate::maxsim::Space;
 const MOST_DIMENSIONS: usize = 1 << 14;
 
 /// What no filter has a bound for, if the search is of such a kind.
-pub(crate) fn what_has_no_bound(space: Space) -> Option<String> {
+pub(crate) fn what_has_no_bound(space: &Space) -> Option<String> {
     if space.metric == Metric::L2 {
         Some("the metric l2".into())
     } else if !space.is_float32() {
-        Some(format!("vectors of {}", space.number.name()))
+        Some(format!("vectors of {}", space.dtype.name()))
     } else if space.dimension > MOST_DIMENSIONS {
         Some(format!("a dimension above {MOST_DIMENSIONS}"))
     } else {

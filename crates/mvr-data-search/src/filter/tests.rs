@@ -1,7 +1,7 @@
 //! Tries to find a score of the float32 kernel that is above its bound.
 
 use half::f16;
-use mvr_data::format::Coding;
+use mvr_data::format::{Codec, Quantization, TableEncoding};
 use mvr_data::{Element, Matrix, Result};
 use proptest::prelude::*;
 use pulp::Arch;
@@ -36,13 +36,14 @@ pub(crate) fn poorest_device(_: &str, queries: HalfVectors, objects: HalfVectors
 fn scores_and_bounds<E: Element>(
     queries: &[Vec<f64>],
     objects: &[Vec<E>],
-    space: Space,
+    space: &Space,
 ) -> (Vec<f64>, Vec<(&'static str, Vec<f32>)>) {
-    let stored_dimension = if space.coding == Coding::Signs { space.dimension / 8 } else { space.dimension };
+    let stored_dimension = space.codec.quantized().map_or(space.dimension, |encoding| encoding.stored().dimension);
     let queries: Vec<_> = queries.iter().map(|values| Matrix::new(values, space.dimension).unwrap()).collect();
     let objects: Vec<_> = objects.iter().map(|values| Matrix::new(values, stored_dimension).unwrap()).collect();
     let block = QueryBlock::<f32>::new(&queries, space.dimension, space.metric, Arch::new());
-    let score = |object| block.score(&Objects::new(&[object], space, &mut Default::default()), &mut Vec::new());
+    let score =
+        |object| block.score(&Objects::new(&[object], space, &mut Default::default()).unwrap(), &mut Vec::new());
     let scores: Vec<_> = objects.iter().copied().flat_map(score).collect();
 
     let device = Device::open("test", &poorest_device).unwrap();
@@ -55,10 +56,14 @@ fn scores_and_bounds<E: Element>(
     (scores, all)
 }
 
-fn assert_bounded<E: Element>(queries: &[Vec<f64>], objects: &[Vec<E>], dimension: usize, coding: Coding) {
+fn codec_of(quantization: Quantization, dimension: usize, scale: f64) -> Codec {
+    let parameters = [("scale".into(), scale.into())].into_iter().collect();
+    Codec::new(&TableEncoding::quantized(quantization, dimension, parameters).unwrap(), None).unwrap()
+}
+fn assert_bounded<E: Element>(queries: &[Vec<f64>], objects: &[Vec<E>], dimension: usize, codec: Codec) {
     for metric in [Metric::Dot, Metric::Cosine] {
-        let space = Space { metric, coding, number: E::DTYPE, dimension };
-        let (scores, all) = scores_and_bounds(queries, objects, space);
+        let space = Space { metric, codec: codec.clone(), dtype: E::DTYPE, dimension };
+        let (scores, all) = scores_and_bounds(queries, objects, &space);
         for (filter, bounds) in all {
             for (&score, bound) in scores.iter().zip(bounds) {
                 let holds = if score.is_finite() { score <= bound.into() } else { bound == f32::INFINITY };
@@ -103,15 +108,15 @@ proptest! {
     ) {
         // A vector's product with itself is the largest that its length allows.
         let objects = [objects, queries.clone()].concat();
-        assert_bounded(&queries, &map_values(&objects, |value| value as f32), dimension, Coding::Plain);
-        assert_bounded(&queries, &map_values(&objects, f16::from_f64), dimension, Coding::Plain);
-        assert_bounded(&queries, &map_values(&objects, |value| (value * 255.0) as u8), dimension, Coding::Plain);
+        assert_bounded(&queries, &map_values(&objects, |value| value as f32), dimension, Codec::default());
+        assert_bounded(&queries, &map_values(&objects, f16::from_f64), dimension, Codec::default());
+        assert_bounded(&queries, &map_values(&objects, |value| (value * 255.0) as u8), dimension, Codec::default());
         let integers = map_values(&objects, |value| (value * 128.0) as i8);
-        assert_bounded(&queries, &integers, dimension, Coding::Plain);
-        assert_bounded(&queries, &integers, dimension, Coding::Scaled((1.3 * 2f64.powi(scale_exponent)) as f32));
+        assert_bounded(&queries, &integers, dimension, Codec::default());
+        assert_bounded(&queries, &integers, dimension, codec_of(Quantization::Int8, dimension, 1.3 * 2f64.powi(scale_exponent)));
         if dimension.is_multiple_of(8) {
             let bits = map_values(&objects, |value| (value.to_bits() >> 44) as u8);
-            assert_bounded(&queries, &bits, dimension, Coding::Signs);
+            assert_bounded(&queries, &bits, dimension, codec_of(Quantization::Binary, dimension, 1.0));
         }
     }
 }
@@ -121,12 +126,12 @@ fn the_bounds_hold_at_the_largest_dimension() {
     let ones = vec![1.0; super::MOST_DIMENSIONS];
     let objects = [ones.clone(), ones.iter().map(|one| -one).collect()];
     let queries = [ones];
-    assert_bounded(&queries, &map_values(&objects, |value| value as f32), super::MOST_DIMENSIONS, Coding::Plain);
+    assert_bounded(&queries, &map_values(&objects, |value| value as f32), super::MOST_DIMENSIONS, Codec::default());
     assert_bounded(
         &queries,
         &map_values(&objects, |value| (value * 128.0) as i8),
         super::MOST_DIMENSIONS,
-        Coding::Plain,
+        Codec::default(),
     );
 }
 
@@ -136,16 +141,16 @@ fn an_object_that_cannot_be_scored_is_never_ruled_out() {
         let mut objects = vec![vec![1f32; 40], vec![1f32; 40], vec![]];
         objects[0][position] = f32::NAN;
         objects[1][position] = f32::NEG_INFINITY;
-        assert_bounded(&[vec![1.0; 20]], &objects, 20, Coding::Plain);
+        assert_bounded(&[vec![1.0; 20]], &objects, 20, Codec::default());
     }
 }
 
 #[test]
 fn the_bounds_of_unit_vectors_are_close() {
     let wave = |phase: f64| (0..128).map(|at| (f64::from(at * at) + phase).sin() / 8.0).collect::<Vec<_>>();
-    let space = Space { metric: Metric::Dot, coding: Coding::Plain, number: f32::DTYPE, dimension: 128 };
+    let space = Space { metric: Metric::Dot, codec: Codec::default(), dtype: f32::DTYPE, dimension: 128 };
     let objects = map_values(&[wave(0.0), wave(1.0), wave(3.0)], |value| value as f32);
-    let (scores, all) = scores_and_bounds(&[wave(0.0)], &objects, space);
+    let (scores, all) = scores_and_bounds(&[wave(0.0)], &objects, &space);
     for (filter, bounds) in all {
         for (score, bound) in scores.iter().zip(bounds) {
             assert!(f64::from(bound) - score < 0.06, "{filter}: {bound} for {score}");

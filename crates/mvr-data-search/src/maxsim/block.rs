@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use mvr_data::Matrix;
 use mvr_data::arrow_buffer::MutableBuffer;
-use mvr_data::format::Coding;
+use mvr_data::format::Codec;
 use pulp::Arch;
 
 use super::kernel::{BestMatches, PanelWidth};
@@ -88,8 +88,10 @@ impl<'a, T: Real> QueryBlock<'a, T> {
     fn score_in_float64(&self, query: Matrix<'_>, object: Matrix<'_>) -> f64 {
         let query = [query];
         let space =
-            Space { metric: self.metric, coding: Coding::Plain, number: object.dtype(), dimension: self.dimension };
+            Space { metric: self.metric, codec: Codec::default(), dtype: object.dtype(), dimension: self.dimension };
         let block = QueryBlock::<f64>::new(&query, self.dimension, self.metric, self.arch);
-        block.score(&Objects::new(&[object], space, &mut ObjectScratch::default()), &mut Vec::new())[0]
+        let mut scratch = ObjectScratch::default();
+        Objects::new(&[object], &space, &mut scratch)
+            .map_or(f64::NAN, |objects| block.score(&objects, &mut Vec::new())[0])
     }
 }

@@ -1,7 +1,6 @@
 //! How two vectors are compared.
 
 use mvr_data::error::InFile;
-use mvr_data::format::Coding;
 use mvr_data::spelling;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Result, TableRole};
@@ -25,15 +24,15 @@ pub enum Metric {
 mvr_data::named_arguments!(Metric);
 
 fn unknown_metric(name: &str) -> Error {
-    Error::invalid(format!("{} is no metric; use dot, cosine or l2", quoted(name)))
+    Error::invalid(format!("unknown metric {}; use dot, cosine or l2", quoted(name)))
 }
 
 impl Metric {
     /// The user's choice, or else the package's own metric.
     pub(crate) fn chosen_or_of(chosen: Option<Self>, package: &DataReader) -> Result<Self> {
         // Choosing a metric is no cure for vectors that cannot be decoded.
-        package.coding(TableRole::base())?;
-        let scoring = package.manifest().vector_config().map_or("", |config| Coding::plain_scoring(&config.scoring));
+        package.codec(TableRole::base())?;
+        let scoring = package.manifest().scoring().unwrap_or_default();
         chosen.map_or_else(|| Self::of_scoring(scoring).in_file(package.root_path()), Ok)
     }
 

@@ -1,33 +1,34 @@
 //! Stored objects as the values that are scored.
 
-use mvr_data::Matrix;
-use mvr_data::format::Coding;
+use mvr_data::format::Codec;
+use mvr_data::format::encoding::Integers;
 use mvr_data::numbers::Dtype;
+use mvr_data::{Error, Matrix};
 use pulp::Arch;
 
 use super::real::{fits_float32, normalise};
 use super::{Metric, Real};
 
 /// How a package's objects are stored and compared.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) struct Space {
     pub(crate) metric: Metric,
-    pub(crate) coding: Coding,
+    pub(crate) codec: Codec,
     /// The type of the stored values.
-    pub(crate) number: Dtype,
-    /// That of the decoded vectors.
+    pub(crate) dtype: Dtype,
+    /// The dimension of the decoded vectors.
     pub(crate) dimension: usize,
 }
 
 impl Space {
     /// True if products are computed in float32, and not in float64.
     pub(crate) fn is_float32(&self) -> bool {
-        self.coding != Coding::Plain || fits_float32(self.number)
+        !self.codec.is_plain() || fits_float32(self.dtype)
     }
 
-    /// True if the values that are scored are the stored 8-bit integers or signs, apart from one scale.
-    pub(crate) fn stores_integers(&self) -> bool {
-        self.metric != Metric::Cosine && (self.coding == Coding::Signs || self.number == Dtype::I8)
+    /// How the stored values are 8-bit integers, if those are what is scored, apart from one scale.
+    pub(crate) fn stored_integers(&self) -> Option<Integers> {
+        self.codec.as_integers(self.dtype).filter(|_| self.metric != Metric::Cosine)
     }
 }
 
@@ -46,10 +47,17 @@ pub(crate) struct Objects<'a, T> {
 }
 
 impl<'a, T: Real> Objects<'a, T> {
-    pub(crate) fn new(stored: &[Matrix<'a>], space: Space, scratch: &'a mut ObjectScratch<T>) -> Self {
+    /// Fails with the position of an object whose codes cannot be decoded, and the cause.
+    pub(crate) fn new(
+        stored: &[Matrix<'a>],
+        space: &Space,
+        scratch: &'a mut ObjectScratch<T>,
+    ) -> Result<Self, (usize, Error)> {
         scratch.decoded.resize_with(stored.len(), Vec::new);
-        let decode = |(matrix, values)| space.coding.decode(matrix, values);
-        let decoded: Vec<_> = stored.iter().copied().zip(&mut scratch.decoded).map(decode).collect();
+        let mut decoded = Vec::with_capacity(stored.len());
+        for (at, (&matrix, values)) in stored.iter().zip(&mut scratch.decoded).enumerate() {
+            decoded.push(space.codec.decode(matrix, values).map_err(|error| (at, error))?);
+        }
 
         let borrow_values = |matrix: &Matrix<'a>| {
             if matrix.dtype() != T::DTYPE || space.metric == Metric::Cosine {
@@ -58,7 +66,7 @@ impl<'a, T: Real> Objects<'a, T> {
             bytemuck::try_cast_slice(matrix.bytes()).ok()
         };
         if let Some(values) = decoded.iter().map(borrow_values).collect() {
-            return Self { decoded, values };
+            return Ok(Self { decoded, values });
         }
         let converted = &mut scratch.converted;
         converted.clear();
@@ -78,7 +86,7 @@ impl<'a, T: Real> Objects<'a, T> {
         );
         let mut rest = &converted[..];
         let values = decoded.iter().filter_map(|matrix| rest.split_off(..matrix.rows() * matrix.dimension())).collect();
-        Self { decoded, values }
+        Ok(Self { decoded, values })
     }
 
     /// Each object's values.

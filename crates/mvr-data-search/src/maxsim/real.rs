@@ -8,8 +8,8 @@ use mvr_data::{Element, Matrix};
 use pulp::Simd;
 
 /// True if products of this type can be computed in float32.
-pub(super) fn fits_float32(number: Dtype) -> bool {
-    matches!(number, Dtype::F16 | Dtype::BF16 | Dtype::F32 | Dtype::I8 | Dtype::U8)
+pub(super) fn fits_float32(dtype: Dtype) -> bool {
+    matches!(dtype, Dtype::F16 | Dtype::BF16 | Dtype::F32 | Dtype::I8 | Dtype::U8)
 }
 
 /// float32 or float64, with its SIMD operations.
@@ -69,9 +69,9 @@ impl Real for f32 {
             (Dtype::F32, _) => out.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value))),
             (Dtype::I8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte as i8))),
             (Dtype::U8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte))),
-            (number, _) => {
+            (dtype, _) => {
                 let mut wide = Vec::new();
-                widen(bytes, number, &mut wide);
+                widen(bytes, dtype, &mut wide);
                 out.extend(wide.into_iter().map(Self::rounded));
             }
         }

@@ -1,7 +1,7 @@
 //! Each kernel that this machine can run, against plain float64 loops.
 
 use half::f16;
-use mvr_data::format::Coding;
+use mvr_data::format::Codec;
 use mvr_data::{Element, Matrix};
 use proptest::prelude::*;
 use pulp::Arch;
@@ -40,8 +40,8 @@ fn scores<T: Real, E: Element>(
     let [queries, objects] = [queries, objects]
         .map(|all| all.iter().map(|values| Matrix::new(values, dimension).unwrap()).collect::<Vec<_>>());
     let block = QueryBlock::<T>::new(&queries, dimension, metric, arch);
-    let space = Space { metric, coding: Coding::Plain, number: E::DTYPE, dimension };
-    block.score(&Objects::new(&objects, space, &mut Default::default()), &mut Vec::new())
+    let space = Space { metric, codec: Codec::default(), dtype: E::DTYPE, dimension };
+    block.score(&Objects::new(&objects, &space, &mut Default::default()).unwrap(), &mut Vec::new())
 }
 
 type Case = (usize, Vec<Vec<f64>>, Vec<Vec<f64>>);

@@ -14,13 +14,13 @@ use crate::maxsim::{ObjectScratch, Objects, QueryBlock, Real, Space, object_grou
 
 /// Queries that are searched in one reading of the objects. They are numbered from 0 here.
 pub(super) struct Pass<'a, T> {
-    pub(super) space: Space,
+    pub(super) space: &'a Space,
     pub(super) queries: &'a [Matrix<'a>],
     pub(super) top_ks: &'a [TopK],
     ids: &'a [&'a str],
     /// All the queries, in blocks, each with the number of its first query. They are made on first use.
     blocks: OnceLock<Vec<(usize, QueryBlock<'a, T>)>>,
-    /// Each query as a block of its own, likewise.
+    /// Each query as a block of its own, made on first use.
     singles: Vec<OnceLock<QueryBlock<'a, T>>>,
 }
 
@@ -32,7 +32,7 @@ pub(super) struct Scratch<T> {
 }
 
 impl<'a, T: Real> Pass<'a, T> {
-    pub(super) fn new(space: Space, ids: &'a [&'a str], queries: &'a [Matrix<'a>], top_ks: &'a [TopK]) -> Self {
+    pub(super) fn new(space: &'a Space, ids: &'a [&'a str], queries: &'a [Matrix<'a>], top_ks: &'a [TopK]) -> Self {
         let singles = queries.iter().map(|_| OnceLock::new()).collect();
         Self { space, queries, top_ks, ids, blocks: OnceLock::new(), singles }
     }
@@ -51,7 +51,8 @@ impl<'a, T: Real> Pass<'a, T> {
         groups.into_par_iter().with_max_len(ITEMS_PER_TASK).try_for_each_init(Scratch::default, |scratch, group| {
             let group = &objects[group];
             let stored: Vec<_> = group.iter().map(|object| object.stored).collect();
-            let values = Objects::new(&stored, self.space, &mut scratch.objects);
+            let values = Objects::new(&stored, self.space, &mut scratch.objects)
+                .map_err(|(at, error)| group[at].blame(error))?;
             for (first_query, block) in blocks {
                 progress::check_cancelled()?;
                 let scores = block.score(&values, &mut scratch.best);
@@ -72,7 +73,8 @@ impl<'a, T: Real> Pass<'a, T> {
         if queries.is_empty() {
             return Ok(scores);
         }
-        let values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects);
+        let values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects)
+            .map_err(|(_, error)| object.blame(error))?;
         for &query in queries {
             progress::check_cancelled()?;
             let block = self.singles[query].get_or_init(|| self.block_of(&self.queries[query..=query]));
@@ -108,6 +110,6 @@ impl<'a, T: Real> Pass<'a, T> {
         } else {
             Error::invalid(format!("its score for query {} overflows float64", quoted(self.ids[query])))
         };
-        error.within(format!("object {}", quoted(object.id))).in_file(object.shard_path())
+        object.blame(error)
     }
 }

@@ -38,7 +38,8 @@ fn spread(count: usize, total: usize) -> Vec<usize> {
 impl<'a, T: Real> Payoff<'a, T> {
     pub(super) fn new(pass: &'a Pass<'a, T>, kernel: &'static Kernel) -> Self {
         let lanes = pass.queries.iter().map(Matrix::rows).sum::<usize>().next_multiple_of(PANEL_VECTORS) as f64;
-        let filtering = lanes / kernel.speedup + if pass.space.stores_integers() { 0.0 } else { ROUNDING_COST };
+        let filtering =
+            lanes / kernel.speedup + if pass.space.stored_integers().is_some() { 0.0 } else { ROUNDING_COST };
         let lanes_singly: usize = pass.queries.iter().map(|query| query.rows().next_multiple_of(PANEL_VECTORS)).sum();
         let break_even = (lanes - filtering) / (lanes_singly as f64 * RESCORING_SLOWDOWN);
 

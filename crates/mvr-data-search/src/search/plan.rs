@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mvr_data::error::InFile;
-use mvr_data::numbers::Dtype;
+use mvr_data::format::TableEncoding;
 use mvr_data::spelling;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole};
@@ -28,10 +28,10 @@ const OWN_DEVICE: &str = "cpu";
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
     /// A reader that verifies each file as it opens it.
-    pub(super) package: DataReader,
-    pub(super) options: &'a SearchOptions,
-    pub(super) space: Space,
-    pub(super) candidates: Option<Candidates>,
+    package: DataReader,
+    options: &'a SearchOptions,
+    space: Space,
+    candidates: Option<Candidates>,
     pub(super) filter: Filter<'a>,
     /// The pairs of a query and an object that the exact kernel has been given.
     scored_pairs: AtomicUsize,
@@ -61,7 +61,8 @@ impl<'a> Search<'a> {
             return Err(Error::unused_option("skip-unknown", "no candidates are given"));
         }
         package.require_kind(PackageKind::Embedded)?;
-        let config = package.manifest().vector_config().ok_or_else(|| Error::invalid("holds no vectors"))?;
+        let stored =
+            package.manifest().stored_shape(TableRole::base()).ok_or_else(|| Error::invalid("holds no vectors"))?;
         if options.k == 0 {
             return Err(Error::invalid("k must be at least 1"));
         }
@@ -76,10 +77,10 @@ impl<'a> Search<'a> {
             Some(given) => Query::all_given(given),
             None => Query::all_in(&query_source)?,
         };
-        let coding = package.coding(TableRole::base())?;
-        let number = Dtype::of(&config.dtype)?;
-        let space = Space { metric, coding, number, dimension: coding.dimension(config.dimension) };
-        let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(space).is_none());
+        let codec = package.codec(TableRole::base())?.clone();
+        let dimension = codec.quantized().map_or(stored, TableEncoding::decoded).dimension;
+        let space = Space { metric, codec, dtype: stored.dtype, dimension };
+        let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(&space).is_none());
         let mut search = Self {
             package,
             options,
@@ -92,7 +93,7 @@ impl<'a> Search<'a> {
         };
         search.choose_queries(&query_source)?;
         for query in &search.queries {
-            query.check(space.dimension)?;
+            query.check(dimension)?;
         }
         search.warnings = options.allow.settle(search.warnings)?;
         Ok(search)
@@ -103,7 +104,7 @@ impl<'a> Search<'a> {
         if name == OWN_DEVICE {
             return false;
         }
-        let unserved = what_has_no_bound(self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
+        let unserved = what_has_no_bound(&self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
         if let Some(what) = &unserved {
             let message = format!("the device {} is not used for {what}, so the search ran without it", quoted(name));
             self.warnings.push(Notice::new(Note::SlowPath, message));
@@ -115,10 +116,6 @@ impl<'a> Search<'a> {
     pub fn open_device(&mut self, name: &'a str, maxsim: DeviceMaxSim<'a>) -> Result<()> {
         self.filter = Filter::Half(Device::open(name, maxsim)?);
         Ok(())
-    }
-
-    pub(super) fn count_scored(&self, pairs: usize) {
-        self.scored_pairs.fetch_add(pairs, Relaxed);
     }
 
     /// How many pairs of a query and an object no filter has ruled out, in the scans so far.
@@ -183,7 +180,18 @@ impl<'a> Search<'a> {
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
         let matrices: Vec<_> = self.queries.iter().map(Query::matrix).collect();
-        let scan = Scan { search: self, shards, ids: &ids, queries: &matrices, top_ks: &top_ks };
+        let scan = Scan {
+            package: &self.package,
+            space: &self.space,
+            filter: self.filter,
+            candidates: self.candidates.as_ref(),
+            threads: self.options.threads,
+            scored_pairs: &self.scored_pairs,
+            shards,
+            ids: &ids,
+            queries: &matrices,
+            top_ks: &top_ks,
+        };
         if self.space.is_float32() {
             scan.run::<f32>()?;
         } else {
@@ -229,7 +237,7 @@ impl<'a> Search<'a> {
         self.space.metric
     }
 
-    /// `is_whole` says whether every object has been seen.
+    /// The result of the scans. `is_whole` says whether every object has been seen.
     fn found(&self, top_ks: Vec<TopK>, is_whole: bool) -> Result<Found> {
         let mut warnings = self.warnings.clone();
         if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {

@@ -1,7 +1,6 @@
 //! The queries of a search, as the values that are scored.
 
 use mvr_data::arrow_buffer::Buffer;
-use mvr_data::format::Coding;
 use mvr_data::format::rows::{VectorColumn, object_ids};
 use mvr_data::numbers::Dtype;
 use mvr_data::text::quoted;
@@ -15,12 +14,12 @@ pub(super) struct Query<'a> {
 enum QueryVectors<'a> {
     /// Passed by the caller.
     Given(Matrix<'a>),
-    /// A package's: a view of its shard, or decoded values.
-    Loaded { values: Buffer, number: Dtype, dimension: usize },
+    /// Read from a package: a view of its shard, or decoded values.
+    Loaded { values: Buffer, dtype: Dtype, dimension: usize },
 }
 
 impl<'a> Query<'a> {
-    /// Their IDs are their positions.
+    /// Queries that the caller passed, whose IDs are their positions.
     pub(super) fn all_given(given: &[Matrix<'a>]) -> Vec<Self> {
         let query = |(index, matrix): (usize, &Matrix<'a>)| Self {
             id: index.to_string(),
@@ -31,17 +30,16 @@ impl<'a> Query<'a> {
 
     pub(super) fn all_in(package: &DataReader) -> Result<Vec<Self>> {
         package.require_kind(PackageKind::Embedded)?;
-        let coding = package.coding(TableRole::query())?;
+        let codec = package.codec(TableRole::query())?;
         let mut queries = Vec::new();
         let mut scratch = Vec::new();
         for batch in package.get_batched_scanner(TableRole::query())? {
             let batch = batch?;
             let column = VectorColumn::of(&batch)?;
             for (row, id) in object_ids(&batch).iter().flatten().enumerate() {
-                let matrix = coding.decode(column.matrix(row), &mut scratch);
-                let values =
-                    if coding == Coding::Plain { column.buffer(row) } else { Buffer::from_slice_ref(matrix.bytes()) };
-                let vectors = QueryVectors::Loaded { values, number: matrix.dtype(), dimension: matrix.dimension() };
+                let matrix = codec.decode(column.matrix(row), &mut scratch)?;
+                let values = if codec.is_plain() { column.buffer(row) } else { Buffer::from_slice_ref(matrix.bytes()) };
+                let vectors = QueryVectors::Loaded { values, dtype: matrix.dtype(), dimension: matrix.dimension() };
                 queries.push(Self { id: id.into(), vectors });
             }
         }
@@ -54,7 +52,7 @@ impl<'a> Query<'a> {
     pub(super) fn matrix(&self) -> Matrix<'_> {
         match &self.vectors {
             QueryVectors::Given(matrix) => *matrix,
-            QueryVectors::Loaded { values, number, dimension } => Matrix::from_parts(values, *number, *dimension),
+            QueryVectors::Loaded { values, dtype, dimension } => Matrix::from_parts(values, *dtype, *dimension),
         }
     }
 
@@ -64,7 +62,7 @@ impl<'a> Query<'a> {
         let fault = if matrix.rows() == 0 {
             "has no vector".into()
         } else if matrix.dimension() != dimension {
-            format!("has dimension {}, and the package has {dimension}", matrix.dimension())
+            format!("has dimension {}, but the package has {dimension}", matrix.dimension())
         } else if matrix.value_faults().first_not_finite.is_some() {
             "holds NaN or an infinity".into()
         } else {

@@ -4,13 +4,13 @@
 //! is cut into *blocks* and a window into *groups*. A thread takes one group through every block.
 
 use std::cell::LazyCell;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use mvr_data::progress;
 use mvr_data::threads::on_threads;
+use mvr_data::{DataReader, progress};
 use mvr_data::{Matrix, Result, TableRole};
 use rayon::prelude::*;
 
-use super::Search;
 use super::candidates::Candidates;
 use super::pass::{Pass, Scratch};
 use super::payoff::Payoff;
@@ -18,7 +18,7 @@ use super::rescore::rescore;
 use super::top_k::TopK;
 use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window};
 use crate::filter::{Device, HalfFilter, Int8Filter, Int8Scratch, Kernel};
-use crate::maxsim::{PANEL_VECTORS, Real, object_groups, split_by_size};
+use crate::maxsim::{PANEL_VECTORS, Real, Space, object_groups, split_by_size};
 
 /// The size of the queries in a pass. More than this take another pass over the objects.
 const PASS_BYTES: usize = 64 << 20;
@@ -38,8 +38,15 @@ pub(super) enum Filter<'a> {
     Half(Device<'a>),
 }
 
+/// One search over some shards of `base`.
 pub(super) struct Scan<'a> {
-    pub(super) search: &'a Search<'a>,
+    pub(super) package: &'a DataReader,
+    pub(super) space: &'a Space,
+    pub(super) filter: Filter<'a>,
+    pub(super) candidates: Option<&'a Candidates>,
+    pub(super) threads: Option<usize>,
+    /// Counts the pairs of a query and an object that the exact kernel is given.
+    pub(super) scored_pairs: &'a AtomicUsize,
     pub(super) shards: &'a [String],
     pub(super) ids: &'a [&'a str],
     pub(super) queries: &'a [Matrix<'a>],
@@ -48,7 +55,7 @@ pub(super) struct Scan<'a> {
 
 impl Scan<'_> {
     pub(super) fn run<T: Real>(&self) -> Result<()> {
-        let space = self.search.space;
+        let space = self.space;
         // To be scored alone, a query is padded to whole panels.
         let bytes = |query: usize| {
             self.queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>()
@@ -59,7 +66,7 @@ impl Scan<'_> {
             let first_query = range.start;
             let pass =
                 Pass::<T>::new(space, &self.ids[range.clone()], &self.queries[range.clone()], &self.top_ks[range]);
-            on_threads(self.search.options.threads, || match (&self.search.candidates, self.search.filter) {
+            on_threads(self.threads, || match (self.candidates, self.filter) {
                 (Some(candidates), _) => self.rerank(&pass, first_query, candidates),
                 (None, Filter::None) => self.for_each_window(&pass, |window| self.search_all(&pass, window)),
                 (None, Filter::Int8(kernel)) => self.search_with_kernel(&pass, kernel),
@@ -69,17 +76,20 @@ impl Scan<'_> {
         Ok(())
     }
 
+    fn count_scored(&self, pairs: usize) {
+        self.scored_pairs.fetch_add(pairs, Ordering::Relaxed);
+    }
     fn shard_bytes(&self) -> Option<u64> {
-        self.shards.iter().map(|shard| self.search.package.files().length_hint(shard)).sum()
+        self.shards.iter().map(|shard| self.package.files().length_hint(shard)).sum()
     }
 
     fn for_each_window<T>(&self, pass: &Pass<'_, T>, visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
         let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
-        for_each_window(&self.search.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
+        for_each_window(self.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
     }
 
     fn search_all<T: Real>(&self, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<()> {
-        self.search.count_scored(window.len() * pass.queries.len());
+        self.count_scored(window.len() * pass.queries.len());
         pass.search_all(window)
     }
 
@@ -91,7 +101,7 @@ impl Scan<'_> {
                 return self.search_all(pass, window);
             }
             let bounds = bound_in_groups(&filter, pass, window)?;
-            self.search.count_scored(rescore(pass, window, &bounds)?);
+            self.count_scored(rescore(pass, window, &bounds)?);
             Ok(())
         })
     }
@@ -100,9 +110,9 @@ impl Scan<'_> {
         let filter = HalfFilter::new(device, pass.space, pass.queries);
         let objects = (DEVICE_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
         let size = WindowSize { objects, vectors: DEVICE_VALUES / pass.space.dimension };
-        for_each_window(&self.search.package, self.shards, size, |window| {
+        for_each_window(self.package, self.shards, size, |window| {
             let bounds = filter.bound(&stored_vectors(window))?;
-            self.search.count_scored(rescore(pass, window, &bounds)?);
+            self.count_scored(rescore(pass, window, &bounds)?);
             advance_past(window)
         })
     }
@@ -112,7 +122,7 @@ impl Scan<'_> {
         let in_pass = |query: &usize| query.checked_sub(first_query).filter(|&query| query < pass.queries.len());
         let wanted = candidates.listed_by(|query| in_pass(query).is_some());
         progress::begin("reranking", "objects", Some(wanted.len() as u64));
-        self.search.package.visit_batches_with(TableRole::base(), self.shards, &wanted, |shard, index| {
+        self.package.visit_batches_with(TableRole::base(), self.shards, &wanted, |shard, index| {
             let batch = Batch::decode(shard, index)?;
             let objects: Vec<_> = batch.objects().collect();
             objects.par_iter().try_for_each_init(Scratch::default, |scratch, object| {

@@ -1,13 +1,13 @@
 //! The objects of some shards, a bounded number at a time.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use mvr_data::format::rows::{VectorColumn, object_ids};
-use mvr_data::progress;
 use mvr_data::shard::Shard;
+use mvr_data::text::quoted;
 use mvr_data::{DataReader, Matrix, Result, TableRole};
+use mvr_data::{Error, progress};
 use rayon::prelude::*;
 
 /// Mapped batches take no memory. This many bytes of them are held, so that they are still in the page cache when
@@ -28,8 +28,9 @@ pub(super) struct Object<'a> {
 }
 
 impl Object<'_> {
-    pub(super) fn shard_path(&self) -> &Path {
-        self.batch.shard.path()
+    /// Names this object and its shard in an error.
+    pub(super) fn blame(&self, error: Error) -> Error {
+        error.within(format!("object {}", quoted(self.id))).in_file(self.batch.shard.path())
     }
 }
 
@@ -86,7 +87,7 @@ pub(super) fn for_each_window(
     for shard in package.open_shards(TableRole::base(), shards)? {
         let shard = Arc::new(shard?);
         for index in 0..shard.batch_count() {
-            totals.add(&shard, index, package.files().is_remote())?;
+            totals.add(&shard, index, package.files().copies_reads())?;
             held.push((shard.clone(), index));
             if held.len() >= threads && totals.is_full(size, threads) {
                 visit_batches(std::mem::take(&mut held), size, &mut visit)?;

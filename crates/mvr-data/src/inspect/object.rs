@@ -17,31 +17,38 @@ const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
 
 /// An object as `show` presents it.
 #[derive(Debug)]
-#[allow(missing_docs)]
 pub struct ObjectView {
+    /// The table that holds the object.
     pub role: TableRole,
+    /// The object's ID.
     pub object_id: String,
+    /// A Raw object's components.
     pub parts: Vec<ComponentView>,
+    /// An Embedded object's decoded vectors.
     pub vectors: Option<ObjectVectors>,
-    /// The highest labels first.
+    /// A query's judgments, with the highest labels first.
     pub judged: Vec<JudgedObject>,
 }
 
 /// A component with its bytes.
 #[derive(Debug)]
-#[allow(missing_docs)]
 pub struct ComponentView {
+    /// The component.
     pub component: Component,
+    /// The component's payload.
     pub bytes: Buffer,
+    /// Whether the payload can be shown as text.
     pub is_text: bool,
 }
 
 /// One judgment for a query.
 #[derive(Debug)]
-#[allow(missing_docs)]
 pub struct JudgedObject {
+    /// The judged object's ID.
     pub object_id: String,
+    /// The label.
     pub relevance: i16,
+    /// The judgment's split.
     pub split_type: String,
     /// The start of what the object holds, or `None` if it is not in the package.
     pub excerpt: Option<String>,
@@ -73,7 +80,7 @@ fn view_of(reader: &DataReader, role: TableRole, object: FoundObject) -> Result<
             ObjectView { role, object_id, parts: parts(components)?, vectors: None, judged: Vec::new() }
         }
         FoundObject::Embedded(object_id, vectors) => {
-            let vectors = Some(vectors.decoded(reader.coding(role)?));
+            let vectors = Some(vectors.decoded(reader.codec(role)?)?);
             ObjectView { role, object_id, parts: Vec::new(), vectors, judged: Vec::new() }
         }
     };

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, components, judgments};
-use crate::format::{PackageKind, Provenance, TableRole, VectorConfig};
+use crate::format::{PackageKind, Provenance, TableEncoding, TableRole, VectorConfig, side_table};
 use crate::progress;
 use crate::read::{DataReader, PackageSource};
 
@@ -24,9 +24,12 @@ pub struct Summary {
     pub data_version: String,
     /// The vectors' shape and type, in an Embedded package.
     pub vector: Option<VectorConfig>,
+    /// How `base` and `query` store their vectors, if either is quantised.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub encodings: BTreeMap<TableRole, TableEncoding>,
     /// The digest that the package was sealed with. It is not verified.
     pub digest: Option<String>,
-    /// What it was made from, and with which model and settings.
+    /// What the package was made from, and with which model and settings.
     #[serde(skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
     /// The three tables.
@@ -47,23 +50,23 @@ fn is_zero(count: &usize) -> bool {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct TableSummary {
-    /// Its rows. Those of `base` and `query` are unknown for a package on a server that has no index.
+    /// The number of rows. It is unknown for `base` and `query` of a package on a server that has no index.
     pub rows: Option<usize>,
-    /// Its files.
+    /// The number of shards.
     pub shards: usize,
-    /// Whether any of its objects has tokens.
+    /// Whether any object has tokens.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub tokens: bool,
-    /// How many vectors its Embedded objects have.
+    /// How many vectors the Embedded objects have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vectors: Option<Distribution>,
-    /// Its Raw objects' components, by modality.
+    /// The number of Raw objects' components, by modality.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub modalities: BTreeMap<String, u64>,
-    /// Its judgments, by label.
+    /// The number of judgments, by label.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub labels: BTreeMap<i16, u64>,
-    /// Its judgments, by split.
+    /// The number of judgments, by split.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub splits: BTreeMap<String, u64>,
 }
@@ -92,9 +95,9 @@ pub struct Distribution {
 pub struct HistogramBin {
     /// The range's first number.
     pub from: usize,
-    /// Its last number.
+    /// The range's last number.
     pub to: usize,
-    /// The objects in it.
+    /// The number of objects in the range.
     pub objects: u64,
 }
 
@@ -118,16 +121,22 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         }
         tables.insert(role, table);
     }
+    // A package that cannot be decoded can still be inspected.
+    let encoding_of = |role| Some((role, reader.contents().encoding(role).ok()??.clone()));
+    let encodings =
+        TableRole::OBJECTS.into_iter().filter(|_| manifest.is_quantized()).filter_map(encoding_of).collect();
+    let warnings = side_table::ALL.iter().filter_map(|table| reader.stale_warning(table).transpose());
     Ok(Summary {
         kind: manifest.package_kind(),
         data_name: manifest.data_name().into(),
         data_version: manifest.data_version().into(),
         vector: manifest.vector_config().cloned(),
+        encodings,
         digest: reader.stored_digest()?,
         provenance: Provenance::of(manifest),
         tables,
         set_aside_judgments: reader.set_aside_count()?,
-        warnings: reader.index_warning()?.into_iter().chain(reader.token_warning()?).collect(),
+        warnings: warnings.collect::<Result<_>>()?,
     })
 }
 
@@ -161,7 +170,7 @@ fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> 
     Ok(())
 }
 
-/// `None` if there is no object.
+/// Summarises how many objects have each number of vectors. `None` if there is no object.
 pub fn distribution(objects_by_length: &BTreeMap<usize, u64>) -> Option<Distribution> {
     let min = *objects_by_length.keys().next()?;
     let max = *objects_by_length.keys().next_back()?;

@@ -73,7 +73,7 @@ macro_rules! named_arguments {
     )*};
 }
 
-named_arguments!(Compression, Doubt, PackageKind);
+named_arguments!(Compression, Doubt, PackageKind, crate::format::Quantization);
 
 macro_rules! integer_arguments {
     ($($type:ty),*) => {$(

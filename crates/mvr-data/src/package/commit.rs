@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::DatasetPackage;
-use super::parts::{checked_name, names_in, parts_folder};
+use super::part_folder::{checked_name, names_in, parts_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
 use crate::read::DataReader;
 use crate::storage::{PackageFiles, REFUSED_PART, Staging, writes};
@@ -24,7 +24,8 @@ pub(super) fn commit(root: &Path, names: &[impl AsRef<str>], verify: bool) -> Re
         staged => staged?,
     };
     package.finish()?;
-    let _the_package_is_published = writes::remove_folder(&folder);
+    // The package is published, so parts that cannot be removed are no failure.
+    let _ = writes::remove_folder(&folder);
     Ok(package)
 }
 

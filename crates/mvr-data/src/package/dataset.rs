@@ -147,7 +147,7 @@ impl DatasetPackage {
         self.store(Content::Bytes(bytes))
     }
 
-    /// The same for a file's bytes.
+    /// Stores a file's bytes in a new Raw package, once however often they are given. Returns their URI.
     pub fn add_payload_file(&self, path: impl AsRef<Path>) -> Result<String> {
         self.store(Content::File(path.as_ref()))
     }
@@ -187,9 +187,8 @@ impl DatasetPackage {
         *slot = None;
         Ok(())
     }
-}
 
-impl DatasetPackage {
+    /// Whether the package was opened, or has been finished.
     pub fn is_published(&self) -> bool {
         self.0.is_published()
     }
@@ -222,18 +221,22 @@ impl DatasetPackage {
         })
     }
 
+    /// Adds one row to `ground_truth`.
     pub fn append_judgment(&self, judgment: Judgment<'_>) -> Result<()> {
         self.0.write(|writer| writer.append_judgments(std::iter::once(judgment)))
     }
 
+    /// Stores a judgment that breaks the rules of `ground_truth`, beside that table.
     pub fn set_aside(&self, judgment: Judgment<'_>) -> Result<()> {
         self.0.write(|writer| writer.set_aside(&judgment))
     }
 
+    /// Appends the shards of a sealed part by hard link, with their side tables.
     pub fn adopt_part(&self, part: &DataReader) -> Result<()> {
         self.0.write(|writer| writer.adopt_part(part))
     }
 
+    /// The number of payloads that have been given a file of their own so far.
     pub fn loose_payloads(&self) -> Result<u64> {
         self.0.write(|writer| Ok(writer.loose_payloads()))
     }

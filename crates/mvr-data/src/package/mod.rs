@@ -5,8 +5,10 @@ mod checksum;
 mod commit;
 mod dataset;
 mod index;
+mod part_folder;
 mod parts;
 mod report;
+mod side_tables;
 mod state;
 mod table;
 
@@ -15,4 +17,5 @@ pub use checksum::Checksum;
 pub use dataset::{DatasetPackage, ManifestSource};
 pub use index::add_index;
 pub use report::Report;
+pub use side_tables::add_side_table;
 pub use table::DataTable;

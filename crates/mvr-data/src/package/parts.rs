@@ -1,39 +1,21 @@
 //! One package from several writers: each seals a named part, and one commit joins them.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::commit::commit;
+use super::part_folder::{checked_name, names_in, parts_folder};
 use super::{DatasetPackage, ManifestSource};
 use crate::checksum;
-use crate::error::{Error, ErrorKind, Result};
-use crate::format::names::is_relative;
+use crate::error::{ErrorKind, Result};
 use crate::progress::Progress;
-use crate::storage::{EarlierPart, PackageFiles, Staging, absolute_output, sibling_name, writes};
-use crate::text::quoted;
+use crate::storage::{EarlierPart, PackageFiles, Staging, writes};
 use crate::write::WriterOptions;
-
-/// The hidden sibling in which the parts wait. The root itself must not exist.
-pub(super) fn parts_folder(root: &Path) -> Result<PathBuf> {
-    let absolute = absolute_output(root)?;
-    if absolute.symlink_metadata().is_ok() {
-        return Err(writes::already_exists(root));
-    }
-    Ok(absolute.with_file_name(sibling_name(&absolute, "parts")))
-}
-
-pub(super) fn checked_name(name: &str) -> Result<&str> {
-    if !is_relative(name) || name.contains('/') || name.starts_with('.') {
-        return Err(Error::invalid(format!("{} cannot name a part; use a plain file name", quoted(name))));
-    }
-    Ok(name)
-}
 
 impl DatasetPackage {
     /// Starts one part of the package that will be at `root`. Any number of processes may each write their own.
     ///
-    /// [`Self::finish`] seals the part. An earlier one of that name is replaced if it is damaged. If it is sound and has
-    /// other content, that is the doubt `part-differs`. A part's judgments may name objects in other parts.
+    /// [`Self::finish`] seals the part. An earlier one of that name is replaced if it is damaged. If it is sound and
+    /// has other content, that is the doubt `part-differs`. A part's judgments may name objects in other parts.
     ///
     /// ```
     /// use mvr_data::{DatasetPackage, Manifest, NewComponent};
@@ -64,7 +46,7 @@ impl DatasetPackage {
         Self::create_part_at(&folder.join(name), manifest, options)
     }
 
-    /// Verifies the parts and publishes them as one package, in the order of their names, with numbers in numeric order.
+    /// Verifies the parts and publishes them as one package, ordered by name, with numbers in numeric order.
     ///
     /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is.
     pub fn commit_parts(root: impl AsRef<Path>, names: &[impl AsRef<str>]) -> Result<Self> {
@@ -76,6 +58,7 @@ impl DatasetPackage {
         commit(root.as_ref(), names, false)
     }
 
+    /// Starts a part in the folder `path`, which the caller chooses. See [`Self::create_part`].
     pub fn create_part_at(path: &Path, manifest: impl Into<ManifestSource>, options: WriterOptions) -> Result<Self> {
         Self::stage(|| Staging::for_part(path, compare_parts, options.allow), manifest.into(), options)
     }
@@ -88,7 +71,8 @@ impl DatasetPackage {
                 writes::remove_folder(&folder.join(name))?;
             }
         }
-        let _holds_other_parts = std::fs::remove_dir(&folder);
+        // This fails if the folder holds other parts.
+        let _ = std::fs::remove_dir(&folder);
         Ok(())
     }
 }
@@ -103,14 +87,4 @@ fn compare_parts(earlier: &Path, staged: &Path) -> Result<EarlierPart> {
         Err(error) if error.kind() == ErrorKind::Io => return Err(error),
         Err(_) => EarlierPart::Damaged,
     })
-}
-
-/// The names in the folder of parts. There are none if no part was ever started.
-pub(super) fn names_in(folder: &Path) -> Result<BTreeSet<String>> {
-    let entries = match PackageFiles::local(folder) {
-        Ok(files) => files.list(Path::new(""))?,
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        Err(error) => return Err(error),
-    };
-    Ok(entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()).collect())
 }

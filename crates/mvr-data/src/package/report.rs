@@ -38,7 +38,7 @@ impl Report {
         Self::of_tables(reader, &TableRole::all(), path, warnings)
     }
 
-    /// As [`Self::of`], with the rows of `roles` alone.
+    /// Describes the package of `reader` with the rows of `roles` alone, for the output at `path`.
     pub fn of_tables(reader: &DataReader, roles: &[TableRole], path: &Path, warnings: Vec<Notice>) -> Result<Self> {
         // The output is published or about to be, so a late cancellation must not turn it into a failure.
         Progress::new().watch(|| {

@@ -9,7 +9,7 @@ use super::BatchAppender;
 use super::state::State;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::rows::Judgment;
-use crate::format::{Provenance, TableRole, Tokens};
+use crate::format::{Codec, Manifest, TableRole, Tokens};
 use crate::index::Qrels;
 use crate::read::{BatchReader, Component, DataReader, ObjectVectors, RawObject, Table};
 use crate::write::{JudgmentOptions, NewComponent, Vectors};
@@ -29,10 +29,15 @@ impl DataTable {
         Self { state, role }
     }
 
+    /// The table's package. It is an error until a new package is finished.
     pub fn reader(&self) -> Result<&DataReader> {
         self.state.reader()
     }
 
+    /// The manifest of the table's package.
+    pub fn manifest(&self) -> &Manifest {
+        &self.state.manifest
+    }
     /// Which table this is.
     pub fn role(&self) -> TableRole {
         self.role
@@ -110,10 +115,10 @@ impl DataTable {
 
     /// A copy of the rows with these IDs, in this order. Quantised vectors are decoded, to float32.
     pub fn take(&self, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
-        let coding = self.reader()?.coding(self.role)?;
+        let codec = self.reader()?.codec(self.role)?;
         let Table { schema, batches } = self.take_stored(ids)?;
-        let batches = batches.into_iter().map(|batch| coding.decode_batch(batch)).collect::<Result<_>>()?;
-        Ok(Table { schema: coding.decoded_schema(&schema)?, batches })
+        let batches = batches.into_iter().map(|batch| codec.decode_batch(batch)).collect::<Result<_>>()?;
+        Ok(Table { schema: codec.decoded_schema(&schema)?, batches })
     }
 
     /// A copy of the rows with these IDs, in this order, as they are stored.
@@ -149,13 +154,25 @@ impl DataTable {
         self.write_batches([&empty].into_iter().chain(&table.batches).cloned().map(Ok::<_, Error>))
     }
 
-    /// Writes another package's table as one shard. Its vectors are decoded, unless this package quantises them alike.
+    /// Writes another package's table as one shard. Its vectors are decoded, unless this table is encoded alike.
     pub fn write_table_of(&self, source: &Self) -> Result<Vec<Notice>> {
         let reader = source.reader()?;
-        let [ours, theirs] = [&self.state.manifest, reader.manifest()]
-            .map(|manifest| (manifest.vector_config(), Provenance::of(manifest).scales));
-        let is_alike = source.role == TableRole::ground_truth() || (ours == theirs && source.role == self.role);
+        let (ours, theirs) = (&self.state.manifest, reader.manifest());
+        let is_alike = match (ours.encoding(self.role), theirs.encoding(source.role)) {
+            (Ok(ours), Ok(theirs)) if ours == theirs => {
+                self.store_codebook(reader.codec(source.role)?)?;
+                true
+            }
+            // Codes that this release cannot decode can still be copied.
+            (Err(_), Err(_)) => ours.vector_config() == theirs.vector_config() && source.role == self.role,
+            _ => false,
+        };
         self.write_batches(if is_alike { source.make_batched_reader()? } else { reader.scan_decoded(source.role)? })
+    }
+
+    /// Stores the codebook of the codec that made this table's codes, if it has one. A table has at most one.
+    pub fn store_codebook(&self, codec: &Codec) -> Result<()> {
+        self.state.write(|writer| writer.store_codebook(self.role, codec))
     }
 
     /// Writes a stream as one shard, or nothing if any row is refused. One batch at a time is in memory.
@@ -182,7 +199,7 @@ impl DataTable {
         self.append_vectors_with_tokens(ids, vectors, &[])
     }
 
-    /// The same, with each object's tokens. They have an entry for each vector that is given, so a mask applies to both.
+    /// Adds objects with their tokens, which have an entry for each vector that is given. A mask applies to both.
     pub fn append_vectors_with_tokens(
         &self,
         ids: &[impl AsRef<str>],

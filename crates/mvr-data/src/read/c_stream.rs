@@ -8,12 +8,12 @@ use super::BatchReader;
 use crate::error::{ErrorKind, Result, catch_bugs};
 
 impl BatchReader {
-    /// A panic, or a NUL in a message, would abort the host, so neither leaves the stream.
+    /// The pass as an Arrow C stream. A panic, or a NUL in a message, would abort the host, so neither leaves it.
     pub fn into_c_stream(self) -> FFI_ArrowArrayStream {
         self.into_c_stream_with(Self::next_batch)
     }
 
-    /// The same, with each batch taken through `next_batch`.
+    /// The pass as an Arrow C stream that takes each batch through `next_batch`.
     pub fn into_c_stream_with(
         mut self,
         next_batch: fn(&mut Self) -> Result<Option<RecordBatch>>,

@@ -27,8 +27,8 @@ impl Listing {
         }
     }
 
-    /// The shards that are there, and those of `listed` that belong in `folder`, in numeric order.
-    pub(super) fn expected_shards(&self, folder: &str, listed: &[String]) -> Vec<String> {
+    /// The shards in `folder`, and the paths of `listed` that belong there, in numeric order.
+    pub(super) fn expected_shards<'a>(&'a self, folder: &str, listed: impl Iterator<Item = &'a String>) -> Vec<String> {
         let index_of = |path: &String| shard_index(path.strip_prefix(folder)?.strip_prefix('/')?);
         let mut indices: Vec<_> = self.shards.iter().chain(listed).filter_map(index_of).collect();
         indices.sort_unstable();
@@ -83,7 +83,7 @@ pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing>
     Ok(Listing { shards: indices.into_iter().map(|index| shard_path(folder, index)).collect(), faults })
 }
 
-/// Those of `paths` that `checksums.sha256` lists, which makes them a part of the package.
+/// The `paths` that `checksums.sha256` lists, which makes them a part of the package.
 fn listed_among(files: &PackageFiles, mut paths: Vec<String>) -> Result<Vec<String>> {
     let mut listed = Vec::new();
     if paths.is_empty() {

@@ -1,17 +1,29 @@
 //! Reading a published package.
+//!
+//! A [`DataReader`] holds these components, none of which knows it:
+//!
+//! | Component | Answers |
+//! |---|---|
+//! | `ShardLists` | Which shards does a table have, and is one lost or added? |
+//! | [`Contents`](crate::format::Contents) | How are the vectors encoded, and which side tables are current? |
+//! | `KeyedRows` | In which batch is this row, ID or packed payload? |
+//! | `VerifierSlot` | Through which storage are reads verified? |
 
 mod c_stream;
+mod codebook;
 mod demand;
+mod keyed_rows;
 mod layout;
 mod lookup;
 mod manifest;
 mod object;
+mod part_cursor;
 mod payloads;
 mod qrels;
 mod reader;
 mod row_finder;
 mod scanner;
-mod selection;
+mod shard_lists;
 mod source;
 mod stored_index;
 mod survey;
@@ -24,12 +36,14 @@ pub(crate) use lookup::FoundObject;
 pub use manifest::LoadManifest;
 pub(crate) use manifest::{missing_manifest, read_manifest};
 pub use object::{Component, ObjectVectors, RawObject};
+pub use part_cursor::PartCursor;
 pub(crate) use payloads::pack_rows;
 pub use qrels::choose_split;
+pub(crate) use reader::other_files_digest;
 pub use reader::{DataReader, TableInfo};
 pub use scanner::BatchReader;
 pub use source::PackageSource;
-pub(crate) use stored_index::{invalid_index, other_files_digest, read_description, read_only_batch};
+pub(crate) use stored_index::{invalid_index, read_only_batch};
 pub(crate) use survey::{Survey, describe_batches};
 pub use table::Table;
 pub use tokens::TokenReader;

@@ -9,16 +9,16 @@ use arrow_schema::DataType;
 use super::DataReader;
 use super::row_finder::DecodedBatch;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Coding;
+use crate::format::Codec;
 use crate::format::rows::{components, object_ids};
 use crate::numbers::{Dtype, Element, Matrix};
 use crate::text::quoted;
 
-/// An object's vectors: a view of the mapped shard, which it keeps alive, or a copy if that is compressed or quantised.
+/// An object's vectors: a view that keeps its shard mapped, or a copy if the shard is compressed or quantised.
 #[derive(Debug, Clone)]
 pub struct ObjectVectors {
     values: Buffer,
-    number: Dtype,
+    dtype: Dtype,
     dimension: usize,
 }
 
@@ -26,17 +26,17 @@ impl ObjectVectors {
     pub(super) fn of(decoded: &DecodedBatch, row: usize) -> Result<Self> {
         let column = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("the table holds no vectors"))?;
         let matrix = column.matrix(row);
-        Ok(Self { values: decoded.to_kept(column.buffer(row)), number: matrix.dtype(), dimension: matrix.dimension() })
+        Ok(Self { values: decoded.to_kept(column.buffer(row)), dtype: matrix.dtype(), dimension: matrix.dimension() })
     }
 
     /// The vectors that these stored values stand for.
-    pub(crate) fn decoded(self, coding: Coding) -> Self {
-        if coding == Coding::Plain {
-            return self;
+    pub(crate) fn decoded(self, codec: &Codec) -> Result<Self> {
+        if codec.is_plain() {
+            return Ok(self);
         }
         let mut values = Vec::new();
-        let dimension = coding.decode(self.as_matrix(), &mut values).dimension();
-        Self { values: Buffer::from_vec(values), number: Dtype::F32, dimension }
+        let dimension = codec.decode(self.as_matrix(), &mut values)?.dimension();
+        Ok(Self { values: Buffer::from_vec(values), dtype: Dtype::F32, dimension })
     }
 
     /// The number of vectors.
@@ -51,41 +51,42 @@ impl ObjectVectors {
 
     /// The type of each value.
     pub fn dtype(&self) -> DataType {
-        self.number.arrow_type()
+        self.dtype.arrow_type()
     }
 
     /// The values, vector after vector. `T` must be their [`Self::dtype`].
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        if T::DTYPE == self.number
+        if T::DTYPE == self.dtype
             && let Ok(values) = bytemuck::try_cast_slice(&self.values)
         {
             return Ok(values);
         }
-        let message = format!("the vectors are {}, not {}", self.number.name(), T::DTYPE.name());
+        let message = format!("the vectors are {}, not {}", self.dtype.name(), T::DTYPE.name());
         Err(Error::new(ErrorKind::WrongType, message))
     }
 
     /// The vectors in the form that writers take.
     pub fn as_matrix(&self) -> Matrix<'_> {
-        Matrix::from_parts(&self.values, self.number, self.dimension)
+        Matrix::from_parts(&self.values, self.dtype, self.dimension)
     }
 }
 
-/// One part of a Raw object.
+/// One piece of a Raw object's content.
 #[derive(Clone)]
 pub struct Component {
-    /// Its name within the object, such as `title`.
+    /// The component's name within the object, such as `title`.
     pub component_id: String,
     /// `text`, `image`, `audio`, `video` or any other word.
     pub modality: String,
-    /// Its MIME type.
+    /// The MIME type.
     pub media_type: String,
-    /// The name of its bytes within the package.
+    /// The name of the component's bytes within the package.
     pub payload_uri: String,
     reader: DataReader,
 }
 
 impl Component {
+    /// The package that holds the component.
     pub fn reader(&self) -> &DataReader {
         &self.reader
     }
@@ -113,13 +114,14 @@ impl fmt::Debug for Component {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct RawObject {
-    /// Its ID.
+    /// The object's ID.
     pub object_id: String,
-    /// Its parts, in order.
+    /// The object's components, in order.
     pub components: Vec<Component>,
 }
 
 impl RawObject {
+    /// The object in a row of a batch that `reader` gave.
     pub fn of(reader: &DataReader, batch: &RecordBatch, row: usize) -> Self {
         let components = components(batch, row).map(|part| Component {
             component_id: part.component_id.into(),

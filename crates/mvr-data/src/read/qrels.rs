@@ -34,6 +34,7 @@ impl DataReader {
         Ok(())
     }
 
+    /// The names of the splits, among them those of the judgments that are set aside.
     pub fn splits(&self) -> Result<BTreeSet<String>> {
         let mut splits = BTreeSet::new();
         self.visit_judgments(|judgment| {
@@ -51,9 +52,6 @@ impl DataReader {
         let split = choose_split(&splits, split).map_err(|error| error.in_file(self.root_path()))?;
         self.visit_judgments(|judgment| if Some(judgment.split_type) == split { visit(judgment) } else { Ok(()) })
     }
-}
-
-impl DataReader {
     /// A split's judgments, with those set aside. `split` may be left out if there is only one.
     pub fn qrels(&self, split: Option<&str>) -> Result<Qrels> {
         let mut qrels = QrelsBuilder::default();

@@ -1,28 +1,29 @@
 //! An opened package.
 
+use std::ops::Range;
 use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use arrow_array::RecordBatch;
+use arrow_buffer::Buffer;
 use arrow_schema::SchemaRef;
 use once_cell::race::OnceBox;
 
-use super::layout::Listing;
-use super::payloads::PackIndex;
-use super::row_finder::RowFinder;
-use super::stored_index::{IndexState, StoredKeys};
-use super::tokens::TokenState;
-use super::verified::VerifyingReader;
-use super::{BatchReader, Table, list_shards};
-use crate::error::{Error, Result, RuleCode};
-use crate::format::index::KeyedTable;
-use crate::format::names::{Digest, PACKS, SET_ASIDE};
-use crate::format::{GroundTruthSchema, Manifest, TableRole, pack_schema};
-use crate::index::KeyIndex;
-use crate::read::read_manifest;
+use super::codebook::load_codec;
+use super::keyed_rows::KeyedRows;
+use super::shard_lists::{ShardLists, get_or_build};
+use super::verified::VerifierSlot;
+use super::{BatchReader, PartCursor, Table, payloads, read_manifest};
+use crate::checksum::{self, FileList, digest_of, unsealed_note};
+use crate::error::{Notice, Result};
+use crate::format::index::{INDEX, KeyedTable};
+use crate::format::names::{Digest, FILE_LIST, PACKS, SET_ASIDE, is_rebuildable};
+use crate::format::side_table::standalone::{PAYLOAD_PACKS, SET_ASIDE_JUDGMENTS};
+use crate::format::side_table::{self, Files, Inventory, SideTable};
+use crate::format::{Codec, Contents, GroundTruthSchema, Manifest, Provenance, TableRole, pack_schema};
+use crate::progress;
 use crate::shard::{Compression, Shard};
-use crate::storage::PackageFiles;
-use crate::threads::PerProcess;
-use crate::{checksum, progress};
+use crate::storage::{PackageFiles, Storage};
 
 /// A table's schema and files.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,49 +57,30 @@ pub struct TableInfo {
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 #[derive(Debug, Clone)]
-pub struct DataReader(pub(super) Arc<Opened>);
+pub struct DataReader(Arc<Opened>);
 
 #[derive(Debug)]
-pub(super) struct Opened {
-    files: PackageFiles,
-    manifest: Manifest,
-    /// What the package was sealed with when it was opened.
+struct Opened {
+    lists: Arc<ShardLists>,
+    contents: Contents,
+    /// The digest that the package was sealed with when it was opened.
     digest: Option<Digest>,
     tables: [OpenedTable; 3],
-    /// The Arrow files in `checksums.sha256`. They are read on first use, since loose payloads make that list long.
-    listed_shards: OnceBox<Vec<String>>,
-    pub(super) packs: OnceBox<PackIndex>,
-    pub(super) index_state: OnceBox<IndexState>,
-    pub(super) token_state: OnceBox<TokenState>,
-    pub(super) verifying: PerProcess<Mutex<Option<VerifyingReader>>>,
+    packs: OnceBox<KeyedRows>,
+    verifier: VerifierSlot<DataReader>,
 }
 
-/// A table's folder as it was found, and what has been worked out about the table since.
-#[derive(Debug)]
-pub(super) struct OpenedTable {
-    listing: Listing,
+/// What has been worked out about a table so far.
+#[derive(Debug, Default)]
+struct OpenedTable {
     info: OnceBox<TableInfo>,
-    rows: OnceBox<RowFinder>,
-    pub(super) ids: OnceBox<KeyIndex>,
-    pub(super) stored_keys: OnceBox<Option<StoredKeys>>,
+    rows: OnceBox<KeyedRows>,
+    codec: OnceBox<Codec>,
 }
 
-impl OpenedTable {
-    fn list(files: &PackageFiles, role: TableRole) -> Result<Self> {
-        let listing = list_shards(files, role.name())?;
-        Ok(Self {
-            listing,
-            info: OnceBox::new(),
-            rows: OnceBox::new(),
-            ids: OnceBox::new(),
-            stored_keys: OnceBox::new(),
-        })
-    }
-}
-
-/// Fills `cell` once it succeeds. It takes no lock, so a fork cannot inherit a stuck one.
-pub(super) fn get_or_build<T>(cell: &OnceBox<T>, build: impl FnOnce() -> Result<T>) -> Result<&T> {
-    cell.get_or_try_init(|| build().map(Box::new))
+/// The digest, in hex, of the files that adding a side table to a sealed package leaves as they are.
+pub(crate) fn other_files_digest<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> String {
+    hex::encode(digest_of(files.filter(|(path, _)| *path != FILE_LIST && !is_rebuildable(path))))
 }
 
 /// Reading needs no digest, so a fault in that file is left to verification.
@@ -112,36 +94,47 @@ impl DataReader {
         Self::open_files(PackageFiles::local(root.as_ref())?)
     }
 
-    /// [`Self::open`] in any storage.
+    /// Opens the package that a [`Storage`] of your own holds, as [`Self::open`] does a folder.
+    pub fn from_storage(storage: impl Storage + 'static) -> Result<Self> {
+        Self::open_files(PackageFiles::new(storage))
+    }
+
+    /// Opens the package that has these files, as [`Self::open`] does a folder.
     pub fn open_files(files: PackageFiles) -> Result<Self> {
         let reader = Self::from_files(files)?;
-        for table in &reader.0.tables {
-            table.listing.check()?;
-        }
+        reader.lists().check_layout()?;
         Ok(reader)
     }
 
-    /// As [`Self::open`] in any storage, except that a fault in a table's folder waits until that table is read.
+    /// Opens a package in which a fault in a table's folder waits until that table is read.
     pub(super) fn from_files(files: PackageFiles) -> Result<Self> {
         let digest = readable_digest(&files);
         let manifest = read_manifest(&files)?;
-        let tables = [
-            OpenedTable::list(&files, TableRole::base())?,
-            OpenedTable::list(&files, TableRole::query())?,
-            OpenedTable::list(&files, TableRole::ground_truth())?,
-        ];
-        let opened = Opened {
-            files,
-            manifest,
+        let lists = Arc::new(ShardLists::new(files)?);
+        Ok(Self(Arc::new(Opened {
+            contents: Contents::new(manifest, lists.clone()),
+            lists,
             digest,
-            tables,
-            listed_shards: OnceBox::new(),
+            tables: Default::default(),
             packs: OnceBox::new(),
-            index_state: OnceBox::new(),
-            token_state: OnceBox::new(),
-            verifying: PerProcess::new(),
-        };
-        Ok(Self(Arc::new(opened)))
+            verifier: VerifierSlot::new(),
+        })))
+    }
+
+    /// A reader of this package that verifies each file as it reads it. One that has no checksum gets a note instead.
+    ///
+    /// A later call gives the same reader, with the lookups that it has built, unless a file has changed meanwhile.
+    pub fn verified(&self) -> Result<(Self, Option<Notice>)> {
+        if self.files().verifies_reads() {
+            return Ok((self.clone(), None));
+        }
+        if let Some(kept) = self.0.verifier.kept().filter(|kept| !kept.was_replaced()) {
+            return Ok((kept, None));
+        }
+        Ok(match self.0.verifier.fill(self.files(), Self::from_files)? {
+            Some(reader) => (reader, None),
+            None => (self.clone(), unsealed_note(self.files())?),
+        })
     }
 
     /// This reader; or a new one if another package has taken this one's place, so that no job mixes the two.
@@ -156,33 +149,26 @@ impl DataReader {
 
     /// The package's folder, absolute and without links; or its address, if it is on a server.
     pub fn root_path(&self) -> &Path {
-        self.0.files.root()
+        self.files().root()
+    }
+
+    /// The package's files.
+    pub fn files(&self) -> &PackageFiles {
+        &self.0.lists.files
+    }
+
+    pub(super) fn lists(&self) -> &ShardLists {
+        &self.0.lists
     }
 
     /// The manifest.
     pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
+        self.0.contents.manifest()
     }
 
-    /// A table's schema and shards.
-    pub fn table_info(&self, role: TableRole) -> &TableInfo {
-        let table = self.opened_table(role);
-        table.info.get_or_init(|| {
-            // If the list cannot be read, reading the table reports that.
-            let shards = table.listing.expected_shards(role.name(), self.listed_shards().unwrap_or_default());
-            Box::new(TableInfo { schema: self.manifest().table_schema(role), shards })
-        })
-    }
-
-    /// Starts a pass over a table.
-    pub fn get_batched_scanner(&self, role: TableRole) -> Result<BatchReader> {
-        let shards = self.checked_shards(role)?;
-        Ok(BatchReader::new(self.files(), shards, self.manifest().table_schema(role)))
-    }
-
-    /// All of a table's batches.
-    pub fn read_table(&self, role: TableRole) -> Result<Table> {
-        self.get_batched_scanner(role)?.into_table()
+    /// What the package holds: its encodings, side tables and required features.
+    pub fn contents(&self) -> &Contents {
+        &self.0.contents
     }
 
     /// The digest that the package was sealed with, in hex, if it has a `package.sha256`. It is not verified.
@@ -190,69 +176,95 @@ impl DataReader {
         Ok(checksum::stored_digest(self.files())?.map(hex::encode))
     }
 
-    pub(super) fn opened_table(&self, role: TableRole) -> &OpenedTable {
-        &self.0.tables[role.index()]
+    /// The digest, in hex, that a verified package had before it was indexed, if nothing else has changed since.
+    pub fn digest_before_index(&self) -> Result<Option<String>> {
+        self.digest_before_side_tables(|| Ok(FileList::read(self.files())?.map(|list| other_files_digest(list.iter()))))
     }
 
-    fn listed_shards(&self) -> Result<&[String]> {
-        let read_sorted = || {
-            let mut shards = checksum::listed_shards(self.files())?;
-            shards.sort_unstable();
-            Ok(shards)
-        };
-        Ok(get_or_build(&self.0.listed_shards, read_sorted)?)
-    }
-
-    /// Refuses any of `shards` that was added after the package was sealed.
-    fn require_listed(&self, shards: &[String]) -> Result<()> {
-        let listed = self.listed_shards()?;
-        let unlisted: Vec<_> = shards.iter().filter(|shard| listed.binary_search(shard).is_err()).collect();
-        checksum::require_listed(self.files(), &unlisted)
-    }
-
-    /// Requires each of `shards` to be a regular file now.
-    pub(super) fn require_present(&self, shards: &[String]) -> Result<()> {
-        for shard in shards {
-            if self.files().has_file(shard)? {
-                continue;
+    /// The digest from before any side table was added, if [`other_files_digest`] is still what `other_files` gives.
+    pub(crate) fn digest_before_side_tables(
+        &self,
+        other_files: impl Fn() -> Result<Option<String>>,
+    ) -> Result<Option<String>> {
+        for table in side_table::ALL.iter().filter(|table| table.built_by.is_some()) {
+            if let Some(description) = self.contents().side_table(table)?.description()
+                && other_files()?.is_some_and(|digest| description.other_files_digest == Some(digest))
+            {
+                return Ok(description.earlier_digest.clone());
             }
-            if self.listed_shards()?.contains(shard) {
-                return Err(checksum::lost_shard(self.files(), shard));
-            }
-            let gone = Error::broken(RuleCode::FileMissing, "has gone since the package was opened");
-            return Err(gone.in_file(self.files().full_name(shard)));
         }
-        Ok(())
+        Ok(None)
     }
 
-    /// The shards of the folder that `listing` describes, provided that none is lost or added and the layout is right.
-    fn complete_shards(&self, folder: &str, listing: &Listing) -> Result<Vec<String>> {
-        let shards = listing.expected_shards(folder, self.listed_shards()?);
-        self.require_present(&shards)?;
-        listing.check()?;
-        self.require_listed(&shards)?;
-        Ok(shards)
+    /// Whether this package is the one that `digests` names, or was only indexed, converted or merged from those.
+    pub fn has_content_of(&self, digests: &[String]) -> Result<bool> {
+        Ok(digests == self.stored_digest()?.as_slice()
+            || digests == self.digest_before_index()?.as_slice()
+            || digests == Provenance::of(self.manifest()).derived_from)
     }
 
-    /// The packs of payloads, provided that none is lost.
-    pub(super) fn pack_shards(&self) -> Result<Vec<String>> {
-        self.complete_shards(PACKS, &list_shards(self.files(), PACKS)?)
+    /// A table's schema and shards.
+    pub fn table_info(&self, role: TableRole) -> &TableInfo {
+        let info = || TableInfo { schema: self.manifest().table_schema(role), shards: self.lists().shards_of(role) };
+        self.0.tables[role.index()].info.get_or_init(|| Box::new(info()))
     }
 
-    /// The shards of a table with keys, provided that none is lost.
-    pub(crate) fn keyed_shards(&self, table: KeyedTable) -> Result<Vec<String>> {
-        match table {
-            KeyedTable::Objects(role) => self.checked_shards(role),
-            KeyedTable::Packs => self.pack_shards(),
+    /// What encodes and decodes a table's vectors. The first call reads the codebook, if there is one.
+    pub fn codec(&self, role: TableRole) -> Result<&Codec> {
+        get_or_build(&self.0.tables[role.index()].codec, || load_codec(self.lists(), self.contents(), role))
+    }
+
+    /// A table's shards, provided that none is lost. Every read of a table starts here.
+    pub fn checked_shards(&self, role: TableRole) -> Result<Vec<String>> {
+        self.shards_in(role.name())
+    }
+
+    /// The shards of a table or the packs of payloads, provided that none is lost.
+    pub(crate) fn shards_in(&self, folder: &str) -> Result<Vec<String>> {
+        self.lists().checked_shards(folder)
+    }
+
+    /// Requires every file of rows, so that a job which reads the whole package fails before it starts.
+    pub fn require_complete(&self) -> Result<()> {
+        for role in TableRole::all() {
+            self.checked_shards(role)?;
         }
+        self.lists().require_present(self.lists().listed()?.keys())
     }
 
-    /// The shards that such a table has or should have.
-    pub(super) fn expected_shards(&self, table: KeyedTable) -> Result<Vec<String>> {
-        Ok(match table {
-            KeyedTable::Objects(role) => self.table_info(role).shards.clone(),
-            KeyedTable::Packs => list_shards(self.files(), PACKS)?.expected_shards(PACKS, self.listed_shards()?),
-        })
+    /// Starts a pass over a table's rows, as they are stored.
+    pub fn get_batched_scanner(&self, role: TableRole) -> Result<BatchReader> {
+        Ok(BatchReader::new(self.files(), self.checked_shards(role)?, self.manifest().table_schema(role)))
+    }
+
+    /// All of a table's batches.
+    pub fn read_table(&self, role: TableRole) -> Result<Table> {
+        self.get_batched_scanner(role)?.into_table()
+    }
+
+    /// Starts a pass over some of the shards that [`Self::checked_shards`] gave, perhaps in another process.
+    pub fn scan_shards(&self, role: TableRole, shards: &[String]) -> Result<BatchReader> {
+        self.lists().require_present(shards)?;
+        Ok(BatchReader::new(self.files(), shards.to_vec(), self.manifest().table_schema(role)))
+    }
+
+    /// Starts a pass over a table, in which quantised vectors are decoded.
+    pub fn scan_decoded(&self, role: TableRole) -> Result<BatchReader> {
+        self.get_batched_scanner(role)?.decoding(self.codec(role)?)
+    }
+
+    /// Starts a pass over the judgments that are set aside.
+    pub fn scan_set_aside(&self) -> Result<BatchReader> {
+        let is_present = self.contents().side_table(&SET_ASIDE_JUDGMENTS)?.is_present();
+        let files = Vec::from_iter(is_present.then(|| SET_ASIDE.to_owned()));
+        self.lists().require_present(&files)?;
+        self.lists().require_listed(&files)?;
+        Ok(BatchReader::new(self.files(), files, GroundTruthSchema::make()))
+    }
+
+    /// The number of judgments that are set aside.
+    pub fn set_aside_count(&self) -> Result<usize> {
+        self.scan_set_aside()?.map(|batch| Ok(batch?.num_rows())).sum()
     }
 
     /// Opens shards one after another.
@@ -264,77 +276,6 @@ impl DataReader {
         })
     }
 
-    /// How the packs of payloads are compressed, if there are any.
-    pub(crate) fn pack_compression(&self) -> Result<Option<Compression>> {
-        let Some(first) = self.pack_shards()?.into_iter().next() else { return Ok(None) };
-        let pack = Shard::open(self.files(), &first, &pack_schema())?;
-        if pack.batch_count() == 0 {
-            return Ok(None);
-        }
-        Ok(Some(pack.batch_size(0)?.compression))
-    }
-
-    /// Finds a table's rows by number. The first call reads the index, or else the batches' headers.
-    pub(super) fn row_finder(&self, role: TableRole) -> Result<&RowFinder> {
-        get_or_build(&self.opened_table(role).rows, || {
-            if role == TableRole::ground_truth() {
-                return RowFinder::build(self.files(), self.checked_shards(role)?, GroundTruthSchema::make());
-            }
-            self.build_row_finder(KeyedTable::Objects(role))
-        })
-    }
-}
-
-impl DataReader {
-    pub fn files(&self) -> &PackageFiles {
-        &self.0.files
-    }
-
-    /// A table's shards, provided that none is lost. Every read of a table starts here.
-    pub fn checked_shards(&self, role: TableRole) -> Result<Vec<String>> {
-        self.complete_shards(role.name(), &self.opened_table(role).listing)
-    }
-
-    /// For a job that reads the whole package, so that it fails before it starts.
-    pub fn require_complete(&self) -> Result<()> {
-        for role in TableRole::all() {
-            self.checked_shards(role)?;
-        }
-        self.require_present(self.listed_shards()?)
-    }
-
-    /// Whether any payloads are packed.
-    pub fn has_packs(&self) -> Result<bool> {
-        Ok(self.files().metadata(PACKS)?.is_some())
-    }
-
-    /// A pass over some of the shards that [`Self::checked_shards`] gave, perhaps in another process.
-    pub fn scan_shards(&self, role: TableRole, shards: &[String]) -> Result<BatchReader> {
-        self.require_present(shards)?;
-        Ok(BatchReader::new(self.files(), shards.to_vec(), self.manifest().table_schema(role)))
-    }
-
-    /// A pass over a table, in which quantised vectors are decoded.
-    pub fn scan_decoded(&self, role: TableRole) -> Result<BatchReader> {
-        self.get_batched_scanner(role)?.decoding(self.coding(role)?)
-    }
-
-    /// A pass over the judgments that are set aside.
-    pub fn scan_set_aside(&self) -> Result<BatchReader> {
-        let is_listed = self.listed_shards()?.iter().any(|path| path == SET_ASIDE);
-        let mut shards = Vec::new();
-        if is_listed || self.files().metadata(SET_ASIDE)?.is_some() {
-            shards.push(SET_ASIDE.to_owned());
-        }
-        self.require_present(&shards)?;
-        self.require_listed(&shards)?;
-        Ok(BatchReader::new(self.files(), shards, GroundTruthSchema::make()))
-    }
-
-    pub fn set_aside_count(&self) -> Result<usize> {
-        self.scan_set_aside()?.map(|batch| Ok(batch?.num_rows())).sum()
-    }
-
     /// Opens a table's shards in turn.
     pub fn shards(&self, role: TableRole) -> Result<impl Iterator<Item = Result<Shard>>> {
         Ok(self.open_in_turn(self.checked_shards(role)?, self.manifest().table_schema(role)))
@@ -342,18 +283,35 @@ impl DataReader {
 
     /// Opens some of the shards that [`Self::checked_shards`] gave, in turn.
     pub fn open_shards(&self, role: TableRole, shards: &[String]) -> Result<impl Iterator<Item = Result<Shard>>> {
-        self.require_present(shards)?;
+        self.lists().require_present(shards)?;
         Ok(self.open_in_turn(shards.to_vec(), self.manifest().table_schema(role)))
     }
 
-    /// A table's rows, from its batches' headers alone.
-    pub fn row_count(&self, role: TableRole) -> Result<usize> {
-        Ok(self.row_finder(role)?.row_count())
+    /// Finds a table's rows by number and by key. The first call reads the index, or else the batches' headers.
+    pub(super) fn keyed_rows(&self, table: KeyedTable) -> Result<&KeyedRows> {
+        let cell = match table {
+            KeyedTable::Objects(role) => &self.0.tables[role.index()].rows,
+            KeyedTable::Packs => &self.0.packs,
+        };
+        get_or_build(cell, || KeyedRows::open(self.lists(), self.contents(), table))
     }
 
-    /// [`Self::row_count`], unless that would fetch a whole table of objects, as from a server without an index.
+    /// Whether a lookup will be quick, because an index is built or loaded.
+    pub fn is_indexed(&self, role: TableRole) -> bool {
+        self.0.tables[role.index()].rows.get().is_some_and(KeyedRows::is_prepared)
+    }
+
+    /// The number of a table's rows, from the index or its batches' headers alone.
+    pub fn row_count(&self, role: TableRole) -> Result<usize> {
+        Ok(self.keyed_rows(KeyedTable::Objects(role))?.rows.row_count())
+    }
+
+    /// The number of a table's rows, unless counting would fetch objects, as from a server without an index.
     pub fn known_row_count(&self, role: TableRole) -> Result<Option<usize>> {
-        if role != TableRole::ground_truth() && self.files().is_remote() && !self.has_index()? {
+        if role != TableRole::ground_truth()
+            && self.files().is_remote()
+            && !self.contents().side_table(&INDEX)?.is_unchanged_in(role.name())
+        {
             return Ok(None);
         }
         self.row_count(role).map(Some)
@@ -363,5 +321,56 @@ impl DataReader {
     pub fn begin_pass(&self, role: TableRole, step: &'static str, unit: &'static str) -> Result<()> {
         progress::begin(step, unit, self.known_row_count(role)?.map(|rows| rows as u64));
         Ok(())
+    }
+
+    /// A note if some part of a side table is stale, and readers do without it.
+    pub fn stale_warning(&self, table: &SideTable) -> Result<Option<Notice>> {
+        let Some((note, _)) = table.stale else { return Ok(None) };
+        let message = self.contents().side_table(table)?.describe_stale();
+        Ok(message.map(|message| Notice::new(note, message).in_file(self.root_path())))
+    }
+
+    /// Opens a shard's part of a side table that has a row for each object. `None` if it has no current part.
+    pub fn open_part(&self, table: &SideTable, shard: &str) -> Result<Option<PartCursor>> {
+        let Files::PerShard { schema, check_row } = table.files else { return Ok(None) };
+        let Some(part) = self.contents().side_table(table)?.part_of(shard) else { return Ok(None) };
+        let path = table.shard_file(part);
+        self.lists().require_present([&path])?;
+        Ok(Some(PartCursor::new(Shard::open(self.files(), &path, &schema())?, check_row, table.invalid)))
+    }
+
+    /// Whether the package has an index that describes all its shards.
+    pub fn has_index(&self) -> Result<bool> {
+        Ok(self.contents().side_table(&INDEX)?.is_current())
+    }
+
+    /// A note if some of the package's index is stale.
+    pub fn index_warning(&self) -> Result<Option<Notice>> {
+        self.stale_warning(&INDEX)
+    }
+
+    /// A payload's bytes, whether it is loose or packed. `uri` is a component's `payload_uri`.
+    pub fn read_payload(&self, uri: &str) -> Result<Buffer> {
+        payloads::read(self.files(), uri, || self.keyed_rows(KeyedTable::Packs))
+    }
+
+    /// Says that the loose payloads of these rows of a Raw batch are about to be read.
+    pub fn read_payloads_ahead(&self, batch: &RecordBatch, rows: Range<usize>) {
+        payloads::read_ahead(self.files(), batch, rows);
+    }
+
+    /// Whether any payloads are packed.
+    pub fn has_packs(&self) -> Result<bool> {
+        Ok(self.contents().side_table(&PAYLOAD_PACKS)?.is_present())
+    }
+
+    /// How the packs of payloads are compressed, if there are any.
+    pub(crate) fn pack_compression(&self) -> Result<Option<Compression>> {
+        let Some(first) = self.shards_in(PACKS)?.into_iter().next() else { return Ok(None) };
+        let pack = Shard::open(self.files(), &first, &pack_schema())?;
+        if pack.batch_count() == 0 {
+            return Ok(None);
+        }
+        Ok(Some(pack.batch_size(0)?.compression))
     }
 }

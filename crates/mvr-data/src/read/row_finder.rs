@@ -30,8 +30,8 @@ pub(super) struct RowFinder {
     shards: Vec<String>,
     /// All the table's batches, in row order.
     batches: Vec<BatchLocation>,
-    /// What the stored index says of each of `batches`, if they are to be fetched or verified one by one.
-    fetched_singly: Option<Vec<(StoredBatch, Demand)>>,
+    /// What the stored index says of each of `batches` that is to be fetched or verified alone.
+    fetched_singly: Vec<Option<(StoredBatch, Demand)>>,
     cache: PerProcess<Mutex<Cache>>,
 }
 
@@ -49,14 +49,14 @@ pub(super) struct DecodedBatch {
     pub(super) batch: RecordBatch,
     pub(super) vectors: Option<VectorColumn>,
     expanded_bytes: u64,
-    /// What it takes in memory or on disk if it came from a server, beyond the bound of the cache of fetched files.
+    /// The room that a fetched batch takes in memory or on disk, beyond the bound of the cache of fetched files.
     fetched_bytes: u64,
     /// Keeps the shard open for its other batches.
     _shard: Arc<Shard>,
 }
 
 impl DecodedBatch {
-    /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed or fetched batch would keep all of it.
+    /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed or fetched batch would keep it all.
     pub(super) fn to_kept(&self, slice: Buffer) -> Buffer {
         let is_small_share = (slice.len() as u64) < self.expanded_bytes.max(self.fetched_bytes) / 2;
         if is_small_share { Buffer::from_slice_ref(slice.as_slice()) } else { slice }
@@ -82,42 +82,36 @@ impl Weighter<usize, Arc<DecodedBatch>> for BatchWeight {
 }
 
 impl RowFinder {
-    /// Reads the header of each batch, and none of its rows.
-    pub(super) fn build(files: &PackageFiles, shards: Vec<String>, schema: SchemaRef) -> Result<Self> {
-        let mut batches = Vec::new();
-        let mut end_row = 0;
-        for (shard_number, path) in shards.iter().enumerate() {
-            progress::check_cancelled()?;
-            files.read_ahead(&mut shards[shard_number..].iter().map(String::as_str));
-            let shard = Shard::open(files, path, &schema)?;
-            for index_in_shard in 0..shard.batch_count() {
-                let rows = shard.batch_size(index_in_shard)?.rows;
-                end_row += rows;
-                batches.push(BatchLocation { end_row, rows, shard: shard_number, index_in_shard });
-            }
-        }
-        Ok(Self { files: files.clone(), schema, shards, batches, fetched_singly: None, cache: PerProcess::default() })
-    }
-
-    /// Takes the batches from an index, and opens no shard.
-    pub(super) fn of_index(
+    /// `indexed` has each shard's batches, if an index describes them. In other shards, each batch's header is read.
+    pub(super) fn new(
         files: &PackageFiles,
         shards: Vec<String>,
         schema: SchemaRef,
-        stored: Vec<StoredBatch>,
-    ) -> Self {
-        let mut batches = Vec::with_capacity(stored.len());
+        indexed: Vec<Option<Vec<StoredBatch>>>,
+    ) -> Result<Self> {
+        let mut batches = Vec::new();
+        let mut fetched_singly = Vec::new();
         let mut end_row = 0;
-        for of_one_shard in stored.chunk_by(|left, right| left.shard == right.shard) {
-            for (index_in_shard, batch) in of_one_shard.iter().enumerate() {
-                let rows = batch.rows as usize;
+        for (number, stored) in indexed.iter().enumerate() {
+            let row_counts: Vec<_> = if let Some(stored) = stored {
+                if files.verifies_reads() {
+                    fetched_singly.resize_with(batches.len(), || None);
+                    fetched_singly.extend(stored.iter().map(|batch| Some((*batch, Demand::default()))));
+                }
+                stored.iter().map(|batch| batch.rows as usize).collect()
+            } else {
+                progress::check_cancelled()?;
+                let unindexed = (number..shards.len()).filter(|&shard| indexed[shard].is_none());
+                files.read_ahead(&mut unindexed.map(|shard| shards[shard].as_str()));
+                let shard = Shard::open(files, &shards[number], &schema)?;
+                (0..shard.batch_count()).map(|index| Ok(shard.batch_size(index)?.rows)).collect::<Result<_>>()?
+            };
+            for (index_in_shard, rows) in row_counts.into_iter().enumerate() {
                 end_row += rows;
-                batches.push(BatchLocation { end_row, rows, shard: batch.shard as usize, index_in_shard });
+                batches.push(BatchLocation { end_row, rows, shard: number, index_in_shard });
             }
         }
-        let fetched_singly =
-            files.verifies_reads().then(|| stored.into_iter().map(|batch| (batch, Demand::default())).collect());
-        Self { files: files.clone(), schema, shards, batches, fetched_singly, cache: PerProcess::default() }
+        Ok(Self { files: files.clone(), schema, shards, batches, fetched_singly, cache: PerProcess::default() })
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -134,16 +128,42 @@ impl RowFinder {
         self.batches.last().map_or(0, |last| last.end_row)
     }
 
-    /// Calls `visit` with the first column of each batch, in row order.
-    pub(super) fn visit_keys(&self, mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
-        for locations in self.batches.chunk_by(|left, right| left.shard == right.shard) {
-            let upcoming = &self.shards[locations[0].shard..];
-            self.files.read_ahead(&mut upcoming.iter().map(String::as_str));
-            let shard = Shard::open(&self.files, &upcoming[0], &self.schema)?;
-            for location in locations {
+    pub(super) fn shard_count(&self) -> usize {
+        self.shards.len()
+    }
+
+    /// The positions in the table of a shard's batches.
+    fn batches_of_shard(&self, shard: usize) -> Range<usize> {
+        let first_batch = |shard| self.batches.partition_point(|location| location.shard < shard);
+        first_batch(shard)..first_batch(shard + 1)
+    }
+
+    /// The numbers in the table of a shard's rows.
+    pub(super) fn rows_of_shard(&self, shard: usize) -> Range<usize> {
+        let rows_before = |batch: usize| self.batches[..batch].last().map_or(0, |last| last.end_row);
+        let batches = self.batches_of_shard(shard);
+        rows_before(batches.start)..rows_before(batches.end)
+    }
+
+    /// Opens the shard that has this number, which from a server fetches all of it.
+    pub(super) fn open_whole(&self, shard: usize) -> Result<Arc<Shard>> {
+        Shard::open(&self.files, &self.shards[shard], &self.schema).map(Arc::new)
+    }
+
+    /// The index within its opened shard of the batch at position `number`, provided that the shard still has it.
+    pub(super) fn checked_index_in(&self, shard: &Shard, number: usize) -> Result<usize> {
+        self.batches[number].expanded_bytes_in(shard)?;
+        Ok(self.batches[number].index_in_shard)
+    }
+
+    /// Calls `visit` with the first column of each batch of the shards that have these numbers, in order.
+    pub(super) fn visit_keys(&self, shards: &[usize], mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
+        for (position, &number) in shards.iter().enumerate() {
+            self.files.read_ahead(&mut shards[position..].iter().map(|&shard| self.shards[shard].as_str()));
+            let shard = self.open_whole(number)?;
+            for batch in self.batches_of_shard(number) {
                 progress::check_cancelled()?;
-                location.expanded_bytes_in(&shard)?;
-                visit(&shard.keys(location.index_in_shard)?).in_file(shard.path())?;
+                visit(&shard.keys(self.checked_index_in(&shard, batch)?)?).in_file(shard.path())?;
             }
         }
         Ok(())
@@ -154,21 +174,20 @@ impl RowFinder {
         self.batches.partition_point(|location| location.end_row <= row)
     }
 
-    /// Each shard that is among `chosen`, with the positions of its batches in the table.
-    pub(super) fn batches_by_shard(&self, chosen: &[String]) -> impl Iterator<Item = (&String, Range<usize>)> {
-        let first_batch = |shard| self.batches.partition_point(|location| location.shard < shard);
-        let shards = self.shards.iter().enumerate().filter(|(_, path)| chosen.contains(path));
-        shards.map(move |(shard, path)| (path, first_batch(shard)..first_batch(shard + 1)))
+    /// The number of each shard that is among `chosen`, with the positions of its batches in the table.
+    pub(super) fn batches_by_shard(&self, chosen: &[String]) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let numbers = (0..self.shards.len()).filter(|&shard| chosen.contains(&self.shards[shard]));
+        numbers.map(|shard| (shard, self.batches_of_shard(shard)))
     }
 
     /// A shard that holds a batch, and the batch's index in it. From a server, that batch alone is fetched.
     pub(super) fn open_shard_of(&self, number: usize, already_open: Option<Arc<Shard>>) -> Result<(Arc<Shard>, usize)> {
         let location = self.batches[number];
         let path = &self.shards[location.shard];
-        Ok(match (&self.fetched_singly, already_open) {
-            (Some(stored), _) => (Arc::new(Shard::of_batch(&self.files, path, &self.schema, &stored[number].0)?), 0),
-            (None, Some(shard)) => (shard, location.index_in_shard),
-            (None, None) => (Arc::new(Shard::open(&self.files, path, &self.schema)?), location.index_in_shard),
+        Ok(match (self.fetched_singly.get(number), already_open) {
+            (Some(Some((stored, _))), _) => (Arc::new(Shard::of_batch(&self.files, path, &self.schema, stored)?), 0),
+            (_, Some(shard)) => (shard, location.index_in_shard),
+            (_, None) => (self.open_whole(location.shard)?, location.index_in_shard),
         })
     }
 
@@ -190,8 +209,8 @@ impl RowFinder {
     /// The shard that holds `row`, if it is on a server and that row alone is better fetched than its batch.
     pub(super) fn shard_to_fetch_row_from(&self, row: usize) -> Option<&str> {
         let number = self.batch_of_row(row);
-        let (stored, demand) = self.fetched_singly.as_ref()?.get(number)?;
-        let path = &self.shards[stored.shard as usize];
+        let (stored, demand) = self.fetched_singly.get(number)?.as_ref()?;
+        let path = &self.shards[self.batches[number].shard];
         let is_in_memory = self.cache().batches.peek(&number).is_some();
         let is_batch_better =
             is_in_memory || self.files.has_part(path, &stored.digest) || demand.wants_whole_batch(row);
@@ -213,7 +232,7 @@ impl RowFinder {
         let expanded_bytes = location.expanded_bytes_in(&shard)?;
         let batch = shard.batch(location.index_in_shard)?;
         let vectors = VectorColumn::if_embedded(&batch)?;
-        let fetched_bytes = if self.files.is_remote() { shard.stored_bytes(location.index_in_shard) } else { 0 };
+        let fetched_bytes = if self.files.copies_reads() { shard.stored_bytes(location.index_in_shard) } else { 0 };
 
         let mut cache = self.cache();
         cache.shards[location.shard] = Arc::downgrade(&shard);

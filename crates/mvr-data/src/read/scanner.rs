@@ -4,8 +4,8 @@ use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
 use super::Table;
-use crate::error::Result;
-use crate::format::Coding;
+use crate::error::{InFile, Result};
+use crate::format::Codec;
 use crate::progress;
 use crate::shard::Shard;
 use crate::storage::PackageFiles;
@@ -22,8 +22,8 @@ pub struct BatchReader {
     shard: Option<Shard>,
     next_batch: usize,
     failed: bool,
-    /// What each batch is decoded from. A plain coding leaves it as it is stored.
-    coding: Coding,
+    /// Decodes each batch. By default it leaves them as they are stored.
+    codec: Codec,
     decoded_schema: SchemaRef,
 }
 
@@ -37,15 +37,15 @@ impl BatchReader {
             shard: None,
             next_batch: 0,
             failed: false,
-            coding: Coding::Plain,
+            codec: Codec::default(),
             decoded_schema: schema.clone(),
             schema,
         }
     }
 
     /// Makes the pass give decoded vectors.
-    pub(super) fn decoding(self, coding: Coding) -> Result<Self> {
-        Ok(Self { coding, decoded_schema: coding.decoded_schema(&self.schema)?, ..self })
+    pub(super) fn decoding(self, codec: &Codec) -> Result<Self> {
+        Ok(Self { codec: codec.clone(), decoded_schema: codec.decoded_schema(&self.schema)?, ..self })
     }
 
     /// The table's canonical schema.
@@ -53,6 +53,7 @@ impl BatchReader {
         self.decoded_schema.clone()
     }
 
+    /// Whether a batch may take long to come, as from a server.
     pub fn is_remote(&self) -> bool {
         self.files.is_remote()
     }
@@ -64,7 +65,7 @@ impl BatchReader {
             if let Some(shard) = &self.shard
                 && self.next_batch < shard.batch_count()
             {
-                let batch = self.coding.decode_batch(shard.batch(self.next_batch)?)?;
+                let batch = self.codec.decode_batch(shard.batch(self.next_batch)?).in_file(shard.path())?;
                 self.next_batch += 1;
                 return Ok(Some(batch));
             }

@@ -10,7 +10,7 @@ use crate::storage::PackageFiles;
 /// is already open. An opened package is used as it is, with the indexes that it has built, unless another
 /// package has since been written in its place.
 ///
-/// It cannot be implemented outside this library.
+/// For a package in a [`Storage`](crate::storage::Storage) of your own, see [`DataReader::from_storage`].
 pub trait PackageSource {
     /// The package's files, even if they are too damaged to open.
     fn to_files(&self) -> Result<PackageFiles>;

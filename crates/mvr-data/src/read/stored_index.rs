@@ -1,55 +1,44 @@
-//! Lookups through the index that a package stores. One that describes other shards is never believed.
+//! Lookups through the index that a package stores.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, BinaryArray, RecordBatch};
 use arrow_schema::SchemaRef;
+use once_cell::race::OnceBox;
 
-use super::DataReader;
-use super::reader::get_or_build;
 use super::row_finder::RowFinder;
-use crate::checksum::{self, FileList, digest_of};
-use crate::error::{Error, InFile, Note, Notice, Result, RuleCode};
-use crate::format::Provenance;
-use crate::format::index::{
-    DESCRIPTION, Description, KeyEntry, KeyedTable, StoredBatch, VERSION, batches_schema, is_unchanged_by_index,
-    keys_schema, pages_schema,
-};
-use crate::format::names::{Digest, is_within};
+use super::shard_lists::get_or_build;
+use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::index::{KeyEntry, KeyedTable, StoredBatch, batches_schema, keys_schema, pages_schema};
+use crate::format::names::{is_within, shard_index};
+use crate::format::side_table::Parts;
 use crate::shard::Shard;
+use crate::spelling;
 use crate::storage::PackageFiles;
-use crate::{limits, spelling};
 
-/// Whether a package's index can be used.
+/// One table's index. Its shards and rows are numbered as they were when it was built.
 #[derive(Debug)]
-pub(crate) enum IndexState {
-    Absent,
-    /// With the cause.
-    Stale(&'static str),
-    Current,
+pub(super) struct StoredIndex {
+    files: PackageFiles,
+    table: KeyedTable,
+    /// Each shard that the index describes, in order.
+    parts: Vec<Part>,
+    keys: OnceBox<StoredKeys>,
+}
+
+#[derive(Debug)]
+struct Part {
+    rows: Range<usize>,
+    /// The number that the shard has now. `None` if it has changed or gone.
+    shard: Option<usize>,
 }
 
 /// A table's sorted keys. A lookup reads one page of them.
 #[derive(Debug)]
-pub(super) struct StoredKeys {
+struct StoredKeys {
     first_keys: BinaryArray,
     pages: RowFinder,
-}
-
-/// The package's `index.json`, if it has one that this release can read.
-pub(crate) fn read_description(files: &PackageFiles) -> Result<Option<Description>> {
-    let text = match files.read_start(DESCRIPTION, limits::LIST_BYTES.value()?) {
-        Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => None,
-        read => read?,
-    };
-    let description = text.and_then(|text| serde_json::from_slice::<Description>(&text).ok());
-    Ok(description.filter(|description| description.version == VERSION))
-}
-
-/// The digest, in hex, of those of a package's files that adding an index leaves as they are.
-pub(crate) fn other_files_digest<'a>(files: impl Iterator<Item = (&'a str, &'a Digest)>) -> String {
-    hex::encode(digest_of(files.filter(|(path, _)| is_unchanged_by_index(path))))
 }
 
 /// The error for an index that is wrong about the shards that it describes.
@@ -88,12 +77,12 @@ impl StoredKeys {
         let pages = StoredBatch::from_columns(&columns, 1).in_file(files.full_name(&path))?;
         Ok(Self {
             first_keys: columns["first_key"].as_binary().clone(),
-            pages: RowFinder::of_index(files, vec![table.keys_file()], keys_schema(table), pages),
+            pages: RowFinder::new(files, vec![table.keys_file()], keys_schema(table), vec![Some(pages)])?,
         })
     }
 
     /// What the index says of `key`.
-    pub(super) fn find(&self, key: &[u8]) -> Result<Option<KeyEntry>> {
+    fn find(&self, key: &[u8]) -> Result<Option<KeyEntry>> {
         let Some(page_number) = count_up_to(&self.first_keys, key).checked_sub(1) else { return Ok(None) };
         let page = self.pages.batch(page_number)?;
         let keys = page.batch.column(0).as_binary();
@@ -102,94 +91,65 @@ impl StoredKeys {
     }
 }
 
-impl DataReader {
-    pub(crate) fn index_state(&self) -> Result<&IndexState> {
-        get_or_build(&self.0.index_state, || self.examine_index())
-    }
+/// For each shard of a table, its batches if the index describes them.
+pub(super) type IndexedBatches = Vec<Option<Vec<StoredBatch>>>;
 
-    fn examine_index(&self) -> Result<IndexState> {
-        let files = self.files();
-        match files.has_file(DESCRIPTION) {
-            Ok(true) => {}
-            Err(error) if error.code().is_none() => return Err(error),
-            _ => return Ok(IndexState::Absent),
-        }
-        let Some(description) = read_description(files)? else {
-            return Ok(IndexState::Stale("is damaged, or from a later release"));
-        };
-        let mut sealed_shards = BTreeMap::new();
-        checksum::visit_listed_shards(files, |shard, digest| {
-            if KeyedTable::ALL.iter().any(|table| is_within(shard, table.folder())) {
-                sealed_shards.insert(shard.to_owned(), hex::encode(digest));
-            }
-        })?;
-        let of_other_shards = IndexState::Stale("describes other shards than the package has");
-        if sealed_shards != description.shards {
-            return Ok(of_other_shards);
-        }
-        for table in KeyedTable::ALL {
-            let shards = self.expected_shards(table)?;
-            if !shards.iter().all(|shard| sealed_shards.contains_key(shard)) {
-                return Ok(of_other_shards);
-            }
-            if !shards.is_empty() && !table.files().iter().all(|path| files.has_file(path).unwrap_or(false)) {
-                return Ok(IndexState::Stale("lacks some of its files"));
-            }
-        }
-        Ok(IndexState::Current)
-    }
-
-    /// Finds a table's rows by number: from the index, or else from the batches' headers.
-    pub(super) fn build_row_finder(&self, table: KeyedTable) -> Result<RowFinder> {
-        let shards = self.keyed_shards(table)?;
-        let schema = table.schema(self.manifest());
-        if shards.is_empty() || !self.has_index()? {
-            return RowFinder::build(self.files(), shards, schema);
-        }
+impl StoredIndex {
+    /// Reads where the batches of the table's `shards` are. The keys are read on first use.
+    pub(super) fn open(
+        files: &PackageFiles,
+        table: KeyedTable,
+        shards: &[String],
+        current: &Parts,
+    ) -> Result<(Self, IndexedBatches)> {
         let path = table.batches_file();
-        let columns = read_only_batch(self.files(), &path, &batches_schema())?;
-        let batches = StoredBatch::from_columns(&columns, shards.len()).in_file(self.files().full_name(&path))?;
-        Ok(RowFinder::of_index(self.files(), shards, schema, batches))
-    }
+        let described = current.description().into_iter().flat_map(|description| description.shards.keys());
+        let part_count = described.filter(|shard| is_within(shard, table.folder())).count();
+        let columns = read_only_batch(files, &path, &batches_schema())?;
+        let batches = StoredBatch::from_columns(&columns, part_count).in_file(files.full_name(&path))?;
 
-    /// A table's stored keys, if the package has a current index and the table has shards.
-    pub(super) fn load_stored_keys(&self, table: KeyedTable) -> Result<Option<StoredKeys>> {
-        if !self.has_index()? || self.expected_shards(table)?.is_empty() {
-            return Ok(None);
+        let mut shard_of_part = vec![None; part_count];
+        for (number, shard) in shards.iter().enumerate() {
+            let Some(name) = current.part_of(shard) else { continue };
+            let part = name.rsplit('/').next().and_then(shard_index).and_then(|at| shard_of_part.get_mut(at as usize));
+            *part.ok_or_else(|| invalid_index(files, &path))? = Some(number);
         }
-        StoredKeys::load(self.files(), table).map(Some)
+        let mut indexed = vec![None; shards.len()];
+        let mut parts = Vec::new();
+        let mut later = &batches[..];
+        let mut first_row = 0;
+        for (number, shard) in shard_of_part.into_iter().enumerate() {
+            let own;
+            (own, later) = later.split_at(later.partition_point(|batch| batch.shard as usize == number));
+            let end_row = first_row + own.iter().map(|batch| batch.rows as usize).sum::<usize>();
+            parts.push(Part { rows: first_row..end_row, shard });
+            first_row = end_row;
+            if let Some(shard) = shard {
+                indexed[shard] = Some(own.to_vec());
+            }
+        }
+        Ok((Self { files: files.clone(), table, parts, keys: OnceBox::new() }, indexed))
     }
 
-    /// Says why the index is not used, if the package has one that is not.
-    pub(crate) fn describe_stale_index(&self) -> Result<Option<String>> {
-        let IndexState::Stale(cause) = self.index_state()? else { return Ok(None) };
-        Ok(Some(format!("the index {cause}, so it is not used; {} builds it again", spelling::command("index"))))
-    }
-}
-
-impl DataReader {
-    /// Whether the package has an index that describes its shards.
-    pub fn has_index(&self) -> Result<bool> {
-        Ok(matches!(self.index_state()?, IndexState::Current))
+    pub(super) fn is_loaded(&self) -> bool {
+        self.keys.get().is_some()
     }
 
-    /// A note if the package has an index that is not used.
-    pub fn index_warning(&self) -> Result<Option<Notice>> {
-        Ok(self.describe_stale_index()?.map(|message| Notice::new(Note::IndexStale, message).in_file(self.root_path())))
+    fn keys(&self) -> Result<&StoredKeys> {
+        get_or_build(&self.keys, || StoredKeys::load(&self.files, self.table))
     }
 
-    /// Whether this package is the one that `digests` names, or was only indexed, converted or merged from those.
-    pub fn has_content_of(&self, digests: &[String]) -> Result<bool> {
-        Ok(digests == self.stored_digest()?.as_slice()
-            || digests == self.digest_before_index()?.as_slice()
-            || digests == Provenance::of(self.manifest()).derived_from)
+    /// Reads the list of pages, which every lookup needs.
+    pub(super) fn load(&self) -> Result<()> {
+        self.keys().map(drop)
     }
 
-    /// The digest, in hex, that a verified package had before its index was added, if nothing else has changed since.
-    pub fn digest_before_index(&self) -> Result<Option<String>> {
-        let Some(description) = read_description(self.files())? else { return Ok(None) };
-        let Some(list) = FileList::read(self.files())? else { return Ok(None) };
-        let is_unchanged = other_files_digest(list.iter()) == description.other_files_digest;
-        Ok(is_unchanged.then_some(description.earlier_digest))
+    /// The row that `key` has among `rows` now, and the index's entry. `None` unless a current part has the key.
+    pub(super) fn find(&self, key: &[u8], rows: &RowFinder) -> Result<Option<(usize, KeyEntry)>> {
+        let Some(entry) = self.keys()?.find(key)? else { return Ok(None) };
+        let row = entry.row as usize;
+        let part = self.parts.get(self.parts.partition_point(|part| part.rows.end <= row));
+        let part = part.ok_or_else(|| invalid_index(&self.files, &self.table.keys_file()))?;
+        Ok(part.shard.map(|shard| (rows.rows_of_shard(shard).start + row - part.rows.start, entry)))
     }
 }

@@ -4,18 +4,19 @@ use arrow_array::cast::AsArray;
 use rayon::prelude::*;
 
 use super::DataReader;
+use super::keyed_rows::repeated_id;
 use crate::checksum::sha256_each;
-use crate::error::{Error, InFile, Result, RuleCode};
+use crate::error::{Error, InFile, Result};
 use crate::format::index::{KeyEntry, KeyedTable, PayloadExtent, StoredBatch, key_at};
 use crate::index::KeyIndex;
 use crate::progress;
 use crate::shard::Shard;
-use crate::text::quoted;
 use crate::threads::on_all_cores;
 
 /// The batches that one thread hashes side by side.
 const BATCHES_AT_ONCE: usize = 8;
 
+/// What an index is to say of one table.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
     pub(crate) batches: Vec<StoredBatch>,
@@ -33,7 +34,7 @@ fn too_many_rows<E>(_: E) -> Error {
 
 impl Survey {
     pub(crate) fn of(reader: &DataReader, table: KeyedTable) -> Result<Self> {
-        let shards = reader.keyed_shards(table)?;
+        let shards = reader.shards_in(table.folder())?;
         progress::begin("indexing", "shards", Some(shards.len() as u64));
         let mut survey = Self::default();
         let mut next_row = 0;
@@ -91,11 +92,7 @@ fn payload_extents(pack: &Shard, index: usize) -> Result<Vec<PayloadExtent>> {
     Ok(bounds.windows(2).map(extent).collect())
 }
 
-pub(super) fn repeated_id(id: &str) -> Error {
-    Error::broken(RuleCode::IdDuplicate, format!("the ID {} occurs twice", quoted(id)))
-}
-
-/// Describes and hashes each batch of the shard whose index is `number`. Call it within [`on_all_cores`].
+/// Describes and hashes each batch of the shard that has this number. Call it within [`on_all_cores`].
 pub(crate) fn describe_batches(shard: &Shard, number: u32) -> Result<Vec<StoredBatch>> {
     let stored = (0..shard.batch_count()).map(|index| shard.stored_batch(index)).collect::<Result<Vec<_>>>()?;
     let contents: Vec<_> = stored.iter().map(|(_, bytes)| bytes.as_slice()).collect();

@@ -1,38 +1,36 @@
 //! The reader through which a job takes its results from verified bytes.
 
-use super::DataReader;
-use crate::checksum::{VerifyingStorage, unsealed_note};
-use crate::error::{Notice, Result};
+use std::sync::Mutex;
+
+use crate::checksum::VerifyingStorage;
+use crate::error::Result;
 use crate::storage::PackageFiles;
-use crate::threads::locked;
+use crate::threads::{PerProcess, locked};
 
-/// A reader that verifies each file as it opens it, and that reader's storage.
-#[derive(Debug, Clone)]
-pub(super) struct VerifyingReader {
-    reader: DataReader,
-    storage: VerifyingStorage,
-}
+/// Keeps a reader that verifies each file as it opens it, so that later jobs find the lookups that it has built.
+#[derive(Debug)]
+pub(super) struct VerifierSlot<Reader>(PerProcess<Mutex<Option<(Reader, VerifyingStorage)>>>);
 
-impl DataReader {
-    /// A reader of this package that verifies each file as it reads it. One that has no checksum gets a note instead.
-    ///
-    /// A later call gives the same reader, with the lookups that it has built, unless a file has changed meanwhile.
-    pub fn verified(&self) -> Result<(Self, Option<Notice>)> {
-        if self.files().verifies_reads() {
-            return Ok((self.clone(), None));
-        }
-        let slot = self.0.verifying.get_or_init(Default::default);
-        let earlier = locked(slot).clone();
-        if let Some(earlier) =
-            earlier.filter(|earlier| earlier.storage.is_unchanged() && !earlier.reader.was_replaced())
-        {
-            return Ok((earlier.reader, None));
-        }
-        let Some(storage) = VerifyingStorage::new(self.files())? else {
-            return Ok((self.clone(), unsealed_note(self.files())?));
-        };
-        let reader = Self::from_files(PackageFiles::new(storage.clone()))?;
-        *locked(slot) = Some(VerifyingReader { reader: reader.clone(), storage });
-        Ok((reader, None))
+impl<Reader: Clone> VerifierSlot<Reader> {
+    pub(super) fn new() -> Self {
+        Self(PerProcess::new())
+    }
+
+    /// The kept reader, if no file that it has read has changed since.
+    pub(super) fn kept(&self) -> Option<Reader> {
+        let (reader, storage) = locked(self.0.get_or_init(Default::default)).clone()?;
+        storage.is_unchanged().then_some(reader)
+    }
+
+    /// Opens and keeps a reader that verifies `files`. `None` if the package has no checksum.
+    pub(super) fn fill(
+        &self,
+        files: &PackageFiles,
+        open: fn(PackageFiles) -> Result<Reader>,
+    ) -> Result<Option<Reader>> {
+        let Some(storage) = VerifyingStorage::new(files)? else { return Ok(None) };
+        let reader = open(PackageFiles::new(storage.clone()))?;
+        *locked(self.0.get_or_init(Default::default)) = Some((reader.clone(), storage));
+        Ok(Some(reader))
     }
 }

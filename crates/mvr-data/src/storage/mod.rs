@@ -32,6 +32,5 @@ pub(crate) use staging::EarlierPart;
 pub(crate) use staging::REFUSED_PART;
 pub use staging::{Staging, sibling_name};
 pub use stamp::Stamp;
-pub(crate) use traits::unsafe_link;
-pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener};
+pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener, unsafe_link};
 pub use walk_error::walk_error;

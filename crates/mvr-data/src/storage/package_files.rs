@@ -76,9 +76,9 @@ impl PackageFiles {
         Ok(self.metadata(path)?.is_some_and(|found| found.kind == EntryKind::File))
     }
 
-    /// Whether the files are on a server, so that a job should read none that it can do without.
+    /// Whether each read is costly, as from a server, so that a job should read nothing that it can do without.
     pub fn is_remote(&self) -> bool {
-        self.pinned_address().is_some()
+        self.reads_are_costly()
     }
 
     /// The length of the file at `path`, if it is known. It is for progress bars, which are no reason to fail.

@@ -15,7 +15,8 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    pub(super) fn of(file: &std::fs::Metadata) -> Self {
+    /// The stamp of the local file that has this metadata.
+    pub fn of(file: &std::fs::Metadata) -> Self {
         Self {
             device: file.dev(),
             inode: file.ino(),
@@ -30,7 +31,7 @@ impl Stamp {
         [self.device, self.inode, self.length].into_iter().flat_map(u64::to_le_bytes).chain(times).collect()
     }
 
-    /// Whether a write from now on must give another stamp. One within the same tick of the file system's clock may not.
+    /// Whether a write from now on must give another stamp. One in the same tick of the disk's clock may not.
     pub(crate) fn is_settled(self) -> bool {
         let [seconds, nanoseconds] = self.changed.map(|part| part.max(0) as u64);
         let tick = if nanoseconds == 0 { Duration::from_secs(2) } else { Duration::from_millis(20) };

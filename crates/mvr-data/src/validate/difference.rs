@@ -50,11 +50,11 @@ pub struct TableDifference {
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Examples {
-    /// Of added rows.
+    /// The first few added rows.
     pub added: Vec<String>,
-    /// Of removed rows.
+    /// The first few removed rows.
     pub removed: Vec<String>,
-    /// Of changed rows.
+    /// The first few changed rows.
     pub changed: Vec<String>,
 }
 
@@ -83,7 +83,12 @@ pub fn diff(first: impl PackageSource, second: impl PackageSource) -> Result<Dif
         reader.require_complete()?;
         warnings.extend(verify_listed(reader.files(), holds_data)?);
     }
-    let manifest = differing_keys(first.manifest(), second.manifest());
+    let mut manifest = differing_keys(first.manifest(), second.manifest());
+    // Equal codes stand for other vectors under another codebook.
+    let codebooks = |reader: &DataReader| TableRole::OBJECTS.map(|role| reader.codec(role).ok()?.codebook().cloned());
+    if !manifest.iter().any(|key| key == "vector") && codebooks(&first) != codebooks(&second) {
+        manifest.push("vector".into());
+    }
     let mut tables = BTreeMap::new();
     for role in TableRole::all() {
         tables.insert(role, compare_table(&first, &second, role)?);
@@ -93,7 +98,7 @@ pub fn diff(first: impl PackageSource, second: impl PackageSource) -> Result<Dif
 }
 
 pub(super) fn compare_table(first: &DataReader, second: &DataReader, role: TableRole) -> Result<TableDifference> {
-    let comparison = Comparison::between(first.manifest(), second.manifest());
+    let comparison = Comparison::between(first.manifest(), second.manifest(), role);
     let mut keys = KeyIndex::default();
     let mut fingerprints = Vec::new();
     visit_fingerprints(first, role, comparison, |key, fingerprint| {

@@ -83,8 +83,9 @@ impl Findings {
         }
     }
 
-    pub(super) fn forget(&mut self, code: RuleCode) {
-        self.groups.retain(|group| group.code != code);
+    /// Drops the cases of a rule in one table.
+    pub(super) fn forget(&mut self, code: RuleCode, folder: &str) {
+        self.groups.retain(|group| group.code != code || top_folder(&group.path) != folder);
     }
 
     pub(super) fn has_errors(&self) -> bool {

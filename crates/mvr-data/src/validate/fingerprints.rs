@@ -13,13 +13,13 @@ use crate::read::DataReader;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Comparison {
     Bytes,
-    /// As float64, since the dtypes differ.
+    /// The values as float64, since the dtypes differ.
     Values,
 }
 
 impl Comparison {
-    pub(super) fn between(first: &Manifest, second: &Manifest) -> Self {
-        let dtype_of = |manifest: &Manifest| manifest.vector_config().map(|config| config.dtype.clone());
+    pub(super) fn between(first: &Manifest, second: &Manifest, role: TableRole) -> Self {
+        let dtype_of = |manifest: &Manifest| manifest.stored_shape(role).map(|shape| shape.dtype);
         if dtype_of(first) == dtype_of(second) { Self::Bytes } else { Self::Values }
     }
 }
@@ -28,7 +28,7 @@ impl Comparison {
 struct Fingerprint(Hasher);
 
 impl Fingerprint {
-    /// With its length, so that no two fields run together.
+    /// Adds a field with its length, so that no two fields run together.
     fn add(&mut self, field: &[u8]) {
         self.0.update(&field.len().to_le_bytes());
         self.0.update(field);

@@ -1,37 +1,39 @@
-//! Whether a stored index is current and, in detail, true to the shards.
+//! Whether a stored index is true to the shards that it describes.
 
 use arrow_array::cast::AsArray;
 
 use super::Findings;
-use crate::error::{Result, RuleCode};
+use crate::error::Result;
 use crate::format::index::{
-    DESCRIPTION, KeyEntry, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema,
+    INDEX, KeyEntry, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema,
 };
+use crate::format::side_table::Parts;
 use crate::progress;
 use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
 use crate::shard::Shard;
 use crate::threads::on_all_cores;
 
-/// For a package in which nothing else is wrong. Any other fault would show here a second time.
-pub(super) fn check_index(reader: &DataReader, detail: bool, findings: &mut Findings) -> Result<()> {
-    if let Some(message) = reader.describe_stale_index()? {
-        findings.set_path(DESCRIPTION);
-        findings.add(RuleCode::IndexStale, || message);
-    }
-    if detail && reader.has_index()? {
-        for table in KeyedTable::ALL {
-            findings.recover(reader.files(), check_table(reader, table))?;
-        }
+pub(super) fn check_index(reader: &DataReader, findings: &mut Findings) -> Result<()> {
+    let parts = reader.contents().side_table(&INDEX)?;
+    for table in KeyedTable::ALL.into_iter().filter(|table| parts.covers_any_in(table.folder())) {
+        findings.recover(reader.files(), check_table(reader, table, parts))?;
     }
     Ok(())
 }
 
-fn check_table(reader: &DataReader, table: KeyedTable) -> Result<()> {
-    if reader.keyed_shards(table)?.is_empty() {
-        return Ok(());
-    }
+fn check_table(reader: &DataReader, table: KeyedTable, parts: &Parts) -> Result<()> {
     let files = reader.files();
     let survey = Survey::of(reader, table)?;
+    if !parts.is_unchanged_in(table.folder()) {
+        // The files also describe shards that are gone, so only what lookups make of them can be checked.
+        for number in 0..survey.key_count() {
+            progress::check_cancelled()?;
+            if !reader.finds_key(table, survey.keys.key(number))? {
+                return Err(invalid_index(files, &table.keys_file()));
+            }
+        }
+        return Ok(());
+    }
     let batches = read_only_batch(files, &table.batches_file(), &batches_schema())?;
     if batches.columns() != StoredBatch::to_columns(&survey.batches) {
         return Err(invalid_index(files, &table.batches_file()));

@@ -9,7 +9,8 @@ mod ledger;
 mod package;
 mod payloads;
 mod report;
-mod tokens;
+mod shards;
+mod side_tables;
 
 pub use against::describe_other_source;
 pub use difference::{Difference, Examples, TableDifference, diff};

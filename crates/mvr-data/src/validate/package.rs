@@ -1,21 +1,18 @@
 //! Validation of a whole package, which goes on after each fault.
 
 use crate::options;
-use arrow_array::RecordBatch;
-use arrow_schema::SchemaRef;
 
 use super::against::{compare_contents, compare_ids};
-use super::index::check_index;
 use super::payloads::{Payloads, check_loose_digests};
-use super::tokens::check_tokens;
+use super::shards::{visit_shard, visit_shards};
+use super::side_tables::check_side_tables;
 use super::{Findings, Ledger, ValidationReport};
 use crate::checksum::{self, FileList, HashedFiles, Remembered, Tree};
 use crate::error::{Result, RuleCode};
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, holds_rows, is_in_shard_folder, is_within};
-use crate::format::{Coding, GroundTruthSchema, TableRole};
+use crate::format::{GroundTruthSchema, TableRole};
 use crate::progress;
 use crate::read::{DataReader, PackageSource, list_shards, read_manifest};
-use crate::shard::Shard;
 use crate::storage::{PackageFiles, unsafe_link};
 use crate::text::counted;
 
@@ -100,10 +97,9 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
             progress::advance(batch.num_rows() as u64)
         })?;
         fully_read[role.index()] = all_read && !lost.iter().any(|path| is_within(path, role.name()));
-    }
-    if manifest.is_some_and(|manifest| matches!(Coding::of(&manifest, TableRole::base()), Ok(Coding::Signs))) {
-        // Zeros there are negative values, not padding.
-        findings.forget(RuleCode::VectorsZero);
+        if manifest.as_ref().is_some_and(|manifest| !manifest.stores_values(role)) {
+            findings.forget(RuleCode::VectorsZero, role.name());
+        }
     }
     ledger.check_payloads(|_| false, &mut findings);
     ledger.check_judgments(fully_read, &mut findings)?;
@@ -111,8 +107,7 @@ fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<Val
     // The remaining checks read the package as users do, so any earlier fault would stop them.
     let sound = if findings.has_errors() { None } else { Some(DataReader::open_files(files.clone())?) };
     if let Some(reader) = &sound {
-        check_index(reader, options.detail, &mut findings)?;
-        check_tokens(reader, &mut findings)?;
+        check_side_tables(reader, options.detail, &mut findings)?;
     }
     if let Some(other) = &other {
         for role in TableRole::OBJECTS.into_iter().filter(|role| fully_read[role.index()]) {
@@ -166,7 +161,7 @@ fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &m
     let remembered = Remembered::of(files);
     let hashed = if detail {
         HashedFiles::new(files, &tree.files, |_| None)?
-    } else if files.is_remote() {
+    } else if files.verifies_reads() {
         // The shards are checked as their rows are read, so hashing them here would fetch them twice.
         let list = FileList::read(files)?;
         HashedFiles::new(files, &tree.files, |path| {
@@ -210,47 +205,4 @@ fn check_set_aside(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -
         findings.add_many(RuleCode::JudgmentsSetAside, rows, describe);
     }
     Ok(())
-}
-
-/// Calls `visit` with each batch that decodes, and records each fault. Returns true if every row was read.
-pub(super) fn visit_shards(
-    files: &PackageFiles,
-    folder: &str,
-    schema: &SchemaRef,
-    findings: &mut Findings,
-    mut visit: impl FnMut(&RecordBatch, &mut Findings) -> Result<()>,
-) -> Result<bool> {
-    let listing = list_shards(files, folder)?;
-    // A stray file hides no rows, unless it is a misnamed shard.
-    let mut fully_read = listing.faults.iter().all(|fault| {
-        fault.code() == Some(RuleCode::ShardName) && !fault.path().is_some_and(|path| path.ends_with(".arrow"))
-    });
-    for fault in listing.faults {
-        findings.add_error(files, fault)?;
-    }
-    for (position, shard) in listing.shards.iter().enumerate() {
-        files.read_ahead(&mut listing.shards[position..].iter().map(String::as_str));
-        fully_read &= visit_shard(files, shard, schema, findings, &mut visit)?;
-    }
-    Ok(fully_read)
-}
-
-fn visit_shard(
-    files: &PackageFiles,
-    path: &str,
-    schema: &SchemaRef,
-    findings: &mut Findings,
-    visit: &mut impl FnMut(&RecordBatch, &mut Findings) -> Result<()>,
-) -> Result<bool> {
-    let Some(shard) = findings.recover(files, Shard::open(files, path, schema))? else { return Ok(false) };
-    findings.set_path(path);
-    let mut fully_read = true;
-    for index in 0..shard.batch_count() {
-        progress::check_cancelled()?;
-        match findings.recover(files, shard.batch(index))? {
-            Some(batch) => visit(&batch, findings)?,
-            None => fully_read = false,
-        }
-    }
-    Ok(fully_read)
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::Findings;
-use super::package::visit_shards;
+use super::shards::visit_shards;
 use crate::checksum::{HashedFiles, Tree, sha256};
 use crate::error::{Result, RuleCode};
 use crate::format::names::{Digest, PACKS, payload_digest, payload_uri};

@@ -7,17 +7,21 @@ use crate::checksum::{verify_knowing, visit_list};
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::names::payload_uri;
 use crate::format::rows::{components, judgments, object_ids};
-use crate::format::{PackageKind, TableRole};
+use crate::format::side_table::{self, Files};
+use crate::format::{Manifest, PackageKind, TableRole};
 use crate::progress;
 use crate::read::DataReader;
 use crate::shard::Shard;
 use crate::storage::writes;
 
 impl Writer {
-    /// Appends a part's shards and their tokens by hard link, reusing the digests that it was sealed with.
+    /// Appends a part's shards and their side tables by hard link, reusing the digests that it was sealed with.
     pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
         let root = part.root_path();
-        if part.manifest().vector_config() != self.manifest.vector_config() {
+        let vectors = |manifest: &Manifest| {
+            (manifest.vector_config().cloned(), TableRole::OBJECTS.map(|role| manifest.stored_shape(role)))
+        };
+        if vectors(part.manifest()) != vectors(&self.manifest) {
             let message = "its kind, dimension or dtype is not that of the parts before it";
             return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
         }
@@ -29,19 +33,28 @@ impl Writer {
         verify_knowing(part.files(), |path| digests.get(path).copied())?;
         for role in TableRole::all() {
             self.flush_and_close(role)?;
+            // Codes in an unknown encoding of version 1 need no codebook.
+            if part.contents().encoding(role).is_ok() {
+                self.store_codebook(role, part.codec(role)?).in_file(root)?;
+            }
             let schema = part.manifest().table_schema(role);
             for name in &part.checked_shards(role)? {
                 let path = root.join(name);
                 self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
-                let token_file = part.token_file_of(name)?;
+                let mut side_parts = Vec::new();
+                for table in side_table::ALL.iter().filter(|table| matches!(table.files, Files::PerShard { .. })) {
+                    side_parts.extend(part.contents().side_table(table)?.part_of(name).map(|own| (table, own)));
+                }
                 self.poison_on_failure(|writer| {
-                    let mut links = vec![(name, writer.tables[role.index()].reserve_next_path()?)];
-                    if let Some(token_file) = &token_file {
-                        links.push((token_file, writer.reserve_token_file(role)?));
+                    let folder = &mut writer.tables[role.index()];
+                    let mut links = vec![(name.clone(), folder.reserve_next_path()?)];
+                    for (table, own) in side_parts {
+                        links
+                            .push((table.shard_file(own), writer.side_files.reserve_part(table, folder.last_shard())?));
                     }
                     for (name, final_path) in links {
-                        writes::link(&root.join(name), &final_path)?;
-                        if let Some(digest) = digests.get(name) {
+                        writes::link(&root.join(&name), &final_path)?;
+                        if let Some(digest) = digests.get(&name) {
                             writer.sealer.digests.insert(final_path, *digest);
                         }
                     }

@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Notice, Result, RuleCode};
 use crate::format::names::{SET_ASIDE, payload_uri};
 use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole, Tokens};
-use crate::numbers::{Dtype, Matrix, convert};
+use crate::numbers::{Dtype, Matrix, Shape, convert};
 use crate::progress;
 use crate::storage::writes;
 use crate::text::quoted;
@@ -44,10 +44,8 @@ impl Writer {
         vectors: Vectors<'_>,
         tokens: &[Tokens],
     ) -> Result<Vec<Notice>> {
-        let config = self.manifest.vector_config().filter(|_| role != TableRole::ground_truth());
-        let config = config.ok_or_else(|| wrong_table("only base and query of an Embedded package take vectors"))?;
-        let dimension = config.dimension;
-        let dtype = Dtype::of(&config.dtype)?;
+        let no_vectors = || wrong_table("only base and query of an Embedded package take vectors");
+        let Shape { dtype, dimension } = self.manifest.stored_shape(role).ok_or_else(no_vectors)?;
         let mut tokens = vectors.kept_tokens(ids, tokens)?.into_iter();
         let of_padding =
             if self.options.validate { self.options.allow.settle(vectors.doubt_padding(ids)?)? } else { Vec::new() };
@@ -90,6 +88,18 @@ impl Writer {
         Ok([of_padding, warnings].concat())
     }
 
+    /// Takes the tokens of the object whose vectors come next.
+    fn store_tokens(&mut self, role: TableRole, id: &str, tokens: Tokens) -> Result<()> {
+        if !self.tokens[role.index()].is_started {
+            if tokens.is_empty() {
+                return Ok(());
+            }
+            // The earlier objects have no rows of tokens, so they end their shard.
+            self.flush_and_close(role)?;
+        }
+        self.tokens[role.index()].push(id, tokens);
+        Ok(())
+    }
     /// Copies vectors that have been checked.
     fn store_vectors(&mut self, role: TableRole, id: &str, vectors: Matrix<'_>, dtype: Dtype) -> Result<()> {
         let stored = self.builders[role.index()].push_vectors(id, vectors, dtype)?;

@@ -9,9 +9,8 @@ use arrow_schema::SchemaRef;
 
 use super::normalise::{component_array, vector_array};
 use crate::error::Result;
-use crate::format::VectorConfig;
 use crate::format::rows::{ComponentRow, Judgment};
-use crate::numbers::{Dtype, Matrix, convert};
+use crate::numbers::{Dtype, Matrix, Shape, convert};
 
 /// Holds the rows of one table, of whichever of the three schemas.
 #[derive(Default)]
@@ -68,7 +67,7 @@ impl BatchBuilder {
     pub(super) fn drain(
         &mut self,
         schema: &SchemaRef,
-        vector: Option<&VectorConfig>,
+        vector: Option<Shape>,
         write: impl FnOnce(&RecordBatch, usize) -> Result<()>,
     ) -> Result<()> {
         let bytes = std::mem::take(&mut self.bytes);
@@ -85,7 +84,7 @@ impl BatchBuilder {
                 let [objects, splits, sources, pools] = texts;
                 vec![ids, objects, Arc::new(self.labels.finish()), splits, sources, pools]
             }
-            Some(config) => vec![ids, vector_array(&lengths, values.clone(), config)?],
+            Some(shape) => vec![ids, vector_array(&lengths, values.clone(), shape)?],
             None => vec![ids, component_array(&lengths, texts.into())?],
         };
         write(&RecordBatch::try_new(schema.clone(), columns)?, bytes)?;

@@ -61,6 +61,10 @@ impl ShardFolder {
         Ok(self.root.join(shard_path(self.name, self.shards - 1)))
     }
 
+    /// The path, relative to the root, of the shard that was reserved last.
+    pub(super) fn last_shard(&self) -> String {
+        shard_path(self.name, self.shards - 1)
+    }
     pub(super) fn open_at(&self, path: PathBuf) -> Result<OpenShard> {
         OpenShard::create(path, &self.schema, self.options)
     }

@@ -14,8 +14,8 @@ use arrow_schema::{DataType, Fields};
 use arrow_select::take::take;
 
 use crate::error::{Error, Result, RuleCode};
-use crate::format::{Manifest, TableRole, VectorConfig, component_fields, item};
-use crate::numbers::{Dtype, Matrix, convert};
+use crate::format::{Manifest, TableRole, component_fields, item};
+use crate::numbers::{Dtype, Matrix, Shape, convert};
 use crate::text::{listed, quoted};
 
 fn refuse(message: impl std::fmt::Display) -> Error {
@@ -41,10 +41,10 @@ pub(crate) fn normalise(batch: &RecordBatch, manifest: &Manifest, role: TableRol
     let found = in_schema_order(batch.schema_ref().fields(), batch.columns(), schema.fields(), "columns")?;
     let mut columns: Vec<ArrayRef> = Vec::new();
     for (field, array) in schema.fields().iter().zip(found) {
-        let column = match (field.data_type(), manifest.vector_config()) {
+        let column = match (field.data_type(), manifest.stored_shape(role)) {
             (DataType::Utf8, _) => Ok(Arc::new(text_column(array)?) as ArrayRef),
             (DataType::Int16, _) => label_column(array),
-            (_, Some(config)) => converted_vectors(array, config, columns[0].as_string()),
+            (_, Some(shape)) => converted_vectors(array, shape, columns[0].as_string()),
             (_, None) => component_column(array),
         };
         columns.push(column.map_err(|error| error.within(format!("column {}", quoted(field.name()))))?);
@@ -167,35 +167,36 @@ impl NestedVectors {
     }
 }
 
-fn converted_vectors(array: &dyn Array, config: &VectorConfig, ids: &StringArray) -> Result<ArrayRef> {
+fn converted_vectors(array: &dyn Array, shape: Shape, ids: &StringArray) -> Result<ArrayRef> {
     let NestedVectors { lengths, dimensions, values } = NestedVectors::of(array)?;
-    let target = Dtype::of(&config.dtype)?;
+    let target = shape.dtype;
     let (source, values) = values.unwrap_or((target, MutableBuffer::new(0).into()));
-    let all = Matrix::from_parts(&values, source, config.dimension);
+    let all = Matrix::from_parts(&values, source, shape.dimension);
     let mut converted = MutableBuffer::new(0);
     let mut start = 0;
     for (row, length) in lengths.iter().enumerate() {
         let in_object = |error: Error| error.within(format!("object {}", quoted(ids.value(row))));
-        if let Some(found) = dimensions[start..start + length].iter().find(|&&found| found != config.dimension) {
-            return Err(in_object(wrong_dimension(*found, config.dimension)));
+        if let Some(found) = dimensions[start..start + length].iter().find(|&&found| found != shape.dimension) {
+            return Err(in_object(wrong_dimension(*found, shape.dimension)));
         }
         if source != target {
             convert(all.slice(start..start + length), target, &mut converted).map_err(in_object)?;
         }
         start += length;
     }
-    vector_array(&lengths, if source == target { values } else { converted.into() }, config)
+    vector_array(&lengths, if source == target { values } else { converted.into() }, shape)
 }
 
 pub(super) fn wrong_dimension(found: usize, wanted: usize) -> Error {
     refuse(format!("its vectors have dimension {found}, and the package's have {wanted}"))
 }
 
-pub(super) fn vector_array(lengths: &[usize], values: Buffer, config: &VectorConfig) -> Result<ArrayRef> {
-    let count = values.len() / Dtype::of(&config.dtype)?.width();
-    let values =
-        make_array(ArrayData::builder(config.dtype.clone()).len(count).add_buffer(values).align_buffers(true).build()?);
-    let vectors = FixedSizeListArray::try_new(item(config.dtype.clone()), config.dimension as i32, values, None)?;
+pub(super) fn vector_array(lengths: &[usize], values: Buffer, shape: Shape) -> Result<ArrayRef> {
+    let count = values.len() / shape.dtype.width();
+    let values = make_array(
+        ArrayData::builder(shape.dtype.arrow_type()).len(count).add_buffer(values).align_buffers(true).build()?,
+    );
+    let vectors = FixedSizeListArray::try_new(item(shape.dtype.arrow_type()), shape.dimension as i32, values, None)?;
     let offsets = OffsetBuffer::from_lengths(lengths.iter().copied());
     Ok(Arc::new(LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?))
 }

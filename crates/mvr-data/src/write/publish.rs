@@ -2,20 +2,22 @@
 
 use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::TableRole;
+use crate::format::names::shard_path;
 use crate::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest};
-use crate::format::token_files::shard_of;
+use crate::format::side_table::codebook::CODEBOOK;
 use crate::read::{list_shards, read_manifest};
 use crate::storage::writes;
 use crate::validate::Findings;
 
 impl Writer {
-    /// After a broken rule, a cancellation or a refused rename, it can be called again.
+    /// Publishes the package. After a broken rule, a cancellation or a refused rename, it can be called again.
     pub(crate) fn finish(&mut self) -> Result<()> {
         if !self.staging.is_renamed() {
             self.check_part_is_there()?;
             self.check_between_tables()?;
+            self.check_codebooks()?;
             self.close_all()?;
             self.poison_on_failure(Self::seal)?;
         }
@@ -43,6 +45,15 @@ impl Writer {
         findings.refuse_errors()
     }
 
+    fn check_codebooks(&self) -> Result<()> {
+        for role in TableRole::OBJECTS.into_iter().filter(|&role| !self.side_files.has_codebook(role)) {
+            if matches!(self.manifest.encoding(role), Ok(Some(encoding)) if encoding.codebook_schema().is_some()) {
+                let message = format!("the encoding of {role} needs a codebook, but none was given");
+                return Err(Error::refused(RuleCode::FileMissing, message));
+            }
+        }
+        Ok(())
+    }
     fn close_all(&mut self) -> Result<()> {
         while let Some(&appender_id) = self.appenders.keys().next() {
             self.close_shard(appender_id)?;
@@ -62,7 +73,13 @@ impl Writer {
     }
 
     fn seal(&mut self) -> Result<()> {
-        self.describe_tokens()?;
+        for (role, table) in TableRole::OBJECTS.into_iter().zip(&self.tables) {
+            if self.side_files.has_codebook(role) {
+                (0..table.shards)
+                    .for_each(|shard| self.side_files.describe(&CODEBOOK, &shard_path(role.name(), shard)));
+            }
+        }
+        self.side_files.write_descriptions(&mut self.sealer)?;
         let root = self.staging.path();
         // An earlier call of `finish` may have written them.
         for name in [FILE_LIST, PACKAGE_DIGEST] {
@@ -86,8 +103,8 @@ impl Writer {
             TableRole::all().map(TableRole::name).into_iter().zip(&self.tables).chain([(PACKS, &self.payloads.packs)]);
         let loose_files = paths.iter().filter(|path| payload_digest(path).is_some()).count();
         let mut intact = loose_files as u64 == self.payloads.loose_files && self.sealer.has_same_lengths();
-        let token_files = paths.iter().filter(|path| shard_of(path).is_some()).count();
-        intact &= token_files == self.shards_with_tokens().len();
+        intact &=
+            paths.iter().filter(|path| self.side_files.paths.contains(&***path)).count() == self.side_files.paths.len();
         for (name, folder) in folders {
             let listing = list_shards(&self.sealer.files, name)?;
             listing.check()?;

@@ -14,7 +14,7 @@ use crate::storage::{PackageFiles, writes};
 /// Smaller files are not worth a thread's attention, and are synced together at the end.
 const SMALLEST_BYTES: u64 = 1 << 20;
 
-/// Whatever it has not reached when it is stopped is left to `finish`, which uses every core.
+/// Hashes and syncs closed files in the background. What is left when it stops goes to `finish`, on every core.
 #[derive(Debug)]
 pub(super) struct Sealer {
     /// The staged package.
@@ -126,6 +126,7 @@ impl Sealer {
 
 impl Drop for Sealer {
     fn drop(&mut self) {
-        let _nothing_is_published = self.stop();
+        // Nothing is published, so a failed sync does not matter.
+        let _ = self.stop();
     }
 }

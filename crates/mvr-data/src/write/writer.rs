@@ -10,11 +10,12 @@ use super::batch_builder::BatchBuilder;
 use super::folder::{OpenShard, ShardFolder};
 use super::payloads::PayloadStore;
 use super::sealer::Sealer;
+use super::side_tables::SideFiles;
 use super::tokens::TokenStore;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
-use crate::format::{Coding, Manifest, TableRole};
+use crate::format::{Codec, Manifest, TableRole};
 use crate::shard::{BatchLimit, Compression};
 use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, RowRange};
@@ -26,6 +27,7 @@ pub(crate) struct Writer {
     pub(super) tables: [ShardFolder; 3],
     pub(super) builders: [BatchBuilder; 3],
     pub(super) tokens: [TokenStore; 3],
+    pub(super) side_files: SideFiles,
     pub(super) appenders: BTreeMap<AppenderId, Appender>,
     pub(super) set_aside_rows: BatchBuilder,
     pub(super) set_aside_file: Option<OpenShard>,
@@ -66,6 +68,7 @@ impl Writer {
             tables: TableRole::all().map(folder),
             builders: Default::default(),
             tokens: Default::default(),
+            side_files: SideFiles::new(staging.path(), options),
             appenders: BTreeMap::new(),
             set_aside_rows: BatchBuilder::default(),
             set_aside_file: None,
@@ -127,9 +130,7 @@ impl Writer {
         let mut findings = Findings::default();
         let verdict = check(self, &mut findings).and_then(|()| {
             findings.refuse_errors()?;
-            // Among sign bits, zeros are negative values.
-            let is_padding = |_: &Notice| !matches!(Coding::of(&self.manifest, role), Ok(Coding::Signs));
-            self.options.allow.settle(findings.zero_vectors().filter(is_padding))
+            self.options.allow.settle(findings.zero_vectors().filter(|_| self.manifest.stores_values(role)))
         });
         let rows = start..self.ledger.keys(role).next_number();
         match verdict {
@@ -141,7 +142,7 @@ impl Writer {
         }
     }
 
-    /// Writes the rows that the `append_*` calls hold and closes their shard, so that rows stay in the order they were given.
+    /// Writes the rows that the `append_*` calls hold and closes their shard, so that rows keep their order.
     pub(super) fn flush_and_close(&mut self, role: TableRole) -> Result<()> {
         self.flush(role)?;
         self.poison_on_failure(|writer| {
@@ -157,11 +158,24 @@ impl Writer {
             let table = &mut tables[role.index()];
             let schema = manifest.table_schema(role);
             builders[role.index()]
-                .drain(&schema, manifest.vector_config(), |batch, bytes| table.fill(batch, bytes, sealer))?;
+                .drain(&schema, manifest.stored_shape(role), |batch, bytes| table.fill(batch, bytes, sealer))?;
             writer.flush_tokens(role)
         })
     }
 
+    fn flush_tokens(&mut self, role: TableRole) -> Result<()> {
+        self.tokens[role.index()].flush(&self.tables[role.index()], &mut self.side_files, &mut self.sealer)
+    }
+
+    /// Stores the codebook of the codec that made a table's codes, if it has one.
+    pub(crate) fn store_codebook(&mut self, role: TableRole, codec: &Codec) -> Result<()> {
+        let Some(codebook) = codec.codebook() else { return Ok(()) };
+        if self.manifest.encoding(role)? != codec.quantized() {
+            return Err(Error::invalid(format!("the codebook is not for the encoding that the manifest gives {role}")));
+        }
+        self.side_files.check_codebook(role, codebook)?;
+        self.poison_on_failure(|writer| writer.side_files.write_codebook(role, codebook, &mut writer.sealer))
+    }
     pub(crate) fn open_shard(&mut self, role: TableRole, provisional: bool) -> Result<AppenderId> {
         self.flush_and_close(role)?;
         let scratch = self.scratch_path();
@@ -226,7 +240,8 @@ impl Writer {
             for rows in provisional.unwrap_or_default() {
                 self.ledger.remove(role, rows);
             }
-            let _goes_with_the_staging_folder = writes::remove_file(&shard.path);
+            // If this fails, the file goes with the staging folder.
+            let _ = writes::remove_file(&shard.path);
         }
     }
 }

@@ -4,12 +4,14 @@
 mod conformance;
 mod damage;
 mod difference;
+mod encodings;
 mod frozen;
 mod layers;
 mod lost_tables;
 mod many_shards;
 mod round_trip;
 mod shuffled_take;
+mod stale_parts;
 mod stored_index;
 mod tokens;
 mod verification;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::add_index;
-use mvr_data::storage::{MemoryStorage, PackageFiles};
+use mvr_data::storage::MemoryStorage;
 use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, Result, WriterOptions};
 
 /// Long enough that a few hundred fill several pages.
@@ -29,7 +29,7 @@ fn text_of(package: &DatasetPackage, number: usize) -> Result<String> {
 }
 
 fn open(storage: MemoryStorage) -> DatasetPackage {
-    DataReader::open_files(PackageFiles::new(storage)).unwrap().into()
+    DataReader::from_storage(storage).unwrap().into()
 }
 
 #[test]

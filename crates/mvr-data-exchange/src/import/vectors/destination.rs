@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::path::Path;
 
 use arrow_schema::DataType;
-use mvr_data::format::Coding;
 use mvr_data::format::names::MANIFEST;
 use mvr_data::numbers::Dtype;
 use mvr_data::storage::Staging;
@@ -87,7 +86,7 @@ impl<'a> Destination<'a> {
         let scoring = self.set.scoring_scheme.as_deref().unwrap_or("chamfer");
         let manifest = Manifest::embedded(&self.options.data_name(self.out), first.dimension(), &dtype, scoring)?;
         // Nothing could read vectors whose scoring names an encoding that is unknown, or that lacks its scale.
-        Coding::of(&manifest, TableRole::base()).map_err(|error| error.within(spelling::option("scoring-scheme")))?;
+        manifest.encoding(TableRole::base()).map_err(|error| error.within(spelling::option("scoring-scheme")))?;
         let Some(judged) = self.judged else { return self.options.described(manifest, Provenance::default()) };
         let manifest = match judged.manifest().license() {
             Some(license) => manifest.with_license(license)?,
@@ -181,7 +180,7 @@ impl<'a> Destination<'a> {
 /// A doubt if `base` lies beside a manifest of quantised vectors, as after `export --stored`, and so holds codes.
 fn doubt_exported_codes(base: &Path) -> Option<Notice> {
     let folder = base.parent().map(|folder| Path::new(".").join(folder))?;
-    let is_coded = !matches!(Coding::of(&Manifest::load(&folder).ok()?, TableRole::base()), Ok(Coding::Plain));
+    let is_coded = Manifest::load(&folder).ok()?.is_quantized();
     let advice = spelling::option_with("manifest", &base.with_file_name(MANIFEST).to_string_lossy());
     let message =
         format!("lies beside the manifest of quantised vectors, and would be scored as plain numbers; give {advice}");

@@ -5,26 +5,17 @@
 #![allow(unsafe_code)]
 
 use mvr_data::arrow_buffer::MutableBuffer;
-use mvr_data::text::{listed, quoted};
-use mvr_data::{Error, Result};
 
 use crate::filter::extent::Extent;
 
-/// Names a kernel, or is `off`.
-const VARIABLE: &str = "MVR_DATA_SEARCH_FILTER";
+/// How many steps a value can move in rounding: half a step, and the error of scaling it in float32.
+pub(super) const ROUNDING_ERROR: f64 = 0.501;
 /// The values in a word.
 pub(super) const WORD: usize = 4;
 /// The registers that one panel of query vectors fills.
 const REGISTERS: usize = 2;
 /// The dot product of two vectors of this length still fits 16 bits.
 const LONGEST_FOR_16_BITS: f64 = 181.0;
-
-#[cfg(target_arch = "aarch64")]
-use super::neon::KERNELS;
-#[cfg(target_arch = "x86_64")]
-use super::x86::KERNELS;
-#[cfg(not(any(target_arch = "aarch64", target_arch = "x86_64")))]
-static KERNELS: [Kernel; 0] = [];
 
 /// How a kernel adds up products.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,11 +26,11 @@ pub(super) enum Sums {
     Bits32,
 }
 
-/// The kernel for one instruction set. Only those that the processor can run are handed out.
+/// The kernel for one instruction set. Only kernels that the processor can run are handed out.
 #[derive(Debug)]
 pub(crate) struct Kernel {
     pub(crate) name: &'static str,
-    /// About how many times as fast it is as the float32 kernel on the same processor.
+    /// About how many times as fast this kernel is as the float32 kernel on the same processor.
     pub(crate) speedup: f64,
     pub(super) sums: Sums,
     /// What is added to an object's values, for instructions that take them unsigned.
@@ -52,23 +43,6 @@ pub(crate) struct Kernel {
 }
 
 impl Kernel {
-    /// Those that this processor can run, fastest first.
-    pub(crate) fn available() -> impl Iterator<Item = &'static Self> {
-        KERNELS.iter().filter(|kernel| (kernel.is_supported)())
-    }
-
-    /// The fastest one, unless the environment asks for another or for none.
-    pub(crate) fn chosen() -> Result<Option<&'static Self>> {
-        let Some(name) = std::env::var_os(VARIABLE) else { return Ok(Self::available().next()) };
-        let named = Self::available().find(|kernel| name == kernel.name);
-        if named.is_none() && name != "off" {
-            let choices = listed(Self::available().map(|kernel| kernel.name).chain(["off"]));
-            let name = quoted(&name.to_string_lossy());
-            return Err(Error::invalid(format!("{VARIABLE} is {name}; on this processor it can be {choices}")));
-        }
-        Ok(named)
-    }
-
     /// The largest magnitude of a query's rounded values.
     pub(super) fn largest_query_value(&self) -> f64 {
         if self.sums == Sums::Bits16 { 64.0 } else { 127.0 }
@@ -86,7 +60,7 @@ impl Kernel {
             return step;
         }
         // The limit is on the length after rounding, which can add this much.
-        let growth = super::objects::ROUNDING_ERROR * (dimension as f64).sqrt();
+        let growth = ROUNDING_ERROR * (dimension as f64).sqrt();
         step.max(extent.longest / (LONGEST_FOR_16_BITS - growth))
     }
 
@@ -145,7 +119,7 @@ impl Panels {
 
 /// One instruction set's operations on a register of words. Calling any requires a processor that has the set.
 pub(super) trait Instructions {
-    /// Any bits are a value of it.
+    /// A register. Any bits must be a value of this type.
     type Register: Copy;
     const LANES: usize = size_of::<Self::Register>() / WORD;
 

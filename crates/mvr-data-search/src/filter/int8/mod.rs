@@ -12,6 +12,7 @@
 //! term depends on which of the object's vectors d is, so the best match is bounded through the largest Q·D, which the
 //! kernel finds exactly. The sum over the query's vectors bounds the score.
 
+mod choice;
 mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
@@ -40,15 +41,15 @@ pub(crate) struct Int8Filter {
 }
 
 impl Int8Filter {
-    pub(crate) fn new(kernel: &'static Kernel, space: Space, queries: &[Matrix<'_>]) -> Self {
+    pub(crate) fn new(kernel: &'static Kernel, space: &Space, queries: &[Matrix<'_>]) -> Self {
         let blocks = query_blocks(queries).into_iter().map(|block| RoundedBlock::new(kernel, space, &queries[block]));
-        Self { kernel, space, blocks: blocks.collect() }
+        Self { kernel, space: space.clone(), blocks: blocks.collect() }
     }
 
     /// Fills `bounds`, by object and then by query, for a group of stored objects that fits the cache.
     pub(crate) fn bound(&self, stored: &[Matrix<'_>], scratch: &mut Int8Scratch, bounds: &mut [f32]) -> Result<()> {
         let query_count = bounds.len() / stored.len();
-        let (objects, vectors) = scratch.round(self.kernel, self.space, stored);
+        let (objects, vectors) = scratch.round(self.kernel, &self.space, stored);
         let mut best = Vec::new();
         let mut first_query = 0;
         for block in &self.blocks {

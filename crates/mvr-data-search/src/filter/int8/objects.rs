@@ -1,23 +1,20 @@
 //! Objects as 8-bit integers. Those that are stored as integers or signs never become floats in memory.
 
 use mvr_data::Matrix;
-use mvr_data::format::Coding;
+use mvr_data::format::encoding::Integers;
 use pulp::Arch;
 
-use super::kernel::{Kernel, WORD};
+use super::kernel::{Kernel, ROUNDING_ERROR, WORD};
 use crate::filter::extent::Extent;
 use crate::maxsim::{ObjectScratch, Objects, Space};
 
-/// How many steps a value can move in rounding: half a step, and the error of scaling it in float32.
-pub(super) const ROUNDING_ERROR: f64 = 0.501;
-
 /// An object's part in the bound.
 pub(super) struct RoundedObject {
-    /// t
+    /// The value of one integer step: t in the module's bound.
     pub(super) step: f64,
-    /// e
+    /// The most that rounding has moved a value: e.
     pub(super) value_error: f64,
-    /// R
+    /// The length of the longest vector: R.
     pub(super) longest: f64,
 }
 
@@ -33,7 +30,7 @@ impl Int8Scratch {
     pub(super) fn round(
         &mut self,
         kernel: &Kernel,
-        space: Space,
+        space: &Space,
         stored: &[Matrix<'_>],
     ) -> (Vec<Option<RoundedObject>>, Vec<&[i32]>) {
         let word_count = |object: &Matrix<'_>| object.rows() * space.dimension.div_ceil(WORD);
@@ -64,13 +61,13 @@ struct Target<'a> {
 
 impl Target<'_> {
     #[inline(always)]
-    fn fill(self, space: Space, object: &Matrix<'_>, floats: &mut ObjectScratch<f32>) -> Option<RoundedObject> {
-        match (space.stores_integers(), space.coding) {
-            (true, Coding::Signs) => self.fill_with_signs(object.bytes()),
-            (true, Coding::Scaled(scale)) => self.fill_with_integers(bytemuck::cast_slice(object.bytes()), scale),
-            (true, Coding::Plain) => self.fill_with_integers(bytemuck::cast_slice(object.bytes()), 1.0),
-            (false, _) => {
-                let objects = Objects::new(std::slice::from_ref(object), space, floats);
+    fn fill(self, space: &Space, object: &Matrix<'_>, floats: &mut ObjectScratch<f32>) -> Option<RoundedObject> {
+        match space.stored_integers() {
+            Some(Integers::SignBits) => self.fill_with_signs(object.bytes()),
+            Some(Integers::Scaled(scale)) => self.fill_with_integers(bytemuck::cast_slice(object.bytes()), scale),
+            None => {
+                // An object that cannot be decoded gets no bound, so the exact kernel reports it.
+                let objects = Objects::new(std::slice::from_ref(object), space, floats).ok()?;
                 let values = objects.values()[0];
                 let extent = Extent::of_floats(values, self.dimension)?;
                 Some(self.fill_by_rounding(values, extent))

@@ -29,7 +29,7 @@ pub(super) struct RoundedBlock {
 }
 
 impl RoundedBlock {
-    pub(super) fn new(kernel: &Kernel, space: Space, queries: &[Matrix<'_>]) -> Self {
+    pub(super) fn new(kernel: &Kernel, space: &Space, queries: &[Matrix<'_>]) -> Self {
         let mut integers = Vec::new();
         let mut rounded = Vec::new();
         for query in queries {

@@ -1,4 +1,4 @@
-//! What a package says about itself.
+//! A manifest that has been read and checked.
 
 use std::fmt;
 use std::sync::Arc;
@@ -8,9 +8,12 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use strum::EnumString;
 
-use super::{GroundTruthSchema, TableRole, VectorDtypes, manifest_keys};
+use super::keys::{self, Version};
+use super::vector::{self, VectorConfig, VectorTable, Vectors};
 use crate::error::{Error, ErrorKind, Result};
+use crate::numbers::Shape;
 use crate::text::quoted;
+use crate::{GroundTruthSchema, RawObjectSchema, TableEncoding, TableRole, VectorDtypes};
 
 /// What a package's objects hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, EnumString)]
@@ -30,23 +33,7 @@ impl fmt::Display for PackageKind {
 }
 
 fn unknown_kind(name: &str) -> Error {
-    Error::invalid(format!("{} is no kind of package; use raw or embedded", quoted(name)))
-}
-
-/// The vectors of an Embedded package.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct VectorConfig {
-    /// The values in one vector.
-    pub dimension: usize,
-    /// The type of each value.
-    #[serde(serialize_with = "dtype_name")]
-    pub dtype: DataType,
-    /// How the publisher scores objects; `chamfer` is MaxSim over dot products.
-    pub scoring: String,
-}
-
-fn dtype_name<S: serde::Serializer>(dtype: &DataType, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(VectorDtypes::name(dtype).map_err(serde::ser::Error::custom)?)
+    Error::invalid(format!("unknown kind of package {}; use raw or embedded", quoted(name)))
 }
 
 /// A checked `manifest.json`. One that was read keeps its bytes, which a writer copies unchanged.
@@ -66,8 +53,9 @@ pub struct Manifest(Arc<Parsed>);
 struct Parsed {
     bytes: Vec<u8>,
     keys: Map<String, Value>,
-    vector: Option<VectorConfig>,
-    object_schema: SchemaRef,
+    version: Version,
+    /// `None` in a Raw package.
+    vectors: Option<Vectors>,
 }
 
 impl PartialEq for Manifest {
@@ -82,11 +70,16 @@ impl Manifest {
         Self::parse(bytes.into()).map_err(|error| error.with_kind(ErrorKind::InvalidInput))
     }
 
-    /// The same for a manifest that is in a package, so that a fault makes the package damaged.
+    /// Checks the JSON text of a manifest that is in a package, where a fault is damage and not a wrong argument.
     pub fn parse(bytes: Vec<u8>) -> Result<Self> {
-        let keys = manifest_keys::parse(&bytes)?;
-        let (vector, object_schema) = manifest_keys::check(&keys)?;
-        Ok(Self(Arc::new(Parsed { bytes, keys, vector, object_schema })))
+        let keys = keys::parse(&bytes)?;
+        let version = keys::check(&keys)?;
+        let wrong_kind = |_| keys::wrong_value("kind", "raw or embedded", keys.get("kind"));
+        let vectors = match keys::non_empty(&keys, "kind")?.parse().map_err(wrong_kind)? {
+            PackageKind::Raw => None,
+            PackageKind::Embedded => Some(Vectors::read(&keys, version)?),
+        };
+        Ok(Self(Arc::new(Parsed { bytes, keys, version, vectors })))
     }
 
     fn from_value(keys: &Value) -> Result<Self> {
@@ -94,7 +87,13 @@ impl Manifest {
     }
 
     fn identity(kind: PackageKind, data_name: &str) -> Value {
-        json!({"format": "mvr-data", "format_version": "1.0.0", "kind": kind, "data_name": data_name, "data_version": "1"})
+        json!({
+            "format": "mvr-data",
+            "format_version": "1.0.0",
+            "kind": kind,
+            "data_name": data_name,
+            "data_version": "1",
+        })
     }
 
     /// The manifest of a Raw package, at data version `1`.
@@ -146,6 +145,21 @@ impl Manifest {
         self.with_key("extensions", extensions)
     }
 
+    /// A copy of an Embedded package's manifest with these encodings for `base` and `query`.
+    ///
+    /// It has format version 2 only if a reader of version 1 would misread such tables.
+    pub fn with_encodings(&self, encodings: &[TableEncoding; 2]) -> Result<Self> {
+        let scoring = self.scoring().ok_or_else(|| Error::invalid("a Raw package has no vectors to encode"))?;
+        let [base, query] = encodings.each_ref().map(|encoding| encoding.decoded().dimension);
+        if base != query {
+            return Err(Error::invalid(format!("base has dimension {base}, but query has {query}")));
+        }
+        let mut keys = self.0.keys.clone().into();
+        vector::declare(&mut keys, self.0.version, scoring, encodings);
+        Self::from_value(&keys)
+    }
+
+    /// Every top-level key.
     pub fn keys(&self) -> &Map<String, Value> {
         &self.0.keys
     }
@@ -166,7 +180,7 @@ impl Manifest {
 
     /// Raw or Embedded.
     pub fn package_kind(&self) -> PackageKind {
-        if self.0.vector.is_some() { PackageKind::Embedded } else { PackageKind::Raw }
+        if self.0.vectors.is_some() { PackageKind::Embedded } else { PackageKind::Raw }
     }
 
     /// The collection's name.
@@ -194,9 +208,44 @@ impl Manifest {
         self.text("source")
     }
 
-    /// The vectors' shape and type, in an Embedded package.
+    /// The key `vector` of an Embedded package.
     pub fn vector_config(&self) -> Option<&VectorConfig> {
-        self.0.vector.as_ref()
+        Some(&self.0.vectors.as_ref()?.config)
+    }
+
+    /// How an Embedded package's decoded vectors are scored.
+    pub fn scoring(&self) -> Option<&str> {
+        Some(&self.0.vectors.as_ref()?.scoring)
+    }
+
+    /// The features that a reader must know, all of which this release does. Version 1 has none.
+    pub fn requires(&self) -> Vec<&str> {
+        if self.0.version == Version::One { Vec::new() } else { keys::required_features(&self.0.keys) }
+    }
+
+    fn vector_table(&self, role: TableRole) -> Option<&VectorTable> {
+        self.0.vectors.as_ref()?.tables.get(role.index())
+    }
+
+    /// How a table stores its vectors, or `None` if it holds none. It is an error if they cannot be decoded.
+    pub fn encoding(&self, role: TableRole) -> Result<Option<&TableEncoding>> {
+        self.vector_table(role).map(|table| table.encoding.as_ref().map_err(Error::duplicate)).transpose()
+    }
+
+    /// Whether `base` or `query` stores codes in place of vectors, in a known encoding or not.
+    pub fn is_quantized(&self) -> bool {
+        let is_plain =
+            |role| self.encoding(role).is_ok_and(|found| found.and_then(TableEncoding::quantization).is_none());
+        !TableRole::OBJECTS.into_iter().all(is_plain)
+    }
+    /// The shape of a vector or code in a table's shards, or `None` if the table holds no vectors.
+    pub fn stored_shape(&self, role: TableRole) -> Option<Shape> {
+        Some(self.vector_table(role)?.stored)
+    }
+
+    /// Whether a row of zeros in a table's shards is a vector of zeros, and not a code like any other.
+    pub fn stores_values(&self, role: TableRole) -> bool {
+        self.encoding(role).ok().flatten().is_none_or(TableEncoding::stores_values)
     }
 
     /// The publisher's own keys. Provenance is under `mvr-data`.
@@ -204,8 +253,12 @@ impl Manifest {
         self.0.keys.get("extensions")?.as_object()
     }
 
-    /// The canonical schema of a table.
+    /// The canonical schema of a table's shards.
     pub fn table_schema(&self, role: TableRole) -> SchemaRef {
-        if role == TableRole::ground_truth() { GroundTruthSchema::make() } else { self.0.object_schema.clone() }
+        match self.vector_table(role) {
+            Some(table) => table.schema.clone(),
+            None if role == TableRole::ground_truth() => GroundTruthSchema::make(),
+            None => RawObjectSchema::make(),
+        }
     }
 }

@@ -1,6 +1,5 @@
-//! The files of stored tokens, in `extras/tokens`. docs/format.md specifies them.
+//! The stored tokens, in `extras/tokens`. docs/format.md specifies the files.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,39 +8,22 @@ use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int64Type, UInt32Type}
 use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StringArray};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Schema, SchemaRef};
-use serde::{Deserialize, Serialize};
 
-use super::names::shard_index;
-use super::schema::required;
-use super::{TableRole, Tokens, item};
-use crate::error::Result;
+use super::definition::{Files, SideTable};
+use crate::error::{Note, Result, RuleCode};
+use crate::schema::required;
+use crate::{Tokens, item};
 
-const FOLDER: &str = "extras/tokens/";
-pub const DESCRIPTION: &str = "extras/tokens/tokens.json";
-pub const VERSION: u32 = 1;
+/// What each vector stands for. A shard without a part has no tokens.
+pub const TOKENS: SideTable = SideTable {
+    name: "tokens",
+    files: Files::PerShard { schema, check_row: |batch, row, vectors| tokens_at(batch, row).check(vectors) },
+    built_by: None,
+    stale: Some((Note::TokensStale, RuleCode::TokensStale)),
+    invalid: RuleCode::TokensInvalid,
+};
 
-/// `tokens.json`.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Description {
-    pub version: u32,
-    /// The SHA-256, in hex, of each shard that has tokens.
-    pub shards: BTreeMap<String, String>,
-}
-
-/// The file that holds the tokens of a shard of vectors, row for row.
-pub fn token_file(shard: &str) -> String {
-    format!("{FOLDER}{shard}")
-}
-
-/// The shard whose tokens the file at `path` holds, if it is such a file.
-pub fn shard_of(path: &str) -> Option<&str> {
-    let shard = path.strip_prefix(FOLDER)?;
-    let (table, name) = shard.split_once('/')?;
-    let is_of_objects = TableRole::OBJECTS.iter().any(|role| role.name() == table);
-    (is_of_objects && shard_index(name).is_some()).then_some(shard)
-}
-
-/// An ID and four lists. Each list has an entry for each vector, or none.
+/// The schema of a file of tokens: an ID and four lists. Each list has an entry for each vector, or none.
 pub fn schema() -> SchemaRef {
     let mut fields = vec![required("object_id", DataType::Utf8)];
     for (name, entries) in Tokens::COLUMNS.into_iter().zip(Tokens::default().to_arrays()) {
@@ -62,6 +44,7 @@ pub struct TokenRows {
 }
 
 impl TokenRows {
+    /// Adds an object's tokens.
     pub fn push(&mut self, id: &str, tokens: Tokens) {
         const ENTRY_BYTES: [usize; 4] = [8, 4, 8, 16];
         self.bytes += id.len() + 20 + tokens.text_bytes();
@@ -73,6 +56,7 @@ impl TokenRows {
         self.entries.extend(tokens);
     }
 
+    /// The objects so far, as a batch with the [`schema`].
     pub fn into_batch(self) -> Result<RecordBatch> {
         let mut columns: Vec<ArrayRef> = vec![Arc::new(StringArray::from(self.ids))];
         for (entries, lengths) in self.entries.to_arrays().into_iter().zip(self.lengths) {
@@ -83,7 +67,7 @@ impl TokenRows {
     }
 }
 
-/// The entries of all of a column's lists, and which of them are one row's, unless that has none.
+/// All the entries in a column of lists, and the range of one row's. `None` if that row's list is empty.
 fn entries_at<'a>(batch: &'a RecordBatch, column: &str, row: usize) -> Option<(&'a ArrayRef, Range<usize>)> {
     let lists = batch[column].as_list::<i32>();
     let range = lists.offsets()[row] as usize..lists.offsets()[row + 1] as usize;
@@ -95,7 +79,7 @@ fn groups<T: ArrowPrimitiveType, const N: usize>((entries, range): (&ArrayRef, R
     values.as_chunks().0[range].to_vec()
 }
 
-/// One row of a batch that has the [`schema`].
+/// The tokens in one row of a batch that has the [`schema`].
 pub fn tokens_at(batch: &RecordBatch, row: usize) -> Tokens {
     let numbers =
         |(entries, range): (&ArrayRef, Range<usize>)| entries.as_primitive::<Int64Type>().values()[range].to_vec();

@@ -1,6 +1,5 @@
-//! The files of a stored index, in `extras/index`. docs/format.md specifies them.
+//! The stored index of IDs and packed payloads, in `extras/index`. docs/format.md specifies the files.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,27 +8,39 @@ use arrow_array::types::{UInt32Type, UInt64Type};
 use arrow_array::{ArrayRef, FixedSizeBinaryArray, RecordBatch, UInt32Array, UInt64Array};
 use arrow_buffer::Buffer;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use serde::{Deserialize, Serialize};
 
-use super::names::{Digest, FILE_LIST, PACKS};
-use super::schema::required;
-use super::{Manifest, TableRole, pack_schema};
-use crate::error::{Error, Result, RuleCode};
+use super::definition::{Files, SideTable};
+use crate::error::{Error, Note, Result, RuleCode};
+use crate::names::{Digest, PACKS};
+use crate::schema::required;
+use crate::{Manifest, TableRole, pack_schema};
 
-pub const FOLDER: &str = "extras/index";
-pub const DESCRIPTION: &str = "extras/index/index.json";
-pub const VERSION: u32 = 1;
+/// Where each ID and packed payload is.
+pub const INDEX: SideTable = SideTable {
+    name: "index",
+    files: Files::PerTable {
+        folders: &[TableRole::base().name(), TableRole::query().name(), PACKS],
+        kinds: &["batches", "keys", "pages"],
+    },
+    built_by: Some("index"),
+    stale: Some((Note::IndexStale, RuleCode::IndexStale)),
+    invalid: RuleCode::IndexInvalid,
+};
 
 /// A folder of shards whose rows have keys: IDs, or the digests of packed payloads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum KeyedTable {
+    /// `base` or `query`.
     Objects(TableRole),
+    /// The packs of payloads.
     Packs,
 }
 
 impl KeyedTable {
+    /// Every table that an index describes.
     pub const ALL: [Self; 3] = [Self::Objects(TableRole::base()), Self::Objects(TableRole::query()), Self::Packs];
 
+    /// The folder of the table's shards.
     pub fn folder(self) -> &'static str {
         match self {
             Self::Objects(role) => role.name(),
@@ -37,6 +48,7 @@ impl KeyedTable {
         }
     }
 
+    /// The schema of the table's shards.
     pub fn schema(self, manifest: &Manifest) -> SchemaRef {
         match self {
             Self::Objects(role) => manifest.table_schema(role),
@@ -44,39 +56,25 @@ impl KeyedTable {
         }
     }
 
-    fn file(self, content: &str) -> String {
-        format!("{FOLDER}/{}.{content}.arrow", self.folder().trim_start_matches("assets/"))
-    }
-
-    /// Says where each batch of the shards is.
+    /// The index's file that says where each batch of the shards is.
     pub fn batches_file(self) -> String {
-        self.file("batches")
+        INDEX.table_file(self.folder(), "batches")
     }
 
-    /// Has the sorted keys, each with its row. Its batches are called pages.
+    /// The index's file of sorted keys, each with its row. Its batches are called pages.
     pub fn keys_file(self) -> String {
-        self.file("keys")
+        INDEX.table_file(self.folder(), "keys")
     }
 
-    /// Says where each page is, and with which key it starts.
+    /// The index's file that says where each page is, and with which key it starts.
     pub fn pages_file(self) -> String {
-        self.file("pages")
-    }
-
-    pub fn files(self) -> [String; 3] {
-        [self.batches_file(), self.keys_file(), self.pages_file()]
+        INDEX.table_file(self.folder(), "pages")
     }
 }
 
 /// Whether an index may have a file at `path`.
 pub fn is_index_file(path: &str) -> bool {
-    let is_of_table = |table: &KeyedTable| table.files().iter().any(|file| file == path);
-    path.starts_with(FOLDER) && (path == DESCRIPTION || KeyedTable::ALL.iter().any(is_of_table))
-}
-
-/// Whether adding an index leaves the file at `path` as it is.
-pub fn is_unchanged_by_index(path: &str) -> bool {
-    path != FILE_LIST && !is_index_file(path)
+    INDEX.has_file(path)
 }
 
 /// The key in a row of a keyed table, or of a page.
@@ -89,28 +87,20 @@ pub fn key_at(batch: &RecordBatch, row: usize) -> &[u8] {
     }
 }
 
-/// `index.json`. Digests are in hex.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Description {
-    pub version: u32,
-    /// The package digest from before the index was added.
-    pub earlier_digest: String,
-    /// The digest of the files that the index left as they were. `earlier_digest` holds only while this does.
-    pub other_files_digest: String,
-    /// The shards that the index describes, each with its SHA-256.
-    pub shards: BTreeMap<String, String>,
-}
-
 /// Where a batch lies, and what it holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct StoredBatch {
-    /// The shard's index.
+    /// The number in the shard's name when the index was built.
     pub shard: u32,
+    /// Where the batch starts in its shard.
     pub offset: u64,
+    /// The length of its header.
     pub header_bytes: u32,
+    /// The length of its body.
     pub body_bytes: u64,
+    /// The number of its rows.
     pub rows: u32,
-    /// Of the header and the body.
+    /// The SHA-256 of its header and body.
     pub digest: Digest,
 }
 
@@ -125,14 +115,17 @@ fn batch_fields() -> Vec<Field> {
     ]
 }
 
+/// The schema of [`KeyedTable::batches_file`].
 pub fn batches_schema() -> SchemaRef {
     Arc::new(Schema::new(batch_fields()))
 }
 
+/// The schema of [`KeyedTable::pages_file`].
 pub fn pages_schema() -> SchemaRef {
     Arc::new(Schema::new([batch_fields(), vec![required("first_key", DataType::Binary)]].concat()))
 }
 
+/// The schema of [`KeyedTable::keys_file`].
 pub fn keys_schema(table: KeyedTable) -> SchemaRef {
     let mut fields = vec![required("key", DataType::Binary), required("row", DataType::UInt32)];
     if table == KeyedTable::Packs {
@@ -144,18 +137,23 @@ pub fn keys_schema(table: KeyedTable) -> SchemaRef {
 /// What the index says of one key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct KeyEntry {
+    /// The key's row, counted from 0 across shards.
     pub row: u32,
+    /// Where the bytes are, if the key is a packed payload's digest.
     pub payload: PayloadExtent,
 }
 
 /// Where a packed payload's own bytes are in its shard. It is all zeros for an ID, or if the batch is compressed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct PayloadExtent {
+    /// Where the payload starts.
     pub offset: u64,
+    /// The payload's length.
     pub length: u32,
 }
 
 impl PayloadExtent {
+    /// The payload's bytes in its shard, if they can be read alone.
     pub fn range(self) -> Option<Range<u64>> {
         (self.length > 0).then_some(self.offset..self.offset.checked_add(self.length.into())?)
     }
@@ -184,6 +182,7 @@ impl KeyEntry {
 }
 
 impl StoredBatch {
+    /// The batch's bytes in its shard.
     pub fn range(&self) -> Range<u64> {
         self.offset..self.offset + u64::from(self.header_bytes) + self.body_bytes
     }
@@ -201,7 +200,7 @@ impl StoredBatch {
         ]
     }
 
-    /// Reads those columns, for a table of `shard_count` shards. They may come from a stranger.
+    /// Reads the untrusted columns of [`batches_schema`], for a table of `shard_count` shards.
     pub fn from_columns(columns: &RecordBatch, shard_count: usize) -> Result<Vec<Self>> {
         let shards = columns.column(0).as_primitive::<UInt32Type>();
         let offsets = columns.column(1).as_primitive::<UInt64Type>();

@@ -17,6 +17,8 @@ pub const LOOSE: &str = "assets/sha256";
 pub const SET_ASIDE: &str = "extras/set_aside_judgments.arrow";
 /// The page that the Hugging Face Hub shows as a dataset's card.
 pub const CARD: &str = "README.md";
+/// The key in a manifest's `extensions` that is this toolkit's.
+pub const EXTENSION_KEY: &str = "mvr-data";
 
 /// The path of a shard, relative to the root.
 pub fn shard_path(folder: &str, index: u64) -> String {
@@ -42,7 +44,8 @@ pub fn parse_digest(text: &[u8]) -> Option<Digest> {
 /// The URI, and the loose path, of a payload.
 pub fn payload_uri(digest: &Digest) -> String {
     let mut digits = [0; 64];
-    let _always_fits = hex::encode_to_slice(digest, &mut digits);
+    // The buffer has exactly the right length.
+    let _ = hex::encode_to_slice(digest, &mut digits);
     let digits = std::str::from_utf8(&digits).unwrap_or_default();
     [LOOSE, "/", &digits[..2], "/", digits].concat()
 }
@@ -72,47 +75,6 @@ pub fn is_relative(path: &str) -> bool {
 /// Whether `path` is `folder` or lies below it.
 pub fn is_within(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Whether a path lies in a folder of shards.
-pub fn is_in_shard_folder(path: &str) -> bool {
-    super::TableRole::all().iter().any(|role| is_within(path, role.name())) || is_within(path, PACKS)
-}
-
-/// Whether the file at `path` holds judgments.
-pub fn holds_judgments(path: &str) -> bool {
-    path == SET_ASIDE || is_within(path, super::TableRole::ground_truth().name())
-}
-
-/// Whether the file at `path` holds rows of a table, of set-aside judgments, of packs or of tokens.
-pub fn holds_rows(path: &str) -> bool {
-    path == SET_ASIDE || is_in_shard_folder(path) || super::token_files::shard_of(path).is_some()
-}
-
-/// Whether the file at `path` holds rows or a payload, or says which shards have tokens.
-pub fn holds_data(path: &str) -> bool {
-    holds_rows(path) || is_within(path, LOOSE) || path == super::token_files::DESCRIPTION
-}
-
-/// Whether the format gives this path a meaning, as opposed to a publisher's own file.
-pub fn is_reserved(path: &str) -> bool {
-    [MANIFEST, PACKAGE_DIGEST, FILE_LIST].contains(&path) || holds_data(path) || super::index::is_index_file(path)
-}
-
-/// Whether a Mac adds files of this name to the folders that it shows or copies.
-pub fn is_finder_file(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    name == ".DS_Store" || name.starts_with("._")
-}
-
-/// Whether a path lies in a folder where git or the Hub's client keeps its own records.
-pub fn is_in_client_folder(path: &str) -> bool {
-    is_within(path, ".git") || is_within(path, ".cache/huggingface")
-}
-
-/// Whether copying a package through the Hub, git or a Mac may add a file at this path.
-pub fn is_added_by_copying(path: &str) -> bool {
-    matches!(path, CARD | ".gitattributes") || is_in_client_folder(path) || is_finder_file(path)
 }
 
 #[cfg(test)]

@@ -1,0 +1,122 @@
+//! An encoding that is ready for one table.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use arrow_array::{Array, FixedSizeListArray, Float32Array, LargeListArray, RecordBatch};
+use arrow_buffer::{MutableBuffer, OffsetBuffer};
+use arrow_schema::{DataType, SchemaRef};
+
+use super::{Encoding, Integers, Quantization, TableEncoding, Trained, TrainingSet};
+use crate::error::{Error, Result, RuleCode};
+use crate::numbers::{Dtype, Matrix};
+use crate::rows::VectorColumn;
+use crate::{EmbeddedObjectSchema, Tokens, item};
+
+/// Encodes and decodes one table's vectors. The default is for plain vectors, and changes nothing. Clones are cheap.
+#[derive(Debug, Clone, Default)]
+pub struct Codec(Option<Arc<Loaded>>);
+
+#[derive(Debug)]
+struct Loaded {
+    declared: TableEncoding,
+    /// A batch never changes, so a panic cannot leave it half written.
+    codebook: AssertUnwindSafe<Option<RecordBatch>>,
+    encoding: Box<dyn Encoding>,
+}
+
+impl Codec {
+    /// The codec of a table, given its codebook if its encoding has one.
+    pub fn new(declared: &TableEncoding, codebook: Option<RecordBatch>) -> Result<Self> {
+        let Some(quantization) = declared.quantization() else { return Ok(Self::default()) };
+        if codebook.as_ref().map(RecordBatch::schema_ref) != declared.codebook_schema() {
+            return Err(Error::invalid(format!("the codebook does not have the schema that {quantization} needs")));
+        }
+        let trained = Trained { parameters: declared.parameters().clone(), codebook };
+        let encoding = (quantization.load)(declared.decoded().dimension, &trained).map_err(corrupt)?;
+        let loaded = Loaded { declared: declared.clone(), codebook: AssertUnwindSafe(trained.codebook), encoding };
+        Ok(Self(Some(Arc::new(loaded))))
+    }
+
+    /// Trains a codec on a table's objects.
+    pub fn train(quantization: Quantization, objects: &mut dyn TrainingSet) -> Result<Self> {
+        let Trained { parameters, codebook } = (quantization.train)(objects)?;
+        Self::new(&TableEncoding::quantized(quantization, objects.dimension(), parameters)?, codebook)
+    }
+
+    /// The table's encoding, or `None` for plain vectors.
+    pub fn quantized(&self) -> Option<&TableEncoding> {
+        Some(&self.0.as_ref()?.declared)
+    }
+
+    /// Whether the stored values are the vectors.
+    pub fn is_plain(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// The table's codebook, if it has one.
+    pub fn codebook(&self) -> Option<&RecordBatch> {
+        self.0.as_ref()?.codebook.as_ref()
+    }
+
+    /// How search can take stored values of this dtype as 8-bit integers, if it can.
+    pub fn as_integers(&self, stored: Dtype) -> Option<Integers> {
+        let integers = self.0.as_ref().map_or(Some(Integers::Scaled(1.0)), |loaded| loaded.encoding.as_integers());
+        integers.filter(|integers| *integers == Integers::SignBits || stored == Dtype::I8)
+    }
+
+    /// The codes of one object's values, which are written into `codes`. Plain vectors have none, and are an error.
+    pub fn encode<'a>(&self, values: &[f64], tokens: &Tokens, codes: &'a mut MutableBuffer) -> Result<Matrix<'a>> {
+        let loaded = self.0.as_ref().ok_or_else(|| Error::invalid("plain vectors have no codes"))?;
+        if values.iter().any(|value| !value.is_finite()) {
+            return Err(Error::invalid("it holds NaN or an infinity"));
+        }
+        codes.clear();
+        loaded.encoding.encode(values, tokens, codes);
+        let code = loaded.declared.stored();
+        Ok(Matrix::from_parts(codes, code.dtype, code.dimension))
+    }
+
+    /// The vectors that `stored` stands for: `stored` itself if it is plain, or else float32 values in `scratch`.
+    #[inline]
+    pub fn decode<'a>(&self, stored: Matrix<'a>, scratch: &'a mut Vec<f32>) -> Result<Matrix<'a>> {
+        let Some(loaded) = &self.0 else { return Ok(stored) };
+        scratch.clear();
+        loaded.encoding.decode(stored, scratch).map_err(corrupt)?;
+        Ok(Matrix::from_parts(bytemuck::cast_slice(scratch), Dtype::F32, loaded.declared.decoded().dimension))
+    }
+
+    /// The schema of a table's decoded rows, given the schema of its shards.
+    pub fn decoded_schema(&self, stored: &SchemaRef) -> Result<SchemaRef> {
+        let Some(declared) = self.quantized() else { return Ok(stored.clone()) };
+        EmbeddedObjectSchema::make(declared.decoded().dimension, &DataType::Float32)
+    }
+
+    /// The rows that a batch of stored rows stands for.
+    pub fn decode_batch(&self, stored: RecordBatch) -> Result<RecordBatch> {
+        let Some(loaded) = &self.0 else { return Ok(stored) };
+        let schema = self.decoded_schema(stored.schema_ref())?;
+        let column = VectorColumn::of(&stored)?;
+        let objects = (0..stored.num_rows()).map(|row| column.matrix(row));
+        let mut values = Vec::new();
+        objects.clone().try_for_each(|codes| loaded.encoding.decode(codes, &mut values)).map_err(corrupt)?;
+        // The schema was made, so the dimension fits.
+        let dimension = loaded.declared.decoded().dimension as i32;
+        let values = Arc::new(Float32Array::from(values));
+        let vectors = FixedSizeListArray::try_new(item(DataType::Float32), dimension, values, None)?;
+        let offsets = OffsetBuffer::from_lengths(objects.map(|codes| codes.rows()));
+        let lists = LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?;
+        Ok(RecordBatch::try_new(schema, vec![stored.column(0).clone(), Arc::new(lists)])?)
+    }
+}
+
+impl PartialEq for Codec {
+    /// Whether equal stored values stand for equal vectors.
+    fn eq(&self, other: &Self) -> bool {
+        self.quantized() == other.quantized() && self.codebook() == other.codebook()
+    }
+}
+/// An encoding's refusal of a code or codebook, as a broken rule.
+fn corrupt(error: Error) -> Error {
+    Error::broken(RuleCode::ShardCorrupt, error.message())
+}

@@ -1,0 +1,71 @@
+//! Whole numbers from -127 to 127, with one scale for each table.
+
+use arrow_buffer::MutableBuffer;
+use serde_json::Value;
+
+use super::{Encoding, Integers, Layout, Parameters, Trained, TrainingSet, Traits};
+use crate::Tokens;
+use crate::error::{Error, Result};
+use crate::numbers::{Dtype, Matrix, Shape};
+
+/// The range is symmetric, so -128 is left out.
+const LARGEST_CODE: f64 = 127.0;
+
+#[derive(Debug)]
+pub(super) struct Int8 {
+    scale: f32,
+}
+
+fn scale_in(parameters: &Parameters) -> Result<f32> {
+    let scale = parameters.get("scale").and_then(Value::as_f64).map(|scale| scale as f32);
+    scale.filter(|scale| scale.is_finite() && *scale > 0.0).ok_or_else(|| Error::invalid("int8 needs a scale above 0"))
+}
+
+impl Encoding for Int8 {
+    fn traits() -> Traits {
+        Traits { encodes_queries: true, is_rounding: true, ..Traits::default() }
+    }
+
+    fn layout(dimension: usize, parameters: &Parameters) -> Result<Layout> {
+        scale_in(parameters)?;
+        Ok(Layout { code: Shape { dtype: Dtype::I8, dimension }, codebook: None })
+    }
+
+    /// Finds the scale under which the table's largest value becomes 127.
+    fn train(objects: &mut dyn TrainingSet) -> Result<Trained> {
+        let mut largest: f64 = 0.0;
+        objects.visit(&mut |values, _| {
+            largest = values.iter().fold(largest, |largest, value| largest.max(value.abs()));
+            Ok(())
+        })?;
+        if largest > f64::from(f32::MAX) / 2.0 {
+            return Err(Error::invalid(format!("the value {largest:e} is too large to quantise")));
+        }
+        let scale = if largest == 0.0 { 1.0 } else { ((largest / LARGEST_CODE) as f32).max(f32::MIN_POSITIVE) };
+        Ok(Trained { parameters: Parameters::from_iter([("scale".into(), scale.into())]), codebook: None })
+    }
+
+    fn load(_: usize, trained: &Trained) -> Result<Self> {
+        Ok(Self { scale: scale_in(&trained.parameters)? })
+    }
+
+    fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
+        let scale = f64::from(self.scale);
+        codes.extend(values.iter().map(|value| (value / scale).round_ties_even() as i8));
+    }
+
+    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
+        let scale = self.scale;
+        if codes.dtype() == Dtype::I8 {
+            values.extend(codes.bytes().iter().map(|&byte| f32::from(byte as i8) * scale));
+        } else {
+            // A manifest of version 1 may give any dtype.
+            values.extend(codes.to_float64().into_iter().map(|code| code as f32 * scale));
+        }
+        Ok(())
+    }
+
+    fn as_integers(&self) -> Option<Integers> {
+        Some(Integers::Scaled(self.scale))
+    }
+}

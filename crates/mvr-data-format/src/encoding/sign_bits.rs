@@ -1,0 +1,59 @@
+//! Each value's sign, eight to a byte. The first is the highest bit. A set bit is +1, and a clear one -1.
+
+use arrow_buffer::MutableBuffer;
+
+use super::{Encoding, Integers, Layout, Parameters, Trained, TrainingSet, Traits};
+use crate::Tokens;
+use crate::error::{Error, Result};
+use crate::numbers::{Dtype, Matrix, Shape};
+
+#[derive(Debug)]
+pub(super) struct SignBits;
+
+impl Encoding for SignBits {
+    fn traits() -> Traits {
+        Traits { encodes_queries: true, ..Traits::default() }
+    }
+
+    fn layout(dimension: usize, _: &Parameters) -> Result<Layout> {
+        if !dimension.is_multiple_of(8) {
+            return Err(Error::invalid(format!("sign bits need a dimension that is a multiple of 8, not {dimension}")));
+        }
+        Ok(Layout { code: Shape { dtype: Dtype::U8, dimension: dimension / 8 }, codebook: None })
+    }
+
+    fn train(_: &mut dyn TrainingSet) -> Result<Trained> {
+        Ok(Trained::default())
+    }
+
+    fn load(_: usize, _: &Trained) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
+        let pack = |values: &[f64]| values.iter().fold(0u8, |byte, &value| byte << 1 | u8::from(value > 0.0));
+        codes.extend(values.chunks(8).map(pack));
+    }
+
+    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
+        let signs_of = |byte: u8| [7, 6, 5, 4, 3, 2, 1, 0].map(|bit| if byte >> bit & 1 == 1 { 1.0 } else { -1.0 });
+        values.extend(codes.bytes().iter().flat_map(|&byte| signs_of(byte)));
+        Ok(())
+    }
+
+    fn as_integers(&self) -> Option<Integers> {
+        Some(Integers::SignBits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_value_is_the_highest_bit() {
+        let mut values = Vec::new();
+        SignBits.decode(Matrix::new(&[0b1100_0001u8], 1).unwrap(), &mut values).unwrap();
+        assert_eq!(values, [1.0, 1.0, -1.0, -1.0, -1.0, -1.0, -1.0, 1.0]);
+    }
+}

@@ -1,0 +1,104 @@
+//! What an encoding implements.
+
+use std::fmt::Debug;
+use std::panic::RefUnwindSafe;
+
+use arrow_array::RecordBatch;
+use arrow_buffer::MutableBuffer;
+use arrow_schema::SchemaRef;
+use serde_json::{Map, Value};
+
+use crate::Tokens;
+use crate::error::Result;
+use crate::numbers::{Matrix, Shape};
+
+/// An encoding's parameters for one table, as the manifest stores them. The key `name` is taken.
+pub type Parameters = Map<String, Value>;
+
+/// A way to store each vector as a code of fixed width. A value of the type encodes and decodes one table.
+///
+/// Every method takes all the vectors of an object at once. Equal input must give equal bytes on any machine.
+pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
+    /// What jobs need to know of the encoding besides its parameters.
+    fn traits() -> Traits
+    where
+        Self: Sized;
+
+    /// How vectors of `dimension` values are stored. It refuses parameters or a dimension that cannot be used.
+    fn layout(dimension: usize, parameters: &Parameters) -> Result<Layout>
+    where
+        Self: Sized;
+
+    /// Chooses the parameters and the codebook for a table. Its memory must not grow with the table.
+    fn train(objects: &mut dyn TrainingSet) -> Result<Trained>
+    where
+        Self: Sized;
+
+    /// Prepares to encode and decode. [`Self::layout`] has accepted the parameters, and the codebook has the schema
+    /// that it named. The codebook's values may be damaged.
+    fn load(dimension: usize, trained: &Trained) -> Result<Self>
+    where
+        Self: Sized;
+
+    /// Appends the codes of an object's vectors, whose values are finite.
+    fn encode(&self, values: &[f64], tokens: &Tokens, codes: &mut MutableBuffer);
+
+    /// Appends the values that `codes` stand for. A code that the codebook lacks is an error.
+    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()>;
+
+    /// How search can take the codes as 8-bit integers. By default it cannot, and decodes them.
+    fn as_integers(&self) -> Option<Integers> {
+        None
+    }
+}
+
+/// What is true of an encoding whatever its parameters.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Traits {
+    /// Whether a conversion encodes `query` too, and not only `base`.
+    pub encodes_queries: bool,
+    /// Whether each code is one value, rounded. Then a vector of zero codes is zeros, and a conversion reports the
+    /// largest rounding error.
+    pub is_rounding: bool,
+    /// Whether training is given the objects' tokens.
+    pub trains_on_tokens: bool,
+}
+
+/// The files of an encoded table.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layout {
+    /// The dtype and width of one vector's code.
+    pub code: Shape,
+    /// The schema of the table's codebook, if it has one.
+    pub codebook: Option<SchemaRef>,
+}
+
+/// What training has chosen for a table.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Trained {
+    /// The parameters, which go into the manifest.
+    pub parameters: Parameters,
+    /// The codebook, which is stored as a side table.
+    pub codebook: Option<RecordBatch>,
+}
+
+/// Takes one object's values, vector after vector, and its tokens.
+pub type VisitObject<'a> = dyn FnMut(&[f64], &Tokens) -> Result<()> + 'a;
+
+/// The objects that an encoding is trained on.
+pub trait TrainingSet {
+    /// The number of values in one vector.
+    fn dimension(&self) -> usize;
+
+    /// Reads the objects once, in order. It may be called again for another pass.
+    fn visit(&mut self, visit: &mut VisitObject<'_>) -> Result<()>;
+}
+
+/// Codes that search's 8-bit kernels take without decoding them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Integers {
+    /// Each value is an int8 times this scale.
+    Scaled(f32),
+    /// Each byte holds eight values, the first in its highest bit. A set bit is +1, and a clear one -1.
+    SignBits,
+}

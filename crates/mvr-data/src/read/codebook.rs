@@ -1,0 +1,41 @@
+//! A table's codec, with the codebook that its encoding may need.
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::shard_lists::ShardLists;
+use crate::error::{Error, InFile, Result, RuleCode};
+use crate::format::names::is_within;
+use crate::format::side_table::Inventory;
+use crate::format::side_table::codebook::{CODEBOOK, codebook_file};
+use crate::format::{Codec, Contents, TableRole};
+use crate::shard::Shard;
+
+pub(super) fn load_codec(lists: &ShardLists, contents: &Contents, role: TableRole) -> Result<Codec> {
+    let Some(encoding) = contents.encoding(role).in_file(lists.files.root())? else { return Ok(Codec::default()) };
+    let codebook = encoding.codebook_schema().map(|schema| read_codebook(lists, contents, role, schema));
+    codebook
+        .transpose()
+        .and_then(|book| Codec::new(encoding, book))
+        .in_file(lists.files.full_name(&codebook_file(role)))
+}
+
+fn read_codebook(lists: &ShardLists, contents: &Contents, role: TableRole, schema: &SchemaRef) -> Result<RecordBatch> {
+    let path = codebook_file(role);
+    if !lists.files.has_file(&path)? {
+        return Err(Error::broken(
+            RuleCode::FileMissing,
+            format!("is absent, but {role} cannot be decoded without it"),
+        ));
+    }
+    let parts = contents.side_table(&CODEBOOK)?;
+    let is_foreign = |shard: &&String| is_within(shard, role.name()) && parts.part_of(shard).is_none();
+    if let Some(shard) = lists.listed()?.keys().find(is_foreign) {
+        return Err(Error::broken(CODEBOOK.invalid, format!("was not made for {shard}, so that cannot be decoded")));
+    }
+    let file = Shard::open(&lists.files, &path, schema)?;
+    if file.batch_count() != 1 {
+        return Err(Error::broken(CODEBOOK.invalid, "must hold exactly one batch"));
+    }
+    file.batch(0)
+}

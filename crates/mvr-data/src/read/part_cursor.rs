@@ -1,0 +1,73 @@
+//! Reads one shard's part of a side table that has a row for each object.
+
+use arrow_array::RecordBatch;
+
+use crate::error::{Error, Result, RuleCode};
+use crate::format::rows::object_ids;
+use crate::shard::Shard;
+use crate::text::quoted;
+
+/// Reads the rows of a part in order, and checks each against its object.
+///
+/// [`DataReader::open_part`](super::DataReader::open_part) gives one.
+pub struct PartCursor {
+    file: Shard,
+    check_row: fn(&RecordBatch, usize, usize) -> Result<()>,
+    invalid: RuleCode,
+    batch: Option<RecordBatch>,
+    next_batch: usize,
+    /// The next row of `batch`, or a row beyond it.
+    next_row: usize,
+}
+
+impl PartCursor {
+    pub(super) fn new(file: Shard, check_row: fn(&RecordBatch, usize, usize) -> Result<()>, invalid: RuleCode) -> Self {
+        Self { file, check_row, invalid, batch: None, next_batch: 0, next_row: 0 }
+    }
+
+    /// Passes over some rows without decoding them.
+    pub fn skip(&mut self, rows: usize) {
+        self.next_row += rows;
+    }
+
+    fn invalid(&self, message: impl std::fmt::Display) -> Error {
+        Error::broken(self.invalid, message).in_file(self.file.path())
+    }
+
+    /// Decodes the batch that holds the next row. Leaves no batch if there is no such row.
+    fn seek(&mut self) -> Result<()> {
+        let mut rows = self.batch.as_ref().map_or(0, RecordBatch::num_rows);
+        while self.next_row >= rows {
+            self.next_row -= rows;
+            self.batch = None;
+            if self.next_batch == self.file.batch_count() {
+                break;
+            }
+            rows = self.file.batch_size(self.next_batch)?.rows;
+            if self.next_row < rows {
+                self.batch = Some(self.file.batch(self.next_batch)?);
+            }
+            self.next_batch += 1;
+        }
+        Ok(())
+    }
+
+    /// The next row, as a batch and a position in it. It must be that of the object with this ID and number of vectors.
+    pub fn next_row(&mut self, id: &str, vectors: usize) -> Result<(&RecordBatch, usize)> {
+        self.seek()?;
+        let row = self.next_row;
+        self.next_row += 1;
+        let Some(batch) = self.batch.as_ref().filter(|batch| object_ids(batch).value(row) == id) else {
+            return Err(self.invalid(format!("does not have object {} in the row that its shard has", quoted(id))));
+        };
+        (self.check_row)(batch, row, vectors)
+            .map_err(|fault| self.invalid(format!("object {}: {}", quoted(id), fault.message())))?;
+        Ok((batch, row))
+    }
+
+    /// Requires that every row has been read.
+    pub fn finish(mut self) -> Result<()> {
+        self.seek()?;
+        if self.batch.is_some() { Err(self.invalid("has more rows than its shard")) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,114 @@
+//! The side tables that are written together with the shards, and their descriptions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use arrow_array::RecordBatch;
+use arrow_schema::SchemaRef;
+
+use super::WriterOptions;
+use super::folder::OpenShard;
+use super::sealer::Sealer;
+use crate::checksum::hash_files;
+use crate::error::{Error, Result};
+use crate::format::TableRole;
+use crate::format::side_table::codebook::codebook_file;
+use crate::format::side_table::{Description, SideTable};
+use crate::storage::writes;
+
+/// The staged files of side tables.
+pub(super) struct SideFiles {
+    root: PathBuf,
+    options: WriterOptions,
+    /// The shards that each side table describes, by the path of its description.
+    described: BTreeMap<String, BTreeSet<Box<str>>>,
+    /// The Arrow files, relative to the root.
+    pub(super) paths: BTreeSet<String>,
+    folders: BTreeSet<PathBuf>,
+    codebooks: BTreeMap<TableRole, RecordBatch>,
+}
+
+/// Writes a side table's description below `root`, in place of any earlier one.
+pub(crate) fn write_description(root: &Path, path: &str, description: &Description) -> Result<()> {
+    writes::remove_file(&root.join(path))?;
+    writes::write_file(&root.join(path), description.to_json().as_bytes())
+}
+
+impl SideFiles {
+    pub(super) fn new(root: &Path, options: WriterOptions) -> Self {
+        Self {
+            root: root.into(),
+            options,
+            described: BTreeMap::new(),
+            paths: BTreeSet::new(),
+            folders: BTreeSet::new(),
+            codebooks: BTreeMap::new(),
+        }
+    }
+
+    /// Makes the folder for a file, and returns the file's full path.
+    fn reserve(&mut self, path: String) -> Result<PathBuf> {
+        let full_path = self.root.join(&path);
+        if let Some(folder) = full_path.parent().filter(|folder| self.folders.insert(folder.into())) {
+            writes::create_folder(folder)?;
+        }
+        self.paths.insert(path);
+        Ok(full_path)
+    }
+
+    /// Records that a side table describes a shard.
+    pub(super) fn describe(&mut self, table: &SideTable, shard: &str) {
+        self.described.entry(table.description_file()).or_default().insert(shard.into());
+    }
+
+    /// The path for a shard's part of a side table that has a file for each shard.
+    pub(super) fn reserve_part(&mut self, table: &SideTable, shard: String) -> Result<PathBuf> {
+        self.describe(table, &shard);
+        self.reserve(table.shard_file(&shard))
+    }
+
+    /// Opens the file at [`Self::reserve_part`].
+    pub(super) fn create_part(&mut self, table: &SideTable, shard: String, schema: &SchemaRef) -> Result<OpenShard> {
+        OpenShard::create(self.reserve_part(table, shard)?, schema, self.options)
+    }
+
+    pub(super) fn has_codebook(&self, role: TableRole) -> bool {
+        self.codebooks.contains_key(&role)
+    }
+
+    /// Refuses a codebook if the table has another, since codes for both would be mixed.
+    pub(super) fn check_codebook(&self, role: TableRole, codebook: &RecordBatch) -> Result<()> {
+        if self.codebooks.get(&role).is_some_and(|earlier| earlier != codebook) {
+            return Err(Error::invalid(format!("{role} already has another codebook")));
+        }
+        Ok(())
+    }
+
+    /// Writes a table's codebook, unless it has one.
+    pub(super) fn write_codebook(
+        &mut self,
+        role: TableRole,
+        codebook: &RecordBatch,
+        sealer: &mut Sealer,
+    ) -> Result<()> {
+        if self.codebooks.insert(role, codebook.clone()).is_some() {
+            return Ok(());
+        }
+        let mut file = OpenShard::create(self.reserve(codebook_file(role))?, codebook.schema_ref(), self.options)?;
+        file.write(codebook, codebook.get_array_memory_size())?;
+        file.close(None, sealer)
+    }
+
+    /// Writes each description, so that no reader takes a part for that of another shard. The shards must be closed.
+    pub(super) fn write_descriptions(&self, sealer: &mut Sealer) -> Result<()> {
+        for (path, shards) in &self.described {
+            let shards = Vec::from_iter(shards.iter().cloned());
+            let digests =
+                hash_files(&sealer.files, &shards, |path| sealer.digests.get(&self.root.join(path)).copied())?;
+            let description = Description::new(shards.iter().map(|shard| &**shard).zip(&digests));
+            sealer.digests.extend(shards.iter().map(|shard| self.root.join(&**shard)).zip(digests));
+            write_description(&self.root, path, &description)?;
+        }
+        Ok(())
+    }
+}
