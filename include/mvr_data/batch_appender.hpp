@@ -25,7 +25,7 @@ class BatchAppender final {
     return detail::keep_warnings(detail::texts(mvr_appender_append, handle_.get(), &array, &schema), warnings);
   }
 
-  /// The same for a shared batch.
+  /// Checks and writes a shared batch. A refused batch writes nothing.
   arrow::Status append_batch(const std::shared_ptr<arrow::RecordBatch>& batch,
                              std::vector<std::string>* warnings = nullptr) {
     return batch ? append_batch(*batch, warnings) : arrow::Status::Invalid("the batch is null");

@@ -183,11 +183,11 @@ typedef struct MvrManifestKeys {
    */
   struct MvrText description;
   /**
-   * Its licence.
+   * The collection's licence.
    */
   struct MvrText license;
   /**
-   * Where it came from.
+   * Where the collection came from.
    */
   struct MvrText source;
   /**
@@ -388,7 +388,7 @@ struct MvrError *mvr_package_add_payload(const struct MvrPackage *package,
                                          struct MvrTexts **out);
 
 /**
- * The same for a file's bytes.
+ * Stores a file's bytes in a new Raw package, once however often they are given, and gives their URI.
  */
 struct MvrError *mvr_package_add_payload_file(const struct MvrPackage *package, MvrPath path, struct MvrTexts **out);
 
@@ -468,7 +468,7 @@ struct MvrError *mvr_table_contains(const struct MvrTable *table, struct MvrText
 struct MvrError *mvr_table_vectors(const struct MvrTable *table, struct MvrText id, struct MvrBuffer **out);
 
 /**
- * The same for a row, counted from 0 across shards.
+ * The decoded vectors in a row, counted from 0 across shards.
  */
 struct MvrError *mvr_table_vectors_at(const struct MvrTable *table, size_t row, struct MvrBuffer **out);
 

@@ -71,7 +71,7 @@ class DataTable {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors, handle_.get(), detail::text(id)));
   }
 
-  /// The same for a row, counted from 0 across shards.
+  /// The decoded vectors in a row, counted from 0 across shards.
   template <typename T>
   [[nodiscard]] arrow::Result<VectorView<T>> vectors_at(size_t row) const {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors_at, handle_.get(), row));
@@ -123,13 +123,13 @@ class DataTable {
     return write_table(batches, warnings);
   }
 
-  /// The same for a shared table.
+  /// Writes a shared table as exactly one shard, or nothing if any row is refused.
   arrow::Status write_table(const std::shared_ptr<arrow::Table>& table,
                             std::vector<std::string>* warnings = nullptr) const {
     return table ? write_table(*table, warnings) : arrow::Status::Invalid("the table is null");
   }
 
-  /// The same for a reader, of which one batch at a time is in memory. Its own failure comes back as itself.
+  /// Writes a reader's batches as one shard, one at a time. If the reader fails, its own status is returned.
   arrow::Status write_table(arrow::RecordBatchReader& batches, std::vector<std::string>* warnings = nullptr) const {
     const auto checked = std::make_shared<detail::CheckedReader>(batches);
     ArrowArrayStream stream{};

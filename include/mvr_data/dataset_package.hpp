@@ -59,7 +59,7 @@ class DatasetPackage final {
     return adopt(detail::handle<MvrPackage>(mvr_package_create, root.c_str(), manifest.handle_.get(), given));
   }
 
-  /// The same with a manifest file, which is copied unchanged.
+  /// Starts a package at `root` from a manifest file, which is copied unchanged.
   static arrow::Result<std::shared_ptr<DatasetPackage>> create(const std::filesystem::path& root,
                                                                const std::filesystem::path& manifest_path,
                                                                const WriterOptions& options = {}) {
@@ -87,7 +87,7 @@ class DatasetPackage final {
     return detail::one_text(mvr_package_add_payload, handle_.get(), given);
   }
 
-  /// The same for a file's bytes.
+  /// Stores a file's bytes in a new Raw package, once however often they are given, and gives their URI.
   arrow::Result<std::string> add_payload_file(const std::filesystem::path& path) {
     return detail::one_text(mvr_package_add_payload_file, handle_.get(), path.c_str());
   }

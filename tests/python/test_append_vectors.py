@@ -68,7 +68,7 @@ def test_padding_without_a_mask_is_kept_only_if_that_is_allowed(out):
     ("vectors", "cut", "cause"),
     [
         ([A], {}, "1 array for 2 IDs"),
-        (np.vstack([A, B]), {"lengths": [1, 1]}, "sum to 2, and there are 3"),
+        (np.vstack([A, B]), {"lengths": [1, 1]}, "sum to 2, but there are 3"),
         (np.vstack([A, B]), {"lengths": [1.5, 1.5]}, "whole"),
         (np.vstack([A, B]), {"lengths": [3, 0]}, "vectors-empty"),
         (np.vstack([A, B]), {}, "lengths"),

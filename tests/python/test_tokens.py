@@ -173,7 +173,9 @@ def test_tokens_that_an_earlier_convert_copied_blindly_are_not_believed(tmp_path
         assert set(tokens_in(sample).values()) == {None}
     with pytest.warns(UserWarning, match="tokens-stale"):
         mvr_data.convert(sample, out)
-    assert not (out / "extras").exists()
+    # The sample's queries are the same shard, so their tokens still hold.
+    assert not (out / "extras/tokens/base").exists()
+    assert tokens_in(out, "query") == tokens_in(package, "query")
 
 
 @pytest.mark.parametrize("metric", ["dot", "cosine", "l2"])

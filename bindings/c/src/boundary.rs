@@ -61,7 +61,7 @@ pub(crate) fn guarded(body: impl FnOnce() -> Result<()>) -> Option<Box<MvrError>
     Some(Box::new(MvrError { kind, message: CString::new(error.to_string()).unwrap_or_default() }))
 }
 
-/// As [`guarded`], and writes the body's result to `out`. A null `out` is refused before the body runs.
+/// Runs a body under [`guarded`], and writes its result to `out`. A null `out` is refused first.
 pub(crate) fn returning<T>(
     out: Option<&mut MaybeUninit<T>>,
     body: impl FnOnce() -> Result<T>,
@@ -81,7 +81,7 @@ pub(crate) fn null_pointer() -> Error {
 }
 
 pub(crate) fn role_of(number: u32) -> Result<TableRole> {
-    TableRole::all().get(number as usize).copied().ok_or_else(|| Error::invalid(format!("{number} is no role")))
+    TableRole::all().get(number as usize).copied().ok_or_else(|| Error::invalid(format!("unknown role {number}")))
 }
 
 /// A path that ends in NUL.

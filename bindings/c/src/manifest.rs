@@ -31,9 +31,9 @@ pub struct MvrManifestKeys {
     data_version: MvrText,
     /// What the collection is.
     description: MvrText,
-    /// Its licence.
+    /// The collection's licence.
     license: MvrText,
-    /// Where it came from.
+    /// Where the collection came from.
     source: MvrText,
     /// The publisher's own keys, as a JSON object.
     extensions: MvrText,

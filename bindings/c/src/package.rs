@@ -106,7 +106,7 @@ pub unsafe extern "C" fn mvr_package_add_payload(
     returning(out, || Ok(texts([non_null(package)?.package.add_payload(bytes.slice())?])))
 }
 
-/// The same for a file's bytes.
+/// Stores a file's bytes in a new Raw package, once however often they are given, and gives their URI.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mvr_package_add_payload_file(
     package: Option<&MvrPackage>,

@@ -77,7 +77,7 @@ pub unsafe extern "C" fn mvr_table_vectors(
     returning(out, || Ok(Box::new(MvrBuffer::Vectors(non_null(table)?.0.vectors(id.get()?)?))))
 }
 
-/// The same for a row, counted from 0 across shards.
+/// The decoded vectors in a row, counted from 0 across shards.
 #[unsafe(no_mangle)]
 pub extern "C" fn mvr_table_vectors_at(
     table: Option<&MvrTable>,

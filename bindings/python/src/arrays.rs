@@ -12,18 +12,18 @@ use pyo3::prelude::*;
 #[pyclass(frozen, module = "mvr_data")]
 struct MappedVectors(ObjectVectors);
 
-fn descriptor(py: Python<'_>, number: Dtype) -> PyResult<Bound<'_, PyArrayDescr>> {
+fn descriptor(py: Python<'_>, dtype: Dtype) -> PyResult<Bound<'_, PyArrayDescr>> {
     static KNOWN: [pyo3::sync::PyOnceLock<Py<PyArrayDescr>>; Dtype::ALL.len()] =
         [const { pyo3::sync::PyOnceLock::new() }; _];
-    let make = || PyArrayDescr::new(py, number.name()).map(Bound::unbind);
-    Ok(KNOWN[number as usize].get_or_try_init(py, make)?.bind(py).clone())
+    let make = || PyArrayDescr::new(py, dtype.name()).map(Bound::unbind);
+    Ok(KNOWN[dtype as usize].get_or_try_init(py, make)?.bind(py).clone())
 }
 
 pub(crate) fn read_only_view(py: Python<'_>, vectors: ObjectVectors) -> PyResult<Bound<'_, PyAny>> {
     let owner = Bound::new(py, MappedVectors(vectors))?;
     let matrix = owner.get().0.as_matrix();
     let mut shape = [matrix.rows() as npy_intp, matrix.dimension() as npy_intp];
-    let dtype = descriptor(py, matrix.dtype())?.into_dtype_ptr();
+    let numpy_dtype = descriptor(py, matrix.dtype())?.into_dtype_ptr();
     let data = matrix.bytes().as_ptr().cast_mut();
     // SAFETY: the shape and dtype cover exactly the bytes at `data`. They are not marked writable, and they live as
     // long as `owner`, which becomes the array's base. Both calls take over the reference that they are given.
@@ -31,7 +31,7 @@ pub(crate) fn read_only_view(py: Python<'_>, vectors: ObjectVectors) -> PyResult
         let array = PY_ARRAY_API.PyArray_NewFromDescr(
             py,
             get_type_object(py, NpyTypes::PyArray_Type),
-            dtype,
+            numpy_dtype,
             2,
             shape.as_mut_ptr(),
             std::ptr::null_mut(),
@@ -52,7 +52,7 @@ pub(crate) struct Array {
     _owner: Py<PyUntypedArray>,
     address: usize,
     bytes: usize,
-    number: Dtype,
+    dtype: Dtype,
     dimension: usize,
 }
 
@@ -61,19 +61,19 @@ impl<'py> FromPyObject<'_, 'py> for Array {
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = value.cast::<PyUntypedArray>()?.to_owned();
-        let dtype = array.dtype();
-        let matches_dtype = |number: &Dtype| {
-            *number != Dtype::BF16 && descriptor(value.py(), *number).is_ok_and(|known| known.is_equiv_to(&dtype))
+        let numpy_dtype = array.dtype();
+        let matches_dtype = |dtype: &Dtype| {
+            *dtype != Dtype::BF16 && descriptor(value.py(), *dtype).is_ok_and(|known| known.is_equiv_to(&numpy_dtype))
         };
-        let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {dtype}"));
-        let number = Dtype::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
+        let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {numpy_dtype}"));
+        let dtype = Dtype::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
         let dimension = match array.shape().last() {
             Some(&dimension) if array.is_c_contiguous() => dimension,
             _ => return Err(PyValueError::new_err("the array is not in C order")),
         };
         // SAFETY: `array` is a live NumPy array.
         let address = unsafe { (*array.as_array_ptr()).data }.expose_provenance();
-        Ok(Self { address, bytes: array.len() * number.width(), number, dimension, _owner: array.unbind() })
+        Ok(Self { address, bytes: array.len() * dtype.width(), dtype, dimension, _owner: array.unbind() })
     }
 }
 
@@ -85,6 +85,6 @@ impl Array {
             // the values of an array that others refer to.
             length => unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), length) },
         };
-        Matrix::from_parts(bytes, self.number, self.dimension)
+        Matrix::from_parts(bytes, self.dtype, self.dimension)
     }
 }

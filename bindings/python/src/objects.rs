@@ -13,7 +13,7 @@ pub(crate) struct Component(pub(crate) mvr_data::Component);
 
 #[pymethods]
 impl Component {
-    /// Its name within the object, such as "title".
+    /// The component's name within the object, such as "title".
     #[getter]
     fn component_id(&self) -> &str {
         &self.0.component_id
@@ -25,7 +25,7 @@ impl Component {
         &self.0.modality
     }
 
-    /// Its MIME type.
+    /// The MIME type.
     #[getter]
     fn media_type(&self) -> &str {
         &self.0.media_type
@@ -37,7 +37,7 @@ impl Component {
         &self.0.payload_uri
     }
 
-    /// Its bytes.
+    /// The component's bytes.
     fn read<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(py, &reading(py, self.0.reader(), || self.0.read())?))
     }
@@ -60,19 +60,19 @@ pub(crate) struct RawObject(pub(crate) mvr_data::RawObject);
 
 #[pymethods]
 impl RawObject {
-    /// Its ID.
+    /// The object's ID.
     #[getter]
     fn object_id(&self) -> &str {
         &self.0.object_id
     }
 
-    /// Its parts, in order.
+    /// The object's components, in order.
     #[getter]
     pub(crate) fn components(&self) -> Vec<Component> {
         self.0.components.iter().cloned().map(Component).collect()
     }
 
-    /// Its components of modality "text", in order, joined by one space.
+    /// The components of modality "text", in order, joined by one space.
     #[getter]
     fn text(&self, py: Python<'_>) -> PyResult<String> {
         let Some(first) = self.0.components.first() else { return Ok(String::new()) };

@@ -71,7 +71,7 @@ impl DatasetPackage {
 
     /// Starts one part of the package that will be at `root`. Any number of processes may each write their own.
     ///
-    /// finish() seals the part. If a sound part of that name has other content, that is a doubt, unless `replace` is set.
+    /// finish() seals the part. A sound part of that name with other content is a doubt, unless `replace` is set.
     #[staticmethod]
     #[pyo3(signature = (root, name, manifest, options=None, *, replace=false))]
     fn create_part(
@@ -87,7 +87,7 @@ impl DatasetPackage {
         py.detach(|| mvr_data::DatasetPackage::create_part(root, name, manifest.0, options)).map(Self::from).or_raise()
     }
 
-    /// Verifies the parts and publishes them as one package, in the order of their names, with numbers in numeric order.
+    /// Verifies the parts and publishes them as one package, ordered by name, with numbers in numeric order.
     ///
     /// `names` must be exactly the finished parts. If anything is wrong, every part stays as it is. With
     /// `verify=False` the vectors are not read, and a damaged part gives a package that fails its checksum.

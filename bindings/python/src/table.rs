@@ -37,7 +37,7 @@ enum Content {
     File(PathBuf),
 }
 
-/// Its ID, content, modality and media type.
+/// A new component's ID, content, modality and media type.
 #[derive(FromPyObject)]
 struct GivenComponent(PyBackedStr, Content, Option<PyBackedStr>, Option<PyBackedStr>);
 

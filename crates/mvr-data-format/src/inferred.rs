@@ -13,7 +13,7 @@ use crate::numbers::{Dtype, Shape};
 use crate::side_table::Inventory;
 use crate::text::quoted;
 
-/// These end a quantised package's scoring, so that a reader which cannot decode it does not know the scoring.
+/// The endings of a quantised package's scoring. A reader that cannot decode it then does not know the scoring.
 const SCALED: &str = "/scaled-int8";
 const SIGNS: &str = "/sign-bits";
 

@@ -83,7 +83,7 @@ pub fn schema_difference(found: &Schema, expected: &Schema) -> Option<String> {
         return Some(difference);
     }
     if !found.metadata().is_empty() {
-        return Some("the schema has metadata, and must have none".into());
+        return Some("the schema has metadata, but must have none".into());
     }
     None
 }
@@ -91,7 +91,7 @@ pub fn schema_difference(found: &Schema, expected: &Schema) -> Option<String> {
 fn fields_difference(found: &Fields, expected: &Fields, prefix: &str) -> Option<String> {
     let names = |fields: &Fields| fields.iter().map(|field| format!("{prefix}{}", field.name())).collect::<Vec<_>>();
     if names(found) != names(expected) {
-        return Some(format!("the fields are {}, and must be {}", listed(names(found)), listed(names(expected))));
+        return Some(format!("the fields are {}, but must be {}", listed(names(found)), listed(names(expected))));
     }
     let mut pairs = found.iter().zip(expected).zip(names(expected));
     pairs.find_map(|((found, expected), name)| field_difference(found, expected, &name))
@@ -109,16 +109,16 @@ fn field_difference(found: &Field, expected: &Field, name: &str) -> Option<Strin
         }
         (FixedSizeList(found, _), FixedSizeList(expected, _)) => field_difference(found, expected, &child),
         (Struct(found), Struct(expected)) => fields_difference(found, expected, &format!("{name}.")),
-        (found, expected) => (found != expected).then(|| format!("{name} is {found}, and must be {expected}")),
+        (found, expected) => (found != expected).then(|| format!("{name} is {found}, but must be {expected}")),
     };
     if type_difference.is_some() {
         return type_difference;
     }
     if found.is_nullable() {
-        return Some(format!("{name} is nullable, and must not be"));
+        return Some(format!("{name} is nullable, but must not be"));
     }
     if !found.metadata().is_empty() {
-        return Some(format!("{name} has metadata, and must have none"));
+        return Some(format!("{name} has metadata, but must have none"));
     }
     None
 }

@@ -16,7 +16,7 @@ pub struct Match {
     pub query_vector: usize,
     /// The position of the object's vector that is most like it. Of equals, it is the first.
     pub object_vector: usize,
-    /// Their similarity.
+    /// The similarity of the two vectors.
     pub similarity: f64,
     /// The query vector's token, if that is stored.
     pub query_token: Option<String>,
@@ -26,7 +26,7 @@ pub struct Match {
 
 /// The matches of a query's vectors with an object's, in order. Their similarities sum to the object's score.
 ///
-/// They are computed in float64, so the sum differs from a search's by that one's rounding. `metric` is by default
+/// They are computed in float64, so the sum differs from a search's by the search's rounding. `metric` is by default
 /// the one that the manifest's scoring stands for. What is read of the package is verified.
 pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Option<Metric>) -> Result<Vec<Match>> {
     let (package, _) = &package.verified()?;

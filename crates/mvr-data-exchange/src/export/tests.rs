@@ -1,14 +1,14 @@
 //! Each format's files, read back without our importers.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ::parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float32Type, Int16Type};
 use mvr_data::format::rows::Judgment;
-use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, RuleCode, WriterOptions};
+use mvr_data::{DatasetPackage, Doubt, Manifest, NewComponent, RuleCode, TableRole, WriterOptions};
 
 use super::*;
 use crate::fixtures::{BASE_VALUES, embedded_package, files_in, in_memory, judgment, raw_package};

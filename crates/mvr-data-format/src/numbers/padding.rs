@@ -17,7 +17,7 @@ pub fn length_from(value: f64) -> Result<usize> {
 pub fn mask_size(shape: &[usize]) -> Result<[usize; 2]> {
     match *shape {
         [objects, vectors] | [objects, vectors, 1] => Ok([objects, vectors]),
-        _ => Err(Error::invalid(format!("the mask has the shape {shape:?}, and must be (objects, vectors)"))),
+        _ => Err(Error::invalid(format!("the mask has the shape {shape:?}, but must be (objects, vectors)"))),
     }
 }
 

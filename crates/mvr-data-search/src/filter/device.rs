@@ -14,8 +14,8 @@ use half::slice::HalfFloatSliceExt;
 use mvr_data::{Error, Matrix, Result};
 use rayon::prelude::*;
 
+use super::bounds::{float32_error, rounded_up};
 use super::extent::Extent;
-use super::{float32_error, rounded_up};
 use crate::maxsim::{ObjectScratch, Objects, Space, query_values};
 
 /// Covers the products of the errors above with each other.

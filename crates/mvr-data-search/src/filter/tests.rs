@@ -123,14 +123,19 @@ proptest! {
 
 #[test]
 fn the_bounds_hold_at_the_largest_dimension() {
-    let ones = vec![1.0; super::MOST_DIMENSIONS];
+    let ones = vec![1.0; super::bounds::MOST_DIMENSIONS];
     let objects = [ones.clone(), ones.iter().map(|one| -one).collect()];
     let queries = [ones];
-    assert_bounded(&queries, &map_values(&objects, |value| value as f32), super::MOST_DIMENSIONS, Codec::default());
+    assert_bounded(
+        &queries,
+        &map_values(&objects, |value| value as f32),
+        super::bounds::MOST_DIMENSIONS,
+        Codec::default(),
+    );
     assert_bounded(
         &queries,
         &map_values(&objects, |value| (value * 128.0) as i8),
-        super::MOST_DIMENSIONS,
+        super::bounds::MOST_DIMENSIONS,
         Codec::default(),
     );
 }

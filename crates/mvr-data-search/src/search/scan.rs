@@ -33,7 +33,7 @@ const DEVICE_VALUES: usize = 1 << 28;
 #[derive(Clone, Copy)]
 pub(super) enum Filter<'a> {
     None,
-    /// For the windows on which it pays.
+    /// An 8-bit kernel, used for the windows on which it pays.
     Int8(&'static Kernel),
     Half(Device<'a>),
 }

@@ -69,7 +69,8 @@ impl BatchAppender {
 impl Drop for BatchAppender {
     fn drop(&mut self) {
         if !self.provisional {
-            let _reported_by_finish = self.close();
+            // A failure poisons the writer, so `finish` reports it.
+            let _ = self.close();
         } else if let Ok(mut slot) = self.state.lock_writer()
             && let Some(writer) = slot.as_mut()
         {

@@ -34,7 +34,7 @@ impl Checksum {
         Ok(hex::encode(HashedFiles::new(&files, &paths, |_| None)?.package_digest()))
     }
 
-    /// Hashes every file, compares it with what was sealed, and returns the digest. The error names the files that differ.
+    /// Checks every file against what was sealed, and returns the digest. The error names the files that differ.
     ///
     /// A package on a server is fetched, whatever the cache holds.
     pub fn verify(root: impl PackageSource) -> Result<String> {

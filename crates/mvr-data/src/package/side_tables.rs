@@ -21,8 +21,8 @@ type Digests = BTreeMap<Box<str>, Digest>;
 /// Verifies a local package, adds or replaces a side table that is built from its shards, and seals it again.
 ///
 /// `prepare` gets the package and the paths of its files, and does the long work. Then `write` gets a staging folder
-/// that stands for the package's root, and writes the side table's Arrow files below it. The description is added
-/// here. Returns warnings.
+/// that stands for the package's root, and writes the side table's Arrow files below it, with
+/// [`write_side_file`](crate::write::write_side_file). The description is added here. Returns warnings.
 pub fn add_side_table<T>(
     root: &Path,
     table: &SideTable,

@@ -2,11 +2,11 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-/// This many rows in a row are taken for a scan, which will want the rest of the batch too.
+/// The number of consecutive rows that are taken for a scan, which will want the rest of the batch too.
 const SCAN_LENGTH: usize = 8;
-/// After this many scattered rows, it is worth having the batch in the cache.
+/// The number of scattered rows after which the batch is worth having in the cache.
 const FIRST_THRESHOLD: usize = 16;
-/// If it is still missed, the cache is too small to keep it, so it is fetched again only rarely.
+/// The misses between later fetches. A batch that is still missed does not fit the cache, so it is fetched rarely.
 const LATER_THRESHOLD: usize = 512;
 
 /// The reads of one batch that found it neither in memory nor in the cache. Threads may race, since it is only a guess.

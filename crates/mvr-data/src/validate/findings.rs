@@ -118,7 +118,7 @@ impl Findings {
     }
 }
 
-/// Such faults can be anywhere, so one group holds them all.
+/// Whether a rule can be broken in any folder, so that one group holds all its cases.
 fn is_about_files(code: RuleCode) -> bool {
     matches!(code, RuleCode::ChecksumMismatch | RuleCode::FileName | RuleCode::LinkIgnored)
 }

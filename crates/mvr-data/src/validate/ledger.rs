@@ -53,7 +53,7 @@ pub(crate) fn check_components<'a>(id: &str, parts: impl Iterator<Item = Compone
             invalid(&|| "component_id and modality must not be empty".into());
         }
         if !is_media_type(part.media_type) {
-            invalid(&|| format!("{} is no MIME type, such as image/png", quoted(part.media_type)));
+            invalid(&|| format!("{} is not a MIME type, such as image/png", quoted(part.media_type)));
         }
         names.push(part.component_id);
     }

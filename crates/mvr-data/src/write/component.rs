@@ -7,7 +7,7 @@ use crate::format::media::{PLAIN_TEXT, media_type_of, modality_of};
 use crate::format::names::Digest;
 use crate::storage::read_file_start;
 
-/// One part of a new Raw object.
+/// One piece of a new Raw object's content.
 #[derive(Debug, Clone, Copy)]
 pub struct NewComponent<'a> {
     pub(crate) component_id: &'a str,

@@ -7,6 +7,7 @@ use arrow_array::{ArrayRef, BinaryArray, RecordBatch};
 use arrow_schema::SchemaRef;
 use rayon::prelude::*;
 
+use super::side_tables::write_side_file;
 use crate::error::Result;
 use crate::format::index::{KeyEntry, KeyedTable, StoredBatch, batches_schema, keys_schema, pages_schema};
 use crate::progress;
@@ -32,9 +33,7 @@ pub(crate) fn write_table_index(root: &Path, table: KeyedTable, survey: &Survey)
 }
 
 fn write_one_batch(path: &Path, schema: SchemaRef, columns: Vec<ArrayRef>) -> Result<()> {
-    let mut file = ShardWriter::create(path, &schema, Compression::None)?;
-    file.write(&RecordBatch::try_new(schema, columns)?)?;
-    file.close()
+    write_side_file(path, &schema, [Ok(RecordBatch::try_new(schema.clone(), columns)?)])
 }
 
 /// Writes the keys in order, and returns the first of each page.

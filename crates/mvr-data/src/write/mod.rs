@@ -53,6 +53,7 @@ pub use options::{JudgmentOptions, WriterOptions};
 pub use padding::PaddingCheck;
 pub(crate) use payloads::Payload;
 pub(crate) use side_tables::write_description;
+pub use side_tables::write_side_file;
 pub use token_columns::tokens_of_column;
 pub use vectors::Vectors;
 pub(crate) use writer::{AppenderId, Writer};

@@ -23,7 +23,7 @@ fn refuse(message: impl std::fmt::Display) -> Error {
 }
 
 fn wrong_type(array: &dyn Array, wanted: &str) -> Error {
-    refuse(format!("holds {}, and must hold {wanted}", array.data_type()))
+    refuse(format!("holds {}, but must hold {wanted}", array.data_type()))
 }
 
 fn require_no_nulls(array: &dyn Array) -> Result<()> {
@@ -65,7 +65,7 @@ fn in_schema_order<'a>(
     let arranged: Vec<_> = wanted.iter().filter_map(|field| Some(&arrays[found.find(field.name())?.0])).collect();
     if arranged.len() != wanted.len() || names.len() != wanted.len() {
         let wanted = listed(wanted.iter().map(|field| field.name()));
-        return Err(refuse(format!("the {noun} are {}, and must be {wanted}", listed(names))));
+        return Err(refuse(format!("the {noun} are {}, but must be {wanted}", listed(names))));
     }
     Ok(arranged)
 }
@@ -155,7 +155,7 @@ impl NestedVectors {
     pub fn of(array: &dyn Array) -> Result<Self> {
         let (lengths, vectors) = flatten(array)?;
         if vectors.data_type().is_numeric() && !vectors.is_empty() {
-            return Err(refuse("holds one vector an object, and must hold a list of vectors an object"));
+            return Err(refuse("holds one vector for each object, but must hold a list of vectors for each"));
         }
         let (dimensions, values) = flatten(&vectors)?;
         require_no_nulls(&values)?;
@@ -188,7 +188,7 @@ fn converted_vectors(array: &dyn Array, shape: Shape, ids: &StringArray) -> Resu
 }
 
 pub(super) fn wrong_dimension(found: usize, wanted: usize) -> Error {
-    refuse(format!("its vectors have dimension {found}, and the package's have {wanted}"))
+    refuse(format!("its vectors have dimension {found}, but the package's have {wanted}"))
 }
 
 pub(super) fn vector_array(lengths: &[usize], values: Buffer, shape: Shape) -> Result<ArrayRef> {

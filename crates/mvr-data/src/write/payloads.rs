@@ -77,7 +77,7 @@ pub(super) struct PayloadStore {
     has_folder: [bool; 256],
     pub(super) loose_files: u64,
     pub(super) packs: ShardFolder,
-    /// With `lengths` and `data`, the pack's next batch.
+    /// The digests of the pack's next batch, whose payloads are in `lengths` and `data`.
     digests: FixedSizeBinaryBuilder,
     lengths: Vec<usize>,
     data: Vec<u8>,

@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::format::TableRole;
 use crate::format::side_table::codebook::codebook_file;
 use crate::format::side_table::{Description, SideTable};
+use crate::shard::{Compression, ShardWriter};
 use crate::storage::writes;
 
 /// The staged files of side tables.
@@ -28,6 +29,16 @@ pub(super) struct SideFiles {
     codebooks: BTreeMap<TableRole, RecordBatch>,
 }
 
+/// Writes an uncompressed Arrow file of a side table that [`add_side_table`](crate::add_side_table) is staging.
+pub fn write_side_file(
+    path: &Path,
+    schema: &SchemaRef,
+    batches: impl IntoIterator<Item = Result<RecordBatch>>,
+) -> Result<()> {
+    let mut file = ShardWriter::create(path, schema, Compression::None)?;
+    batches.into_iter().try_for_each(|batch| file.write(&batch?))?;
+    file.close()
+}
 /// Writes a side table's description below `root`, in place of any earlier one.
 pub(crate) fn write_description(root: &Path, path: &str, description: &Description) -> Result<()> {
     writes::remove_file(&root.join(path))?;

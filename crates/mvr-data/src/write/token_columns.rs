@@ -40,27 +40,28 @@ fn integers(column: &dyn Array) -> Result<Vec<i64>> {
     downcast_integer_array!(
         column => column.values().iter().map(|&value| narrow(value.into())).collect(),
         _ if column.is_empty() => Ok(Vec::new()),
-        other => Err(refuse(format!("holds {other}, and must hold integers"))),
+        other => Err(refuse(format!("holds {other}, but must hold integers"))),
     )
 }
 
 fn texts(column: &dyn Array) -> Result<Vec<String>> {
     if column.data_type().is_integer() {
-        return Err(refuse("holds integers, and must hold text; numbers are token IDs"));
+        return Err(refuse("holds integers, but must hold text; numbers are token IDs"));
     }
     Ok(text_column(column)?.iter().flatten().map(String::from).collect())
 }
 
 fn positions(values: &dyn Array) -> Result<Vec<u32>> {
-    let position = |value: i64| u32::try_from(value).map_err(|_| refuse(format!("{value} is no position in a text")));
+    let position =
+        |value: i64| u32::try_from(value).map_err(|_| refuse(format!("{value} is not a position in a text")));
     integers(values)?.into_iter().map(position).collect()
 }
 
 fn fractions(values: &dyn Array) -> Result<Vec<f32>> {
     require_no_nulls(values)?;
-    let (number, bytes) = Dtype::values_of(values)?;
+    let (dtype, bytes) = Dtype::values_of(values)?;
     let mut wide = Vec::new();
-    widen(&bytes, number, &mut wide);
+    widen(&bytes, dtype, &mut wide);
     Ok(wide.into_iter().map(|value| value as f32).collect())
 }
 
@@ -76,7 +77,7 @@ fn places<T: Copy + Default, const N: usize>(
     }
     let (lengths, values) = flatten(&filter(column, &is_given.clone().into())?)?;
     if let Some(&length) = lengths.iter().find(|&&length| length != N) {
-        return Err(refuse(format!("an entry has {}, and must have {N}", counted(length, "number"))));
+        return Err(refuse(format!("an entry has {}, but must have {N}", counted(length, "number"))));
     }
     for (row, place) in is_given.set_indices().zip(read(&values)?.as_chunks().0) {
         places[row] = *place;
@@ -110,8 +111,8 @@ mod tests {
     fn values_that_would_be_misread_are_refused() {
         let numbers = UInt16Array::from(vec![Some(1), None]);
         let refusals = [
-            (spans(&[Some(&[1, 2, 3]), Some(&[4])]), "has 3 numbers, and must have 2"),
-            (spans(&[Some(&[-1, 2])]), "-1 is no position"),
+            (spans(&[Some(&[1, 2, 3]), Some(&[4])]), "has 3 numbers, but must have 2"),
+            (spans(&[Some(&[-1, 2])]), "-1 is not a position"),
             (tokens_of_column("token_id", &Float64Array::from(vec![1.5])), "must hold integers"),
             (tokens_of_column("token_id", &numbers), "holds a null"),
             (tokens_of_column("token", &numbers.slice(0, 1)), "must hold text"),

@@ -14,11 +14,11 @@ pub enum Vectors<'a> {
     Each(&'a [Matrix<'a>]),
     /// All objects' vectors in one matrix, and how many are each object's.
     Flat(Matrix<'a>, &'a [usize]),
-    /// The same number of vectors for each object, all of which are kept.
+    /// An equal number of vectors for each object, all of which are kept.
     Padded(Matrix<'a>),
-    /// The same number for each object, and for every vector whether it is kept.
+    /// An equal number of vectors for each object, and for every vector whether it is kept.
     Masked(Matrix<'a>, &'a [bool]),
-    /// The same number for each object, and how many are kept: the first, or the last if only zeros precede them.
+    /// An equal number of vectors for each object, and how many are kept: the first, or the last after zeros.
     Trimmed(Matrix<'a>, &'a [usize]),
 }
 
@@ -119,7 +119,7 @@ impl Vectors<'_> {
                 let sum = lengths.iter().fold(0usize, |sum, length| sum.saturating_add(*length));
                 if sum != all.rows() {
                     let vectors = counted(all.rows(), "vector");
-                    return Err(Error::invalid(format!("the lengths sum to {sum}, and there are {vectors}")));
+                    return Err(Error::invalid(format!("the lengths sum to {sum}, but there are {vectors}")));
                 }
                 Ok(())
             }

@@ -5,13 +5,13 @@ use std::ops::Range;
 use mvr_data::Matrix;
 
 use super::kernel::{Kernel, Panels};
+use crate::filter::bounds::float32_error;
 use crate::filter::extent::Extent;
-use crate::filter::float32_error;
 use crate::maxsim::{Space, query_values};
 
 /// A query's part in the bound.
 pub(super) struct RoundedQuery {
-    /// Its vectors' places in the block.
+    /// The places of the query's vectors in the block.
     pub(super) lanes: Range<usize>,
     /// s
     pub(super) step: f64,
