@@ -77,7 +77,7 @@ class DataTable {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_vectors_at, handle_.get(), row));
   }
 
-  /// An object's values as they are stored: for a quantised package, its codes. `T` must be the package's dtype.
+  /// An object's values as they are stored: for a quantised package, its codes. `T` must be their dtype.
   template <typename T>
   [[nodiscard]] arrow::Result<VectorView<T>> stored_vectors(std::string_view id) const {
     return view<T>(detail::handle<MvrBuffer>(mvr_table_stored_vectors, handle_.get(), detail::text(id)));

@@ -17,7 +17,10 @@ use crate::{Tokens, item};
 /// What each vector stands for. A shard without a part has no tokens.
 pub const TOKENS: SideTable = SideTable {
     name: "tokens",
-    files: Files::PerShard { schema, check_row: |batch, row, vectors| tokens_at(batch, row).check(vectors) },
+    files: Files::PerShard {
+        schema,
+        check_row: |batch, row, vectors| checked_tokens_at(batch, row, vectors).map(drop),
+    },
     built_by: None,
     stale: Some((Note::TokensStale, RuleCode::TokensStale)),
     invalid: RuleCode::TokensInvalid,
@@ -79,18 +82,20 @@ fn groups<T: ArrowPrimitiveType, const N: usize>((entries, range): (&ArrayRef, R
     values.as_chunks().0[range].to_vec()
 }
 
-/// The tokens in one row of a batch that has the [`schema`].
-pub fn tokens_at(batch: &RecordBatch, row: usize) -> Tokens {
+/// The tokens in one row of a batch that has the [`schema`], checked for an object of this many vectors.
+pub fn checked_tokens_at(batch: &RecordBatch, row: usize, vectors: usize) -> Result<Tokens> {
     let numbers =
         |(entries, range): (&ArrayRef, Range<usize>)| entries.as_primitive::<Int64Type>().values()[range].to_vec();
     let texts = |(entries, range): (&ArrayRef, Range<usize>)| {
         let texts = entries.as_string::<i32>();
         range.map(|at| texts.value(at).to_owned()).collect()
     };
-    Tokens {
+    let tokens = Tokens {
         token_ids: entries_at(batch, "token_id", row).map(numbers),
         tokens: entries_at(batch, "token", row).map(texts),
         spans: entries_at(batch, "span", row).map(groups::<UInt32Type, 2>),
         boxes: entries_at(batch, "box", row).map(groups::<Float32Type, 4>),
-    }
+    };
+    tokens.check(vectors)?;
+    Ok(tokens)
 }

@@ -113,7 +113,8 @@ proptest! {
         assert_bounded(&queries, &map_values(&objects, |value| (value * 255.0) as u8), dimension, Codec::default());
         let integers = map_values(&objects, |value| (value * 128.0) as i8);
         assert_bounded(&queries, &integers, dimension, Codec::default());
-        assert_bounded(&queries, &integers, dimension, codec_of(Quantization::Int8, dimension, 1.3 * 2f64.powi(scale_exponent)));
+        let scaled = codec_of(Quantization::Int8, dimension, 1.3 * 2f64.powi(scale_exponent));
+        assert_bounded(&queries, &integers, dimension, scaled);
         if dimension.is_multiple_of(8) {
             let bits = map_values(&objects, |value| (value.to_bits() >> 44) as u8);
             assert_bounded(&queries, &bits, dimension, codec_of(Quantization::Binary, dimension, 1.0));

@@ -52,17 +52,21 @@ impl PartCursor {
         Ok(())
     }
 
-    /// The next row, as a batch and a position in it. It must be that of the object with this ID and number of vectors.
-    pub fn next_row(&mut self, id: &str, vectors: usize) -> Result<(&RecordBatch, usize)> {
+    /// The next row, as a batch and a position in it. It must belong to the object with this ID and number of vectors.
+    pub fn next_row(&mut self, id: &str, vectors: usize) -> Result<(RecordBatch, usize)> {
+        let check_row = self.check_row;
+        self.read_next(id, |batch, row| check_row(batch, row, vectors).map(|()| (batch.clone(), row)))
+    }
+
+    /// Reads the next row, which must belong to the object with this ID. `read` checks it, in place of the side table.
+    pub(super) fn read_next<T>(&mut self, id: &str, read: impl FnOnce(&RecordBatch, usize) -> Result<T>) -> Result<T> {
         self.seek()?;
         let row = self.next_row;
         self.next_row += 1;
         let Some(batch) = self.batch.as_ref().filter(|batch| object_ids(batch).value(row) == id) else {
             return Err(self.invalid(format!("does not have object {} in the row that its shard has", quoted(id))));
         };
-        (self.check_row)(batch, row, vectors)
-            .map_err(|fault| self.invalid(format!("object {}: {}", quoted(id), fault.message())))?;
-        Ok((batch, row))
+        read(batch, row).map_err(|fault| self.invalid(format!("object {}: {}", quoted(id), fault.message())))
     }
 
     /// Requires that every row has been read.

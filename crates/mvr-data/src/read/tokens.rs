@@ -6,14 +6,14 @@ use arrow_schema::{Schema, SchemaRef};
 use super::{DataReader, PartCursor, Table};
 use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, object_ids};
-use crate::format::side_table::tokens::{self, TOKENS, TokenRows, tokens_at};
+use crate::format::side_table::tokens::{self, TOKENS, TokenRows, checked_tokens_at};
 use crate::format::{TableRole, Tokens};
 use crate::numbers::Matrix;
 use crate::progress;
 use crate::shard::Shard;
 
 fn next_tokens(cursor: &mut PartCursor, id: &str, vectors: usize) -> Result<Tokens> {
-    cursor.next_row(id, vectors).map(|(batch, row)| tokens_at(batch, row))
+    cursor.read_next(id, |batch, row| checked_tokens_at(batch, row, vectors))
 }
 
 /// Reads tokens by ID. It keeps its place, so objects that are asked for in their order cost one pass over the file.
