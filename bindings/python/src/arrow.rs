@@ -35,8 +35,11 @@ pub(crate) fn to_schema(py: Python<'_>, schema: SchemaRef) -> PyResult<Bound<'_,
 }
 
 pub(crate) fn to_stream(py: Python<'_>, scanner: mvr_data::BatchReader) -> PyResult<Bound<'_, PyCapsule>> {
-    let stream =
-        if scanner.is_remote() { scanner.into_c_stream_with(next_or_interrupt) } else { scanner.into_c_stream() };
+    let stream = if scanner.reads_are_costly() {
+        scanner.into_c_stream_with(next_or_interrupt)
+    } else {
+        scanner.into_c_stream()
+    };
     PyCapsule::new_with_value(py, stream, c"arrow_array_stream")
 }
 

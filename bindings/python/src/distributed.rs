@@ -7,15 +7,16 @@ use mvr_data::storage::ClaimToken;
 use mvr_data::threads::{ProcessBound, locked};
 use mvr_data::{Error, PackageSource, Result};
 use mvr_data_exchange::EmbedJob as Job;
+use mvr_data_exchange::commands::{Embed, Scope, Search};
+use mvr_data_remote::Location;
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 
 use crate::arguments::Given;
-use crate::arrow::Batches;
-use crate::arrow::{to_schema, to_table};
+use crate::arrow::{Batches, to_schema, to_table};
 use crate::commands::written;
 use crate::embed::encoder;
-use crate::errors::{OrRaise, warn};
-use crate::errors::{Warnings, WithWarnings};
+use crate::errors::{OrRaise, Warnings, WithWarnings, warn};
 use crate::host::with_host;
 use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
@@ -23,9 +24,6 @@ use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
 use crate::values::Count;
 use crate::vocabulary::Role;
-use mvr_data_exchange::commands::{Embed, Scope, Search};
-use mvr_data_remote::Location;
-use pyo3::types::PyDict;
 
 /// The driver's side of an embedding. It holds the claim on the saved work until it is closed.
 #[pyclass(frozen, module = "mvr_data._native")]

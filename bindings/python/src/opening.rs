@@ -28,5 +28,5 @@ pub(crate) fn reading<T: Send>(
     reader: &mvr_data::DataReader,
     read: impl FnOnce() -> Result<T> + Send,
 ) -> PyResult<T> {
-    if reader.files().is_remote() { supervised(py, read) } else { py.detach(read).or_raise() }
+    if reader.files().reads_are_costly() { supervised(py, read) } else { py.detach(read).or_raise() }
 }

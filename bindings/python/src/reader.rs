@@ -76,7 +76,7 @@ pub(crate) struct BatchReader {
     scanner: Mutex<Option<mvr_data::BatchReader>>,
     process: Process,
     /// Whether a batch may take so long that it needs Ctrl-C.
-    is_remote: bool,
+    is_costly: bool,
 }
 
 impl BatchReader {
@@ -92,8 +92,8 @@ impl BatchReader {
 
 impl From<mvr_data::BatchReader> for BatchReader {
     fn from(scanner: mvr_data::BatchReader) -> Self {
-        let is_remote = scanner.is_remote();
-        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)), process: Process::current(), is_remote }
+        let is_costly = scanner.reads_are_costly();
+        Self { schema: scanner.schema(), scanner: Mutex::new(Some(scanner)), process: Process::current(), is_costly }
     }
 }
 
@@ -115,7 +115,7 @@ impl BatchReader {
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
         let next_batch = || self.lock_scanner()?.as_mut().ok_or_else(handed_over)?.next_batch().or_raise();
-        let batch = if self.is_remote { supervised(py, || Ok(next_batch()))?? } else { py.detach(next_batch)? };
+        let batch = if self.is_costly { supervised(py, || Ok(next_batch()))?? } else { py.detach(next_batch)? };
         match batch {
             Some(batch) => to_batch(py, batch).map(Some),
             None => Ok(None),

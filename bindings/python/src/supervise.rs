@@ -5,9 +5,8 @@ use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 use mvr_data::error::catch_bugs;
-use mvr_data::progress;
 use mvr_data::threads::Process;
-use mvr_data::{Error, ErrorKind, Progress, Result};
+use mvr_data::{Error, ErrorKind, Progress, Result, progress};
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 

@@ -97,7 +97,11 @@ impl DataTable {
         if !reader.is_indexed(role) {
             warn(py, Vec::from_iter(supervised(py, || reader.prepare_lookups(role))?))?;
         }
-        if reader.files().is_remote() { supervised(py, || lookup(&self.table)) } else { lookup(&self.table).or_raise() }
+        if reader.files().reads_are_costly() {
+            supervised(py, || lookup(&self.table))
+        } else {
+            lookup(&self.table).or_raise()
+        }
     }
 }
 

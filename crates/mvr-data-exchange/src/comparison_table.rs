@@ -2,9 +2,8 @@
 
 use mvr_data::Error;
 use mvr_data::text::{in_columns, markdown, printable, quoted};
-use strum::EnumString;
-
 use mvr_data_search::{Cell, Comparison};
+use strum::EnumString;
 
 /// How a [`Comparison`] is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use mvr_data::add_index;
-use mvr_data::{DataReader, Result};
+use mvr_data::{DataReader, Result, add_index};
 
 use crate::Report;
 

@@ -1,16 +1,16 @@
 //! The judgments that a run is scored against, as a user gives them.
 
-use mvr_data::options::{Argument, Kind};
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use mvr_data::format::rows::judgments;
+use mvr_data::options::{Argument, Kind};
 use mvr_data::{DataReader, Error, PackageSource, Qrels, Result, TableRole};
+use mvr_data_files::Notes;
+use mvr_data_remote::Location;
 
 use crate::qrels::{self, QrelsOptions, is_package};
 use crate::runs::RunInput;
-use mvr_data_files::Notes;
-use mvr_data_remote::Location;
 
 /// Where judgments come from.
 pub enum Judgments {

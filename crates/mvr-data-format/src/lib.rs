@@ -22,15 +22,17 @@ pub mod text;
 mod tokens;
 mod vector_dtypes;
 
+pub use arrow_array;
+pub use arrow_schema;
 pub use contents::Contents;
 pub use encoding::{Codec, Quantization, TableEncoding};
 pub use error::{Allow, Doubt, Error, ErrorKind, Note, Notice, NoticeCode, Result, RuleCode, Severity};
 pub use manifest::{Manifest, PackageKind, VectorConfig};
 pub use provenance::Provenance;
 pub use role::TableRole;
-pub use schema::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema};
-pub use schema::{component_fields, item, pack_schema, schema_difference};
+pub use schema::{
+    EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, component_fields, item, pack_schema, schema_difference,
+};
 pub use side_table::index;
 pub use tokens::Tokens;
 pub use vector_dtypes::VectorDtypes;
-pub use {arrow_array, arrow_schema};

@@ -2,7 +2,8 @@
 //!
 //! Options are given here by their flags' names, such as `id-column`.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The way in which a front end's users write options.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,8 @@
 //! Uploads a package.
 
-use mvr_data::options;
 use std::path::Path;
 
-use mvr_data::{Error, PackageSource, Report, Result, spelling};
+use mvr_data::{Error, PackageSource, Report, Result, options, spelling};
 
 use crate::address::{Address, Place};
 use crate::cloud;
@@ -14,7 +13,7 @@ options! {
     /// How a package is pushed.
     #[derive(Debug, Clone)]
     pub struct PushOptions {
-        /// Stop if the repository on the Hub exists and is public. A new one is private anyway, unless `public` is given.
+        /// Stop if the repository on the Hub exists and is public. A new one is private unless `public` is given.
         pub private: bool,
         /// Create the repository on the Hub as public. If it exists and is private, stop.
         pub public: bool,

@@ -27,7 +27,7 @@ impl Upload {
             return Err(Error::refused(RuleCode::ChecksumMissing, message).in_file(files.full_name(FILE_LIST)));
         };
         // Files from a server are checked as they are read.
-        if !files.is_remote() && VerifiedFiles::of(files)?.list.package_digest() != list.package_digest() {
+        if !files.verifies_reads() && VerifiedFiles::of(files)?.list.package_digest() != list.package_digest() {
             let message = format!("is out of date, and an address needs it; {refresh} renews it, under a new digest");
             return Err(Error::refused(RuleCode::ChecksumInvalid, message).in_file(files.full_name(FILE_LIST)));
         }

@@ -90,10 +90,8 @@ pub fn matches_to_batch(matches: &[Match]) -> Result<RecordBatch> {
 
 #[cfg(test)]
 mod tests {
-    use mvr_data::Matrix;
-
     use mvr_data::arrow_schema::DataType;
-    use mvr_data::{DatasetPackage, Manifest, Vectors};
+    use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors};
 
     use super::*;
 

@@ -21,12 +21,15 @@ pub mod threads;
 pub mod validate;
 pub mod write;
 
+pub use arrow_array;
+pub use arrow_buffer;
+pub use arrow_schema;
 pub use error::{Allow, Doubt, Error, ErrorKind, Note, Notice, NoticeCode, Result, RuleCode, Severity};
 pub use format::{
     EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, Provenance, RawObjectSchema, TableRole, Tokens,
-    VectorConfig, VectorDtypes,
+    VectorConfig, VectorDtypes, error, limits, numbers, spelling, text,
 };
-pub use format::{error, limits, numbers, spelling, text};
+pub use half;
 pub use index::{Labels, Qrels};
 pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use mvr_data_format as format;
@@ -41,4 +44,3 @@ pub use read::{
 pub use shard::Compression;
 pub use validate::{Difference, Examples, Issue, TableDifference, ValidateOptions, ValidationReport, diff, validate};
 pub use write::{JudgmentOptions, NewComponent, Vectors, WriterOptions};
-pub use {arrow_array, arrow_buffer, arrow_schema, half};

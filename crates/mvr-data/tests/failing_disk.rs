@@ -2,7 +2,8 @@
 #![allow(clippy::unwrap_used)]
 
 use std::io;
-use std::sync::atomic::{AtomicIsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicIsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::storage::writes::{self, Step};

@@ -1,21 +1,18 @@
 //! The `compare` command.
 
+use std::path::{Path, PathBuf};
+
+use mvr_data::options::{Argument, Kind};
+use mvr_data::text::quoted;
+use mvr_data::{Allow, Error, ErrorKind, Result, request};
+use mvr_data_files::Notes;
+use mvr_data_search::{CompareOptions, Comparer, Comparison};
+
 use crate::command::{Command, Host};
 use crate::comparison_table::TableFormat;
 use crate::judgments::{Judgments, absent_queries};
-use mvr_data::options::{Argument, Kind};
-use mvr_data::{ErrorKind, request};
-use std::path::{Path, PathBuf};
-
-use mvr_data::text::quoted;
-use mvr_data::{Allow, Error, Result};
-use mvr_data_search::Comparer;
-use mvr_data_search::{CompareOptions, Comparison};
-
-use crate::runs::RunInput;
-use crate::runs::{Origin, doubt_unless_judged};
+use crate::runs::{Origin, RunInput, doubt_unless_judged};
 use crate::{QrelsOptions, RunOptions};
-use mvr_data_files::Notes;
 
 /// One of the runs that are compared.
 pub struct NamedRun {

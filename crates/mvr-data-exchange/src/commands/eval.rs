@@ -1,18 +1,17 @@
 //! The `eval` command.
 
-use crate::command::{Command, Host};
-use crate::judgments::{Judgments, absent_queries};
-use mvr_data::options::{Argument, Kind};
-use mvr_data::{request, spelling};
 use std::path::PathBuf;
 
 use mvr_data::error::InFile;
-use mvr_data::{Allow, Error, Result};
+use mvr_data::options::{Argument, Kind};
+use mvr_data::{Allow, Error, Result, request, spelling};
+use mvr_data_files::Notes;
 use mvr_data_search::{EvalOptions, Evaluation, evaluate, evaluate_exact};
 
+use crate::command::{Command, Host};
+use crate::judgments::{Judgments, absent_queries};
 use crate::qrels::QrelsOptions;
 use crate::runs::{self, Origin, RunInput, RunOptions};
-use mvr_data_files::Notes;
 
 request! {
     /// Score a run as trec_eval does, or against an exact run.

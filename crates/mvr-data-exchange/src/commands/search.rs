@@ -1,17 +1,14 @@
 //! The `search` command.
 
-use crate::command::needs_python;
-use crate::command::{Command, Host};
-use mvr_data::numbers::Dtype;
-use mvr_data::options::{Argument, Kind};
-use mvr_data::{PackageSource, request};
 use std::path::PathBuf;
 
-use mvr_data::{Allow, Error, Matrix, Result};
+use mvr_data::numbers::Dtype;
+use mvr_data::options::{Argument, Kind};
+use mvr_data::{Allow, Error, Matrix, PackageSource, Result, request};
 use mvr_data_remote::Location;
-use mvr_data_search::Run;
-use mvr_data_search::{Found, SearchOptions};
+use mvr_data_search::{Found, Run, SearchOptions};
 
+use crate::command::{Command, Host, needs_python};
 use crate::runs::{Origin, RunInput, RunOptions, RunWriter};
 
 /// The part of a search that one call does.

@@ -5,6 +5,8 @@ use std::path::Path;
 use mvr_data::error::InFile;
 use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
+use mvr_data_files::Notes;
+use mvr_data_files::paths::is_readme_or_licence;
 
 use super::convert_options::ConvertOptions;
 use super::copy::{copy_file, copy_object, copy_vectors, own_files};
@@ -14,8 +16,6 @@ use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::publish::publish;
-use mvr_data_files::Notes;
-use mvr_data_files::paths::is_readme_or_licence;
 
 /// What only a conversion has to say.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use arrow_schema::DataType;
-use mvr_data::{WriterOptions, options};
-
 use mvr_data::format::Quantization;
+use mvr_data::{WriterOptions, options};
 
 options! {
     /// What a conversion changes.

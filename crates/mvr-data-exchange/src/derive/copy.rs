@@ -4,10 +4,10 @@ use mvr_data::checksum::Tree;
 use mvr_data::error::InFile;
 use mvr_data::format::names;
 use mvr_data::format::rows::{Judgment, VectorColumn, judgments, object_ids};
-use mvr_data::progress;
 use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::{
     DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole, Tokens, Vectors,
+    progress,
 };
 
 /// Calls `visit` with each object of a Raw table. Progress is reported under the name `step`.

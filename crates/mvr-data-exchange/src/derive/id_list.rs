@@ -4,14 +4,12 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use mvr_data::index::KeyIndex;
-use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{DataReader, Doubt, Error, Note, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Note, Result, TableRole, spelling};
+use mvr_data_files::lists::visit_ids;
+use mvr_data_files::{Notes, Tally};
 
 use crate::QrelsFile;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
-use mvr_data_files::lists::visit_ids;
 
 /// The listed IDs of each table. `None` for a table that the list says nothing of.
 #[derive(Default)]

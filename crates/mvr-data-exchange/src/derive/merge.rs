@@ -1,18 +1,18 @@
 //! Several packages as one.
 
-use mvr_data::{DataReader, options};
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use mvr_data::checksum::hash_files;
 use mvr_data::error::InFile;
+use mvr_data::format::TableEncoding;
 use mvr_data::index::KeyIndex;
-use mvr_data::spelling;
 use mvr_data::text::{listed, quoted};
 use mvr_data::{
-    DataTable, DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, PackageSource, Provenance, Result,
-    RuleCode, TableRole, WriterOptions,
+    DataReader, DataTable, DatasetPackage, Doubt, Error, Manifest, Note, Notice, PackageKind, PackageSource,
+    Provenance, Result, RuleCode, TableRole, WriterOptions, options, spelling,
 };
+use mvr_data_files::Notes;
 
 use super::copy::{copy_file, copy_object, copy_vectors, own_files};
 use super::provenance::{Verified, create_derived, inherited_provenance};
@@ -21,8 +21,6 @@ use super::{visit_raw, visit_with_tokens};
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
 use crate::publish::publish;
-use mvr_data::format::TableEncoding;
-use mvr_data_files::Notes;
 
 options! {
     /// How packages are joined.

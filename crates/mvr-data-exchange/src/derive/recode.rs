@@ -4,10 +4,9 @@ use arrow_buffer::MutableBuffer;
 use mvr_data::format::encoding::{TrainingSet, VisitObject};
 use mvr_data::format::{Codec, TableEncoding};
 use mvr_data::numbers::{self, Dtype, Shape, widen};
-use mvr_data::spelling;
 use mvr_data::text::counted;
 use mvr_data::{
-    DataReader, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole, Tokens,
+    DataReader, Doubt, Error, Manifest, Matrix, Notice, PackageKind, Provenance, Result, TableRole, Tokens, spelling,
 };
 use mvr_data_files::Tally;
 use serde_json::json;

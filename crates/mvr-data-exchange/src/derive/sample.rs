@@ -10,12 +10,12 @@ use mvr_data::index::KeyIndex;
 use mvr_data::read::choose_split;
 use mvr_data::text::counted;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
+use mvr_data_files::Notes;
 use serde_json::{Map, Value};
 
 use super::convert_options::ConvertOptions;
 use super::copy::copy_judgments_if;
 use super::id_list::IdList;
-use mvr_data_files::Notes;
 
 /// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
 /// depends only on the seed and the ID, so a Raw package and its Embedded one give the same sample.

@@ -1,18 +1,17 @@
 //! A package whose vectors a user's function has changed.
 
-use mvr_data::options;
 use std::path::Path;
 
 use arrow_schema::DataType;
 use mvr_data::checksum::sha256;
 use mvr_data::format::TableEncoding;
 use mvr_data::numbers::{Dtype, Shape};
-use mvr_data::spelling;
 use mvr_data::text::counted;
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Error, Matrix, Note, PackageKind, PackageSource, Provenance, Result, TableRole,
-    Tokens, Vectors, WriterOptions,
+    Tokens, Vectors, WriterOptions, options, spelling,
 };
+use mvr_data_files::{Notes, Tally};
 use serde_json::{Value, json};
 
 use super::Encoded;
@@ -21,8 +20,6 @@ use super::drift::{Drift, keeps_places};
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use crate::Report;
 use crate::publish::publish;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
 
 options! {
     /// Which vectors a function changes, and how they are stored.
@@ -87,8 +84,8 @@ pub fn transform(
     for &role in &changed {
         visit_decoded(reader, role, "transforming", |id, matrix, tokens| {
             let mut result = Encoded::default();
-            let filled = result.add_batch(std::iter::once(id.to_owned()), |result| function(matrix, result));
-            filled.map_err(|error| error.reworded(|message| message.replace("the encoder", "the function")))?;
+            result.producer = Some("the function");
+            result.add_batch(std::iter::once(id.to_owned()), |result| function(matrix, result))?;
             result
                 .objects()
                 .try_for_each(|(vectors, own_tokens)| output.add(role, id, (matrix, &tokens), (vectors, own_tokens)))

@@ -7,13 +7,12 @@ use std::path::Path;
 use mvr_data::storage::writes;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Doubt, Note, PackageKind, RawObject, Result, TableRole};
+use mvr_data_files::json::{self, Entries};
+use mvr_data_files::output::write_with;
+use mvr_data_files::{Notes, Tally};
 
 use super::judgments::{file_name, write_beir};
 use crate::derive::visit_raw;
-use mvr_data_files::Notes;
-use mvr_data_files::Tally;
-use mvr_data_files::json::{self, Entries};
-use mvr_data_files::output::write_with;
 
 /// The components that BEIR's records cannot hold as they are.
 #[derive(Default)]

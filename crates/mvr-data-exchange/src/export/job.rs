@@ -7,16 +7,15 @@ use mvr_data::error::InFile;
 use mvr_data::format::Codec;
 use mvr_data::format::names::{MANIFEST, holds_data, holds_judgments};
 use mvr_data::format::side_table::codebook::codebook_file;
-use mvr_data::options;
 use mvr_data::read::choose_split;
 use mvr_data::storage::{Staging, writes};
 use mvr_data::text::quoted;
-use mvr_data::{Allow, Error, PackageSource, Result, TableRole};
+use mvr_data::{Allow, Error, PackageSource, Result, TableRole, options};
+use mvr_data_files::Notes;
 use strum::EnumString;
 
 use super::{beir, judgments, npy, parquet, tokens};
 use crate::Report;
-use mvr_data_files::Notes;
 
 /// What an export writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString)]

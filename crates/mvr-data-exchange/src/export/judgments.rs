@@ -9,7 +9,6 @@ use mvr_data::format::rows::Judgment;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{counted, quoted};
 use mvr_data::{DataReader, Error, JudgmentOptions, Note, Result};
-
 use mvr_data_files::Notes;
 use mvr_data_files::output::{trec_word, write_with};
 

@@ -8,13 +8,13 @@ use mvr_data::format::{Codec, TableEncoding};
 use mvr_data::numbers::Dtype;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, PackageKind, Result, TableRole};
+use mvr_data_files::Notes;
+use mvr_data_files::lists::begins_like_json;
+use mvr_data_files::output::write_with;
 use npyz::{DType, WriteOptions, WriterBuilder};
 
 use super::judgments::{file_name, write_trec};
 use crate::derive::visit_embedded;
-use mvr_data_files::Notes;
-use mvr_data_files::lists::begins_like_json;
-use mvr_data_files::output::write_with;
 
 /// Starts an npy file. The values follow as the shards hold them: little-endian, in C order.
 pub(super) fn write_header(file: &mut impl Write, dtype: Dtype, shape: &[u64]) -> Result<()> {

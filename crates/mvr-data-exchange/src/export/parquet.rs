@@ -11,10 +11,8 @@ use arrow_buffer::{Buffer, OffsetBuffer};
 use arrow_schema::{DataType, Field};
 use mvr_data::format::Codec;
 use mvr_data::format::rows::{VectorColumn, components, judgments};
-use mvr_data::progress;
 use mvr_data::write::flatten;
-use mvr_data::{DataReader, PackageKind, Result, TableRole};
-
+use mvr_data::{DataReader, PackageKind, Result, TableRole, progress};
 use mvr_data_files::output::ParquetFile;
 
 /// Rows are handed to the encoder about this many bytes at a time, however large a shard's batches are.

@@ -6,11 +6,11 @@ use std::path::Path;
 use mvr_data::numbers::Dtype;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Note, Result, TableRole, Tokens};
+use mvr_data_files::Notes;
+use mvr_data_files::output::{ParquetFile, write_with};
 
 use super::npy::write_header;
 use crate::derive::visit_with_tokens;
-use mvr_data_files::Notes;
-use mvr_data_files::output::{ParquetFile, write_with};
 
 /// Which of the columns of tokens a table's objects have.
 struct Coverage {

@@ -1,9 +1,8 @@
 //! Makes a Raw package from a collection on the Hub.
 
-use mvr_data::options;
 use std::path::Path;
 
-use mvr_data::Result;
+use mvr_data::{Result, options};
 use mvr_data_remote::{CollectionFiles, DataFile, HubCollection};
 
 use super::collection::{Collection, import_collection};

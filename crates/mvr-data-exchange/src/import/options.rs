@@ -1,14 +1,12 @@
 //! What every import takes, and the manifest that follows from it.
 
-use mvr_data::options;
 use std::path::{Path, PathBuf};
 
-use mvr_data::{Error, Manifest, PackageKind, Provenance, Result, WriterOptions};
-use mvr_data::{LoadManifest, spelling};
-
-use crate::QrelsOptions;
+use mvr_data::{Error, LoadManifest, Manifest, PackageKind, Provenance, Result, WriterOptions, options, spelling};
 use mvr_data_files::Notes;
 use mvr_data_files::quoting::Quoting;
+
+use crate::QrelsOptions;
 
 options! {
     /// What every import takes.

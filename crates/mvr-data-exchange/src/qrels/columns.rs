@@ -3,17 +3,16 @@
 use mvr_data::format::rows::Judgment;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
+use mvr_data_files::names::{self, MappingCache};
+use mvr_data_files::pairs::{OBJECTS, QUERIES};
+use mvr_data_files::record::{Field, Place, Value};
+use mvr_data_files::roles::{ColumnRole, NamedRoles};
+use mvr_data_files::{Notes, json};
 
 use super::file::QrelsInput;
 use super::labels::LabelReader;
 use super::layout::QrelsTable;
 use super::names::{LABEL_LISTS, LABELS, OBJECT_LISTS, ROUNDS, ROW_IDS, advice};
-use mvr_data_files::Notes;
-use mvr_data_files::json;
-use mvr_data_files::names::{self, MappingCache};
-use mvr_data_files::pairs::{OBJECTS, QUERIES};
-use mvr_data_files::record::{Field, Place, Value};
-use mvr_data_files::roles::{ColumnRole, NamedRoles};
 
 /// Takes each judgment of a file. Its errors get the row's place.
 pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;

@@ -6,7 +6,6 @@ use mvr_data::format::rows::Judgment;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, Note, Result, RuleCode};
-
 use mvr_data_files::Notes;
 use mvr_data_files::record::{Origins, Place};
 

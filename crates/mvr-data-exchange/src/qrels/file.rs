@@ -4,13 +4,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use mvr_data::options::{Argument, Kind};
 use mvr_data::text::quoted;
 use mvr_data::{Doubt, Result};
-
-use mvr_data::options::{Argument, Kind};
-use mvr_data_files::Input;
-use mvr_data_files::Notes;
 use mvr_data_files::paths::{data_files_in, several_splits, split_in_name};
+use mvr_data_files::{Input, Notes};
 
 /// A file of judgments in any form of table, or a folder of such files.
 #[derive(Debug, Clone, PartialEq, Eq)]

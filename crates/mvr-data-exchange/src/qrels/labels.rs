@@ -3,9 +3,8 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use mvr_data::spelling;
 use mvr_data::text::quoted;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, spelling};
 
 /// Parses `2`, `2.0` or `2e0`. Nothing is rounded or wrapped.
 fn whole_number(text: &str) -> Option<i16> {

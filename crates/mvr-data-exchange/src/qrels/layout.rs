@@ -5,9 +5,6 @@ use std::path::Path;
 
 use mvr_data::Result;
 use mvr_data::text::counted;
-
-use super::labels::LabelReader;
-use super::names::{OBJECT_LISTS, ROW_IDS, advice};
 use mvr_data_files::Notes;
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, width};
@@ -17,6 +14,9 @@ use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_u
 use mvr_data_files::record::Visit;
 use mvr_data_files::roles::ColumnRoles;
 use mvr_data_files::table::TableKind;
+
+use super::labels::LabelReader;
+use super::names::{OBJECT_LISTS, ROW_IDS, advice};
 
 pub(super) struct QrelsTable<'a> {
     pub(super) roles: Option<&'a ColumnRoles>,

@@ -1,20 +1,18 @@
 //! One pass over a file of judgments.
 
 use mvr_data::format::rows::Judgment;
-use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{Doubt, Error, Result};
+use mvr_data::{Doubt, Error, Result, spelling};
+use mvr_data_files::Notes;
+use mvr_data_files::record::Place;
+use mvr_data_files::roles::{ColumnRole, ColumnRoles};
+use mvr_data_files::table::Table;
 
 use super::columns::{JudgmentRows, VisitJudgment};
 use super::file::QrelsInput;
 use super::labels::LabelReader;
 use super::layout::QrelsTable;
 use super::options::QrelsOptions;
-use mvr_data::options::Argument;
-use mvr_data_files::Notes;
-use mvr_data_files::record::Place;
-use mvr_data_files::roles::{ColumnRole, ColumnRoles};
-use mvr_data_files::table::Table;
 
 const HIGHEST_USUAL_LABEL: i16 = 100;
 

@@ -9,7 +9,6 @@ use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, holds_judgmen
 use mvr_data::index::QrelsBuilder;
 use mvr_data::read::choose_split;
 use mvr_data::{Allow, DataReader, Notice, PackageSource, Qrels, Result, TableRole};
-
 use mvr_data_files::Notes;
 
 use super::distinct::Distinct;

@@ -1,17 +1,15 @@
 //! From rows with named columns to a run's results.
 
-use arrow_array::builder::ArrayBuilder;
-use mvr_data::spelling;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{Error, Result};
-
-use super::layout::RunTable;
-use super::names::{DISTANCES, RANKS, SCORES, TREC_TAG, advice};
-use super::order::RowsAsRead;
+use mvr_data::{Error, Result, spelling};
 use mvr_data_files::names::{self, MappingCache};
 use mvr_data_files::pairs::{OBJECTS, QUERIES};
 use mvr_data_files::record::Field;
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
+
+use super::layout::RunTable;
+use super::names::{DISTANCES, RANKS, SCORES, TREC_TAG, advice};
+use super::order::RowsAsRead;
 
 /// What orders a query's results.
 #[derive(Clone, Copy)]

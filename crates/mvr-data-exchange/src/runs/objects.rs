@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use mvr_data::text::counted;
 use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, TableRole};
-
-use super::origin::Origin;
 use mvr_data_files::Tally;
 use mvr_data_search::Run;
+
+use super::origin::Origin;
 
 const CAUSES: &str = "the run may hold row numbers, or be of another collection";
 const CURE: &str = "give it the package's IDs, as make_run does";
@@ -42,15 +42,15 @@ fn check_objects(run: &Run, package: &DataReader) -> Result<Option<Notice>> {
         Ok(())
     })?;
 
-    let is_remote = package.files().is_remote();
-    if is_remote && !package.has_index()? {
+    let is_costly = package.files().reads_are_costly();
+    if is_costly && !package.has_index()? {
         // The IDs lie among the vectors, which are not worth fetching.
         let message = format!("none of the run's objects is judged; {CAUSES}; {CURE}");
         return Ok((!is_known.contains(&true)).then(|| Notice::new(Doubt::ObjectsMissing, message)));
     }
-    let step = if is_remote { listed.next_number().div_ceil(REMOTE_LOOKUPS) } else { 1 };
+    let step = if is_costly { listed.next_number().div_ceil(REMOTE_LOOKUPS) } else { 1 };
     let drawn = || listed.numbers().step_by(step);
-    let visited = if is_remote {
+    let visited = if is_costly {
         let ids: HashSet<_> = drawn().map(|number| listed.text(number)).collect();
         package.visit_present_ids(TableRole::base(), &ids, &mut mark)
     } else {

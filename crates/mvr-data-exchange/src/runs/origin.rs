@@ -1,8 +1,7 @@
 //! Which package a search's run is of. A table and a Parquet file carry that in their schema's metadata.
 
 use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result};
-use mvr_data_search::Run;
-use mvr_data_search::{Metric, SearchOptions};
+use mvr_data_search::{Metric, Run, SearchOptions};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -8,8 +8,7 @@ use mvr_data::{Doubt, Notice, Result};
 
 use super::{RunOptions, read_run};
 use crate::commands::{Eval, Search};
-use crate::fixtures::request;
-use crate::fixtures::{embedded_package, raw_package};
+use crate::fixtures::{embedded_package, raw_package, request};
 use crate::import::fixtures::*;
 use crate::{Command, Host, RunInput};
 

@@ -3,15 +3,14 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use arrow_array::cast::AsArray;
 use mvr_data::error::InFile;
 use mvr_data::storage::Staging;
 use mvr_data::{DataReader, ErrorKind, Result};
+use mvr_data_files::output::{ParquetFile, trec_word, write_with};
+use mvr_data_files::paths::extension;
 use mvr_data_search::{Coverage, Run};
 
 use super::origin::Origin;
-use mvr_data_files::output::{ParquetFile, trec_word, write_with};
-use mvr_data_files::paths::extension;
 
 /// The last column of a TREC run that `search` wrote. Its [`Coverage`] follows after a hyphen, if it has one.
 const RUN_NAME: &str = "mvrdata";

@@ -4,10 +4,9 @@ use std::fmt::Display;
 
 use serde_json::{Map, Value};
 
-use crate::Quantization;
 use crate::error::{Error, Result, RuleCode};
-use crate::limits;
 use crate::text::quoted;
+use crate::{Quantization, limits};
 
 pub(super) type Keys = Map<String, Value>;
 

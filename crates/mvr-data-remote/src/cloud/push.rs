@@ -201,11 +201,11 @@ impl Destination<'_> {
 
 #[cfg(test)]
 mod tests {
-    use mvr_data::storage::CacheFolder;
     use std::path::Path;
 
     use futures::executor::block_on;
     use mvr_data::DataReader;
+    use mvr_data::storage::CacheFolder;
     use object_store::memory::InMemory;
 
     use super::*;

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use mvr_data::format::names::payload_digest;
-use mvr_data::spelling;
-use mvr_data::{Error, Result};
+use mvr_data::{Error, Result, spelling};
 
 /// The Hub serves a reader this many files in five minutes.
 const MOST_LOOSE_PAYLOADS: usize = 3000;

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use mvr_data::spelling;
 use mvr_data::text::counted;
-use mvr_data::{Doubt, Error, Note, Notice, Result};
+use mvr_data::{Doubt, Error, Note, Notice, Result, spelling};
 
 use super::options::EvalOptions;
 use super::queries::{Evaluation, over_queries};
@@ -89,9 +88,10 @@ fn recall(exact: Ranking<'_>, hits: Ranking<'_>, depth: usize) -> f64 {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::Allow;
+
     use super::*;
     use crate::fixtures::run_of;
-    use mvr_data::Allow;
 
     const TIED: [(&str, &str, f64); 4] = [("q", "a", 3.0), ("q", "b", 2.0), ("q", "c", 2.0), ("q", "d", 1.0)];
 

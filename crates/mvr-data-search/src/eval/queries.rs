@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mvr_data::spelling;
 use mvr_data::text::{counted, listed};
-use mvr_data::{Doubt, Error, Note, Notice, Result};
+use mvr_data::{Doubt, Error, Note, Notice, Result, spelling};
 
 use super::measure::Measure;
 use super::options::EvalOptions;

@@ -1,9 +1,8 @@
 //! How two vectors are compared.
 
 use mvr_data::error::InFile;
-use mvr_data::spelling;
 use mvr_data::text::quoted;
-use mvr_data::{DataReader, Error, Result, TableRole};
+use mvr_data::{DataReader, Error, Result, TableRole, spelling};
 use strum::{EnumString, IntoStaticStr};
 
 /// The similarity of two vectors.

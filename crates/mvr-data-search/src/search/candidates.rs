@@ -1,7 +1,8 @@
 //! The query-object pairs to rerank. They are indexed by object, so that the package is still read in order.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::text::{counted, quoted};
 

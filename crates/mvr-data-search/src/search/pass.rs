@@ -2,9 +2,8 @@
 
 use std::sync::OnceLock;
 
-use mvr_data::progress;
 use mvr_data::text::quoted;
-use mvr_data::{Error, Matrix, Result, RuleCode};
+use mvr_data::{Error, Matrix, Result, RuleCode, progress};
 use pulp::Arch;
 use rayon::prelude::*;
 

@@ -1,13 +1,13 @@
 //! Which queries a search takes, checked before any object is read.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::error::InFile;
 use mvr_data::format::TableEncoding;
-use mvr_data::spelling;
 use mvr_data::text::{counted, listed, quoted};
-use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole, spelling};
 
 use super::candidates::Candidates;
 use super::other_queries::doubt_unlike_queries;

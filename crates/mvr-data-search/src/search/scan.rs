@@ -7,8 +7,7 @@ use std::cell::LazyCell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mvr_data::threads::on_threads;
-use mvr_data::{DataReader, progress};
-use mvr_data::{Matrix, Result, TableRole};
+use mvr_data::{DataReader, Matrix, Result, TableRole, progress};
 use rayon::prelude::*;
 
 use super::candidates::Candidates;

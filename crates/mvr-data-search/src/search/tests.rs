@@ -1,6 +1,5 @@
 //! Whole searches, against plain loops.
 
-use crate::Metric;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;
@@ -11,6 +10,7 @@ use mvr_data::{
 use tempfile::TempDir;
 
 use super::*;
+use crate::Metric;
 use crate::fixtures::run_of;
 
 const DIMENSION: usize = 3;

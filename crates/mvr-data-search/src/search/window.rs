@@ -6,8 +6,7 @@ use arrow_array::RecordBatch;
 use mvr_data::format::rows::{VectorColumn, object_ids};
 use mvr_data::shard::Shard;
 use mvr_data::text::quoted;
-use mvr_data::{DataReader, Matrix, Result, TableRole};
-use mvr_data::{Error, progress};
+use mvr_data::{DataReader, Error, Matrix, Result, TableRole, progress};
 use rayon::prelude::*;
 
 /// Mapped batches take no memory. This many bytes of them are held, so that they are still in the page cache when

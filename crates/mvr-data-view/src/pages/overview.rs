@@ -85,7 +85,7 @@ impl Charts {
     fn add_package(&mut self, site: &Site, package: &DataReader, counts_all: bool) -> Result<()> {
         let count_all = OverviewLink { all: Some(true) };
         // Even a sample costs a request for each payload, or a batch of vectors for each stretch.
-        if package.files().is_remote() && !counts_all {
+        if package.files().reads_are_costly() && !counts_all {
             self.count_all = Some(count_all.href());
             return Ok(());
         }

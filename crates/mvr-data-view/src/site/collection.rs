@@ -105,7 +105,7 @@ impl Collection {
     /// What reading all of a package's objects would download. A single shard is fetched without asking.
     pub(crate) fn fetch_to_scan(&self, package: &DataReader) -> Option<Fetch> {
         let shards = package.table_info(TableRole::base()).shards.len();
-        let must_ask = package.files().is_remote() && shards > 1 && !self.may_fetch_tables.load(Relaxed);
+        let must_ask = package.files().reads_are_costly() && shards > 1 && !self.may_fetch_tables.load(Relaxed);
         must_ask.then(|| Fetch { address: package.root_path().display().to_string(), shards, is_for_lookup: false })
     }
 

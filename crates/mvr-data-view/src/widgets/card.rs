@@ -58,7 +58,7 @@ impl Card {
             self.remark = "Not in the package".into();
         } else if let Some(object) = collection.content(side, id)? {
             self.fill_with_content(side, &object)?;
-        } else if side == Side::Queries || !package.files().is_remote() {
+        } else if side == Side::Queries || !package.files().reads_are_costly() {
             // From a server, each object would cost a batch of vectors.
             let text = package.tokens(side.role(), id)?.map(|tokens| tokens_as_text(&tokens));
             self.excerpt = shortened(&text.unwrap_or_default(), EXCERPT_CHARS);

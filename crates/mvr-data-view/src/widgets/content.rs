@@ -51,7 +51,8 @@ impl Content {
             )?);
         }
         // Vectors are not fetched from a server just to be counted.
-        let embedded = collection.embedded().filter(|embedded| object.is_none() || !embedded.files().is_remote());
+        let embedded =
+            collection.embedded().filter(|embedded| object.is_none() || !embedded.files().reads_are_costly());
         let mut is_found = object.is_some();
         if let Some(embedded) = embedded {
             let vectors = collection.vectors(side, id)?;

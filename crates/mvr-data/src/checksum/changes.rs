@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use super::stored::{unless_malformed, visit_valid_lines};
 use super::{HashedFiles, digest_of, stored_digest};
 use crate::error::{Doubt, Note, Notice, Result};
-use crate::format::index::is_index_file;
-use crate::format::names::{Digest, FILE_LIST, MANIFEST, holds_data, is_reserved};
+use crate::format::names::{Digest, FILE_LIST, MANIFEST, holds_data, is_rebuildable, is_reserved};
 use crate::storage::PackageFiles;
 use crate::text::{counted, listed};
 
@@ -66,7 +65,7 @@ fn differences_from_list(hashed: &HashedFiles<'_>, mut sealed: BTreeMap<String, 
                     "its manifest.json has changed, and is sealed as it is now",
                 ));
             }
-            Some(_) if holds_data(path) || is_index_file(path) => changed.push(path),
+            Some(_) if holds_data(path) || is_rebuildable(path) => changed.push(path),
             None if holds_data(path) => added.push(path),
             _ => {}
         }

@@ -45,7 +45,7 @@ impl<'a> Queue<'a> {
             }
         }
         // Bytes make a smoother progress bar, but asking a small payload for its size costs as much as hashing it.
-        let counts_files = files.is_remote() || wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
+        let counts_files = files.reads_are_costly() || wanted.iter().any(|&number| paths[number].starts_with(LOOSE));
         Self { files, paths, wanted, taken: AtomicUsize::new(0), digests: Mutex::new(digests), counts_files }
     }
 
@@ -136,7 +136,7 @@ pub fn hash_files(
     let queue = Queue::new(files, paths, known);
     let worthwhile_lanes = queue.begin();
     // Lanes would hold many fetched files at once, past the bound of their cache.
-    let all_lanes = worthwhile_lanes.min(if files.is_remote() { 1 } else { MOST_OPEN_FILES });
+    let all_lanes = worthwhile_lanes.min(if files.reads_are_costly() { 1 } else { MOST_OPEN_FILES });
     let work = |thread: rayon::BroadcastContext<'_>| queue.work(all_lanes.div_ceil(thread.num_threads()));
     on_all_cores(|| rayon::broadcast(work).into_iter().collect::<Result<()>>())?;
     Ok(queue.into_digests())

@@ -158,6 +158,14 @@ impl Storage for VerifyingStorage {
         true
     }
 
+    fn reads_are_costly(&self) -> bool {
+        self.files().reads_are_costly()
+    }
+
+    fn copies_reads(&self) -> bool {
+        self.files().copies_reads()
+    }
+
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
         let remembered = &self.0.remembered;
         let file = self.current_version(path);

@@ -115,7 +115,7 @@ fn parts(components: Vec<Component>) -> Result<Vec<ComponentView>> {
 
 /// From a server, each excerpt costs a batch, or without an index the whole table.
 fn most_excerpts(reader: &DataReader) -> Result<usize> {
-    if !reader.files().is_remote() {
+    if !reader.files().reads_are_costly() {
         return Ok(usize::MAX);
     }
     let is_raw = reader.manifest().package_kind() == PackageKind::Raw;

@@ -66,7 +66,7 @@ pub trait Argument: Sized + 'static {
 macro_rules! named_arguments {
     ($($type:ty),*) => {$(
         impl $crate::options::Argument for $type {
-            fn parse(name: &str) -> $crate::Result<Self> {
+            fn parse(name: &str) -> $crate::error::Result<Self> {
                 name.trim().parse()
             }
         }

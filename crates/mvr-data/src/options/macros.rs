@@ -48,7 +48,7 @@ macro_rules! request {
             fn read(
                 group: &$crate::options::Parameter,
                 arguments: &mut $crate::options::Arguments,
-            ) -> $crate::Result<Option<Self>> {
+            ) -> $crate::error::Result<Option<Self>> {
                 Ok(Some(Self {
                     $($field: {
                         let field = $crate::options::Parameter::new(stringify!($field), &[])

@@ -8,8 +8,7 @@ use once_cell::race::OnceBox;
 use crate::error::{Error, Result};
 use crate::format::Manifest;
 use crate::read::DataReader;
-use crate::threads::ProcessBound;
-use crate::threads::locked;
+use crate::threads::{ProcessBound, locked};
 use crate::write::Writer;
 
 pub(super) struct State {

@@ -1,6 +1,7 @@
 //! Decides between fetching one packed payload and fetching the batch around it, which is thousands of times larger.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The number of consecutive rows that are taken for a scan, which will want the rest of the batch too.
 const SCAN_LENGTH: usize = 8;

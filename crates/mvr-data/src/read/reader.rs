@@ -309,7 +309,7 @@ impl DataReader {
     /// The number of a table's rows, unless counting would fetch objects, as from a server without an index.
     pub fn known_row_count(&self, role: TableRole) -> Result<Option<usize>> {
         if role != TableRole::ground_truth()
-            && self.files().is_remote()
+            && self.files().reads_are_costly()
             && !self.contents().side_table(&INDEX)?.is_unchanged_in(role.name())
         {
             return Ok(None);

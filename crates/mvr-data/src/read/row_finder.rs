@@ -15,8 +15,7 @@ use crate::format::rows::VectorColumn;
 use crate::progress;
 use crate::shard::Shard;
 use crate::storage::PackageFiles;
-use crate::threads::PerProcess;
-use crate::threads::locked;
+use crate::threads::{PerProcess, locked};
 
 /// Compressed batches cost their decompressed size.
 const CACHED_BYTES: u64 = 128 << 20;

@@ -54,8 +54,8 @@ impl BatchReader {
     }
 
     /// Whether a batch may take long to come, as from a server.
-    pub fn is_remote(&self) -> bool {
-        self.files.is_remote()
+    pub fn reads_are_costly(&self) -> bool {
+        self.files.reads_are_costly()
     }
 
     /// The next batch. An error is returned again on every later call, so that it can never pass for the end.

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_buffer::{Buffer, MutableBuffer};
 use memmap2::Mmap;

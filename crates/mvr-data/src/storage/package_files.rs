@@ -76,11 +76,6 @@ impl PackageFiles {
         Ok(self.metadata(path)?.is_some_and(|found| found.kind == EntryKind::File))
     }
 
-    /// Whether each read is costly, as from a server, so that a job should read nothing that it can do without.
-    pub fn is_remote(&self) -> bool {
-        self.reads_are_costly()
-    }
-
     /// The length of the file at `path`, if it is known. It is for progress bars, which are no reason to fail.
     pub fn length_hint(&self, path: &str) -> Option<u64> {
         self.metadata(path).ok()??.length

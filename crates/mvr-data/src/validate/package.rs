@@ -1,7 +1,5 @@
 //! Validation of a whole package, which goes on after each fault.
 
-use crate::options;
-
 use super::against::{compare_contents, compare_ids};
 use super::payloads::{Payloads, check_loose_digests};
 use super::shards::{visit_shard, visit_shards};
@@ -11,10 +9,10 @@ use crate::checksum::{self, FileList, HashedFiles, Remembered, Tree};
 use crate::error::{Result, RuleCode};
 use crate::format::names::{FILE_LIST, LOOSE, MANIFEST, SET_ASIDE, holds_rows, is_in_shard_folder, is_within};
 use crate::format::{GroundTruthSchema, TableRole};
-use crate::progress;
 use crate::read::{DataReader, PackageSource, list_shards, read_manifest};
 use crate::storage::{PackageFiles, unsafe_link};
 use crate::text::counted;
+use crate::{options, progress};
 
 options! {
     /// What [`validate`] checks beyond the checksums, the layout, the schemas and every row.

@@ -4,8 +4,9 @@ use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
 use crate::error::{Error, ErrorKind, Result, RuleCode};
 use crate::format::TableRole;
-use crate::format::names::shard_path;
-use crate::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest};
+use crate::format::names::{
+    FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest, shard_path,
+};
 use crate::format::side_table::codebook::CODEBOOK;
 use crate::read::{list_shards, read_manifest};
 use crate::storage::writes;

@@ -71,6 +71,8 @@ fn each_module_uses_only_lower_layers() {
         let depth = entry.depth() - usize::from(file.ends_with("/mod.rs"));
         for prefix in ["crate::".to_owned(), "super::".repeat(depth)] {
             for used in names_after(&code, &prefix) {
+                // The macros that `options` exports live at the root.
+                let used = if used == "request" { "options" } else { used };
                 assert!(allowed.contains(&used), "{file} uses `{used}`, which is not a layer below `{module}`");
             }
         }

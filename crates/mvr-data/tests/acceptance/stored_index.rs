@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use mvr_data::add_index;
 use mvr_data::storage::MemoryStorage;
-use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, Result, WriterOptions};
+use mvr_data::{DataReader, DatasetPackage, Manifest, NewComponent, Result, WriterOptions, add_index};
 
 /// Long enough that a few hundred fill several pages.
 fn id(number: usize) -> String {

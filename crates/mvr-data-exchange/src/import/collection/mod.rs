@@ -22,5 +22,4 @@ pub(super) use job::import;
 pub use job::{import_collection, import_with_pages};
 pub use options::{Collection, FolderAs, ObjectFiles};
 pub use pdf::{Page, PdfPages, RenderPage};
-
 pub(super) use source::ObjectSource;
