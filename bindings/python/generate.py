@@ -109,7 +109,7 @@ def wrapped(text: str, indent: int, hanging: int = 0) -> str:
 
 def function(name: str, returns: str, definition: dict[str, Any], body: str) -> str:
     by_name = {parameter["name"]: parameter for parameter in definition["parameters"]}
-    leading = [name for name, parameter in by_name.items() if parameter["is_positional"]] + definition["positional"]
+    leading = definition["positional"]
     # The doubts go last.
     keywords = sorted((name for name in by_name if name not in leading), key=lambda name: name == "allow")
     signature = [declaration(by_name[name]) for name in leading + keywords]
@@ -136,7 +136,7 @@ def ray_function(name: str, returns: str, definition: dict[str, Any]) -> str:
     # Ray decides the threads.
     parameters = [parameter for parameter in definition["parameters"] if parameter["name"] != "threads"]
     parameters = [{**old, "annotation": "Encoder | type"} if old["kind"] == "Encoder" else old for old in parameters]
-    optional: Parameter = {"count": "One", "is_required": False, "is_positional": False}
+    optional: Parameter = {"count": "One", "is_required": False}
     parameters += [
         {**dict(zip(("name", "kind", "default", "help"), extra, strict=True)), **optional} for extra in extras
     ]

@@ -363,8 +363,8 @@ def embed(
     Args:
         raw: The Raw package: a folder or an address.
         out: The new package's folder, which must not exist yet.
-        encode: Is called as `encode(objects, role)` for each batch of RawObjects, and returns a 2-D array or an
-            Encoded for each.
+        encode: The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array
+            or an Encoded for each.
         dtype: The dtype to store, such as float16. By default the reused package's, or else the model's.
         batch_size: How many objects the model encodes at once.
         model: What the manifest calls the model.
@@ -489,8 +489,7 @@ def export(
         out: The new folder, or for qrels the new file.
         to: beir, npy, parquet or qrels.
         split: Write only this split's judgments.
-        stored: Write a quantised package's codes in place of decoded vectors, with the manifest that says how to
-            decode them.
+        stored: Write a quantised package's codes in place of decoded vectors, with the manifest that decodes them.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """
     return record(Report, _native.call_command("export", locals()))
@@ -540,8 +539,8 @@ def push(package: Package, address: StrPath, private: bool = False, *, public: b
     Args:
         package: The package: a folder or an address.
         address: `hf://datasets/OWNER/NAME[@BRANCH][/FOLDER]`, `s3://BUCKET/PREFIX`, `gs://…` or `az://…`.
-        private: Stop if the repository on the Hub exists and is public. A new one is private anyway, unless `public`
-            is given.
+        private: Stop if the repository on the Hub exists and is public. A new one is private unless `public` is
+            given.
         public: Create the repository on the Hub as public. If it exists and is private, stop.
     """
     return record(PushReport, _native.call_command("push", locals()))
@@ -684,8 +683,9 @@ def evaluate(
     Args:
         judgments: A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
         run: A file, a table of query_id, object_id and score, or {query_id: {object_id: score}}.
-        measures: Such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10, or as ir_measures and
-            trec_eval name them. By default: ndcg@10, recall@100, mrr@10 and map; or against an exact run, recall@10.
+        measures: The measures, such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. The names
+            of ir_measures and trec_eval work too. By default: ndcg@10, recall@100, mrr@10 and map; or against an
+            exact run, recall@10.
         exact: Take `judgments` as an exact run: recall@K is the share of its top K that the run finds. Any that tie
             count.
         min_relevance: The lowest label that counts as relevant. nDCG's gains are always the labels.

@@ -42,7 +42,10 @@ fn function<C: Command<Report: Send> + 'static>(
 ) -> Function {
     let describe = || {
         let parameters = C::offered(FrontEnd::Python);
-        json!({"paragraphs": C::paragraphs(), "parameters": parameters, "positional": C::PYTHON_POSITIONAL})
+        let leading =
+            parameters.iter().filter(|parameter| parameter.attributes.positional).map(|parameter| &*parameter.name);
+        let positional: Vec<_> = leading.chain(C::PYTHON_POSITIONAL.iter().copied()).collect();
+        json!({"paragraphs": C::paragraphs(), "parameters": parameters, "positional": positional})
     };
     let call: Box<Call> = Box::new(move |arguments| {
         let given = Given::extract::<C>(arguments)?;

@@ -45,30 +45,21 @@ mod _native {
     #[allow(non_upper_case_globals)]
     const __version__: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    use crate::checksum::Checksum;
-    #[pymodule_export]
-    use crate::commands::{call_command, describe_commands};
-    #[pymodule_export]
-    use crate::distributed::{
-        EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
-        read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
+    use crate::{
+        checksum::Checksum,
+        commands::{call_command, describe_commands},
+        distributed::{
+            EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
+            read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
+        },
+        host::run_command,
+        manifest::Manifest,
+        measurements::{available_memory, peak_flops, scored_pairs},
+        objects::{Component, RawObject},
+        package::DatasetPackage,
+        reader::{BatchReader, DataReader},
+        runs::{make_run, read_candidates, write_run},
+        table::{BatchAppender, DataTable, scan_decoded},
+        vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes},
     };
-    #[pymodule_export]
-    use crate::host::run_command;
-    #[pymodule_export]
-    use crate::manifest::Manifest;
-    #[pymodule_export]
-    use crate::measurements::{available_memory, peak_flops, scored_pairs};
-    #[pymodule_export]
-    use crate::objects::{Component, RawObject};
-    #[pymodule_export]
-    use crate::package::DatasetPackage;
-    #[pymodule_export]
-    use crate::reader::{BatchReader, DataReader};
-    #[pymodule_export]
-    use crate::runs::{make_run, read_candidates, write_run};
-    #[pymodule_export]
-    use crate::table::{BatchAppender, DataTable, scan_decoded};
-    #[pymodule_export]
-    use crate::vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes};
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::builder::ValueParser;
 use clap::{Arg, ArgAction, ArgMatches, ValueHint};
-use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Parameter, Value};
+use mvr_data::options::{Arguments, Attributes, Count, FrontEnd, Kind, Parameter, Value};
 use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::{Command, Host};
 use mvr_data_remote::Location;
@@ -48,11 +48,12 @@ fn with_flags(text: &str, parameters: &[Parameter]) -> String {
 
 fn help(parameter: &Parameter, parameters: &[Parameter]) -> String {
     let help = with_flags(&parameter.help, parameters);
+    let Attributes { positional, separator, .. } = parameter.attributes;
     match &parameter.default {
         Some(serde_json::Value::Bool(true)) => format!("Do not {}{}", help[..1].to_lowercase(), &help[1..]),
         Some(serde_json::Value::String(default)) => format!("{help} [default: {default}]"),
         Some(default) => format!("{help} [default: {default}]"),
-        None if parameter.count == Count::Many && !parameter.is_positional && parameter.separator != Some(' ') => {
+        None if parameter.count == Count::Many && !positional && separator != Some(' ') => {
             format!("{help} [may be repeated]")
         }
         None => help,
@@ -60,25 +61,25 @@ fn help(parameter: &Parameter, parameters: &[Parameter]) -> String {
 }
 
 fn to_arg(parameter: &Parameter, parameters: &[Parameter]) -> Arg {
-    let Parameter { name, kind, count, is_positional, separator, .. } = parameter;
+    let Parameter { name, kind, count, .. } = parameter;
+    let Attributes { positional, separator, heading, short, .. } = parameter.attributes;
     let arg = Arg::new(name)
         .help(help(parameter, parameters))
-        .help_heading(parameter.heading)
+        .help_heading(heading)
         .required(parameter.is_required)
-        .short(parameter.short);
-    let arg = if *is_positional || name.len() == 1 { arg } else { arg.long(parameter.long_flag()) };
+        .short(short);
+    let arg = if positional || name.len() == 1 { arg } else { arg.long(parameter.long_flag()) };
     if *kind == Kind::Switch {
         return arg.action(ArgAction::SetTrue);
     }
 
-    let value_names = parameter.value_name.map_or(name.to_uppercase(), String::from);
-    let value_names: Vec<_> = value_names.split(' ').map(String::from).collect();
+    let value_names: Vec<_> = parameter.value_name().split(' ').map(String::from).collect();
     let arg = match count {
         Count::One => arg,
         Count::Pair => arg.num_args(2),
         Count::Many if value_names.len() > 1 => arg.num_args(1..=value_names.len()),
-        Count::Many if *is_positional || *separator == Some(' ') => arg.action(ArgAction::Append).num_args(1..),
-        Count::Many => arg.action(ArgAction::Append).value_delimiter(*separator),
+        Count::Many if positional || separator == Some(' ') => arg.action(ArgAction::Append).num_args(1..),
+        Count::Many => arg.action(ArgAction::Append).value_delimiter(separator),
     };
     let is_path = matches!(kind, Kind::Path | Kind::QrelsFile | Kind::Run | Kind::NamedRun | Kind::Judgments)
         || matches!(kind, Kind::Package | Kind::OpenedPackage | Kind::Queries);

@@ -49,8 +49,8 @@ def embed(
     Args:
         raw: The Raw package: a folder or an address.
         out: The new package's folder, which must not exist yet.
-        encode: Is called as `encode(objects, role)` for each batch of RawObjects, and returns a 2-D array or an
-            Encoded for each.
+        encode: The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array
+            or an Encoded for each.
         dtype: The dtype to store, such as float16. By default the reused package's, or else the model's.
         batch_size: How many objects the model encodes at once.
         model: What the manifest calls the model.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::argument::{Argument, Value};
-use super::parameter::{Count, FrontEnd, Kind, Parameter};
+use super::parameter::{Attributes, Count, FrontEnd, Parameter};
 use crate::error::{Allow, Doubt, Error, ErrorKind, Result};
 use crate::spelling;
 
@@ -68,13 +68,8 @@ pub trait Options: Field {
     }
 }
 
-fn describe_as<T: Argument>(mut field: Parameter, count: Count, is_required: bool) -> Vec<Parameter> {
-    if field.kind == Kind::default() {
-        field.kind = T::KIND;
-    }
-    field.count = count;
-    field.is_required = is_required;
-    vec![field]
+fn describe_as<T: Argument>(field: Parameter, count: Count, is_required: bool) -> Vec<Parameter> {
+    vec![Parameter { kind: field.attributes.kind.unwrap_or(T::KIND), count, is_required, ..field }]
 }
 
 impl<T: Argument> Field for T {
@@ -125,7 +120,7 @@ impl<T: Argument> Field for Option<(T, T)> {
 
 impl<T: Argument> Field for Vec<T> {
     fn describe(field: Parameter) -> Vec<Parameter> {
-        let is_required = field.is_positional;
+        let is_required = field.attributes.positional;
         describe_as::<T>(field, Count::Many, is_required)
     }
 
@@ -142,7 +137,9 @@ impl<T: Argument> Field for Vec<T> {
 impl Field for Allow {
     fn describe(mut field: Parameter) -> Vec<Parameter> {
         field.help = "Go on in spite of the doubts with these codes. A doubt's message ends with its code.".into();
-        Vec::<Doubt>::describe(field.value_name("CODE").separator(',').heading("Doubts"))
+        field.attributes =
+            Attributes { value_name: Some("CODE"), separator: Some(','), heading: Some("Doubts"), ..field.attributes };
+        Vec::<Doubt>::describe(field)
     }
 
     fn read(field: &Parameter, arguments: &mut Arguments) -> Result<Option<Self>> {

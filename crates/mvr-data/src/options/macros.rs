@@ -2,11 +2,16 @@
 
 /// Declares a struct whose fields are a command's arguments, and implements [`Options`](crate::options::Options).
 ///
-/// A field is `pub name: Type`, perhaps followed by `= default`. Its doc comment is its help, and `#[option(…)]` calls
-/// methods of [`Parameter`](crate::options::Parameter). A field whose type is another such struct adds all that
+/// A field is `pub name: Type`, perhaps followed by `= default`. Its doc comment is its help, and `#[option(…)]` sets
+/// its [`Attributes`](crate::options::Attributes). A field whose type is another such struct adds all that
 /// struct's options. Fields in a `rust_only` block after the struct are offered by no front end.
 #[macro_export]
 macro_rules! request {
+    (@value) => { true };
+    (@value $value:expr) => { Some($value) };
+    (@attributes $($attribute:ident $(= $value:expr)?),*) => {
+        $crate::options::Attributes { $($attribute: $crate::request!(@value $($value)?),)* ..Default::default() }
+    };
     (
         $(#[doc = $doc:literal])*
         $(#[derive $derives:tt])?
@@ -37,10 +42,10 @@ macro_rules! request {
             fn describe(group: $crate::options::Parameter) -> Vec<$crate::options::Parameter> {
                 let mut parameters = Vec::new();
                 $(
-                    let field = $crate::options::Parameter::new(stringify!($field), &[$($help),*])
-                        $($(.$attribute($($value)?))*)?
-                        $(.default_value::<$type>($default))?;
-                    parameters.extend(<$type as $crate::options::Field>::describe(field.within(&group)));
+                    let attributes = $crate::request!(@attributes $($($attribute $(= $value)?),*)?);
+                    let field = $crate::options::Parameter::new(stringify!($field), &[$($help),*], attributes, &group)
+                        $(.with_default::<$type>($default))?;
+                    parameters.extend(<$type as $crate::options::Field>::describe(field));
                 )*
                 parameters
             }
@@ -51,9 +56,9 @@ macro_rules! request {
             ) -> $crate::error::Result<Option<Self>> {
                 Ok(Some(Self {
                     $($field: {
-                        let field = $crate::options::Parameter::new(stringify!($field), &[])
-                            $($(.$attribute($($value)?))*)?;
-                        arguments.read(&field.within(group), None$(.or(Some($default)))?)?
+                        let attributes = $crate::request!(@attributes $($($attribute $(= $value)?),*)?);
+                        let field = $crate::options::Parameter::new(stringify!($field), &[], attributes, group);
+                        arguments.read(&field, None$(.or(Some($default)))?)?
                     },)*
                     $($($rust_field: $rust_default,)*)?
                 }))

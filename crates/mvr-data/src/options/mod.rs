@@ -35,4 +35,4 @@ mod tests;
 
 pub use argument::{Argument, Value};
 pub use field::{Arguments, Field, Options};
-pub use parameter::{Count, FrontEnd, Kind, Parameter};
+pub use parameter::{Attributes, Count, FrontEnd, Kind, Parameter};

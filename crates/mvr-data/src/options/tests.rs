@@ -62,7 +62,10 @@ fn each_front_end_sees_its_own_parameters() {
 
     let [out, rows, _, pair, labels, _] = &Toy::parameters(FrontEnd::Python)[..] else { unreachable!() };
     assert!(out.is_required && !rows.is_required && !pair.is_required && !labels.is_required);
-    assert_eq!((&*rows.help, rows.kind, rows.heading), ("The most rows to read.", Kind::Integer, Some("Left")));
+    assert_eq!(
+        (&*rows.help, rows.kind, rows.attributes.heading),
+        ("The most rows to read.", Kind::Integer, Some("Left"))
+    );
     assert_eq!(rows.default, Some(7.into()));
     assert_eq!((&*pair.help, pair.count), ("A tuple.", Count::Pair));
     assert!(Toy::parameters(FrontEnd::Command)[5].is_required);
