@@ -52,7 +52,7 @@ ANNOTATIONS = {
     "Settings": "Mapping[str, Any]",
     "Package": "Package",
     "OpenedPackage": "Package",
-    "Judgments": "Package | Run",
+    "Judgments": "Package | Mapping[str, Mapping[str, int]]",
     "Run": "Run",
     "Queries": "Package | Iterable[Any]",
     "Encoder": "Encoder",
@@ -63,6 +63,12 @@ ANNOTATIONS_OF_MANY = {
     "Package": "Sequence[Package]",
     "QrelsFile": "QrelsFiles",
     "NamedRun": "Paths | Mapping[str, Run]",
+}
+
+RESULTS = {
+    "inspect": "It returns the dictionary that `mvrdata inspect --json` prints.",
+    "diff": "It returns the dictionary that `mvrdata diff --json` prints.",
+    "compare": "It returns the dictionary that `mvrdata compare --json` prints, or with `format` the table's text.",
 }
 
 # For each function that also runs on Ray: what its docstring adds, and its further arguments.
@@ -113,13 +119,16 @@ def function(name: str, returns: str, definition: dict[str, Any], body: str) -> 
     # The doubts go last.
     keywords = sorted((name for name in by_name if name not in leading), key=lambda name: name == "allow")
     signature = [declaration(by_name[name]) for name in leading + keywords]
+    if name == "evaluate":
+        signature[0] = "judgments: Package | Run"
     if name == "view":
         signature[0] = "*packages: Package"
     elif keywords:
         signature.insert(len(leading), "*")
 
     arguments = "\n".join(wrapped(f"{name}: {by_name[name]['help']}", 8, 4) for name in leading + keywords)
-    docstring = "\n\n".join([*(wrapped(text, 4) for text in definition["paragraphs"]), f"    Args:\n{arguments}"])
+    paragraphs = [*definition["paragraphs"], RESULTS.get(name)]
+    docstring = "\n\n".join([*(wrapped(text, 4) for text in paragraphs if text), f"    Args:\n{arguments}"])
     return f'def {name}({", ".join(signature)}) -> {returns}:\n    """{docstring.lstrip()}\n    """\n    {body}\n'
 
 

@@ -30,11 +30,15 @@ def id_list(ids: Any) -> list[str]:
     return [id_text(value) for value in (ids.to_pylist() if hasattr(ids, "to_pylist") else ids)]
 
 
+def _unless_set(values: Any) -> Any:
+    if isinstance(values, (set, frozenset)):
+        raise TypeError("a set has no order, and here the order matters; give a list")
+    return values
+
+
 def ordered_id_list(ids: Any) -> list[str]:
     """IDs that are matched to something else by position."""
-    if isinstance(ids, (set, frozenset)):
-        raise TypeError("a set has no order, so its IDs cannot be matched by position; give a list")
-    return id_list(ids)
+    return id_list(_unless_set(ids))
 
 
 def dtype_name(dtype: Any) -> str:
@@ -56,6 +60,11 @@ def as_list(value: Any) -> list[Any]:
     if isinstance(value, Iterable) and not isinstance(value, (str, bytes)):
         return list(value)
     return [] if value is None else [value]
+
+
+def ordered_list(value: Any) -> list[Any]:
+    """As as_list(), for values whose order matters."""
+    return as_list(_unless_set(value))
 
 
 def label_numbers(words: Any) -> dict[str, int]:

@@ -165,7 +165,7 @@ def test_fewer_dimensions_are_normalised_and_keep_tokens_and_the_record(tmp_path
     [
         ({"dimensions": 17}, "from 1 to the package's 16"),
         ({"dimensions": 0}, "from 1 to"),
-        ({"dimensions": -1}, "at least 0"),
+        ({"dimensions": -1}, "cannot be negative"),
         ({"dimensions": 12, "quantize": "binary"}, "multiple of 8"),
         ({"quantize": "int8", "dtype": "float16"}, "not both"),
         ({"dtype": "int8"}, 'quantize="int8"'),

@@ -45,6 +45,15 @@ def test_a_bad_value_is_refused_under_its_arguments_name(tmp_path):
         mvr_data.convert(tmp_path, tmp_path / "out", sample=-1)
 
 
+def test_none_for_a_required_argument_and_a_set_whose_order_matters_are_wrong_types(tmp_path):
+    with pytest.raises(TypeError, match=r"^package: "):
+        mvr_data.search(None)
+    with pytest.raises(TypeError, match=r"^packages: a set has no order"):
+        mvr_data.merge(tmp_path / "out", {"original", "corrections"}, replace=True)
+    with pytest.raises(TypeError, match=r"^runs: a set has no order"):
+        mvr_data.compare(tmp_path, {"baseline.trec", "mine.trec"})
+
+
 def test_every_flag_that_a_message_names_exists():
     flags = set(re.findall(r"--([a-z][a-z0-9-]*)", command("completions", "bash").stdout))
     named = set()

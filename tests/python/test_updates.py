@@ -80,7 +80,7 @@ def test_inspect_shows_the_record(old):
     "arguments", [{"settings": {"x": object()}}, {"settings": {"x": float("nan")}}, {"reuse": "ab"}]
 )
 def test_arguments_that_cannot_be_used_are_refused(old, out, arguments):
-    with pytest.raises((TypeError, ValueError), match=r"JSON|two values"):
+    with pytest.raises((TypeError, ValueError), match=r"JSON|OLD_RAW"):
         mvr_data.embed(old[0], out, hashed_tokens, **arguments)
 
 

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Value};
+use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Parameter, Value};
 use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::commands::{NamedRun, Queries};
 use mvr_data_exchange::{Command, Judgments, QrelsFile};
@@ -29,26 +29,14 @@ type Pending = Box<dyn FnOnce(&Caller) -> Result<Value> + Send>;
 pub(crate) struct Given(Vec<(String, Vec<Pending>)>);
 
 impl Given {
-    /// Takes the arguments that `C` defines from `call`. One that is absent or `None` keeps its default.
+    /// Takes the arguments that `C` defines from `call`. An optional one that is `None` keeps its default.
     pub(crate) fn extract<C: Command>(call: &Bound<'_, PyDict>) -> PyResult<Self> {
         let py = call.py();
         let mut given = Vec::new();
         for parameter in C::offered(FrontEnd::Python) {
-            let Some(value) = call.get_item(&parameter.name)?.filter(|value| !value.is_none()) else { continue };
-            let takes_dictionary = matches!(parameter.kind, Kind::QrelsFile | Kind::NamedRun);
-            let values: Vec<Bound<'_, PyAny>> = match parameter.count {
-                Count::One => vec![value],
-                Count::Many if takes_dictionary && value.cast::<PyMapping>().is_ok() => {
-                    value.cast::<PyMapping>()?.items()?.extract()?
-                }
-                Count::Pair | Count::Many => input(&value, "as_list")?,
-            };
-            if parameter.count == Count::Pair && values.len() != 2 {
-                return Err(PyTypeError::new_err(format!(
-                    "{}: expected two values, and got {}",
-                    parameter.name,
-                    values.len()
-                )));
+            let Some(value) = call.get_item(&parameter.name)? else { continue };
+            if value.is_none() && !parameter.is_required {
+                continue;
             }
             let name_argument = |error: PyErr| {
                 if error.get_type(py).is(py.get_type::<PyTypeError>()) {
@@ -56,6 +44,7 @@ impl Given {
                 }
                 error
             };
+let values = values_of(&parameter, value).map_err(name_argument)?;
             let pending = values.iter().map(|value| convert(parameter.kind, value, call).map_err(name_argument));
             given.push((parameter.name.clone(), pending.collect::<PyResult<_>>()?));
         }
@@ -69,6 +58,22 @@ impl Given {
         }
         C::from_arguments(arguments)
     }
+}
+
+/// The values that an argument holds.
+fn values_of<'py>(parameter: &Parameter, value: Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let Parameter { kind, count, attributes, .. } = parameter;
+    // Files are sorted, and codes and measures have no order. Any other order decides the result.
+    let is_unordered = matches!(kind, Kind::Path | Kind::QrelsFile | Kind::TableRole) || attributes.separator.is_some();
+    let values: Vec<_> = match value.cast::<PyMapping>() {
+        _ if *count == Count::One || value.is_none() => vec![value],
+        Ok(dictionary) if matches!(kind, Kind::QrelsFile | Kind::NamedRun) => dictionary.items()?.extract()?,
+        _ => input(&value, if is_unordered { "as_list" } else { "ordered_list" })?,
+    };
+    if *count == Count::Pair && values.len() != 2 {
+        return Err(PyTypeError::new_err(format!("expected a pair: {}", parameter.value_name().replace(' ', " and "))));
+    }
+    Ok(values)
 }
 
 /// Passes a value through a function of `_inputs.py`.
@@ -106,7 +111,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
         Kind::Path => text(path(value)?),
         Kind::Dtype => object(value.extract::<Dtype>()?.0),
         Kind::TableRole => object(value.extract::<Role>()?.0),
-        Kind::ColumnRoles => text(input::<Vec<String>>(value, "as_list")?.join(",")),
+        Kind::ColumnRoles => text(input::<Vec<String>>(value, "ordered_list")?.join(",")),
         Kind::Labels => match value.extract::<String>() {
             Ok(labels) => text(labels),
             Err(_) => object(input::<BTreeMap<String, i16>>(value, "label_numbers")?),

@@ -77,7 +77,7 @@ fn to_arg(parameter: &Parameter, parameters: &[Parameter]) -> Arg {
     let arg = match count {
         Count::One => arg,
         Count::Pair => arg.num_args(2),
-        Count::Many if value_names.len() > 1 => arg.num_args(1..=value_names.len()),
+        Count::Many if value_names.len() > 1 => arg.action(ArgAction::Append).num_args(1..=value_names.len()),
         Count::Many if positional || separator == Some(' ') => arg.action(ArgAction::Append).num_args(1..),
         Count::Many => arg.action(ArgAction::Append).value_delimiter(separator),
     };

@@ -113,7 +113,7 @@ fn bad_arguments_are_refused_before_any_work() {
     for (line, expected) in [
         ("search @toy", "--output <RUN>"),
         ("search @toy -o @out --skip-unknown", "--skip-unknown has no effect"),
-        ("search @toy -o @out -k -1", "-k: must be at least 0"),
+        ("search @toy -o @out -k -1", "-k: cannot be negative"),
         ("convert @toy @out --seed 1", "--seed has no effect"),
         ("convert @toy @out --dtype float7", "--dtype: "),
         ("convert @toy @out --dtype float16 --quantize int8", "--quantize"),
@@ -219,6 +219,8 @@ fn eval_prints_measures_as_trec_eval_does() {
     assert_eq!(folder.output("eval @toy @run.trec -m ndcg@10,mrr").lines().collect::<Vec<_>>(), expected);
     assert!(folder.output("eval @toy @run.trec -m p@1 --per-query").starts_with("p@1         \tq1\t0.000000\n"));
     assert_eq!(folder.json("eval --exact @run.trec @run.trec --json")["measures"], json!({"recall@10": 1.0}));
+    assert_eq!(folder.json("eval @toy -m mrr @run.trec --json")["measures"], json!({"mrr": 0.5}));
+    assert_eq!(exit_code(folder.error("eval @toy @toy -m mrr @run.trec").kind()), 2);
     assert_eq!(exit_code(folder.error("eval @run.trec").kind()), 2);
 }
 

@@ -83,8 +83,11 @@ macro_rules! integer_arguments {
             fn parse(text: &str) -> Result<Self> {
                 let number: i128 =
                     text.parse().map_err(|_| Error::invalid(format!("{} is not a whole number", quoted(text))))?;
-                let limit = if number < 0 { format!("at least {}", Self::MIN) } else { format!("at most {}", Self::MAX) };
-                number.try_into().map_err(|_| Error::invalid(format!("must be {limit}, not {number}")))
+                let fault = match number {
+                    ..0 if Self::MIN == 0 => format!("cannot be negative, as {number} is"),
+                    _ => format!("must be from {} to {}, not {number}", Self::MIN, Self::MAX),
+                };
+                number.try_into().map_err(|_| Error::invalid(fault))
             }
         }
     )*};

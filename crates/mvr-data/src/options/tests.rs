@@ -100,7 +100,7 @@ fn values_reach_their_fields() {
 #[test]
 fn a_bad_value_is_refused_under_its_options_name() {
     let refusal = |name, texts| read(FrontEnd::Command, &[("out", &["o"]), (name, texts)]).unwrap_err();
-    assert!(refusal("left_rows", &["-1"]).message().starts_with("--left-rows: must be at least 0, not -1"));
+    assert!(refusal("left_rows", &["-1"]).message().starts_with("--left-rows: cannot be negative"));
     assert_eq!(refusal("pair", &["a"]).kind(), ErrorKind::WrongType);
     for labels in [&["Exact"], &["a=1,a=2"], &["a=40000"], &["a=1.5"]] {
         assert!(refusal("labels", labels).message().starts_with("--labels: "));
