@@ -7,7 +7,7 @@ use mvr_data::storage::PackageFiles;
 use mvr_data::{DataReader, PackageSource, Result};
 
 use crate::address::Address;
-use crate::read::RemoteStorage;
+use crate::read::{Cache, RemoteStorage, Server};
 
 /// Opens a package by its address, or by a local path. Every function that reads a package takes the result.
 ///
@@ -51,10 +51,10 @@ impl PackageSource for Location {
     fn to_files(&self) -> Result<PackageFiles> {
         match self {
             Self::Opened(reader) => reader.to_files(),
-            Self::Named(path) => match Address::parse(path)? {
-                Some(address) => RemoteStorage::open(address).map(PackageFiles::new),
-                None => path.to_files(),
-            },
+            Self::Named(path) => {
+                let Some(address) = Address::parse(path)? else { return path.to_files() };
+                RemoteStorage::open(Server::new(address), Cache::from_environment()?).map(PackageFiles::new)
+            }
         }
     }
 

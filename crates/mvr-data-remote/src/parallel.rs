@@ -1,5 +1,6 @@
 //! Several transfers at once.
 
+use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
@@ -17,7 +18,7 @@ pub(crate) fn transfer_each<T: Sync, R: Send>(
     transfer: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
     let next = AtomicUsize::new(0);
-    let results = Mutex::new(Vec::new());
+    let results = Mutex::new(BTreeMap::new());
     let work = || loop {
         let position = next.fetch_add(1, Relaxed);
         let Some(item) = items.get(position) else { return };
@@ -25,7 +26,7 @@ pub(crate) fn transfer_each<T: Sync, R: Send>(
         if result.is_err() {
             next.store(items.len(), Relaxed);
         }
-        locked(&results).push((position, result));
+        locked(&results).insert(position, result);
     };
     let watcher = progress::current();
     std::thread::scope(|scope| {
@@ -35,9 +36,7 @@ pub(crate) fn transfer_each<T: Sync, R: Send>(
             thread.join().unwrap_or_else(|panic| resume_unwind(panic));
         }
     });
-    let mut results = std::mem::take(&mut *locked(&results));
-    results.sort_unstable_by_key(|(position, _)| *position);
-    results.into_iter().map(|(_, result)| result).collect()
+    std::mem::take(&mut *locked(&results)).into_values().collect()
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use mvr_data::checksum::{FileList, VerifiedFiles, digest_line, sha256};
 use mvr_data::format::names::{Digest, FILE_LIST, PACKAGE_DIGEST};
-use mvr_data::{DataReader, Error, ErrorKind, Note, Notice, Report, Result, RuleCode, progress, spelling};
+use mvr_data::{DataReader, Error, ErrorKind, Note, Notice, Report, Result, RuleCode, spelling};
 
 /// Past this size, looking up an object by address is slow without an index.
 const LARGE_PACKAGE_BYTES: u64 = 1 << 30;
@@ -89,19 +89,12 @@ impl Upload {
         self.require_unchanged(path, &copy).map(|()| copy)
     }
 
-    fn total_bytes(&self) -> Option<u64> {
+    pub(crate) fn total_bytes(&self) -> Option<u64> {
         self.paths().filter(|path| *path != PACKAGE_DIGEST).map(|path| self.reader.files().length_hint(path)).sum()
-    }
-
-    /// Starts the progress bar of the upload.
-    pub(crate) fn begin_uploading(&self) {
-        progress::begin("uploading", "bytes", self.total_bytes());
     }
 }
 
 pub(crate) fn inside_package() -> Error {
-    Error::new(
-        ErrorKind::AlreadyExists,
-        "is inside another package, whose checksum it would break; choose another place",
-    )
+    let message = "is inside another package, whose checksum it would break; choose another place";
+    Error::new(ErrorKind::AlreadyExists, message)
 }

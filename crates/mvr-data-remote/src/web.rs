@@ -6,14 +6,8 @@ use url::Url;
 use crate::net::{Failure, Http, Reply, Span, Transport, below, get_request};
 
 pub(crate) struct WebServer {
-    http: Http,
-    folder: Url,
-}
-
-impl WebServer {
-    pub(crate) fn new(folder: &Url) -> Result<Self> {
-        Ok(Self { http: Http::new()?, folder: folder.clone() })
-    }
+    pub(crate) http: Http,
+    pub(crate) folder: Url,
 }
 
 impl Transport for WebServer {

@@ -13,7 +13,7 @@ use object_store::{GetOptions, GetRange, ObjectStore};
 use super::connector::{IsDownload, to_failure};
 use super::settings::is_region;
 use crate::address::joined;
-use crate::net::{Failure, Reply, Span, Transport, block_on};
+use crate::net::{Failure, Reply, Span, Transport, block_on, retrying};
 
 pub(crate) trait Store: ObjectStore + MultipartStore {}
 
@@ -25,8 +25,8 @@ pub(super) type Relocate = Box<dyn Fn(&str) -> Result<Arc<dyn Store>> + Send + S
 pub(crate) struct Bucket {
     store: Mutex<Arc<dyn Store>>,
     pub(super) prefix: String,
-    advice_if_denied: String,
-    relocate: Option<Relocate>,
+    pub(super) advice_if_denied: String,
+    pub(super) relocate: Option<Relocate>,
 }
 
 impl Bucket {
@@ -39,17 +39,13 @@ impl Bucket {
         Self { store: Mutex::new(store), prefix: prefix.into(), advice_if_denied, relocate: None }
     }
 
-    pub(super) fn with_relocation(self, relocate: Relocate) -> Self {
-        Self { relocate: Some(relocate), ..self }
-    }
-
-    /// Makes one request about the file at `path` below the prefix.
+    /// Makes a request about the file at `path` below the prefix, until it succeeds or is not worth another try.
     pub(super) fn call<T>(
         &self,
         path: &str,
         request: impl AsyncFn(&dyn Store, &Path) -> object_store::Result<T>,
     ) -> Result<T, Failure> {
-        self.call_at(&joined(&self.prefix, path), request)
+        retrying(|| self.call_at(&joined(&self.prefix, path), &request))
     }
 
     /// Makes one request about any key. If S3 says that the bucket is in another region, the request is repeated there.
@@ -71,8 +67,8 @@ impl Bucket {
             [StatusCode::MOVED_PERMANENTLY, StatusCode::TEMPORARY_REDIRECT, StatusCode::BAD_REQUEST];
         let refusal = failure.refusal().filter(|refusal| wrong_region_statuses.contains(&refusal.status));
         let region = refusal.and_then(|refusal| refusal.bucket_region.as_deref());
-        let Some(region) = region.filter(|region| is_region(region)) else { return Err(failure) };
-        let Some(relocate) = &self.relocate else { return Err(failure) };
+        let region = region.filter(|region| is_region(region));
+        let (Some(region), Some(relocate)) = (region, &self.relocate) else { return Err(failure) };
         *locked(&self.store) = relocate(region)?;
         attempt()
     }
@@ -87,7 +83,8 @@ impl Transport for Bucket {
         };
         let mut options = GetOptions { range, ..GetOptions::default() };
         options.extensions.insert(IsDownload);
-        let found = self.call(path, async |store, key| store.get_opts(key, options.clone()).await)?;
+        let key = joined(&self.prefix, path);
+        let found = self.call_at(&key, async |store, key| store.get_opts(key, options.clone()).await)?;
         let range = found.range.clone();
         let body = found.into_stream().map_err(to_failure).boxed();
         Ok(Reply { start: range.start, length: Some(range.end - range.start), body })

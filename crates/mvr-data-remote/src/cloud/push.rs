@@ -16,13 +16,11 @@ use mvr_data::error::InFile;
 use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
 use mvr_data::text::listed;
 use mvr_data::{Error, ErrorKind, Progress, Result, progress};
-use object_store::path::Path as Key;
 use object_store::{Attribute, Attributes, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
 use super::Bucket;
-use super::bucket::Store;
 use crate::address::{Address, joined};
-use crate::net::{Failure, SizeLimit, Transport, retrying};
+use crate::net::{Failure, SizeLimit, retrying};
 use crate::parallel::transfer_each;
 use crate::read::Server;
 use crate::upload::{Upload, inside_package};
@@ -43,7 +41,7 @@ struct Destination<'a> {
 
 pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result<()> {
     let destination = Destination { bucket: Arc::new(bucket), address, upload };
-    let present = destination.list().map_err(|failure| destination.explain(failure, &address.to_string()))?;
+    let present = destination.list()?;
     if !present.contains(PACKAGE_DIGEST) {
         destination.claim(&present)?;
     }
@@ -51,7 +49,7 @@ pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result
 
     let last = [FILE_LIST, MANIFEST];
     let first: Vec<_> = upload.paths().filter(|path| *path != PACKAGE_DIGEST && !last.contains(path)).collect();
-    upload.begin_uploading();
+    progress::begin("uploading", "bytes", upload.total_bytes());
     let put_unless_finished = |path: &&str| {
         let content = upload.content(path)?;
         if present.contains(*path) && destination.is_finished(path, content.len()) {
@@ -64,13 +62,9 @@ pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result
 }
 
 impl Destination<'_> {
-    fn explain(&self, failure: Failure, name: &str) -> Error {
-        failure.explain(name, &self.bucket.advice_if_denied())
-    }
-
     fn explain_in(&self, path: &str) -> impl Fn(Failure) -> Error {
         let name = self.address.file_name(path);
-        move |failure| self.explain(failure, &name)
+        move |failure| failure.explain(&name, &self.bucket.advice_if_denied)
     }
 
     fn occupied(&self, content: impl std::fmt::Display) -> Error {
@@ -79,19 +73,15 @@ impl Destination<'_> {
     }
 
     /// The paths of the files below the prefix.
-    fn list(&self) -> Result<BTreeSet<String>, Failure> {
+    fn list(&self) -> Result<BTreeSet<String>> {
         let most = self.upload.paths().count() + MOST_OTHER_FILES;
-        let objects: Vec<_> = retrying(|| {
-            self.bucket.call("", async |store, prefix| store.list(Some(prefix)).take(most).try_collect().await)
-        })?;
-        let mut paths = BTreeSet::new();
-        for object in objects {
-            let path = object.location.as_ref().strip_prefix(&self.bucket.prefix).unwrap_or_default();
-            paths.insert(path.trim_start_matches('/').to_owned());
-        }
+        let listing =
+            self.bucket.call("", async |store, prefix| store.list(Some(prefix)).take(most).try_collect().await);
+        let objects: Vec<_> =
+            listing.map_err(|failure| failure.explain(&self.address.to_string(), &self.bucket.advice_if_denied))?;
+        let paths = objects.iter().filter_map(|object| object.location.as_ref().strip_prefix(&self.bucket.prefix));
         // A web console marks a new folder with an empty file of its name.
-        paths.remove("");
-        Ok(paths)
+        Ok(paths.map(|path| path.trim_start_matches('/').to_owned()).filter(|path| !path.is_empty()).collect())
     }
 
     /// Claims a prefix that holds nothing, unless another push has just done so.
@@ -105,10 +95,8 @@ impl Destination<'_> {
             return Err(inside_package().in_file(self.address.to_string()));
         }
         let content = self.upload.content(PACKAGE_DIGEST)?;
-        let created = retrying(|| {
-            self.bucket.call(PACKAGE_DIGEST, async |store, key| {
-                store.put_opts(key, content.clone().into(), PutMode::Create.into()).await
-            })
+        let created = self.bucket.call(PACKAGE_DIGEST, async |store, key| {
+            store.put_opts(key, content.clone().into(), PutMode::Create.into()).await
         });
         match created {
             // An older server has no conditional writes.
@@ -135,9 +123,10 @@ impl Destination<'_> {
         }
         let content = self.upload.checked_copy(path, content)?;
         let options = PutOptions::from(Attributes::from_iter([(DIGEST_METADATA, self.digest_in_hex(path))]));
+        let bucket = &self.bucket;
         let put =
-            async |store: &dyn Store, key: &Key| store.put_opts(key, content.clone().into(), options.clone()).await;
-        retrying(|| self.bucket.call(path, put)).map_err(self.explain_in(path))?;
+            bucket.call(path, async |store, key| store.put_opts(key, content.clone().into(), options.clone()).await);
+        put.map_err(self.explain_in(path))?;
         // The last file publishes the package, and a late cancellation must not turn that into a failure. Otherwise the
         // next file notices it.
         let _ = progress::advance(content.len() as u64);
@@ -146,34 +135,34 @@ impl Destination<'_> {
 
     fn put_in_parts(&self, path: &str, content: &Bytes) -> Result<()> {
         let bucket = &self.bucket;
-        let id = retrying(|| bucket.call(path, async |store, key| store.create_multipart(key).await));
+        let id = bucket.call(path, async |store, key| store.create_multipart(key).await);
         let id = id.map_err(self.explain_in(path))?;
         let part_bytes = content.len().div_ceil(MOST_PARTS).max(SMALLEST_PART);
         let parts: Vec<_> = content.chunks(part_bytes).map(|part| content.slice_ref(part)).enumerate().collect();
         let uploaded = transfer_each(&parts, |(number, part)| {
             let put =
-                || bucket.call(path, async |store, key| store.put_part(key, &id, *number, part.clone().into()).await);
-            let receipt = retrying(put).map_err(self.explain_in(path))?;
+                bucket.call(path, async |store, key| store.put_part(key, &id, *number, part.clone().into()).await);
+            let receipt = put.map_err(self.explain_in(path))?;
             progress::advance(part.len() as u64)?;
             Ok(receipt)
         });
-        let joined = uploaded.and_then(|receipts| {
+        let finished = uploaded.and_then(|receipts| {
             self.upload.require_unchanged(path, content)?;
-            let join =
-                || bucket.call(path, async |store, key| store.complete_multipart(key, &id, receipts.clone()).await);
-            match retrying(join) {
+            let join = bucket.call(path, async |store, key| store.complete_multipart(key, &id, receipts.clone()).await);
+            match join {
                 // If the reply was lost, the next try is told that there is no such upload.
                 Err(failure) if !self.is_finished(path, content.len()) => Err(self.explain_in(path)(failure)),
                 _ => Ok(()),
             }
         });
-        if joined.is_err() {
+        if finished.is_err() {
             // Parts cost money until they are removed, so this is done even if the work was cancelled.
-            let abort = || bucket.call(path, async |store, key| store.abort_multipart(key, &id).await);
+            let key = joined(&bucket.prefix, path);
+            let abort = || bucket.call_at(&key, async |store, key| store.abort_multipart(key, &id).await);
             // If it fails, the bucket's lifecycle rules must remove them.
             let _ = Progress::new().watch(abort);
         }
-        joined
+        finished
     }
 
     fn digest_in_hex(&self, path: &str) -> String {
@@ -182,8 +171,9 @@ impl Destination<'_> {
 
     /// Whether the bucket has this file as a push left it. Azure keeps no metadata for one that went up in parts.
     fn is_finished(&self, path: &str, size: usize) -> bool {
-        let head = async |store: &dyn Store, key: &Key| store.get_opts(key, GetOptions::new().with_head(true)).await;
-        let Ok(found) = retrying(|| self.bucket.call(path, head)) else { return false };
+        let head =
+            self.bucket.call(path, async |store, key| store.get_opts(key, GetOptions::new().with_head(true)).await);
+        let Ok(found) = head else { return false };
         let has_digest =
             found.attributes.get(&DIGEST_METADATA).is_some_and(|digest| **digest == self.digest_in_hex(path));
         found.meta.size == size as u64 && (has_digest || size > LARGEST_WHOLE_FILE)

@@ -85,6 +85,7 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
     let manifest = reader.manifest();
     let summary = inspect(reader, false)?;
     let rows = |role| summary.tables[&role].rows.map(|rows| rows.to_string());
+    let set_aside = summary.set_aside_judgments;
     let contents = match manifest.vector_config() {
         Some(vector) => {
             let dtype = VectorDtypes::name(&vector.dtype)?;
@@ -105,10 +106,7 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
         ("Objects (`base`)", rows(TableRole::base())),
         ("Queries (`query`)", rows(TableRole::query())),
         ("Judgments (`ground_truth`)", rows(TableRole::ground_truth())),
-        (
-            "Judgments set aside",
-            Some(summary.set_aside_judgments).filter(|count| *count > 0).map(|count| count.to_string()),
-        ),
+        ("Judgments set aside", (set_aside > 0).then(|| set_aside.to_string())),
         ("Version", Some(markdown(manifest.data_version()))),
         ("Licence", manifest.license().map(markdown)),
         ("Source", manifest.source().map(markdown)),

@@ -1,5 +1,6 @@
-//! Requests about one dataset repository.
+//! Requests about one dataset repository, with the settings that the Hub's own client reads.
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
@@ -9,11 +10,10 @@ use mvr_data::{Error, ErrorKind, Result};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use super::settings;
 use crate::address::{HubFolder, is_commit, joined};
 use crate::net::{
     Bearer, Failure, Http, Reply, Request, Span, Transport, below, block_on, collect, get_request, header, request,
-    retrying,
+    retrying, setting,
 };
 
 pub(super) const JSON: &str = "application/json";
@@ -31,14 +31,14 @@ pub(crate) struct Hub {
 
 impl Hub {
     pub(crate) fn new(folder: &HubFolder) -> Result<Self> {
-        if settings::is_offline() {
+        if is_offline() {
             let message = "this needs the network, and HF_HUB_OFFLINE is set; unset it, or give the folder of a copy \
                            that you have pulled";
             return Err(Error::new(ErrorKind::Io, message).in_file(folder.to_string()));
         }
-        let endpoint = Url::parse(&settings::endpoint()).ok().filter(|url| url.scheme().starts_with("http"));
+        let endpoint = Url::parse(&endpoint()).ok().filter(|url| url.scheme().starts_with("http"));
         let endpoint = endpoint.ok_or_else(|| Error::invalid("HF_ENDPOINT must be a URL that starts with https://"))?;
-        let bearer = settings::bearer(&endpoint)?;
+        let bearer = bearer(&endpoint)?;
         Ok(Self { folder: folder.clone(), endpoint, http: Http::new()?, bearer, commit: OnceLock::new() })
     }
 
@@ -118,4 +118,29 @@ impl Transport for Hub {
     fn commit(&self) -> Option<String> {
         self.commit.get().cloned()
     }
+}
+
+pub(crate) fn endpoint() -> String {
+    setting("HF_ENDPOINT").unwrap_or("https://huggingface.co".into()).trim().trim_end_matches('/').into()
+}
+
+pub(crate) fn is_offline() -> bool {
+    setting("HF_HUB_OFFLINE").is_some_and(|value| matches!(&*value.to_ascii_uppercase(), "1" | "ON" | "YES" | "TRUE"))
+}
+
+fn token_file() -> Option<PathBuf> {
+    let folder_in = |name: &str| setting(name).map(PathBuf::from);
+    let caches = || folder_in("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let home = || folder_in("HF_HOME").or_else(|| Some(caches()?.join("huggingface")));
+    folder_in("HF_TOKEN_PATH").or_else(|| Some(home()?.join("token")))
+}
+
+/// The token in `HF_TOKEN`, or else the one that `hf auth login` saved.
+fn bearer(endpoint: &Url) -> Result<Option<Bearer>> {
+    let token = setting("HF_TOKEN").or_else(|| std::fs::read_to_string(token_file()?).ok());
+    let Some(token) = token.as_deref().map(str::trim).filter(|token| !token.is_empty()) else { return Ok(None) };
+    let header = HeaderValue::try_from(format!("Bearer {token}"));
+    let mut header = header.map_err(|_| Error::invalid("the token for the Hub contains an invalid character"))?;
+    header.set_sensitive(true);
+    Ok(Some(Bearer { origin: endpoint.origin(), header }))
 }

@@ -1,7 +1,7 @@
 //! Finds and downloads a collection's files on the Hub.
 
-use std::collections::HashSet;
-use std::io::Write;
+use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
 use std::path::Path;
 
 use mvr_data::error::InFile;
@@ -11,7 +11,7 @@ use mvr_data::{Error, Result, progress, spelling};
 
 use super::Hub;
 use super::configs::{CardMetadata, CollectionFiles};
-use super::repository::{Tree, TreeEntry};
+use super::repository::Tree;
 use crate::address::HubFolder;
 use crate::net::SizeLimit;
 use crate::work_folder::WorkFolder;
@@ -56,8 +56,21 @@ impl HubCollection {
     /// Downloads the files into a hidden folder beside `target`, gives that folder to `import`, and removes it.
     /// The same call resumes an interrupted download.
     pub fn download_for<T>(&self, target: &Path, import: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+        let Self { hub, tree, files, .. } = self;
+        let all_files = files.corpus.iter().chain(&files.queries).chain(&files.judgments);
+        let wanted: HashSet<_> = all_files.map(|file| file.path.as_str()).collect();
         WorkFolder::with(target, "download", |work| {
-            download(&self.hub, &self.tree, &self.files, work)?;
+            let mut missing = BTreeSet::from_iter(wanted.iter().copied());
+            for path in work.keep_only(&wanted)? {
+                progress::check_cancelled()?;
+                let earlier = work.files.join(&*path);
+                let content = File::open(&earlier).and_then(|file| map_file(&file)).in_file(earlier)?;
+                if tree[&*path].is_hash_of(&content) {
+                    missing.remove(&*path);
+                }
+            }
+            let limit = SizeLimit::OnDisk(&work.files);
+            work.fetch_each(&Vec::from_iter(missing), |path, file| hub.fetch_listed(path, &tree[path], limit, file))?;
             import(&work.files)
         })
     }
@@ -79,27 +92,4 @@ fn parse_repository(text: &str, revision: Option<&str>) -> Result<HubFolder> {
         (Some(revision), None) => Ok(folder.at(revision)),
         (Some(_), Some(_)) => Err(Error::invalid(format!("give either @REVISION or {}", spelling::option("revision")))),
     }
-}
-
-fn is_intact(path: &Path, entry: &TreeEntry) -> Result<bool> {
-    progress::check_cancelled()?;
-    let content = std::fs::File::open(path).and_then(|file| map_file(&file)).in_file(path)?;
-    let mut hasher = entry.hasher();
-    hasher.update(&content);
-    Ok(entry.content_id().is_some() && entry.matches(hasher, content.len() as u64))
-}
-
-fn download(hub: &Hub, tree: &Tree, files: &CollectionFiles, work: &WorkFolder) -> Result<()> {
-    let all_files = files.corpus.iter().chain(&files.queries).chain(&files.judgments);
-    let mut missing: HashSet<_> = all_files.map(|file| file.path.as_str()).collect();
-    for path in work.keep_only(&missing)? {
-        if is_intact(&work.files.join(&*path), &tree[&*path])? {
-            missing.remove(&*path);
-        }
-    }
-    let mut missing = Vec::from_iter(missing);
-    missing.sort_unstable();
-    work.fetch_each(&missing, |path, file| {
-        hub.fetch_listed(path, &tree[path], SizeLimit::OnDisk(&work.files), &mut |chunk| Ok(file.write_all(chunk)?))
-    })
 }

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Hub;
-use super::changes::Changes;
 use super::client::JSON;
 use super::lfs::LfsFile;
+use super::snapshot::Changes;
 use crate::address::{is_commit, joined};
 use crate::net::Failure;
 

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Hub;
-use super::changes::Changes;
 use super::client::post_request;
+use super::snapshot::Changes;
 use crate::net::{Failure, below, header, request, retrying};
 use crate::parallel::transfer_each;
 

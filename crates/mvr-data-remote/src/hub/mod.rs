@@ -1,7 +1,6 @@
 //! The Hugging Face Hub.
 
 mod card;
-mod changes;
 mod client;
 mod collection;
 mod commit;
@@ -10,11 +9,9 @@ mod file_counts;
 mod lfs;
 mod push;
 mod repository;
-mod settings;
 mod snapshot;
 
-pub(crate) use client::Hub;
+pub(crate) use client::{Hub, endpoint, is_offline};
 pub use collection::HubCollection;
 pub use configs::{CollectionFiles, DataFile};
 pub(crate) use push::{Destination, Visibility};
-pub(crate) use settings::{endpoint, is_offline};

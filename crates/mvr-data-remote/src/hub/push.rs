@@ -2,17 +2,17 @@
 
 use bytes::Bytes;
 use http::StatusCode;
+use mvr_data::error::InFile;
 use mvr_data::format::names::{CARD, PACKAGE_DIGEST, is_added_by_copying};
 use mvr_data::text::{counted, listed};
 use mvr_data::{Error, ErrorKind, Note, Notice, Result, limits, spelling};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::changes::Changes;
 use super::client::JSON;
 use super::file_counts::check_file_counts;
 use super::repository::Head;
-use super::snapshot::Snapshot;
+use super::snapshot::{Changes, Snapshot};
 use super::{Hub, card};
 use crate::address::{HubFolder, is_commit};
 use crate::net::{Failure, below};
@@ -33,9 +33,8 @@ impl Destination {
     pub(crate) fn new(folder: &HubFolder, visibility: Option<Visibility>) -> Result<Self> {
         let hub = Hub::new(folder)?;
         if is_commit(folder.revision()) {
-            return Err(
-                Error::invalid("names a commit, which never changes; push to a branch").in_file(folder.to_string())
-            );
+            let message = "names a commit, which never changes; push to a branch";
+            return Err(Error::invalid(message).in_file(folder.to_string()));
         }
         if hub.bearer.is_none() {
             let message = "a push needs a token that may write; run `hf auth login` or set HF_TOKEN";
@@ -46,15 +45,14 @@ impl Destination {
 
     /// Uploads the package, checks that the Hub then holds it, and returns the commit.
     pub(crate) fn push(&self, upload: &Upload, warnings: &mut Vec<Notice>) -> Result<String> {
-        check_file_counts(upload.paths()).map_err(|error| error.in_file(upload.reader.root_path()))?;
+        check_file_counts(upload.paths()).in_file(upload.reader.root_path())?;
         let head = self.find_or_create_repository()?;
         let mut snapshot = Snapshot::take(&self.hub, head.commit)?;
         for commits in 0..=MOST_COMMITS {
             self.require_room(&snapshot)?;
             let changes = self.changes(&snapshot, upload)?;
             if changes.added.is_empty() && changes.removed.is_empty() {
-                warnings.extend(warn_of_other_files(&snapshot, upload));
-                warnings.extend(warn_of_outdated_card(&snapshot, upload)?);
+                warnings.extend(note_differences(&snapshot, upload)?);
                 if head.is_private && self.visibility.is_none() {
                     warnings.push(self.note_privacy());
                 }
@@ -183,24 +181,21 @@ fn other_files<'a>(snapshot: &'a Snapshot, upload: &Upload) -> impl Iterator<Ite
     snapshot.paths().filter(move |path| !is_own(path) && !is_added_by_copying(path))
 }
 
-fn warn_of_other_files(snapshot: &Snapshot, upload: &Upload) -> Option<Notice> {
+/// Notes on what the folder holds beside the package.
+fn note_differences(snapshot: &Snapshot, upload: &Upload) -> Result<Vec<Notice>> {
+    let mut notes = Vec::new();
     let others: Vec<_> = other_files(snapshot, upload).collect();
-    if others.is_empty() {
-        return None;
+    if !others.is_empty() {
+        let consequence = "its address is not affected, but a copy that the Hub's client makes will fail its checksum";
+        let files = counted(others.len(), "file");
+        let message = format!("the Hub has {files} beside the package ({}); {consequence}", listed(others));
+        notes.push(Notice::new(Note::HubDiffers, message));
     }
-    let consequence = "its address is not affected, but a copy that the Hub's client makes will fail its checksum";
-    let files = counted(others.len(), "file");
-    Some(Notice::new(
-        Note::HubDiffers,
-        format!("the Hub has {files} beside the package ({}); {consequence}", listed(others)),
-    ))
-}
-
-fn warn_of_outdated_card(snapshot: &Snapshot, upload: &Upload) -> Result<Option<Notice>> {
     let text = snapshot.read(CARD)?.unwrap_or_default();
-    let is_outdated = card::gives_other_digest(&String::from_utf8_lossy(&text), &hex::encode(upload.digest()));
-    Ok(is_outdated
-        .then(|| Notice::new(Note::HubDiffers, "the card was edited, so it is kept; it gives an earlier digest")))
+    if card::gives_other_digest(&String::from_utf8_lossy(&text), &hex::encode(upload.digest())) {
+        notes.push(Notice::new(Note::HubDiffers, "the card was edited, so it is kept; it gives an earlier digest"));
+    }
+    Ok(notes)
 }
 
 /// Who can read a repository on the Hub.

@@ -1,6 +1,7 @@
 //! What a repository holds.
 
 use std::collections::BTreeMap;
+use std::io::Write;
 
 use mvr_data::format::names::{CARD, is_sealable, parse_digest};
 use mvr_data::text::quoted;
@@ -61,13 +62,20 @@ impl TreeEntry {
         }
     }
 
+    /// Whether the listing has the hash of these bytes.
+    pub(super) fn is_hash_of(&self, content: &[u8]) -> bool {
+        let mut hasher = self.hasher();
+        hasher.update(content);
+        self.content_id().is_some() && self.matches(hasher, content.len() as u64)
+    }
+
     /// Whether these are the file's bytes, as far as the listing can tell.
-    pub(super) fn matches(&self, hasher: Context, size: u64) -> bool {
+    fn matches(&self, hasher: Context, size: u64) -> bool {
         size == self.size && self.content_id().is_none_or(|id| id == hex::encode(hasher.finish()))
     }
 
     /// A hash that gives [`Self::content_id`] once it has been fed the file's bytes.
-    pub(super) fn hasher(&self) -> Context {
+    fn hasher(&self) -> Context {
         if self.is_large() {
             return Context::new(&ring::digest::SHA256);
         }
@@ -115,20 +123,20 @@ impl Hub {
         Err(Error::invalid(format!("the list of its files is past the limit of {MOST_PAGES} pages")).into())
     }
 
-    /// Gives `sink` the bytes of the folder's file at `path`. It is an error if they are not those of `entry`.
+    /// Writes the folder's file at `path` to `file`. It is an error if the bytes are not those of `entry`.
     pub(super) fn fetch_listed(
         &self,
         path: &str,
         entry: &TreeEntry,
         limit: SizeLimit<'_>,
-        sink: &mut dyn FnMut(&[u8]) -> Result<()>,
+        file: &mut dyn Write,
     ) -> Result<()> {
         let mut hasher = entry.hasher();
         let mut size = 0;
         let mut hash_and_keep = |chunk: &[u8]| {
             size += chunk.len() as u64;
             hasher.update(chunk);
-            sink(chunk)
+            Ok(file.write_all(chunk)?)
         };
         download(self, path, Span::default(), limit, &mut hash_and_keep)
             .map_err(|failure| self.explain_in(path, failure))?;
@@ -144,10 +152,7 @@ impl Hub {
         let Some(entry) = tree.get(CARD) else { return Ok(String::new()) };
         until_intact(|| {
             let mut bytes = Vec::new();
-            self.fetch_listed(CARD, entry, SizeLimit::Stated(limits::LIST_BYTES), &mut |chunk| {
-                bytes.extend_from_slice(chunk);
-                Ok(())
-            })?;
+            self.fetch_listed(CARD, entry, SizeLimit::Stated(limits::LIST_BYTES), &mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         })
     }

@@ -1,10 +1,11 @@
-//! A folder of a repository at one commit, as a push needs to know it.
+//! A folder of a repository at one commit, as a push needs to know it, and what the push changes.
 
 use std::path::Path;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use mvr_data::checksum::FileList;
-use mvr_data::format::names::{FILE_LIST, MANIFEST};
+use mvr_data::format::names::{CARD, FILE_LIST, MANIFEST};
 use mvr_data::{Result, limits};
 
 use super::Hub;
@@ -72,10 +73,25 @@ impl Snapshot {
         if entry.size != content.len() as u64 {
             return Ok(false);
         }
-        let mut hasher = entry.hasher();
-        hasher.update(&content);
         // A mirror may list other hashes than git's, so a mismatch is checked against the bytes.
-        Ok(entry.content_id() == Some(&hex::encode(hasher.finish()))
-            || self.read(path)?.is_some_and(|found| found == content))
+        Ok(entry.is_hash_of(&content) || self.read(path)?.is_some_and(|found| found == content))
+    }
+}
+
+/// The files of one commit, by their paths in the package's folder.
+pub(super) struct Changes<'a> {
+    pub(super) upload: &'a Upload,
+    /// Files of the package, and the card if there is a new one.
+    pub(super) added: Vec<&'a str>,
+    pub(super) card: Option<Bytes>,
+    pub(super) removed: Vec<&'a str>,
+}
+
+impl Changes<'_> {
+    pub(super) fn content(&self, path: &str) -> Result<Bytes> {
+        match &self.card {
+            Some(card) if path == CARD => Ok(card.clone()),
+            _ => self.upload.content(path),
+        }
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn watched_download(response: reqwest::Response, stall_timeout: Durat
     let next_chunk = move |(mut response, mut waited, mut received): (reqwest::Response, Duration, usize)| async move {
         let start = Instant::now();
         let chunk = timeout(stall_timeout.saturating_sub(waited), response.chunk()).await;
-        let chunk = chunk.map_err(|_| Failure::Stalled(stall_timeout))?;
+        let chunk = chunk.map_err(|_| Failure::Stalled(stall_timeout.as_secs_f32()))?;
         let Some(chunk) = chunk.map_err(|error| Failure::Interrupted(root_cause(error)))? else { return Ok(None) };
         waited += start.elapsed();
         received += chunk.len();

@@ -1,8 +1,6 @@
 //! Why a request failed, and what to tell the user.
 
-use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 use http::StatusCode;
 use mvr_data::{Error, ErrorKind};
@@ -10,19 +8,21 @@ use mvr_data::{Error, ErrorKind};
 use super::refusal::{Refusal, explain_refusal};
 
 /// Why a request failed. No text in it holds a URL or a header, since those may hold a secret.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, strum::Display)]
 pub(crate) enum Failure {
     /// No connection to this host has ever been made.
-    Unreachable {
-        host: String,
-        cause: String,
-    },
+    #[strum(to_string = "cannot reach {host}: {cause}")]
+    Unreachable { host: String, cause: String },
     /// The connection broke, or the reply makes no sense.
+    #[strum(to_string = "the transfer failed: {0}")]
     Interrupted(String),
-    /// Nothing moved for this long.
-    Stalled(Duration),
+    /// Nothing moved for this many seconds.
+    #[strum(to_string = "the transfer stalled for {0} s")]
+    Stalled(f32),
+    #[strum(to_string = "the server answered {0}")]
     Refused(Box<Refusal>),
     /// A failure that a retry would not fix.
+    #[strum(to_string = "{0}")]
     Other(Arc<Error>),
 }
 
@@ -83,16 +83,18 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unreachable { host, cause } => write!(f, "cannot reach {host}: {cause}"),
-            Self::Interrupted(cause) => write!(f, "the transfer failed: {cause}"),
-            Self::Stalled(wait) => write!(f, "the transfer stalled for {} s", wait.as_secs_f32()),
-            Self::Refused(refusal) => write!(f, "the server answered {refusal}"),
-            Self::Other(error) => error.fmt(f),
-        }
+impl std::error::Error for Failure {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_displays_its_details() {
+        let unreachable = Failure::Unreachable { host: "here".into(), cause: "no route".into() };
+        assert_eq!(unreachable.to_string(), "cannot reach here: no route");
+        assert_eq!(Failure::Stalled(1.5).to_string(), "the transfer stalled for 1.5 s");
+        assert_eq!(Failure::of_status(StatusCode::GONE).to_string(), "the server answered 410 Gone");
+        assert_eq!(Failure::from(Error::invalid("too large")).to_string(), "too large");
     }
 }
-
-impl std::error::Error for Failure {}

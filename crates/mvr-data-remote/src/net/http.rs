@@ -16,9 +16,8 @@ use tokio::time::timeout;
 use url::{Origin, Url};
 
 use super::body::{Body, collect, root_cause, watched_download, watched_upload};
-use super::environment::setting;
-use super::refusal::read_refusal;
-use super::{Failure, Refusal, Span, block_on};
+use super::refusal::{Refusal, read_refusal};
+use super::{Failure, Span, block_on};
 
 const TIMEOUT_VARIABLE: &str = "MVR_DATA_TIMEOUT_SECONDS";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -44,6 +43,11 @@ pub(crate) struct Http {
     client: reqwest::Client,
     timeout: Duration,
     has_connected: Arc<AtomicBool>,
+}
+
+/// An environment variable, unless it is empty.
+pub(crate) fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
 /// `url` with more segments in its path, each escaped.
@@ -133,7 +137,7 @@ impl Http {
         let mut sending = pin!(outgoing.send());
         let sent = loop {
             let idle = locked(&last_activity).elapsed();
-            let left = stall_timeout.checked_sub(idle).ok_or(Failure::Stalled(stall_timeout))?;
+            let left = stall_timeout.checked_sub(idle).ok_or(Failure::Stalled(stall_timeout.as_secs_f32()))?;
             if let Ok(sent) = timeout(left, &mut sending).await {
                 break sent;
             }
@@ -146,12 +150,10 @@ impl Http {
         })?;
         self.has_connected.fetch_or(!is_metadata, Relaxed);
 
-        let status = incoming.status();
-        let headers = std::mem::take(incoming.headers_mut());
-        let mut response = Response::new(watched_download(incoming, self.timeout));
-        *response.status_mut() = status;
-        *response.headers_mut() = headers;
-        Ok(response)
+        let mut head = http::Response::new(());
+        *head.status_mut() = incoming.status();
+        *head.headers_mut() = std::mem::take(incoming.headers_mut());
+        Ok(head.map(|()| watched_download(incoming, self.timeout)))
     }
 
     /// Sends a request once, and fails unless its status is a success.

@@ -2,7 +2,6 @@
 
 mod body;
 mod download;
-mod environment;
 mod failure;
 mod http;
 mod refusal;
@@ -12,11 +11,9 @@ mod transport;
 
 pub(crate) use body::collect;
 pub(crate) use download::{DISK_FULL, SizeLimit, begin_fetching, count_fetched, download, not_a_digest};
-pub(crate) use environment::setting;
 pub(crate) use failure::Failure;
-use refusal::Refusal;
 pub(crate) use retry::{retrying, until_intact};
 pub(crate) use runtime::block_on;
 pub(crate) use transport::{Reply, Span, Transport};
 
-pub(crate) use self::http::{Bearer, Http, Request, Response, below, get_request, header, request};
+pub(crate) use self::http::{Bearer, Http, Request, Response, below, get_request, header, request, setting};

@@ -25,20 +25,13 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    fn has_code(&self, codes: &[&str]) -> bool {
-        self.code.as_deref().is_some_and(|code| codes.contains(&code))
-    }
-
     /// Says that the repository, revision or bucket is missing, if it is.
     pub(super) fn missing_place(&self) -> Option<&'static str> {
-        if self.has_code(&["RepoNotFound"]) {
-            Some("there is no such repository, or it is private")
-        } else if self.has_code(&["RevisionNotFound"]) {
-            Some("the repository has no such branch, tag or commit")
-        } else if self.has_code(&["NoSuchBucket", "ContainerNotFound"]) {
-            Some("there is no such bucket")
-        } else {
-            None
+        match self.code.as_deref()? {
+            "RepoNotFound" => Some("there is no such repository, or it is private"),
+            "RevisionNotFound" => Some("the repository has no such branch, tag or commit"),
+            "NoSuchBucket" | "ContainerNotFound" => Some("there is no such bucket"),
+            _ => None,
         }
     }
 }
@@ -76,7 +69,8 @@ pub(super) fn read_refusal(status: StatusCode, headers: &HeaderMap, body: &str, 
 pub(super) fn explain_refusal(refusal: &Refusal, advice_if_denied: &str) -> Error {
     if let Some(missing) = refusal.missing_place() {
         let error = Error::new(ErrorKind::NotFound, format!("{missing}; check the address"));
-        return if refusal.has_code(&["RepoNotFound"]) { error.followed_by(advice_if_denied) } else { error };
+        let may_be_private = refusal.code.as_deref() == Some("RepoNotFound");
+        return if may_be_private { error.followed_by(advice_if_denied) } else { error };
     }
     let answer = format!("the server answered {refusal}");
     match refusal.status {

@@ -101,7 +101,7 @@ pub(crate) fn until_intact<T>(mut fetch: impl FnMut() -> Result<T>) -> Result<T>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::net::Refusal;
+    use crate::net::refusal::Refusal;
 
     fn tries_for(failure: Failure) -> usize {
         let mut tries = 0;
@@ -117,7 +117,7 @@ mod tests {
     fn only_a_failure_that_may_pass_is_tried_again() {
         assert_eq!(tries_for(Failure::of_status(StatusCode::SERVICE_UNAVAILABLE)), 9);
         assert_eq!(tries_for(Failure::of_status(StatusCode::TOO_MANY_REQUESTS)), 9);
-        assert_eq!(tries_for(Failure::Stalled(Duration::ZERO)), 5);
+        assert_eq!(tries_for(Failure::Stalled(0.0)), 5);
         assert_eq!(tries_for(Failure::Unreachable { host: String::new(), cause: String::new() }), 3);
         for status in [StatusCode::FORBIDDEN, StatusCode::NOT_FOUND, StatusCode::BAD_REQUEST] {
             assert_eq!(tries_for(Failure::of_status(status)), 1);

@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::{Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
@@ -30,7 +30,7 @@ const SHARES: u64 = 16;
 #[derive(Debug)]
 pub(crate) struct Cache {
     root: CacheFolder,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     limit: u64,
     /// The bytes that this process may add before it counts again.
     allowance: AtomicI64,
@@ -98,15 +98,6 @@ impl Cache {
 
     pub(crate) fn new(root: CacheFolder, limit: u64) -> Self {
         Self { folder: root.root().join(OWN_FOLDER), root, limit, allowance: AtomicI64::new(0) }
-    }
-
-    /// Another handle on the same cache.
-    pub(super) fn reopened(&self) -> Self {
-        Self::new(self.root.clone(), self.limit)
-    }
-
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
     }
 
     fn path_of(&self, key: &Digest) -> PathBuf {
@@ -197,6 +188,7 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
     use std::time::Duration;
 
     use super::*;

@@ -1,5 +1,6 @@
 //! The server behind an address.
 
+use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -7,6 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use mvr_data::checksum::Hasher;
+use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, MANIFEST};
 use mvr_data::threads::{PerProcess, locked};
 use mvr_data::{Error, Result, RuleCode, limits};
@@ -14,7 +16,7 @@ use mvr_data::{Error, Result, RuleCode, limits};
 use crate::address::{Address, Place};
 use crate::cloud;
 use crate::hub::Hub;
-use crate::net::{Failure, SizeLimit, Span, Transport, download, until_intact};
+use crate::net::{Failure, Http, SizeLimit, Span, Transport, download, until_intact};
 use crate::web::WebServer;
 
 pub(crate) struct Server {
@@ -38,7 +40,7 @@ impl Server {
 
     /// A server that shares this one's transport, and whose address is pinned to the package with this digest.
     pub(super) fn pinned_to(&self, digest: Digest) -> Result<Self> {
-        let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
+        let transport = self.transport().in_file(self.address.to_string())?;
         Ok(Self::through(Address { pin: Some(digest), ..self.address.clone() }, transport))
     }
 
@@ -50,7 +52,7 @@ impl Server {
         let transport: Arc<dyn Transport> = match &self.address.place {
             Place::Hub(folder) => Arc::new(Hub::new(folder)?),
             Place::Bucket(folder) => Arc::new(cloud::connect(folder)?),
-            Place::Web(url) => Arc::new(WebServer::new(url)?),
+            Place::Web(url) => Arc::new(WebServer { http: Http::new()?, folder: url.clone() }),
         };
         Ok(slot.insert(transport).clone())
     }
@@ -78,7 +80,7 @@ impl Server {
         limit: SizeLimit<'_>,
         sink: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<bool> {
-        let transport = self.transport().map_err(|error| error.in_file(self.address.to_string()))?;
+        let transport = self.transport().in_file(self.address.to_string())?;
         let explain = |failure: Failure| failure.explain(&self.address.file_name(path), &transport.advice_if_denied());
         match download(&*transport, path, span, limit, sink) {
             Ok(sends_ranges) => self.ignores_ranges.fetch_or(!sends_ranges, Relaxed),
@@ -91,10 +93,7 @@ impl Server {
     /// A small file's bytes, unchecked, if the server has it.
     pub(crate) fn fetch_small(&self, path: &str, limit: SizeLimit<'_>) -> Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
-        let is_there = self.fetch(path, Span::default(), limit, &mut |chunk| {
-            bytes.extend_from_slice(chunk);
-            Ok(())
-        })?;
+        let is_there = self.fetch(path, Span::default(), limit, &mut |chunk| Ok(bytes.write_all(chunk)?))?;
         Ok(is_there.then_some(bytes))
     }
 
@@ -117,7 +116,7 @@ impl Server {
         path: &str,
         range: Option<&Range<u64>>,
         digest: &Digest,
-        file: &mut dyn std::io::Write,
+        file: &mut dyn Write,
         folder: &Path,
     ) -> Result<()> {
         let span = range.map_or_else(Span::default, |range| Span { start: range.start, end: Some(range.end) });

@@ -15,7 +15,6 @@ use mvr_data::{Error, ErrorKind, Result, RuleCode};
 
 use super::fetches::{Fetch, Fetches};
 use super::{Cache, Seal, Server};
-use crate::address::Address;
 use crate::net::until_intact;
 
 /// How many files a scan fetches ahead. Payloads are small, so their requests take longer than their bytes.
@@ -34,7 +33,7 @@ pub(crate) struct RemoteStorage {
 /// Gives only bytes that have the digest asked for, from the cache or else from the server.
 struct CheckedFiles {
     server: Server,
-    cache: Cache,
+    cache: Arc<Cache>,
     /// Whether a file that was in the cache already may stand for the server's.
     trusts_cache: bool,
     /// The cached files that this process has hashed.
@@ -67,8 +66,7 @@ impl CheckedFiles {
             if let Some(cached) = from_cache() {
                 return Ok(cached);
             }
-            self.cache
-                .fill(unfinished, |file| self.server.fetch_checked(path, range, digest, file, self.cache.folder()))
+            self.cache.fill(unfinished, |file| self.server.fetch_checked(path, range, digest, file, &self.cache.folder))
         })?;
         self.checked().insert(*digest);
         Ok(bytes)
@@ -84,14 +82,11 @@ fn checked_slice(file: &Buffer, range: &Range<u64>, digest: &Digest) -> Option<B
 }
 
 impl RemoteStorage {
-    pub(crate) fn open(address: Address) -> Result<Self> {
-        Self::open_through(Server::new(address), Cache::from_environment()?)
-    }
-
-    pub(crate) fn open_through(mut server: Server, cache: Cache) -> Result<Self> {
+    pub(crate) fn open(mut server: Server, cache: Cache) -> Result<Self> {
         let root = server.address.to_string().into();
         let seal = Seal::fetch(&mut server, &cache)?;
-        Ok(Self::of(root, seal, CheckedFiles { server, cache, trusts_cache: true, checked: PerProcess::default() }))
+        let files = CheckedFiles { server, cache: cache.into(), trusts_cache: true, checked: PerProcess::default() };
+        Ok(Self::of(root, seal, files))
     }
 
     fn of(root: PathBuf, seal: Seal, files: CheckedFiles) -> Self {
@@ -189,7 +184,7 @@ impl Storage for RemoteStorage {
     fn bypassing_cache(&self) -> Result<Option<Arc<dyn Storage>>> {
         let mut server = self.files.server.pinned_to(self.seal.list.package_digest())?;
         let seal = Seal::from_server(&mut server, None)?;
-        let cache = self.files.cache.reopened();
+        let cache = self.files.cache.clone();
         let files = CheckedFiles { server, cache, trusts_cache: false, checked: PerProcess::default() };
         Ok(Some(Arc::new(Self::of(self.root.clone(), seal, files))))
     }

@@ -44,7 +44,7 @@ impl Served {
     }
 
     fn open_at(&self, address: &str) -> Result<DataReader> {
-        DataReader::open_files(PackageFiles::new(RemoteStorage::open_through(self.at(address), self.cache())?))
+        DataReader::open_files(PackageFiles::new(RemoteStorage::open(self.at(address), self.cache())?))
     }
 
     fn open(&self) -> DataReader {
@@ -184,10 +184,10 @@ fn a_list_that_the_digest_does_not_vouch_for_is_refused() {
 fn a_damaged_cache_is_mended() {
     let served = Served::new(false);
     served.assert_reads_base(&served.open());
-    for (name, mut content) in files_of(served.cache().folder()) {
+    for (name, mut content) in files_of(&served.cache().folder) {
         let middle = content.len() / 2;
         content[middle] ^= 1;
-        std::fs::write(served.cache().folder().join(name), content).unwrap();
+        std::fs::write(served.cache().folder.join(name), content).unwrap();
     }
     served.assert_reads_base(&served.open());
 }
@@ -198,7 +198,7 @@ fn a_package_larger_than_the_cache_is_read_in_one_pass() {
     let reader = served.open();
     served.assert_reads_base(&reader);
     assert_eq!(served.shards_asked_for(), reader.table_info(TableRole::base()).shards);
-    let cached_bytes: usize = files_of(served.cache().folder()).values().map(Vec::len).sum();
+    let cached_bytes: usize = files_of(&served.cache().folder).values().map(Vec::len).sum();
     assert!(cached_bytes <= 20_000, "{cached_bytes}");
 }
 
