@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use mvr_data::error::InFile;
-use mvr_data::{DataReader, PackageKind, Result, TableRole, Tokens};
+use mvr_data::{DataReader, PackageKind, Result, TableRole};
 
 use crate::Metric;
 
@@ -34,7 +34,8 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
     let metric = Metric::chosen_or_of(metric, package)?;
     let read = |role, id| -> Result<_> {
         let vectors = package.vectors(role, id).in_file(package.root_path())?;
-        Ok((vectors.dimension(), vectors.as_matrix().to_float64(), package.tokens(role, id)?))
+        let tokens = package.tokens(role, id)?.and_then(|tokens| tokens.tokens);
+        Ok((vectors.dimension(), vectors.as_matrix().to_float64(), tokens))
     };
     let (dimension, query, query_tokens) = read(TableRole::query(), query_id)?;
     let (_, object, object_tokens) = read(TableRole::base(), object_id)?;
@@ -48,15 +49,11 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
             query_vector,
             object_vector,
             similarity,
-            query_token: token_at(query_tokens.as_ref(), query_vector),
-            object_token: token_at(object_tokens.as_ref(), object_vector),
+            query_token: query_tokens.as_ref().map(|tokens| tokens[query_vector].clone()),
+            object_token: object_tokens.as_ref().map(|tokens| tokens[object_vector].clone()),
         });
     }
     Ok(matches)
-}
-
-fn token_at(tokens: Option<&Tokens>, position: usize) -> Option<String> {
-    Some(tokens?.tokens.as_ref()?[position].clone())
 }
 
 fn similarity(metric: Metric, left: &[f64], right: &[f64]) -> f64 {
@@ -91,7 +88,7 @@ pub fn matches_to_batch(matches: &[Match]) -> Result<RecordBatch> {
 #[cfg(test)]
 mod tests {
     use mvr_data::arrow_schema::DataType;
-    use mvr_data::{DatasetPackage, Manifest, Matrix, Vectors};
+    use mvr_data::{DatasetPackage, Manifest, Matrix, Tokens, Vectors};
 
     use super::*;
 

@@ -1,12 +1,14 @@
 //! Scores a run against judgments.
 
-use mvr_data::{Doubt, Error, Notice, Qrels, Result, spelling};
+use std::collections::HashMap;
+
+use mvr_data::text::quoted;
+use mvr_data::{Doubt, Error, Labels, Notice, Qrels, Result, spelling};
 
 use super::measure::LabelledRanking;
-use super::near_miss;
 use super::options::{DEFAULT_MEASURES, EvalOptions};
 use super::queries::{Evaluation, over_queries};
-use crate::run::Run;
+use crate::run::{Ranking, Run};
 
 /// Scores a run against judgments. The means are over the queries that are in both.
 pub fn evaluate(qrels: &Qrels, run: &Run, options: &EvalOptions) -> Result<Evaluation> {
@@ -17,10 +19,10 @@ pub fn evaluate(qrels: &Qrels, run: &Run, options: &EvalOptions) -> Result<Evalu
     let mut misspelled = None;
     let mut self_matches = 0;
     let run = options.scored_part(run);
-    let may_be_misspelled = near_miss::has_odd_spelling(qrels, &run);
+    let may_be_misspelled = has_odd_spelling(qrels, &run);
     let mut evaluation = over_queries(qrels, "the judgments", &run, options, |query, labels, hits| {
         if may_be_misspelled && misspelled.is_none() {
-            misspelled = near_miss::find(labels, hits);
+            misspelled = doubt_spelling(labels, hits);
         }
         let finds_itself = hits.ids().next() == Some(query);
         self_matches += usize::from(finds_itself && labels.get(query).is_none_or(|&label| label <= 0));
@@ -53,6 +55,32 @@ fn doubt_self_matches(self_matches: usize, queries: usize) -> Option<Notice> {
             format!("{evidence}; {} leaves that result out", spelling::switch("exclude-self")),
         )
     })
+}
+
+/// An ID without what a spreadsheet or a column of floats may have added.
+fn bare(id: &str) -> &str {
+    let id = id.trim();
+    id.strip_suffix(".0").unwrap_or(id)
+}
+
+/// True if any object's ID has white space around it or ends in `.0`. Only then can [`doubt_spelling`] find anything.
+fn has_odd_spelling(qrels: &Qrels, run: &Run) -> bool {
+    let listed = run.object_ids().numbers().map(|object| run.object_ids().text(object));
+    qrels.values().flat_map(Labels::keys).chain(listed).any(|id| bare(id) != id)
+}
+
+/// A doubt about the first of one query's hits that is a judged object but for its spelling.
+fn doubt_spelling(labels: &Labels, hits: Ranking<'_>) -> Option<Notice> {
+    let judged_by_bare: HashMap<_, _> = labels.keys().map(|id| (bare(id), id)).collect();
+    let (hit, judged) = hits.ids().filter(|id| labels.get(id).is_none()).find_map(|id| {
+        let judged = *judged_by_bare.get(bare(id))?;
+        // A run that has both spellings means two objects.
+        hits.ids().all(|other| other != judged).then_some((id, judged))
+    })?;
+    let evidence =
+        format!("the run's {} and the judged {} would count as different objects", quoted(hit), quoted(judged));
+    let message = format!("{evidence}, since IDs are exact text; if they are one, spell them alike");
+    Some(Notice::new(Doubt::IdsMisspelled, message))
 }
 
 #[cfg(test)]

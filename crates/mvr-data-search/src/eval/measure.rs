@@ -9,55 +9,38 @@ use mvr_data::{Error, Labels, Result};
 
 use crate::run::Ranking;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A measure without its depth. It parses from our name and from that of ir_measures, and displays as ours.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 enum Kind {
     Ndcg,
+    #[strum(to_string = "recall", serialize = "R")]
     Recall,
+    #[strum(to_string = "p")]
     Precision,
+    #[strum(to_string = "mrr", serialize = "RR")]
     Mrr,
+    #[strum(to_string = "map", serialize = "AP")]
     Map,
     Success,
     Judged,
 }
 
-/// Each kind's name, and whether it must have a depth. In the order of [`Kind`].
-const KINDS: [(Kind, &str, bool); 7] = [
-    (Kind::Ndcg, "ndcg", false),
-    (Kind::Recall, "recall", true),
-    (Kind::Precision, "p", true),
-    (Kind::Mrr, "mrr", false),
-    (Kind::Map, "map", false),
-    (Kind::Success, "success", true),
-    (Kind::Judged, "judged", true),
-];
-
-/// ir_measures' names, where they differ from ours by more than case. They take a depth after `@` too.
-const IR_MEASURES_NAMES: [(&str, &str); 3] = [("R", "recall"), ("RR", "mrr"), ("AP", "map")];
-
 /// trec_eval's names for measures with a depth, which follows after `_` or `.`.
 const TREC_EVAL_NAMES: [(&str, &str); 5] =
     [("ndcg_cut", "ndcg"), ("recall", "recall"), ("P", "p"), ("map_cut", "map"), ("success", "success")];
 
-/// Our name for one of the names in `aliases`.
-fn translate(name: &str, aliases: &[(&str, &'static str)]) -> Option<&'static str> {
-    aliases.iter().find(|(alias, _)| alias.eq_ignore_ascii_case(name)).map(|(_, ours)| *ours)
-}
-
-/// Splits a measure, in any of its spellings, into our name for it and its depth.
+/// Splits a measure, in any of its spellings, into a name that [`Kind`] knows and its depth.
 fn name_and_depth(text: &str) -> (&str, Option<&str>) {
     if text.eq_ignore_ascii_case("recip_rank") {
         return ("mrr", None);
     }
     if let Some((name, depth)) = text.rsplit_once(['_', '.'])
-        && let Some(ours) = translate(name, &TREC_EVAL_NAMES)
+        && let Some((_, ours)) = TREC_EVAL_NAMES.iter().find(|(theirs, _)| theirs.eq_ignore_ascii_case(name))
     {
         return (ours, Some(depth));
     }
-    let (name, depth) = match text.split_once('@') {
-        Some((name, depth)) => (name, Some(depth)),
-        None => (text, None),
-    };
-    (translate(name, &IR_MEASURES_NAMES).unwrap_or(name), depth)
+    text.split_once('@').map_or((text, None), |(name, depth)| (name, Some(depth)))
 }
 
 /// A measure, parsed from a name such as `ndcg@10`, `recall@100`, `p@5`, `mrr`, `map`, `success@5` or `judged@10`.
@@ -83,10 +66,9 @@ impl FromStr for Measure {
 
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = KINDS[self.kind as usize].1;
         match self.depth {
-            Some(depth) => f.pad(&format!("{name}@{depth}")),
-            None => f.pad(name),
+            Some(depth) => f.pad(&format!("{}@{depth}", self.kind)),
+            None => self.kind.fmt(f),
         }
     }
 }
@@ -143,14 +125,12 @@ fn ratio(part: f64, whole: f64) -> f64 {
 impl Measure {
     fn parse(text: &str) -> Option<Self> {
         let (name, depth) = name_and_depth(text);
+        let kind = name.parse().ok()?;
         let depth = match depth {
             Some(depth) => Some(depth.parse::<NonZeroUsize>().ok()?.get()),
-            None => None,
+            None if matches!(kind, Kind::Ndcg | Kind::Mrr | Kind::Map) => None,
+            None => return None,
         };
-        let &(kind, _, needs_depth) = KINDS.iter().find(|(_, known, _)| known.eq_ignore_ascii_case(name))?;
-        if needs_depth && depth.is_none() {
-            return None;
-        }
         Some(Self { kind, depth })
     }
 

@@ -3,7 +3,6 @@
 mod exact;
 mod judged;
 mod measure;
-mod near_miss;
 mod options;
 mod queries;
 

@@ -57,13 +57,8 @@ pub(super) fn over_queries<Truth>(
     warnings.extend(report_unanswered(&unanswered, truths.len(), name, options));
 
     let mut per_query = BTreeMap::new();
-    for (query, truth) in truths {
-        let hits = match run.ranking(query) {
-            Some(hits) => hits,
-            None if options.complete => Ranking::empty(run),
-            None => continue,
-        };
-        per_query.insert(query.clone(), score(query, truth, hits));
+    for (query, truth) in truths.iter().filter(|(query, _)| options.complete || !unanswered.contains(*query)) {
+        per_query.insert(query.clone(), score(query, truth, run.ranking_or_empty(query)));
     }
     let queries = per_query.len();
     let mut measures = BTreeMap::new();

@@ -70,7 +70,7 @@ impl<'a> HalfFilter<'a> {
     pub(crate) fn bound(&self, stored: &[Matrix<'_>]) -> Result<Vec<f32>> {
         let (objects, object_scales) = to_half(stored, self.space.dimension, |object, scratch| {
             // An object that cannot be decoded gets no bound, so the exact kernel reports it.
-            Some(Objects::new(std::slice::from_ref(object), &self.space, scratch).ok()?.values()[0].to_vec())
+            Some(Objects::new(std::slice::from_ref(object), &self.space, scratch).ok()?.values[0].to_vec())
         });
         let mut scores = (self.device.maxsim)(self.device.name, self.queries.clone(), objects)?;
         if scores.len() != stored.len() * self.scales.len() || !scores.par_iter().all(|score| score.is_finite()) {

@@ -62,9 +62,9 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         let panels = self.panels.typed_data();
         let dimension = self.dimension;
         if self.metric == Metric::L2 {
-            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: objects.values(), best });
+            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, best });
         } else {
-            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: objects.values(), best });
+            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
         }
         let mut scores = Vec::with_capacity(self.queries.len() * objects.decoded.len());
         let mut first_lane = 0;

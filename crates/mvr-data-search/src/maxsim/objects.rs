@@ -6,7 +6,7 @@ use mvr_data::numbers::Dtype;
 use mvr_data::{Error, Matrix};
 use pulp::Arch;
 
-use super::real::{fits_float32, normalise};
+use super::real::normalise;
 use super::{Metric, Real};
 
 /// How a package's objects are stored and compared.
@@ -23,7 +23,7 @@ pub(crate) struct Space {
 impl Space {
     /// True if products are computed in float32, and not in float64.
     pub(crate) fn is_float32(&self) -> bool {
-        !self.codec.is_plain() || fits_float32(self.dtype)
+        !self.codec.is_plain() || matches!(self.dtype, Dtype::F16 | Dtype::BF16 | Dtype::F32 | Dtype::I8 | Dtype::U8)
     }
 
     /// How the stored values are 8-bit integers, if those are what is scored, apart from one scale.
@@ -43,7 +43,8 @@ pub(crate) struct ObjectScratch<T> {
 /// Objects' values in the working precision. Values that need no conversion are borrowed from the shard.
 pub(crate) struct Objects<'a, T> {
     pub(super) decoded: Vec<Matrix<'a>>,
-    values: Vec<&'a [T]>,
+    /// Each object's values.
+    pub(crate) values: Vec<&'a [T]>,
 }
 
 impl<'a, T: Real> Objects<'a, T> {
@@ -87,10 +88,5 @@ impl<'a, T: Real> Objects<'a, T> {
         let mut rest = &converted[..];
         let values = decoded.iter().filter_map(|matrix| rest.split_off(..matrix.rows() * matrix.dimension())).collect();
         Ok(Self { decoded, values })
-    }
-
-    /// Each object's values.
-    pub(crate) fn values(&self) -> &[&'a [T]] {
-        &self.values
     }
 }

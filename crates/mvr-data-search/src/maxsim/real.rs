@@ -7,11 +7,6 @@ use mvr_data::numbers::{Dtype, widen};
 use mvr_data::{Element, Matrix};
 use pulp::Simd;
 
-/// True if products of this type can be computed in float32.
-pub(super) fn fits_float32(dtype: Dtype) -> bool {
-    matches!(dtype, Dtype::F16 | Dtype::BF16 | Dtype::F32 | Dtype::I8 | Dtype::U8)
-}
-
 /// float32 or float64, with its SIMD operations.
 pub(crate) trait Real: Element + ArrowNativeType + Into<f64> {
     /// One SIMD register of values.

@@ -58,6 +58,11 @@ impl Run {
         self.ranking_at(self.query_ids.find(query_id.as_bytes())?)
     }
 
+    /// A query's results, of which there are none if the run lacks the query.
+    pub fn ranking_or_empty(&self, query_id: &str) -> Ranking<'_> {
+        self.ranking(query_id).unwrap_or(Ranking { object_ids: &self.object_ids, objects: &[], scores: &[] })
+    }
+
     fn ranking_at(&self, query: usize) -> Option<Ranking<'_>> {
         let rows = self.rows[query].clone()?;
         Some(Ranking { object_ids: &self.object_ids, objects: &self.objects[rows.clone()], scores: &self.scores[rows] })
@@ -108,11 +113,6 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    /// The ranking of a query that `run` lacks.
-    pub(crate) fn empty(run: &'a Run) -> Self {
-        Self { object_ids: &run.object_ids, objects: &[], scores: &[] }
-    }
-
     /// Each result's ID.
     pub fn ids(self) -> impl Iterator<Item = &'a str> {
         self.objects.iter().map(move |&object| self.object_ids.text(object as usize))

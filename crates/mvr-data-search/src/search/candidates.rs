@@ -21,7 +21,7 @@ impl Candidates {
     pub(super) fn new<'a>(queries: impl Iterator<Item = &'a str>, run: &Run) -> Self {
         let mut by_number = vec![Vec::new(); run.object_ids().next_number()];
         for (index, query) in queries.enumerate() {
-            for &object in run.ranking(query).map_or(&[][..], |ranking| ranking.objects) {
+            for &object in run.ranking_or_empty(query).objects {
                 by_number[object as usize].push(index);
             }
         }

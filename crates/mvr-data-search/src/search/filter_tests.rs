@@ -63,7 +63,7 @@ fn filters() -> Vec<Filter<'static>> {
 
 fn search_with<'a>(filter: Filter<'a>, reader: &'a DataReader, options: &'a SearchOptions) -> Search<'a> {
     let mut search = Search::new(reader, None, options, Vec::new()).unwrap();
-    search.filter = filter;
+    search.scanner.filter = filter;
     search
 }
 

@@ -8,12 +8,14 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 use super::top_k::TopK;
-use super::window::{ITEMS_PER_TASK, Object, advance_past};
+use super::window::{ITEMS_PER_TASK, Object, advance_past, stored_vectors};
 use crate::maxsim::{ObjectScratch, Objects, QueryBlock, Real, Space, object_groups, query_blocks};
 
 /// Queries that are searched in one reading of the objects. They are numbered from 0 here.
 pub(super) struct Pass<'a, T> {
     pub(super) space: &'a Space,
+    /// The shards of `base` that the pass reads.
+    pub(super) shards: &'a [String],
     pub(super) queries: &'a [Matrix<'a>],
     pub(super) top_ks: &'a [TopK],
     ids: &'a [&'a str],
@@ -31,9 +33,15 @@ pub(super) struct Scratch<T> {
 }
 
 impl<'a, T: Real> Pass<'a, T> {
-    pub(super) fn new(space: &'a Space, ids: &'a [&'a str], queries: &'a [Matrix<'a>], top_ks: &'a [TopK]) -> Self {
+    pub(super) fn new(
+        space: &'a Space,
+        shards: &'a [String],
+        ids: &'a [&'a str],
+        queries: &'a [Matrix<'a>],
+        top_ks: &'a [TopK],
+    ) -> Self {
         let singles = queries.iter().map(|_| OnceLock::new()).collect();
-        Self { space, queries, top_ks, ids, blocks: OnceLock::new(), singles }
+        Self { space, shards, queries, top_ks, ids, blocks: OnceLock::new(), singles }
     }
 
     fn block_of(&self, queries: &'a [Matrix<'a>]) -> QueryBlock<'a, T> {
@@ -49,8 +57,7 @@ impl<'a, T: Real> Pass<'a, T> {
         let groups = object_groups::<T>(objects.len(), self.space.dimension, |at| objects[at].stored.rows());
         groups.into_par_iter().with_max_len(ITEMS_PER_TASK).try_for_each_init(Scratch::default, |scratch, group| {
             let group = &objects[group];
-            let stored: Vec<_> = group.iter().map(|object| object.stored).collect();
-            let values = Objects::new(&stored, self.space, &mut scratch.objects)
+            let values = Objects::new(&stored_vectors(group), self.space, &mut scratch.objects)
                 .map_err(|(at, error)| group[at].blame(error))?;
             for (first_query, block) in blocks {
                 progress::check_cancelled()?;

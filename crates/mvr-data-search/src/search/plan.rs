@@ -1,7 +1,6 @@
 //! Which queries a search takes, checked before any object is read.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::error::InFile;
@@ -10,9 +9,8 @@ use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole, spelling};
 
 use super::candidates::Candidates;
-use super::other_queries::doubt_unlike_queries;
-use super::queries::Query;
-use super::scan::{Filter, Scan};
+use super::queries::{Query, doubt_unlike_queries};
+use super::scan::{Filter, Scanner};
 use super::top_k::{TopK, to_run};
 use super::{Found, SearchOptions};
 use crate::Metric;
@@ -25,16 +23,20 @@ const MOST_THREADS: usize = 4096;
 /// The device that stands for this crate's own kernels.
 const OWN_DEVICE: &str = "cpu";
 
+/// Searches a package's objects with its own queries. Each file is verified as it is read.
+pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {
+    Search::new(package, None, options, Vec::new())?.scan_all()
+}
+
+/// Searches a package's objects with other queries, whose IDs are `0`, `1` and so on.
+pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &SearchOptions) -> Result<Found> {
+    Search::new(package, Some(queries), options, Vec::new())?.scan_all()
+}
+
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
-    /// A reader that verifies each file as it opens it.
-    package: DataReader,
+    pub(super) scanner: Scanner<'a>,
     options: &'a SearchOptions,
-    space: Space,
-    candidates: Option<Candidates>,
-    pub(super) filter: Filter<'a>,
-    /// The pairs of a query and an object that the exact kernel has been given.
-    scored_pairs: AtomicUsize,
     queries: Vec<Query<'a>>,
     warnings: Vec<Notice>,
 }
@@ -81,16 +83,10 @@ impl<'a> Search<'a> {
         let dimension = codec.quantized().map_or(stored, TableEncoding::decoded).dimension;
         let space = Space { metric, codec, dtype: stored.dtype, dimension };
         let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(&space).is_none());
-        let mut search = Self {
-            package,
-            options,
-            space,
-            candidates: None,
-            filter: kernel.map_or(Filter::None, Filter::Int8),
-            scored_pairs: AtomicUsize::new(0),
-            queries,
-            warnings: notices,
-        };
+        let filter = kernel.map_or(Filter::None, Filter::Int8);
+        let scanner =
+            Scanner { package, space, filter, candidates: None, threads: options.threads, scored_pairs: 0.into() };
+        let mut search = Self { scanner, options, queries, warnings: notices };
         search.choose_queries(&query_source)?;
         for query in &search.queries {
             query.check(dimension)?;
@@ -104,7 +100,8 @@ impl<'a> Search<'a> {
         if name == OWN_DEVICE {
             return false;
         }
-        let unserved = what_has_no_bound(&self.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
+        let Scanner { space, candidates, .. } = &self.scanner;
+        let unserved = what_has_no_bound(space).or(candidates.as_ref().map(|_| "candidates".into()));
         if let Some(what) = &unserved {
             let message = format!("the device {} is not used for {what}, so the search ran without it", quoted(name));
             self.warnings.push(Notice::new(Note::SlowPath, message));
@@ -114,13 +111,13 @@ impl<'a> Search<'a> {
 
     /// Filters on a device for which [`Self::takes_device`] holds.
     pub fn open_device(&mut self, name: &'a str, maxsim: DeviceMaxSim<'a>) -> Result<()> {
-        self.filter = Filter::Half(Device::open(name, maxsim)?);
+        self.scanner.filter = Filter::Half(Device::open(name, maxsim)?);
         Ok(())
     }
 
     /// How many pairs of a query and an object no filter has ruled out, in the scans so far.
     pub fn scored_pairs(&self) -> usize {
-        self.scored_pairs.load(Relaxed)
+        self.scanner.scored_pairs.load(Relaxed)
     }
 
     /// Keeps the queries that are judged in the split and have candidates, where the options give either.
@@ -147,7 +144,7 @@ impl<'a> Search<'a> {
             let without: Vec<_> =
                 self.queries.extract_if(.., |query| candidates.ranking(&query.id).is_none()).collect();
             self.leave_out(&without.iter().map(|query| &*query.id).collect::<Vec<_>>(), "without candidates");
-            self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
+            self.scanner.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
         }
         Ok(())
     }
@@ -172,7 +169,7 @@ impl<'a> Search<'a> {
 
     /// Searches all of `base`.
     pub fn scan_all(&self) -> Result<Found> {
-        self.scan(&self.package.checked_shards(TableRole::base())?)
+        self.scan(&self.scanner.package.checked_shards(TableRole::base())?)
     }
 
     /// Searches these shards of `base`.
@@ -180,29 +177,17 @@ impl<'a> Search<'a> {
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
         let matrices: Vec<_> = self.queries.iter().map(Query::matrix).collect();
-        let scan = Scan {
-            package: &self.package,
-            space: &self.space,
-            filter: self.filter,
-            candidates: self.candidates.as_ref(),
-            threads: self.options.threads,
-            scored_pairs: &self.scored_pairs,
-            shards,
-            ids: &ids,
-            queries: &matrices,
-            top_ks: &top_ks,
-        };
-        if self.space.is_float32() {
-            scan.run::<f32>()?;
+        if self.scanner.space.is_float32() {
+            self.scanner.scan::<f32>(shards, &ids, &matrices, &top_ks)?;
         } else {
-            scan.run::<f64>()?;
+            self.scanner.scan::<f64>(shards, &ids, &matrices, &top_ks)?;
         }
-        self.found(top_ks, shards == self.package.table_info(TableRole::base()).shards)
+        self.found(top_ks, shards == self.scanner.package.table_info(TableRole::base()).shards)
     }
 
     /// Joins the results for shards that together are all of `base`.
     pub fn merge(&self, runs: impl IntoIterator<Item = Result<Run>>) -> Result<Found> {
-        self.package.checked_shards(TableRole::base())?;
+        self.scanner.package.checked_shards(TableRole::base())?;
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
         let top_k_by_query: HashMap<_, _> = ids.iter().copied().zip(&top_ks).collect();
@@ -214,8 +199,8 @@ impl<'a> Search<'a> {
                 top_k.offer(ranking.results());
             }
         }
-        if let Some(candidates) = &self.candidates {
-            self.package.visit_present_ids(TableRole::base(), &candidates.listed_by(|_| true), |id| {
+        if let Some(candidates) = &self.scanner.candidates {
+            self.scanner.package.visit_present_ids(TableRole::base(), &candidates.listed_by(|_| true), |id| {
                 candidates.mark_found(id);
             })?;
         }
@@ -234,17 +219,17 @@ impl<'a> Search<'a> {
 
     /// The metric that is used.
     pub fn metric(&self) -> Metric {
-        self.space.metric
+        self.scanner.space.metric
     }
 
     /// The result of the scans. `is_whole` says whether every object has been seen.
     fn found(&self, top_ks: Vec<TopK>, is_whole: bool) -> Result<Found> {
         let mut warnings = self.warnings.clone();
-        if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
-            warnings.extend(self.check_candidates(candidates).in_file(self.package.root_path())?);
+        if let Some(candidates) = self.scanner.candidates.as_ref().filter(|_| is_whole) {
+            warnings.extend(self.check_candidates(candidates).in_file(self.scanner.package.root_path())?);
         }
         let mut run = to_run(&self.query_ids(), top_ks)?;
-        if self.candidates.is_some() {
+        if self.scanner.candidates.is_some() {
             run.coverage = Some(Coverage::Reranked);
         } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
             run.coverage = Some(Coverage::All);
@@ -262,10 +247,8 @@ impl<'a> Search<'a> {
                 return Err(Error::invalid(format!("lacks {absent}, and has none of the run's")));
             }
             if !self.options.skip_unknown {
-                return Err(Error::invalid(format!(
-                    "lacks {absent}; {} leaves them out",
-                    spelling::switch("skip-unknown")
-                )));
+                let option = spelling::switch("skip-unknown");
+                return Err(Error::invalid(format!("lacks {absent}; {option} leaves them out")));
             }
             let message = format!("the package lacks {absent}, which the result leaves out");
             warnings.push(Notice::new(Note::CandidatesLeftOut, message));

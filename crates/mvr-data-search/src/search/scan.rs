@@ -4,7 +4,8 @@
 //! is cut into *blocks* and a window into *groups*. A thread takes one group through every block.
 
 use std::cell::LazyCell;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::threads::on_threads;
 use mvr_data::{DataReader, Matrix, Result, TableRole, progress};
@@ -15,7 +16,7 @@ use super::pass::{Pass, Scratch};
 use super::payoff::Payoff;
 use super::rescore::rescore;
 use super::top_k::TopK;
-use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window};
+use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window, stored_vectors};
 use crate::filter::{Device, HalfFilter, Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real, Space, object_groups, split_by_size};
 
@@ -37,35 +38,38 @@ pub(super) enum Filter<'a> {
     Half(Device<'a>),
 }
 
-/// One search over some shards of `base`.
-pub(super) struct Scan<'a> {
-    pub(super) package: &'a DataReader,
-    pub(super) space: &'a Space,
+/// What scores the objects of a package's `base`.
+pub(super) struct Scanner<'a> {
+    /// A reader that verifies each file as it opens it.
+    pub(super) package: DataReader,
+    pub(super) space: Space,
     pub(super) filter: Filter<'a>,
-    pub(super) candidates: Option<&'a Candidates>,
+    pub(super) candidates: Option<Candidates>,
     pub(super) threads: Option<usize>,
     /// Counts the pairs of a query and an object that the exact kernel is given.
-    pub(super) scored_pairs: &'a AtomicUsize,
-    pub(super) shards: &'a [String],
-    pub(super) ids: &'a [&'a str],
-    pub(super) queries: &'a [Matrix<'a>],
-    pub(super) top_ks: &'a [TopK],
+    pub(super) scored_pairs: AtomicUsize,
 }
 
-impl Scan<'_> {
-    pub(super) fn run<T: Real>(&self) -> Result<()> {
-        let space = self.space;
+impl Scanner<'_> {
+    /// Offers the objects of `shards` to each query's top k.
+    pub(super) fn scan<T: Real>(
+        &self,
+        shards: &[String],
+        ids: &[&str],
+        queries: &[Matrix<'_>],
+        top_ks: &[TopK],
+    ) -> Result<()> {
+        let space = &self.space;
         // To be scored alone, a query is padded to whole panels.
-        let bytes = |query: usize| {
-            self.queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>()
-        };
-        let passes = split_by_size(0..self.queries.len(), PASS_BYTES, bytes);
-        progress::begin("searching", "bytes", self.shard_bytes().map(|bytes| bytes * passes.len() as u64));
+        let bytes =
+            |query: usize| queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>();
+        let passes = split_by_size(0..queries.len(), PASS_BYTES, bytes);
+        let shard_bytes: Option<u64> = shards.iter().map(|shard| self.package.files().length_hint(shard)).sum();
+        progress::begin("searching", "bytes", shard_bytes.map(|bytes| bytes * passes.len() as u64));
         for range in passes {
             let first_query = range.start;
-            let pass =
-                Pass::<T>::new(space, &self.ids[range.clone()], &self.queries[range.clone()], &self.top_ks[range]);
-            on_threads(self.threads, || match (self.candidates, self.filter) {
+            let pass = Pass::<T>::new(space, shards, &ids[range.clone()], &queries[range.clone()], &top_ks[range]);
+            on_threads(self.threads, || match (&self.candidates, self.filter) {
                 (Some(candidates), _) => self.rerank(&pass, first_query, candidates),
                 (None, Filter::None) => self.for_each_window(&pass, |window| self.search_all(&pass, window)),
                 (None, Filter::Int8(kernel)) => self.search_with_kernel(&pass, kernel),
@@ -75,20 +79,13 @@ impl Scan<'_> {
         Ok(())
     }
 
-    fn count_scored(&self, pairs: usize) {
-        self.scored_pairs.fetch_add(pairs, Ordering::Relaxed);
-    }
-    fn shard_bytes(&self) -> Option<u64> {
-        self.shards.iter().map(|shard| self.package.files().length_hint(shard)).sum()
-    }
-
     fn for_each_window<T>(&self, pass: &Pass<'_, T>, visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
         let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
-        for_each_window(self.package, self.shards, WindowSize { objects, vectors: usize::MAX }, visit)
+        for_each_window(&self.package, pass.shards, WindowSize { objects, vectors: usize::MAX }, visit)
     }
 
     fn search_all<T: Real>(&self, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<()> {
-        self.count_scored(window.len() * pass.queries.len());
+        self.scored_pairs.fetch_add(window.len() * pass.queries.len(), Relaxed);
         pass.search_all(window)
     }
 
@@ -100,7 +97,7 @@ impl Scan<'_> {
                 return self.search_all(pass, window);
             }
             let bounds = bound_in_groups(&filter, pass, window)?;
-            self.count_scored(rescore(pass, window, &bounds)?);
+            self.scored_pairs.fetch_add(rescore(pass, window, &bounds)?, Relaxed);
             Ok(())
         })
     }
@@ -109,9 +106,9 @@ impl Scan<'_> {
         let filter = HalfFilter::new(device, pass.space, pass.queries);
         let objects = (DEVICE_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
         let size = WindowSize { objects, vectors: DEVICE_VALUES / pass.space.dimension };
-        for_each_window(self.package, self.shards, size, |window| {
+        for_each_window(&self.package, pass.shards, size, |window| {
             let bounds = filter.bound(&stored_vectors(window))?;
-            self.count_scored(rescore(pass, window, &bounds)?);
+            self.scored_pairs.fetch_add(rescore(pass, window, &bounds)?, Relaxed);
             advance_past(window)
         })
     }
@@ -121,7 +118,7 @@ impl Scan<'_> {
         let in_pass = |query: &usize| query.checked_sub(first_query).filter(|&query| query < pass.queries.len());
         let wanted = candidates.listed_by(|query| in_pass(query).is_some());
         progress::begin("reranking", "objects", Some(wanted.len() as u64));
-        self.package.visit_batches_with(TableRole::base(), self.shards, &wanted, |shard, index| {
+        self.package.visit_batches_with(TableRole::base(), pass.shards, &wanted, |shard, index| {
             let batch = Batch::decode(shard, index)?;
             let objects: Vec<_> = batch.objects().collect();
             objects.par_iter().try_for_each_init(Scratch::default, |scratch, object| {
@@ -150,8 +147,4 @@ fn bound_in_groups<T>(filter: &Int8Filter, pass: &Pass<'_, T>, window: &[Object<
         advance_past(group)
     })?;
     Ok(bounds)
-}
-
-fn stored_vectors<'a>(objects: &[Object<'a>]) -> Vec<Matrix<'a>> {
-    objects.iter().map(|object| object.stored).collect()
 }

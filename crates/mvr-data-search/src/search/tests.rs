@@ -5,7 +5,8 @@ use arrow_array::types::{Float64Type, Int64Type};
 use arrow_schema::DataType;
 use mvr_data::storage::{MemoryStorage, PackageFiles};
 use mvr_data::{
-    DatasetPackage, Doubt, JudgmentOptions, Manifest, PackageSource, Qrels, RuleCode, TableRole, Vectors, WriterOptions,
+    DataReader, DatasetPackage, Doubt, JudgmentOptions, Manifest, Matrix, PackageSource, Qrels, Result, RuleCode,
+    TableRole, Vectors, WriterOptions,
 };
 use tempfile::TempDir;
 

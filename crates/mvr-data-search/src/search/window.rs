@@ -33,6 +33,10 @@ impl Object<'_> {
     }
 }
 
+pub(super) fn stored_vectors<'a>(objects: &[Object<'a>]) -> Vec<Matrix<'a>> {
+    objects.iter().map(|object| object.stored).collect()
+}
+
 /// Reports that the objects are done.
 pub(super) fn advance_past(objects: &[Object<'_>]) -> Result<()> {
     progress::advance(objects.iter().map(|object| object.batch.bytes_per_row).sum())

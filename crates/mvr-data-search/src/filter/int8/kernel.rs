@@ -89,7 +89,8 @@ pub(super) struct Panels {
     /// By panel, then word, then query vector. Each panel begins with an extra word, of starting sums.
     words: MutableBuffer,
     words_per_vector: usize,
-    lanes: usize,
+    /// The number of query vectors, rounded up to whole panels.
+    pub(super) lanes: usize,
 }
 
 impl Panels {
@@ -109,11 +110,6 @@ impl Panels {
             }
         }
         Self { words, words_per_vector, lanes }
-    }
-
-    /// The number of query vectors, rounded up to whole panels.
-    pub(super) fn lanes(&self) -> usize {
-        self.lanes
     }
 }
 

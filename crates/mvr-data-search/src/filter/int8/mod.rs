@@ -18,7 +18,6 @@ mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod objects;
-mod queries;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]

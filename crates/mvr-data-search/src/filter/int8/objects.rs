@@ -68,7 +68,7 @@ impl Target<'_> {
             None => {
                 // An object that cannot be decoded gets no bound, so the exact kernel reports it.
                 let objects = Objects::new(std::slice::from_ref(object), space, floats).ok()?;
-                let values = objects.values()[0];
+                let values = objects.values[0];
                 let extent = Extent::of_floats(values, self.dimension)?;
                 Some(self.fill_by_rounding(values, extent))
             }
