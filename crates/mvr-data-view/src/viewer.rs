@@ -35,13 +35,8 @@ impl Viewer {
         progress::end();
         let mut secret = [0; SECRET_BYTES];
         getrandom::fill(&mut secret).map_err(|cause| Error::external(cause.to_string()))?;
-        Ok(Self {
-            site,
-            socket: listener.local_addr()?,
-            listener,
-            secret: hex::encode(secret),
-            launch_page: OnceLock::new(),
-        })
+        let socket = listener.local_addr()?;
+        Ok(Self { site, listener, socket, secret: hex::encode(secret), launch_page: OnceLock::new() })
     }
 
     /// The address of the first page. It has a random segment, without which every request is refused.

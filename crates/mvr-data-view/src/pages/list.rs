@@ -4,8 +4,7 @@ use askama::Template;
 use mvr_data::Result;
 use mvr_data::format::rows::object_ids;
 
-use super::fetch::FetchRequest;
-use super::page::require_lookups;
+use super::page::{FetchRequest, require_lookups};
 use super::{Failure, Page, Section};
 use crate::links::{Link, ListLink, Side};
 use crate::site::{Site, find_words, is_relevant};

@@ -1,7 +1,6 @@
 //! The pages. Each is a function from its link to its HTML.
 
 mod counts;
-mod fetch;
 mod list;
 mod object;
 mod overview;

@@ -4,7 +4,7 @@ use askama::Template;
 use mvr_data::{DataReader, Notice, PackageKind, Provenance, Result, TableRole, VectorDtypes};
 
 use super::counts::{JudgmentCounts, ObjectCounts};
-use super::fetch::FetchRequest;
+use super::page::FetchRequest;
 use super::{Failure, Page, Section};
 use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
 use crate::site::Site;
@@ -50,7 +50,7 @@ pub(crate) fn overview(site: &Site, link: OverviewLink) -> Result<Page, Failure>
     let judgments = JudgmentCounts::of(&site.judgments);
     let counts_all = link.all == Some(true);
     let mut charts = Charts::default();
-    for package in collection.packages() {
+    for package in &collection.packages {
         charts.add_package(site, package, counts_all)?;
     }
     let has_read_all = counts_all && charts.needs_fetch.is_none();
@@ -76,7 +76,7 @@ pub(crate) fn overview(site: &Site, link: OverviewLink) -> Result<Page, Failure>
         warnings: &site.warnings,
         tiles,
         charts,
-        packages: collection.packages().iter().map(Package::of).collect::<Result<_>>()?,
+        packages: collection.packages.iter().map(Package::of).collect::<Result<_>>()?,
     };
     Page::new("Overview", Section::Overview, &page)
 }

@@ -5,9 +5,8 @@ use axum::http::StatusCode;
 use mvr_data::{DataReader, Error, Result};
 use mvr_data_search::Metric;
 
-use super::fetch::FetchRequest;
 use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
-use crate::site::Site;
+use crate::site::{Fetch, Site};
 use crate::widgets::{Choice, shown_id};
 
 /// The entries of the menu.
@@ -88,4 +87,21 @@ pub(super) fn metric_of(name: Option<&str>) -> Result<Metric> {
 
 pub(super) fn metric_choice(current: Metric, href: impl Fn(&str) -> String) -> Choice {
     Choice::new("Metric", [Metric::Dot, Metric::Cosine, Metric::L2].map(<&str>::from), current.into(), href)
+}
+
+/// Asks the user to agree to a download.
+#[derive(Debug, Template)]
+#[template(path = "widgets/fetch.html")]
+pub(crate) struct FetchRequest {
+    fetch: Fetch,
+    href: String,
+}
+
+impl askama::filters::HtmlSafe for FetchRequest {}
+
+impl FetchRequest {
+    /// `link` leads to the page that needs the download.
+    pub(super) fn new(fetch: Fetch, link: &impl Link) -> Self {
+        Self { fetch, href: link.href_agreeing_to_fetch() }
+    }
 }

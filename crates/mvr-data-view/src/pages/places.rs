@@ -7,7 +7,7 @@ use mvr_data::{RawObject, Result, Tokens};
 
 use crate::links::{PayloadLink, Side};
 use crate::site::Collection;
-use crate::widgets::{Mark, Medium, Piece, marked_pieces, picture_source, shown_id};
+use crate::widgets::{Mark, Medium, Piece, marked_pieces, picture_source, shortened, shown_id};
 
 /// The most characters that are shown after the last token.
 const UNREAD_CHARS: usize = 2000;
@@ -97,10 +97,7 @@ fn passages_of_text(object: &RawObject, tokens: &Tokens, marks: &[Mark]) -> Resu
     let placed: Vec<_> = marks.iter().map(|mark| (place_of(mark), mark.clone())).collect();
     let passage = |(name, place): (&String, Range<usize>)| {
         let cut = read_end.clamp(place.start, place.end);
-        let mut unread: String = text[cut..place.end].iter().take(UNREAD_CHARS).collect();
-        if place.end - cut > UNREAD_CHARS {
-            unread.push('…');
-        }
+        let unread = shortened(&String::from_iter(text[cut..place.end].iter().take(UNREAD_CHARS + 1)), UNREAD_CHARS);
         Passage { name: shown_id(name), pieces: marked_pieces(&text, place.start..cut, &placed), unread }
     };
     Ok(components.into_iter().map(passage).collect())

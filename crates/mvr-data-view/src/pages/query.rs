@@ -4,16 +4,18 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use askama::Template;
-use mvr_data::{ErrorKind, Labels, Result};
+use mvr_data::{ErrorKind, Labels, Qrels, Result};
+use mvr_data_search::{EvalOptions, Ranking, Run, RunBuilder, evaluate};
 
-use super::fetch::FetchRequest;
-use super::page::{metric_choice, metric_of};
+use super::page::{FetchRequest, metric_choice, metric_of};
 use super::{Failure, Page, Section};
 use crate::links::{Link, QueryLink, Side, WhyLink};
-use crate::site::{Ranking, Site, is_relevant};
+use crate::site::{Site, is_relevant};
 use crate::widgets::{Card, Choice, Content, Label, Pager, count_of, shown_id};
 
 const PAGE_SIZE: usize = 10;
+/// The measure that heads each ranking.
+const HEADLINE_MEASURE: &str = "ndcg@10";
 /// The most missed objects that a column shows. The table of judged objects has the rest.
 const MOST_MISSED: usize = 5;
 
@@ -42,8 +44,8 @@ enum Obstacle {
 /// One run's results.
 struct Column {
     name: String,
-    /// A measure's name and value.
-    headline: Option<(&'static str, f64)>,
+    /// The value of [`HEADLINE_MEASURE`].
+    headline: Option<f64>,
     /// The run's total number of results for the query.
     depth: usize,
     results: Vec<Entry>,
@@ -91,33 +93,31 @@ pub(crate) fn query(site: &Site, link: QueryLink) -> Result<Page, Failure> {
     let splits = site.judgments.of_query(&link.id).into_iter().map(|(name, _)| name);
     let in_split = |split: &str| QueryLink { split: Some(split.into()), judged_from: None, ..link.clone() }.href();
     let mut choices = vec![Choice::new("Split", splits, split, in_split)];
-    let mut rankings: Vec<_> = site.runs.iter().map(|run| (shown_id(&run.name), run.ranking(&link.id))).collect();
-    let mut obstacle = None;
-    if rankings.is_empty() {
-        match search(site, &link, &mut choices)? {
-            Ok(ranking) => rankings.push(("Exact search".into(), ranking)),
-            Err(found) => obstacle = Some(found),
-        }
+    let searched = site.runs.is_empty().then(|| search(site, &link, &mut choices)).transpose()?;
+    let mut rankings: Vec<_> =
+        site.runs.iter().map(|run| (shown_id(&run.name), run.results.ranking_or_empty(&link.id))).collect();
+    if let Some(Ok(run)) = &searched {
+        rankings.push(("Exact search".into(), run.ranking_or_empty("0")));
     }
 
-    let depth = rankings.iter().map(|(_, ranking)| ranking.0.len()).max().unwrap_or(0);
+    let depth = rankings.iter().map(|(_, ranking)| ranking.scores.len()).max().unwrap_or(0);
     let results_from = |from| QueryLink { from: Some(from), ..link.clone() }.href() + "#results";
     let results_pager = Pager::new(link.from, PAGE_SIZE, depth, results_from);
     let judged_from = |from| QueryLink { judged_from: Some(from), ..link.clone() }.href() + "#judged";
     let judged_pager = Pager::new(link.judged_from, PAGE_SIZE, labels.len(), judged_from);
-    let columns = rankings.iter().map(|(name, ranking)| context.column(name, ranking, &results_pager));
+    let columns = rankings.iter().map(|(name, ranking)| context.column(name, *ranking, &results_pager));
     let relevant = labels.values().filter(|&&label| is_relevant(label)).count();
     let page = Query {
         id: shown_id(&link.id),
         warning: site.collection.source_warning.clone(),
         content,
         choices,
-        obstacle,
         columns: columns.collect::<Result<_>>()?,
         results_pager,
         judged: context.judged(&rankings, &judged_pager)?,
         judged_summary: format!("{} in {}, {relevant} relevant", count_of(labels.len(), "object"), shown_id(split)),
         judged_pager,
+        obstacle: searched.and_then(Result::err),
     };
     Page::new(format!("Query {}", page.id), Section::List(Side::Queries), &page)
 }
@@ -127,7 +127,7 @@ fn is_mentioned(site: &Site, query_id: &str) -> bool {
 }
 
 /// Searches, if that is possible, and then offers the other metrics.
-fn search(site: &Site, link: &QueryLink, choices: &mut Vec<Choice>) -> Result<Result<Ranking, Obstacle>> {
+fn search(site: &Site, link: &QueryLink, choices: &mut Vec<Choice>) -> Result<Result<Run, Obstacle>> {
     let collection = &site.collection;
     let has_vectors = collection.vectors(Side::Queries, &link.id)?.is_some();
     let Some(embedded) = collection.embedded().filter(|_| has_vectors) else {
@@ -141,12 +141,27 @@ fn search(site: &Site, link: &QueryLink, choices: &mut Vec<Choice>) -> Result<Re
     site.search(embedded, &link.id, metric).map(Ok)
 }
 
+/// Each object's rank, from 1.
+fn ranks_of(ranking: Ranking<'_>) -> HashMap<&str, usize> {
+    ranking.ids().zip(1..).collect()
+}
+
 impl Context<'_> {
+    /// Scores a ranking that is not empty.
+    fn headline(&self, ranking: Ranking<'_>) -> Result<f64> {
+        let mut run = RunBuilder::default();
+        ranking.results().try_for_each(|(score, id)| run.add("query", id, score))?;
+        let mut options = EvalOptions::default();
+        options.measures = vec![HEADLINE_MEASURE.parse()?];
+        let qrels = Qrels::from([("query".into(), self.labels.clone())]);
+        Ok(evaluate(&qrels, &run.finish()?, &options)?.measures[&options.measures[0]])
+    }
+
     fn entry(&self, object_id: &str, rank: Option<usize>, score: Option<f64>) -> Result<Entry> {
         let QueryLink { id, split, metric, .. } = self.link.clone();
         let why = WhyLink { query: id, object: object_id.into(), split, metric };
         let card = Card::of(&self.site.collection, Side::Objects, object_id)?;
-        let can_explain = self.site.collection.embedded().is_some() && card.is_in_package();
+        let can_explain = self.site.collection.embedded().is_some() && card.href.is_some();
         Ok(Entry {
             card,
             label: Label(self.labels.get(object_id).copied()),
@@ -156,34 +171,32 @@ impl Context<'_> {
         })
     }
 
-    fn column(&self, name: &str, ranking: &Ranking, pager: &Pager) -> Result<Column> {
+    fn column(&self, name: &str, ranking: Ranking<'_>, pager: &Pager) -> Result<Column> {
         let mut results = Vec::new();
-        for (position, (score, id)) in ranking.0.iter().enumerate().take(pager.shown.end).skip(pager.shown.start) {
-            results.push(self.entry(id, Some(position + 1), Some(*score))?);
+        for (position, (score, id)) in ranking.results().enumerate().take(pager.shown.end).skip(pager.shown.start) {
+            results.push(self.entry(id, Some(position + 1), Some(score))?);
         }
-        let ranks = ranking.ranks();
+        let ranks = ranks_of(ranking);
         let is_missed =
             |&&(id, label): &&_| is_relevant(label) && ranks.get(id).is_none_or(|&rank| rank > pager.shown.end);
         let missed: Vec<_> = self.by_label.iter().filter(is_missed).collect();
         let shown_missed = missed.iter().take(MOST_MISSED).map(|(id, _)| self.entry(id, ranks.get(id).copied(), None));
-        let can_be_scored = !self.labels.is_empty() && !ranking.0.is_empty();
+        let can_be_scored = !self.labels.is_empty() && !ranking.scores.is_empty();
         Ok(Column {
             name: name.into(),
-            headline: if can_be_scored { Some(ranking.headline(self.labels)?) } else { None },
-            depth: ranking.0.len(),
+            headline: if can_be_scored { Some(self.headline(ranking)?) } else { None },
+            depth: ranking.scores.len(),
             results,
             missed: shown_missed.collect::<Result<_>>()?,
             missed_count: missed.len(),
         })
     }
 
-    fn judged(&self, rankings: &[(String, Ranking)], pager: &Pager) -> Result<Vec<Judged>> {
-        let ranks: Vec<HashMap<_, _>> = rankings.iter().map(|(_, ranking)| ranking.ranks()).collect();
+    fn judged(&self, rankings: &[(String, Ranking<'_>)], pager: &Pager) -> Result<Vec<Judged>> {
+        let ranks: Vec<_> = rankings.iter().map(|(_, ranking)| ranks_of(*ranking)).collect();
         let row = |&(id, _): &(&str, i16)| {
-            Ok(Judged {
-                entry: self.entry(id, None, None)?,
-                ranks: ranks.iter().map(|of_run| of_run.get(id).copied()).collect(),
-            })
+            let ranks = ranks.iter().map(|of_run| of_run.get(id).copied()).collect();
+            Ok(Judged { entry: self.entry(id, None, None)?, ranks })
         };
         self.by_label[pager.shown.clone()].iter().map(row).collect()
     }

@@ -1,5 +1,7 @@
 //! The table of `compare`, and the queries on which a run gains or loses most.
 
+use std::sync::Arc;
+
 use askama::Template;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Notice, Result};
@@ -25,20 +27,7 @@ enum Body {
     NoJudgments,
     /// No run has a query of this split.
     Unscorable,
-    Scored(Box<Scored>),
-}
-
-struct Scored {
-    measures: Vec<String>,
-    rows: Vec<TableRow>,
-    legend: Vec<String>,
-    queries: SortedQueries,
-}
-
-struct TableRow {
-    name: String,
-    is_baseline: bool,
-    cells: Vec<mvr_data_search::Cell>,
+    Scored(Arc<Scores>, Box<SortedQueries>),
 }
 
 struct SortedQueries {
@@ -107,24 +96,10 @@ impl Runs {
         self.choices.push(Choice::new("Baseline", scorable.iter().map(|run| run.name.as_str()), baseline, against));
         let scores = site.scores(split, baseline)?;
         self.warnings.extend(scores.comparison.warnings.iter().map(Notice::to_string));
-        self.body = Body::Scored(Box::new(scored(site, link, split, &scores)?));
+        let queries = sorted_queries(site, link, split, &scores)?;
+        self.body = Body::Scored(scores, Box::new(queries));
         Ok(())
     }
-}
-
-fn scored(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<Scored> {
-    let comparison = &scores.comparison;
-    let row = |(name, cells): &(String, Vec<_>)| TableRow {
-        name: shown_id(name),
-        is_baseline: *name == comparison.baseline,
-        cells: cells.clone(),
-    };
-    Ok(Scored {
-        measures: comparison.measures.clone(),
-        rows: comparison.runs.iter().map(row).collect(),
-        legend: comparison.legend().into(),
-        queries: sorted_queries(site, link, split, scores)?,
-    })
 }
 
 /// The position of the wanted name, or else the first.

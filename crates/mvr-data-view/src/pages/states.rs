@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use mvr_data::error::catch_bugs;
 use mvr_data::{Error, ErrorKind, Result, Stage};
 
-use super::fetch::FetchRequest;
+use super::page::FetchRequest;
 use super::{Failure, Page};
 use crate::widgets::thousands;
 

@@ -24,16 +24,14 @@ struct Why<'a> {
     in_runs: Vec<(String, Option<(usize, f64)>)>,
     metrics: Choice,
     warning: Option<&'a str>,
-    rows: Vec<Row>,
+    rows: Vec<Row<'a>>,
     places: Places,
 }
 
-struct Row {
-    query_vector: usize,
+struct Row<'a> {
+    found: &'a Match,
     query_token: String,
-    object_vector: usize,
     object_token: String,
-    similarity: f64,
     /// The match's share of the score, in percent, or `None` if the score is 0.
     share: Option<f64>,
     /// The length of the match's bar: its absolute similarity, in percent of the largest.
@@ -45,7 +43,7 @@ pub(crate) fn why(site: &Site, link: WhyLink) -> Result<Page, Failure> {
     let Some(embedded) = collection.embedded() else {
         return Err(Error::invalid("matches need vectors, so give the view an Embedded package too").into());
     };
-    for package in collection.packages() {
+    for package in &collection.packages {
         require_lookups(site, package, &link)?;
     }
     let metric = metric_of(link.metric.as_deref())?;
@@ -56,9 +54,9 @@ pub(crate) fn why(site: &Site, link: WhyLink) -> Result<Page, Failure> {
     let labels = site.judgments.labels(&link.query, link.split.as_deref());
     let mut in_runs = Vec::new();
     for run in &site.runs {
-        let results = run.ranking(&link.query).0;
-        let position = results.iter().position(|(_, id)| *id == link.object);
-        in_runs.push((shown_id(&run.name), position.map(|position| (position + 1, results[position].0))));
+        let results = run.results.ranking_or_empty(&link.query).results();
+        let place = results.zip(1..).find(|((_, id), _)| *id == link.object).map(|((score, _), rank)| (rank, score));
+        in_runs.push((shown_id(&run.name), place));
     }
     let back = QueryLink { split: link.split.clone(), metric: link.metric.clone(), ..QueryLink::to(&link.query) };
     let page = Why {
@@ -86,15 +84,13 @@ fn token_name(tokens: &Tokens, vector: usize) -> Option<String> {
     spelled.or_else(|| tokens.token_ids.as_ref().map(|ids| format!("token {}", ids[vector])))
 }
 
-fn rows(matches: &[Match], query_tokens: &Tokens, object_tokens: &Tokens) -> Vec<Row> {
+fn rows<'a>(matches: &'a [Match], query_tokens: &Tokens, object_tokens: &Tokens) -> Vec<Row<'a>> {
     let score = score_of(matches);
     let largest = matches.iter().map(|found| found.similarity.abs()).fold(f64::MIN_POSITIVE, f64::max);
-    let row = |found: &Match| Row {
-        query_vector: found.query_vector,
+    let row = |found: &'a Match| Row {
+        found,
         query_token: token_name(query_tokens, found.query_vector).unwrap_or_default(),
-        object_vector: found.object_vector,
         object_token: token_name(object_tokens, found.object_vector).unwrap_or_default(),
-        similarity: found.similarity,
         share: (score != 0.0).then(|| 100.0 * found.similarity / score),
         bar: 100.0 * found.similarity.abs() / largest,
     };

@@ -4,7 +4,6 @@ mod guard;
 mod jobs;
 mod payload;
 mod routes;
-mod state;
 #[cfg(test)]
 mod tests;
 

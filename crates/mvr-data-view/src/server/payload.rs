@@ -15,10 +15,9 @@ use mvr_data::error::{catch_bugs, guard_decoder};
 use mvr_data::{Error, ErrorKind, Result};
 use tokio::sync::Semaphore;
 
-use super::state::Server;
 use crate::links::{PayloadLink, Size};
 use crate::pages::states::status_of;
-use crate::site::Collection;
+use crate::site::{Collection, Site};
 use crate::widgets::{Medium, media_type_of};
 
 /// The content security policy of payloads. An SVG in a tab of its own is a document, and gets no script, origin or
@@ -35,14 +34,14 @@ struct Payload {
 }
 
 pub(super) async fn send(
-    State(server): State<Arc<Server>>,
+    State(site): State<Arc<Site>>,
     Query(link): Query<PayloadLink>,
     headers: HeaderMap,
 ) -> Response {
     let permit = READERS.acquire().await;
     let read = move || {
         let _permit = permit;
-        catch_bugs(|| read(&server.site.collection, &link))
+        catch_bugs(|| read(&site.collection, &link))
     };
     let payload = match tokio::task::spawn_blocking(read).await.map_err(Error::external).flatten() {
         Ok(payload) => payload,

@@ -14,7 +14,6 @@ use axum::routing::get;
 use mvr_data::{Error, ErrorKind, Result, progress};
 
 use super::jobs::{JobState, Jobs};
-use super::state::Server;
 use super::{guard, payload};
 use crate::links::{Link, PayloadLink, agrees_to_fetch};
 use crate::pages::{self, Failure, Page, states};
@@ -23,8 +22,14 @@ use crate::site::Site;
 /// How often the server checks whether it is to stop.
 const TICK: Duration = Duration::from_millis(50);
 
+/// What all requests share.
+struct Server {
+    site: Arc<Site>,
+    jobs: Jobs<Page>,
+}
+
 pub(crate) fn serve(listener: TcpListener, site: Site, secret: &str) -> Result<()> {
-    let server = Arc::new(Server { site, jobs: Jobs::default() });
+    let server = Arc::new(Server { site: site.into(), jobs: Jobs::default() });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     listener.set_nonblocking(true)?;
     let outcome = runtime.block_on(async {
@@ -49,7 +54,7 @@ fn router(server: Arc<Server>, secret: &str) -> Router {
         .merge(page_route(pages::query))
         .merge(page_route(pages::why))
         .merge(page_route(pages::runs))
-        .route(route_of::<PayloadLink>(), get(payload::send))
+        .route(route_of::<PayloadLink>(), get(payload::send).with_state(server.site.clone()))
         .route("/style.css", asset("text/css; charset=utf-8", include_str!("../../assets/style.css")))
         .route("/icon.svg", asset("image/svg+xml", include_str!("../../assets/icon.svg")));
     let guard = axum::middleware::from_fn_with_state(format!("/{secret}"), guard::guard);

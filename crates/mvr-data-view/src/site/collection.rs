@@ -11,11 +11,9 @@ use crate::links::Side;
 
 pub(crate) struct Collection {
     /// One or two packages, which verify what they read.
-    packages: Vec<DataReader>,
+    pub(crate) packages: Vec<DataReader>,
     /// Set if the vectors were made from other content than is shown.
     pub(crate) source_warning: Option<String>,
-    /// A note for each package that has no checksum.
-    unsealed: Vec<Notice>,
     may_fetch_tables: AtomicBool,
 }
 
@@ -29,44 +27,32 @@ pub(crate) struct Fetch {
 }
 
 impl Collection {
-    pub(super) fn new(packages: &[DataReader]) -> Result<Self> {
+    pub(super) fn new(packages: &[DataReader], notices: &mut Vec<Notice>) -> Result<Self> {
         let (packages, unsealed): (Vec<_>, Vec<_>) =
             packages.iter().map(DataReader::verified).collect::<Result<_>>()?;
         let kinds: Vec<_> = packages.iter().map(|package| package.manifest().package_kind()).collect();
-        let source_warning = match kinds[..] {
+        let other_source = match kinds[..] {
             [_] => None,
             [PackageKind::Raw, PackageKind::Embedded] => describe_other_source(&packages[1], &packages[0])?,
             [PackageKind::Embedded, PackageKind::Raw] => describe_other_source(&packages[0], &packages[1])?,
             _ => return Err(Error::invalid("a view takes one Raw package, one Embedded package, or one of each")),
         };
-        Ok(Self {
-            packages,
-            unsealed: unsealed.into_iter().flatten().collect(),
-            source_warning: source_warning
-                .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced; name that package")),
-            may_fetch_tables: AtomicBool::new(false),
-        })
-    }
-
-    pub(super) fn notices(&self) -> Result<Vec<Notice>> {
-        let mut notices = self.unsealed.clone();
-        notices.extend(self.source_warning.iter().map(|message| Notice::new(Doubt::SourceDiffers, message)));
-        for package in &self.packages {
+        let source_warning = other_source
+            .map(|doubt| format!("{doubt}, so objects may be missing, and matches misplaced; name that package"));
+        notices.extend(unsealed.into_iter().flatten());
+        notices.extend(source_warning.iter().map(|message| Notice::new(Doubt::SourceDiffers, message)));
+        for package in &packages {
             notices.extend(package.index_warning()?);
             notices.extend(package.token_warning()?);
         }
-        Ok(notices)
-    }
-
-    pub(crate) fn packages(&self) -> &[DataReader] {
-        &self.packages
+        Ok(Self { packages, source_warning, may_fetch_tables: AtomicBool::new(false) })
     }
 
     fn of_kind(&self, kind: PackageKind) -> Option<&DataReader> {
         self.packages.iter().find(|package| package.manifest().package_kind() == kind)
     }
 
-    pub(crate) fn raw(&self) -> Option<&DataReader> {
+    fn raw(&self) -> Option<&DataReader> {
         self.of_kind(PackageKind::Raw)
     }
 

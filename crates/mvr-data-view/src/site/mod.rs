@@ -5,11 +5,9 @@ mod data;
 mod find;
 mod judgments;
 mod runs;
-mod scores;
 
 pub(crate) use collection::{Collection, Fetch};
-pub(crate) use data::Site;
+pub(crate) use data::{Scores, Site};
 pub(crate) use find::find_words;
 pub(crate) use judgments::{Judgments, is_relevant};
-pub(crate) use runs::{Ranking, Run};
-pub(crate) use scores::Scores;
+pub(crate) use runs::Run;

@@ -17,7 +17,7 @@ const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
 pub(crate) struct Card {
     id: String,
     /// The object's page, or `None` if the package lacks the object.
-    href: Option<String>,
+    pub(crate) href: Option<String>,
     title: String,
     excerpt: String,
     /// What is said in place of content that is not shown.
@@ -43,10 +43,6 @@ impl Card {
 
     pub(crate) fn leading_to(self, href: String) -> Self {
         Self { href: Some(href), ..self }
-    }
-
-    pub(crate) fn is_in_package(&self) -> bool {
-        self.href.is_some()
     }
 
     fn fill(&mut self, collection: &Collection, side: Side, id: &str) -> Result<()> {

@@ -45,10 +45,8 @@ impl Content {
         let mut content = Self { components: Vec::new(), vectors: None, tokens: String::new() };
         let object = collection.content(side, id)?;
         for (position, component) in object.iter().flat_map(|object| &object.components).enumerate() {
-            content.components.push(ShownComponent::of(
-                component,
-                PayloadLink { of: side, id: id.into(), component: position, size: None },
-            )?);
+            let link = PayloadLink { of: side, id: id.into(), component: position, size: None };
+            content.components.push(ShownComponent::of(component, link)?);
         }
         // Vectors are not fetched from a server just to be counted.
         let embedded =

@@ -3,18 +3,16 @@
 
 mod card;
 mod chart;
-mod choice;
 mod content;
 mod marks;
 mod medium;
-mod pager;
+mod navigation;
 mod words;
 
 pub(crate) use card::{Card, Label};
 pub(crate) use chart::{Bars, Histogram};
-pub(crate) use choice::Choice;
 pub(crate) use content::{Content, picture_source};
 pub(crate) use marks::{Mark, Piece, marked_pieces};
 pub(crate) use medium::{Medium, media_type_of};
-pub(crate) use pager::Pager;
+pub(crate) use navigation::{Choice, Pager};
 pub(crate) use words::{count_of, fields_as_text, shortened, shown_id, thousands, tokens_as_text};

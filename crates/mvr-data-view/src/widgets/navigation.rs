@@ -1,11 +1,12 @@
-//! Links to the earlier and later pages of a list.
+//! Rows of links: to the other pages of a list, and to the other choices for a page.
 
 use std::ops::Range;
 
 use askama::Template;
 
-use super::thousands;
+use super::{shown_id, thousands};
 
+/// Links to the earlier and later pages of a list.
 #[derive(Template)]
 #[template(path = "widgets/pager.html")]
 pub(crate) struct Pager {
@@ -36,6 +37,35 @@ impl Pager {
         }
         let summary = format!("{} to {} of {}", thousands(start + 1), thousands(end), thousands(total));
         Self { shown: start..end, summary, links }
+    }
+}
+
+/// A row of links, of which one leads to the current page.
+#[derive(Template)]
+#[template(path = "widgets/choice.html")]
+pub(crate) struct Choice {
+    title: &'static str,
+    options: Vec<ChoiceOption>,
+}
+
+impl askama::filters::HtmlSafe for Choice {}
+
+struct ChoiceOption {
+    name: String,
+    href: String,
+    is_current: bool,
+}
+
+impl Choice {
+    /// `href` gives the address at which a name is chosen. A choice of one is not shown.
+    pub(crate) fn new<'a>(
+        title: &'static str,
+        names: impl IntoIterator<Item = &'a str>,
+        current: &str,
+        href: impl Fn(&str) -> String,
+    ) -> Self {
+        let option = |name| ChoiceOption { name: shown_id(name), href: href(name), is_current: name == current };
+        Self { title, options: names.into_iter().map(option).collect() }
     }
 }
 
