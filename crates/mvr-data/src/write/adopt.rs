@@ -19,10 +19,12 @@ impl Writer {
     pub(crate) fn adopt_part(&mut self, part: &DataReader) -> Result<()> {
         let root = part.root_path();
         let vectors = |manifest: &Manifest| {
-            (manifest.vector_config().cloned(), TableRole::OBJECTS.map(|role| manifest.stored_shape(role)))
+            // Equal codes stand for other vectors under other parameters, such as another scale.
+            let encoding = |role| manifest.encoding(role).ok().flatten().cloned();
+            (manifest.vector_config().cloned(), TableRole::OBJECTS.map(encoding))
         };
         if vectors(part.manifest()) != vectors(&self.manifest) {
-            let message = "its kind, dimension or dtype is not that of the parts before it";
+            let message = "its kind, dimension, dtype or encoding is not that of the parts before it";
             return Err(Error::refused(RuleCode::SchemaMismatch, message).in_file(root));
         }
         let mut digests = HashMap::new();
@@ -49,8 +51,8 @@ impl Writer {
                     let folder = &mut writer.tables[role.index()];
                     let mut links = vec![(name.clone(), folder.reserve_next_path()?)];
                     for (table, own) in side_parts {
-                        links
-                            .push((table.shard_file(own), writer.side_files.reserve_part(table, folder.last_shard())?));
+                        let final_path = writer.side_files.reserve_part(table, folder.last_shard())?;
+                        links.push((table.shard_file(own), final_path));
                     }
                     for (name, final_path) in links {
                         writes::link(&root.join(&name), &final_path)?;
@@ -61,6 +63,9 @@ impl Writer {
                     Ok(())
                 })?;
             }
+        }
+        for batch in part.scan_set_aside()? {
+            judgments(&batch?).try_for_each(|judgment| self.set_aside(&judgment))?;
         }
         if part.was_replaced() {
             return Err(Error::invalid("was written again while it was being committed; commit again").in_file(root));

@@ -53,3 +53,20 @@ fn an_unknown_feature_is_refused_by_name() {
     assert!(refusal.message().contains("encoding:holograms"));
     assert_eq!(codes(&root), [RuleCode::FormatUnsupported]);
 }
+
+#[test]
+fn a_part_with_another_scale_is_not_adopted() {
+    let folder = tempfile::tempdir().unwrap();
+    let create = |name: &str, scale: f64| {
+        let parameters = [("scale".to_owned(), scale.into())].into_iter().collect();
+        let int8 = TableEncoding::quantized(Quantization::Int8, 8, parameters).unwrap();
+        let manifest = Manifest::embedded("toy", 8, &DataType::Float32, "chamfer").unwrap();
+        let manifest = manifest.with_encodings(&[int8.clone(), int8]).unwrap();
+        DatasetPackage::create(folder.path().join(name), manifest, Default::default()).unwrap()
+    };
+    let part = create("part", 0.5);
+    part.finish().unwrap();
+    create("alike", 0.5).adopt_part(part.reader().unwrap()).unwrap();
+    let refusal = create("other", 0.25).adopt_part(part.reader().unwrap()).unwrap_err();
+    assert_eq!(refusal.code(), Some(RuleCode::SchemaMismatch));
+}

@@ -119,3 +119,25 @@ proptest! {
         prop_assert!(validate(&root, &ValidateOptions::default().with_detail(true)).unwrap().valid);
     }
 }
+
+#[test]
+fn a_commit_keeps_the_judgments_that_its_parts_set_aside() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().join("package");
+    for name in ["a", "b"] {
+        let part = DatasetPackage::create_part(&root, name, Manifest::raw("toy").unwrap(), Default::default()).unwrap();
+        let judgment = mvr_data::format::rows::Judgment {
+            query_id: "q",
+            object_id: name,
+            relevance: -1,
+            split_type: "test",
+            judgment_source: "toy",
+            pool_id: "default",
+        };
+        part.set_aside(judgment).unwrap();
+        part.finish().unwrap();
+    }
+    let package = DatasetPackage::commit_parts(&root, &["a", "b"]).unwrap();
+    let qrels = package.ground_truth_table().qrels(None).unwrap();
+    assert_eq!(Vec::from_iter(qrels["q"].iter()), [("a", -1), ("b", -1)]);
+}
