@@ -100,11 +100,6 @@ impl VectorColumn {
         at(row)..at(row + 1)
     }
 
-    /// The values in one vector.
-    pub fn dimension(&self) -> usize {
-        self.dimension
-    }
-
     /// One object's vectors.
     pub fn matrix(&self, row: usize) -> Matrix<'_> {
         Matrix::from_parts(&self.values[self.byte_range(row)], self.dtype, self.dimension)

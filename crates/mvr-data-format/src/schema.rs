@@ -79,13 +79,8 @@ impl GroundTruthSchema {
 
 /// The first way in which `found` is not `expected`. The names of lists' children do not count.
 pub fn schema_difference(found: &Schema, expected: &Schema) -> Option<String> {
-    if let Some(difference) = fields_difference(found.fields(), expected.fields(), "") {
-        return Some(difference);
-    }
-    if !found.metadata().is_empty() {
-        return Some("the schema has metadata, but must have none".into());
-    }
-    None
+    fields_difference(found.fields(), expected.fields(), "")
+        .or_else(|| (!found.metadata().is_empty()).then(|| "the schema has metadata, but must have none".into()))
 }
 
 fn fields_difference(found: &Fields, expected: &Fields, prefix: &str) -> Option<String> {
@@ -111,14 +106,7 @@ fn field_difference(found: &Field, expected: &Field, name: &str) -> Option<Strin
         (Struct(found), Struct(expected)) => fields_difference(found, expected, &format!("{name}.")),
         (found, expected) => (found != expected).then(|| format!("{name} is {found}, but must be {expected}")),
     };
-    if type_difference.is_some() {
-        return type_difference;
-    }
-    if found.is_nullable() {
-        return Some(format!("{name} is nullable, but must not be"));
-    }
-    if !found.metadata().is_empty() {
-        return Some(format!("{name} has metadata, but must have none"));
-    }
-    None
+    type_difference
+        .or_else(|| found.is_nullable().then(|| format!("{name} is nullable, but must not be")))
+        .or_else(|| (!found.metadata().is_empty()).then(|| format!("{name} has metadata, but must have none")))
 }

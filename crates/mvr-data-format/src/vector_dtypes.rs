@@ -3,21 +3,13 @@
 use arrow_schema::DataType;
 
 use crate::error::{Error, Result};
+use crate::numbers::Dtype;
 use crate::text::quoted;
 
-const DTYPES: [(&str, DataType); 11] = [
-    ("float16", DataType::Float16),
-    ("float32", DataType::Float32),
-    ("float64", DataType::Float64),
-    ("int8", DataType::Int8),
-    ("int16", DataType::Int16),
-    ("int32", DataType::Int32),
-    ("int64", DataType::Int64),
-    ("uint8", DataType::UInt8),
-    ("uint16", DataType::UInt16),
-    ("uint32", DataType::UInt32),
-    ("uint64", DataType::UInt64),
-];
+/// The dtypes that a package can store.
+fn stored_dtypes() -> impl Iterator<Item = Dtype> {
+    Dtype::ALL.into_iter().filter(|&dtype| dtype != Dtype::BF16)
+}
 
 /// Converts between the manifest's dtype names and Arrow types.
 ///
@@ -35,22 +27,21 @@ pub struct VectorDtypes;
 impl VectorDtypes {
     /// The Arrow type that `name` stands for.
     pub fn parse(name: &str) -> Result<DataType> {
-        let found = DTYPES.into_iter().find(|(known, _)| *known == name);
-        found.map(|(_, dtype)| dtype).ok_or_else(|| unknown(&quoted(name)))
+        stored_dtypes().find(|known| known.name() == name).map(Dtype::arrow_type).ok_or_else(|| unknown(&quoted(name)))
     }
 
     /// The manifest's name for `dtype`.
     pub fn name(dtype: &DataType) -> Result<&'static str> {
-        let found = DTYPES.into_iter().find(|(_, known)| known == dtype);
-        found.map(|(name, _)| name).ok_or_else(|| unknown(&dtype.to_string()))
+        Dtype::of(dtype).map(Dtype::name).map_err(|_| unknown(&dtype.to_string()))
     }
 
     /// Every supported type.
     pub fn all() -> Vec<DataType> {
-        DTYPES.map(|(_, dtype)| dtype).into()
+        stored_dtypes().map(Dtype::arrow_type).collect()
     }
 }
 
 fn unknown(what: &str) -> Error {
-    Error::invalid(format!("unknown vector dtype {what}; use one of {}", DTYPES.map(|(name, _)| name).join(", ")))
+    let names: Vec<_> = stored_dtypes().map(Dtype::name).collect();
+    Error::invalid(format!("unknown vector dtype {what}; use one of {}", names.join(", ")))
 }

@@ -1,7 +1,5 @@
 //! The names under which broken rules are reported.
 
-use std::fmt;
-
 use serde::Serialize;
 
 /// Whether an issue makes a package invalid.
@@ -15,8 +13,9 @@ pub enum Severity {
 }
 
 /// A rule of the format. It displays as the code in the specification, such as `id-duplicate`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum RuleCode {
     /// There is no `manifest.json`.
@@ -114,11 +113,5 @@ impl RuleCode {
             | Self::TokensStale => Severity::Warning,
             _ => Severity::Error,
         }
-    }
-}
-
-impl fmt::Display for RuleCode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
     }
 }

@@ -10,7 +10,7 @@ use arrow_schema::ArrowError;
 use super::code::RuleCode;
 use super::notice::Notice;
 use crate::spelling;
-use crate::text::printable;
+use crate::text::{printable, quoted};
 
 /// A result whose error is an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -196,6 +196,11 @@ impl Error {
             self.0.message = format!("{place}: {}", self.0.message);
         }
         self
+    }
+
+    /// Puts the object that has this ID before the message.
+    pub fn in_object(self, id: &str) -> Self {
+        self.within(format!("object {}", quoted(id)))
     }
 
     /// Puts advice after the message.

@@ -1,7 +1,5 @@
 //! The codes of notes and doubts. `docs/doubts.md` gives each one's cause, and what to do about it.
 
-use std::fmt;
-
 use strum::{Display, EnumIter, IntoStaticStr};
 
 /// A sign that a job's result is probably not what the user meant. It stops the job, unless it is
@@ -162,11 +160,13 @@ pub enum Note {
 }
 
 /// The code of a [`Notice`](crate::Notice).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Display)]
 pub enum NoticeCode {
     /// A remark on a result that is right.
+    #[strum(transparent)]
     Note(Note),
     /// A sign that the result is probably not what the user meant.
+    #[strum(transparent)]
     Doubt(Doubt),
 }
 
@@ -179,15 +179,6 @@ impl From<Note> for NoticeCode {
 impl From<Doubt> for NoticeCode {
     fn from(doubt: Doubt) -> Self {
         Self::Doubt(doubt)
-    }
-}
-
-impl fmt::Display for NoticeCode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Note(note) => note.fmt(f),
-            Self::Doubt(doubt) => doubt.fmt(f),
-        }
     }
 }
 

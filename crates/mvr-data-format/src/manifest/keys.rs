@@ -81,12 +81,11 @@ fn unsupported(cause: String) -> Error {
 
 fn check_version(version: &str) -> Result<Version> {
     let major = version.split(|c: char| !c.is_ascii_digit()).next().unwrap_or_default();
+    let shown = quoted(version);
     match major.trim_start_matches('0') {
         "" | "1" => Ok(Version::One),
         "2" => Ok(Version::Two),
-        _ => {
-            Err(unsupported(format!("format_version is {}, but this release reads versions 1 and 2", quoted(version))))
-        }
+        _ => Err(unsupported(format!("format_version is {shown}, but this release reads versions 1 and 2"))),
     }
 }
 
@@ -99,10 +98,6 @@ fn check_features(keys: &Keys) -> Result<()> {
     let is_list_of_strings = |value: &Value| value.as_array().is_some_and(|list| list.iter().all(Value::is_string));
     check_optional(keys, "requires", "a list of strings", is_list_of_strings)?;
     let is_known = |feature: &str| Quantization::ALL.iter().any(|known| known.feature() == feature);
-    match required_features(keys).into_iter().find(|feature| !is_known(feature)) {
-        Some(unknown) => {
-            Err(unsupported(format!("requires the feature {}, which this release lacks", quoted(unknown))))
-        }
-        None => Ok(()),
-    }
+    let Some(unknown) = required_features(keys).into_iter().find(|feature| !is_known(feature)) else { return Ok(()) };
+    Err(unsupported(format!("requires the feature {}, which this release lacks", quoted(unknown))))
 }

@@ -1,6 +1,5 @@
 //! A manifest that has been read and checked.
 
-use std::fmt;
 use std::sync::Arc;
 
 use arrow_schema::{DataType, SchemaRef};
@@ -16,7 +15,7 @@ use crate::text::quoted;
 use crate::{GroundTruthSchema, RawObjectSchema, TableEncoding, TableRole, VectorDtypes};
 
 /// What a package's objects hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, EnumString)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, EnumString, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_kind)]
 pub enum PackageKind {
@@ -24,12 +23,6 @@ pub enum PackageKind {
     Raw,
     /// Vectors.
     Embedded,
-}
-
-impl fmt::Display for PackageKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
 }
 
 fn unknown_kind(name: &str) -> Error {
@@ -125,19 +118,9 @@ impl Manifest {
         self.with_key("data_version", data_version)
     }
 
-    /// A copy with a description.
-    pub fn with_description(&self, description: &str) -> Result<Self> {
-        self.with_key("description", description)
-    }
-
     /// A copy with a licence.
     pub fn with_license(&self, license: &str) -> Result<Self> {
         self.with_key("license", license)
-    }
-
-    /// A copy that says where the data came from.
-    pub fn with_source(&self, source: &str) -> Result<Self> {
-        self.with_key("source", source)
     }
 
     /// A copy with the publisher's own keys.
@@ -238,6 +221,11 @@ impl Manifest {
             |role| self.encoding(role).is_ok_and(|found| found.and_then(TableEncoding::quantization).is_none());
         !TableRole::OBJECTS.into_iter().all(is_plain)
     }
+    /// Whether a table's encoding has a codebook.
+    pub fn needs_codebook(&self, role: TableRole) -> bool {
+        matches!(self.encoding(role), Ok(Some(encoding)) if encoding.codebook_schema().is_some())
+    }
+
     /// The shape of a vector or code in a table's shards, or `None` if the table holds no vectors.
     pub fn stored_shape(&self, role: TableRole) -> Option<Shape> {
         Some(self.vector_table(role)?.stored)

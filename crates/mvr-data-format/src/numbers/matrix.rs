@@ -97,15 +97,11 @@ impl<'a> Matrix<'a> {
 
     /// The first `length` vectors, or the last if the padding is on the left.
     pub fn unpadded_rows(&self, length: usize) -> Result<Range<usize>> {
-        let too_long = || {
-            Error::invalid(format!(
-                "its length is {length}, but the array holds {} vectors for each object",
-                self.rows()
-            ))
-        };
-        let padding = self.rows().checked_sub(length).ok_or_else(too_long)?;
-        let on_the_left = self.slice(0..padding).is_all_zero() && !self.slice(length..self.rows()).is_all_zero();
-        Ok(if on_the_left { padding..self.rows() } else { 0..length })
+        let rows = self.rows();
+        let too_long = || format!("its length is {length}, but the array holds {rows} vectors for each object");
+        let padding = rows.checked_sub(length).ok_or_else(|| Error::invalid(too_long()))?;
+        let on_the_left = self.slice(0..padding).is_all_zero() && !self.slice(length..rows).is_all_zero();
+        Ok(if on_the_left { padding..rows } else { 0..length })
     }
 
     /// The mask of [`Self::unpadded_rows`].

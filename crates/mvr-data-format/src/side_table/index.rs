@@ -72,11 +72,6 @@ impl KeyedTable {
     }
 }
 
-/// Whether an index may have a file at `path`.
-pub fn is_index_file(path: &str) -> bool {
-    INDEX.has_file(path)
-}
-
 /// The key in a row of a keyed table, or of a page.
 pub fn key_at(batch: &RecordBatch, row: usize) -> &[u8] {
     let keys = batch.column(0);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::stored::{unless_malformed, visit_valid_lines};
+use super::stored::{listed_files, unless_malformed};
 use super::{HashedFiles, digest_of, stored_digest};
 use crate::error::{Doubt, Note, Notice, Result};
 use crate::format::names::{Digest, FILE_LIST, MANIFEST, holds_data, is_rebuildable, is_reserved};
@@ -17,14 +17,7 @@ pub(crate) fn changes_since_sealing(files: &PackageFiles, hashed: &HashedFiles<'
     if stored.is_some_and(|stored| has_only_gained_own_files(hashed, stored)) {
         return Ok(Vec::new());
     }
-    let mut sealed = BTreeMap::new();
-    visit_valid_lines(
-        files,
-        |_| true,
-        |path, digest| {
-            sealed.insert(path.to_owned(), digest);
-        },
-    )?;
+    let sealed = listed_files(files, |_| true)?;
     let notices = match (sealed.is_empty(), stored) {
         (true, None) => Vec::new(),
         (true, Some(_)) => {
@@ -60,10 +53,8 @@ fn differences_from_list(hashed: &HashedFiles<'_>, mut sealed: BTreeMap<String, 
         match sealed.remove(path) {
             Some(earlier) if earlier == *digest => {}
             Some(_) if path == MANIFEST => {
-                notices.push(Notice::new(
-                    Note::ManifestChanged,
-                    "its manifest.json has changed, and is sealed as it is now",
-                ));
+                let message = "its manifest.json has changed, and is sealed as it is now";
+                notices.push(Notice::new(Note::ManifestChanged, message));
             }
             Some(_) if holds_data(path) || is_rebuildable(path) => changed.push(path),
             None if holds_data(path) => added.push(path),

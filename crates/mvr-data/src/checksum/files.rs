@@ -1,10 +1,11 @@
 //! Hashes files, on all cores or on one thread.
 
+use std::io::Read;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::hash::{hash_stream, read_buffer};
+use super::hash::Hasher;
 use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
@@ -14,6 +15,8 @@ use crate::threads::{locked, on_all_cores};
 
 /// The files that all threads' lanes may have open together. It is well under the usual limit of 1,024.
 const MOST_OPEN_FILES: usize = 192;
+/// The size of one read. It stays in the L2 cache until it is hashed.
+const READ_BYTES: usize = 256 << 10;
 
 /// The files to hash. Each thread takes the next one when it has room.
 struct Queue<'a> {
@@ -55,10 +58,6 @@ impl<'a> Queue<'a> {
         upcoming.first().copied()
     }
 
-    fn count_bytes(&self, bytes: u64) -> Result<()> {
-        progress::advance(if self.counts_files { 0 } else { bytes })
-    }
-
     /// Starts the progress bar, and returns the number of files that are worth a lane.
     fn begin(&self) -> usize {
         if self.counts_files {
@@ -75,7 +74,7 @@ impl<'a> Queue<'a> {
 
     /// Hashes files on this thread, up to `lanes` at a time, until none is left.
     fn work(&self, lanes: usize) -> Result<()> {
-        let mut hasher = ThreadHasher { queue: self, open: self.files.stream_opener(), buffer: read_buffer() };
+        let mut hasher = ThreadHasher { queue: self, open: self.files.stream_opener(), buffer: vec![0; READ_BYTES] };
         let result = match best_arch() {
             Some(arch) if lanes >= FEWEST_MESSAGES => hash_in_lanes(arch, lanes, &mut hasher),
             _ => std::iter::from_fn(|| self.take()).try_for_each(|number| hasher.finish(number, None)),
@@ -93,10 +92,16 @@ impl<'a> Queue<'a> {
 }
 
 impl ThreadHasher<'_> {
-    fn hash_alone(&mut self, path: &str) -> Result<Digest> {
-        let file = (self.open)(path)?;
-        let digest = hash_stream(file, &mut self.buffer, |bytes| self.queue.count_bytes(bytes));
-        digest.map_err(|error| error.in_file(self.queue.files.full_name(path)))
+    fn hash_alone(&mut self, number: usize) -> Result<Digest> {
+        let mut file = (self.open)(&self.queue.paths[number])?;
+        let mut hasher = Hasher::default();
+        for start in (0..file.length).step_by(READ_BYTES) {
+            let size = (file.length - start).min(READ_BYTES as u64) as usize;
+            let read = file.read_exact(&mut self.buffer[..size]);
+            self.on_read(number, read.and(Ok(size as u64)))?;
+            hasher.update(&self.buffer[..size]);
+        }
+        Ok(hasher.finish())
     }
 }
 
@@ -112,7 +117,7 @@ impl Messages for ThreadHasher<'_> {
 
     fn on_read(&mut self, number: usize, bytes: std::io::Result<u64>) -> Result<()> {
         match bytes {
-            Ok(bytes) => self.queue.count_bytes(bytes),
+            Ok(bytes) => progress::advance(if self.queue.counts_files { 0 } else { bytes }),
             Err(error) => Err(error).in_file(self.queue.files.full_name(&self.queue.paths[number])),
         }
     }
@@ -120,7 +125,7 @@ impl Messages for ThreadHasher<'_> {
     fn finish(&mut self, number: usize, digest: Option<Digest>) -> Result<()> {
         let digest = match digest {
             Some(digest) => digest,
-            None => self.hash_alone(&self.queue.paths[number])?,
+            None => self.hash_alone(number)?,
         };
         locked(&self.queue.digests)[number] = digest;
         progress::advance(u64::from(self.queue.counts_files))

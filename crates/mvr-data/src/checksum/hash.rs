@@ -1,16 +1,10 @@
-//! SHA-256 of bytes and of a file.
-
-use std::io::Read;
+//! SHA-256 of bytes in memory.
 
 use ring::digest::{Context, SHA256};
 
 use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
 use crate::error::Result;
 use crate::format::names::Digest;
-use crate::storage::FileStream;
-
-/// The size of one read. It stays in the L2 cache until it is hashed.
-const READ_BYTES: usize = 256 << 10;
 
 /// An unfinished SHA-256.
 #[derive(Clone)]
@@ -48,7 +42,7 @@ pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
     if messages.len() >= FEWEST_MESSAGES
         && let Some(arch) = best_arch()
     {
-        let mut in_memory = InMemory::new(messages);
+        let mut in_memory = InMemory { messages, digests: Vec::new() };
         if hash_in_lanes(arch, usize::MAX, &mut in_memory).is_ok() {
             return in_memory.digests;
         }
@@ -57,14 +51,8 @@ pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
 }
 
 pub(super) struct InMemory<'a> {
-    messages: &'a [&'a [u8]],
+    pub(super) messages: &'a [&'a [u8]],
     pub(super) digests: Vec<Digest>,
-}
-
-impl<'a> InMemory<'a> {
-    pub(super) fn new(messages: &'a [&'a [u8]]) -> Self {
-        Self { messages, digests: Vec::new() }
-    }
 }
 
 impl<'a> Messages for InMemory<'a> {
@@ -86,26 +74,4 @@ impl<'a> Messages for InMemory<'a> {
         self.digests[number] = digest.unwrap_or_else(|| sha256(self.messages[number]));
         Ok(())
     }
-}
-
-pub(crate) fn read_buffer() -> Vec<u8> {
-    vec![0; READ_BYTES]
-}
-
-/// Hashes a file, and calls `on_read` with the size of each piece.
-pub(crate) fn hash_stream(
-    mut file: FileStream,
-    buffer: &mut [u8],
-    on_read: impl Fn(u64) -> Result<()>,
-) -> Result<Digest> {
-    let mut left = file.length;
-    let mut hasher = Hasher::default();
-    while left > 0 {
-        let size = left.min(buffer.len() as u64);
-        file.read_exact(&mut buffer[..size as usize])?;
-        hasher.update(&buffer[..size as usize]);
-        left -= size;
-        on_read(size)?;
-    }
-    Ok(hasher.finish())
 }

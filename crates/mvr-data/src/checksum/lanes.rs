@@ -147,7 +147,7 @@ mod tests {
             pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
         ];
         for arch in arches {
-            let mut given = InMemory::new(&messages);
+            let mut given = InMemory { messages: &messages, digests: Vec::new() };
             hash_in_lanes(arch, width, &mut given).unwrap();
             assert!(given.digests.iter().copied().eq(messages.iter().map(|message| sha256(message))), "{arch:?}");
         }

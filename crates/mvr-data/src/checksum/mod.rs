@@ -24,9 +24,11 @@ pub(crate) use list::digest_of;
 pub(crate) use remembered::Remembered;
 pub use remembered::forget_verified_files;
 pub use stored::{digest_line, parse_stored_digest};
-pub(crate) use stored::{listed_shards, lost_shard, missing_shards, stored_digest, visit_list, visit_listed_shards};
+pub(crate) use stored::{
+    listed_files, listed_shards, lost_shard, missing_shards, stored_digest, unless_linked, visit_list,
+};
 pub use verify::{VerifiedFiles, verify_afresh, verify_each, verify_listed, verify_whole};
-pub(crate) use verify::{require_listed, unsealed, unsealed_note, verify, verify_knowing, verify_tree};
+pub(crate) use verify::{require_listed, unsealed, unsealed_note, verify_knowing, verify_tree};
 pub(crate) use verifying::VerifyingStorage;
 pub use walk::Tree;
 pub(crate) use walk::bad_name;

@@ -1,5 +1,6 @@
 //! Reads the two checksum files.
 
+use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -16,7 +17,7 @@ fn without_line_end(line: &[u8]) -> &[u8] {
 }
 
 /// Treats a checksum file that is a link as absent, since links are never followed.
-pub(super) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
+pub(crate) fn unless_linked<T>(found: Result<Option<T>>) -> Result<Option<T>> {
     match found {
         Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => Ok(None),
         other => other,
@@ -87,34 +88,19 @@ fn parse_line(line: &[u8]) -> Option<(&str, Digest)> {
     is_sealable(path).then_some((path, parse_digest(digits)?))
 }
 
-/// The Arrow files that `checksums.sha256` lists. A lost last shard leaves no gap, so only the list can show it.
-pub(crate) fn listed_shards(files: &PackageFiles) -> Result<Vec<String>> {
-    let mut shards = Vec::new();
-    visit_listed_shards(files, |shard, _| shards.push(shard.to_owned()))?;
-    Ok(shards)
-}
-
-/// Calls `visit` with each Arrow file of rows that `checksums.sha256` lists, and its digest.
-pub(crate) fn visit_listed_shards(files: &PackageFiles, mut visit: impl FnMut(&str, Digest)) -> Result<()> {
+/// The Arrow files of rows that `checksums.sha256` lists, with their digests. A lost last shard leaves no gap, so only
+/// the list can show it.
+pub(crate) fn listed_shards(files: &PackageFiles) -> Result<BTreeMap<String, Digest>> {
     // Nearly all lines of a long list are payloads, which this passes over without parsing them.
-    visit_valid_lines(
-        files,
-        |line| line.ends_with(b".arrow"),
-        |path, digest| {
-            if holds_rows(path) {
-                visit(path, digest);
-            }
-        },
-    )
+    let mut listed = listed_files(files, |line| line.ends_with(b".arrow"))?;
+    listed.retain(|path, _| holds_rows(path));
+    Ok(listed)
 }
 
-/// Calls `visit` for each wanted line of `checksums.sha256`. One that does not parse is passed over.
-pub(super) fn visit_valid_lines(
-    files: &PackageFiles,
-    is_wanted: fn(&[u8]) -> bool,
-    mut visit: impl FnMut(&str, Digest),
-) -> Result<()> {
-    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(()) };
+/// The path and digest in each wanted line of `checksums.sha256`. A line that does not parse is passed over.
+pub(crate) fn listed_files(files: &PackageFiles, is_wanted: fn(&[u8]) -> bool) -> Result<BTreeMap<String, Digest>> {
+    let mut listed = BTreeMap::new();
+    let Some(file) = unless_linked(files.stream_if_present(FILE_LIST))? else { return Ok(listed) };
     let mut text = BufReader::with_capacity(64 << 10, file);
     let mut line = Vec::new();
     let path = files.full_name(FILE_LIST);
@@ -124,11 +110,11 @@ pub(super) fn visit_valid_lines(
         if is_wanted(entry)
             && let Some((path, digest)) = parse_line(entry)
         {
-            visit(path, digest);
+            listed.insert(path.to_owned(), digest);
         }
         line.clear();
     }
-    Ok(())
+    Ok(listed)
 }
 
 pub(crate) fn lost_shard(files: &PackageFiles, path: &str) -> Error {

@@ -25,11 +25,6 @@ pub(crate) fn unsealed(files: &PackageFiles) -> Error {
     Error::broken(RuleCode::ChecksumMissing, message).in_file(files.full_name(PACKAGE_DIGEST))
 }
 
-/// Hashes every file, and returns the package digest if all are as they were sealed.
-pub(crate) fn verify(files: &PackageFiles) -> Result<Digest> {
-    verify_knowing(files, |_| None)
-}
-
 /// Verifies the packages `names` in one folder, and gives a verdict on each.
 ///
 /// Their shards are hashed together. A part often has only one, which alone would keep just one core busy.
@@ -40,7 +35,7 @@ pub fn verify_each(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<Resul
     for name in names.iter().map(AsRef::as_ref) {
         // Any trouble here comes up again in the package's verdict.
         let listed = open(name).and_then(|files| listed_shards(&files)).unwrap_or_default();
-        shards.extend(listed.iter().map(|shard| format!("{name}/{shard}").into()));
+        shards.extend(listed.keys().map(|shard| format!("{name}/{shard}").into()));
     }
     shards.retain(|shard| siblings.has_file(shard).unwrap_or(false));
     let digests = hash_files(&siblings, &shards, |_| None)?;
@@ -50,7 +45,7 @@ pub fn verify_each(folder: &Path, names: &[impl AsRef<str>]) -> Result<Vec<Resul
     Ok(names.iter().map(|name| verdict(name.as_ref())).collect())
 }
 
-/// Verifies a package as [`verify`] does, but does not hash the files whose digests are `known`.
+/// Hashes every file whose digest is not `known`, and returns the package digest if all are as they were sealed.
 pub(crate) fn verify_knowing(files: &PackageFiles, known: impl Fn(&str) -> Option<Digest>) -> Result<Digest> {
     Ok(verify_tree(files, &Tree::of_package(files)?, known)?.package_digest())
 }

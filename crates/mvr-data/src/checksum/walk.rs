@@ -82,10 +82,7 @@ impl Tree {
 
     /// Fails if a name cannot be sealed.
     pub fn check_names(&self, files: &PackageFiles) -> Result<()> {
-        match self.misnamed.first() {
-            Some(path) => Err(bad_name(&files.full_name(path))),
-            None => Ok(()),
-        }
+        self.misnamed.first().map_or(Ok(()), |path| Err(bad_name(&files.full_name(path))))
     }
 
     pub(crate) fn has_file(&self, path: &str) -> bool {

@@ -56,10 +56,7 @@ pub struct JudgedObject {
 
 /// Finds an object: by default the first, and in `base` before `query`.
 pub fn view_object(reader: &DataReader, role: Option<TableRole>, id: Option<&str>) -> Result<ObjectView> {
-    let roles = match role {
-        Some(role) => vec![role],
-        None => TableRole::OBJECTS.to_vec(),
-    };
+    let roles = role.map_or(TableRole::OBJECTS.to_vec(), |role| vec![role]);
     for &role in &roles {
         let found = match id {
             Some(id) => reader.find_object(role, id)?,

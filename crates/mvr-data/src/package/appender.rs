@@ -41,7 +41,8 @@ impl BatchAppender {
         for (written, batch) in batches.enumerate() {
             match batch.and_then(|batch| self.append_batch(&batch)) {
                 Ok(more) => warnings.extend(more),
-                Err(error) if written > 0 && error.kind() == ErrorKind::Cancelled => {
+                // A provisional shard vanishes with all its batches.
+                Err(error) if written > 0 && !self.provisional && error.kind() == ErrorKind::Cancelled => {
                     if let Some(writer) = self.state.lock_writer()?.as_mut() {
                         writer.poison("append_batch was interrupted after some of its batches");
                     }

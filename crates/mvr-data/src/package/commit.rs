@@ -1,16 +1,42 @@
-//! Joins sealed parts into one package.
+//! The hidden folder in which sealed parts wait, and the commit that joins them into one package.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::DatasetPackage;
-use super::part_folder::{checked_name, names_in, parts_folder};
 use crate::error::{Error, ErrorKind, InFile, Result};
+use crate::format::names::is_relative;
 use crate::read::DataReader;
-use crate::storage::{PackageFiles, REFUSED_PART, Staging, writes};
+use crate::storage::{PackageFiles, REFUSED_PART, Staging, absolute_output, sibling_name, writes};
 use crate::text::{listed, numeric_order, quoted};
 use crate::write::WriterOptions;
 use crate::{checksum, progress};
+
+/// The folder of parts for the package at `root`, which must not exist.
+pub(super) fn parts_folder(root: &Path) -> Result<PathBuf> {
+    let absolute = absolute_output(root)?;
+    if absolute.symlink_metadata().is_ok() {
+        return Err(writes::already_exists(root));
+    }
+    Ok(absolute.with_file_name(sibling_name(&absolute, "parts")))
+}
+
+pub(super) fn checked_name(name: &str) -> Result<&str> {
+    if !is_relative(name) || name.contains('/') || name.starts_with('.') {
+        return Err(Error::invalid(format!("{} cannot name a part; use a plain file name", quoted(name))));
+    }
+    Ok(name)
+}
+
+/// The names in the folder of parts. There are none if no part was ever started.
+pub(super) fn names_in(folder: &Path) -> Result<BTreeSet<String>> {
+    let entries = match PackageFiles::local(folder) {
+        Ok(files) => files.list(Path::new(""))?,
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        Err(error) => return Err(error),
+    };
+    Ok(entries.iter().map(|entry| entry.name.to_string_lossy().into_owned()).collect())
+}
 
 pub(super) fn commit(root: &Path, names: &[impl AsRef<str>], verify: bool) -> Result<DatasetPackage> {
     let folder = parts_folder(root)?;
@@ -104,11 +130,8 @@ fn check_present(folder: &Path, names: &BTreeSet<&str>) -> Result<()> {
     let unnamed: Vec<_> =
         found.iter().filter(|name| !name.starts_with('.') && !names.contains(name.as_str())).collect();
     if !unnamed.is_empty() {
-        let unnamed = listed(unnamed);
-        let folder = folder.display();
-        return Err(Error::invalid(format!(
-            "there are more parts: {unnamed}; name them too, or remove them from {folder}"
-        )));
+        let cure = format!("name them too, or remove them from {}", folder.display());
+        return Err(Error::invalid(format!("there are more parts: {}; {cure}", listed(unnamed))));
     }
     require_none_refused(folder, &found, names)?;
     // A named part may be running a second time, which changes nothing. Any other would be lost.

@@ -17,29 +17,28 @@ use crate::write::{Content, Payload, Writer, WriterOptions};
 
 /// A manifest, or the path of a manifest file. [`DatasetPackage::create`] converts from either.
 #[derive(Debug, Clone)]
-pub struct ManifestSource(ManifestOrPath);
-
-#[derive(Debug, Clone)]
-enum ManifestOrPath {
+pub enum ManifestSource {
+    /// The manifest itself.
     Manifest(Manifest),
+    /// The path of a manifest file.
     Path(PathBuf),
 }
 
 impl From<Manifest> for ManifestSource {
     fn from(manifest: Manifest) -> Self {
-        Self(ManifestOrPath::Manifest(manifest))
+        Self::Manifest(manifest)
     }
 }
 
 impl<P: AsRef<Path> + ?Sized> From<&P> for ManifestSource {
     fn from(path: &P) -> Self {
-        Self(ManifestOrPath::Path(path.as_ref().into()))
+        Self::Path(path.as_ref().into())
     }
 }
 
 impl From<PathBuf> for ManifestSource {
     fn from(path: PathBuf) -> Self {
-        Self(ManifestOrPath::Path(path))
+        Self::Path(path)
     }
 }
 
@@ -69,7 +68,9 @@ pub struct DatasetPackage(Arc<State>);
 
 impl From<DataReader> for DatasetPackage {
     fn from(reader: DataReader) -> Self {
-        Self(Arc::new(State::opened(reader)))
+        let package = Self(State::new(reader.root_path().into(), reader.manifest().clone(), None));
+        package.0.reader.get_or_init(|| Box::new(reader));
+        package
     }
 }
 
@@ -99,12 +100,12 @@ impl DatasetPackage {
         manifest: ManifestSource,
         options: WriterOptions,
     ) -> Result<Self> {
-        let manifest = match manifest.0 {
-            ManifestOrPath::Manifest(manifest) => manifest,
-            ManifestOrPath::Path(path) => Manifest::from_file(path)?,
+        let manifest = match manifest {
+            ManifestSource::Manifest(manifest) => manifest,
+            ManifestSource::Path(path) => Manifest::from_file(path)?,
         };
         let writer = Writer::create(staging()?, manifest.clone(), options)?;
-        Ok(Self(Arc::new(State::unfinished(writer, manifest))))
+        Ok(Self(State::new(writer.staging.target().into(), manifest, Some(writer))))
     }
 
     /// Where the package is, or will be.
@@ -124,7 +125,7 @@ impl DatasetPackage {
 
     /// The table of a role.
     pub fn table(&self, role: TableRole) -> DataTable {
-        DataTable::new(self.0.clone(), role)
+        DataTable { state: self.0.clone(), role }
     }
 
     /// The objects that are searched.
@@ -214,9 +215,7 @@ impl DatasetPackage {
     pub fn visit_written_ids(&self, role: TableRole, mut visit: impl FnMut(&str)) -> Result<()> {
         self.0.write(|writer| {
             let keys = writer.ledger.keys(role);
-            for number in keys.numbers() {
-                visit(keys.text(number));
-            }
+            keys.numbers().for_each(|number| visit(keys.text(number)));
             Ok(())
         })
     }

@@ -35,12 +35,9 @@ pub fn add_index(root: &Path) -> Result<Vec<Notice>> {
 }
 
 fn loose_payloads_warning(count: usize) -> Notice {
-    let convert = spelling::command("convert");
-    let option = spelling::switch("pack-payloads");
-    let message = format!(
-        "the payloads are {}, whose list every reader must go through, so a first lookup stays slow; \
-         {convert} with {option} keeps them in a few",
-        counted(count, "loose file")
-    );
-    Notice::new(Note::SlowPath, message)
+    let files = counted(count, "loose file");
+    let cure =
+        format!("{} with {} keeps them in a few", spelling::command("convert"), spelling::switch("pack-payloads"));
+    let cause = format!("the payloads are {files}, whose list every reader must go through");
+    Notice::new(Note::SlowPath, format!("{cause}, so a first lookup stays slow; {cure}"))
 }

@@ -5,7 +5,6 @@ mod checksum;
 mod commit;
 mod dataset;
 mod index;
-mod part_folder;
 mod parts;
 mod report;
 mod side_tables;

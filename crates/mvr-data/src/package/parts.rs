@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::commit::commit;
-use super::part_folder::{checked_name, names_in, parts_folder};
+use super::commit::{checked_name, commit, names_in, parts_folder};
 use super::{DatasetPackage, ManifestSource};
 use crate::checksum;
 use crate::error::{ErrorKind, Result};
@@ -79,7 +78,7 @@ impl DatasetPackage {
 
 fn compare_parts(earlier: &Path, staged: &Path) -> Result<EarlierPart> {
     // Under a handle of its own, since a cancellation must not pass for damage.
-    let verified = Progress::new().watch(|| checksum::verify(&PackageFiles::local(earlier)?));
+    let verified = Progress::new().watch(|| checksum::verify_knowing(&PackageFiles::local(earlier)?, |_| None));
     Ok(match verified {
         Ok(digest) if Some(digest) == checksum::stored_digest(&PackageFiles::local(staged)?)? => EarlierPart::Same,
         Ok(_) => EarlierPart::Different,

@@ -1,7 +1,7 @@
 //! What a package, its tables and its appenders share.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use once_cell::race::OnceBox;
 
@@ -21,22 +21,8 @@ pub(super) struct State {
 }
 
 impl State {
-    pub(super) fn opened(reader: DataReader) -> Self {
-        Self {
-            root: reader.root_path().into(),
-            manifest: reader.manifest().clone(),
-            reader: OnceBox::with_value(Box::new(reader)),
-            writer: ProcessBound::new(Mutex::new(None)),
-        }
-    }
-
-    pub(super) fn unfinished(writer: Writer, manifest: Manifest) -> Self {
-        Self {
-            root: writer.staging.target().into(),
-            manifest,
-            reader: OnceBox::new(),
-            writer: ProcessBound::new(Mutex::new(Some(writer))),
-        }
+    pub(super) fn new(root: PathBuf, manifest: Manifest, writer: Option<Writer>) -> Arc<Self> {
+        Arc::new(Self { root, manifest, reader: OnceBox::new(), writer: ProcessBound::new(Mutex::new(writer)) })
     }
 
     pub(super) fn is_published(&self) -> bool {

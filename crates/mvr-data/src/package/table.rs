@@ -20,15 +20,11 @@ use crate::write::{JudgmentOptions, NewComponent, Vectors};
 /// Calls that write return their warnings.
 #[derive(Debug, Clone)]
 pub struct DataTable {
-    state: Arc<State>,
-    role: TableRole,
+    pub(super) state: Arc<State>,
+    pub(super) role: TableRole,
 }
 
 impl DataTable {
-    pub(super) fn new(state: Arc<State>, role: TableRole) -> Self {
-        Self { state, role }
-    }
-
     /// The table's package. It is an error until a new package is finished.
     pub fn reader(&self) -> Result<&DataReader> {
         self.state.reader()
@@ -128,10 +124,8 @@ impl DataTable {
 
     fn require_judgments(&self) -> Result<()> {
         if self.role != TableRole::ground_truth() {
-            return Err(Error::new(
-                ErrorKind::WrongType,
-                format!("{} holds objects; judgments are in ground_truth", self.role),
-            ));
+            let message = format!("{} holds objects; judgments are in ground_truth", self.role);
+            return Err(Error::new(ErrorKind::WrongType, message));
         }
         Ok(())
     }
@@ -181,13 +175,7 @@ impl DataTable {
         batches: impl IntoIterator<Item = Result<RecordBatch, E>>,
     ) -> Result<Vec<Notice>> {
         let appender = BatchAppender::open(&self.state, self.role, true)?;
-        let mut warnings = Vec::new();
-        for batch in batches {
-            let more = appender.append_batch(&batch.map_err(Into::into)?)?;
-            if warnings.is_empty() {
-                warnings = more;
-            }
-        }
+        let warnings = appender.append_batches(batches.into_iter().map(|batch| batch.map_err(Into::into)))?;
         appender.close()?;
         Ok(warnings)
     }

@@ -14,28 +14,21 @@ use crate::shard::Shard;
 pub(super) fn load_codec(lists: &ShardLists, contents: &Contents, role: TableRole) -> Result<Codec> {
     let Some(encoding) = contents.encoding(role).in_file(lists.files.root())? else { return Ok(Codec::default()) };
     let codebook = encoding.codebook_schema().map(|schema| read_codebook(lists, contents, role, schema));
-    codebook
-        .transpose()
-        .and_then(|book| Codec::new(encoding, book))
-        .in_file(lists.files.full_name(&codebook_file(role)))
+    let path = lists.files.full_name(&codebook_file(role));
+    Codec::new(encoding, codebook.transpose().in_file(&path)?).in_file(&path)
 }
 
 fn read_codebook(lists: &ShardLists, contents: &Contents, role: TableRole, schema: &SchemaRef) -> Result<RecordBatch> {
     let path = codebook_file(role);
     if !lists.files.has_file(&path)? {
-        return Err(Error::broken(
-            RuleCode::FileMissing,
-            format!("is absent, but {role} cannot be decoded without it"),
-        ));
+        let message = format!("is absent, but {role} cannot be decoded without it");
+        return Err(Error::broken(RuleCode::FileMissing, message));
     }
     let parts = contents.side_table(&CODEBOOK)?;
     let is_foreign = |shard: &&String| is_within(shard, role.name()) && parts.part_of(shard).is_none();
     if let Some(shard) = lists.listed()?.keys().find(is_foreign) {
         return Err(Error::broken(CODEBOOK.invalid, format!("was not made for {shard}, so that cannot be decoded")));
     }
-    let file = Shard::open(&lists.files, &path, schema)?;
-    if file.batch_count() != 1 {
-        return Err(Error::broken(CODEBOOK.invalid, "must hold exactly one batch"));
-    }
-    file.batch(0)
+    let batch = Shard::open(&lists.files, &path, schema)?.only_batch()?;
+    batch.ok_or_else(|| Error::broken(CODEBOOK.invalid, "must hold exactly one batch"))
 }

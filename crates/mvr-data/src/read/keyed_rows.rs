@@ -74,7 +74,7 @@ impl KeyedRows {
 
     /// Does the slow work of the first lookup by ID.
     pub(super) fn prepare(&self) -> Result<()> {
-        self.stored.iter().try_for_each(StoredIndex::load)?;
+        self.stored.as_ref().map(StoredIndex::keys).transpose()?;
         self.unindexed_ids().map(drop)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::checksum::visit_list;
+use crate::checksum::listed_files;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{is_finder_file, shard_index, shard_path};
 use crate::storage::{EntryKind, PackageFiles};
@@ -21,10 +21,7 @@ impl Listing {
 
     /// Fails with the first broken rule.
     pub(crate) fn check(&self) -> Result<()> {
-        match self.faults.first() {
-            Some(fault) => Err(fault.duplicate()),
-            None => Ok(()),
-        }
+        self.faults.first().map_or(Ok(()), |fault| Err(fault.duplicate()))
     }
 
     /// The shards in `folder`, and the paths of `listed` that belong there, in numeric order.
@@ -64,7 +61,11 @@ pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing>
             _ => strays.push(full_name.join(entry.name)),
         }
     }
-    strays.extend(listed_among(files, finder_files)?.iter().map(|path| files.full_name(path)));
+    if !finder_files.is_empty() {
+        // Being listed makes such a file a part of the package.
+        let listed = listed_files(files, |line| is_finder_file(&String::from_utf8_lossy(line)))?;
+        strays.extend(finder_files.iter().filter(|path| listed.contains_key(*path)).map(|path| files.full_name(path)));
+    }
     indices.sort_unstable();
     strays.sort_unstable();
 
@@ -81,23 +82,4 @@ pub(crate) fn list_shards(files: &PackageFiles, folder: &str) -> Result<Listing>
         expected = index.saturating_add(1);
     }
     Ok(Listing { shards: indices.into_iter().map(|index| shard_path(folder, index)).collect(), faults })
-}
-
-/// The `paths` that `checksums.sha256` lists, which makes them a part of the package.
-fn listed_among(files: &PackageFiles, mut paths: Vec<String>) -> Result<Vec<String>> {
-    let mut listed = Vec::new();
-    if paths.is_empty() {
-        return Ok(listed);
-    }
-    paths.sort_unstable();
-    let visited = visit_list(files, |path, _| {
-        if paths.binary_search_by(|found| found.as_str().cmp(path)).is_ok() {
-            listed.push(path.to_owned());
-        }
-    });
-    match visited {
-        // A malformed list is for verification to report.
-        Err(error) if error.code().is_none() => Err(error),
-        _ => Ok(listed),
-    }
 }

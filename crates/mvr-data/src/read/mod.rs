@@ -7,9 +7,7 @@
 //! | `ShardLists` | Which shards does a table have, and is one lost or added? |
 //! | [`Contents`](crate::format::Contents) | How are the vectors encoded, and which side tables are current? |
 //! | `KeyedRows` | In which batch is this row, ID or packed payload? |
-//! | `VerifierSlot` | Through which storage are reads verified? |
 
-mod c_stream;
 mod codebook;
 mod demand;
 mod keyed_rows;
@@ -27,9 +25,7 @@ mod shard_lists;
 mod source;
 mod stored_index;
 mod survey;
-mod table;
 mod tokens;
-mod verified;
 
 pub(crate) use layout::list_shards;
 pub(crate) use lookup::FoundObject;
@@ -41,9 +37,8 @@ pub(crate) use payloads::pack_rows;
 pub use qrels::choose_split;
 pub(crate) use reader::other_files_digest;
 pub use reader::{DataReader, TableInfo};
-pub use scanner::BatchReader;
+pub use scanner::{BatchReader, Table};
 pub use source::PackageSource;
 pub(crate) use stored_index::{invalid_index, read_only_batch};
 pub(crate) use survey::{Survey, describe_batches};
-pub use table::Table;
 pub use tokens::TokenReader;

@@ -137,6 +137,6 @@ impl RawObject {
     pub fn text(&self) -> Result<String> {
         let texts = self.components.iter().filter(|part| part.modality == "text").map(Component::read_text);
         let texts = texts.collect::<Result<Vec<_>>>();
-        Ok(texts.map_err(|error| error.within(format!("object {}", quoted(&self.object_id))))?.join(" "))
+        Ok(texts.map_err(|error| error.in_object(&self.object_id))?.join(" "))
     }
 }

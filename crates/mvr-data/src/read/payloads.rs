@@ -1,7 +1,6 @@
 //! A payload's bytes, from its own file or from a pack.
 
 use std::io::Read;
-use std::ops::Range;
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
@@ -10,13 +9,11 @@ use arrow_buffer::Buffer;
 use super::keyed_rows::KeyedRows;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, payload_digest};
-use crate::format::rows::components;
 use crate::storage::PackageFiles;
 use crate::text::quoted;
 
 /// A larger file is mapped, so that reading it costs no memory of our own. For a smaller one, a map is slower.
 const LARGEST_COPY: u64 = 16 << 20;
-const ROWS_READ_AHEAD: usize = 16;
 
 /// The digests and bytes in a batch of a pack.
 pub(crate) fn pack_rows(batch: &RecordBatch) -> impl Iterator<Item = (Digest, &[u8])> {
@@ -37,12 +34,6 @@ pub(super) fn read<'a>(
     if files.has_file(uri)? { read_loose(files, uri) } else { read_packed(files, packs()?, uri, &digest) }
 }
 
-/// Says that the loose payloads of these rows of a Raw batch are about to be read.
-pub(super) fn read_ahead(files: &PackageFiles, batch: &RecordBatch, rows: Range<usize>) {
-    let near_rows = rows.take(ROWS_READ_AHEAD);
-    files.read_ahead(&mut near_rows.flat_map(|row| components(batch, row)).map(|part| part.payload_uri));
-}
-
 fn read_loose(files: &PackageFiles, uri: &str) -> Result<Buffer> {
     let mut stream = files.stream(uri)?;
     if stream.length > LARGEST_COPY {
@@ -50,10 +41,8 @@ fn read_loose(files: &PackageFiles, uri: &str) -> Result<Buffer> {
         return file.read_range(0..file.length());
     }
     let mut bytes = Vec::with_capacity(stream.length as usize);
-    match stream.read_to_end(&mut bytes) {
-        Ok(_) => Ok(bytes.into()),
-        Err(error) => Err(Error::from(error).in_file(files.full_name(uri))),
-    }
+    stream.read_to_end(&mut bytes).map_err(|error| Error::from(error).in_file(files.full_name(uri)))?;
+    Ok(bytes.into())
 }
 
 fn read_packed(files: &PackageFiles, packs: &KeyedRows, uri: &str, digest: &Digest) -> Result<Buffer> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::DataReader;
-use crate::error::{Error, Result};
+use crate::error::{Error, InFile, Result};
 use crate::format::TableRole;
 use crate::format::rows::{Judgment, judgments};
 use crate::index::{Qrels, QrelsBuilder};
@@ -49,7 +49,7 @@ impl DataReader {
     /// Calls `visit` with the judgments of one split, which may be left out if it is the only one.
     pub fn visit_split(&self, split: Option<&str>, mut visit: impl FnMut(Judgment<'_>) -> Result<()>) -> Result<()> {
         let splits = self.splits()?;
-        let split = choose_split(&splits, split).map_err(|error| error.in_file(self.root_path()))?;
+        let split = choose_split(&splits, split).in_file(self.root_path())?;
         self.visit_judgments(|judgment| if Some(judgment.split_type) == split { visit(judgment) } else { Ok(()) })
     }
     /// A split's judgments, with those set aside. `split` may be left out if there is only one.

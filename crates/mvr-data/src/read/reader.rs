@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
@@ -12,18 +12,21 @@ use once_cell::race::OnceBox;
 use super::codebook::load_codec;
 use super::keyed_rows::KeyedRows;
 use super::shard_lists::{ShardLists, get_or_build};
-use super::verified::VerifierSlot;
 use super::{BatchReader, PartCursor, Table, payloads, read_manifest};
-use crate::checksum::{self, FileList, digest_of, unsealed_note};
+use crate::checksum::{self, FileList, VerifyingStorage, digest_of, unsealed_note};
 use crate::error::{Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::names::{Digest, FILE_LIST, PACKS, SET_ASIDE, is_rebuildable};
+use crate::format::rows::components;
 use crate::format::side_table::standalone::{PAYLOAD_PACKS, SET_ASIDE_JUDGMENTS};
 use crate::format::side_table::{self, Files, Inventory, SideTable};
 use crate::format::{Codec, Contents, GroundTruthSchema, Manifest, Provenance, TableRole, pack_schema};
 use crate::progress;
 use crate::shard::{Compression, Shard};
 use crate::storage::{PackageFiles, Storage};
+use crate::threads::{PerProcess, locked};
+
+const ROWS_READ_AHEAD: usize = 16;
 
 /// A table's schema and files.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,7 +70,8 @@ struct Opened {
     digest: Option<Digest>,
     tables: [OpenedTable; 3],
     packs: OnceBox<KeyedRows>,
-    verifier: VerifierSlot<DataReader>,
+    /// A reader that verifies each file that it opens, kept so that later jobs find the lookups that it has built.
+    verifier: PerProcess<Mutex<Option<(DataReader, VerifyingStorage)>>>,
 }
 
 /// What has been worked out about a table so far.
@@ -117,7 +121,7 @@ impl DataReader {
             digest,
             tables: Default::default(),
             packs: OnceBox::new(),
-            verifier: VerifierSlot::new(),
+            verifier: PerProcess::new(),
         })))
     }
 
@@ -128,13 +132,17 @@ impl DataReader {
         if self.files().verifies_reads() {
             return Ok((self.clone(), None));
         }
-        if let Some(kept) = self.0.verifier.kept().filter(|kept| !kept.was_replaced()) {
-            return Ok((kept, None));
+        let slot = self.0.verifier.get_or_init(Default::default);
+        let kept = locked(slot).clone();
+        if let Some((reader, _)) = kept.filter(|(reader, storage)| storage.is_unchanged() && !reader.was_replaced()) {
+            return Ok((reader, None));
         }
-        Ok(match self.0.verifier.fill(self.files(), Self::from_files)? {
-            Some(reader) => (reader, None),
-            None => (self.clone(), unsealed_note(self.files())?),
-        })
+        let Some(storage) = VerifyingStorage::new(self.files())? else {
+            return Ok((self.clone(), unsealed_note(self.files())?));
+        };
+        let reader = Self::from_files(PackageFiles::new(storage.clone()))?;
+        *locked(slot) = Some((reader.clone(), storage));
+        Ok((reader, None))
     }
 
     /// This reader; or a new one if another package has taken this one's place, so that no job mixes the two.
@@ -239,7 +247,8 @@ impl DataReader {
 
     /// All of a table's batches.
     pub fn read_table(&self, role: TableRole) -> Result<Table> {
-        self.get_batched_scanner(role)?.into_table()
+        let scanner = self.get_batched_scanner(role)?;
+        Ok(Table { schema: scanner.schema(), batches: scanner.collect::<Result<_, _>>()? })
     }
 
     /// Starts a pass over some of the shards that [`Self::checked_shards`] gave, perhaps in another process.
@@ -267,24 +276,15 @@ impl DataReader {
         self.scan_set_aside()?.map(|batch| Ok(batch?.num_rows())).sum()
     }
 
-    /// Opens shards one after another.
-    pub(super) fn open_in_turn(&self, shards: Vec<String>, schema: SchemaRef) -> impl Iterator<Item = Result<Shard>> {
-        (0..shards.len()).map(move |position| {
-            progress::check_cancelled()?;
-            self.files().read_ahead(&mut shards[position..].iter().map(String::as_str));
-            Shard::open(self.files(), &shards[position], &schema)
-        })
-    }
-
     /// Opens a table's shards in turn.
     pub fn shards(&self, role: TableRole) -> Result<impl Iterator<Item = Result<Shard>>> {
-        Ok(self.open_in_turn(self.checked_shards(role)?, self.manifest().table_schema(role)))
+        Ok(Shard::open_each(self.files(), self.checked_shards(role)?, self.manifest().table_schema(role)))
     }
 
     /// Opens some of the shards that [`Self::checked_shards`] gave, in turn.
     pub fn open_shards(&self, role: TableRole, shards: &[String]) -> Result<impl Iterator<Item = Result<Shard>>> {
         self.lists().require_present(shards)?;
-        Ok(self.open_in_turn(shards.to_vec(), self.manifest().table_schema(role)))
+        Ok(Shard::open_each(self.files(), shards.to_vec(), self.manifest().table_schema(role)))
     }
 
     /// Finds a table's rows by number and by key. The first call reads the index, or else the batches' headers.
@@ -356,7 +356,8 @@ impl DataReader {
 
     /// Says that the loose payloads of these rows of a Raw batch are about to be read.
     pub fn read_payloads_ahead(&self, batch: &RecordBatch, rows: Range<usize>) {
-        payloads::read_ahead(self.files(), batch, rows);
+        let near_parts = rows.take(ROWS_READ_AHEAD).flat_map(|row| components(batch, row));
+        self.files().read_ahead(&mut near_parts.map(|part| part.payload_uri));
     }
 
     /// Whether any payloads are packed.
@@ -368,9 +369,6 @@ impl DataReader {
     pub(crate) fn pack_compression(&self) -> Result<Option<Compression>> {
         let Some(first) = self.shards_in(PACKS)?.into_iter().next() else { return Ok(None) };
         let pack = Shard::open(self.files(), &first, &pack_schema())?;
-        if pack.batch_count() == 0 {
-            return Ok(None);
-        }
-        Ok(Some(pack.batch_size(0)?.compression))
+        (pack.batch_count() > 0).then(|| Ok(pack.batch_size(0)?.compression)).transpose()
     }
 }

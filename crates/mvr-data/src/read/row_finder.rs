@@ -199,10 +199,8 @@ impl RowFinder {
 
     /// The shard that holds `row`, which the table has, and the number of rows before it there.
     pub(super) fn place_in_shard(&self, row: usize) -> (&str, usize) {
-        let number = self.batch_of_row(row);
-        let location = &self.batches[number];
-        let first_batch = &self.batches[number - location.index_in_shard];
-        (&self.shards[location.shard], row + first_batch.rows - first_batch.end_row)
+        let shard = self.batches[self.batch_of_row(row)].shard;
+        (&self.shards[shard], row - self.rows_of_shard(shard).start)
     }
 
     /// The shard that holds `row`, if it is on a server and that row alone is better fetched than its batch.

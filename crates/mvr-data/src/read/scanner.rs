@@ -1,10 +1,10 @@
-//! A pass over a table, one mapped shard at a time.
+//! A table's batches: in a pass, one mapped shard at a time, or all at once.
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::{ArrowError, SchemaRef};
 
-use super::Table;
-use crate::error::{InFile, Result};
+use crate::error::{ErrorKind, InFile, Result, catch_bugs};
 use crate::format::Codec;
 use crate::progress;
 use crate::shard::Shard;
@@ -78,8 +78,28 @@ impl BatchReader {
         }
     }
 
-    pub(crate) fn into_table(self) -> Result<Table> {
-        Ok(Table { schema: self.schema(), batches: self.collect::<Result<_, _>>()? })
+    /// The pass as an Arrow C stream. A panic, or a NUL in a message, would abort the host, so neither leaves it.
+    pub fn into_c_stream(self) -> FFI_ArrowArrayStream {
+        self.into_c_stream_with(Self::next_batch)
+    }
+
+    /// The pass as an Arrow C stream that takes each batch through `next_batch`.
+    pub fn into_c_stream_with(
+        mut self,
+        next_batch: fn(&mut Self) -> Result<Option<RecordBatch>>,
+    ) -> FFI_ArrowArrayStream {
+        let schema = self.schema();
+        let next = move || -> Option<Result<RecordBatch, ArrowError>> {
+            let batch = catch_bugs(|| next_batch(&mut self)).map_err(|error| match error.kind() {
+                // The variant decides the error number that the consumer sees.
+                ErrorKind::Io | ErrorKind::NotFound | ErrorKind::Incomplete => {
+                    ArrowError::IoError(error.to_string(), error.into())
+                }
+                _ => error.into(),
+            });
+            batch.transpose()
+        };
+        FFI_ArrowArrayStream::new(Box::new(RecordBatchIterator::new(std::iter::from_fn(next), schema)))
     }
 }
 
@@ -90,18 +110,36 @@ impl Iterator for BatchReader {
         if self.failed {
             return None;
         }
-        match self.next_batch() {
-            Ok(batch) => batch.map(Ok),
-            Err(error) => {
-                self.failed = true;
-                Some(Err(error.into()))
-            }
-        }
+        let batch = self.next_batch();
+        self.failed = batch.is_err();
+        batch.map_err(Into::into).transpose()
     }
 }
 
 impl RecordBatchReader for BatchReader {
     fn schema(&self) -> SchemaRef {
         self.decoded_schema.clone()
+    }
+}
+
+/// Batches under one schema. They are never concatenated, so a table can pass 2 GiB and stay mapped.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Table {
+    /// The schema of every batch.
+    pub schema: SchemaRef,
+    /// The rows, in order.
+    pub batches: Vec<RecordBatch>,
+}
+
+impl Table {
+    /// The rows in all batches.
+    pub fn num_rows(&self) -> usize {
+        self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+}
+
+impl From<RecordBatch> for Table {
+    fn from(batch: RecordBatch) -> Self {
+        Self { schema: batch.schema(), batches: vec![batch] }
     }
 }

@@ -87,13 +87,7 @@ impl ShardLists {
 
 impl Inventory for ShardLists {
     fn listed(&self) -> Result<&BTreeMap<String, Digest>> {
-        get_or_build(&self.listed, || {
-            let mut listed = BTreeMap::new();
-            checksum::visit_listed_shards(&self.files, |path, digest| {
-                listed.insert(path.to_owned(), digest);
-            })?;
-            Ok(listed)
-        })
+        get_or_build(&self.listed, || checksum::listed_shards(&self.files))
     }
 
     fn expected_shards(&self, folder: &str) -> Result<Vec<String>> {
@@ -105,9 +99,6 @@ impl Inventory for ShardLists {
     }
 
     fn read_description(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        match self.files.read_start(path, limits::LIST_BYTES.value()?) {
-            Err(error) if error.code() == Some(RuleCode::LinkUnsafe) => Ok(None),
-            read => read,
-        }
+        checksum::unless_linked(self.files.read_start(path, limits::LIST_BYTES.value()?))
     }
 }

@@ -36,7 +36,7 @@ struct Part {
 
 /// A table's sorted keys. A lookup reads one page of them.
 #[derive(Debug)]
-struct StoredKeys {
+pub(super) struct StoredKeys {
     first_keys: BinaryArray,
     pages: RowFinder,
 }
@@ -49,11 +49,7 @@ pub(crate) fn invalid_index(files: &PackageFiles, path: &str) -> Error {
 
 /// An index file that has exactly one batch.
 pub(crate) fn read_only_batch(files: &PackageFiles, path: &str, schema: &SchemaRef) -> Result<RecordBatch> {
-    let file = Shard::open(files, path, schema)?;
-    if file.batch_count() != 1 {
-        return Err(invalid_index(files, path));
-    }
-    file.batch(0)
+    Shard::open(files, path, schema)?.only_batch()?.ok_or_else(|| invalid_index(files, path))
 }
 
 /// The number of items at the start of a sorted array that are not after `key`.
@@ -135,13 +131,9 @@ impl StoredIndex {
         self.keys.get().is_some()
     }
 
-    fn keys(&self) -> Result<&StoredKeys> {
+    /// The first call reads the list of pages, which every lookup needs.
+    pub(super) fn keys(&self) -> Result<&StoredKeys> {
         get_or_build(&self.keys, || StoredKeys::load(&self.files, self.table))
-    }
-
-    /// Reads the list of pages, which every lookup needs.
-    pub(super) fn load(&self) -> Result<()> {
-        self.keys().map(drop)
     }
 
     /// The row that `key` has among `rows` now, and the index's entry. `None` unless a current part has the key.

@@ -39,7 +39,7 @@ impl Survey {
         let mut survey = Self::default();
         let mut next_row = 0;
         on_all_cores(|| {
-            for (shard, number) in reader.open_in_turn(shards, table.schema(reader.manifest())).zip(0..) {
+            for (shard, number) in Shard::open_each(reader.files(), shards, table.schema(reader.manifest())).zip(0..) {
                 let shard = shard?;
                 survey.batches.extend(describe_batches(&shard, number)?);
                 survey.add_keys(&shard, table, &mut next_row).in_file(shard.path())?;

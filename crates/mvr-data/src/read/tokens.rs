@@ -9,7 +9,6 @@ use crate::format::rows::{VectorColumn, object_ids};
 use crate::format::side_table::tokens::{self, TOKENS, TokenRows, checked_tokens_at};
 use crate::format::{TableRole, Tokens};
 use crate::numbers::Matrix;
-use crate::progress;
 use crate::shard::Shard;
 
 fn next_tokens(cursor: &mut PartCursor, id: &str, vectors: usize) -> Result<Tokens> {
@@ -57,9 +56,8 @@ fn visit_shard(
 ) -> Result<()> {
     let shard = Shard::open(package.files(), path, &package.manifest().table_schema(role))?;
     let mut cursor = package.open_part(&TOKENS, path)?;
-    for index in 0..shard.batch_count() {
-        progress::check_cancelled()?;
-        let batch = shard.batch(index)?;
+    for batch in shard.batches() {
+        let batch = batch?;
         let mut tokens = vec![Tokens::default(); batch.num_rows()];
         if let Some(cursor) = &mut cursor {
             let vectors = VectorColumn::of(&batch)?;

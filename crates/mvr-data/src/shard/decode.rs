@@ -14,6 +14,7 @@ use super::ipc::{Footer, block_range, corrupt, expanded_size, file_decoder, read
 use crate::error::{Error, InFile, Result, RuleCode, guard_decoder};
 use crate::format::index::StoredBatch;
 use crate::format::schema_difference;
+use crate::progress;
 use crate::storage::{FileHandle, PackageFiles};
 
 /// An open shard whose schema is known to be its table's.
@@ -49,6 +50,19 @@ impl Shard {
         Ok(Self { path, file, schema: schema.clone(), blocks: footer.batches })
     }
 
+    /// Opens files one after another, and says which come next.
+    pub(crate) fn open_each(
+        files: &PackageFiles,
+        paths: Vec<String>,
+        schema: SchemaRef,
+    ) -> impl Iterator<Item = Result<Self>> {
+        (0..paths.len()).map(move |position| {
+            progress::check_cancelled()?;
+            files.read_ahead(&mut paths[position..].iter().map(String::as_str));
+            Self::open(files, &paths[position], &schema)
+        })
+    }
+
     /// A shard of just one batch of the file at `path`, which an index describes. The rest of the file is not read.
     pub(crate) fn of_batch(files: &PackageFiles, path: &str, schema: &SchemaRef, batch: &StoredBatch) -> Result<Self> {
         let bytes = files.read_part(path, batch.range(), &batch.digest)?;
@@ -76,11 +90,6 @@ impl Shard {
         self.blocks.len()
     }
 
-    /// The number of rows, from the batches' headers alone.
-    pub fn row_count(&self) -> Result<usize> {
-        (0..self.batch_count()).map(|index| Ok(self.batch_size(index)?.rows)).sum()
-    }
-
     /// The file, as messages name it.
     pub fn path(&self) -> &Path {
         &self.path
@@ -101,6 +110,16 @@ impl Shard {
     /// One batch, fully validated, under the canonical schema.
     pub fn batch(&self, index: usize) -> Result<RecordBatch> {
         self.decode(index, file_decoder(self.schema.clone()))
+    }
+
+    /// Each batch in turn, until the work is cancelled.
+    pub fn batches(&self) -> impl Iterator<Item = Result<RecordBatch>> {
+        (0..self.batch_count()).map(|index| progress::check_cancelled().and_then(|()| self.batch(index)))
+    }
+
+    /// The file's batch, if it has exactly one.
+    pub(crate) fn only_batch(&self) -> Result<Option<RecordBatch>> {
+        (self.batch_count() == 1).then(|| self.batch(0)).transpose()
     }
 
     /// The first column of a batch, without decompressing the others.

@@ -19,7 +19,7 @@ use crate::error::{Error, InFile, Result};
 pub(super) struct LocalStorage {
     /// Absolute, and without links.
     root: PathBuf,
-    blobs: HubBlobs,
+    pub(super) blobs: HubBlobs,
 }
 
 impl LocalStorage {
@@ -29,10 +29,6 @@ impl LocalStorage {
             return Err(Error::invalid("a package is a folder; unpack an archive first").in_file(root));
         }
         Ok(Self { blobs: HubBlobs::of_folder(&canonical), root: canonical })
-    }
-
-    pub(super) fn is_in_hub_cache(&self) -> bool {
-        !self.blobs.is_empty()
     }
 
     /// Opens `name` in `folder`, and returns its length too. `path` is the same file, for messages.

@@ -132,22 +132,6 @@ impl ProcessStatus {
     }
 }
 
-#[cfg(test)]
-impl Owner {
-    /// An owner with this one's process ID, on another machine.
-    pub(super) fn on_another_node(&self) -> Self {
-        let other = || "other".to_owned();
-        Self { host: other(), boot: other(), lock_scope: other(), pid_scope: other(), ..self.clone() }
-    }
-
-    /// A process of this machine that has ended.
-    pub(super) fn ended(&self) -> Self {
-        let mut child = std::process::Command::new("true").spawn().unwrap();
-        child.wait().unwrap();
-        Self { pid: child.id(), ..self.clone() }
-    }
-}
-
 /// Eight hex digits that stand for `bytes` in a file name.
 pub(super) fn short_hash(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(&digest(&SHA256, bytes.as_ref()).as_ref()[..4])
@@ -158,6 +142,21 @@ mod tests {
     use Liveness::{Alive, Dead, Unknown};
 
     use super::*;
+
+    impl Owner {
+        /// An owner with this one's process ID, on another machine.
+        pub(in crate::storage) fn on_another_node(&self) -> Self {
+            let other = || "other".to_owned();
+            Self { host: other(), boot: other(), lock_scope: other(), pid_scope: other(), ..self.clone() }
+        }
+
+        /// A process of this machine that has ended.
+        pub(in crate::storage) fn ended(&self) -> Self {
+            let mut child = std::process::Command::new("true").spawn().unwrap();
+            child.wait().unwrap();
+            Self { pid: child.id(), ..self.clone() }
+        }
+    }
 
     fn this_process() -> Owner {
         Owner::current(Path::new("."))

@@ -36,7 +36,7 @@ impl PackageFiles {
     /// The files in a local folder that is about to be sealed again.
     pub(crate) fn local_to_change(root: &Path) -> Result<Self> {
         let storage = LocalStorage::new(root)?;
-        if storage.is_in_hub_cache() {
+        if !storage.blobs.is_empty() {
             let advice = format!("{} makes a copy that you can change", spelling::command("pull"));
             return Err(Error::invalid(format!("is in the cache of the Hub's client; {advice}")).in_file(root));
         }
@@ -64,9 +64,8 @@ impl PackageFiles {
         let absolute = std::path::absolute(out)?;
         let existing = absolute.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
         if existing.is_some_and(|folder| folder.starts_with(self.root())) {
-            return Err(
-                Error::invalid("is inside the package, whose checksum it would break; write it elsewhere").in_file(out)
-            );
+            let message = "is inside the package, whose checksum it would break; write it elsewhere";
+            return Err(Error::invalid(message).in_file(out));
         }
         Ok(())
     }

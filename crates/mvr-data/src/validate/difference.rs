@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::fingerprints::{Comparison, visit_fingerprints};
+use super::fingerprints::visit_fingerprints;
 use crate::checksum::verify_listed;
 use crate::error::{Notice, Result};
 use crate::format::names::holds_data;
@@ -98,10 +98,11 @@ pub fn diff(first: impl PackageSource, second: impl PackageSource) -> Result<Dif
 }
 
 pub(super) fn compare_table(first: &DataReader, second: &DataReader, role: TableRole) -> Result<TableDifference> {
-    let comparison = Comparison::between(first.manifest(), second.manifest(), role);
+    let dtype_of = |reader: &DataReader| reader.manifest().stored_shape(role).map(|shape| shape.dtype);
+    let dtypes_differ = dtype_of(first) != dtype_of(second);
     let mut keys = KeyIndex::default();
     let mut fingerprints = Vec::new();
-    visit_fingerprints(first, role, comparison, |key, fingerprint| {
+    visit_fingerprints(first, role, dtypes_differ, |key, fingerprint| {
         if keys.insert(key)?.is_none() {
             fingerprints.push(fingerprint);
         }
@@ -110,7 +111,7 @@ pub(super) fn compare_table(first: &DataReader, second: &DataReader, role: Table
 
     let mut table = TableDifference::default();
     let mut is_in_second = vec![false; fingerprints.len()];
-    visit_fingerprints(second, role, comparison, |key, fingerprint| {
+    visit_fingerprints(second, role, dtypes_differ, |key, fingerprint| {
         let Some(row) = keys.find(key) else {
             record(&mut table.added, &mut table.examples.added, key);
             return Ok(());

@@ -1,8 +1,45 @@
-//! Broken rules, grouped as they are found.
+//! Broken rules, grouped as they are found, and the report that they become.
 
-use super::{Issue, ValidationReport};
+use std::fmt;
+
+use serde::Serialize;
+
 use crate::error::{Doubt, Error, Notice, Result, RuleCode, Severity};
 use crate::storage::PackageFiles;
+use crate::text::printable;
+
+/// The verdict on a package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct ValidationReport {
+    /// Whether no issue is an error.
+    pub valid: bool,
+    /// The errors, then the warnings.
+    pub issues: Vec<Issue>,
+}
+
+/// Every case of one broken rule in one table or part of a package.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Issue {
+    /// Whether it makes the package invalid.
+    pub severity: Severity,
+    /// The rule.
+    pub code: RuleCode,
+    /// The file of the first case, relative to the root.
+    pub path: String,
+    /// The number of cases.
+    pub count: u64,
+    /// The first few cases.
+    pub message: String,
+}
+
+impl fmt::Display for Issue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = if self.severity == Severity::Error { "error" } else { "warning" };
+        write!(f, "{severity} [{}] {}: {}", self.code, printable(&self.path), printable(&self.message))
+    }
+}
 
 const EXAMPLES: usize = 3;
 
@@ -74,13 +111,7 @@ impl Findings {
 
     /// Returns the value, or records a broken rule and returns `None`. Any other error is passed on.
     pub(crate) fn recover<T>(&mut self, files: &PackageFiles, result: Result<T>) -> Result<Option<T>> {
-        match result {
-            Ok(value) => Ok(Some(value)),
-            Err(error) => {
-                self.add_error(files, error)?;
-                Ok(None)
-            }
-        }
+        result.map(Some).or_else(|error| self.add_error(files, error).map(|()| None))
     }
 
     /// Drops the cases of a rule in one table.

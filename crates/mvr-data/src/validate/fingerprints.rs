@@ -4,25 +4,10 @@ use crate::checksum::Hasher;
 use crate::error::Result;
 use crate::format::names::Digest;
 use crate::format::rows::{components, object_ids};
-use crate::format::{Manifest, PackageKind, TableRole, Tokens};
+use crate::format::{PackageKind, TableRole, Tokens};
 use crate::numbers::Matrix;
 use crate::progress;
 use crate::read::DataReader;
-
-/// How two packages' vectors are compared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Comparison {
-    Bytes,
-    /// The values as float64, since the dtypes differ.
-    Values,
-}
-
-impl Comparison {
-    pub(super) fn between(first: &Manifest, second: &Manifest, role: TableRole) -> Self {
-        let dtype_of = |manifest: &Manifest| manifest.stored_shape(role).map(|shape| shape.dtype);
-        if dtype_of(first) == dtype_of(second) { Self::Bytes } else { Self::Values }
-    }
-}
 
 #[derive(Default)]
 struct Fingerprint(Hasher);
@@ -34,9 +19,9 @@ impl Fingerprint {
         self.0.update(field);
     }
 
-    fn add_vectors(&mut self, vectors: Matrix<'_>, comparison: Comparison) {
+    fn add_vectors(&mut self, vectors: Matrix<'_>, as_float64: bool) {
         self.add(&vectors.dimension().to_le_bytes());
-        if comparison == Comparison::Bytes {
+        if !as_float64 {
             return self.add(vectors.bytes());
         }
         self.add(bytemuck::cast_slice(&vectors.to_float64()));
@@ -52,11 +37,12 @@ impl Fingerprint {
     }
 }
 
-/// Calls `visit` with each row's key, and the hash of the rest of it.
+/// Calls `visit` with each row's key, and the hash of the rest of it. With `as_float64`, equal values of different
+/// dtypes give the same hash.
 pub(super) fn visit_fingerprints(
     reader: &DataReader,
     role: TableRole,
-    comparison: Comparison,
+    as_float64: bool,
     mut visit: impl FnMut(&[u8], Digest) -> Result<()>,
 ) -> Result<()> {
     reader.begin_pass(role, "comparing", "rows")?;
@@ -75,7 +61,7 @@ pub(super) fn visit_fingerprints(
     if reader.manifest().package_kind() == PackageKind::Embedded {
         return reader.visit_with_tokens(role, |id, vectors, tokens| {
             let mut fingerprint = Fingerprint::default();
-            fingerprint.add_vectors(vectors, comparison);
+            fingerprint.add_vectors(vectors, as_float64);
             fingerprint.add_tokens(&tokens);
             visit_row(id.as_bytes(), fingerprint)
         });

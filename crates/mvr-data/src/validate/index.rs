@@ -56,9 +56,8 @@ fn checked_first_keys(keys_file: &Shard, survey: &Survey) -> Result<Option<Vec<V
     let mut first_keys = Vec::new();
     let mut previous_key = None;
     let mut key_count = 0;
-    for index in 0..keys_file.batch_count() {
-        progress::check_cancelled()?;
-        let page = keys_file.batch(index)?;
+    for page in keys_file.batches() {
+        let page = page?;
         for position in 0..page.num_rows() {
             let Some(number) = survey.keys.find(key_at(&page, position)) else { return Ok(None) };
             let key = survey.keys.key(number);

@@ -8,13 +8,12 @@ mod index;
 mod ledger;
 mod package;
 mod payloads;
-mod report;
 mod shards;
 mod side_tables;
 
 pub use against::describe_other_source;
 pub use difference::{Difference, Examples, TableDifference, diff};
 pub(crate) use findings::Findings;
+pub use findings::{Issue, ValidationReport};
 pub(crate) use ledger::{Ledger, RowRange, check_components, check_vectors};
 pub use package::{ValidateOptions, validate};
-pub use report::{Issue, ValidationReport};

@@ -63,10 +63,7 @@ impl ValidateOptions {
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 pub fn validate(root: impl PackageSource, options: &ValidateOptions) -> Result<ValidationReport> {
-    validate_files(&root.to_files()?.at_source()?, options)
-}
-
-fn validate_files(files: &PackageFiles, options: &ValidateOptions) -> Result<ValidationReport> {
+    let files = &root.to_files()?.at_source()?;
     let other = options.other_package()?;
     let mut findings = Findings::default();
     let manifest = findings.recover(files, read_manifest(files))?;
@@ -162,9 +159,8 @@ fn check_checksums(files: &PackageFiles, tree: &Tree, detail: bool, findings: &m
     } else if files.verifies_reads() {
         // The shards are checked as their rows are read, so hashing them here would fetch them twice.
         let list = FileList::read(files)?;
-        HashedFiles::new(files, &tree.files, |path| {
-            list.as_ref()?.digest_of(path).copied().filter(|_| holds_rows(path))
-        })?
+        let known = |path: &str| list.as_ref()?.digest_of(path).copied().filter(|_| holds_rows(path));
+        HashedFiles::new(files, &tree.files, known)?
     } else {
         HashedFiles::with_digests(&tree.files, remembered.hash(&tree.files)?)
     };
@@ -194,12 +190,8 @@ fn check_set_aside(files: &PackageFiles, tree: &Tree, findings: &mut Findings) -
         })?;
     }
     if rows > 0 {
-        let describe = || {
-            format!(
-                "{} kept apart for an absent ID or a negative label; evaluation still counts them",
-                counted(rows, "judgment")
-            )
-        };
+        let cause = "kept apart for an absent ID or a negative label; evaluation still counts them";
+        let describe = || format!("{} {cause}", counted(rows, "judgment"));
         findings.add_many(RuleCode::JudgmentsSetAside, rows, describe);
     }
     Ok(())

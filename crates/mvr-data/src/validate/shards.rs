@@ -5,7 +5,6 @@ use arrow_schema::SchemaRef;
 
 use super::Findings;
 use crate::error::{Result, RuleCode};
-use crate::progress;
 use crate::read::list_shards;
 use crate::shard::Shard;
 use crate::storage::PackageFiles;
@@ -44,9 +43,8 @@ pub(super) fn visit_shard(
     let Some(shard) = findings.recover(files, Shard::open(files, path, schema))? else { return Ok(false) };
     findings.set_path(path);
     let mut fully_read = true;
-    for index in 0..shard.batch_count() {
-        progress::check_cancelled()?;
-        match findings.recover(files, shard.batch(index))? {
+    for batch in shard.batches() {
+        match findings.recover(files, batch)? {
             Some(batch) => visit(&batch, findings)?,
             None => fully_read = false,
         }

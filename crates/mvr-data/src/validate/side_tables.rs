@@ -6,7 +6,6 @@ use crate::error::{InFile, Result};
 use crate::format::TableRole;
 use crate::format::rows::{VectorColumn, object_ids};
 use crate::format::side_table::{self, SideTable};
-use crate::progress;
 use crate::read::DataReader;
 use crate::shard::Shard;
 
@@ -35,9 +34,8 @@ pub(super) fn check_side_tables(reader: &DataReader, detail: bool, findings: &mu
 fn check_part(reader: &DataReader, table: &SideTable, role: TableRole, shard: &str) -> Result<()> {
     let Some(mut cursor) = reader.open_part(table, shard)? else { return Ok(()) };
     let shard = Shard::open(reader.files(), shard, &reader.manifest().table_schema(role))?;
-    for index in 0..shard.batch_count() {
-        progress::check_cancelled()?;
-        let batch = shard.batch(index)?;
+    for batch in shard.batches() {
+        let batch = batch?;
         let vectors = VectorColumn::of(&batch)?;
         for (row, id) in object_ids(&batch).iter().flatten().enumerate() {
             cursor.next_row(id, vectors.matrix(row).rows())?;
@@ -48,16 +46,15 @@ fn check_part(reader: &DataReader, table: &SideTable, role: TableRole, shard: &s
 
 /// Decodes a table that has a codebook, which finds any code that the codebook lacks.
 fn check_codes(reader: &DataReader, role: TableRole) -> Result<()> {
-    if !matches!(reader.contents().encoding(role), Ok(Some(encoding)) if encoding.codebook_schema().is_some()) {
+    if !reader.manifest().needs_codebook(role) {
         return Ok(());
     }
     let codec = reader.codec(role)?;
     let mut scratch = Vec::new();
     for shard in reader.shards(role)? {
         let shard = shard?;
-        for index in 0..shard.batch_count() {
-            progress::check_cancelled()?;
-            let batch = shard.batch(index)?;
+        for batch in shard.batches() {
+            let batch = batch?;
             let codes = VectorColumn::of(&batch)?;
             for row in 0..batch.num_rows() {
                 codec.decode(codes.matrix(row), &mut scratch).in_file(shard.path())?;

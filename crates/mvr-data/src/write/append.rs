@@ -12,7 +12,6 @@ use crate::format::rows::{ComponentRow, Judgment};
 use crate::format::{GroundTruthSchema, TableRole, Tokens};
 use crate::numbers::{Dtype, Matrix, Shape, convert};
 use crate::progress;
-use crate::storage::writes;
 use crate::text::quoted;
 use crate::validate::{check_components, check_vectors};
 
@@ -56,7 +55,7 @@ impl Writer {
                 // A binding of its own, whose lifetime can be as short as the borrow of `converted`.
                 let mut matrix = matrix;
                 progress::check_cancelled()?;
-                let in_object = |error: Error| error.within(format!("object {}", quoted(id)));
+                let in_object = |error: Error| error.in_object(id);
                 if matrix.dimension() != dimension {
                     return Err(in_object(wrong_dimension(matrix.dimension(), dimension)));
                 }
@@ -178,17 +177,11 @@ impl Writer {
     }
 
     pub(super) fn flush_set_aside(&mut self) -> Result<()> {
-        self.poison_on_failure(|Self { set_aside_rows, set_aside_file, tables, staging, .. }| {
+        self.poison_on_failure(|Self { set_aside_rows, set_aside_file, side_files, .. }| {
             set_aside_rows.drain(&GroundTruthSchema::make(), None, |batch, bytes| {
-                let path = staging.path().join(SET_ASIDE);
                 let file = match set_aside_file {
                     Some(file) => file,
-                    None => {
-                        if let Some(folder) = path.parent() {
-                            writes::create_folder(folder)?;
-                        }
-                        set_aside_file.insert(tables[TableRole::ground_truth().index()].open_at(path)?)
-                    }
+                    None => set_aside_file.insert(side_files.create(SET_ASIDE.into(), batch.schema_ref())?),
                 };
                 file.write(batch, bytes)
             })

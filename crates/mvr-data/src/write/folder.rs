@@ -91,9 +91,6 @@ impl ShardFolder {
     }
 
     pub(super) fn close_filling(&mut self, sealer: &mut Sealer) -> Result<()> {
-        if let Some(shard) = self.filling.take() {
-            shard.close(None, sealer)?;
-        }
-        Ok(())
+        self.filling.take().map_or(Ok(()), |shard| shard.close(None, sealer))
     }
 }

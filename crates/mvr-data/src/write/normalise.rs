@@ -26,7 +26,7 @@ fn wrong_type(array: &dyn Array, wanted: &str) -> Error {
     refuse(format!("holds {}, but must hold {wanted}", array.data_type()))
 }
 
-fn require_no_nulls(array: &dyn Array) -> Result<()> {
+pub(super) fn require_no_nulls(array: &dyn Array) -> Result<()> {
     if let Some(nulls) = array.logical_nulls()
         && let Some(position) = nulls.iter().position(|valid| !valid)
     {
@@ -96,16 +96,20 @@ fn plain_strings(texts: Vec<&str>) -> Result<StringArray> {
     Ok(StringArray::from_iter_values(texts))
 }
 
-fn label_column(array: &dyn Array) -> Result<ArrayRef> {
+/// Integers of any Arrow kind, as `T`. `misfit` gives the message for one that `T` cannot hold.
+pub(super) fn integers<T: TryFrom<i128>>(array: &dyn Array, misfit: fn(i128) -> String) -> Result<Vec<T>> {
     require_no_nulls(array)?;
-    let narrow =
-        |label: i128| i16::try_from(label).map_err(|_| refuse(format!("the label {label} does not fit in int16")));
-    let labels: Result<Vec<_>> = downcast_integer_array!(
-        array => array.values().iter().map(|&label| narrow(label.into())).collect(),
+    let narrow = |value: i128| T::try_from(value).map_err(|_| refuse(misfit(value)));
+    downcast_integer_array!(
+        array => array.values().iter().map(|&value| narrow(value.into())).collect(),
         _ if array.is_empty() => Ok(Vec::new()),
         _ => Err(wrong_type(array, "integers")),
-    );
-    Ok(Arc::new(Int16Array::from(labels?)))
+    )
+}
+
+fn label_column(array: &dyn Array) -> Result<ArrayRef> {
+    let labels: Vec<i16> = integers(array, |label| format!("the label {label} does not fit in int16"))?;
+    Ok(Arc::new(Int16Array::from(labels)))
 }
 
 /// The length of each list of any Arrow kind, and exactly the elements in those lists.
@@ -175,7 +179,7 @@ fn converted_vectors(array: &dyn Array, shape: Shape, ids: &StringArray) -> Resu
     let mut converted = MutableBuffer::new(0);
     let mut start = 0;
     for (row, length) in lengths.iter().enumerate() {
-        let in_object = |error: Error| error.within(format!("object {}", quoted(ids.value(row))));
+        let in_object = |error: Error| error.in_object(ids.value(row));
         if let Some(found) = dimensions[start..start + length].iter().find(|&&found| found != shape.dimension) {
             return Err(in_object(wrong_dimension(*found, shape.dimension)));
         }

@@ -48,10 +48,8 @@ impl PaddingCheck {
     /// The doubt, if the objects so far give one.
     pub fn doubt(&self) -> Option<Notice> {
         let cure = "give a mask that is 1 for each real vector, and 0 on the side that the padding is on";
-        Some(Notice::new(
-            Doubt::PaddingKept,
-            format!("{}, so padding seems to be kept; {cure}", self.evidence.as_ref()?),
-        ))
+        let evidence = self.evidence.as_ref()?;
+        Some(Notice::new(Doubt::PaddingKept, format!("{evidence}, so padding seems to be kept; {cure}")))
     }
 }
 

@@ -47,8 +47,8 @@ impl Writer {
     }
 
     fn check_codebooks(&self) -> Result<()> {
-        for role in TableRole::OBJECTS.into_iter().filter(|&role| !self.side_files.has_codebook(role)) {
-            if matches!(self.manifest.encoding(role), Ok(Some(encoding)) if encoding.codebook_schema().is_some()) {
+        for role in TableRole::OBJECTS {
+            if self.manifest.needs_codebook(role) && !self.side_files.has_codebook(role) {
                 let message = format!("the encoding of {role} needs a codebook, but none was given");
                 return Err(Error::refused(RuleCode::FileMissing, message));
             }

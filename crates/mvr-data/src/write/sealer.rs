@@ -76,10 +76,6 @@ fn hash_each(files: &PackageFiles, queue: Receiver<PathBuf>) -> FileDigests {
     hashed
 }
 
-fn sync_each(queue: Receiver<PathBuf>) -> Result<()> {
-    until_stopped(queue).try_for_each(|path| writes::sync(&path))
-}
-
 impl Sealer {
     pub(super) fn new(files: PackageFiles) -> Self {
         Self { files, threads: None, digests: HashMap::new(), lengths: Vec::new() }
@@ -101,7 +97,8 @@ impl Sealer {
             None => {
                 let files = self.files.clone();
                 let hasher = BackgroundThread::start(move |queue| hash_each(&files, queue))?;
-                let syncer = BackgroundThread::start(sync_each)?;
+                let syncer =
+                    BackgroundThread::start(|queue| until_stopped(queue).try_for_each(|path| writes::sync(&path)))?;
                 self.threads.insert(Threads { hasher, syncer })
             }
         };

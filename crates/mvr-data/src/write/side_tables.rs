@@ -10,14 +10,14 @@ use super::WriterOptions;
 use super::folder::OpenShard;
 use super::sealer::Sealer;
 use crate::checksum::hash_files;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::TableRole;
-use crate::format::side_table::codebook::codebook_file;
 use crate::format::side_table::{Description, SideTable};
 use crate::shard::{Compression, ShardWriter};
 use crate::storage::writes;
 
 /// The staged files of side tables.
+#[derive(Default)]
 pub(super) struct SideFiles {
     root: PathBuf,
     options: WriterOptions,
@@ -26,7 +26,7 @@ pub(super) struct SideFiles {
     /// The Arrow files, relative to the root.
     pub(super) paths: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
-    codebooks: BTreeMap<TableRole, RecordBatch>,
+    pub(super) codebooks: BTreeMap<TableRole, RecordBatch>,
 }
 
 /// Writes an uncompressed Arrow file of a side table that [`add_side_table`](crate::add_side_table) is staging.
@@ -47,14 +47,7 @@ pub(crate) fn write_description(root: &Path, path: &str, description: &Descripti
 
 impl SideFiles {
     pub(super) fn new(root: &Path, options: WriterOptions) -> Self {
-        Self {
-            root: root.into(),
-            options,
-            described: BTreeMap::new(),
-            paths: BTreeSet::new(),
-            folders: BTreeSet::new(),
-            codebooks: BTreeMap::new(),
-        }
+        Self { root: root.into(), options, ..Self::default() }
     }
 
     /// Makes the folder for a file, and returns the file's full path.
@@ -83,31 +76,13 @@ impl SideFiles {
         OpenShard::create(self.reserve_part(table, shard)?, schema, self.options)
     }
 
+    /// Opens a new Arrow file at `path`, which is relative to the root.
+    pub(super) fn create(&mut self, path: String, schema: &SchemaRef) -> Result<OpenShard> {
+        OpenShard::create(self.reserve(path)?, schema, self.options)
+    }
+
     pub(super) fn has_codebook(&self, role: TableRole) -> bool {
         self.codebooks.contains_key(&role)
-    }
-
-    /// Refuses a codebook if the table has another, since codes for both would be mixed.
-    pub(super) fn check_codebook(&self, role: TableRole, codebook: &RecordBatch) -> Result<()> {
-        if self.codebooks.get(&role).is_some_and(|earlier| earlier != codebook) {
-            return Err(Error::invalid(format!("{role} already has another codebook")));
-        }
-        Ok(())
-    }
-
-    /// Writes a table's codebook, unless it has one.
-    pub(super) fn write_codebook(
-        &mut self,
-        role: TableRole,
-        codebook: &RecordBatch,
-        sealer: &mut Sealer,
-    ) -> Result<()> {
-        if self.codebooks.insert(role, codebook.clone()).is_some() {
-            return Ok(());
-        }
-        let mut file = OpenShard::create(self.reserve(codebook_file(role))?, codebook.schema_ref(), self.options)?;
-        file.write(codebook, codebook.get_array_memory_size())?;
-        file.close(None, sealer)
     }
 
     /// Writes each description, so that no reader takes a part for that of another shard. The shards must be closed.

@@ -1,10 +1,10 @@
 //! Tokens from Arrow columns, as other libraries make them.
 
-use arrow_array::{Array, downcast_integer_array};
+use arrow_array::Array;
 use arrow_buffer::BooleanBuffer;
 use arrow_select::filter::filter;
 
-use super::{flatten, text_column};
+use super::normalise::{flatten, integers, require_no_nulls, text_column};
 use crate::error::{Error, Result, RuleCode};
 use crate::format::Tokens;
 use crate::numbers::{Dtype, widen};
@@ -18,7 +18,7 @@ fn refuse(message: impl std::fmt::Display) -> Error {
 pub fn tokens_of_column(name: &str, column: &dyn Array) -> Result<Tokens> {
     let mut tokens = Tokens::default();
     let read = match name {
-        "token_id" => integers(column).map(|token_ids| tokens.token_ids = Some(token_ids)),
+        "token_id" => token_ids(column).map(|token_ids| tokens.token_ids = Some(token_ids)),
         "token" => texts(column).map(|texts| tokens.tokens = Some(texts)),
         "span" => places(column, positions).map(|spans| tokens.spans = Some(spans)),
         "box" => places(column, fractions).map(|boxes| tokens.boxes = Some(boxes)),
@@ -27,21 +27,8 @@ pub fn tokens_of_column(name: &str, column: &dyn Array) -> Result<Tokens> {
     read.map(|()| tokens).map_err(|error| refuse(format!("column {}: {}", quoted(name), error.message())))
 }
 
-fn require_no_nulls(column: &dyn Array) -> Result<()> {
-    if column.logical_null_count() > 0 {
-        return Err(refuse("holds a null"));
-    }
-    Ok(())
-}
-
-fn integers(column: &dyn Array) -> Result<Vec<i64>> {
-    require_no_nulls(column)?;
-    let narrow = |value: i128| i64::try_from(value).map_err(|_| refuse(format!("{value} does not fit in int64")));
-    downcast_integer_array!(
-        column => column.values().iter().map(|&value| narrow(value.into())).collect(),
-        _ if column.is_empty() => Ok(Vec::new()),
-        other => Err(refuse(format!("holds {other}, but must hold integers"))),
-    )
+fn token_ids(column: &dyn Array) -> Result<Vec<i64>> {
+    integers(column, |value| format!("{value} does not fit in int64"))
 }
 
 fn texts(column: &dyn Array) -> Result<Vec<String>> {
@@ -52,9 +39,7 @@ fn texts(column: &dyn Array) -> Result<Vec<String>> {
 }
 
 fn positions(values: &dyn Array) -> Result<Vec<u32>> {
-    let position =
-        |value: i64| u32::try_from(value).map_err(|_| refuse(format!("{value} is not a position in a text")));
-    integers(values)?.into_iter().map(position).collect()
+    integers(values, |value| format!("{value} is not a position in a text"))
 }
 
 fn fractions(values: &dyn Array) -> Result<Vec<f32>> {

@@ -36,9 +36,6 @@ impl TokenStore {
             file.write(&rows.into_batch()?, bytes)?;
             self.file = Some(file);
         }
-        match self.file.take_if(|_| !table.is_filling()) {
-            Some(file) => file.close(None, sealer),
-            None => Ok(()),
-        }
+        self.file.take_if(|_| !table.is_filling()).map_or(Ok(()), |file| file.close(None, sealer))
     }
 }

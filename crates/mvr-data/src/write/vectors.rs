@@ -4,7 +4,7 @@ use super::PaddingCheck;
 use crate::error::{Error, Notice, Result};
 use crate::format::Tokens;
 use crate::numbers::Matrix;
-use crate::text::{counted, quoted};
+use crate::text::counted;
 
 /// The vectors of several objects.
 #[derive(Debug, Clone, Copy)]
@@ -53,8 +53,7 @@ impl Vectors<'_> {
                 Self::Padded(all) => visit(id, all.slice(next_rows(all.rows() / ids.len())))?,
                 Self::Trimmed(all, lengths) => {
                     let padded = all.slice(next_rows(all.rows() / ids.len()));
-                    let in_object = |error: Error| error.within(format!("object {}", quoted(id)));
-                    visit(id, padded.slice(padded.unpadded_rows(lengths[row]).map_err(in_object)?))?;
+                    visit(id, padded.slice(padded.unpadded_rows(lengths[row]).map_err(|error| error.in_object(id))?))?;
                 }
                 Self::Masked(all, mask) => {
                     let rows = next_rows(all.rows() / ids.len());
@@ -82,8 +81,7 @@ impl Vectors<'_> {
             kept.check(keep.iter().filter(|&&is_kept| is_kept).count())?;
             Ok(kept)
         };
-        let in_object = |row: usize, error: Error| error.within(format!("object {}", quoted(ids[row].as_ref())));
-        (0..ids.len()).map(|row| kept_of(row).map_err(|error| in_object(row, error))).collect()
+        (0..ids.len()).map(|row| kept_of(row).map_err(|error: Error| error.in_object(ids[row].as_ref()))).collect()
     }
 
     /// A doubt if a padded array's padding seems to be kept.
@@ -92,8 +90,7 @@ impl Vectors<'_> {
         self.check_shape(ids.len())?;
         let mut check = PaddingCheck::default();
         for (row, id) in ids.iter().map(AsRef::as_ref).enumerate() {
-            let keep =
-                self.kept_rows(row, ids.len()).map_err(|error| error.within(format!("object {}", quoted(id))))?;
+            let keep = self.kept_rows(row, ids.len()).map_err(|error| error.in_object(id))?;
             check.add(id, all.slice(row * keep.len()..(row + 1) * keep.len()), &keep);
         }
         Ok(check.doubt())

@@ -15,6 +15,7 @@ use super::tokens::TokenStore;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
+use crate::format::side_table::codebook::codebook_file;
 use crate::format::{Codec, Manifest, TableRole};
 use crate::shard::{BatchLimit, Compression};
 use crate::storage::{PackageFiles, Staging, writes};
@@ -173,8 +174,17 @@ impl Writer {
         if self.manifest.encoding(role)? != codec.quantized() {
             return Err(Error::invalid(format!("the codebook is not for the encoding that the manifest gives {role}")));
         }
-        self.side_files.check_codebook(role, codebook)?;
-        self.poison_on_failure(|writer| writer.side_files.write_codebook(role, codebook, &mut writer.sealer))
+        match self.side_files.codebooks.get(&role) {
+            Some(earlier) if earlier == codebook => Ok(()),
+            // Codes for both would be mixed.
+            Some(_) => Err(Error::invalid(format!("{role} already has another codebook"))),
+            None => self.poison_on_failure(|Self { side_files, sealer, .. }| {
+                side_files.codebooks.insert(role, codebook.clone());
+                let mut file = side_files.create(codebook_file(role), codebook.schema_ref())?;
+                file.write(codebook, codebook.get_array_memory_size())?;
+                file.close(None, sealer)
+            }),
+        }
     }
     pub(crate) fn open_shard(&mut self, role: TableRole, provisional: bool) -> Result<AppenderId> {
         self.flush_and_close(role)?;
