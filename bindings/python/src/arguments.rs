@@ -44,7 +44,7 @@ impl Given {
                 }
                 error
             };
-let values = values_of(&parameter, value).map_err(name_argument)?;
+            let values = values_of(&parameter, value).map_err(name_argument)?;
             let pending = values.iter().map(|value| convert(parameter.kind, value, call).map_err(name_argument));
             given.push((parameter.name.clone(), pending.collect::<PyResult<_>>()?));
         }

@@ -3,10 +3,9 @@
 use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::threads::locked;
 
 thread_local! {
     static CURRENT: RefCell<Option<Progress>> = const { RefCell::new(None) };
@@ -33,6 +32,12 @@ struct State {
     cancelled: AtomicBool,
     done: AtomicU64,
     stage: Mutex<Option<Stage>>,
+}
+
+impl State {
+    fn stage(&self) -> MutexGuard<'_, Option<Stage>> {
+        self.stage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// How far the current step of the work has come.
@@ -74,7 +79,7 @@ impl Progress {
 
     /// The current step, if the work is in one.
     pub fn stage(&self) -> Option<Stage> {
-        locked(&self.0.stage).map(|stage| Stage { done: self.0.done.load(Relaxed), ..stage })
+        self.0.stage().map(|stage| Stage { done: self.0.done.load(Relaxed), ..stage })
     }
 }
 
@@ -86,14 +91,14 @@ pub fn current() -> Progress {
 /// Starts a step of the watched work.
 pub fn begin(name: &'static str, unit: &'static str, total: Option<u64>) {
     let Progress(state) = current();
-    let mut stage = locked(&state.stage);
+    let mut stage = state.stage();
     state.done.store(0, Relaxed);
     *stage = Some(Stage { name, unit, done: 0, total });
 }
 
 /// Ends the current step, for work that goes on with nothing to count.
 pub fn end() {
-    *locked(&current().0.stage) = None;
+    *current().0.stage() = None;
 }
 
 /// Counts finished units, and fails if the work was cancelled.

@@ -1,4 +1,6 @@
-//! Thread pools that report to the caller's progress handle.
+//! Thread pools that report to the caller's progress handle, and locks.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::ThreadPoolBuilder;
 
@@ -19,4 +21,9 @@ pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result
         .num_threads(threads.unwrap_or(0))
         .build_scoped(|thread| progress.watch(|| thread.run()), |pool| pool.install(work))
         .map_err(|error| Error::new(ErrorKind::Io, error))?
+}
+
+/// Locks a mutex, and ignores poisoning. It is for state that stays usable after a panic elsewhere.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
