@@ -4,7 +4,7 @@ use mvr_data::options::{FrontEnd, Options, Parameter};
 use mvr_data::{Error, Notice, Result};
 use mvr_data_search::DeviceMaxSim;
 
-use crate::derive::LoadModel;
+use crate::derive::embed::LoadModel;
 use crate::import::{DumpDataset, RenderPage};
 
 /// A command's one definition. The request's fields give the parser, the help, Python's arguments and the defaults, and

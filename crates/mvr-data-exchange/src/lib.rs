@@ -29,18 +29,17 @@ mod fixtures;
 mod import;
 mod index;
 mod judgments;
-mod publish;
 mod qrels;
 mod runs;
 
 pub use archive::{PackOptions, pack, unpack};
 pub use command::{Announce, Command, Host};
 pub use comparison_table::TableFormat;
-pub use derive::{
-    ConvertOptions, Converted, CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, MergeOptions,
-    Model, ModelOptions, ModelRequest, Quantization, TransformOptions, Unseen, convert, embed, embed_range, merge,
-    transform,
+pub use derive::embed::{
+    CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, Model, ModelOptions, ModelRequest,
+    Unseen, embed, embed_range,
 };
+pub use derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform};
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
     Collection, DumpDataset, Dumped, FolderAs, HubOptions, ImportOptions, ImportReport, Imported, ObjectFiles, Page,
@@ -49,6 +48,7 @@ pub use import::{
 pub use index::index;
 pub use judgments::{Judgments, absent_queries};
 pub use mvr_data::Report;
+pub use mvr_data::format::Quantization;
 pub use mvr_data_files::quoting::Quoting;
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
 pub use runs::{IndexHits, IndexResults, RunInput, RunOptions, make_run, read_run, write_run};

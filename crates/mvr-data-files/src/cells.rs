@@ -152,22 +152,22 @@ impl CsvReader {
 
     /// The cells of the row that starts on the current line. A quoted cell may go on over the next lines.
     pub(crate) fn row(&mut self, lines: &mut Lines<'_>) -> Result<Vec<Cell<'static>>> {
-        let first_line = lines.number();
+        let first_line = lines.number;
         let mut raw = String::new();
         let mut cells = vec![Vec::new()];
         let row = loop {
             let start = raw.len();
-            raw.extend([lines.line(), "\n"]);
+            raw.extend([lines.line.as_str(), "\n"]);
             if self.feed(&raw[start..], &mut cells) {
                 break check_column_count(cells.len()).and_then(|()| self.checked(cells, &raw));
             }
-            if let Err(error) = lines.check_length(raw.len()) {
+            if let Err(error) = lines.limit.check(raw.len()) {
                 break Err(error.within("a quote may not be closed"));
             }
             if !lines.advance()? {
                 break Err(Error::invalid("a quote opens a cell and is never closed"));
             }
         };
-        row.map_err(|error| error.at_line(lines.path(), first_line))
+        row.map_err(|error| error.at_line(&lines.path, first_line))
     }
 }

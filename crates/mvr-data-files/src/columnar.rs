@@ -11,7 +11,7 @@ use mvr_data::text::quoted;
 use mvr_data::{Result, Table, progress};
 
 use super::parquet::{self, FailedRead, FileCursor};
-use super::record::{Field, Place, Visit};
+use super::record::{Field, Place};
 use super::{ipc, values};
 
 /// A Parquet or Arrow table, read batch by batch.
@@ -23,31 +23,28 @@ pub struct Columnar {
 }
 
 impl Columnar {
+    fn new(batches: Box<dyn RecordBatchReader + Send>, path: &Path) -> Self {
+        Self { batches, path: path.into(), is_parquet: false, failed_read: FailedRead::default() }
+    }
+
     pub(crate) fn from_parquet_file(file: File, path: &Path) -> Result<Self> {
         let failed_read = FailedRead::default();
         let batches = parquet::batches(FileCursor::new(file, failed_read.clone())?);
         let batches = batches.map_err(|error| failed_read.or(error))?;
-        Ok(Self { batches, path: path.into(), is_parquet: true, failed_read })
+        Ok(Self { is_parquet: true, failed_read, ..Self::new(batches, path) })
     }
 
     pub(crate) fn from_parquet_bytes(bytes: Buffer, path: &Path) -> Result<Self> {
-        let batches = parquet::batches(bytes::Bytes::from_owner(bytes))?;
-        Ok(Self { batches, path: path.into(), is_parquet: true, failed_read: FailedRead::default() })
+        Ok(Self { is_parquet: true, ..Self::new(parquet::batches(bytes::Bytes::from_owner(bytes))?, path) })
     }
 
     pub(crate) fn from_arrow(bytes: Buffer, path: &Path) -> Result<Self> {
-        Ok(Self {
-            batches: ipc::open(bytes)?,
-            path: path.into(),
-            is_parquet: false,
-            failed_read: FailedRead::default(),
-        })
+        Ok(Self::new(ipc::open(bytes)?, path))
     }
 
     /// A table in memory. Messages call it `name`.
     pub fn from_table(table: Table, name: &str) -> Self {
-        let batches = Box::new(RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema));
-        Self { batches, path: name.into(), is_parquet: false, failed_read: FailedRead::default() }
+        Self::new(Box::new(RecordBatchIterator::new(table.batches.into_iter().map(Ok), table.schema)), Path::new(name))
     }
 
     /// The name of the table's format.
@@ -74,21 +71,21 @@ impl Columnar {
         guard_decoder(decode).map_err(|error| self.failed_read.or(error).in_file(&self.path))
     }
 
-    pub(crate) fn visit_rows(&mut self, visit: Visit<'_>) -> Result<()> {
+    /// Calls `visit` with each row's place, its batch and its position there. Errors get the row's place.
+    pub fn visit_rows(&mut self, mut visit: impl FnMut(Place, &RecordBatch, usize) -> Result<()>) -> Result<()> {
         let mut rows = 0;
         while let Some(batch) = self.next_batch()? {
             for row in 0..batch.num_rows() {
                 rows += 1;
                 let place = Place::Row(rows);
-                let visited = fields(&batch, row).and_then(|fields| visit(place, &fields));
-                visited.map_err(|error| place.blame(&self.path, error))?;
+                visit(place, &batch, row).map_err(|error| place.blame(&self.path, error))?;
             }
         }
         Ok(())
     }
 }
 
-fn fields(batch: &RecordBatch, row: usize) -> Result<Vec<Field<'_>>> {
+pub(crate) fn fields(batch: &RecordBatch, row: usize) -> Result<Vec<Field<'_>>> {
     let mut fields = Vec::with_capacity(batch.num_columns());
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let name = field.name();

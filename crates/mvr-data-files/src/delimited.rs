@@ -6,8 +6,7 @@ use mvr_data::{Doubt, Error, Note, Result, spelling};
 use super::cells::{Cell, CsvReader, Dialect, remove_spacing, without_csv_quoting};
 use super::lines::Lines;
 use super::record::{Field, Place, Value, Visit, check_column_count};
-use crate::notes::Notes;
-use crate::tally::Tally;
+use crate::notes::{Notes, Tally};
 
 /// The first lines, among which a header is looked for.
 const HEADER_LINES: usize = 10;
@@ -104,13 +103,13 @@ impl Layout {
             let filled = filled_cells(&dialect.split(&line.text));
             if filled > 1 && !line.text.starts_with('#') {
                 let message = "this seems to be the header, but there are rows above it; remove them";
-                return Err(Error::invalid(message).at_line(lines.path(), header_line));
+                return Err(Error::invalid(message).at_line(&lines.path, header_line));
             }
             skipped += u64::from(filled > 0);
         }
         if skipped > 0 {
             let message = format!("skipped {} above the header on line {header_line}", counted(skipped, "line"));
-            notes.add_in(lines.path(), Note::LinesSkipped, message);
+            notes.add_in(&lines.path, Note::LinesSkipped, message);
         }
         Ok(Some(Self::under_header(*dialect, cells, header_line)))
     }
@@ -138,7 +137,7 @@ impl Layout {
         if let Some(rows) = ambiguities.comments_like_rows.describe("row") {
             let advice = "if the # is part of an ID, give the file as JSON Lines or Parquet; else put a space after it";
             notes.add_in(
-                lines.path(),
+                &lines.path,
                 Doubt::RowsSkipped,
                 format!("{rows} would be skipped, since # starts a comment; {advice}"),
             );
@@ -147,7 +146,7 @@ impl Layout {
             let [csv, none] = ["csv", "none"].map(|quoting| spelling::option_with("quoting", quoting));
             let advice =
                 format!("give {csv} if a CSV writer such as pandas added them, or {none} if they are part of the text");
-            notes.add_in(lines.path(), Doubt::QuotingUnclear, format!("has {evidence}; {advice}"));
+            notes.add_in(&lines.path, Doubt::QuotingUnclear, format!("has {evidence}; {advice}"));
         }
         visited
     }
@@ -158,30 +157,30 @@ impl Layout {
         // The header decides, or else the first row.
         let mut is_spaced = None;
         while lines.advance_to_text()? {
-            if lines.number() <= self.header_line {
-                check_column_count(self.dialect.split(lines.line()).len()).map_err(|error| lines.error(error))?;
-                is_spaced = Some(self.dialect.is_spaced(lines.line()));
+            if lines.number <= self.header_line {
+                check_column_count(self.dialect.split(&lines.line).len()).map_err(|error| lines.error(error))?;
+                is_spaced = Some(self.dialect.is_spaced(&lines.line));
                 continue;
             }
-            if self.has_comments && lines.line().starts_with('#') {
-                if !lines.line().starts_with("# ") && self.dialect.split(lines.line()).len() == self.columns.len() {
-                    ambiguities.comments_like_rows.add(lines.line());
+            if self.has_comments && lines.line.starts_with('#') {
+                if !lines.line.starts_with("# ") && self.dialect.split(&lines.line).len() == self.columns.len() {
+                    ambiguities.comments_like_rows.add(&lines.line);
                 }
                 continue;
             }
-            let place = Place::Line(lines.number());
-            let is_spaced = *is_spaced.get_or_insert_with(|| self.dialect.is_spaced(lines.line()));
+            let place = Place::Line(lines.number);
+            let is_spaced = *is_spaced.get_or_insert_with(|| self.dialect.is_spaced(&lines.line));
             let mut cells = match &mut csv {
                 Some(csv) => csv.row(lines)?,
-                None => self.dialect.split(lines.line()),
+                None => self.dialect.split(&lines.line),
             };
             if is_spaced {
-                remove_spacing(&mut cells).map_err(|error| place.blame(lines.path(), error))?;
+                remove_spacing(&mut cells).map_err(|error| place.blame(&lines.path, error))?;
             }
             if self.dialect == Dialect::Tabs {
                 self.handle_quoting(&mut cells, place, ambiguities);
             }
-            self.visit_row(cells, place, visit).map_err(|error| place.blame(lines.path(), error))?;
+            self.visit_row(cells, place, visit).map_err(|error| place.blame(&lines.path, error))?;
         }
         Ok(())
     }

@@ -1,12 +1,15 @@
 //! A file to read: on disk, or in a zip archive.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use mvr_data::error::InFile;
 use mvr_data::{Error, Result, limits};
+use zip::ZipArchive;
 
 use super::Source;
-use crate::zip_archive::{ExactMember, open_zip, zip_error};
+use crate::arrays::zip_error;
 
 /// The default limit on unpacked size over archive size. Real data compresses far less than this.
 const LARGEST_RATIO: u64 = 200;
@@ -65,7 +68,29 @@ impl Input {
         let Some((archive, index)) = &self.member else { return read(Source::open(&self.path)?) };
         let mut zip = open_zip(archive).in_file(archive)?;
         let member = zip.by_index(*index).map_err(zip_error).in_file(&self.path)?;
-        let declared_bytes = member.size();
-        read(Source::from_stream(ExactMember::new(member, declared_bytes), &self.path)?)
+        // One byte more, so that the end is reached and the CRC is checked.
+        let left = member.size().saturating_add(1);
+        read(Source::from_stream(ExactMember { bytes: member, left }, &self.path)?)
+    }
+}
+
+fn open_zip(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
+    ZipArchive::new(BufReader::new(File::open(path)?)).map_err(zip_error)
+}
+
+/// Fails if a member is longer than its archive declares, since the limit was checked against that.
+struct ExactMember<R> {
+    bytes: R,
+    left: u64,
+}
+
+impl<R: std::io::Read> std::io::Read for ExactMember<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        self.left = self.left.saturating_sub(length as u64);
+        if self.left == 0 {
+            return Err(Error::invalid("is longer than its archive declares").into());
+        }
+        Ok(length)
     }
 }

@@ -75,13 +75,16 @@ impl<'a> Text<'a> {
 
 /// The lines of a text file. Only LF and CRLF end a line: U+0085 and U+2028 are text.
 pub struct Lines<'a> {
+    /// The path that messages show.
+    pub path: PathBuf,
+    /// The current line, without its line end.
+    pub(crate) line: String,
+    /// The current line's number, from 1.
+    pub(crate) number: u64,
+    pub(crate) limit: RecordLimit,
     reader: Box<dyn BufRead + 'a>,
-    path: PathBuf,
-    limit: RecordLimit,
     /// Lines that were sampled, and are still to come.
     ahead: VecDeque<String>,
-    line: String,
-    number: u64,
 }
 
 /// A line that is not blank, with its number.
@@ -93,29 +96,9 @@ pub struct SampledLine {
 }
 
 impl Lines<'_> {
-    /// The path that messages show.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// The current line, without its line end.
-    pub fn line(&self) -> &str {
-        &self.line
-    }
-
-    /// The current line's number, from 1.
-    pub fn number(&self) -> u64 {
-        self.number
-    }
-
     /// An error at the current line.
     pub fn error(&self, message: impl std::fmt::Display) -> Error {
         Error::invalid(message).at_line(&self.path, self.number)
-    }
-
-    /// Refuses a line, or a record of several, that has grown past the limit.
-    pub(crate) fn check_length(&self, bytes: usize) -> Result<()> {
-        self.limit.check(bytes)
     }
 
     /// Reads the line after those that are sampled. The memory of `spare` is used again.
@@ -134,7 +117,7 @@ impl Lines<'_> {
         let is_last = bytes.pop_if(|byte| *byte == b'\n').is_none();
         // Python's csv module ends lines with two carriage returns on Windows.
         while (bytes.len() as u64) < most && bytes.pop_if(|byte| *byte == b'\r').is_some() {}
-        self.check_length(bytes.len())?;
+        self.limit.check(bytes.len())?;
         if is_first && is_last && bytes.contains(&b'\r') {
             return Err(Error::invalid("the lines end with a carriage return alone; save the file with LF or CRLF"));
         }

@@ -34,15 +34,16 @@ fn visit_text(text: Text<'_>, path: &Path, role: TableRole, visit: VisitEntry<'_
     }
     let mut lines = text.into_lines();
     while lines.advance_to_text()? {
-        let place = Place::Line(lines.number());
-        visit(place, &Value::Text(lines.line().into())).map_err(|error| place.blame(path, error))?;
+        let place = Place::Line(lines.number);
+        visit(place, &Value::Text(lines.line.as_str().into())).map_err(|error| place.blame(path, error))?;
     }
     Ok(())
 }
 
 fn visit_json(json: &mut JsonStream<'_>, role: TableRole, visit: VisitEntry<'_>) -> Result<()> {
+    let mut visit_item = |place, text: &str| visit(place, &json::parse_value(text)?);
     if json.peek()? == Some(b'[') {
-        visit_json_array(json, visit)?;
+        json.visit_rows(visit_item)?;
         return json.expect_end();
     }
     let mut is_found = false;
@@ -51,22 +52,12 @@ fn visit_json(json: &mut JsonStream<'_>, role: TableRole, visit: VisitEntry<'_>)
             return json.take_value().map(drop);
         }
         is_found = true;
-        visit_json_array(json, visit)
+        json.visit_rows(&mut visit_item)
     })?;
     if !is_found {
         return Err(json.error(format!("must be a list, or hold one under one of {}", listed(keys_of(role)))));
     }
     json.expect_end()
-}
-
-fn visit_json_array(json: &mut JsonStream<'_>, visit: VisitEntry<'_>) -> Result<()> {
-    let mut rows = 0;
-    json.visit_items(|json| {
-        rows += 1;
-        let place = Place::Row(rows);
-        let (_, text) = json.take_value()?;
-        json::parse_value(&text).and_then(|value| visit(place, &value)).map_err(|error| place.blame(json.path(), error))
-    })
 }
 
 /// Calls `visit` with each ID in a file. From a JSON object with several lists, it takes the one for `role`.

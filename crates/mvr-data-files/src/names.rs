@@ -1,5 +1,6 @@
 //! The names that columns usually have.
 
+use itertools::Itertools;
 use mvr_data::text::{listed, quoted};
 use mvr_data::{Error, Result, TableRole};
 
@@ -48,6 +49,11 @@ pub fn is_usual(usual: Aliases, name: &str) -> bool {
     usual.iter().any(|group| group.contains(&name.as_str()))
 }
 
+/// Whether any of `names` is one of the `usual` ones.
+pub fn has_usual_name(usual: Aliases, names: &[impl AsRef<str>]) -> bool {
+    names.iter().any(|name| is_usual(usual, name.as_ref()))
+}
+
 /// Finds the one column with a usual name. If there are several, the error calls it `what` and gives `advice`.
 pub fn find(usual: Aliases, columns: &[&str], what: &str, advice: &str) -> Result<Option<usize>> {
     find_among(usual, columns, |_| true, what, advice)
@@ -92,10 +98,8 @@ pub fn no_column(name: &str, columns: &[&str]) -> Error {
 }
 
 pub(crate) fn refuse_repeats(columns: &[&str]) -> Result<()> {
-    let mut sorted = columns.to_vec();
-    sorted.sort_unstable();
-    match sorted.windows(2).find(|pair| pair[0] == pair[1]) {
-        Some(pair) => Err(Error::invalid(format!("there are two columns or fields named {}", quoted(pair[0])))),
+    match columns.iter().duplicates().min() {
+        Some(name) => Err(Error::invalid(format!("there are two columns or fields named {}", quoted(name)))),
         None => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 use std::path::Path;
 
-use mvr_data::text::printable;
+use mvr_data::text::{counted, printable, quoted};
 use mvr_data::{Allow, Notice, NoticeCode, Result};
 
 /// The records that a preview shows of each file.
@@ -113,5 +113,61 @@ impl Notes {
     /// True in a dry run, once the current file's first records are shown.
     pub fn has_shown_enough(&self) -> bool {
         self.records_shown.get() >= PREVIEW_RECORDS
+    }
+}
+
+/// Counts cases of one kind and keeps a few examples, for a single notice.
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// The number of cases.
+    pub count: usize,
+    examples: Vec<String>,
+}
+
+impl Tally {
+    const EXAMPLES: usize = 5;
+
+    /// Counts a case.
+    pub fn add(&mut self, example: &str) {
+        self.count += 1;
+        if self.examples.len() < Self::EXAMPLES && !self.examples.contains(&quoted(example)) {
+            self.examples.push(quoted(example));
+        }
+    }
+
+    /// The count and the examples, as in `2 objects ("a", "b")`, or `None` if there was no case.
+    pub fn describe(&self, noun: &str) -> Option<String> {
+        if self.count == 0 {
+            return None;
+        }
+        let more = if self.examples.len() == Self::EXAMPLES && self.count > Self::EXAMPLES { ", …" } else { "" };
+        Some(format!("{} ({}{more})", counted(self.count, noun), self.examples.join(", ")))
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<S> for Tally {
+    fn from_iter<I: IntoIterator<Item = S>>(cases: I) -> Self {
+        let mut tally = Self::default();
+        cases.into_iter().for_each(|case| tally.add(case.as_ref()));
+        tally
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tally_counts_all_cases_and_shows_five_distinct_ones() {
+        let mut tally = Tally::default();
+        assert_eq!(tally.describe("row"), None);
+        for example in ["a", "a", "b"] {
+            tally.add(example);
+        }
+        assert_eq!(tally.describe("row").unwrap(), r#"3 rows ("a", "b")"#);
+        for example in ["c", "d", "e", "f"] {
+            tally.add(example);
+        }
+        assert_eq!(tally.describe("row").unwrap(), r#"7 rows ("a", "b", "c", "d", "e", …)"#);
     }
 }

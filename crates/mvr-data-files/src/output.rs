@@ -6,6 +6,7 @@ use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_schema::SchemaRef;
+use mvr_data::storage::writes;
 use mvr_data::storage::writes::NewFile;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
@@ -22,6 +23,14 @@ pub fn write_with(path: &Path, write: impl FnOnce(&mut TextFile) -> Result<()>) 
     let mut file = BufWriter::with_capacity(1 << 20, NewFile::create(path)?);
     write(&mut file)?;
     NewFile::close_buffered(file)
+}
+
+/// Creates a new file, and any folders that lead to it.
+pub fn create_with_parents(path: &Path) -> Result<NewFile> {
+    if let Some(parent) = path.parent() {
+        writes::create_folder(parent)?;
+    }
+    NewFile::create(path)
 }
 
 /// Returns `id` if it can be a column of a TREC file, which has no quoting. `noun` is what a refusal calls it.

@@ -1,5 +1,7 @@
 //! What judgments and runs have in common: each row pairs a query with an object.
 
+use std::path::Path;
+
 use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Result};
 
@@ -10,7 +12,11 @@ use super::lines::{Lines, SampledLine};
 use super::names::{self, Aliases};
 use super::record::{Place, Value, Visit};
 use super::roles::{ColumnRole, ColumnRoles};
+use crate::json::FirstObject;
+use crate::names::has_usual_name;
 use crate::notes::Notes;
+use crate::roles;
+use crate::table::TableKind;
 
 /// The usual names of a column of query IDs.
 pub const QUERIES: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["topic", "query", "question"]];
@@ -25,66 +31,49 @@ const NUMBERS: Aliases = &[&["relevance", "rel", "label", "grade", "judgment", "
 /// The field of a listed record that holds its label or score.
 const VALUES: Aliases = &[&["relevance", "rel", "label", "score"]];
 
-/// Whether any of `names` is one of the `usual` ones.
-pub fn has_usual_name(usual: Aliases, names: &[impl AsRef<str>]) -> bool {
-    names.iter().any(|name| names::is_usual(usual, name.as_ref()))
-}
-
-/// The first lines of a text, without comments.
-struct Sample(Vec<SampledLine>);
-
-impl Sample {
-    fn of(lines: &mut Lines<'_>) -> Result<Self> {
-        let mut sample = lines.sample()?;
-        sample.retain(|line| !line.text.starts_with('#'));
-        Ok(Self(sample))
-    }
-
-    fn rows(&self, dialect: Dialect) -> Vec<Vec<Cell<'_>>> {
-        self.0.iter().map(|line| dialect.split(&line.text)).collect()
-    }
-
-    /// The number of the first line.
-    fn first_line(&self) -> u64 {
-        self.0[0].number
-    }
-
-    /// Guesses the separator: tabs alone where an ID may hold a space, and otherwise any run of blanks, as in
-    /// trec_eval.
-    ///
-    /// `trec_columns` is the number of columns that TREC gives this kind of file.
-    fn dialect(&self, trec_columns: usize) -> Dialect {
-        let texts = || self.0.iter().map(|line| line.text.as_str());
-        let first = &self.0[0].text;
-        let words = Dialect::Blanks.split(first);
-        if first.contains('\t') {
-            let tab_cells = width(&Dialect::Tabs.split(first));
-            let is_cleanly_tabbed = |line: &str| {
-                let cells = Dialect::Tabs.split(line.trim_end());
-                cells.len() == tab_cells && cells.iter().all(|cell| !cell.is_empty() && cell.trim() == cell)
-            };
-            let is_trec =
-                words.len() >= trec_columns && (words[1] == "Q0" || words[1] == "0" && words.len() == trec_columns);
-            if Dialect::is_quoted_tsv(texts()) {
-                return Dialect::Quoted(b'\t');
-            }
-            if !is_trec && texts().all(is_cleanly_tabbed) {
-                return Dialect::Tabs;
-            }
-        } else if words.len() == 1 || words[0].ends_with([',', ';']) {
-            let fits_each_line = |dialect: &Dialect| texts().all(|line| dialect.split(line).len() > 1);
-            if let Some(dialect) = Dialect::CSV.into_iter().find(fits_each_line) {
-                return dialect;
-            }
+/// Guesses the separator: tabs alone where an ID may hold a space, and otherwise any run of blanks, as in trec_eval.
+///
+/// `trec_columns` is the number of columns that TREC gives this kind of file.
+fn guess_dialect(sample: &[SampledLine], trec_columns: usize) -> Dialect {
+    let texts = || sample.iter().map(|line| line.text.as_str());
+    let first = &sample[0].text;
+    let words = Dialect::Blanks.split(first);
+    if first.contains('\t') {
+        let tab_cells = width(&Dialect::Tabs.split(first));
+        let is_cleanly_tabbed = |line: &str| {
+            let cells = Dialect::Tabs.split(line.trim_end());
+            cells.len() == tab_cells && cells.iter().all(|cell| !cell.is_empty() && cell.trim() == cell)
+        };
+        let is_trec =
+            words.len() >= trec_columns && (words[1] == "Q0" || words[1] == "0" && words.len() == trec_columns);
+        if Dialect::is_quoted_tsv(texts()) {
+            return Dialect::Quoted(b'\t');
         }
-        Dialect::TabsOrBlanks(trec_columns)
+        if !is_trec && texts().all(is_cleanly_tabbed) {
+            return Dialect::Tabs;
+        }
+    } else if words.len() == 1 || words[0].ends_with([',', ';']) {
+        let fits_each_line = |dialect: &Dialect| texts().all(|line| dialect.split(line).len() > 1);
+        if let Some(dialect) = Dialect::CSV.into_iter().find(fits_each_line) {
+            return dialect;
+        }
     }
+    Dialect::TabsOrBlanks(trec_columns)
 }
 
 /// The columns of one kind of text file of pairs: judgments or runs.
 pub trait PairColumns {
     /// The number of columns in TREC's format.
     const TREC_COLUMNS: usize;
+
+    /// The formats that such a table may have, for a message.
+    const FORMS: &'static str;
+
+    /// The option that gives the columns' roles.
+    const OPTION: &'static str;
+
+    /// The role and the usual names of the column that follows the query and the object.
+    const VALUE: (ColumnRole, Aliases);
 
     /// The columns' roles, if the user gave them.
     fn given_roles(&self) -> Option<&ColumnRoles>;
@@ -100,18 +89,22 @@ pub trait PairColumns {
     /// The columns of a file without a header, or why they cannot be told.
     fn guess_columns(&self, rows: &[Vec<Cell<'_>>], dialect: Dialect) -> Result<Layout, String>;
 
-    /// Tells the user how to give the columns' roles.
-    fn advice(&self, first_row: &[Cell<'_>]) -> String;
+    /// How a JSON dictionary of such pairs is read.
+    fn dictionary(&self) -> PairDictionary<'_>;
 
-    /// Finds a file's layout from its header, from the given roles, or else by guessing.
-    fn pair_layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
-        let dialects = [&[Dialect::Tabs][..], &Dialect::CSV, &[Dialect::Blanks]].concat();
-        let is_header = |cells: &[Cell<'_>]| self.is_header(cells) && !cells[0].starts_with('#');
-        let layout = match Layout::find_header(lines, &dialects, is_header, notes)? {
-            Some(layout) => layout,
-            None => self.layout_without_usual_header(lines, notes)?,
-        };
-        Ok(Layout { has_comments: true, quotes: Quotes::Removed, ..layout })
+    /// Tells the user how to give the columns' roles.
+    fn advice(first_row: &[impl AsRef<str>]) -> String {
+        let wanted = [(ColumnRole::Query, QUERIES), (ColumnRole::Object, OBJECTS), Self::VALUE];
+        roles::advice(Self::OPTION, &wanted, first_row)
+    }
+
+    /// The error for a table in which none of the `columns` holds `what`.
+    fn no_column(what: &str, columns: &[&str]) -> Error {
+        Error::invalid(format!(
+            "no column holds {what}; {}. The columns are {}",
+            Self::advice(columns),
+            listed(columns)
+        ))
     }
 
     /// The layout of a file that has no header, or one with unusual names.
@@ -120,14 +113,15 @@ pub trait PairColumns {
         while lines.sample()?.first().is_some_and(|line| line.text.starts_with("# ")) {
             lines.advance_to_text()?;
         }
-        let sample = Sample::of(lines)?;
-        if sample.0.is_empty() {
+        let mut sample = lines.sample()?;
+        sample.retain(|line| !line.text.starts_with('#'));
+        if sample.is_empty() {
             return Ok(Layout::by_position(Dialect::Blanks, &numbered(Self::TREC_COLUMNS)));
         }
-        let refuse = |error: Error| error.at_line(lines.path(), sample.first_line());
-        let guessed = sample.dialect(Self::TREC_COLUMNS);
+        let refuse = |error: Error| error.at_line(&lines.path, sample[0].number);
+        let guessed = guess_dialect(&sample, Self::TREC_COLUMNS);
         let Some(given) = self.given_roles() else {
-            let rows = sample.rows(guessed);
+            let rows: Vec<_> = sample.iter().map(|line| guessed.split(&line.text)).collect();
             let first = &rows[0];
             let guess = if looks_like_header(first) && !first.iter().any(|cell| self.is_value(cell)) {
                 Err("its header does not have the usual names".to_owned())
@@ -135,12 +129,12 @@ pub trait PairColumns {
                 self.guess_columns(&rows, guessed)
             };
             let explain =
-                |cause| Error::invalid(format!("{cause}; {}. The first row is {}", self.advice(first), listed(first)));
+                |cause| Error::invalid(format!("{cause}; {}. The first row is {}", Self::advice(first), listed(first)));
             return guess.map_err(|cause| refuse(explain(cause)));
         };
 
         let count = given.roles.len();
-        let first_row = |dialect: Dialect| dialect.split(&sample.0[0].text);
+        let first_row = |dialect: Dialect| dialect.split(&sample[0].text);
         let fits = |dialect: &Dialect| width(&first_row(*dialect)) == count || first_row(*dialect).len() == count;
         let mut candidates = [guessed, Dialect::Tabs].into_iter().chain(Dialect::CSV).chain([Dialect::Blanks]);
         let dialect = candidates.find(fits).ok_or_else(|| refuse(given.wrong_count(&first_row(guessed))))?;
@@ -150,7 +144,7 @@ pub trait PairColumns {
         let has_usual_name = looks_like_header(&with_role().map(|(_, cell)| cell).collect::<Vec<_>>());
         // A word that another row repeats is a label that the user has not mapped, and no column's name.
         let is_name = |cell: &&Cell<'_>| {
-            let is_repeated = sample.rows(dialect).iter().skip(1).any(|row| row.contains(cell));
+            let is_repeated = sample[1..].iter().any(|line| dialect.split(&line.text).contains(cell));
             !self.is_value(cell) && cell.contains(char::is_alphabetic) && !is_repeated
         };
         let has_number = with_role().any(|(_, cell)| cell.trim().parse::<f64>().is_ok());
@@ -163,9 +157,42 @@ pub trait PairColumns {
                 "its first row, {}, has no usual column name, and would be skipped as a header",
                 listed(&cells)
             );
-            notes.add_in(lines.path(), Doubt::RowsSkipped, format!("{evidence}; if it is one, remove it"));
+            notes.add_in(&lines.path, Doubt::RowsSkipped, format!("{evidence}; if it is one, remove it"));
         }
-        Ok(Layout::under_header(dialect, &cells, sample.first_line()))
+        Ok(Layout::under_header(dialect, &cells, sample[0].number))
+    }
+}
+
+impl<T: PairColumns> TableKind for T {
+    fn forms(&self) -> &'static str {
+        Self::FORMS
+    }
+
+    /// Finds a file's layout from its header, from the given roles, or else by guessing.
+    fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
+        let dialects = [&[Dialect::Tabs][..], &Dialect::CSV, &[Dialect::Blanks]].concat();
+        let is_header = |cells: &[Cell<'_>]| self.is_header(cells) && !cells[0].starts_with('#');
+        let layout = match Layout::find_header(lines, &dialects, is_header, notes)? {
+            Some(layout) => layout,
+            None => self.layout_without_usual_header(lines, notes)?,
+        };
+        Ok(Layout { has_comments: true, quotes: Quotes::Removed, ..layout })
+    }
+
+    fn is_dictionary(&self, first: &FirstObject, _: &Path) -> bool {
+        !self.is_header(&first.keys) && !first.holds_plain_value
+    }
+
+    fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
+        let form = self.dictionary();
+        let mut walk = Walk { form: &form, keys: Vec::new(), taken: None, skipped_split: None, visit };
+        walk.object(json)?;
+        match (walk.taken, walk.skipped_split, form.split) {
+            (None, Some(other), Some(split)) => {
+                Err(json.error(format!("has the split {}, and nothing of {}", quoted(&other), quoted(split))))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
@@ -198,20 +225,6 @@ struct Walk<'a, 'v> {
     visit: Visit<'v>,
 }
 
-impl PairDictionary<'_> {
-    /// Calls `visit` with a row for each pair.
-    pub fn visit(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
-        let mut walk = Walk { form: self, keys: Vec::new(), taken: None, skipped_split: None, visit };
-        walk.object(json)?;
-        match (walk.taken, walk.skipped_split, self.split) {
-            (None, Some(other), Some(split)) => {
-                Err(json.error(format!("has the split {}, and nothing of {}", quoted(&other), quoted(split))))
-            }
-            _ => Ok(()),
-        }
-    }
-}
-
 impl Walk<'_, '_> {
     fn object(&mut self, json: &mut JsonStream<'_>) -> Result<()> {
         json.visit_entries(|json, key| {
@@ -228,7 +241,7 @@ impl Walk<'_, '_> {
                     let (place, text) = json.take_value()?;
                     let row = json::parse_value(&text)
                         .and_then(|value| self.row(place, Value::Text(key.into()), self.form.value_name, value));
-                    row.map_err(|error| place.blame(json.path(), error))
+                    row.map_err(|error| place.blame(&json.path, error))
                 }
             }
         })
@@ -246,7 +259,7 @@ impl Walk<'_, '_> {
         json.visit_items(|json| {
             position += 1;
             let (place, text) = json.take_value()?;
-            self.list_item(place, position, &text).map_err(|error| place.blame(json.path(), error))
+            self.list_item(place, position, &text).map_err(|error| place.blame(&json.path, error))
         })
     }
 

@@ -8,8 +8,7 @@ use mvr_data::storage::{HubBlobs, walk_error};
 use mvr_data::text::{counted, listed, numeric_order};
 use mvr_data::{Doubt, Error, Note, Result, progress};
 
-use crate::notes::Notes;
-use crate::tally::Tally;
+use crate::notes::{Notes, Tally};
 
 const COMPRESSED: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
 /// The usual names of splits.

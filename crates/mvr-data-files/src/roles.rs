@@ -1,5 +1,6 @@
 //! What each column of a file of judgments or of a run means, as the user says it: `query,object,label,-`.
 
+use itertools::Itertools;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Error, Result, spelling};
 use strum::{Display, EnumString};
@@ -38,7 +39,7 @@ impl ColumnRole {
 /// Advises `option`, with an example that fits a table whose header or first row is `cells`.
 ///
 /// Each `wanted` role goes to the column that has a usual name for it, or else to the first one left.
-pub fn advice(option: &str, wanted: &[(ColumnRole, Aliases)], cells: &[impl AsRef<str>]) -> String {
+pub(crate) fn advice(option: &str, wanted: &[(ColumnRole, Aliases)], cells: &[impl AsRef<str>]) -> String {
     let mut roles = vec![None; cells.len()];
     // TREC's second column.
     if cells.len() > wanted.len() && ["Q0", "0"].contains(&cells[1].as_ref()) {
@@ -52,9 +53,8 @@ pub fn advice(option: &str, wanted: &[(ColumnRole, Aliases)], cells: &[impl AsRe
         }
     }
     let mut unnamed = unnamed.into_iter();
-    let filled = roles.into_iter().map(|role| role.or_else(|| unnamed.next()).unwrap_or(ColumnRole::Skipped));
-    let example: Vec<_> = filled.map(|role| role.to_string()).collect();
-    let example = if example.len() < 2 { "query,object".to_owned() } else { example.join(",") };
+    let mut filled = roles.into_iter().map(|role| role.or_else(|| unnamed.next()).unwrap_or(ColumnRole::Skipped));
+    let example = if cells.len() < 2 { "query,object".to_owned() } else { filled.join(",") };
     format!("give each column's role in order, as in {}", spelling::option_with(option, &example))
 }
 

@@ -11,7 +11,7 @@ use mvr_data::storage::map_file;
 use mvr_data::text::listed;
 use mvr_data::{Error, Result, limits};
 
-use super::arrays::ann::{self, AnnFile};
+use super::arrays::ann::{self};
 use super::arrays::{Array, Bundle, ZipContent};
 use super::columnar::Columnar;
 use super::lines::Text;
@@ -195,8 +195,8 @@ impl<'a> Source<'a> {
     fn of_ann(bytes: &Buffer, path: &Path, description: &str) -> Result<Self> {
         let cause = format!("its size, {} bytes, does not fit the counts at its start", bytes.len());
         match (ann::read(bytes, path), extension(path).as_str()) {
-            (Some(AnnFile { vectors, lengths: Some(lengths) }), _) => Ok(Self::ArrayWithLengths { vectors, lengths }),
-            (Some(AnnFile { vectors, lengths: None }), _) => Ok(Self::Array(vectors)),
+            (Some((vectors, Some(lengths))), _) => Ok(Self::ArrayWithLengths { vectors, lengths }),
+            (Some((vectors, None)), _) => Ok(Self::Array(vectors)),
             // Many programs use this extension, so the file is not necessarily damaged.
             (None, "bin") => {
                 let advice = "8-bit vectors must be named .i8bin or .u8bin";
@@ -212,8 +212,7 @@ impl<'a> Source<'a> {
             Self::Array(array) => Ok(array),
             Self::Bundle(mut bundle) if bundle.keys.len() == 1 => bundle.array(0),
             Self::Bundle(bundle) => {
-                let message = format!("has the arrays {}, but must have only one", listed(&bundle.keys));
-                Err(Error::invalid(message).in_file(path))
+                Err(bundle.error(format!("has the arrays {}, but must have only one", listed(&bundle.keys))))
             }
             other => Err(other.unfit(path, wanted)),
         }

@@ -12,6 +12,7 @@ use super::lines::{Lines, Text};
 use super::paths::extension;
 use super::record::{Field, Place, Value, Visit, check_column_count};
 use super::{Source, trec};
+use crate::columnar;
 use crate::json::FirstObject;
 use crate::notes::Notes;
 
@@ -141,7 +142,9 @@ impl<'a> Table<'a> {
     /// Calls `visit` with each row.
     pub fn visit(self, kind: &dyn TableKind, notes: &Notes, visit: Visit<'_>) -> Result<()> {
         let visited = match self {
-            Self::Columnar(mut table) => table.visit_rows(visit),
+            Self::Columnar(mut table) => {
+                table.visit_rows(|place, batch, row| visit(place, &columnar::fields(batch, row)?))
+            }
             Self::JsonLines(mut lines) => visit_json_lines(&mut lines, visit),
             Self::JsonRecords(mut json) => visit_json_records(&mut json, visit),
             Self::JsonDictionary(mut json) => kind.visit_dictionary(&mut json, visit).and_then(|()| json.expect_end()),
@@ -158,42 +161,33 @@ impl<'a> Table<'a> {
 
 fn visit_json_lines(lines: &mut Lines<'_>, visit: Visit<'_>) -> Result<()> {
     while lines.advance_to_text()? {
-        let place = Place::Line(lines.number());
-        let fields = json::fields(lines.line()).map_err(|error| error.within("each line must be one JSON object"));
-        fields.and_then(|fields| visit(place, &fields)).map_err(|error| place.blame(lines.path(), error))?;
+        let place = Place::Line(lines.number);
+        let fields = json::fields(&lines.line).map_err(|error| error.within("each line must be one JSON object"));
+        fields.and_then(|fields| visit(place, &fields)).map_err(|error| place.blame(&lines.path, error))?;
     }
     Ok(())
 }
 
 fn visit_json_records(json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
-    let is_array = json.peek()? == Some(b'[');
-    let mut records = 0;
-    let mut visit_record = |json: &mut JsonStream<'_>| {
-        let (line, text) = json.take_value()?;
-        records += 1;
-        // A whole array is often one line, so its records are known by their numbers.
-        let place = if is_array { Place::Row(records) } else { line };
-        let visited = record_fields(&text, is_array).and_then(|fields| visit(place, &fields));
-        visited.map_err(|error| place.blame(json.path(), error))
-    };
-    if is_array {
-        json.visit_items(visit_record)?;
+    if json.peek()? == Some(b'[') {
+        json.visit_rows(|place, text| visit(place, &fields_of_item(text)?))?;
         return json.expect_end();
     }
     while json.peek()?.is_some() {
-        visit_record(json)?;
+        let (place, text) = json.take_value()?;
+        json::fields(&text).and_then(|fields| visit(place, &fields)).map_err(|error| place.blame(&json.path, error))?;
     }
     Ok(())
 }
 
 /// In an array, a record may also be a list of cells, or a text alone.
-fn record_fields(text: &str, is_in_array: bool) -> Result<Vec<Field<'_>>> {
-    if is_in_array && text.starts_with('[') {
+fn fields_of_item(text: &str) -> Result<Vec<Field<'_>>> {
+    if text.starts_with('[') {
         let cells = json::items(text)?;
         check_column_count(cells.len())?;
         return Ok(numbered(cells.len()).into_iter().map(Into::into).zip(cells).collect());
     }
-    if is_in_array && text.starts_with('"') {
+    if text.starts_with('"') {
         return Ok(vec![("text".into(), json::parse_value(text)?)]);
     }
     json::fields(text)
@@ -217,6 +211,6 @@ pub fn visit_by_id(json: &mut JsonStream<'_>, value_name: &str, visit: Visit<'_>
             fields.insert(0, ("_id".into(), Value::Text(id.as_str().into())));
             visit(place, &fields)
         };
-        row().map_err(|error| place.blame(json.path(), error))
+        row().map_err(|error| place.blame(&json.path, error))
     })
 }

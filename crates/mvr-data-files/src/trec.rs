@@ -187,8 +187,8 @@ pub(crate) fn visit_records(lines: &mut Lines<'_>, visit: Visit<'_>) -> Result<(
     let mut record: Option<Record> = None;
     while lines.advance()? {
         // What is unread is an open comment or the like, which only a `>` can end.
-        let is_still_open = !unread.is_empty() && !lines.line().contains('>');
-        unread.extend([lines.line(), "\n"]);
+        let is_still_open = !unread.is_empty() && !lines.line.contains('>');
+        unread.extend([lines.line.as_str(), "\n"]);
         let mut rest = unread.as_str();
         while !is_still_open
             && !rest.is_empty()
@@ -200,7 +200,7 @@ pub(crate) fn visit_records(lines: &mut Lines<'_>, visit: Visit<'_>) -> Result<(
         }
         unread.drain(..unread.len() - rest.len());
         let held = unread.len() + record.as_ref().map_or(0, |record| record.bytes);
-        lines.check_length(held).map_err(|error| error.at_line(lines.path(), lines.number()))?;
+        lines.limit.check(held).map_err(|error| error.at_line(&lines.path, lines.number))?;
     }
     match record {
         Some(record) => Err(unclosed(&record, lines)),
@@ -210,7 +210,7 @@ pub(crate) fn visit_records(lines: &mut Lines<'_>, visit: Visit<'_>) -> Result<(
 }
 
 fn unclosed(record: &Record, lines: &Lines<'_>) -> Error {
-    Error::invalid(format!("<{}> is never closed", record.name)).at_line(lines.path(), record.line)
+    Error::invalid(format!("<{}> is never closed", record.name)).at_line(&lines.path, record.line)
 }
 
 /// Takes the next token, and visits the record that it ends. Returns the record that is open after it.
@@ -223,7 +223,7 @@ fn add_token(
 ) -> Result<Option<Record>> {
     match (record, token) {
         (None, Token::Open { name, id }) if RECORDS.contains(&name.as_str()) => {
-            Ok(Some(Record { name, line: lines.number(), id, tokens: Vec::new(), bytes }))
+            Ok(Some(Record { name, line: lines.number, id, tokens: Vec::new(), bytes }))
         }
         (None, Token::Text(text)) if !text.trim().is_empty() => {
             Err(lines.error(format!("{} is outside any <doc>, <top> or <topic>", quoted(text.trim()))))
@@ -232,7 +232,7 @@ fn add_token(
         (Some(record), Token::Open { name, .. }) if name == record.name => Err(unclosed(&record, lines)),
         (Some(record), Token::Close(name)) if name == record.name => {
             let place = Place::Line(record.line);
-            visit(place, &record.fields()).map(|()| None).map_err(|error| place.blame(lines.path(), error))
+            visit(place, &record.fields()).map(|()| None).map_err(|error| place.blame(&lines.path, error))
         }
         (Some(mut record), token) => {
             // Counted with its own size, since a short tag costs more to hold than to write.

@@ -1,8 +1,6 @@
 //! A package as one `.tar.zst` file.
 
-mod limit;
 mod pack;
-mod progress_reader;
 #[cfg(test)]
 mod tests;
 mod unpack;

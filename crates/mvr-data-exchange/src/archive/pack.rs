@@ -14,8 +14,7 @@ use mvr_data::{
 use mvr_data_files::output::{TextFile, write_with};
 use mvr_data_files::unpacked_limit;
 
-use super::limit::charged_bytes;
-use super::progress_reader::ProgressReader;
+use super::unpack::{ProgressReader, charged_bytes};
 use crate::Report;
 
 options! {

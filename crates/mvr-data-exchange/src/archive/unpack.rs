@@ -2,21 +2,21 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, BufWriter, Read};
+use std::io;
+use std::io::{BufWriter, Read};
 use std::path::{Path, PathBuf};
 
 use mvr_data::checksum::Tree;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{MANIFEST, is_finder_file, is_sealable};
 use mvr_data::index::KeyIndex;
-use mvr_data::storage::writes::{self, NewFile};
-use mvr_data::storage::{PackageFiles, Staging};
+use mvr_data::storage::writes::NewFile;
+use mvr_data::storage::{PackageFiles, Staging, writes};
 use mvr_data::text::quoted;
 use mvr_data::{Checksum, Error, ErrorKind, PackageSource, Result, progress};
+use mvr_data_files::output::create_with_parents;
 use mvr_data_files::unpacked_limit;
 
-use super::limit::charged_bytes;
-use super::progress_reader::ProgressReader;
 use crate::Report;
 
 /// The limit on one member's headers, which the tar reader holds in memory.
@@ -130,13 +130,6 @@ fn extract(file: File, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn create_with_parents(path: &Path) -> Result<NewFile> {
-    if let Some(parent) = path.parent() {
-        writes::create_folder(parent)?;
-    }
-    NewFile::create(path)
-}
-
 /// The path of a file to write. `None` for a folder, which is made when a file needs it.
 fn member_name(entry: &tar::Entry<'_, impl Read>) -> Result<Option<String>> {
     let bytes = entry.path_bytes();
@@ -159,4 +152,25 @@ fn member_name(entry: &tar::Entry<'_, impl Read>) -> Result<Option<String>> {
         return Ok(Some(name.into()));
     };
     Err(Error::invalid(format!("the member {} {cause}", quoted(&written))))
+}
+
+/// What a file or folder takes on disk, however small it is.
+const BLOCK_BYTES: u64 = 4096;
+
+/// The bytes that a member counts towards the limit.
+pub(super) fn charged_bytes(name: &str, size: u64) -> u64 {
+    // A deep path may create many folders, so each level past the third is charged a block.
+    let extra_folders = name.matches('/').count().saturating_sub(3) as u64;
+    size.max(BLOCK_BYTES).saturating_add(extra_folders * BLOCK_BYTES)
+}
+
+/// Reports the bytes that are read as progress, and fails when the work is cancelled.
+pub(super) struct ProgressReader<R>(pub(super) R);
+
+impl<R: Read> Read for ProgressReader<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        progress::advance(length as u64)?;
+        Ok(length)
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use mvr_data::options::{Argument, Kind};
 use mvr_data::text::quoted;
 use mvr_data::{Allow, Error, ErrorKind, Result, request};
@@ -153,8 +154,8 @@ pub fn names_of_runs(mut paths: Vec<PathBuf>, baseline: Option<PathBuf>) -> Resu
         }
         baseline_position = Some(position.unwrap_or(0));
     }
-    if let Some(repeated) = (1..paths.len()).find(|&run| paths[..run].contains(&paths[run])) {
-        return Err(Error::invalid("is given twice").in_file(&paths[repeated]));
+    if let Some(repeated) = paths.iter().duplicates().next() {
+        return Err(Error::invalid("is given twice").in_file(repeated));
     }
     let names: Vec<_> = (0..paths.len()).map(|run| shortest_end(&paths, run).to_string_lossy().into_owned()).collect();
     let baseline = baseline_position.map(|run| names[run].clone());

@@ -7,7 +7,8 @@ use mvr_data::{Matrix, Report, Result, request};
 use mvr_data_remote::Location;
 
 use crate::command::{Command, Host};
-use crate::derive::{ConvertOptions, Converted, Encoded, MergeOptions, TransformOptions, convert, merge, transform};
+use crate::derive::embed::Encoded;
+use crate::derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform};
 use crate::export::{ExportFormat, ExportOptions, export};
 
 request! {

@@ -6,7 +6,7 @@ use mvr_data::{Error, PackageSource, Report, Result, request};
 use mvr_data_remote::Location;
 
 use crate::command::{Command, Host, needs_python};
-use crate::derive::{
+use crate::derive::embed::{
     EmbedOptions, Embedded, Encoder, LoadedModel, ModelOptions, ModelRequest, check_embed_paths, embed,
     forecast_cut_texts,
 };

@@ -1,14 +1,22 @@
 //! Passes over a package's objects, and copies them and its other contents.
 
+use arrow_array::RecordBatch;
+use itertools::Itertools;
 use mvr_data::checksum::Tree;
 use mvr_data::error::InFile;
 use mvr_data::format::names;
 use mvr_data::format::rows::{Judgment, VectorColumn, judgments, object_ids};
-use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::{
     DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole, Tokens, Vectors,
     progress,
 };
+use mvr_data_files::output::create_with_parents;
+
+/// The objects of a Raw table, for a caller that reads few of their payloads.
+pub(super) fn raw_objects(reader: &DataReader, role: TableRole) -> Result<impl Iterator<Item = Result<RawObject>>> {
+    let objects_in = move |batch: RecordBatch| (0..batch.num_rows()).map(move |row| RawObject::of(reader, &batch, row));
+    Ok(reader.get_batched_scanner(role)?.map(move |batch| Ok(objects_in(batch?))).flatten_ok())
+}
 
 /// Calls `visit` with each object of a Raw table. Progress is reported under the name `step`.
 pub(crate) fn visit_raw(
@@ -86,12 +94,8 @@ pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
     table.append_object(&object.object_id, &parts.collect::<Vec<_>>())
 }
 
-/// Copies every judgment to where it was: in `ground_truth`, or set aside.
-pub(super) fn copy_judgments(source: &DataReader, package: &DatasetPackage) -> Result<()> {
-    copy_judgments_if(source, package, |_| true)
-}
-
-pub(super) fn copy_judgments_if(
+/// Copies each judgment that is kept to where it was: in `ground_truth`, or set aside.
+pub(super) fn copy_judgments(
     source: &DataReader,
     package: &DatasetPackage,
     mut is_kept: impl FnMut(&Judgment<'_>) -> bool,
@@ -119,11 +123,7 @@ pub(super) fn own_files(source: &DataReader) -> Result<Vec<Box<str>>> {
 /// Copies the source's file at `path` to `new_path` in the new package.
 pub(super) fn copy_file(source: &DataReader, path: &str, package: &DatasetPackage, new_path: &str) -> Result<()> {
     package.with_staging(|staging| {
-        let target = staging.path().join(new_path);
-        if let Some(parent) = target.parent() {
-            writes::create_folder(parent)?;
-        }
-        let mut copy = NewFile::create(&target)?;
+        let mut copy = create_with_parents(&staging.path().join(new_path))?;
         std::io::copy(&mut source.files().stream(path)?, &mut copy).in_file(source.files().full_name(path))?;
         copy.close()
     })

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use arrow_schema::DataType;
+use mvr_data::format::Quantization;
 use mvr_data::{Allow, Checksum, DatasetPackage, Doubt, LoadManifest, Manifest, Matrix, Result, TableRole, Vectors};
 
 use super::*;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use itertools::Itertools;
 use mvr_data::checksum::hash_files;
 use mvr_data::error::InFile;
 use mvr_data::format::TableEncoding;
@@ -19,8 +20,7 @@ use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::transform::is_unidentified_step;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
-use crate::import::{JudgmentSink, name_of};
-use crate::publish::publish;
+use crate::import::{JudgmentSink, name_of, publish};
 
 options! {
     /// How packages are joined.
@@ -181,8 +181,7 @@ fn describe_mixture(sources: &[Verified]) -> Option<String> {
     if models.len() > 1 {
         return Some(format!("several models: {}", listed(models)));
     }
-    let differ = |pair: &[Provenance]| pair[0].settings != pair[1].settings || pair[0].transforms != pair[1].transforms;
-    if all.windows(2).any(differ) {
+    if !all.iter().map(|provenance| (&provenance.settings, &provenance.transforms)).all_equal() {
         return Some("different settings or transforms".into());
     }
     let may_differ = all.len() > 1 && all[0].transforms.iter().any(is_unidentified_step);
@@ -199,9 +198,7 @@ fn joint_license<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> String {
             terms.extend(license.split(" AND ").map(String::from));
         }
     }
-    let mut seen = BTreeSet::new();
-    terms.retain(|term| seen.insert(term.clone()));
-    terms.join(" AND ")
+    terms.iter().unique().join(" AND ")
 }
 
 /// A manifest with every source's licence, and those other keys that all the sources agree on.

@@ -6,7 +6,7 @@ mod copy;
 #[cfg(test)]
 mod doubt_tests;
 mod drift;
-mod embed;
+pub(crate) mod embed;
 mod id_list;
 mod merge;
 mod provenance;
@@ -21,11 +21,5 @@ mod transform;
 pub use convert::{Converted, convert};
 pub use convert_options::ConvertOptions;
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
-pub(crate) use embed::LoadedModel;
-pub use embed::{
-    CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, Model, ModelOptions, ModelRequest,
-    Unseen, check_embed_paths, embed, embed_range, forecast_cut_texts,
-};
 pub use merge::{MergeOptions, merge};
-pub use mvr_data::format::Quantization;
 pub use transform::{TransformOptions, transform};

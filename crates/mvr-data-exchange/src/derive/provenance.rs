@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use mvr_data::checksum::verify_whole;
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Manifest, Notice, PackageKind, Provenance, Result, TableRole, WriterOptions,
@@ -80,13 +81,10 @@ fn whole_raw_sources(source: &Verified, provenance: &Provenance) -> Vec<String> 
 }
 
 fn shared<T: Clone + PartialEq>(all: &[Provenance], field: fn(&Provenance) -> &Option<T>) -> Option<T> {
-    let first = field(all.first()?);
-    if all.iter().all(|other| field(other) == first) { first.clone() } else { None }
+    all.iter().map(field).all_equal_value().ok()?.clone()
 }
 
 /// What is true of some sources must not be forgotten because it is not of all.
 fn shared_or_all(all: &[Provenance], field: fn(&Provenance) -> &Vec<Value>) -> Vec<Value> {
-    let mut lists: Vec<_> = all.iter().map(field).collect();
-    lists.dedup();
-    lists.into_iter().flatten().cloned().collect()
+    all.iter().map(field).dedup().flatten().cloned().collect()
 }

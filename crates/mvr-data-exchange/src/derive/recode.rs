@@ -127,7 +127,6 @@ impl<'a> Recoder<'a> {
         Ok(Some(Self { options, tables, loss: Loss::default(), stored: MutableBuffer::new(0), decoded: Vec::new() }))
     }
 
-    /// The codec of a new table.
     pub(super) fn codec(&self, role: TableRole) -> &Codec {
         &self.tables[role.index()].codec
     }

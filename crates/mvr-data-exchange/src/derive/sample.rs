@@ -14,7 +14,7 @@ use mvr_data_files::Notes;
 use serde_json::{Map, Value};
 
 use super::convert_options::ConvertOptions;
-use super::copy::copy_judgments_if;
+use super::copy::copy_judgments;
 use super::id_list::IdList;
 
 /// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
@@ -42,6 +42,7 @@ impl Draw {
 
 #[derive(Default)]
 pub(super) struct Sample {
+    seed: u64,
     split: Option<String>,
     /// The queries that the split judges or, once there are any, those that were drawn.
     chosen_queries: Option<KeyIndex>,
@@ -54,7 +55,7 @@ pub(super) struct Sample {
 impl Sample {
     /// Applies the lists and the split, then draws the queries, and then the objects.
     pub(super) fn draw(reader: &DataReader, options: &ConvertOptions, notes: &Notes) -> Result<Self> {
-        let mut sample = Self::default();
+        let mut sample = Self { seed: options.seed, ..Self::default() };
         if let Some(split) = &options.split {
             choose_split(&reader.splits()?, Some(split)).in_file(reader.root_path())?;
             sample.split = Some(split.clone());
@@ -63,11 +64,11 @@ impl Sample {
         }
         sample.read_lists(reader, options, notes)?;
         if let Some(size) = options.queries {
-            sample.chosen_queries = Some(sample.draw_queries(reader, size, options.seed)?);
+            sample.chosen_queries = Some(sample.draw_queries(reader, size)?);
             sample.record.insert("queries".into(), size.into());
         }
         if let Some(size) = options.sample {
-            sample.object_draw = Some(sample.draw_objects(reader, size, options.seed, notes)?);
+            sample.object_draw = Some(sample.draw_objects(reader, size, notes)?);
             sample.record.insert("objects".into(), size.into());
         }
         if options.queries.is_some() || options.sample.is_some() {
@@ -114,9 +115,9 @@ impl Sample {
     }
 
     /// Lists the queries that are drawn. A set-aside judgment may name an absent query, which must not take a place.
-    fn draw_queries(&self, reader: &DataReader, size: usize, seed: u64) -> Result<KeyIndex> {
+    fn draw_queries(&self, reader: &DataReader, size: usize) -> Result<KeyIndex> {
         let role = TableRole::query();
-        let draw = self.draw_rows(reader, role, size, self.judged_ids(reader, role)?, seed)?;
+        let draw = self.draw_rows(reader, role, size, self.judged_ids(reader, role)?)?;
         let mut drawn = KeyIndex::default();
         reader.visit_ids(role, |id| {
             if self.keeps(role, id) && draw.has(id) {
@@ -127,7 +128,7 @@ impl Sample {
         Ok(drawn)
     }
 
-    fn draw_objects(&self, reader: &DataReader, size: usize, seed: u64, notes: &Notes) -> Result<Draw> {
+    fn draw_objects(&self, reader: &DataReader, size: usize, notes: &Notes) -> Result<Draw> {
         let role = TableRole::base();
         let judged = self.judged_ids(reader, role)?;
         let mut judged_count = 0;
@@ -142,19 +143,12 @@ impl Sample {
                 format!("the sample has {objects}, not {size}, since every judged one is kept"),
             );
         }
-        self.draw_rows(reader, role, size.max(judged_count), judged, seed)
+        self.draw_rows(reader, role, size.max(judged_count), judged)
     }
 
     /// Draws from the rows that are kept so far.
-    fn draw_rows(
-        &self,
-        reader: &DataReader,
-        role: TableRole,
-        size: usize,
-        judged: KeyIndex,
-        seed: u64,
-    ) -> Result<Draw> {
-        let mut draw = Draw { seed, judged, last_key: None };
+    fn draw_rows(&self, reader: &DataReader, role: TableRole, size: usize, judged: KeyIndex) -> Result<Draw> {
+        let mut draw = Draw { seed: self.seed, judged, last_key: None };
         let mut lowest_keys = BinaryHeap::new();
         reader.visit_ids(role, |id| {
             if self.keeps(role, id) {
@@ -191,7 +185,7 @@ impl Sample {
     /// Copies the judgments of the queries and objects that are kept. Notes relevant objects that are gone.
     pub(super) fn copy_judgments(&self, source: &DataReader, package: &DatasetPackage) -> Result<Option<Notice>> {
         let mut relevant_left_out = 0;
-        copy_judgments_if(source, package, |judgment| {
+        copy_judgments(source, package, |judgment| {
             if !self.keeps_query_of(judgment) {
                 return false;
             }

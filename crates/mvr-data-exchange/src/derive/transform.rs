@@ -14,12 +14,12 @@ use mvr_data::{
 use mvr_data_files::{Notes, Tally};
 use serde_json::{Value, json};
 
-use super::Encoded;
 use super::copy::{copy_file, copy_judgments, copy_vectors, own_files, visit_decoded};
 use super::drift::{Drift, keeps_places};
+use super::embed::Encoded;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use crate::Report;
-use crate::publish::publish;
+use crate::import::publish;
 
 options! {
     /// Which vectors a function changes, and how they are stored.
@@ -85,10 +85,8 @@ pub fn transform(
         visit_decoded(reader, role, "transforming", |id, matrix, tokens| {
             let mut result = Encoded::default();
             result.producer = Some("the function");
-            result.add_batch(std::iter::once(id.to_owned()), |result| function(matrix, result))?;
-            result
-                .objects()
-                .try_for_each(|(vectors, own_tokens)| output.add(role, id, (matrix, &tokens), (vectors, own_tokens)))
+            result.add_batch([id], |result| function(matrix, result))?;
+            output.add(role, id, (matrix, &tokens), (result.matrix(), &result.tokens[0]))
         })?;
     }
     let no_rows = || Error::invalid("holds nothing to transform").in_file(reader.root_path());
@@ -100,7 +98,7 @@ pub fn transform(
         })
         .map_err(|error| advise_both_roles(error, role))?;
     }
-    copy_judgments(reader, &package)?;
+    copy_judgments(reader, &package, |_| true)?;
     for path in &own_files(reader)? {
         copy_file(reader, path, &package, path)?;
     }

@@ -33,7 +33,7 @@ fn split_in(id: &str) -> Option<String> {
 }
 
 /// Imports the dataset `id`, such as `beir/scifact/test`, as a Raw package.
-pub fn import_ir_datasets(
+pub(crate) fn import_ir_datasets(
     id: &str,
     out: &Path,
     options: &ImportOptions,
@@ -43,29 +43,19 @@ pub fn import_ir_datasets(
     if options.manifest.is_none() {
         options.source.get_or_insert_with(|| format!("ir_datasets:{id}"));
     }
-    if options.dry_run {
-        return import_through(tempfile::tempdir()?.path(), id, out, &options, dump);
-    }
-    // Beside the target, since the folder of temporary files is often too small for a corpus.
-    let staging = Staging::new(out)?;
-    writes::create_folder(staging.path())?;
-    import_through(staging.path(), id, out, &options, dump)
-}
-
-fn import_through(
-    folder: &Path,
-    id: &str,
-    out: &Path,
-    options: &ImportOptions,
-    dump: DumpDataset<'_>,
-) -> Result<ImportReport> {
+    // Beside the target, since the folder of temporary files is often too small for a corpus. A dry run writes nothing
+    // there.
+    let temporary = options.dry_run.then(tempfile::tempdir).transpose()?;
+    let staging = Staging::new(&temporary.as_ref().map_or(out.to_owned(), |folder| folder.path().join("preview")))?;
+    let folder = staging.path();
+    writes::create_folder(folder)?;
     let Dumped { left_out, judged_datasets } = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
     let if_written = |name: &str| Some(folder.join(name)).filter(|path: &PathBuf| path.exists());
     let mut collection = Collection::default();
     collection.corpus.paths = vec![folder.join("docs.jsonl")];
     collection.queries.paths.extend(if_written("queries.jsonl"));
     collection.qrels.extend(if_written("qrels.jsonl").map(|path| QrelsFile { split: split_in(id), path }));
-    let mut report = with_folder_renamed(import_collection(out, &collection, options), folder, id)?;
+    let mut report = with_folder_renamed(import_collection(out, &collection, &options), folder, id)?;
     if collection.qrels.is_empty() {
         let others = if judged_datasets.is_empty() {
             String::new()

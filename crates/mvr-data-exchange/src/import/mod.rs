@@ -14,13 +14,14 @@ mod topics;
 mod vectors;
 
 pub use beir::import_beir;
-pub use collection::{
-    Collection, FolderAs, ObjectFiles, Page, PdfPages, RenderPage, import_collection, import_with_pages,
-};
+pub use collection::{Collection, FolderAs, ObjectFiles, Page, RenderPage, import_collection};
+pub(crate) use collection::{PdfPages, import_with_pages};
 pub use hub::{HubOptions, import_hub};
-pub use ir_datasets::{DumpDataset, Dumped, import_ir_datasets};
+pub(crate) use ir_datasets::import_ir_datasets;
+pub use ir_datasets::{DumpDataset, Dumped};
 pub(crate) use judgments::JudgmentSink;
 pub use options::ImportOptions;
 pub(crate) use options::name_of;
+pub(crate) use report::publish;
 pub use report::{ImportReport, Imported};
 pub use vectors::{VectorFiles, VectorSet, import_vectors};

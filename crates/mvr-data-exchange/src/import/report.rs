@@ -1,11 +1,9 @@
-//! The report of an import.
+//! How a job that writes a package ends, and the report of an import.
 
 use std::path::Path;
 
 use mvr_data::{DatasetPackage, Report, Result};
 use mvr_data_files::Notes;
-
-use crate::publish::publish;
 
 /// What an import wrote, or would write.
 pub type ImportReport = Report<Imported>;
@@ -37,4 +35,11 @@ pub(super) fn with_folder_renamed(imported: Result<ImportReport>, folder: &Path,
     report.warnings = report.warnings.into_iter().map(|warning| warning.reworded(rename)).collect();
     report.details.preview = report.details.preview.as_deref().map(rename);
     Ok(report)
+}
+
+/// Publishes a new package, unless a doubt stands in the way, and describes it.
+pub(crate) fn publish(package: &DatasetPackage, path: &Path, notes: &Notes) -> Result<Report> {
+    let warnings = notes.settle()?;
+    package.finish()?;
+    Report::of(package.reader()?, path, warnings)
 }

@@ -1,24 +1,20 @@
 //! From a row with named columns to its judgments.
 
 use mvr_data::format::rows::Judgment;
-use mvr_data::text::{counted, listed, quoted};
+use mvr_data::text::{counted, quoted};
 use mvr_data::{Error, JudgmentOptions, Result};
-use mvr_data_files::names::{self, MappingCache};
-use mvr_data_files::pairs::{OBJECTS, QUERIES};
-use mvr_data_files::record::{Field, Place, Value};
+use mvr_data_files::json;
+use mvr_data_files::names::{self};
+use mvr_data_files::pairs::{OBJECTS, PairColumns, QUERIES};
+use mvr_data_files::record::{Field, Value};
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
-use mvr_data_files::{Notes, json};
 
 use super::file::QrelsInput;
 use super::labels::LabelReader;
-use super::layout::QrelsTable;
-use super::names::{LABEL_LISTS, LABELS, OBJECT_LISTS, ROUNDS, ROW_IDS, advice};
-
-/// Takes each judgment of a file. Its errors get the row's place.
-pub(super) type VisitJudgment<'v> = &'v mut dyn FnMut(Place, Judgment<'_>) -> Result<()>;
+use super::layout::{LABEL_LISTS, LABELS, OBJECT_LISTS, QrelsTable, ROUNDS, ROW_IDS, SPLITS};
 
 /// The position of each column that is used.
-struct JudgmentColumns {
+pub(super) struct JudgmentColumns {
     query: usize,
     object: usize,
     label: Option<usize>,
@@ -29,62 +25,49 @@ struct JudgmentColumns {
     source: Option<usize>,
 }
 
-fn no_column(what: &str, columns: &[&str]) -> Error {
-    Error::invalid(format!("no column holds {what}; {}. The columns are {}", advice(columns), listed(columns)))
-}
-
 impl JudgmentColumns {
-    fn by_names(columns: &[&str]) -> Result<Self> {
-        let advice = advice(columns);
+    pub(super) fn by_names(columns: &[&str]) -> Result<Self> {
+        let advice = QrelsTable::advice(columns);
         let find = |aliases, what| names::find(aliases, columns, what, &advice);
         let single = find(OBJECTS, "the object's ID")?;
         let list = find(OBJECT_LISTS, "the objects' IDs")?;
         // A list wins over a column such as `passage`, which then holds a text, but not over one such as `doc_id`.
         let list = list.filter(|_| single.is_none_or(|at| names::is_usual(&OBJECTS[OBJECTS.len() - 1..], columns[at])));
-        let query = match list {
-            Some(_) => {
-                find(ROW_IDS, "the query's ID")?.map_or_else(|| find(QUERIES, "the query's ID"), |at| Ok(Some(at)))?
-            }
-            None => find(QUERIES, "the query's ID")?,
-        };
+        let row_id = if list.is_some() { find(ROW_IDS, "the query's ID")? } else { None };
+        let query = if row_id.is_some() { row_id } else { find(QUERIES, "the query's ID")? };
         let plan = Self {
-            query: query.ok_or_else(|| no_column("the query's ID", columns))?,
-            object: list.or(single).ok_or_else(|| no_column("the object's ID", columns))?,
+            query: query.ok_or_else(|| QrelsTable::no_column("the query's ID", columns))?,
+            object: list.or(single).ok_or_else(|| QrelsTable::no_column("the object's ID", columns))?,
             label: match find(LABELS, "the label")? {
                 None if list.is_some() => find(LABEL_LISTS, "the labels")?,
                 label => label,
             },
             round: find(ROUNDS, "the pool")?,
             pool: find(&[&["poolid"]], "the pool")?,
-            split: find(&[&["splittype"], &["split"]], "the split")?,
+            split: find(SPLITS, "the split")?,
             source: find(&[&["judgmentsource"]], "the source")?,
         };
         let understood = 2 + [plan.round, plan.pool, plan.split, plan.source].iter().flatten().count();
         // A column of another name may hold the labels, and then 1 would be wrong.
         if plan.label.is_none() && columns.len() > understood && list.is_none() {
-            return Err(no_column("the label", columns));
+            return Err(QrelsTable::no_column("the label", columns));
         }
         Ok(plan)
     }
 
-    fn by_roles(roles: &mut NamedRoles<'_>, columns: &[&str]) -> Result<Self> {
-        let mut plan = Self {
-            query: roles.find(ColumnRole::Query, columns)?.ok_or_else(|| no_column("the query's ID", columns))?,
-            object: roles.find(ColumnRole::Object, columns)?.ok_or_else(|| no_column("the object's ID", columns))?,
-            label: roles.find(ColumnRole::Label, columns)?,
-            round: roles.find(ColumnRole::Pool, columns)?,
-            pool: None,
-            split: None,
-            source: None,
-        };
+    pub(super) fn by_roles(roles: &mut NamedRoles<'_>, columns: &[&str]) -> Result<Self> {
+        let mut find = |role| roles.find(role, columns);
+        let query = find(ColumnRole::Query)?.ok_or_else(|| QrelsTable::no_column("the query's ID", columns))?;
+        let object = find(ColumnRole::Object)?.ok_or_else(|| QrelsTable::no_column("the object's ID", columns))?;
+        let label = find(ColumnRole::Label)?;
+        let round = find(ColumnRole::Pool)?;
         // There is no role for it, and without it the file's splits would run together.
-        let taken = [Some(plan.query), Some(plan.object), plan.label, plan.round];
-        plan.split = names::find(&[&["splittype"], &["split"]], columns, "the split", "rename one")?;
-        plan.split = plan.split.filter(|&at| !taken.contains(&Some(at)));
-        Ok(plan)
+        let split = names::find(SPLITS, columns, "the split", "rename one")?;
+        let split = split.filter(|&at| ![Some(query), Some(object), label, round].contains(&Some(at)));
+        Ok(Self { query, object, label, round, pool: None, split, source: None })
     }
 
-    fn describe(&self, columns: &[&str]) -> String {
+    pub(super) fn describe(&self, columns: &[&str]) -> String {
         let choices = [
             (&[self.query][..], "query"),
             (&[self.object], "object"),
@@ -96,67 +79,43 @@ impl JudgmentColumns {
         ];
         names::describe_choices(columns, &choices)
     }
-}
 
-/// Turns one file's rows into judgments.
-pub(super) struct JudgmentRows<'a> {
-    file: &'a QrelsInput,
-    roles: Option<NamedRoles<'a>>,
-    labels: &'a LabelReader<'a>,
-    plans: MappingCache<JudgmentColumns>,
-    notes: &'a Notes,
-    visit: VisitJudgment<'a>,
-}
-
-impl<'a> JudgmentRows<'a> {
-    pub(super) fn new(file: &'a QrelsInput, kind: &QrelsTable<'a>, notes: &'a Notes, visit: VisitJudgment<'a>) -> Self {
-        Self {
-            file,
-            roles: kind.roles.map(NamedRoles::new),
-            labels: kind.labels,
-            plans: MappingCache::default(),
-            notes,
-            visit,
-        }
-    }
-
-    pub(super) fn take(&mut self, place: Place, fields: &[Field<'_>]) -> Result<()> {
-        let plan = self.plans.get(fields, |columns| {
-            let plan = match &mut self.roles {
-                Some(roles) => JudgmentColumns::by_roles(roles, columns)?,
-                None => JudgmentColumns::by_names(columns)?,
-            };
-            self.notes.show_choice(|| plan.describe(columns));
-            Ok(plan)
-        })?;
+    /// Calls `visit` with each judgment in a row of `file`.
+    pub(super) fn read(
+        &self,
+        fields: &[Field<'_>],
+        file: &QrelsInput,
+        labels: &LabelReader<'_>,
+        mut visit: impl FnMut(Judgment<'_>) -> Result<()>,
+    ) -> Result<()> {
         let defaults = JudgmentOptions::default();
         let text = |at: usize| fields[at].1.as_text(&fields[at].0);
         let filled = |at: Option<usize>| -> Result<_> { Ok(at.map(text).transpose()?.filter(|text| !text.is_empty())) };
-        let split_type = match (self.file.given_split.as_deref(), filled(plan.split)?) {
+        let split_type = match (file.given_split.as_deref(), filled(self.split)?) {
             (Some(given), Some(own)) if given != own => {
                 let message = format!("is of the split {}, and the file is given as {}", quoted(own), quoted(given));
                 return Err(Error::invalid(message));
             }
-            (given, own) => given.or(own).or(self.file.named_split).unwrap_or(defaults.split_type),
+            (given, own) => given.or(own).or(file.named_split).unwrap_or(defaults.split_type),
         };
-        let round = filled(plan.round)?.filter(|round| *round != "0" && !round.eq_ignore_ascii_case("Q0"));
+        let round = filled(self.round)?.filter(|round| *round != "0" && !round.eq_ignore_ascii_case("Q0"));
         let shared = Judgment {
-            query_id: fields[plan.query].1.as_id(&fields[plan.query].0)?,
+            query_id: fields[self.query].1.as_id(&fields[self.query].0)?,
             object_id: "",
             relevance: 1,
             split_type,
-            judgment_source: filled(plan.source)?.unwrap_or(defaults.judgment_source),
-            pool_id: filled(plan.pool)?.or(round).unwrap_or(defaults.pool_id),
+            judgment_source: filled(self.source)?.unwrap_or(defaults.judgment_source),
+            pool_id: filled(self.pool)?.or(round).unwrap_or(defaults.pool_id),
         };
-        let (name, objects) = &fields[plan.object];
-        let label_name = plan.label.map_or("", |at| &fields[at].0);
-        let label = plan.label.map(|at| &fields[at].1);
+        let (name, objects) = &fields[self.object];
+        let label_name = self.label.map_or("", |at| &fields[at].0);
+        let label = self.label.map(|at| &fields[at].1);
         let mut judge = |object: &Value<'_>, label: Option<&Value<'_>>| {
             let relevance = match label {
-                Some(label) => self.labels.read(label.as_text(label_name)?)?,
+                Some(label) => labels.read(label.as_text(label_name)?)?,
                 None => shared.relevance,
             };
-            (self.visit)(place, Judgment { object_id: object.as_id(name)?, relevance, ..shared })
+            visit(Judgment { object_id: object.as_id(name)?, relevance, ..shared })
         };
         let Some(objects) = listed_objects(name, objects)? else { return judge(objects, label) };
         match label {

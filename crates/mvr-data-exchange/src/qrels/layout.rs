@@ -1,26 +1,42 @@
-//! The forms of a table of judgments.
+//! The forms of a table of judgments, and the usual names of its columns.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use mvr_data::Result;
 use mvr_data::text::counted;
-use mvr_data_files::Notes;
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, width};
-use mvr_data_files::json::{FirstObject, JsonStream};
-use mvr_data_files::lines::Lines;
-use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
-use mvr_data_files::record::Visit;
-use mvr_data_files::roles::ColumnRoles;
-use mvr_data_files::table::TableKind;
+use mvr_data_files::names::{Aliases, has_usual_name};
+use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES};
+use mvr_data_files::roles::{ColumnRole, ColumnRoles};
 
 use super::labels::LabelReader;
-use super::names::{OBJECT_LISTS, ROW_IDS, advice};
+
+/// Columns that list a query's relevant objects, as in LoTTE, BRIGHT and MTEB's reranking sets.
+pub(super) const OBJECT_LISTS: Aliases = &[&[
+    "answerpids",
+    "goldids",
+    "golddocids",
+    "positivecorpusids",
+    "positivedocids",
+    "positiveids",
+    "positivepids",
+    "relevantdocids",
+    "relevantdocs",
+    "relevantids",
+]];
+/// With such a list a row is a query, so its own ID is the query's, and `query` is the query's text.
+pub(super) const ROW_IDS: Aliases = &[&["queryid", "qid", "topicid", "questionid"], &["_id"], &["id"]];
+pub(super) const LABELS: Aliases = &[&["relevance", "rel", "label", "score", "grade", "judgment", "relevancescore"]];
+/// Beside a list of objects, a list with a label for each.
+pub(super) const LABEL_LISTS: Aliases =
+    &[&["relevances", "rels", "labels", "scores", "grades", "judgments", "relevancescores"]];
+pub(super) const SPLITS: Aliases = &[&["splittype"], &["split"]];
+pub(super) const ROUNDS: Aliases = &[&["iteration", "iter", "q0", "round", "subtopic", "subtopicid"]];
 
 pub(super) struct QrelsTable<'a> {
-    pub(super) roles: Option<&'a ColumnRoles>,
-    pub(super) labels: &'a LabelReader<'a>,
+    pub(super) roles: Option<ColumnRoles>,
+    pub(super) labels: LabelReader<'a>,
 }
 
 /// Whether `query object label x` fits four columns better than TREC's `query round object label`.
@@ -38,9 +54,12 @@ fn has_objects_second(rows: &[Vec<Cell<'_>>]) -> bool {
 
 impl PairColumns for QrelsTable<'_> {
     const TREC_COLUMNS: usize = 4;
+    const FORMS: &'static str = "judgments as TREC, TSV, CSV, JSON, Parquet or Arrow";
+    const OPTION: &'static str = "qrels-columns";
+    const VALUE: (ColumnRole, Aliases) = (ColumnRole::Label, LABELS);
 
     fn given_roles(&self) -> Option<&ColumnRoles> {
-        self.roles
+        self.roles.as_ref()
     }
 
     fn is_header(&self, names: &[impl AsRef<str>]) -> bool {
@@ -69,26 +88,7 @@ impl PairColumns for QrelsTable<'_> {
         Ok(Layout::by_position(dialect, columns))
     }
 
-    fn advice(&self, first_row: &[Cell<'_>]) -> String {
-        advice(first_row)
-    }
-}
-
-impl TableKind for QrelsTable<'_> {
-    fn forms(&self) -> &'static str {
-        "judgments as TREC, TSV, CSV, JSON, Parquet or Arrow"
-    }
-
-    fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
-        self.pair_layout(lines, notes)
-    }
-
-    fn is_dictionary(&self, first: &FirstObject, _: &Path) -> bool {
-        !self.is_header(&first.keys) && !first.holds_plain_value
-    }
-
-    fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
-        let listed_value = |_| ("relevance", 1);
-        PairDictionary { value_name: "relevance", listed_value, most_wrappers: 0, split: None }.visit(json, visit)
+    fn dictionary(&self) -> PairDictionary<'_> {
+        PairDictionary { value_name: "relevance", listed_value: |_| ("relevance", 1), most_wrappers: 0, split: None }
     }
 }

@@ -5,8 +5,6 @@ mod distinct;
 mod file;
 mod labels;
 mod layout;
-mod names;
-mod options;
 mod reader;
 mod split;
 #[cfg(test)]
@@ -15,7 +13,7 @@ mod tests;
 pub(crate) use distinct::Distinct;
 pub use file::QrelsFile;
 pub(crate) use file::QrelsInput;
-pub use options::QrelsOptions;
+pub use reader::QrelsOptions;
 pub(crate) use reader::QrelsReader;
 pub use split::read_qrels;
 pub(crate) use split::{is_package, read_files, read_package};

@@ -13,8 +13,7 @@ use mvr_data_files::Notes;
 
 use super::distinct::Distinct;
 use super::file::{QrelsFile, QrelsInput};
-use super::options::QrelsOptions;
-use super::reader::QrelsReader;
+use super::reader::{QrelsOptions, QrelsReader};
 
 impl QrelsOptions {
     /// Reads judgments as [`read_qrels`] does, with these options and in spite of the doubts in `allow`.

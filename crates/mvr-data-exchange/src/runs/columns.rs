@@ -1,14 +1,15 @@
 //! From rows with named columns to a run's results.
 
-use mvr_data::text::{listed, quoted};
+use mvr_data::text::quoted;
 use mvr_data::{Error, Result, spelling};
+use mvr_data_files::Notes;
 use mvr_data_files::names::{self, MappingCache};
-use mvr_data_files::pairs::{OBJECTS, QUERIES};
+use mvr_data_files::pairs::{OBJECTS, PairColumns, QUERIES};
 use mvr_data_files::record::Field;
 use mvr_data_files::roles::{ColumnRole, NamedRoles};
+use mvr_data_files::table::Table;
 
-use super::layout::RunTable;
-use super::names::{DISTANCES, RANKS, SCORES, TREC_TAG, advice};
+use super::layout::{DISTANCES, RANKS, RunTable, SCORES, TREC_TAG};
 use super::order::RowsAsRead;
 
 /// What orders a query's results.
@@ -32,13 +33,12 @@ struct RunColumns {
 
 impl RunColumns {
     fn new(columns: &[&str], mut roles: Option<&mut NamedRoles<'_>>, is_unordered: bool) -> Result<Self> {
-        let advice = advice(columns);
+        let advice = RunTable::advice(columns);
         let mut find = |role: ColumnRole, aliases| match &mut roles {
             Some(roles) => roles.find(role, columns),
             None => names::find(aliases, columns, &format!("the {role}"), &advice),
         };
-        let absent =
-            |what| Error::invalid(format!("no column holds {what}; {advice}. The columns are {}", listed(columns)));
+        let absent = |what| RunTable::no_column(what, columns);
         let query = find(ColumnRole::Query, QUERIES)?.ok_or_else(|| absent("the query's ID"))?;
         let object = find(ColumnRole::Object, OBJECTS)?.ok_or_else(|| absent("the object's ID"))?;
         let rank = find(ColumnRole::Rank, RANKS)?;
@@ -75,29 +75,15 @@ fn number((name, value): &Field<'_>, what: &str) -> Result<f64> {
     })
 }
 
-/// Turns a file's rows into results.
-pub(super) struct RunRows<'a> {
-    roles: Option<NamedRoles<'a>>,
-    is_unordered: bool,
-    plans: MappingCache<RunColumns>,
-    pub(super) read: RowsAsRead,
-}
-
-impl<'a> RunRows<'a> {
-    pub(super) fn new(kind: &RunTable<'a>) -> Self {
-        Self {
-            roles: kind.roles.map(NamedRoles::new),
-            is_unordered: kind.options.is_unordered,
-            plans: MappingCache::default(),
-            read: RowsAsRead::default(),
-        }
-    }
-
-    pub(super) fn add(&mut self, fields: &[Field<'_>]) -> Result<()> {
-        let plan =
-            self.plans.get(fields, |columns| RunColumns::new(columns, self.roles.as_mut(), self.is_unordered))?;
-        if self.read.roles.is_empty() {
-            self.read.roles = plan.roles(fields.len());
+/// Reads a table's rows as results.
+pub(super) fn read_rows(table: Table<'_>, kind: &RunTable<'_>, notes: &Notes) -> Result<RowsAsRead> {
+    let mut roles = kind.roles.map(NamedRoles::new);
+    let mut plans = MappingCache::default();
+    let mut read = RowsAsRead::default();
+    table.visit(kind, notes, &mut |_, fields| {
+        let plan = plans.get(fields, |columns| RunColumns::new(columns, roles.as_mut(), kind.options.is_unordered))?;
+        if read.roles.is_empty() {
+            read.roles = plan.roles(fields.len());
         }
         let id = |at: usize| fields[at].1.as_id(&fields[at].0);
         // Some systems write a placeholder for the rank. A word there means that the columns have shifted.
@@ -116,7 +102,8 @@ impl<'a> RunRows<'a> {
                 spelling::option("run-columns")
             )));
         }
-        self.read.ranks.push(rank.unwrap_or(f64::NAN));
-        self.read.results.add(id(plan.query)?, id(plan.object)?, score)
-    }
+        read.ranks.push(rank.unwrap_or(f64::NAN));
+        read.results.add(id(plan.query)?, id(plan.object)?, score)
+    })?;
+    Ok(read)
 }

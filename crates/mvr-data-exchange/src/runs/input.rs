@@ -11,10 +11,9 @@ use mvr_data_files::roles::{ColumnRole, ColumnRoles};
 use mvr_data_files::{Notes, Source, table};
 use mvr_data_search::{Run, number_column};
 
-use super::columns::RunRows;
-use super::layout::RunTable;
+use super::columns::read_rows;
+use super::layout::{RunOptions, RunTable};
 use super::objects::check_against_package;
-use super::options::RunOptions;
 use super::order::{RISES_IN_LINES, RISES_IN_LISTS, RowsAsRead, doubt_reversed};
 use super::writer::{coverage_in_name, search_run_name};
 
@@ -132,11 +131,7 @@ fn read_source(source: Source<'_>, path: &Path, options: &RunOptions, notes: &No
         table::Table::Columnar(table) if roles.is_none() && has_own_columns(&table, 3) => {
             (Some(table.schema()), read_own_columns(table).in_file(path)?)
         }
-        table => {
-            let mut rows = RunRows::new(&kind);
-            table.visit(&kind, notes, &mut |_, fields| rows.add(fields))?;
-            (None, rows.read)
-        }
+        table => (None, read_rows(table, &kind, notes)?),
     };
     if !options.is_unordered {
         notes.extend(doubt_reversed(&rows, rises_needed).map(|doubt| doubt.in_file(path)));

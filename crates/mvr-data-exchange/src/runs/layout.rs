@@ -1,22 +1,36 @@
-//! The forms of a run.
+//! The forms of a run, and the usual names of its columns.
 
 use std::collections::HashMap;
-use std::path::Path;
 
-use mvr_data::Result;
 use mvr_data::text::counted;
-use mvr_data_files::Notes;
+use mvr_data::{Allow, Result};
 use mvr_data_files::cells::{Cell, Dialect};
 use mvr_data_files::delimited::{Layout, width};
-use mvr_data_files::json::{FirstObject, JsonStream};
-use mvr_data_files::lines::Lines;
-use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES, has_usual_name};
-use mvr_data_files::record::Visit;
-use mvr_data_files::roles::ColumnRoles;
-use mvr_data_files::table::TableKind;
+use mvr_data_files::names::{Aliases, has_usual_name};
+use mvr_data_files::pairs::{OBJECTS, PairColumns, PairDictionary, QUERIES};
+use mvr_data_files::roles::{ColumnRole, ColumnRoles};
 
-use super::names::{TREC_TAG, advice};
-use super::options::RunOptions;
+/// How a run is read, where its own form does not say it.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// Each column's role, in order: `query`, `object`, `rank`, `score`, `distance` (lower is better), or `-` to skip
+    /// it. For example `query,object,distance`. A header is skipped.
+    pub columns: Option<String>,
+    /// The split to take from a file that holds several, as MTEB's may.
+    pub split: Option<String>,
+    /// Only the pairs matter, as for candidates. A run without scores, distances or ranks is then taken, and scores 0.
+    pub is_unordered: bool,
+    /// The doubts in spite of which the run is read.
+    pub allow: Allow,
+}
+
+pub(super) const SCORES: Aliases = &[&["score"], &["similarity", "sim", "relevancescore"]];
+pub(super) const DISTANCES: Aliases = &[&["distance", "dist"]];
+pub(super) const RANKS: Aliases = &[&["rank"]];
+
+/// The name of TREC's last column. No file has it, so it also marks a row as read in TREC's form.
+pub(super) const TREC_TAG: &str = "TREC run name";
 
 const TREC: [&str; 6] = ["query_id", "iteration", "object_id", "rank", "score", TREC_TAG];
 
@@ -43,6 +57,9 @@ fn holds_ranks(rows: &[Vec<Cell<'_>>], column: usize) -> bool {
 
 impl PairColumns for RunTable<'_> {
     const TREC_COLUMNS: usize = TREC.len();
+    const FORMS: &'static str = "a run as TREC, TSV, CSV, JSON, Parquet or Arrow";
+    const OPTION: &'static str = "run-columns";
+    const VALUE: (ColumnRole, Aliases) = (ColumnRole::Score, SCORES);
 
     fn given_roles(&self) -> Option<&ColumnRoles> {
         self.roles
@@ -85,27 +102,8 @@ impl PairColumns for RunTable<'_> {
         Ok(Layout::by_position(dialect, columns))
     }
 
-    fn advice(&self, first_row: &[Cell<'_>]) -> String {
-        advice(first_row)
-    }
-}
-
-impl TableKind for RunTable<'_> {
-    fn forms(&self) -> &'static str {
-        "a run as TREC, TSV, CSV, JSON, Parquet or Arrow"
-    }
-
-    fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
-        self.pair_layout(lines, notes)
-    }
-
-    fn is_dictionary(&self, first: &FirstObject, _: &Path) -> bool {
-        !self.is_header(&first.keys) && !first.holds_plain_value
-    }
-
-    fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
-        let listed_value = |position| ("rank", position);
+    fn dictionary(&self) -> PairDictionary<'_> {
         let split = self.options.split.as_deref();
-        PairDictionary { value_name: "score", listed_value, most_wrappers: 2, split }.visit(json, visit)
+        PairDictionary { value_name: "score", listed_value: |position| ("rank", position), most_wrappers: 2, split }
     }
 }

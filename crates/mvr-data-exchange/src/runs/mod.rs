@@ -4,9 +4,7 @@ mod columns;
 mod from_index;
 mod input;
 mod layout;
-mod names;
 mod objects;
-mod options;
 mod order;
 mod origin;
 #[cfg(test)]
@@ -15,8 +13,8 @@ mod writer;
 
 pub use from_index::{IndexHits, IndexResults, make_run};
 pub use input::{RunInput, read_run};
+pub use layout::RunOptions;
 pub(crate) use objects::{check_against_package, doubt_unless_in_exact, doubt_unless_judged};
-pub use options::RunOptions;
 pub(crate) use origin::Origin;
 pub(crate) use writer::RunWriter;
 pub use writer::write_run;

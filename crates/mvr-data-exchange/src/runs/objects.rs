@@ -65,10 +65,7 @@ fn check_objects(run: &Run, package: &DataReader) -> Result<Option<Notice>> {
         Ok(()) => {}
     }
 
-    let mut absent = Tally::default();
-    for number in drawn().filter(|&number| !is_known[number]) {
-        absent.add(listed.text(number));
-    }
+    let absent: Tally = drawn().filter(|&number| !is_known[number]).map(|number| listed.text(number)).collect();
     let checked = listed.next_number().div_ceil(step);
     let objects = counted(checked, "object");
     let among =

@@ -1,5 +1,6 @@
 //! Signs that a run is upside down.
 
+use itertools::Itertools;
 use mvr_data::{Doubt, Notice, spelling};
 use mvr_data_files::Tally;
 use mvr_data_files::roles::ColumnRole;
@@ -108,8 +109,7 @@ pub(super) fn doubt_reversed(run: &RowsAsRead, rises_needed: Option<usize>) -> O
 /// The option that reads the columns as `roles`, with each change from an old role to a new one.
 fn columns_option(roles: &[ColumnRole], changes: &[(ColumnRole, ColumnRole)]) -> String {
     let changed = |role: &ColumnRole| changes.iter().find(|(old, _)| old == role).map_or(*role, |&(_, new)| new);
-    let names: Vec<_> = roles.iter().map(|role| changed(role).to_string()).collect();
-    spelling::option_with("run-columns", &names.join(","))
+    spelling::option_with("run-columns", &roles.iter().map(changed).join(","))
 }
 
 fn only_ranks_have_fractions(by_query: &RankedScores) -> bool {

@@ -38,17 +38,11 @@ fn word(bytes: &[u8], position: usize) -> usize {
     bytes.as_chunks().0.get(position).map_or(0, |word| u32::from_le_bytes(*word) as usize)
 }
 
-/// The content of a benchmark's file.
-pub(crate) struct AnnFile {
-    pub(crate) vectors: Array,
-    /// Each object's number of vectors, in a multi-vector file.
-    pub(crate) lengths: Option<Array>,
-}
-
-/// Returns `None` if the file's size fits no layout that its extension allows.
-pub(crate) fn read(bytes: &Buffer, path: &Path) -> Option<AnnFile> {
+/// Returns the vectors and, from a multi-vector file, each object's number of them. Returns `None` if the file's size
+/// fits no layout that its extension allows.
+pub(crate) fn read(bytes: &Buffer, path: &Path) -> Option<(Array, Option<Array>)> {
     let extension = extension(path);
-    let without_lengths = |vectors| AnnFile { vectors, lengths: None };
+    let without_lengths = |vectors| (vectors, None);
     dtypes_of(&extension).iter().find_map(|&dtype| {
         if extension.ends_with("vecs") {
             return read_vecs(bytes, dtype, path).map(without_lengths);
@@ -74,7 +68,7 @@ fn read_matrix(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<Array> {
     matrix(bytes.slice(bytes.len().min(8)), shape, dtype, Order::C, path)
 }
 
-fn read_multi_vector(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<AnnFile> {
+fn read_multi_vector(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<(Array, Option<Array>)> {
     const HEADER_BYTES: usize = 12;
     let [objects, dimension, rows] = [0, 1, 2].map(|position| word(bytes, position));
     let values_start = HEADER_BYTES + 4 * objects;
@@ -85,5 +79,5 @@ fn read_multi_vector(bytes: &Buffer, dtype: Dtype, path: &Path) -> Option<AnnFil
     let length_bytes = bytes.slice_with_length(HEADER_BYTES, 4 * objects);
     let total: usize = (0..objects).map(|object| word(&length_bytes, object)).sum();
     let lengths = matrix(length_bytes, [objects, 1], Dtype::U32, Order::C, path)?;
-    (total == rows).then_some(AnnFile { vectors, lengths: Some(lengths) })
+    (total == rows).then_some((vectors, Some(lengths)))
 }

@@ -11,16 +11,17 @@ use mvr_data::{Error, Result, limits};
 use safetensors::tensor::Metadata;
 use safetensors::{Dtype as TensorDtype, SafeTensors};
 use zip::ZipArchive;
+use zip::result::ZipError;
 
 use super::array::{Array, Element, Order};
-use crate::zip_archive::zip_error;
 
 /// Named arrays: an npz archive or a safetensors file.
 pub struct Bundle {
     /// The arrays' names: for npz in the order they were saved, and otherwise in numeric order.
     pub keys: Vec<String>,
+    /// The path that messages show.
+    pub path: PathBuf,
     arrays: Arrays,
-    path: PathBuf,
 }
 
 enum Arrays {
@@ -87,6 +88,11 @@ impl Bundle {
         Ok(Self { keys, arrays: Arrays::Safetensors { header, data }, path: path.into() })
     }
 
+    /// An error about this file.
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::invalid(message).in_file(&self.path)
+    }
+
     /// The name of the file's format.
     pub fn form(&self) -> &'static str {
         if self.keeps_saved_order() { "npz" } else { "safetensors" }
@@ -123,4 +129,11 @@ fn read_member(zip: &mut ZipArchive<Cursor<Buffer>>, index: usize) -> Result<Buf
     // One byte more, so that the end is reached and the CRC is checked.
     member.take(size.saturating_add(1)).read_to_end(&mut bytes).map_err(Error::from_decoder)?;
     Ok(bytes.into())
+}
+
+pub(crate) fn zip_error(error: ZipError) -> Error {
+    match error {
+        ZipError::Io(error) => Error::from_decoder(error),
+        other => Error::invalid(format!("cannot be read as a zip archive: {other}")),
+    }
 }

@@ -4,7 +4,7 @@
 //! record's size nor keep its numbers' digits while it descends.
 
 use std::io::BufRead;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mvr_data::{Error, Result, progress};
 
@@ -14,7 +14,7 @@ use crate::record::Place;
 /// A JSON file that is read one value at a time.
 pub struct JsonStream<'a> {
     reader: Box<dyn BufRead + 'a>,
-    path: PathBuf,
+    pub(crate) path: PathBuf,
     limit: RecordLimit,
     line: u64,
 }
@@ -62,11 +62,6 @@ impl<'a> JsonStream<'a> {
     /// Starts at the beginning of `text`.
     pub fn new(text: Text<'a>) -> Self {
         Self { reader: text.reader, path: text.path, limit: text.limit, line: 1 }
-    }
-
-    /// The path that messages show.
-    pub fn path(&self) -> &Path {
-        &self.path
     }
 
     /// An error at the current line.
@@ -145,6 +140,16 @@ impl<'a> JsonStream<'a> {
                 return self.expect(b']', "a comma or ]");
             }
         }
+    }
+
+    /// Enters the array that comes next. A whole array is often one line, so its items are known by their numbers.
+    pub(crate) fn visit_rows(&mut self, mut visit: impl FnMut(Place, &str) -> Result<()>) -> Result<()> {
+        let mut rows = 0;
+        self.visit_items(|json| {
+            let (_, text) = json.take_value()?;
+            rows += 1;
+            visit(Place::Row(rows), &text).map_err(|error| Place::Row(rows).blame(&json.path, error))
+        })
     }
 
     /// Enters the object that comes next. `visit` is given each key, and must consume its value.

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::EmbedOptions;
+use crate::derive::copy::raw_objects;
 
 /// The objects of each table that are measured before an embedding starts.
 const FORECAST_OBJECTS: usize = 200;
@@ -117,21 +118,14 @@ fn note_cut_texts(subject: &str, role: TableRole, options: &EmbedOptions) -> Not
 }
 
 /// Predicts from each table's first objects whether texts will be cut. `count_long` counts the long texts in a sample.
-pub fn forecast_cut_texts(
+pub(crate) fn forecast_cut_texts(
     raw: &DataReader,
     options: &EmbedOptions,
     count_long: &dyn Fn(&[RawObject], TableRole) -> Result<usize>,
 ) -> Result<Vec<Notice>> {
     let mut notices = Vec::new();
     for role in TableRole::OBJECTS {
-        let mut objects = Vec::new();
-        let mut batches = raw.get_batched_scanner(role)?;
-        while objects.len() < FORECAST_OBJECTS
-            && let Some(batch) = batches.next_batch()?
-        {
-            let rows = 0..batch.num_rows().min(FORECAST_OBJECTS - objects.len());
-            objects.extend(rows.map(|row| RawObject::of(raw, &batch, row)));
-        }
+        let objects = raw_objects(raw, role)?.take(FORECAST_OBJECTS).collect::<Result<Vec<_>>>()?;
         let long = count_long(&objects, role)?;
         if long > 0 {
             let subject = format!("about {long} of the first {} will be", counted(objects.len(), noun_of(role)));

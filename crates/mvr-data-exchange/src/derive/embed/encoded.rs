@@ -17,7 +17,7 @@ pub struct Encoded {
     pub(super) ids: Vec<String>,
     /// The number of vectors of each object. It is shorter than `ids` while a batch is being encoded.
     pub(super) lengths: Vec<usize>,
-    pub(super) tokens: Vec<Tokens>,
+    pub(in crate::derive) tokens: Vec<Tokens>,
     pub(super) counts: Counts,
     values: MutableBuffer,
     /// What messages call the source of the vectors, if it is not an encoder.
@@ -94,7 +94,7 @@ impl Encoded {
     }
 
     /// Each object's vectors and tokens.
-    pub(in crate::derive) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
+    pub(super) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
         let mut end = 0;
         self.lengths.iter().zip(&self.tokens).map(move |(length, tokens)| {
             end += length;
@@ -105,13 +105,13 @@ impl Encoded {
     /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
     pub(in crate::derive) fn add_batch(
         &mut self,
-        ids: impl Iterator<Item = String>,
+        ids: impl IntoIterator<Item = impl Into<String>>,
         fill: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
         let objects = self.ids.len();
         let bytes = self.values.len();
         let counts = self.counts;
-        self.ids.extend(ids);
+        self.ids.extend(ids.into_iter().map(Into::into));
         let filled = fill(self).and_then(|()| self.check_filled(objects));
         if filled.is_err() {
             self.truncate(objects, bytes);
@@ -144,7 +144,7 @@ impl Encoded {
         self.values.truncate(bytes);
     }
 
-    pub(super) fn matrix(&self) -> Matrix<'_> {
+    pub(in crate::derive) fn matrix(&self) -> Matrix<'_> {
         Matrix::from_parts(&self.values, self.dtype.unwrap_or(Dtype::F32), self.dimension.unwrap_or(1))
     }
 }

@@ -8,22 +8,76 @@ use mvr_data::error::InFile;
 use mvr_data::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
 use mvr_data::text::listed;
 use mvr_data::{
-    DataReader, DatasetPackage, Error, LoadManifest, Manifest, Note, Notice, PackageKind, Provenance, Result,
-    TableRole, spelling,
+    DataReader, DatasetPackage, Error, LoadManifest, Manifest, Note, Notice, PackageKind, PackageSource, Provenance,
+    RawObject, Result, TableRole, progress, spelling,
 };
 use mvr_data_files::Notes;
 
 use super::counts::{Counts, record_of};
-use super::encoded::BorrowedEncoder;
+use super::encoded::{BorrowedEncoder, Encoded};
 use super::local_model::{comparable_with, without_path};
+use super::options::EmbedOptions;
+use super::probe;
+use super::range::embed_range;
 use super::reuse::Reuse;
 use super::saved::{SavedParts, part_path, require_claim};
 use super::settings::{Comparison, Settings};
-use super::{EmbedOptions, probe};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
-use crate::publish::publish;
+use crate::import::publish;
+
+/// A second pass embeds what was damaged during the first. A disk that damages that too is not worth a third.
+const MOST_PASSES: usize = 2;
+
+/// Encodes a Raw package's objects and queries, and keeps its IDs and judgments.
+///
+/// If it fails, is cancelled or is killed, the same call goes on where it stopped. Saved work is verified, and only
+/// what is damaged or missing is encoded again.
+///
+/// Before saved or reused vectors are taken, one object of each table is encoded again to compare.
+///
+/// ```
+/// use mvr_data::{PackageSource, DatasetPackage, Manifest, Matrix, NewComponent};
+/// use mvr_data_exchange::{EmbedOptions, embed};
+///
+/// let folder = tempfile::tempdir()?;
+/// let raw = folder.path().join("raw");
+/// let out = folder.path().join("embedded");
+/// let package = DatasetPackage::create(&raw, Manifest::raw("notes")?, Default::default())?;
+/// package.base_table().append_object("a", &[NewComponent::text("text", "low tide")])?;
+/// package.finish()?;
+///
+/// embed(&raw, &out, &EmbedOptions::default(), |objects, _role, encoded| {
+///     objects.iter().try_for_each(|object| {
+///         let lengths: Vec<_> = object.text()?.split(' ').map(|word| word.len() as f32).collect();
+///         encoded.push(Matrix::new(&lengths, 1)?)
+///     })
+/// })?;
+/// assert_eq!(DatasetPackage::open(&out)?.base_table().vectors("a")?.as_slice::<f32>()?, [3.0, 4.0]);
+/// # Ok::<(), mvr_data::Error>(())
+/// ```
+pub fn embed(
+    raw: impl PackageSource,
+    out: impl AsRef<Path>,
+    options: &EmbedOptions,
+    mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
+) -> Result<Report<Embedded>> {
+    let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
+    job.check_encoder(&mut encode)?;
+    for _ in 0..MOST_PASSES {
+        let ranges = job.ranges()?;
+        progress::begin("embedding", "objects", Some(ranges.iter().map(|(_, rows)| rows.len() as u64).sum()));
+        for (role, rows) in ranges {
+            embed_range(job.source(), job.claim(), options, role, rows, &mut encode)?;
+        }
+        job.discard_damaged_parts()?;
+        if job.is_complete()? {
+            break;
+        }
+    }
+    job.commit()
+}
 
 /// One embedding. It holds the claim on the saved work, and any process may embed its [`Self::ranges`].
 pub struct EmbedJob {
@@ -40,7 +94,7 @@ pub struct EmbedJob {
 }
 
 /// Refuses a wrong source or a taken name, for a caller that would otherwise load a model first.
-pub fn check_embed_paths(raw: &DataReader, out: &Path) -> Result<()> {
+pub(crate) fn check_embed_paths(raw: &DataReader, out: &Path) -> Result<()> {
     raw.require_kind(PackageKind::Raw)?;
     raw.files().refuse_inside(out)?;
     Staging::new(out).map(drop)
@@ -163,7 +217,7 @@ impl EmbedJob {
     }
 
     /// Whether every row is in a saved part.
-    pub(super) fn is_complete(&self) -> Result<bool> {
+    fn is_complete(&self) -> Result<bool> {
         Ok(self.first_gap_in(&SavedParts::list(self.folder())?)?.is_none())
     }
 
@@ -208,7 +262,7 @@ impl EmbedJob {
         for (_, path) in &parts {
             package.adopt_part(&DataReader::open(path)?)?;
         }
-        copy_judgments(self.source(), &package)?;
+        copy_judgments(self.source(), &package, |_| true)?;
         require_claim(self.claim())?;
         let report = publish(&package, &self.out, &notes)?;
         self.claim.remove_folder();

@@ -12,7 +12,6 @@ mod part;
 mod probe;
 mod range;
 mod reuse;
-mod run;
 mod saved;
 mod settings;
 #[cfg(test)]
@@ -20,11 +19,12 @@ mod tests;
 #[cfg(test)]
 mod update_tests;
 
-pub use counts::{Unseen, forecast_cut_texts};
+pub use counts::Unseen;
+pub(crate) use counts::forecast_cut_texts;
 pub use encoded::Encoded;
-pub use job::{EmbedJob, Embedded, check_embed_paths};
+pub(crate) use job::check_embed_paths;
+pub use job::{EmbedJob, Embedded, embed};
 pub use model::{CountLong, Encoder, LoadModel, Model, ModelOptions, ModelRequest};
 pub use options::EmbedOptions;
 pub(crate) use options::LoadedModel;
 pub use range::embed_range;
-pub use run::embed;

@@ -73,9 +73,7 @@ impl<'a> OpenPart<'a> {
         let folder = &claim.folder;
         let all = SavedParts::list(folder)?;
         let mut buffer = Encoded::default();
-        if let Some(dtype) = options.stored_dtype() {
-            buffer.dtype = Some(Dtype::of(dtype)?);
-        }
+        buffer.dtype = options.stored_dtype().map(Dtype::of).transpose()?;
         // Another worker may replace that part meanwhile. The commit compares them all anyway.
         let earlier = all.first().and_then(|(role, rows)| Manifest::load(part_path(folder, role, &rows)).ok());
         if let Some(config) = earlier.as_ref().and_then(Manifest::vector_config) {
@@ -89,7 +87,7 @@ impl<'a> OpenPart<'a> {
                 let part = DataReader::open(&path)?;
                 buffer.counts = Counts::of_part(part.manifest());
                 part.visit_with_tokens(role, |id, matrix, tokens| {
-                    buffer.add_batch([id.into()].into_iter(), |buffer| buffer.push_with_tokens(matrix, tokens))
+                    buffer.add_batch([id], |buffer| buffer.push_with_tokens(matrix, tokens))
                 })
             })?;
         }

@@ -27,8 +27,7 @@ pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: Bo
 
 pub(super) fn encode_alone(object: &RawObject, role: TableRole, encode: BorrowedEncoder<'_>) -> Result<Encoded> {
     let mut fresh = Encoded::default();
-    let ids = std::iter::once(object.object_id.clone());
-    fresh.add_batch(ids, |fresh| encode(std::slice::from_ref(object), role, fresh))?;
+    fresh.add_batch([&object.object_id], |fresh| encode(std::slice::from_ref(object), role, fresh))?;
     Ok(fresh)
 }
 

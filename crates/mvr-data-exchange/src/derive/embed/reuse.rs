@@ -15,6 +15,7 @@ use super::local_model::comparable_with;
 use super::probe::{encode_alone, resembles};
 use super::settings::settings_difference;
 use super::{EmbedOptions, Encoded};
+use crate::derive::copy::raw_objects;
 use crate::derive::provenance::Verified;
 
 /// An earlier Raw package and its Embedded one.
@@ -118,22 +119,19 @@ impl<'a> Reuse<'a> {
         const CONSIDERED: usize = 1000;
         let mut longest: Option<(usize, RawObject)> = None;
         let mut unchanged = 0;
-        'table: for batch in source.get_batched_scanner(role)? {
-            let batch = batch?;
-            for row in 0..batch.num_rows() {
-                progress::check_cancelled()?;
-                let object = RawObject::of(source, &batch, row);
-                if !self.is_unchanged(&object, role)? {
-                    continue;
-                }
-                let vectors = self.embedded.vectors(role, &object.object_id)?.rows();
-                if longest.as_ref().is_none_or(|(most, _)| vectors > *most) {
-                    longest = Some((vectors, object));
-                }
-                unchanged += 1;
-                if unchanged == CONSIDERED {
-                    break 'table;
-                }
+        for object in raw_objects(source, role)? {
+            let object = object?;
+            progress::check_cancelled()?;
+            if !self.is_unchanged(&object, role)? {
+                continue;
+            }
+            let vectors = self.embedded.vectors(role, &object.object_id)?.rows();
+            if longest.as_ref().is_none_or(|(most, _)| vectors > *most) {
+                longest = Some((vectors, object));
+            }
+            unchanged += 1;
+            if unchanged == CONSIDERED {
+                break;
             }
         }
         Ok(longest.map(|(_, object)| object))
@@ -165,8 +163,7 @@ impl<'a> Reuse<'a> {
         }
         let mut fresh = encoded.empty_like();
         if !changed.is_empty() {
-            let ids = changed.iter().map(|object| object.object_id.clone());
-            fresh.add_batch(ids, |fresh| encode(&changed, role, fresh))?;
+            fresh.add_batch(changed.iter().map(|object| &object.object_id), |fresh| encode(&changed, role, fresh))?;
         }
         encoded.count_unseen(fresh.counts.unseen);
         encoded.counts.reused += objects.len() - changed.len();

@@ -43,10 +43,7 @@ pub(super) fn settings_difference(earlier: &Value, current: &Value) -> Option<St
 
 impl Settings {
     pub(super) fn new(source_digest: &str, options: &EmbedOptions, task_rows: Option<usize>) -> Result<Self> {
-        let dtype = match options.stored_dtype() {
-            Some(dtype) => Some(VectorDtypes::name(dtype)?),
-            None => None,
-        };
+        let dtype = options.stored_dtype().map(VectorDtypes::name).transpose()?;
         let values = json!({
             "source": source_digest,
             "model": options.model,

@@ -46,9 +46,13 @@ impl ObjectColumns {
             others: Vec::new(),
         };
         let is_story = is_tagged && source.role == TableRole::base();
+        let find_free = |mapping: &Self, usual, what| {
+            let advice = format!("choose one with {}", source.option(what));
+            names::find_among(usual, columns, |at| mapping.is_free(at), &format!("the {what}"), &advice)
+        };
 
         if mapping.id.is_none() {
-            mapping.id = mapping.find_free(source, columns, names::ids(source.role), "id")?;
+            mapping.id = find_free(&mapping, names::ids(source.role), "id")?;
         }
         if given.text_columns.is_empty() {
             if is_story {
@@ -57,8 +61,7 @@ impl ObjectColumns {
                 mapping.texts.extend(names::named("text", columns));
             }
             if mapping.texts.is_empty() {
-                mapping.texts =
-                    Vec::from_iter(mapping.find_free(source, columns, names::texts(source.role), "text")?);
+                mapping.texts = Vec::from_iter(find_free(&mapping, names::texts(source.role), "text")?);
             }
         }
         if given.title_column.is_none() {
@@ -80,18 +83,6 @@ impl ObjectColumns {
         self.id != Some(at) && ![&self.titles, &self.texts, &self.files].iter().any(|taken| taken.contains(&at))
     }
 
-    /// The one column with a usual name for `what` that is not taken yet.
-    fn find_free(
-        &self,
-        source: &ObjectSource<'_>,
-        columns: &[&str],
-        usual: Aliases,
-        what: &str,
-    ) -> Result<Option<usize>> {
-        let advice = format!("choose one with {}", source.option(what));
-        names::find_among(usual, columns, |at| self.is_free(at), &format!("the {what}"), &advice)
-    }
-
     fn all_free(&self, columns: &[&str], usual: Aliases) -> Vec<usize> {
         (0..columns.len()).filter(|&at| self.is_free(at) && names::is_usual(usual, columns[at])).collect()
     }
@@ -103,10 +94,6 @@ impl ObjectColumns {
             && !source.is_beir
             && !self.texts.is_empty();
         self.others.iter().map(|&at| columns[at]).find(|name| is_guess && names::plain(name) == "question")
-    }
-
-    pub(super) fn has_usual_text(role: TableRole, columns: &[&str]) -> bool {
-        columns.iter().any(|name| names::is_usual(names::texts(role), name))
     }
 
     /// Whether such a record is a document. A story may be a headline alone, but a `title` in JSON proves nothing.

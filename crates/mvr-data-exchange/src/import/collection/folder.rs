@@ -6,6 +6,7 @@ use std::path::Path;
 use mvr_data::format::media::{media_type_of, modality_of};
 use mvr_data::text::counted;
 use mvr_data::{Doubt, Error, ErrorKind, Note, Result, progress, spelling};
+use mvr_data_files::names::{has_usual_name, texts};
 use mvr_data_files::paths::{
     FolderFile, extension, files_in, is_housekeeping, is_named_as_table, is_readme_or_licence, marks_tables,
 };
@@ -119,8 +120,7 @@ impl FolderContent {
 }
 
 fn doubt_tables_as_files<'a>(tables: impl Iterator<Item = &'a &'a FolderFile>, notes: &Notes) {
-    let mut tally = Tally::default();
-    tables.for_each(|file| tally.add(&file.path.to_string_lossy()));
+    let tally: Tally = tables.map(|file| file.path.to_string_lossy()).collect();
     if let Some(tables) = tally.describe("table") {
         notes.add(Doubt::FilesAsObjects, format!("{tables} would become one object each; {}", both_readings()));
     }
@@ -178,14 +178,12 @@ impl<'a> Survey<'a> {
                 || extensions.contains(&extension(path))
                 || (extensions.is_empty() && !has_named_tables)
         };
-        let mut skipped = Tally::default();
-        for file in files.iter().filter(|file| !is_kept(&file.path)) {
-            skipped.add(&file.path.to_string_lossy());
-        }
+        let (kept, skipped): (Vec<&FolderFile>, Vec<_>) = files.iter().partition(|file| is_kept(&file.path));
+        let skipped: Tally = skipped.iter().map(|file| file.path.to_string_lossy()).collect();
         if let Some(files) = skipped.describe("file") {
             notes.add_in(folder, Note::FilesSkipped, format!("skipped {files} without records"));
         }
-        FolderContent::tables(files.iter().copied().filter(|file| is_kept(&file.path)))
+        FolderContent::tables(kept)
     }
 }
 
@@ -220,10 +218,10 @@ fn kind_of_records(path: &Path, source: &ObjectSource<'_>) -> Result<FileKind> {
         // Columns that are ambiguous are still those of a table.
         let mapping = ObjectColumns::new(source, &columns, is_tagged).ok();
         has_id |= mapping.as_ref().is_none_or(|mapping| mapping.id.is_some());
-        has_content |= mapping.map_or_else(
-            || ObjectColumns::has_usual_text(source.role, &columns),
-            |mapping| mapping.has_content(is_tagged),
-        );
+        has_content |= match mapping {
+            Some(mapping) => mapping.has_content(is_tagged),
+            None => has_usual_name(texts(source.role), &columns),
+        };
         has_content |= fields.iter().any(|(_, value)| matches!(value, Value::Media(_)));
         records += 1;
         if records == enough_records { stop_reading() } else { Ok(()) }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use mvr_data::{DatasetPackage, Error, Manifest, Note, PackageKind, Provenance, Result, TableRole, progress, spelling};
 use mvr_data_files::paths::in_order;
 use mvr_data_files::quoting::GivenQuoting;
@@ -33,7 +34,7 @@ pub fn import_collection(
 }
 
 /// Imports a collection as [`import_collection`] does. With `pdf`, each page of a PDF becomes an object.
-pub fn import_with_pages(
+pub(crate) fn import_with_pages(
     out: &Path,
     collection: &Collection,
     options: &ImportOptions,
@@ -49,10 +50,7 @@ pub fn import_with_pages(
     if folder_as.is_some() && !corpus.paths.iter().chain(&queries.paths).any(|path| path.is_dir()) {
         return Err(Error::unused_option("folder-as", "neither the corpus nor the queries are a folder"));
     }
-    let mut qrels_inputs = Vec::new();
-    for file in qrels {
-        qrels_inputs.extend(file.inputs(&notes)?);
-    }
+    let qrels_inputs = qrels.iter().map(|file| file.inputs(&notes)).flatten_ok().try_collect()?;
     let tables = [(TableRole::base(), corpus), (TableRole::query(), queries)].map(|(role, files)| ObjectSource {
         role,
         inputs: in_order(&files.paths).into_iter().map(Input::file).collect(),
@@ -81,7 +79,7 @@ pub(in crate::import) fn import(
     let topics = TopicNumbers::new(options.topic_numbers);
     if options.dry_run {
         for table in tables {
-            read_objects(table, &mut PreviewSink::new(notes), &topics, notes)?;
+            read_objects(table, &mut PreviewSink { notes, components: Vec::new() }, &topics, notes)?;
         }
         judgments.import(None, &topics)?;
         return finish_import(None, out, notes);

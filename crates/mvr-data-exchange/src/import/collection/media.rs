@@ -31,7 +31,7 @@ pub(super) fn read_files(
         let mut components = Vec::new();
         for file in same_id {
             match pdf {
-                Some(pdf) if is_pdf(&file.path) => pdf.read(&file.path, &file.id, objects, notes)?,
+                Some(pdf) if is_pdf(&file.path) => pdf.read(&file.path, &file.id, objects)?,
                 _ => components.push(file),
             }
         }

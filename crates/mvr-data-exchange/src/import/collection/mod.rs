@@ -1,12 +1,11 @@
 //! Corpora, queries and judgments in any of the usual layouts.
 //!
-//! Each path is a table or a folder (`folder`). `layout` tells a table's format, `columns` what each column holds, and
+//! Each path is a table or a folder (`folder`). `source` tells a table's format, `columns` what each column holds, and
 //! `rows` makes an object of each row. Objects go to a sink: the `writer`, or in a dry run the preview.
 
 mod columns;
 mod folder;
 mod job;
-mod layout;
 mod media;
 mod options;
 mod pdf;
@@ -19,7 +18,9 @@ mod tests;
 mod writer;
 
 pub(super) use job::import;
-pub use job::{import_collection, import_with_pages};
+pub use job::import_collection;
+pub(crate) use job::import_with_pages;
 pub use options::{Collection, FolderAs, ObjectFiles};
-pub use pdf::{Page, PdfPages, RenderPage};
+pub(crate) use pdf::PdfPages;
+pub use pdf::{Page, RenderPage};
 pub(super) use source::ObjectSource;

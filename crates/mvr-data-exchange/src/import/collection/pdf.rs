@@ -5,7 +5,6 @@ use std::path::Path;
 
 use mvr_data::error::InFile;
 use mvr_data::{Error, Result, progress, spelling};
-use mvr_data_files::Notes;
 use mvr_data_files::paths::extension;
 use mvr_data_files::record::Place;
 
@@ -23,7 +22,7 @@ pub struct Page {
 pub type RenderPage<'a> = &'a dyn Fn(&Path, usize, u32) -> Result<Option<Page>>;
 
 /// How PDFs are cut into pages.
-pub struct PdfPages<'a> {
+pub(crate) struct PdfPages<'a> {
     render: RenderPage<'a>,
     dpi: u32,
     has_read_any: Cell<bool>,
@@ -39,10 +38,10 @@ pub(super) fn hint() -> String {
 
 impl<'a> PdfPages<'a> {
     /// The default resolution. It gives an A4 page 1241 by 1754 pixels, which is more than most models take.
-    pub const DEFAULT_DPI: u32 = 150;
+    const DEFAULT_DPI: u32 = 150;
 
     /// Draws pages with `render`, at `dpi` dots per inch.
-    pub fn new(render: RenderPage<'a>, dpi: Option<u32>) -> Result<Self> {
+    pub(crate) fn new(render: RenderPage<'a>, dpi: Option<u32>) -> Result<Self> {
         if dpi == Some(0) {
             return Err(Error::invalid(format!("{} must be at least 1", spelling::option("dpi"))));
         }
@@ -50,7 +49,7 @@ impl<'a> PdfPages<'a> {
     }
 
     /// Adds the pages of the file at `path`, whose own ID is `file_id`.
-    pub(super) fn read(&self, path: &Path, file_id: &str, objects: &mut Objects<'_>, notes: &Notes) -> Result<()> {
+    pub(super) fn read(&self, path: &Path, file_id: &str, objects: &mut Objects<'_>) -> Result<()> {
         self.has_read_any.set(true);
         let mut pages = 0;
         while let Some(page) = (self.render)(path, pages, self.dpi).in_file(path)? {
@@ -61,7 +60,7 @@ impl<'a> PdfPages<'a> {
             objects.sink.add_bytes("image", "image", "image/png", &page.png);
             objects.sink.add_bytes("metadata", "metadata", "application/json", metadata.to_string().as_bytes());
             objects.end_object(&format!("{file_id}/{pages}"), path, Place::Whole)?;
-            if notes.has_shown_enough() {
+            if objects.notes.has_shown_enough() {
                 break;
             }
         }

@@ -29,7 +29,7 @@ pub(super) fn read_objects(
             let pdf = source.pdf.ok_or_else(|| Error::invalid(format!("is not a table; {}", pdf::hint())));
             let id = input.path.file_stem().unwrap_or_default().to_string_lossy();
             notes.show_file(&input.path, source.role, "a PDF");
-            pdf.in_file(&input.path)?.read(&input.path, &id, &mut objects, notes)?;
+            pdf.in_file(&input.path)?.read(&input.path, &id, &mut objects)?;
             continue;
         }
         let content = if input.is_folder() {
@@ -82,10 +82,8 @@ pub(super) fn read_objects(
 }
 
 fn doubt_queries_in_corpus(tables: &[Input]) -> Option<Notice> {
-    let mut strays = Tally::default();
-    for table in tables.iter().filter(|table| is_named_for_queries(&table.path)) {
-        strays.add(&table.path.to_string_lossy());
-    }
+    let paths = tables.iter().map(|table| &table.path);
+    let strays: Tally = paths.filter(|path| is_named_for_queries(path)).map(|path| path.to_string_lossy()).collect();
     // A corpus may consist of questions.
     let files = strays.describe("file").filter(|_| strays.count < tables.len())?;
     let [corpus, queries] = ["corpus", "queries"].map(spelling::option);

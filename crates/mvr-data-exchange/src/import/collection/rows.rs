@@ -96,17 +96,14 @@ impl<'a> ObjectRows<'a> {
         let source = self.source;
         let notes = self.notes;
         let path = &input.path;
+        let has_files = !source.files.file_columns.is_empty();
         input.read(|content| {
             let table = Table::open(content, path, source, notes)?;
             notes.show_file(path, source.role, table.form());
             let mut file = FileState {
                 path,
                 is_tagged: matches!(table, Table::Tagged(_)),
-                media_folder: if source.files.file_columns.is_empty() {
-                    None
-                } else {
-                    Some(MediaFolder::of_table(path)?)
-                },
+                media_folder: has_files.then(|| MediaFolder::of_table(path)).transpose()?,
                 mappings: MappingCache::default(),
                 found_columns: HashSet::new(),
                 first_columns: String::new(),

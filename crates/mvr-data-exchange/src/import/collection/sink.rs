@@ -26,8 +26,8 @@ pub(super) trait ObjectSink {
 pub(super) struct Objects<'a> {
     pub(super) role: TableRole,
     pub(super) sink: &'a mut dyn ObjectSink,
+    pub(super) notes: &'a Notes,
     topics: &'a TopicNumbers,
-    notes: &'a Notes,
     padded_ids: Tally,
     count: usize,
 }
@@ -61,14 +61,8 @@ impl<'a> Objects<'a> {
 
 /// Shows objects as they would be stored.
 pub(super) struct PreviewSink<'a> {
-    notes: &'a Notes,
-    components: Vec<String>,
-}
-
-impl<'a> PreviewSink<'a> {
-    pub(super) fn new(notes: &'a Notes) -> Self {
-        Self { notes, components: Vec::new() }
-    }
+    pub(super) notes: &'a Notes,
+    pub(super) components: Vec<String>,
 }
 
 impl ObjectSink for PreviewSink<'_> {

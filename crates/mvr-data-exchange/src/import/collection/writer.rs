@@ -24,7 +24,6 @@ struct Chunk {
     names: String,
     bytes: Vec<u8>,
     components: Vec<ChunkComponent>,
-    /// Each component's digest.
     digests: Vec<Digest>,
     objects: Vec<ChunkObject>,
 }

@@ -27,8 +27,8 @@ pub(super) fn dimension(array: &Array) -> Result<usize> {
 fn with_rows(
     array: &Array,
     rows: Range<usize>,
-    sink: &mut TableSink<'_, '_>,
-    take: impl FnOnce(Matrix<'_>, &mut TableSink<'_, '_>) -> Result<()>,
+    sink: &mut TableSink<'_>,
+    take: impl FnOnce(Matrix<'_>, &mut TableSink<'_>) -> Result<()>,
 ) -> Result<()> {
     let dimension = dimension(array)?;
     let dtype = sink.dtype_of(array)?;
@@ -36,7 +36,7 @@ fn with_rows(
 }
 
 /// Reads an array that is one object.
-pub(super) fn read_one(array: &Array, id: Option<&str>, sink: &mut TableSink<'_, '_>) -> Result<()> {
+pub(super) fn read_one(array: &Array, id: Option<&str>, sink: &mut TableSink<'_>) -> Result<()> {
     match array.shape[..] {
         [0] => sink.add(id, Matrix::new::<f32>(&[], 1)?, &array.path, Place::Whole),
         [rows, _] | [rows @ 1, _, _] => {
@@ -47,7 +47,7 @@ pub(super) fn read_one(array: &Array, id: Option<&str>, sink: &mut TableSink<'_,
 }
 
 /// Reads a 3-D array, and keeps every vector.
-pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_, '_>) -> Result<()> {
+pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_>) -> Result<()> {
     dimension(array)?;
     if array.shape.len() == 2 {
         return Err(array.error(format!(
@@ -66,7 +66,7 @@ pub(super) fn read_padded(array: &Array, sink: &mut TableSink<'_, '_>) -> Result
 }
 
 /// Cuts arrays into objects by `lengths`, which are known to fit them.
-pub(super) fn read_with_lengths(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) -> Result<()> {
+pub(super) fn read_with_lengths(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_>) -> Result<()> {
     if arrays[0].shape.len() == 2 {
         return read_flat(arrays, lengths, sink);
     }
@@ -86,7 +86,7 @@ fn padded_objects(arrays: &[Array]) -> impl Iterator<Item = (&Array, usize)> {
 }
 
 /// Cuts flat matrices into objects. An object may begin in one file and end in the next.
-fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) -> Result<()> {
+fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_>) -> Result<()> {
     let mut file = 0;
     let mut next_row = 0;
     for &length in lengths {
@@ -118,7 +118,7 @@ fn read_flat(arrays: &[Array], lengths: &[usize], sink: &mut TableSink<'_, '_>) 
     Ok(())
 }
 
-pub(super) fn read_masked(arrays: &[Array], masks: &[Array], sink: &mut TableSink<'_, '_>) -> Result<()> {
+pub(super) fn read_masked(arrays: &[Array], masks: &[Array], sink: &mut TableSink<'_>) -> Result<()> {
     if let Some(array) = arrays.iter().find(|array| array.shape.len() != 3) {
         return Err(array.error(format!("has the shape {:?}; a mask needs (objects, vectors, dimension)", array.shape)));
     }

@@ -1,17 +1,15 @@
 //! npz and safetensors files: one array an object, or one array of all with its lengths, offsets or mask.
 
 use std::collections::HashMap;
-use std::path::Path;
 
+use mvr_data::Result;
 use mvr_data::text::{listed, numeric_order, quoted};
-use mvr_data::{Error, Result};
 use mvr_data_files::arrays::Bundle;
 use mvr_data_files::lists::counts_in;
 use mvr_data_files::names::{describe_choices, plain};
 
 use super::arrays::{read_masked, read_one, read_padded, read_with_lengths};
 use super::lengths::{check_lengths, from_offsets};
-use super::options::option;
 use super::sink::TableSink;
 
 /// Keys that say what an array holds, and so are not an object's ID.
@@ -82,14 +80,9 @@ impl Members {
 }
 
 /// Reads a bundle's objects. `file_id` is the file's own name, if it lies in a folder.
-pub(super) fn read(
-    bundle: &mut Bundle,
-    path: &Path,
-    file_id: Option<&str>,
-    sink: &mut TableSink<'_, '_>,
-) -> Result<()> {
+pub(super) fn read(bundle: &mut Bundle, file_id: Option<&str>, sink: &mut TableSink<'_>) -> Result<()> {
     let members = Members::of(bundle);
-    sink.notes.show_file(path, sink.role, bundle.form());
+    sink.notes.show_file(&bundle.path, sink.role, bundle.form());
     sink.notes.show_choice(|| members.describe(&bundle.keys));
 
     let mut saved_ids = Vec::new();
@@ -110,7 +103,8 @@ pub(super) fn read(
     let objects_before = sink.ids.objects;
     let saved_count = saved_ids.len();
     match members.vectors[..] {
-        [only] if members.has_cut() || is_all_objects(bundle, only)? => {
+        // The only array holds all objects, and not just the one that its key names.
+        [only] if members.has_cut() || names_a_set(&bundle.keys[only]) || bundle.array(only)?.shape.len() == 3 => {
             sink.ids.saved_beside = saved_ids.into();
             read_single_array(bundle, only, &members, file_id, sink)?;
             sink.tokens.end_bundle()?;
@@ -119,26 +113,21 @@ pub(super) fn read(
             let keys = listed(&bundle.keys);
             let message =
                 format!("holds lengths, offsets or a mask, so it must hold one array of vectors; its keys are {keys}");
-            return Err(Error::invalid(message).in_file(path));
+            return Err(bundle.error(message));
         }
         [_, _, ..] if members.vectors.iter().all(|&at| names_a_set(&bundle.keys[at])) => {
             let keys = listed(&bundle.keys);
             let message =
                 format!("its keys {keys} name sets of vectors, not objects; save each set in a file of its own");
-            return Err(Error::invalid(message).in_file(path));
+            return Err(bundle.error(message));
         }
-        _ => read_array_each(bundle, path, members.vectors, saved_ids, sink)?,
+        _ => read_array_each(bundle, members.vectors, saved_ids, sink)?,
     }
     let objects = sink.ids.objects - objects_before;
     if saved_count > 0 && saved_count != objects {
-        return Err(Error::invalid(format!("has {saved_count} IDs, but there are {objects} objects")).in_file(path));
+        return Err(bundle.error(format!("has {saved_count} IDs, but there are {objects} objects")));
     }
     Ok(())
-}
-
-/// Whether a bundle's only array holds all objects, and not just the one that its key names.
-fn is_all_objects(bundle: &mut Bundle, at: usize) -> Result<bool> {
-    Ok(names_a_set(&bundle.keys[at]) || bundle.array(at)?.shape.len() == 3)
 }
 
 fn read_single_array(
@@ -146,7 +135,7 @@ fn read_single_array(
     at: usize,
     members: &Members,
     file_id: Option<&str>,
-    sink: &mut TableSink<'_, '_>,
+    sink: &mut TableSink<'_>,
 ) -> Result<()> {
     let arrays = [bundle.array(at)?];
     if let Some(at) = members.token_ids {
@@ -214,10 +203,9 @@ impl Keys {
 /// Reads one array for each object, and gives each the right ID.
 fn read_array_each(
     bundle: &mut Bundle,
-    path: &Path,
     mut arrays: Vec<usize>,
     saved_ids: Vec<String>,
-    sink: &mut TableSink<'_, '_>,
+    sink: &mut TableSink<'_>,
 ) -> Result<()> {
     let keys = bundle.keys.clone();
     let kind = Keys::of(&arrays.iter().map(|&at| keys[at].as_str()).collect::<Vec<_>>());
@@ -240,7 +228,12 @@ fn read_array_each(
         Keys::Names => bundle.keeps_saved_order(),
     };
     if !is_clear {
-        return Err(unknown_order(path, &keys[arrays[0]], sink));
+        return Err(bundle.error(format!(
+            "it is not clear in which order its arrays, such as {}, take the listed IDs; leave out {} or the array of \
+             IDs to take the keys as IDs, or save the arrays as arr_0, arr_1, … in the list's order",
+            quoted(&keys[arrays[0]]),
+            sink.ids.option
+        )));
     }
     if keys_are_the_ids {
         arrays.sort_by_key(position_of);
@@ -258,14 +251,4 @@ fn read_array_each(
         read_one(&bundle.array(at)?, own_id, sink)?;
     }
     Ok(())
-}
-
-fn unknown_order(path: &Path, key: &str, sink: &TableSink<'_, '_>) -> Error {
-    let message = format!(
-        "it is not clear in which order its arrays, such as {}, take the listed IDs; leave out {} or the array of IDs \
-         to take the keys as IDs, or save the arrays as arr_0, arr_1, … in the list's order",
-        quoted(key),
-        option(sink.role, "ids")
-    );
-    Error::invalid(message).in_file(path)
 }

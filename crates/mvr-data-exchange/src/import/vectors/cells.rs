@@ -118,11 +118,8 @@ impl Nesting {
             Self::ListOfLists => {
                 let nested = NestedVectors::of(cell)?;
                 let dimension = common_dimension(nested.dimensions.into_iter())?;
-                Ok(nested.values.map_or_else(RowVectors::empty, |(dtype, values)| RowVectors {
-                    values,
-                    dtype,
-                    dimension,
-                }))
+                let Some((dtype, values)) = nested.values else { return Ok(RowVectors::empty()) };
+                Ok(RowVectors { values, dtype, dimension })
             }
             Self::FixedTensor(dimension) => flat_vectors(cell, *dimension),
             Self::VariableTensor => {

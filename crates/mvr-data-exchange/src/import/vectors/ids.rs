@@ -14,8 +14,10 @@ use mvr_data_files::record::{Origins, Place};
 use super::options::option;
 use crate::import::checks::repeated_id;
 
+#[derive(Default)]
 pub(super) struct Ids {
-    role: TableRole,
+    /// The option that gives the list, as the user would write it.
+    pub(super) option: String,
     /// The list's IDs; or, without a list, those met so far.
     keys: KeyIndex,
     /// The position of each listed ID that is a file's name, by its stem. `None` where several share the stem.
@@ -52,20 +54,7 @@ fn stem(id: &str) -> &str {
 
 impl Ids {
     pub(super) fn new(list: Option<&Path>, role: TableRole) -> Result<Self> {
-        let mut ids = Self {
-            role,
-            keys: KeyIndex::default(),
-            stems: OnceCell::new(),
-            origins: Origins::default(),
-            list: list.map(Into::into),
-            saved_beside: VecDeque::new(),
-            padded: Tally::default(),
-            objects: 0,
-            are_numbered: false,
-            first_conflict: None,
-            has_unlisted_number: false,
-            renamed: Tally::default(),
-        };
+        let mut ids = Self { option: option(role, "ids"), list: list.map(Into::into), ..Self::default() };
         if let Some(path) = list {
             visit_ids(path, role, |place, id| ids.enter(path, place, id))?;
         }
@@ -125,7 +114,7 @@ impl Ids {
     /// A doubt if the list overrules the objects' own IDs. Nothing then shows that it is in their order.
     pub(super) fn doubt_renaming(&self) -> Option<Notice> {
         let evidence = format!("would rename {} in the order of its lines", self.renamed.describe("object")?);
-        let advice = format!("leave out {} to keep the vectors' own IDs", option(self.role, "ids"));
+        let advice = format!("leave out {} to keep the vectors' own IDs", self.option);
         Some(Notice::new(Doubt::IdsRenamed, format!("{evidence}; {advice}")).in_file(self.list.as_ref()?))
     }
 
@@ -195,7 +184,7 @@ impl Ids {
                  their own",
                 quoted(listed),
                 quoted(own),
-                option(self.role, "ids")
+                self.option
             ))
             .in_file(path)),
             _ => Ok(()),

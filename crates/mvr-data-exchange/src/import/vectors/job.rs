@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use mvr_data::checksum::verify_listed;
 use mvr_data::format::names::{holds_judgments, is_within};
 use mvr_data::index::KeyIndex;
@@ -35,19 +36,16 @@ pub fn import_vectors(out: impl AsRef<Path>, set: &VectorSet, options: &ImportOp
             |path: &str| holds_judgments(path) || TableRole::OBJECTS.iter().any(|role| is_within(path, role.name()));
         notes.extend(verify_listed(source.files(), is_read)?);
     }
-    let mut qrels = Vec::new();
-    for file in &set.qrels {
-        qrels.extend(file.inputs(&notes)?);
-    }
+    let qrels = set.qrels.iter().map(|file| file.inputs(&notes)).flatten_ok().try_collect()?;
     let judgments = JudgmentSources::new(judged.as_ref(), qrels, options, &notes)?;
     let topics = TopicNumbers::new(options.topic_numbers);
 
     let mut destination = Destination::new(out, set, options, judged.as_ref(), &notes)?;
     for (role, files) in tables {
         progress::begin("importing", "objects", None);
-        let mut sink = TableSink::new(&mut destination, role, files, &topics)?;
+        let mut sink = TableSink::new(destination, role, files, &topics)?;
         files.read(&mut sink)?;
-        sink.finish()?;
+        destination = sink.finish()?;
     }
     let package = destination.finish()?;
     if let (Some(source), Some(package)) = (&judged, &package) {

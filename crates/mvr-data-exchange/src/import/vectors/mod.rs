@@ -1,14 +1,13 @@
 //! Vectors from arrays, sets of arrays and tables.
 //!
-//! Each `file` goes to one of three readers: `arrays` cuts arrays into objects, `bundles` finds the arrays in npz and
-//! safetensors files, and `tables` reads a column. Each object then goes to the `sink`, which takes its ID from `ids`
-//! and its tokens from `tokens`, and stores it in the `destination`.
+//! `read` gives each file to one of three readers: `arrays` cuts arrays into objects, `bundles` finds the arrays in npz
+//! and safetensors files, and `tables` reads a column. Each object then goes to the `sink`, which takes its ID from
+//! `ids` and its tokens from `tokens`, and stores it in the `destination`.
 
 mod arrays;
 mod bundles;
 mod cells;
 mod destination;
-mod file;
 mod ids;
 mod job;
 mod lengths;

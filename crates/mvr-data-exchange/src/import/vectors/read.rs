@@ -3,15 +3,70 @@
 use std::path::PathBuf;
 
 use mvr_data::text::listed;
-use mvr_data::{Doubt, Error, Result, TableRole, spelling};
+use mvr_data::{Doubt, Error, ErrorKind, Result, TableRole, spelling};
+use mvr_data_files::lists::counts_in;
 use mvr_data_files::paths::{data_files_in, extension, in_order};
 use mvr_data_files::{Notes, Source};
 
-use super::file::VectorFile;
 use super::options::{VectorFiles, option};
 use super::sink::TableSink;
-use super::{arrays, lengths};
+use super::{arrays, bundles, lengths, tables};
 use crate::import::checks::{report_mixed_splits, require_present};
+
+/// Stems of file names that mean a piece of a larger matrix, and not an object.
+const SHARD_STEMS: [&str; 7] = ["embeddings", "embs", "vectors", "vecs", "shard", "part", "batch"];
+/// Words in the name of a list that goes with vectors, and the option that takes such a list.
+const LIST_WORDS: [(&str, &str); 4] =
+    [("doclens", "lengths"), ("lengths", "lengths"), ("offsets", "offsets"), ("ids", "ids")];
+
+struct VectorFile {
+    /// For a file in a folder, its path there without the extension.
+    id: Option<String>,
+    path: PathBuf,
+}
+
+impl VectorFile {
+    fn read(&self, sink: &mut TableSink<'_>) -> Result<()> {
+        let id = self.id.as_deref();
+        match Source::open(&self.path)? {
+            Source::Array(array) => {
+                sink.show_array(&array);
+                if array.shape.len() == 2 && (id.is_some() || sink.has_id_for_each_file) {
+                    arrays::read_one(&array, id, sink)
+                } else {
+                    arrays::read_padded(&array, sink)
+                }
+            }
+            Source::ArrayWithLengths { vectors, lengths } => {
+                sink.show_array(&vectors);
+                sink.notes.show_choice(|| "lengths: from the file's own header".into());
+                arrays::read_with_lengths(&[vectors], &counts_in(&lengths)?, sink)
+            }
+            Source::Bundle(mut bundle) => bundles::read(&mut bundle, id, sink),
+            table => tables::read(table, &self.path, sink),
+        }
+    }
+
+    /// Replaces the error from a file that lies among the vectors, and is named as one of their lists.
+    fn explain(&self, error: Error, role: TableRole) -> Error {
+        let words: Vec<_> = self.id.iter().flat_map(|id| id.split(|c: char| !c.is_alphabetic())).collect();
+        match LIST_WORDS.iter().find(|(word, _)| words.contains(word)) {
+            Some((_, list)) if error.kind() == ErrorKind::InvalidInput => Error::invalid(format!(
+                "cannot be read as vectors, and is named like a list; name the files of vectors with {}, and this one \
+                 with {}",
+                spelling::option(role.name()),
+                option(role, list)
+            ))
+            .in_file(&self.path),
+            _ => error,
+        }
+    }
+
+    fn is_named_as_shard(&self) -> bool {
+        let stem = self.id.as_deref().unwrap_or_default().trim_end_matches(|c: char| !c.is_alphabetic());
+        SHARD_STEMS.contains(&stem)
+    }
+}
 
 impl VectorFiles {
     /// The lists that cut arrays into objects, by their options' names.
@@ -46,7 +101,7 @@ impl VectorFiles {
         Ok(files)
     }
 
-    pub(super) fn read(&self, sink: &mut TableSink<'_, '_>) -> Result<()> {
+    pub(super) fn read(&self, sink: &mut TableSink<'_>) -> Result<()> {
         let mut files = self.list(sink.notes)?;
         let is_object_each = sink.ids.listed_count() == Some(files.len());
         sink.has_id_for_each_file = is_object_each;
@@ -87,7 +142,7 @@ impl VectorFiles {
     }
 
     /// Reads arrays that the list `cut` divides into objects.
-    fn read_cut_arrays(&self, files: &[VectorFile], cut: &str, sink: &mut TableSink<'_, '_>) -> Result<()> {
+    fn read_cut_arrays(&self, files: &[VectorFile], cut: &str, sink: &mut TableSink<'_>) -> Result<()> {
         let forms = format!("a plain array, since {} is given", option(sink.role, cut));
         let open = |path: &PathBuf| Source::open(path)?.into_array(path, &forms);
         let arrays = files.iter().map(|file| open(&file.path)).collect::<Result<Vec<_>>>()?;

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use arrow_schema::DataType;
 use mvr_data::numbers::{Dtype, widen};
 use mvr_data::text::{counted, quoted};
 use mvr_data::write::PaddingCheck;
@@ -11,7 +10,6 @@ use mvr_data::{
     Doubt, Error, Matrix, Note, Notice, Result, RuleCode, TableRole, Tokens, VectorDtypes, progress, spelling,
 };
 use mvr_data_files::arrays::Array;
-use mvr_data_files::quoting::GivenQuoting;
 use mvr_data_files::record::Place;
 use mvr_data_files::{Notes, Tally};
 
@@ -25,9 +23,9 @@ use crate::import::topics::TopicNumbers;
 /// How many of an object's values a preview shows.
 const SHOWN_VALUES: usize = 4;
 
-pub(super) struct TableSink<'d, 'a> {
-    destination: &'d mut Destination<'a>,
-    topics: &'d TopicNumbers,
+pub(super) struct TableSink<'a> {
+    pub(super) destination: Destination<'a>,
+    topics: &'a TopicNumbers,
     pub(super) notes: &'a Notes,
     pub(super) role: TableRole,
     pub(super) ids: Ids,
@@ -45,12 +43,12 @@ pub(super) struct TableSink<'d, 'a> {
     rounded_to_zeros: Tally,
 }
 
-impl<'d, 'a> TableSink<'d, 'a> {
+impl<'a> TableSink<'a> {
     pub(super) fn new(
-        destination: &'d mut Destination<'a>,
+        destination: Destination<'a>,
         role: TableRole,
         files: &VectorFiles,
-        topics: &'d TopicNumbers,
+        topics: &'a TopicNumbers,
     ) -> Result<Self> {
         let notes = destination.notes;
         let ids = Ids::new(files.ids.as_deref(), role)?;
@@ -73,15 +71,6 @@ impl<'d, 'a> TableSink<'d, 'a> {
             objects_with_zeros: Tally::default(),
             rounded_to_zeros: Tally::default(),
         })
-    }
-
-    /// The dtype to store, if that is decided yet.
-    pub(super) fn dtype(&self) -> Option<&DataType> {
-        self.destination.dtype()
-    }
-
-    pub(super) fn quoting(&self) -> &GivenQuoting {
-        &self.destination.quoting
     }
 
     pub(super) fn show_array(&self, array: &Array) {
@@ -168,16 +157,17 @@ impl<'d, 'a> TableSink<'d, 'a> {
         let mut values = Vec::new();
         widen(matrix.slice(0..1).bytes(), matrix.dtype(), &mut values);
         let shown: Vec<_> = values.iter().take(SHOWN_VALUES).map(|value| format!("{value:.4}")).collect();
-        let dtype = self.dtype().and_then(|dtype| VectorDtypes::name(dtype).ok()).unwrap_or_default();
+        let dtype = self.destination.dtype().and_then(|dtype| VectorDtypes::name(dtype).ok()).unwrap_or_default();
         let shape = format!("{} of dimension {}", counted(matrix.rows(), "vector"), matrix.dimension());
         format!("{}: {shape} as {dtype}, starting {}", quoted(id), shown.join(", "))
     }
 
-    pub(super) fn finish(self) -> Result<()> {
+    /// Hands the destination back, for the next table.
+    pub(super) fn finish(self) -> Result<Destination<'a>> {
         self.ids.finish()?;
         self.tokens.finish()?;
         self.notes.extend(self.notices());
-        Ok(())
+        Ok(self.destination)
     }
 
     /// The notes and doubts about the objects so far.
@@ -188,7 +178,7 @@ impl<'d, 'a> TableSink<'d, 'a> {
         notices.extend(self.ids.doubt_renaming());
         if self.ids.are_numbered {
             let has_judgments = !set.qrels.is_empty() || set.judgments_from.is_some();
-            notices.push(report_numbered_ids(role, &format!("{} gives them", option(role, "ids")), has_judgments));
+            notices.push(report_numbered_ids(role, &format!("{} gives them", self.ids.option), has_judgments));
         }
         if self.has_guessed_bfloat16 {
             let message = format!("{role} has values of NumPy's type <V2, which are read as bfloat16");

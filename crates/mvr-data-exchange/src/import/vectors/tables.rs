@@ -17,7 +17,6 @@ use mvr_data_files::table::{Table, TableKind, visit_by_id};
 use mvr_data_files::{Notes, Source, values};
 
 use super::cells::{Nesting, RowVectors, parse_vectors};
-use super::options::option;
 use super::padding::{self, Padding};
 use super::sink::TableSink;
 
@@ -43,13 +42,13 @@ impl TableKind for VectorTable {
 
     fn layout(&self, lines: &mut Lines<'_>, notes: &Notes) -> Result<Layout> {
         let dialects = [&[Dialect::Tabs][..], &Dialect::CSV].concat();
-        let is_header = |cells: &[Cell<'_>]| cells.iter().any(|cell| names::is_usual(VECTORS, cell));
+        let is_header = |cells: &[Cell<'_>]| names::has_usual_name(VECTORS, cells);
         let no_header = || Error::invalid(format!("is text with no column named vectors, but must be {FORMS}"));
-        Layout::find_header(lines, &dialects, is_header, notes)?.ok_or_else(no_header).in_file(lines.path())
+        Layout::find_header(lines, &dialects, is_header, notes)?.ok_or_else(no_header).in_file(&lines.path)
     }
 
     fn is_dictionary(&self, first: &FirstObject, _: &Path) -> bool {
-        !first.holds_plain_value && !first.keys.iter().any(|key| names::is_usual(VECTORS, key))
+        !first.holds_plain_value && !names::has_usual_name(VECTORS, &first.keys)
     }
 
     fn visit_dictionary(&self, json: &mut JsonStream<'_>, visit: Visit<'_>) -> Result<()> {
@@ -66,7 +65,7 @@ struct VectorColumns {
 
 impl VectorColumns {
     /// `holds_vectors` tells from a column's type or value whether it could be the vectors.
-    fn new(columns: &[&str], holds_vectors: impl Fn(usize) -> bool, sink: &TableSink<'_, '_>) -> Result<Self> {
+    fn new(columns: &[&str], holds_vectors: impl Fn(usize) -> bool, sink: &TableSink<'_>) -> Result<Self> {
         let mut candidates: Vec<_> = (0..columns.len()).filter(|&at| holds_vectors(at)).collect();
         let count = candidates.len();
         if count > 1 {
@@ -79,7 +78,7 @@ impl VectorColumns {
             );
             return Err(Error::invalid(format!("{message}. The columns are {}", listed(columns))));
         };
-        let advice = format!("give the IDs with {}", option(sink.role, "ids"));
+        let advice = format!("give the IDs with {}", sink.ids.option);
         let id = match names::find(names::ids(sink.role), columns, "the ID", &advice) {
             // Beside a list, the table's own IDs are only compared with it.
             Err(_) if sink.ids.listed_count().is_some() => None,
@@ -92,10 +91,10 @@ impl VectorColumns {
     }
 }
 
-pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>) -> Result<()> {
+pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_>) -> Result<()> {
     let notes = sink.notes;
     let table = match Table::open(source, path, &VectorTable, notes)? {
-        Table::Delimited(lines, layout) => Table::Delimited(lines, sink.quoting().apply(layout)),
+        Table::Delimited(lines, layout) => Table::Delimited(lines, sink.destination.quoting.apply(layout)),
         table => table,
     };
     notes.show_file(path, sink.role, table.form());
@@ -109,15 +108,15 @@ pub(super) fn read(source: Source<'_>, path: &Path, sink: &mut TableSink<'_, '_>
 }
 
 /// Reads a table whose vectors are written out as JSON.
-fn read_as_json(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
+fn read_as_json(table: Table<'_>, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_>) -> Result<()> {
     let notes = sink.notes;
     let mut mappings = MappingCache::default();
     table.visit(&VectorTable, notes, &mut |place, fields| {
         let holds_vectors = |at: usize| is_json_vectors(&fields[at]);
         let mapping = mappings.get(fields, |columns| VectorColumns::new(columns, holds_vectors, sink))?;
         let (name, value) = &fields[mapping.vectors];
-        let mut vectors =
-            parse_vectors(value, sink.dtype()).map_err(|error| error.within(format!("column {}", quoted(name))))?;
+        let mut vectors = parse_vectors(value, sink.destination.dtype())
+            .map_err(|error| error.within(format!("column {}", quoted(name))))?;
         if let Some(at) = mapping.padding {
             padding.remove(&fields[at].0, &fields[at].1, &mut vectors);
         }
@@ -131,7 +130,7 @@ fn add_row(
     vectors: &RowVectors,
     path: &Path,
     place: Place,
-    sink: &mut TableSink<'_, '_>,
+    sink: &mut TableSink<'_>,
 ) -> Result<()> {
     // A list of IDs replaces a column of IDs that cannot be read.
     let id = if sink.ids.listed_count().is_some() { id.unwrap_or(None) } else { id? };
@@ -144,31 +143,24 @@ fn is_json_vectors((name, value): &Field<'_>) -> bool {
     is_nested || (names::is_usual(VECTORS, name) && text.starts_with('['))
 }
 
-fn read_typed(table: &mut Columnar, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_, '_>) -> Result<()> {
+fn read_typed(table: &mut Columnar, path: &Path, padding: &mut Padding, sink: &mut TableSink<'_>) -> Result<()> {
     let schema = table.schema();
     let columns: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
     let mapping = VectorColumns::new(&columns, |at| Nesting::of(schema.field(at)).is_some(), sink).in_file(path)?;
     let nesting = Nesting::of(schema.field(mapping.vectors)).unwrap_or(Nesting::ListOfLists);
     let in_column = |at: usize, error: Error| error.within(format!("column {}", quoted(columns[at])));
-    let mut rows = 0;
-    while let Some(batch) = table.next_batch()? {
-        for row in 0..batch.num_rows() {
-            rows += 1;
-            let place = Place::Row(rows);
-            let cell = |at: usize| batch.column(at).slice(row, 1);
-            let blame = |error| place.blame(path, error);
-            let mut vectors =
-                nesting.vectors_in(&cell(mapping.vectors)).map_err(|error| blame(in_column(mapping.vectors, error)))?;
-            // A column that cannot be read as a mask or a length is something else of that name.
-            if let Some(at) = mapping.padding
-                && let Ok(value) = values::value(columns[at], batch.column(at), row)
-            {
-                padding.remove(columns[at], &value, &mut vectors);
-            }
-            let id_in =
-                |at| text_column(&cell(at)).map(|ids| ids.value(0).to_owned()).map_err(|error| in_column(at, error));
-            add_row(mapping.id.map(id_in).transpose(), &vectors, path, place, sink).map_err(blame)?;
+    table.visit_rows(|place, batch, row| {
+        let cell = |at: usize| batch.column(at).slice(row, 1);
+        let mut vectors =
+            nesting.vectors_in(&cell(mapping.vectors)).map_err(|error| in_column(mapping.vectors, error))?;
+        // A column that cannot be read as a mask or a length is something else of that name.
+        if let Some(at) = mapping.padding
+            && let Ok(value) = values::value(columns[at], batch.column(at), row)
+        {
+            padding.remove(columns[at], &value, &mut vectors);
         }
-    }
-    Ok(())
+        let id_in =
+            |at| text_column(&cell(at)).map(|ids| ids.value(0).to_owned()).map_err(|error| in_column(at, error));
+        add_row(mapping.id.map(id_in).transpose(), &vectors, path, place, sink)
+    })
 }

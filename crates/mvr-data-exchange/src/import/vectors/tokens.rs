@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_buffer::MutableBuffer;
+use itertools::Itertools;
 use mvr_data::error::InFile;
 use mvr_data::numbers::{Dtype, convert};
 use mvr_data::text::{counted, listed};
@@ -67,10 +68,7 @@ impl Entries {
             }
             notes.show_file(path, format!("{role} tokens"), counted(total - before, "entry"));
         }
-        let chunks = paths.into_iter().flat_map(move |path| match read(&path) {
-            Ok(chunks) => chunks,
-            Err(error) => Box::new(std::iter::once(Err(error))),
-        });
+        let chunks = paths.into_iter().map(move |path| read(&path)).flatten_ok().map(|chunk| chunk?);
         Ok(Some(Self::new(first, total, Box::new(chunks))))
     }
 
