@@ -83,7 +83,8 @@ impl Eval {
                 "give judgments and a run",
             ))
         };
-        let run = run.ok_or_else(usage)?;
+        // Flags between the paths let the parser take more than two.
+        let run = run.filter(|_| self.paths.is_empty()).ok_or_else(usage)?;
         let run_options = RunOptions { columns: self.run_columns, split: self.split.clone(), ..RunOptions::default() };
         let path = run.place("the run");
         let read_run = || -> Result<_> {
