@@ -57,7 +57,7 @@ def import_beir(
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
         quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
@@ -133,7 +133,7 @@ def import_collection(
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
         quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
@@ -222,7 +222,7 @@ def import_vectors(
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
         quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
@@ -273,7 +273,7 @@ def import_hub(
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
         quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
@@ -321,7 +321,7 @@ def import_ir_datasets(
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         topic_numbers: Reduce query IDs to their number, in queries and judgments: 051 and MB051 become 51.
         quoting: Whether the cells of TSV files are quoted as in CSV: none or csv.
         strict: Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments
@@ -587,7 +587,9 @@ def validate(package: Package, detail: bool = False, against: Package | None = N
 def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
     """Summarise a package: its model, counts and digest (checksum).
 
-    It does not verify the package.
+    It does not verify the package. `mvrdata checksum` does.
+
+    It returns the dictionary that `mvrdata inspect --json` prints.
 
     Args:
         package: The package: a folder or an address.
@@ -599,7 +601,10 @@ def inspect(package: Package, stats: bool = False) -> dict[str, Any]:
 def diff(a: Package, b: Package) -> dict[str, Any]:
     """List what differs between the contents of two packages.
 
-    Compression, shard sizes and the order of rows make no difference.
+    Compression, shard sizes and the order of rows make no difference. The command exits with 0 if the contents are
+    the same, with 1 if they differ, and with 2 if a package is damaged or cannot be read.
+
+    It returns the dictionary that `mvrdata diff --json` prints.
 
     Args:
         a: The earlier package: a folder or an address.
@@ -694,14 +699,14 @@ def evaluate(
         split: Which split of the judgments to use, such as test. Needed if there are several.
         run_columns: What each column of the run is, in order: query, object, rank, score, distance, or - to skip it.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """
     return record(Evaluation, _native.call_command("evaluate", locals()))
 
 
 def compare(
-    judgments: Package | Run,
+    judgments: Package | Mapping[str, Mapping[str, int]],
     runs: Paths | Mapping[str, Run],
     measures: str | Iterable[str] | None = None,
     *,
@@ -718,6 +723,8 @@ def compare(
 ) -> Any:
     """Score several runs in one table, with significance tests.
 
+    It returns the dictionary that `mvrdata compare --json` prints, or with `format` the table's text.
+
     Args:
         judgments: A package, a qrels file or {query_id: {object_id: relevance}}.
         runs: Files, or {name: run}.
@@ -732,7 +739,7 @@ def compare(
         run_columns: What each column of your own runs is, in order: query, object, rank, score, distance, or - to
             skip it.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.
-        labels: Numbers for labels that are words, such as Exact=2,Irrelevant=0.
+        labels: Numbers for labels that are words, as {word: number}.
         format: text, csv, markdown or latex, to get the table as a string in place of a dictionary.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """

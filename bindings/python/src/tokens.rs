@@ -1,7 +1,6 @@
 //! Objects' tokens, from Python.
 
 use mvr_data::Tokens;
-use mvr_data::text::quoted;
 use mvr_data::write::tokens_of_column;
 use pyo3::prelude::*;
 
@@ -17,7 +16,7 @@ pub(crate) fn tokens_in(shaped: &Bound<'_, PyAny>, ids: &[String]) -> PyResult<V
         for column in columns?.try_iter()? {
             let batch = import_batch(&column?)?;
             let read = tokens_of_column(batch.schema_ref().field(0).name(), batch.column(0));
-            tokens.extend(read.map_err(|error| error.within(format!("object {}", quoted(id)))).or_raise()?);
+            tokens.extend(read.map_err(|error| error.in_object(id)).or_raise()?);
         }
         all.push(tokens);
     }

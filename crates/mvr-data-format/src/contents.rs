@@ -5,7 +5,7 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use crate::error::{Error, Result};
-use crate::side_table::{self, Files, Inventory, Parts, SideTable};
+use crate::side_table::{self, Files, Inventory, Sections, SideTable};
 use crate::{Manifest, PackageKind, TableEncoding, TableRole, inferred};
 
 /// What a package holds: each table's encoding, its side tables, and the features that a reader needs.
@@ -16,7 +16,7 @@ pub struct Contents {
     manifest: Manifest,
     inventory: Arc<dyn Inventory>,
     /// In the order of [`side_table::ALL`].
-    side_tables: Vec<OnceBox<Parts>>,
+    side_tables: Vec<OnceBox<Sections>>,
 }
 
 impl Contents {
@@ -41,13 +41,13 @@ impl Contents {
     }
 
     /// Whether the package has one of the side tables in [`side_table::ALL`], and for which shards it is current.
-    pub fn side_table(&self, table: &SideTable) -> Result<&Parts> {
+    pub fn side_table(&self, table: &SideTable) -> Result<&Sections> {
         let position = side_table::ALL.iter().position(|known| known.name == table.name);
         let position = position.ok_or_else(|| Error::invalid(format!("unknown side table {}", table.name)))?;
         let read = || match table.files {
-            Files::Standalone(path) => inferred::has_standalone(path, &*self.inventory).map(Parts::without_shards),
-            Files::PerShard { .. } if self.manifest.package_kind() == PackageKind::Raw => Ok(Parts::default()),
-            _ => Parts::read(table, &*self.inventory),
+            Files::Standalone(path) => inferred::has_standalone(path, &*self.inventory).map(Sections::without_shards),
+            Files::PerShard { .. } if self.manifest.package_kind() == PackageKind::Raw => Ok(Sections::default()),
+            _ => Sections::read(table, &*self.inventory),
         };
         self.side_tables[position].get_or_try_init(|| read().map(Box::new))
     }

@@ -72,7 +72,8 @@ impl Command for Checksum {
 request! {
     /// List what differs between the contents of two packages.
     ///
-    /// Compression, shard sizes and the order of rows make no difference.
+    /// Compression, shard sizes and the order of rows make no difference. The command exits with 0 if the contents are
+    /// the same, with 1 if they differ, and with 2 if a package is damaged or cannot be read.
     pub struct Diff {
         /// The earlier package: a folder or an address.
         #[option(positional)]
@@ -88,11 +89,7 @@ request! {
 
 impl Command for Diff {
     const NAME: &str = "diff";
-    const EXAMPLES: &[&str] = &[
-        "mvrdata diff scifact-v1 scifact-v2",
-        "# It exits with 0 if they are the same, with 1 if they differ, and with 2",
-        "# if one of them is damaged or cannot be read.",
-    ];
+    const EXAMPLES: &[&str] = &["mvrdata diff scifact-v1 scifact-v2"];
     type Report = Difference;
 
     fn run(self, _: &Host<'_>) -> Result<Self::Report> {

@@ -115,7 +115,9 @@ impl Eval {
         if let Some(package) = &package {
             self.options.absent_queries = absent_queries(package)?;
         }
-        let evaluation = evaluate(&qrels, &run, &self.options).in_file(&path)?;
+        // The errors of scoring say "the run", which is all that a table in memory is called.
+        let evaluation = evaluate(&qrels, &run, &self.options);
+        let evaluation = if path.exists() { evaluation.in_file(&path)? } else { evaluation? };
         if let Some(package) = &package {
             let notices = runs::check_against_package(&run, package)?;
             notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));

@@ -10,7 +10,7 @@ use crate::command::{Command, Host};
 request! {
     /// Summarise a package: its model, counts and digest (checksum).
     ///
-    /// It does not verify the package.
+    /// It does not verify the package. `mvrdata checksum` does.
     pub struct Inspect {
         /// The package: a folder or an address.
         #[option(positional, value_name = "PKG")]

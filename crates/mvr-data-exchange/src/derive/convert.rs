@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use mvr_data::error::InFile;
-use mvr_data::text::{listed, quoted};
+use mvr_data::text::listed;
 use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
@@ -73,7 +73,7 @@ pub fn convert(
                 if !keeps(id) {
                     return Ok(());
                 }
-                let in_object = |error: mvr_data::Error| error.within(format!("object {}", quoted(id)));
+                let in_object = |error: mvr_data::Error| error.in_object(id);
                 let converted = match &mut recoder {
                     Some(recoder) => recoder.recode(role, id, matrix, &tokens).map_err(in_object)?,
                     None => matrix,

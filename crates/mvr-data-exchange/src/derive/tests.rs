@@ -113,3 +113,24 @@ fn a_merge_that_replaces_keeps_the_last_of_each_object_and_judgment() {
     assert_eq!(labels("test"), [("a".into(), 2), ("b".into(), 4)].into());
     assert_eq!(labels("dev"), [("b".into(), 1)].into());
 }
+
+#[test]
+fn transforming_narrow_queries_does_not_round_wider_objects() {
+    use mvr_data::format::TableEncoding;
+    use mvr_data::numbers::{Dtype, Shape};
+    use mvr_data::{Manifest, Matrix, Vectors};
+
+    let folder = tempfile::tempdir().unwrap();
+    let encodings = [Dtype::F32, Dtype::F16].map(|dtype| TableEncoding::plain(Shape { dtype, dimension: 1 }));
+    let manifest = Manifest::embedded("mixed", 1, &DataType::Float32, "chamfer").unwrap().with_encodings(&encodings);
+    let package = DatasetPackage::create(folder.path().join("mixed"), manifest.unwrap(), Default::default()).unwrap();
+    for role in TableRole::OBJECTS {
+        package.table(role).append_vectors(&["a"], Vectors::Padded(Matrix::new(&[2049f32], 1).unwrap())).unwrap();
+    }
+    package.finish().unwrap();
+
+    let options = TransformOptions { roles: vec![TableRole::query()], ..Default::default() };
+    let report = transform(&package, folder.path().join("out"), &options, |vectors, out| out.push(vectors)).unwrap();
+    let base = DatasetPackage::open(report.path).unwrap().base_table();
+    assert_eq!(base.vectors("a").unwrap().as_slice::<f32>().unwrap(), [2049.0]);
+}

@@ -210,10 +210,16 @@ impl Output<'_> {
 
     /// Creates the package. `first` is what the function has made of `source`.
     fn create(&mut self, source: Matrix<'_>, first: Matrix<'_>) -> Result<DatasetPackage> {
-        let are_floats = source.dtype().is_float() && first.dtype().is_float();
+        // In format version 2 the tables may differ, and the one that the function leaves alone must not be rounded.
+        let mut own = source.dtype();
+        for role in TableRole::OBJECTS {
+            let decoded = self.reader.manifest().encoding(role)?.map(|encoding| encoding.decoded().dtype);
+            own = decoded.filter(|dtype| dtype.is_float() && dtype.width() > own.width()).unwrap_or(own);
+        }
+        let is_wider = own.is_float() && first.dtype().is_float() && first.dtype().width() > own.width();
         let dtype = match &self.options.dtype {
             Some(dtype) => Dtype::of(dtype)?,
-            None if are_floats && source.dtype().width() < first.dtype().width() => source.dtype(),
+            None if is_wider || first.dtype() == source.dtype() => own,
             None => first.dtype(),
         };
         if first.dtype() == Dtype::U8 && first.dimension() * 8 == source.dimension() {

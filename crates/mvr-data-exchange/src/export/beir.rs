@@ -5,7 +5,6 @@ use std::io::Write;
 use std::path::Path;
 
 use mvr_data::storage::writes;
-use mvr_data::text::quoted;
 use mvr_data::{DataReader, Doubt, Note, PackageKind, RawObject, Result, TableRole};
 use mvr_data_files::json::{self, Entries};
 use mvr_data_files::output::write_with;
@@ -29,8 +28,7 @@ pub(super) fn write(reader: &DataReader, folder: &Path, splits: &BTreeSet<String
     for (role, name) in TableRole::OBJECTS.into_iter().zip(["corpus.jsonl", "queries.jsonl"]) {
         write_with(&folder.join(name), |file| {
             visit_raw(reader, role, "exporting", |object| {
-                let line = json_line(&object, role, &mut losses)
-                    .map_err(|error| error.within(format!("object {}", quoted(&object.object_id))))?;
+                let line = json_line(&object, role, &mut losses).map_err(|error| error.in_object(&object.object_id))?;
                 Ok(writeln!(file, "{line}")?)
             })
         })?;

@@ -25,7 +25,7 @@ options! {
         #[option(name = "qrels_columns", value_name = "ROLES", kind = Kind::ColumnRoles)]
         pub columns: Option<String>,
         /// Numbers for labels that are words, such as Exact=2,Irrelevant=0.
-        #[option(value_name = "WORD=N,…")]
+        #[option(value_name = "WORD=N,…", python_help = "Numbers for labels that are words, as {word: number}.")]
         pub labels: BTreeMap<String, i16>,
     }
 }

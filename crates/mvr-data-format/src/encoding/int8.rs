@@ -18,12 +18,14 @@ pub(super) struct Int8 {
 
 fn scale_in(parameters: &Parameters) -> Result<f32> {
     let scale = parameters.get("scale").and_then(Value::as_f64).map(|scale| scale as f32);
-    scale.filter(|scale| scale.is_finite() && *scale > 0.0).ok_or_else(|| Error::invalid("int8 needs a scale above 0"))
+    scale
+        .filter(|scale| (scale * 128.0).is_finite() && *scale > 0.0)
+        .ok_or_else(|| Error::invalid("int8 needs a scale above 0, under which every code is finite in float32"))
 }
 
 impl Encoding for Int8 {
     fn traits() -> Traits {
-        Traits { encodes_queries: true, is_rounding: true, ..Traits::default() }
+        Traits { parameters: &["scale"], encodes_queries: true, is_rounding: true, ..Traits::default() }
     }
 
     fn layout(dimension: usize, parameters: &Parameters) -> Result<Layout> {

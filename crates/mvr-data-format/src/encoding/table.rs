@@ -10,6 +10,7 @@ use super::{Layout, Parameters, Quantization};
 use crate::VectorDtypes;
 use crate::error::{Error, Result};
 use crate::numbers::{Dtype, Shape};
+use crate::text::quoted;
 
 const PLAIN: &str = "plain";
 
@@ -31,6 +32,7 @@ impl TableEncoding {
 
     /// Quantised vectors of `dimension` values. It is an error if the encoding cannot use these parameters.
     pub fn quantized(quantization: Quantization, dimension: usize, parameters: Parameters) -> Result<Self> {
+        refuse_unknown(&parameters, quantization.traits().parameters)?;
         let layout = (quantization.layout)(dimension, &parameters)?;
         Ok(Self { quantization: Some(quantization), parameters, dimension, layout })
     }
@@ -44,6 +46,7 @@ impl TableEncoding {
         if name != PLAIN {
             return Self::quantized(name.parse()?, decoded.dimension, parameters);
         }
+        refuse_unknown(&parameters, &["dtype"])?;
         let Some(dtype) = parameters.get("dtype") else { return Ok(Self::plain(decoded)) };
         let dtype = Dtype::of(&VectorDtypes::parse(dtype.as_str().unwrap_or_default())?)?;
         Ok(Self::plain(Shape { dtype, ..decoded }))
@@ -87,6 +90,12 @@ impl TableEncoding {
     pub fn stores_values(&self) -> bool {
         self.quantization.is_none_or(|quantization| quantization.traits().is_rounding)
     }
+}
+
+/// A parameter may change what the codes stand for, so one that this release does not know is never ignored.
+fn refuse_unknown(parameters: &Parameters, known: &[&str]) -> Result<()> {
+    let unknown = parameters.keys().find(|key| !known.contains(&key.as_str()));
+    unknown.map_or(Ok(()), |key| Err(Error::invalid(format!("has the unknown parameter {}", quoted(key)))))
 }
 
 impl Serialize for TableEncoding {

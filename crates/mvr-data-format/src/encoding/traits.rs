@@ -52,9 +52,11 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
     }
 }
 
-/// What is true of an encoding whatever its parameters.
+/// What is true of an encoding for every table.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits {
+    /// The names of the encoding's parameters.
+    pub parameters: &'static [&'static str],
     /// Whether a conversion encodes `query` too, and not only `base`.
     pub encodes_queries: bool,
     /// Whether each code is one value, rounded. Then a vector of zero codes is zeros, and a conversion reports the

@@ -91,3 +91,15 @@ fn version_1_opens_though_it_cannot_be_decoded() {
         assert!(manifest.encoding(TableRole::base()).unwrap_err().message().contains(cause));
     }
 }
+
+#[test]
+fn an_unknown_parameter_or_a_scale_that_overflows_is_refused() {
+    for (table, entry, cause) in [
+        ("base", json!({"name": "int8", "scale": 0.5, "zero_point": 3}), "unknown parameter \"zero_point\""),
+        ("query", json!({"name": "plain", "scale": 0.5}), "unknown parameter \"scale\""),
+        ("base", json!({"name": "int8", "scale": 1e38}), "finite in float32"),
+    ] {
+        let error = edited(&format!("/vector/encodings/{table}"), entry).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}

@@ -20,9 +20,9 @@ pub struct SideTable {
     /// The command that builds it from the shards, if it holds no data of its own. Such a table describes every shard,
     /// is left behind by derived packages, and does not count in a comparison of packages.
     pub built_by: Option<&'static str>,
-    /// The note and the warning for a stale part, which readers do without. `None` if they cannot do without it.
+    /// The note and the warning for a stale section, which readers do without. `None` if they cannot do without it.
     pub stale: Option<(Note, RuleCode)>,
-    /// The rule that a current part breaks if it disagrees with its shard.
+    /// The rule that a current section breaks if it disagrees with its shard.
     pub invalid: RuleCode,
 }
 
@@ -36,7 +36,7 @@ pub enum Files {
         /// Checks a row of a batch, given the number of vectors that its object has.
         check_row: fn(&RecordBatch, usize, usize) -> Result<()>,
     },
-    /// `extras/NAME/TABLE.KIND.arrow` holds the parts of all the shards of a table.
+    /// `extras/NAME/TABLE.KIND.arrow` holds the sections of all the shards of a table.
     PerTable {
         /// The folders of shards that may have such files.
         folders: &'static [&'static str],
@@ -70,7 +70,7 @@ impl SideTable {
         }
     }
 
-    /// The file that holds a shard's part, in a side table with a file for each shard.
+    /// The file that holds a shard's section, in a side table with a file for each shard.
     pub fn shard_file(&self, shard: &str) -> String {
         format!("{}/{shard}", self.path())
     }
@@ -80,7 +80,7 @@ impl SideTable {
         format!("{}/{}.{kind}.arrow", self.path(), table_name(folder))
     }
 
-    /// The files that hold a shard's part.
+    /// The files that hold a shard's section.
     pub fn files_of(&self, shard: &str) -> Vec<String> {
         let Files::PerTable { kinds, .. } = self.files else { return vec![self.shard_file(shard)] };
         kinds.iter().map(|kind| self.table_file(folder_of(shard), kind)).collect()

@@ -14,7 +14,7 @@ use crate::error::{Note, Result, RuleCode};
 use crate::schema::required;
 use crate::{Tokens, item};
 
-/// What each vector stands for. A shard without a part has no tokens.
+/// What each vector stands for. A shard without a section has no tokens.
 pub const TOKENS: SideTable = SideTable {
     name: "tokens",
     files: Files::PerShard {

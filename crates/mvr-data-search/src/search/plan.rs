@@ -228,7 +228,7 @@ impl<'a> Search<'a> {
         if let Some(candidates) = self.scanner.candidates.as_ref().filter(|_| is_whole) {
             warnings.extend(self.check_candidates(candidates).in_file(self.scanner.package.root_path())?);
         }
-        let mut run = to_run(&self.query_ids(), top_ks)?;
+        let mut run = to_run(&self.query_ids(), top_ks).in_file(self.scanner.package.root_path())?;
         if self.scanner.candidates.is_some() {
             run.coverage = Some(Coverage::Reranked);
         } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {

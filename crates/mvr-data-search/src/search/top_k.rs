@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::sync::Mutex;
 
-use mvr_data::Result;
 use mvr_data::threads::locked;
+use mvr_data::{Error, Result, RuleCode};
 
 use crate::run::{Run, RunBuilder, rank_order};
 
@@ -85,7 +85,11 @@ impl TopK {
 pub(super) fn to_run(query_ids: &[&str], top_ks: Vec<TopK>) -> Result<Run> {
     let mut run = RunBuilder::default();
     for (query, top_k) in query_ids.iter().zip(top_ks) {
-        locked(&top_k.hits).iter().try_for_each(|hit| run.add(query, &hit.object_id, hit.score))?;
+        // Scores are never NaN here, so only an ID that the package has twice is refused.
+        let added = locked(&top_k.hits).iter().try_for_each(|hit| run.add(query, &hit.object_id, hit.score));
+        added.map_err(|error| {
+            Error::broken(RuleCode::IdDuplicate, format!("base repeats an ID, so the run {}", error.message()))
+        })?;
     }
     run.finish()
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use arrow_array::RecordBatch;
 use mvr_data::format::rows::{VectorColumn, object_ids};
 use mvr_data::shard::Shard;
-use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Matrix, Result, TableRole, progress};
 use rayon::prelude::*;
 
@@ -29,7 +28,7 @@ pub(super) struct Object<'a> {
 impl Object<'_> {
     /// Names this object and its shard in an error.
     pub(super) fn blame(&self, error: Error) -> Error {
-        error.within(format!("object {}", quoted(self.id))).in_file(self.batch.shard.path())
+        error.in_object(self.id).in_file(self.batch.shard.path())
     }
 }
 

@@ -63,7 +63,7 @@ fn stage_parts(root: &Path, folder: &Path, names: BTreeSet<&str>, verify: bool) 
     if verify {
         require_sound(&names, checksum::verify_each(folder, &names)?)?;
     }
-    let parts = require_sound(&names, names.iter().map(|name| open_part(&folder.join(name))))?;
+    let parts = require_sound(&names, names.iter().map(|name| open_section(&folder.join(name))))?;
     let manifest = parts.first().ok_or_else(|| Error::invalid("no part is named").in_file(root))?.manifest();
     if let Some(other) = parts.iter().find(|part| part.manifest() != manifest) {
         let message = format!("its manifest is not that of part {}", quoted(names[0]));
@@ -77,7 +77,7 @@ fn stage_parts(root: &Path, folder: &Path, names: BTreeSet<&str>, verify: bool) 
     Ok(package)
 }
 
-fn open_part(path: &Path) -> Result<DataReader> {
+fn open_section(path: &Path) -> Result<DataReader> {
     let part = DataReader::open(path)?;
     part.require_complete()?;
     if part.stored_digest()?.is_none() {

@@ -25,7 +25,7 @@ fn read_codebook(lists: &ShardLists, contents: &Contents, role: TableRole, schem
         return Err(Error::broken(RuleCode::FileMissing, message));
     }
     let parts = contents.side_table(&CODEBOOK)?;
-    let is_foreign = |shard: &&String| is_within(shard, role.name()) && parts.part_of(shard).is_none();
+    let is_foreign = |shard: &&String| is_within(shard, role.name()) && parts.section_of(shard).is_none();
     if let Some(shard) = lists.listed()?.keys().find(is_foreign) {
         return Err(Error::broken(CODEBOOK.invalid, format!("was not made for {shard}, so that cannot be decoded")));
     }

@@ -119,16 +119,20 @@ impl KeyedRows {
     ///
     /// The index may be wrong, so whoever reads the row calls [`Self::require_key`].
     pub(super) fn find(&self, key: &[u8]) -> Result<Option<(usize, PayloadExtent)>> {
-        if let Some(stored) = &self.stored
-            && let Some((row, entry)) = stored.find(key, &self.rows)?
-        {
-            return Ok(Some((row, entry.payload)));
-        }
+        let indexed = self.stored.as_ref().map(|stored| stored.find(key, &self.rows)).transpose()?.flatten();
         let number = match (self.table, key.try_into()) {
+            // Equal digests are equal payloads, so either row will do.
+            (KeyedTable::Packs, _) if indexed.is_some() => None,
             (KeyedTable::Packs, Ok(digest)) => self.unindexed_digests()?.find(digest),
             _ => self.unindexed_ids()?.find(key),
         };
-        Ok(number.and_then(|number| self.unindexed_row(number)).map(|row| (row, PayloadExtent::default())))
+        match (indexed, number) {
+            (Some(_), Some(_)) => Err(repeated_id(&String::from_utf8_lossy(key))),
+            (Some((row, entry)), None) => Ok(Some((row, entry.payload))),
+            (None, _) => {
+                Ok(number.and_then(|number| self.unindexed_row(number)).map(|row| (row, PayloadExtent::default())))
+            }
+        }
     }
 
     /// The row in the table that has this number among the rows of the unindexed shards.

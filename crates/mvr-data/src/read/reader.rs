@@ -12,7 +12,7 @@ use once_cell::race::OnceBox;
 use super::codebook::load_codec;
 use super::keyed_rows::KeyedRows;
 use super::shard_lists::{ShardLists, get_or_build};
-use super::{BatchReader, PartCursor, Table, payloads, read_manifest};
+use super::{BatchReader, SectionCursor, Table, payloads, read_manifest};
 use crate::checksum::{self, FileList, VerifyingStorage, digest_of, unsealed_note};
 use crate::error::{Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
@@ -323,20 +323,20 @@ impl DataReader {
         Ok(())
     }
 
-    /// A note if some part of a side table is stale, and readers do without it.
+    /// A note if some section of a side table is stale, and readers do without it.
     pub fn stale_warning(&self, table: &SideTable) -> Result<Option<Notice>> {
         let Some((note, _)) = table.stale else { return Ok(None) };
         let message = self.contents().side_table(table)?.describe_stale();
         Ok(message.map(|message| Notice::new(note, message).in_file(self.root_path())))
     }
 
-    /// Opens a shard's part of a side table that has a row for each object. `None` if it has no current part.
-    pub fn open_part(&self, table: &SideTable, shard: &str) -> Result<Option<PartCursor>> {
+    /// Opens a shard's section of a side table that has a row for each object. `None` if it has no current one.
+    pub fn open_section(&self, table: &SideTable, shard: &str) -> Result<Option<SectionCursor>> {
         let Files::PerShard { schema, check_row } = table.files else { return Ok(None) };
-        let Some(part) = self.contents().side_table(table)?.part_of(shard) else { return Ok(None) };
+        let Some(part) = self.contents().side_table(table)?.section_of(shard) else { return Ok(None) };
         let path = table.shard_file(part);
         self.lists().require_present([&path])?;
-        Ok(Some(PartCursor::new(Shard::open(self.files(), &path, &schema())?, check_row, table.invalid)))
+        Ok(Some(SectionCursor::new(Shard::open(self.files(), &path, &schema())?, check_row, table.invalid)))
     }
 
     /// Whether the package has an index that describes all its shards.

@@ -12,7 +12,7 @@ use super::shard_lists::get_or_build;
 use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::index::{KeyEntry, KeyedTable, StoredBatch, batches_schema, keys_schema, pages_schema};
 use crate::format::names::{is_within, shard_index};
-use crate::format::side_table::Parts;
+use crate::format::side_table::Sections;
 use crate::shard::Shard;
 use crate::spelling;
 use crate::storage::PackageFiles;
@@ -23,12 +23,12 @@ pub(super) struct StoredIndex {
     files: PackageFiles,
     table: KeyedTable,
     /// Each shard that the index describes, in order.
-    parts: Vec<Part>,
+    sections: Vec<Section>,
     keys: OnceBox<StoredKeys>,
 }
 
 #[derive(Debug)]
-struct Part {
+struct Section {
     rows: Range<usize>,
     /// The number that the shard has now. `None` if it has changed or gone.
     shard: Option<usize>,
@@ -96,35 +96,36 @@ impl StoredIndex {
         files: &PackageFiles,
         table: KeyedTable,
         shards: &[String],
-        current: &Parts,
+        current: &Sections,
     ) -> Result<(Self, IndexedBatches)> {
         let path = table.batches_file();
         let described = current.description().into_iter().flat_map(|description| description.shards.keys());
-        let part_count = described.filter(|shard| is_within(shard, table.folder())).count();
+        let section_count = described.filter(|shard| is_within(shard, table.folder())).count();
         let columns = read_only_batch(files, &path, &batches_schema())?;
-        let batches = StoredBatch::from_columns(&columns, part_count).in_file(files.full_name(&path))?;
+        let batches = StoredBatch::from_columns(&columns, section_count).in_file(files.full_name(&path))?;
 
-        let mut shard_of_part = vec![None; part_count];
+        let mut shard_of_section = vec![None; section_count];
         for (number, shard) in shards.iter().enumerate() {
-            let Some(name) = current.part_of(shard) else { continue };
-            let part = name.rsplit('/').next().and_then(shard_index).and_then(|at| shard_of_part.get_mut(at as usize));
-            *part.ok_or_else(|| invalid_index(files, &path))? = Some(number);
+            let Some(name) = current.section_of(shard) else { continue };
+            let section =
+                name.rsplit('/').next().and_then(shard_index).and_then(|at| shard_of_section.get_mut(at as usize));
+            *section.ok_or_else(|| invalid_index(files, &path))? = Some(number);
         }
         let mut indexed = vec![None; shards.len()];
-        let mut parts = Vec::new();
+        let mut sections = Vec::new();
         let mut later = &batches[..];
         let mut first_row = 0;
-        for (number, shard) in shard_of_part.into_iter().enumerate() {
+        for (number, shard) in shard_of_section.into_iter().enumerate() {
             let own;
             (own, later) = later.split_at(later.partition_point(|batch| batch.shard as usize == number));
             let end_row = first_row + own.iter().map(|batch| batch.rows as usize).sum::<usize>();
-            parts.push(Part { rows: first_row..end_row, shard });
+            sections.push(Section { rows: first_row..end_row, shard });
             first_row = end_row;
             if let Some(shard) = shard {
                 indexed[shard] = Some(own.to_vec());
             }
         }
-        Ok((Self { files: files.clone(), table, parts, keys: OnceBox::new() }, indexed))
+        Ok((Self { files: files.clone(), table, sections, keys: OnceBox::new() }, indexed))
     }
 
     pub(super) fn is_loaded(&self) -> bool {
@@ -136,12 +137,12 @@ impl StoredIndex {
         get_or_build(&self.keys, || StoredKeys::load(&self.files, self.table))
     }
 
-    /// The row that `key` has among `rows` now, and the index's entry. `None` unless a current part has the key.
+    /// The row that `key` has among `rows` now, and the index's entry. `None` unless a current section has the key.
     pub(super) fn find(&self, key: &[u8], rows: &RowFinder) -> Result<Option<(usize, KeyEntry)>> {
         let Some(entry) = self.keys()?.find(key)? else { return Ok(None) };
         let row = entry.row as usize;
-        let part = self.parts.get(self.parts.partition_point(|part| part.rows.end <= row));
-        let part = part.ok_or_else(|| invalid_index(&self.files, &self.table.keys_file()))?;
-        Ok(part.shard.map(|shard| (rows.rows_of_shard(shard).start + row - part.rows.start, entry)))
+        let section = self.sections.get(self.sections.partition_point(|section| section.rows.end <= row));
+        let section = section.ok_or_else(|| invalid_index(&self.files, &self.table.keys_file()))?;
+        Ok(section.shard.map(|shard| (rows.rows_of_shard(shard).start + row - section.rows.start, entry)))
     }
 }

@@ -3,7 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_schema::{Schema, SchemaRef};
 
-use super::{DataReader, PartCursor, Table};
+use super::{DataReader, SectionCursor, Table};
 use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, object_ids};
 use crate::format::side_table::tokens::{self, TOKENS, TokenRows, checked_tokens_at};
@@ -11,7 +11,7 @@ use crate::format::{TableRole, Tokens};
 use crate::numbers::Matrix;
 use crate::shard::Shard;
 
-fn next_tokens(cursor: &mut PartCursor, id: &str, vectors: usize) -> Result<Tokens> {
+fn next_tokens(cursor: &mut SectionCursor, id: &str, vectors: usize) -> Result<Tokens> {
     cursor.read_next(id, |batch, row| checked_tokens_at(batch, row, vectors))
 }
 
@@ -20,7 +20,7 @@ pub struct TokenReader<'a> {
     package: &'a DataReader,
     role: TableRole,
     /// The shard and the row in it that come next, and the cursor that reads them.
-    cursor: Option<((&'a str, usize), PartCursor)>,
+    cursor: Option<((&'a str, usize), SectionCursor)>,
 }
 
 impl<'a> TokenReader<'a> {
@@ -36,7 +36,7 @@ impl<'a> TokenReader<'a> {
         let mut cursor = match self.cursor.take() {
             Some((place, cursor)) if place == (shard, row) => cursor,
             _ => {
-                let Some(mut cursor) = self.package.open_part(&TOKENS, shard)? else { return Ok(None) };
+                let Some(mut cursor) = self.package.open_section(&TOKENS, shard)? else { return Ok(None) };
                 cursor.skip(row);
                 cursor
             }
@@ -55,7 +55,7 @@ fn visit_shard(
     mut visit: impl FnMut(&RecordBatch, Vec<Tokens>) -> Result<()>,
 ) -> Result<()> {
     let shard = Shard::open(package.files(), path, &package.manifest().table_schema(role))?;
-    let mut cursor = package.open_part(&TOKENS, path)?;
+    let mut cursor = package.open_section(&TOKENS, path)?;
     for batch in shard.batches() {
         let batch = batch?;
         let mut tokens = vec![Tokens::default(); batch.num_rows()];
@@ -67,7 +67,7 @@ fn visit_shard(
         }
         visit(&batch, tokens)?;
     }
-    cursor.map_or(Ok(()), PartCursor::finish)
+    cursor.map_or(Ok(()), SectionCursor::finish)
 }
 
 impl DataReader {

@@ -7,24 +7,24 @@ use crate::error::Result;
 use crate::format::index::{
     INDEX, KeyEntry, KeyedTable, StoredBatch, batches_schema, key_at, keys_schema, pages_schema,
 };
-use crate::format::side_table::Parts;
+use crate::format::side_table::Sections;
 use crate::progress;
 use crate::read::{DataReader, Survey, describe_batches, invalid_index, read_only_batch};
 use crate::shard::Shard;
 use crate::threads::on_all_cores;
 
 pub(super) fn check_index(reader: &DataReader, findings: &mut Findings) -> Result<()> {
-    let parts = reader.contents().side_table(&INDEX)?;
-    for table in KeyedTable::ALL.into_iter().filter(|table| parts.covers_any_in(table.folder())) {
-        findings.recover(reader.files(), check_table(reader, table, parts))?;
+    let sections = reader.contents().side_table(&INDEX)?;
+    for table in KeyedTable::ALL.into_iter().filter(|table| sections.covers_any_in(table.folder())) {
+        findings.recover(reader.files(), check_table(reader, table, sections))?;
     }
     Ok(())
 }
 
-fn check_table(reader: &DataReader, table: KeyedTable, parts: &Parts) -> Result<()> {
+fn check_table(reader: &DataReader, table: KeyedTable, sections: &Sections) -> Result<()> {
     let files = reader.files();
     let survey = Survey::of(reader, table)?;
-    if !parts.is_unchanged_in(table.folder()) {
+    if !sections.is_unchanged_in(table.folder()) {
         // The files also describe shards that are gone, so only what lookups make of them can be checked.
         for number in 0..survey.key_count() {
             progress::check_cancelled()?;

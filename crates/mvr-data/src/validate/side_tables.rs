@@ -20,7 +20,7 @@ pub(super) fn check_side_tables(reader: &DataReader, detail: bool, findings: &mu
         }
         for role in TableRole::OBJECTS {
             for shard in reader.checked_shards(role)? {
-                findings.recover(reader.files(), check_part(reader, table, role, &shard))?;
+                findings.recover(reader.files(), check_section(reader, table, role, &shard))?;
             }
         }
     }
@@ -30,9 +30,9 @@ pub(super) fn check_side_tables(reader: &DataReader, detail: bool, findings: &mu
     if detail { check_index(reader, findings) } else { Ok(()) }
 }
 
-/// Reads a shard's part beside its objects, if the side table has a row for each.
-fn check_part(reader: &DataReader, table: &SideTable, role: TableRole, shard: &str) -> Result<()> {
-    let Some(mut cursor) = reader.open_part(table, shard)? else { return Ok(()) };
+/// Reads a shard's section beside its objects, if the side table has a row for each.
+fn check_section(reader: &DataReader, table: &SideTable, role: TableRole, shard: &str) -> Result<()> {
+    let Some(mut cursor) = reader.open_section(table, shard)? else { return Ok(()) };
     let shard = Shard::open(reader.files(), shard, &reader.manifest().table_schema(role))?;
     for batch in shard.batches() {
         let batch = batch?;

@@ -65,15 +65,15 @@ impl SideFiles {
         self.described.entry(table.description_file()).or_default().insert(shard.into());
     }
 
-    /// The path for a shard's part of a side table that has a file for each shard.
-    pub(super) fn reserve_part(&mut self, table: &SideTable, shard: String) -> Result<PathBuf> {
+    /// The path for a shard's section of a side table that has a file for each shard.
+    pub(super) fn reserve_section(&mut self, table: &SideTable, shard: String) -> Result<PathBuf> {
         self.describe(table, &shard);
         self.reserve(table.shard_file(&shard))
     }
 
-    /// Opens the file at [`Self::reserve_part`].
-    pub(super) fn create_part(&mut self, table: &SideTable, shard: String, schema: &SchemaRef) -> Result<OpenShard> {
-        OpenShard::create(self.reserve_part(table, shard)?, schema, self.options)
+    /// Opens the file at [`Self::reserve_section`].
+    pub(super) fn create_section(&mut self, table: &SideTable, shard: String, schema: &SchemaRef) -> Result<OpenShard> {
+        OpenShard::create(self.reserve_section(table, shard)?, schema, self.options)
     }
 
     /// Opens a new Arrow file at `path`, which is relative to the root.
@@ -85,7 +85,7 @@ impl SideFiles {
         self.codebooks.contains_key(&role)
     }
 
-    /// Writes each description, so that no reader takes a part for that of another shard. The shards must be closed.
+    /// Writes each description, so that no reader takes a section for that of another shard. The shards must be closed.
     pub(super) fn write_descriptions(&self, sealer: &mut Sealer) -> Result<()> {
         for (path, shards) in &self.described {
             let shards = Vec::from_iter(shards.iter().cloned());

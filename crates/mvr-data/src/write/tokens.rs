@@ -31,7 +31,7 @@ impl TokenStore {
         if bytes > 0 {
             let mut file = match self.file.take() {
                 Some(file) => file,
-                None => side_files.create_part(&TOKENS, table.last_shard(), &tokens::schema())?,
+                None => side_files.create_section(&TOKENS, table.last_shard(), &tokens::schema())?,
             };
             file.write(&rows.into_batch()?, bytes)?;
             self.file = Some(file);

@@ -11,7 +11,7 @@ mod lost_tables;
 mod many_shards;
 mod round_trip;
 mod shuffled_take;
-mod stale_parts;
+mod stale_sections;
 mod stored_index;
 mod tokens;
 mod verification;

@@ -57,8 +57,11 @@ pub(super) fn read_objects(
     if tables.is_empty()
         && let Some((what, _)) = source.named_columns().next()
     {
-        let reason =
-            if source.inputs.is_empty() { "no file is given" } else { "each file is an object, with no columns" };
+        let reason = if source.inputs.is_empty() {
+            format!("{} is not given", spelling::option("queries"))
+        } else {
+            "each file is an object, with no columns".into()
+        };
         return Err(Error::unused_option(&source.option_name(what), reason));
     }
     let is_from_folder = source.inputs.iter().any(Input::is_folder);

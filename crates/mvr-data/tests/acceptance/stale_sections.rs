@@ -1,4 +1,4 @@
-//! A changed shard makes only its own part of a side table stale.
+//! A changed shard makes only its own section of a side table stale.
 
 use std::collections::HashSet;
 use std::fs;
@@ -105,4 +105,13 @@ fn parts_follow_a_shard_that_is_renumbered() {
     let folder = tempfile::tempdir().unwrap();
     let root = edited(folder.path(), |root, _| fs::rename(shard(root, 2), shard(root, 0)).unwrap());
     assert_holds(&root, &[4, 5, 3], &[RuleCode::IndexStale, RuleCode::TokensStale]);
+}
+
+#[test]
+fn an_id_that_is_both_in_the_index_and_in_a_changed_shard_is_a_duplicate() {
+    let folder = tempfile::tempdir().unwrap();
+    let repeating = shard(&write(folder.path().join("repeating"), &[&[1, 6]]), 0);
+    let root = edited(folder.path(), |root, _| fs::rename(repeating, shard(root, 1)).unwrap());
+    let error = DataReader::open(root).unwrap().row_of(BASE, "1").unwrap_err();
+    assert_eq!(error.code(), Some(RuleCode::IdDuplicate));
 }

@@ -1,4 +1,4 @@
-//! Reads one shard's part of a side table that has a row for each object.
+//! Reads one shard's section of a side table that has a row for each object.
 
 use arrow_array::RecordBatch;
 
@@ -7,10 +7,10 @@ use crate::format::rows::object_ids;
 use crate::shard::Shard;
 use crate::text::quoted;
 
-/// Reads the rows of a part in order, and checks each against its object.
+/// Reads the rows of a section in order, and checks each against its object.
 ///
-/// [`DataReader::open_part`](super::DataReader::open_part) gives one.
-pub struct PartCursor {
+/// [`DataReader::open_section`](super::DataReader::open_section) gives one.
+pub struct SectionCursor {
     file: Shard,
     check_row: fn(&RecordBatch, usize, usize) -> Result<()>,
     invalid: RuleCode,
@@ -20,7 +20,7 @@ pub struct PartCursor {
     next_row: usize,
 }
 
-impl PartCursor {
+impl SectionCursor {
     pub(super) fn new(file: Shard, check_row: fn(&RecordBatch, usize, usize) -> Result<()>, invalid: RuleCode) -> Self {
         Self { file, check_row, invalid, batch: None, next_batch: 0, next_row: 0 }
     }

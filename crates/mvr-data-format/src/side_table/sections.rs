@@ -1,4 +1,4 @@
-//! A side table's description, and the one rule for which of its parts are current.
+//! A side table's description, and the one rule for which of its sections are current.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Debug;
@@ -58,17 +58,17 @@ impl Description {
 
 /// What a package has of one side table.
 #[derive(Debug, Default)]
-pub struct Parts {
+pub struct Sections {
     is_present: bool,
     description: Option<Description>,
-    /// Each shard with a current part, and the name under which that part was described.
+    /// Each shard with a current section, and the name under which that section was described.
     current: BTreeMap<String, String>,
-    /// The shards that lack a part which they should have, and the parts and files that fit no shard.
+    /// The shards that lack a section which they should have, and the sections and files that fit no shard.
     stale: BTreeSet<String>,
     warning: Option<String>,
 }
 
-impl Parts {
+impl Sections {
     pub(crate) fn without_shards(is_present: bool) -> Self {
         Self { is_present, ..Self::default() }
     }
@@ -76,28 +76,28 @@ impl Parts {
     pub(crate) fn read(table: &SideTable, inventory: &dyn Inventory) -> Result<Self> {
         let text = inventory.read_description(&table.description_file())?;
         let is_present = text.is_some() || inventory.listed()?.keys().any(|path| table.has_file(path));
-        let mut parts = Self::without_shards(is_present);
+        let mut sections = Self::without_shards(is_present);
         if !is_present {
-            return Ok(parts);
+            return Ok(sections);
         }
         let description = text.and_then(|text| serde_json::from_slice::<Description>(&text).ok());
-        parts.description = description.filter(|description| description.version == VERSION);
-        parts.match_shards(table, inventory)?;
+        sections.description = description.filter(|description| description.version == VERSION);
+        sections.match_shards(table, inventory)?;
 
         let path = table.path();
         let cure = table.built_by.map(|command| format!("; {} builds it again", spelling::command(command)));
-        let fault = if parts.description.is_none() {
+        let fault = if sections.description.is_none() {
             format!("{path} is not used, since its description is absent, damaged or from a later release")
-        } else if !parts.stale.is_empty() {
-            format!("{path} is out of date for {}, so it is not used there", listed(&parts.stale))
+        } else if !sections.stale.is_empty() {
+            format!("{path} is out of date: its sections for {} are stale or missing", listed(&sections.stale))
         } else {
-            return Ok(parts);
+            return Ok(sections);
         };
-        parts.warning = Some(fault + &cure.unwrap_or_default());
-        Ok(parts)
+        sections.warning = Some(fault + &cure.unwrap_or_default());
+        Ok(sections)
     }
 
-    /// Gives each shard the part that was described under its digest, if that part's files are in the package.
+    /// Gives each shard the section that was described under its digest, if that section's files are in the package.
     fn match_shards(&mut self, table: &SideTable, inventory: &dyn Inventory) -> Result<()> {
         let Some(Description { shards: described, .. }) = &self.description else { return Ok(()) };
         let listed = inventory.listed()?;
@@ -110,21 +110,21 @@ impl Parts {
         };
         for &folder in table.shard_folders() {
             for shard in inventory.expected_shards(folder)? {
-                let part = listed.get(&shard).map(hex::encode).and_then(|digest| match described.get(&shard) {
+                let section = listed.get(&shard).map(hex::encode).and_then(|digest| match described.get(&shard) {
                     Some(same) if *same == digest => Some(&shard),
                     _ => by_digest.get(&(folder, &*digest)).copied(),
                 });
-                match part.filter(|part| table.files_of(part).into_iter().all(&mut has_file)).cloned() {
-                    Some(part) => drop(self.current.insert(shard, part)),
+                match section.filter(|section| table.files_of(section).into_iter().all(&mut has_file)).cloned() {
+                    Some(section) => drop(self.current.insert(shard, section)),
                     None if table.built_by.is_some() => drop(self.stale.insert(shard)),
                     None => {}
                 }
             }
         }
         let used: BTreeSet<_> = self.current.values().collect();
-        self.stale.extend(described.keys().filter(|part| !used.contains(part)).cloned());
+        self.stale.extend(described.keys().filter(|section| !used.contains(section)).cloned());
         if let Files::PerShard { .. } = table.files {
-            let described_files: BTreeSet<_> = described.keys().map(|part| table.shard_file(part)).collect();
+            let described_files: BTreeSet<_> = described.keys().map(|section| table.shard_file(section)).collect();
             let is_stray = |path: &&String| table.has_arrow_file(path) && !described_files.contains(*path);
             self.stale.extend(listed.keys().filter(is_stray).cloned());
         }
@@ -136,7 +136,7 @@ impl Parts {
         self.is_present
     }
 
-    /// Whether the package has the side table, and no part of it is stale.
+    /// Whether the package has the side table, and no section of it is stale.
     pub fn is_current(&self) -> bool {
         self.is_present && self.warning.is_none()
     }
@@ -146,24 +146,24 @@ impl Parts {
         self.description.as_ref()
     }
 
-    /// The name under which a shard's current part was described. It is the shard's own, unless that was renumbered.
-    pub fn part_of(&self, shard: &str) -> Option<&str> {
+    /// The name under which a shard's current section was described. It is the shard's own, unless that was renumbered.
+    pub fn section_of(&self, shard: &str) -> Option<&str> {
         self.current.get(shard).map(String::as_str)
     }
 
-    /// Whether any shard in `folder` has a current part.
+    /// Whether any shard in `folder` has a current section.
     pub fn covers_any_in(&self, folder: &str) -> bool {
         self.current.keys().any(|shard| is_within(shard, folder))
     }
 
-    /// Whether every part for `folder` is current, under its shard's own name, and none is missing.
+    /// Whether every section for `folder` is current, under its shard's own name, and none is missing.
     pub fn is_unchanged_in(&self, folder: &str) -> bool {
         self.description.is_some()
             && !self.stale.iter().any(|shard| is_within(shard, folder))
-            && self.current.iter().all(|(shard, part)| shard == part || !is_within(shard, folder))
+            && self.current.iter().all(|(shard, section)| shard == section || !is_within(shard, folder))
     }
 
-    /// Says which parts are stale, if any are.
+    /// Says which sections are stale, if any are.
     pub fn describe_stale(&self) -> Option<&str> {
         self.warning.as_deref()
     }
