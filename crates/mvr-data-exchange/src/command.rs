@@ -10,7 +10,8 @@ use crate::import::{DumpDataset, RenderPage};
 /// A command's one definition. The request's fields give the parser, the help, Python's arguments and the defaults, and
 /// [`Self::run`] checks the rules between them.
 ///
-/// The first paragraph of the request's doc comment says what the command does. Help shows the others after the options.
+/// The first paragraph of the request's doc comment says what the command does. Help shows the others after the
+/// options.
 pub trait Command: Options {
     /// The words after `mvrdata`.
     const NAME: &str;

@@ -14,7 +14,7 @@ pub enum Spelling {
     PythonArguments,
 }
 
-/// It holds for the whole process, since a process has one front end and messages are made on any thread.
+/// The spelling holds for the whole process, since a process has one front end and messages are made on any thread.
 static IS_PYTHON: AtomicBool = AtomicBool::new(false);
 
 impl Spelling {

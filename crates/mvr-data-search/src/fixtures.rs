@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::{Run, RunBuilder};
 
-/// The same cases on every run.
+/// A configuration that gives the same cases on every run.
 pub(crate) fn seeded_cases(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Default::default() }
 }

@@ -1,7 +1,7 @@
 //! Exact MaxSim search over an Embedded package, and the measures that score a run.
 //!
-//! A search gives a [`Run`], which converts to and from an Arrow table. Results are ranked by score, and equal scores by
-//! ID descending as bytes, as trec_eval ranks them.
+//! A search gives a [`Run`], which converts to and from an Arrow table. Results are ranked by score, and equal scores
+//! by ID descending as bytes, as trec_eval ranks them.
 //!
 //! ```
 //! use mvr_data::{DataReader, DatasetPackage, Manifest, Matrix, Qrels, Vectors, arrow_schema::DataType};

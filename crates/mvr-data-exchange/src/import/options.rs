@@ -20,7 +20,10 @@ options! {
         pub topic_numbers: bool,
         /// Whether the cells of TSV files are quoted as in CSV. By default quotes are text, and a doubt if
         /// they look like CSV's.
-        #[option(value_name = "none|csv", python_help = "Whether the cells of TSV files are quoted as in CSV: none or csv.")]
+        #[option(
+            value_name = "none|csv",
+            python_help = "Whether the cells of TSV files are quoted as in CSV: none or csv."
+        )]
         pub quoting: Option<Quoting>,
         /// Fail on an empty object, a negative label or any judgment of an unknown ID. Otherwise such judgments are set
         /// aside, and still count.

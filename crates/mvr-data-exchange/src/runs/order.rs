@@ -66,7 +66,8 @@ impl RowsAsRead {
     }
 }
 
-/// A doubt if the ranks and the scores do not give one order or, where there are no ranks, if the scores only get better.
+/// A doubt if the ranks and the scores do not give one order or, where there are no ranks, if the scores only get
+/// better.
 ///
 /// `rises_needed` is `None` if the user gave the columns' roles.
 pub(super) fn doubt_reversed(run: &RowsAsRead, rises_needed: Option<usize>) -> Option<Notice> {

@@ -11,8 +11,8 @@ use crate::run::{Coverage, Ranking, Run};
 
 /// Scores a run by the share of an exact run's top k that its own top k holds.
 ///
-/// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k. If it stops
-/// at k where a tie could change the result, the evaluation has a note. One that stops earlier is a doubt.
+/// Any object that ties with the exact run's k-th counts as found, so the exact run should be deeper than k. If it
+/// stops at k where a tie could change the result, the evaluation has a note. One that stops earlier is a doubt.
 pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<Evaluation> {
     let mut depths = Vec::new();
     for measure in options.measures_or(&["recall@10"])? {

@@ -26,7 +26,8 @@ pub enum Coverage {
 
 /// Each query's results, best first. No query lists an object twice, and no score is NaN.
 ///
-/// A [`RunBuilder`](super::RunBuilder) makes one. Each ID is stored once, and a result takes 12 bytes. Clones are cheap.
+/// A [`RunBuilder`](super::RunBuilder) makes one. Each ID is stored once, and a result takes 12 bytes. Clones are
+/// cheap.
 #[derive(Debug, Clone, Default)]
 pub struct Run {
     /// Numbered in the order of their first rows.

@@ -27,7 +27,8 @@ proptest! {
 
         let run = builder.finish().unwrap();
         let results = |ranking: Ranking<'_>| ranking.results().map(|(score, id)| (score as i8, id.into())).collect();
-        let found: BTreeMap<_, Vec<_>> = run.rankings().map(|(query, ranking)| (query.into(), results(ranking))).collect();
+        let found: BTreeMap<_, Vec<_>> =
+            run.rankings().map(|(query, ranking)| (query.into(), results(ranking))).collect();
         prop_assert_eq!(found, expected);
         prop_assert_eq!(run.num_rows(), seen.len());
     }

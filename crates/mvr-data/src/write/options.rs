@@ -17,7 +17,8 @@ options! {
         /// Store a Raw package's texts and media in a few large files, instead of one file each.
         #[option(heading = "Storage")]
         pub pack_payloads: bool,
-        /// The doubts in spite of which the package is written, whether the writer raises them or the job that feeds it.
+        /// The doubts in spite of which the package is written, whether the writer raises them or the job that feeds
+        /// it.
         pub allow: Allow,
     }
     rust_only {

@@ -8,15 +8,18 @@ options! {
     /// How a package is embedded.
     #[derive(Debug, Clone)]
     pub struct EmbedOptions {
-        /// A ColBERT, PyLate or ColPali checkpoint: its name on the Hugging Face Hub, or its folder. The manifest records
-        /// the name, and for a folder a hash of its weights.
-        #[option(value_name = "NAME", heading = "Model", required_flag, python_help = "What the manifest calls the model.")]
+        /// A ColBERT, PyLate or ColPali checkpoint: its name on the Hugging Face Hub, or its folder. The manifest
+        /// records the name, and for a folder a hash of its weights.
+        #[option(
+            value_name = "NAME", heading = "Model", required_flag,
+            python_help = "What the manifest calls the model."
+        )]
         pub model: Option<String>,
         /// Whatever else decides the vectors, for the manifest. Saved or reused work must have the same.
         #[option(python_only)]
         pub settings: Option<Map<String, Value>>,
-        /// An earlier Raw package and its Embedded one, of the same model and settings. Objects whose ID and content are
-        /// unchanged keep their vectors and tokens from there.
+        /// An earlier Raw package and its Embedded one, of the same model and settings. Objects whose ID and content
+        /// are unchanged keep their vectors and tokens from there.
         #[option(value_name = "OLD_RAW OLD_EMBEDDED")]
         pub reuse: Option<(DataReader, DataReader)>,
         /// The dtype to store, such as float16. By default the reused package's, or else the model's.
