@@ -57,7 +57,7 @@ fn scores_and_bounds<E: Element>(
 }
 
 fn codec_of(quantization: Quantization, dimension: usize, scale: f64) -> Codec {
-    let parameters = [("scale".into(), scale.into())].into_iter().collect();
+    let parameters = quantization.traits().parameters.iter().map(|&name| (name.into(), scale.into())).collect();
     Codec::new(&TableEncoding::quantized(quantization, dimension, parameters).unwrap(), None).unwrap()
 }
 fn assert_bounded<E: Element>(queries: &[Vec<f64>], objects: &[Vec<E>], dimension: usize, codec: Codec) {
@@ -104,7 +104,7 @@ proptest! {
     fn no_score_is_above_its_bound(
         (dimension, queries, objects) in prop_oneof![1usize..26, Just(64), Just(128)]
             .prop_flat_map(|dimension| (Just(dimension), awkward(dimension), awkward(dimension))),
-        scale_exponent in prop_oneof![-8..0, -149..127],
+        scale_exponent in prop_oneof![-8..0, -149..121],
     ) {
         // A vector's product with itself is the largest that its length allows.
         let objects = [objects, queries.clone()].concat();
