@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use mvr_data::shard::Shard;
 use mvr_data::storage::{MemoryStorage, PackageFiles};
-use mvr_data::{DatasetPackage, Manifest, TableRole, ValidateOptions, validate};
+use mvr_data::{DatasetPackage, LoadManifest, Manifest, TableRole, ValidateOptions, validate};
 
 static MANIFESTS: LazyLock<[Manifest; 4]> = LazyLock::new(|| {
     let frozen = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/frozen");
@@ -22,9 +22,9 @@ fn use_in_a_package(manifest: &Manifest, role: TableRole, shard: &[u8]) {
         assert!(error.message().contains("past the limit"), "{error}");
     }
     let table = DatasetPackage::open(scratch.path()).unwrap().table(role);
-    let _any_outcome = (table.len(), table.qrels(None));
+    let _ = (table.len(), table.qrels(None));
     for id in table.ids().unwrap_or_default().iter().take(8) {
-        let _any_outcome = (table.vectors(id), table.components(id), table.take([id]));
+        let _ = (table.vectors(id), table.components(id), table.take([id]));
     }
 }
 

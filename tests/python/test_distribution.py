@@ -15,6 +15,9 @@ def test_the_wheel_runs_the_readme_in_a_new_environment(tmp_path):
 
 def test_the_stubs_match_the_extension(tmp_path):
     arguments = ["mvr_data._native", "--concise", "--mypy-config-file", CHECKOUT / "pyproject.toml"]
+    # These aliases exist only for type checkers.
+    (tmp_path / "aliases").write_text("mvr_data._native.(Encoder|Package|Role)\n")
+    arguments += ["--allowlist", "aliases"]
     subprocess.run([sys.executable, "-m", "mypy.stubtest", *arguments], cwd=tmp_path, check=True)
 
 
