@@ -22,6 +22,7 @@ fn use_in_a_package(manifest: &Manifest, role: TableRole, shard: &[u8]) {
         assert!(error.message().contains("past the limit"), "{error}");
     }
     let table = DatasetPackage::open(scratch.path()).unwrap().table(role);
+    // Any result will do, as long as nothing panics.
     let _ = (table.len(), table.qrels(None));
     for id in table.ids().unwrap_or_default().iter().take(8) {
         let _ = (table.vectors(id), table.components(id), table.take([id]));

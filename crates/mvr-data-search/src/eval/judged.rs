@@ -170,5 +170,6 @@ mod tests {
     fn a_run_that_cannot_be_scored_is_refused() {
         let refusal = |run: &[(&str, &str, f64)]| mrr(&[("q", "a")], run, false).unwrap_err().to_string();
         assert!(refusal(&[("other", "a", 1.0)]).contains("no query in common"));
+        assert_eq!(refusal(&[]), "there is no query in the run");
     }
 }

@@ -37,6 +37,11 @@ pub(super) fn over_queries<Truth>(
     options: &EvalOptions,
     mut score: impl FnMut(&str, &Truth, Ranking<'_>) -> BTreeMap<Measure, f64>,
 ) -> Result<Evaluation> {
+    if let Some((empty, _)) =
+        [("the run", run.rankings().count()), (name, truths.len())].into_iter().find(|(_, queries)| *queries == 0)
+    {
+        return Err(Error::invalid(format!("there is no query in {empty}")));
+    }
     let mut unjudged: Vec<_> =
         run.rankings().map(|(query, _)| query).filter(|query| !truths.contains_key(*query)).collect();
     unjudged.sort_unstable();
