@@ -86,7 +86,7 @@ impl Eval {
         // Flags between the paths let the parser take more than two.
         let run = run.filter(|_| self.paths.is_empty()).ok_or_else(usage)?;
         let run_options = RunOptions { columns: self.run_columns, split: self.split.clone(), ..RunOptions::default() };
-        let path = run.place("the run");
+        let (path, is_file) = (run.place("the run"), matches!(run, RunInput::File(_)));
         let read_run = || -> Result<_> {
             let (run, notices) = run.read("the run", &RunOptions { allow: Allow::DEFERRED, ..run_options.clone() })?;
             notes.extend(notices);
@@ -117,7 +117,7 @@ impl Eval {
         }
         // The errors of scoring say "the run", which is all that a table in memory is called.
         let evaluation = evaluate(&qrels, &run, &self.options);
-        let evaluation = if path.exists() { evaluation.in_file(&path)? } else { evaluation? };
+        let evaluation = if is_file { evaluation.in_file(&path)? } else { evaluation? };
         if let Some(package) = &package {
             let notices = runs::check_against_package(&run, package)?;
             notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));

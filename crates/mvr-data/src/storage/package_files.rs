@@ -43,7 +43,7 @@ impl PackageFiles {
         Ok(Self::new(storage))
     }
 
-    /// These files as they are at their source. For a package on a server, nothing comes from the cache.
+    /// The files as their source has them now. For a package on a server, nothing comes from the cache.
     pub(crate) fn at_source(self) -> Result<Self> {
         Ok(self.bypassing_cache()?.map_or(self, Self))
     }

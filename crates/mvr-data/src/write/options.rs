@@ -53,7 +53,7 @@ impl WriterOptions {
         Self { allow, ..self }
     }
 
-    /// These options, with one more doubt allowed.
+    /// Adds a doubt to [`Self::allow`].
     pub fn allowing(self, doubt: Doubt) -> Self {
         self.with_allow(self.allow.with(doubt))
     }
