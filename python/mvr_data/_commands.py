@@ -509,7 +509,7 @@ def index(package: Package) -> Report:
 def pack(package: Package, archive: StrPath, compression_level: int = 3, validate: bool = True) -> Report:
     """Put a package into one archive file.
 
-    The same package always gives the same bytes.
+    Packing one package twice, at one level, gives identical archives.
 
     Args:
         package: The package: a folder or an address.

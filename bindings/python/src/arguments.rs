@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping, PyTuple};
 
 use crate::arrays::Array;
-use crate::call::call_python;
+use crate::call::{call_python, from_input};
 use crate::embed::encoder;
 use crate::runs::RunArg;
 use crate::source::Package;
@@ -68,17 +68,12 @@ fn values_of<'py>(parameter: &Parameter, value: Bound<'py, PyAny>) -> PyResult<V
     let values: Vec<_> = match value.cast::<PyMapping>() {
         _ if *count == Count::One || value.is_none() => vec![value],
         Ok(dictionary) if matches!(kind, Kind::QrelsFile | Kind::NamedRun) => dictionary.items()?.extract()?,
-        _ => input(&value, if is_unordered { "as_list" } else { "ordered_list" })?,
+        _ => from_input(&value, if is_unordered { "as_list" } else { "ordered_list" })?,
     };
     if *count == Count::Pair && values.len() != 2 {
         return Err(PyTypeError::new_err(format!("expected a pair: {}", parameter.value_name().replace(' ', " and "))));
     }
     Ok(values)
-}
-
-/// Passes a value through a function of `_inputs.py`.
-fn input<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>, function: &str) -> PyResult<T> {
-    call_python(value.py(), "_inputs", function, (value,))?.extract().map_err(Into::into)
 }
 
 fn text(text: impl Into<OsString>) -> Pending {
@@ -111,13 +106,13 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
         Kind::Path => text(path(value)?),
         Kind::Dtype => object(value.extract::<Dtype>()?.0),
         Kind::TableRole => object(value.extract::<Role>()?.0),
-        Kind::ColumnRoles => text(input::<Vec<String>>(value, "ordered_list")?.join(",")),
+        Kind::ColumnRoles => text(from_input::<Vec<String>>(value, "ordered_list")?.join(",")),
         Kind::Labels => match value.extract::<String>() {
             Ok(labels) => text(labels),
-            Err(_) => object(input::<BTreeMap<String, i16>>(value, "label_numbers")?),
+            Err(_) => object(from_input::<BTreeMap<String, i16>>(value, "label_numbers")?),
         },
         Kind::Device => text(value.str()?.extract::<String>()?),
-        Kind::Settings => text(input::<String>(value, "settings_json")?),
+        Kind::Settings => text(from_input::<String>(value, "settings_json")?),
         Kind::Package => object(value.extract::<Package>()?.0),
         Kind::OpenedPackage => {
             let Package(location) = value.extract()?;
@@ -133,7 +128,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             later(|caller| run.into_input(caller).map(Judgments::ExactRun))
         }
         Kind::Judgments if value.cast::<PyMapping>().is_ok() => {
-            object(Judgments::Given(input::<BTreeMap<_, _>>(value, "labels")?.into()))
+            object(Judgments::Given(from_input::<BTreeMap<_, _>>(value, "labels")?.into()))
         }
         Kind::Judgments => object(Judgments::At(value.extract::<Package>()?.0)),
         Kind::Run => {
@@ -145,7 +140,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             let run: RunArg = run.extract()?;
             later(|caller| Ok(NamedRun { name, run: run.into_input(caller)? }))
         }
-        Kind::Queries if input(value, "is_package")? => object(Queries::Package(value.extract::<Package>()?.0)),
+        Kind::Queries if from_input(value, "is_package")? => object(Queries::Package(value.extract::<Package>()?.0)),
         Kind::Queries => {
             let shaped = call_python(value.py(), "_arrays", "one_by_one", (value,))?;
             let arrays: Vec<Array> = shaped.getattr("arrays")?.extract()?;
@@ -158,7 +153,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             later(|caller| Ok(encoder(caller, encode)))
         }
         Kind::VectorFunction => {
-            let (name, function) = (input(value, "function_name")?, value.clone().unbind());
+            let (name, function) = (from_input(value, "function_name")?, value.clone().unbind());
             later(|caller| Ok(vector_function(caller, name, function)))
         }
     })

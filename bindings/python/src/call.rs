@@ -19,6 +19,11 @@ pub(crate) fn call_python<'py>(
     call(&import(py, &format!("mvr_data.{module}"))?.getattr(function)?, arguments)
 }
 
+/// Passes a value through a function of `_inputs.py`, and extracts the result.
+pub(crate) fn from_input<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>, function: &str) -> PyResult<T> {
+    call_python(value.py(), "_inputs", function, (value,))?.extract().map_err(Into::into)
+}
+
 /// Imports a module. The first time, that runs its code, and NumPy's or PyArrow's.
 pub(crate) fn import<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
     // With any names to import from it, `__import__` gives the module itself and not its package.

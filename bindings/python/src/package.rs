@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 
-use crate::call::call_python;
+use crate::call::{call_python, from_input};
 use crate::errors::OrRaise;
 use crate::manifest::{Manifest, ManifestOrPath, describe};
 use crate::opening::{name_to_reopen, open_reader, reading};
@@ -94,7 +94,7 @@ impl DatasetPackage {
     #[staticmethod]
     #[pyo3(signature = (root, names, *, verify=true))]
     fn commit_parts(py: Python<'_>, root: PathBuf, names: &Bound<'_, PyAny>, verify: bool) -> PyResult<Self> {
-        let names: Vec<String> = call_python(py, "_inputs", "id_list", (names,))?.extract()?;
+        let names: Vec<String> = from_input(names, "id_list")?;
         let commit = || {
             if verify {
                 mvr_data::DatasetPackage::commit_parts(root, &names)

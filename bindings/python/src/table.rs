@@ -12,7 +12,7 @@ use pyo3::types::PyCapsule;
 
 use crate::arrays::{Array, read_only_view};
 use crate::arrow::{Batches, to_schema, to_table};
-use crate::call::call_python;
+use crate::call::{call_python, from_input};
 use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
 use crate::opening::reading;
@@ -176,7 +176,7 @@ impl DataTable {
     /// A copy of the rows with these IDs, in this order, as a pyarrow.Table. `stored` is as for vectors().
     #[pyo3(signature = (ids, *, stored=false))]
     fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>, stored: bool) -> PyResult<Bound<'py, PyAny>> {
-        let ids: Vec<String> = call_python(py, "_inputs", "id_list", (ids,))?.extract()?;
+        let ids: Vec<String> = from_input(ids, "id_list")?;
         to_table(py, supervised(py, || if stored { self.table.take_stored(ids) } else { self.table.take(ids) })?)
     }
 
@@ -226,7 +226,7 @@ impl DataTable {
         lengths: Option<&Bound<'_, PyAny>>,
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<()> {
-        let ids: Vec<String> = call_python(py, "_inputs", "ordered_id_list", (ids,))?.extract()?;
+        let ids: Vec<String> = from_input(ids, "ordered_id_list")?;
         let shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?;
         let tokens = tokens_in(&shaped, &ids)?;
         let shaped: Shaped = shaped.extract()?;
@@ -249,7 +249,7 @@ impl DataTable {
     /// A str alone is the component "text". A list holds Components of another package, or dictionaries with
     /// "component_id", "content" and, to override what is recognised, "modality" and "media_type".
     fn append_object(&self, py: Python<'_>, id: &str, components: &Bound<'_, PyAny>) -> PyResult<()> {
-        let given: Vec<GivenComponent> = call_python(py, "_inputs", "component_list", (components,))?.extract()?;
+        let given: Vec<GivenComponent> = from_input(components, "component_list")?;
         let append = || {
             let components = given.iter().map(GivenComponent::to_component).collect::<Result<Vec<_>>>()?;
             self.table.append_object(id, &components)
@@ -268,7 +268,7 @@ impl DataTable {
         judgment_source: &str,
         pool_id: &str,
     ) -> PyResult<()> {
-        let qrels = Qrels::from(call_python(py, "_inputs", "labels", (qrels,))?.extract::<BTreeMap<_, _>>()?);
+        let qrels = Qrels::from(from_input::<BTreeMap<_, _>>(qrels, "labels")?);
         supervised(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
     }
 

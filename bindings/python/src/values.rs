@@ -6,7 +6,7 @@ use mvr_data::{Allow, VectorDtypes, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::call::{call, call_python, import};
+use crate::call::{call, from_input, import};
 use crate::errors::OrRaise;
 
 /// Converts to dictionaries, lists and numbers, in the shape of the command's JSON.
@@ -26,7 +26,7 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
             let dtype = DataType::from_pyarrow_bound(&value)?;
             return VectorDtypes::name(&dtype).map(|_| Self(dtype.clone())).or_raise();
         }
-        let name: String = call_python(value.py(), "_inputs", "dtype_name", (value,))?.extract()?;
+        let name: String = from_input(&value, "dtype_name")?;
         VectorDtypes::parse(&name).map(Self).or_raise()
     }
 }
@@ -51,7 +51,7 @@ impl<'py> FromPyObject<'_, 'py> for AllowArg {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let codes: Vec<String> = call_python(value.py(), "_inputs", "as_list", (value,))?.extract()?;
+        let codes: Vec<String> = from_input(&value, "as_list")?;
         Allow::parse(codes).map(Self).or_raise()
     }
 }

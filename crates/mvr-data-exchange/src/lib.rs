@@ -29,6 +29,7 @@ mod fixtures;
 mod import;
 mod index;
 mod judgments;
+mod publish;
 mod qrels;
 mod runs;
 

@@ -121,6 +121,7 @@ impl Command for Compare {
 /// Runs with their names, and the baseline's name.
 pub type NamedRuns = (Vec<(String, RunInput)>, Option<String>);
 
+/// Takes the names that the user gave the runs, or else names them by their files.
 fn name_runs(runs: Vec<NamedRun>, baseline: Option<PathBuf>) -> Result<NamedRuns> {
     let mut named = Vec::new();
     let mut paths = Vec::new();
@@ -134,14 +135,14 @@ fn name_runs(runs: Vec<NamedRun>, baseline: Option<PathBuf>) -> Result<NamedRuns
         }
     }
     match (named.is_empty(), paths.is_empty()) {
-        (true, _) => names_of_runs(paths, baseline),
+        (true, _) => name_run_files(paths, baseline),
         (false, true) => Ok((named, baseline.map(|name| name.to_string_lossy().into_owned()))),
         (false, false) => Err(Error::invalid("give a name to every run, or to none")),
     }
 }
 
 /// Names each file by the shortest end of its path that no other has. A baseline that is not among them goes first.
-pub fn names_of_runs(mut paths: Vec<PathBuf>, baseline: Option<PathBuf>) -> Result<NamedRuns> {
+pub fn name_run_files(mut paths: Vec<PathBuf>, baseline: Option<PathBuf>) -> Result<NamedRuns> {
     let is_same_file = |left: &Path, right: &Path| {
         left == right || left.canonicalize().is_ok_and(|left| right.canonicalize().is_ok_and(|right| left == right))
     };
@@ -175,7 +176,7 @@ mod tests {
 
     fn names(paths: &[&str], baseline: Option<&str>) -> (Vec<String>, Option<String>) {
         let (runs, baseline) =
-            names_of_runs(paths.iter().map(PathBuf::from).collect(), baseline.map(PathBuf::from)).unwrap();
+            name_run_files(paths.iter().map(PathBuf::from).collect(), baseline.map(PathBuf::from)).unwrap();
         (runs.into_iter().map(|(name, _)| name).collect(), baseline)
     }
 

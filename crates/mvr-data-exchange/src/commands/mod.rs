@@ -12,7 +12,7 @@ mod search;
 mod share;
 
 pub use check::{Checksum, Diff, Validate};
-pub use compare::{Compare, NamedRun, names_of_runs};
+pub use compare::{Compare, NamedRun, name_run_files};
 pub use derive::{Convert, Export, Merge, Transform, VectorFunction};
 pub use embed::Embed;
 pub use eval::Eval;

@@ -32,7 +32,7 @@ impl Command for Index {
 request! {
     /// Put a package into one archive file.
     ///
-    /// The same package always gives the same bytes.
+    /// Packing one package twice, at one level, gives identical archives.
     pub struct Pack {
         /// The package: a folder or an address.
         #[option(positional, value_name = "PKG")]

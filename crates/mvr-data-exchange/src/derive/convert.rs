@@ -15,7 +15,7 @@ use super::recode::Recoder;
 use super::sample::Sample;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
-use crate::import::publish;
+use crate::publish::publish;
 
 /// What only a conversion has to say.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]

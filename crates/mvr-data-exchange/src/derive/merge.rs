@@ -20,7 +20,8 @@ use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::transform::is_unidentified_step;
 use super::{visit_raw, visit_with_tokens};
 use crate::Report;
-use crate::import::{JudgmentSink, name_of, publish};
+use crate::import::{JudgmentSink, name_of};
+use crate::publish::publish;
 
 options! {
     /// How packages are joined.

@@ -19,7 +19,7 @@ use super::drift::{Drift, keeps_places};
 use super::embed::Encoded;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use crate::Report;
-use crate::import::publish;
+use crate::publish::publish;
 
 options! {
     /// Which vectors a function changes, and how they are stored.

@@ -22,6 +22,5 @@ pub use ir_datasets::{DumpDataset, Dumped};
 pub(crate) use judgments::JudgmentSink;
 pub use options::ImportOptions;
 pub(crate) use options::name_of;
-pub(crate) use report::publish;
 pub use report::{ImportReport, Imported};
 pub use vectors::{VectorFiles, VectorSet, import_vectors};

@@ -1,9 +1,11 @@
-//! How a job that writes a package ends, and the report of an import.
+//! The report of an import.
 
 use std::path::Path;
 
 use mvr_data::{DatasetPackage, Report, Result};
 use mvr_data_files::Notes;
+
+use crate::publish::publish;
 
 /// What an import wrote, or would write.
 pub type ImportReport = Report<Imported>;
@@ -18,12 +20,15 @@ pub struct Imported {
 
 /// Publishes the package, unless this is a dry run, and makes the report.
 pub(super) fn finish_import(package: Option<&DatasetPackage>, out: &Path, notes: &Notes) -> Result<ImportReport> {
-    let mut report = match package {
+    let report = match package {
         Some(package) => publish(package, out, notes)?,
-        None => Report::default(),
+        None => {
+            let mut nothing_written = Report::default();
+            nothing_written.path = out.into();
+            nothing_written.warnings = notes.settle()?;
+            nothing_written
+        }
     };
-    report.path = out.into();
-    report.warnings = notes.settle()?;
     Ok(report.with(Imported { preview: notes.preview() }))
 }
 
@@ -35,11 +40,4 @@ pub(super) fn with_folder_renamed(imported: Result<ImportReport>, folder: &Path,
     report.warnings = report.warnings.into_iter().map(|warning| warning.reworded(rename)).collect();
     report.details.preview = report.details.preview.as_deref().map(rename);
     Ok(report)
-}
-
-/// Publishes a new package, unless a doubt stands in the way, and describes it.
-pub(crate) fn publish(package: &DatasetPackage, path: &Path, notes: &Notes) -> Result<Report> {
-    let warnings = notes.settle()?;
-    package.finish()?;
-    Report::of(package.reader()?, path, warnings)
 }

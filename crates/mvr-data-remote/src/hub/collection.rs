@@ -54,7 +54,7 @@ impl HubCollection {
     }
 
     /// Downloads the files into a hidden folder beside `target`, gives that folder to `import`, and removes it.
-    /// The same call resumes an interrupted download.
+    /// If the download was interrupted, calling this again for the same `target` resumes it.
     pub fn download_for<T>(&self, target: &Path, import: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
         let Self { hub, tree, files, .. } = self;
         let all_files = files.corpus.iter().chain(&files.queries).chain(&files.judgments);

@@ -2,7 +2,7 @@
 
 use mvr_data::{DataReader, Error, Notice, Qrels, Result};
 use mvr_data_exchange::RunOptions;
-use mvr_data_exchange::commands::names_of_runs;
+use mvr_data_exchange::commands::name_run_files;
 
 use crate::ViewOptions;
 
@@ -24,7 +24,7 @@ impl Run {
         run_options.columns = options.run_columns.clone();
         run_options.split = options.split.clone();
         let mut runs = Vec::new();
-        for (name, input) in names_of_runs(options.runs.clone(), None)?.0 {
+        for (name, input) in name_run_files(options.runs.clone(), None)?.0 {
             let (results, of_run) = input.read_named(&name, &run_options, Some(package))?;
             notices.extend(of_run);
             runs.push(Self { name, results });

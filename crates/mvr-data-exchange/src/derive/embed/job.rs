@@ -25,7 +25,7 @@ use super::settings::{Comparison, Settings};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
-use crate::import::publish;
+use crate::publish::publish;
 
 /// A second pass embeds what was damaged during the first. A disk that damages that too is not worth a third.
 const MOST_PASSES: usize = 2;
