@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 
+import ir_measures
 import pytest
 import pytrec_eval
 
@@ -49,6 +50,11 @@ def test_random_runs_full_of_ties(seed):
     assert_as_pytrec_eval(
         qrels, run, mvr_data.evaluate(qrels, run, TREC_NAMES, min_relevance=level, allow="queries-missing"), level
     )
+    named = {name: name for name in ("RR@1", "RR@10", "Judged@5", "Judged@100")}
+    named |= {"RR": "mrr", "nDCG@10": "ndcg@10", "AP@10": "map@10", "R@10": "recall@10", "P@5": "p@5"}
+    expected = ir_measures.calc_aggregate(map(ir_measures.parse_measure, named), qrels, run)
+    found = mvr_data.evaluate(qrels, run, list(named), complete=True)
+    assert found.measures == pytest.approx({named[str(measure)]: value for measure, value in expected.items()})
 
 
 @ignoring_denominators

@@ -1,4 +1,4 @@
-//! The measures, each as trec_eval defines it.
+//! The measures, each as trec_eval defines it; and two that ir_measures defines in its own way.
 
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -18,12 +18,18 @@ enum Kind {
     Recall,
     #[strum(to_string = "p")]
     Precision,
-    #[strum(to_string = "mrr", serialize = "RR")]
     Mrr,
     #[strum(to_string = "map", serialize = "AP")]
     Map,
     Success,
+    #[strum(ascii_case_insensitive = false)]
     Judged,
+    /// ir_measures' `RR@k`, which breaks ties the other way.
+    #[strum(to_string = "RR")]
+    IrMeasuresRr,
+    /// ir_measures' `Judged@k`. It breaks ties so too, counts negative labels, and divides by the results that there are.
+    #[strum(to_string = "Judged", ascii_case_insensitive = false)]
+    IrMeasuresJudged,
 }
 
 /// trec_eval's names for measures with a depth, which follows after `_` or `.`.
@@ -32,7 +38,8 @@ const TREC_EVAL_NAMES: [(&str, &str); 5] =
 
 /// Splits a measure, in any of its spellings, into a name that [`Kind`] knows and its depth.
 fn name_and_depth(text: &str) -> (&str, Option<&str>) {
-    if text.eq_ignore_ascii_case("recip_rank") {
+    // Without a depth, ir_measures leaves RR to trec_eval.
+    if text.eq_ignore_ascii_case("recip_rank") || text.eq_ignore_ascii_case("RR") {
         return ("mrr", None);
     }
     if let Some((name, depth)) = text.rsplit_once(['_', '.'])
@@ -45,8 +52,8 @@ fn name_and_depth(text: &str) -> (&str, Option<&str>) {
 
 /// A measure, parsed from a name such as `ndcg@10`, `recall@100`, `p@5`, `mrr`, `map`, `success@5` or `judged@10`.
 ///
-/// ir_measures' names, such as `RR@10`, and trec_eval's, such as `ndcg_cut_10` or `P.5`, parse too. A measure always
-/// displays under the first kind of name.
+/// ir_measures' names, such as `nDCG@10`, and trec_eval's, such as `ndcg_cut_10` or `P.5`, parse too, and display as the
+/// first kind. Only `RR@k` and `Judged@k` are measures of their own, since ir_measures gives them other values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Measure {
     kind: Kind,
@@ -80,39 +87,51 @@ impl serde::Serialize for Measure {
 }
 
 /// One query's ranking, with each object replaced by its label.
-pub(super) struct LabelledRanking {
-    /// In rank order. `None` for an object that is unjudged or has a negative label.
+pub(super) struct LabelledRanking<'a> {
+    /// In rank order. `None` for an object that is unjudged.
     labels: Vec<Option<i16>>,
+    scores: &'a [f64],
     /// All the query's labels, highest first: the ideal ranking.
     ideal: Vec<Option<i16>>,
     min_relevance: i16,
 }
 
-impl LabelledRanking {
-    pub(super) fn new(labels: &Labels, hits: Ranking<'_>, min_relevance: i16) -> Self {
-        let usable = |label: i16| Some(label).filter(|label| *label >= 0);
-        let mut ideal: Vec<_> = labels.values().copied().map(usable).collect();
+impl<'a> LabelledRanking<'a> {
+    pub(super) fn new(labels: &Labels, hits: Ranking<'a>, min_relevance: i16) -> Self {
+        let mut ideal: Vec<_> = labels.values().copied().map(Some).collect();
         ideal.sort_unstable_by(|left, right| right.cmp(left));
         // By the run's numbers for its objects, so that no result's ID is compared.
         let mut judged: Vec<_> = labels.iter().filter_map(|(id, label)| Some((hits.number_of(id)?, label))).collect();
         judged.sort_unstable();
         let label_of = |object| judged.binary_search_by_key(object, |(number, _)| *number).ok().map(|at| judged[at].1);
-        let labels = hits.objects.iter().map(|object| label_of(object).and_then(usable)).collect();
-        Self { labels, ideal, min_relevance }
+        let labels = hits.objects.iter().map(label_of).collect();
+        Self { labels, scores: hits.scores, ideal, min_relevance }
+    }
+
+    /// The first labels if ties go by ID ascending, and not descending.
+    fn top_with_ties_reversed(&self, depth: usize) -> Vec<Option<i16>> {
+        let mut rest = &self.labels[..];
+        let ties = self.scores.chunk_by(|left, right| left == right).filter_map(|tied| rest.split_off(..tied.len()));
+        ties.flat_map(|tied| tied.iter().rev().copied()).take(depth).collect()
     }
 
     /// The ranks, from 1, of the relevant ones among `labels`.
     fn relevant_ranks(&self, labels: &[Option<i16>]) -> impl Iterator<Item = f64> {
-        let is_relevant = |label: &Option<i16>| label.is_some_and(|label| label >= self.min_relevance);
+        let is_relevant = |label: &Option<i16>| usable(label).is_some_and(|label| label >= self.min_relevance);
         labels.iter().zip(1u64..).filter(move |(label, _)| is_relevant(label)).map(|(_, rank)| rank as f64)
     }
+}
+
+/// A label, unless it is negative, which trec_eval takes for unjudged.
+fn usable(label: &Option<i16>) -> Option<i16> {
+    label.filter(|label| *label >= 0)
 }
 
 /// Discounted cumulative gain down to `depth`. The gain is the label itself.
 fn dcg(labels: &[Option<i16>], depth: usize) -> f64 {
     let mut sum = 0.0;
     for (label, rank) in labels.iter().take(depth).zip(1u64..) {
-        sum += f64::from(label.unwrap_or(0)) / (rank as f64 + 1.0).log2();
+        sum += f64::from(usable(label).unwrap_or(0)) / (rank as f64 + 1.0).log2();
     }
     sum
 }
@@ -140,7 +159,7 @@ impl Measure {
     }
 
     /// The measure's value for one query.
-    pub(super) fn value(self, ranking: &LabelledRanking) -> f64 {
+    pub(super) fn value(self, ranking: &LabelledRanking<'_>) -> f64 {
         let depth = self.depth.unwrap_or(usize::MAX);
         let top = &ranking.labels[..ranking.labels.len().min(depth)];
         let relevant_count = ranking.relevant_ranks(&ranking.ideal).count() as f64;
@@ -157,8 +176,14 @@ impl Measure {
             Kind::Success => f64::from(ranks.next().is_some()),
             Kind::Judged => {
                 // Ranks past the end of a short run count as judged.
-                let unjudged = top.iter().filter(|label| label.is_none()).count();
+                let unjudged = top.iter().filter(|label| usable(label).is_none()).count();
                 1.0 - unjudged as f64 / depth as f64
+            }
+            Kind::IrMeasuresRr => {
+                ranking.relevant_ranks(&ranking.top_with_ties_reversed(depth)).next().map_or(0.0, f64::recip)
+            }
+            Kind::IrMeasuresJudged => {
+                ratio(ranking.top_with_ties_reversed(depth).iter().flatten().count() as f64, top.len() as f64)
             }
         }
     }
@@ -219,6 +244,16 @@ mod tests {
     }
 
     #[test]
+    fn two_of_ir_measures_names_break_ties_the_other_way_and_count_every_label() {
+        check(1, &[("Judged@1", 0.0), ("Judged@5", 0.8), ("Judged@10", 0.8), ("RR@10", 0.5)]);
+        let run = crate::fixtures::run_of(&[("q", "top", 2.0), ("q", "a", 1.0), ("q", "b", 1.0), ("q", "c", 1.0)]);
+        let ranking = LabelledRanking::new(&[("a".to_owned(), 1)].into_iter().collect(), run.ranking("q").unwrap(), 1);
+        let values = ["RR@2", "mrr@4", "RR", "Judged@2", "judged@2"]
+            .map(|name| name.parse::<Measure>().unwrap().value(&ranking));
+        assert_eq!(values, [0.5, 0.25, 0.25, 0.5, 0.0]);
+    }
+
+    #[test]
     fn a_query_with_nothing_relevant_scores_zero() {
         for name in ["ndcg", "recall@5", "p@5", "mrr", "map", "success@5"] {
             assert_eq!(value(name, &[("a", 0), ("b", -2)], 1), 0.0, "{name}");
@@ -227,16 +262,15 @@ mod tests {
 
     #[test]
     fn other_tools_names_display_as_ours() {
-        let spellings: [(&str, &[&str]); 9] = [
+        let spellings: [(&str, &[&str]); 8] = [
             ("ndcg@10", &["nDCG@10", "ndcg_cut_10", "ndcg_cut.10"]),
             ("recall@100", &["R@100", "recall_100", "recall.100"]),
             ("p@5", &["P@5", "P_5", "P.5"]),
             ("mrr", &["RR", "recip_rank"]),
-            ("mrr@10", &["RR@10"]),
+            ("mrr@10", &["MRR@10"]),
             ("map", &["AP"]),
             ("map@100", &["AP@100", "map_cut_100"]),
             ("success@5", &["Success@5", "success_5"]),
-            ("judged@10", &["Judged@10"]),
         ];
         for (ours, others) in spellings {
             for other in others {
@@ -250,7 +284,19 @@ mod tests {
 
     #[test]
     fn names_display_as_they_parse() {
-        for name in ["ndcg", "ndcg@10", "recall@100", "p@5", "mrr", "mrr@10", "map", "success@5", "judged@10"] {
+        for name in [
+            "ndcg",
+            "ndcg@10",
+            "recall@100",
+            "p@5",
+            "mrr",
+            "mrr@10",
+            "map",
+            "success@5",
+            "judged@10",
+            "RR@10",
+            "Judged@10",
+        ] {
             assert_eq!(name.parse::<Measure>().unwrap().to_string(), name);
         }
         for name in ["", "recall", "p@0", "p@", "ndcg@-1", "ndcg@ten", "bpref"] {
