@@ -25,6 +25,7 @@ def _last_uri(rows: Any) -> str:
 
 def _write_with_python(corpus: Path, out: Path) -> None:
     schema = mvr_data.RawObjectSchema.make()
+    components_type: Any = schema.field(1).type
     out.mkdir()
     with (
         corpus.open() as lines,
@@ -36,9 +37,9 @@ def _write_with_python(corpus: Path, out: Path) -> None:
             digests = [hashlib.sha256(text).digest() for text in texts]
             uris = [f"assets/sha256/{name[:2]}/{name}" for name in map(bytes.hex, digests)]
             fields = [*(pa.repeat(word, len(texts)) for word in ("text", "text", "text/plain")), pa.array(uris)]
-            parts = pa.StructArray.from_arrays(fields, fields=list(schema.field(1).type.value_type))
+            parts = pa.StructArray.from_arrays(fields, fields=list(components_type.value_type))
             components = pa.ListArray.from_arrays(
-                pa.array(range(len(texts) + 1), pa.int32()), parts, type=schema.field(1).type
+                pa.array(range(len(texts) + 1), pa.int32()), parts, type=components_type
             )
             base.write_batch(
                 pa.record_batch(

@@ -8,6 +8,10 @@ on:
 permissions:
   contents: read
 
+# Each release of Rust brings new warnings, which the linters deny.
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
 jobs:
   test:
     strategy:
@@ -21,6 +25,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: make demo test
       - if: matrix.os == 'ubuntu-24.04'
         run: make test-browser lint
@@ -34,5 +39,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
       - run: make demo test-rust test-cpp wheel .venv/test.installed
       - run: .venv/bin/pytest tests/test_python_bindings.py tests/python/test_docs.py tests/python/test_search.py

@@ -5,7 +5,7 @@ import mvr_data
 
 
 def build(package: mvr_data.DatasetPackage, folder: str) -> lancedb.table.Table:
-    vectors = pa.list_(package.base_table.schema.field("vectors").type.value_type)  # it cannot search a large_list
+    vectors = pa.list_(package.base_table.schema.field("vectors").type.field(0).type)  # it cannot search a large_list
     rows = package.base_table.read_table().cast(pa.schema({"object_id": pa.string(), "vectors": vectors}))
     table = lancedb.connect(folder).create_table("base", rows)
     table.create_index(metric="cosine", vector_column_name="vectors", num_partitions=64)

@@ -50,7 +50,7 @@ def _checked(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
 
 
 def export_batch(batch: pa.RecordBatch) -> Any:
-    return batch.__arrow_c_array__()  # type: ignore[no-untyped-call]
+    return batch.__arrow_c_array__()
 
 
 class _Stream:

@@ -23,7 +23,7 @@ def _scan(table: _native.DataTable, stored: bool) -> _native.BatchReader:
 
 
 def _vector_type(scan: _native.BatchReader) -> Any:
-    return scan.schema.field("vectors").type.value_type
+    return scan.schema.field("vectors").type.field(0).type
 
 
 def _views(scan: _native.BatchReader) -> Iterator[tuple[Any, NDArray[Any], NDArray[Any]]]:
