@@ -20,11 +20,21 @@ def plain_bert(folder):
     return folder
 
 
-def text_model(folder, seed=0):
-    """A Sentence Transformers checkpoint with prompts."""
-    bert = plain_bert(folder.with_name("bert"))
+def plain_roberta(folder):
+    """It has 22 rows for positions, and a tokenizer that states no limit."""
+    plain_bert(folder)
+    config = transformers.RobertaConfig(vocab_size=200, pad_token_id=1, max_position_embeddings=22, **SIZES)
+    transformers.RobertaModel(config).save_pretrained(folder)
+    return folder
+
+
+def text_model(folder, seed=0, network=plain_bert, **options):
+    """A Sentence Transformers checkpoint, by default with prompts."""
+    base = network(folder.with_name("base"))
     torch.manual_seed(seed)
-    MultiVectorEncoder(str(bert), prompts={"query": "find: ", "document": "passage: "}).save(str(folder))
+    MultiVectorEncoder(str(base), **(options or {"prompts": {"query": "find: ", "document": "passage: "}})).save(
+        str(folder)
+    )
     return folder
 
 

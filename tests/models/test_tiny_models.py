@@ -1,12 +1,14 @@
 """Pictures, prompts, resuming and refusals, with checkpoints that the tests build."""
 
+import importlib.metadata
 import io
 
 import numpy as np
 import pytest
-from checkpoints import colpali, plain_bert, text_model
+from checkpoints import colpali, plain_bert, plain_roberta, text_model
 from PIL import Image
-from sentence_transformers import MultiVectorEncoder
+from sentence_transformers import MultiVectorEncoder, SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Dense
 
 import mvr_data
 from support import command, contents_in, pdf, raw, sentences, tokens_in, vectors_in, written
@@ -115,3 +117,51 @@ def test_a_checkpoint_without_a_projection_is_refused(tmp_path, out):
     source = raw(tmp_path / "raw", {"d": "tide"})
     assert "untrained projection" in command("embed", source, out, "--model", plain_bert(tmp_path / "b"), code=2).stderr
     assert list(out.parent.iterdir()) == []
+
+
+def test_a_single_vector_model_is_refused_though_it_has_a_projection(tmp_path, out):
+    model = SentenceTransformer(str(plain_bert(tmp_path / "bert")))
+    model.append(Dense(16, 8))
+    model.save(str(tmp_path / "single"))
+    source = raw(tmp_path / "raw", {"d": "tide"})
+    assert "single-vector" in command("embed", source, out, "--model", tmp_path / "single", code=2).stderr
+
+
+def test_colpali_gets_the_query_length_that_is_recorded(tmp_path, out):
+    checkpoint = colpali(tmp_path / "colpali")
+    source = raw(tmp_path / "raw", {"d": "tide"}, {"long": "low tide " * 20, "short": "moon"})
+    assert "adds 13 tokens" in command("embed", source, out, "--model", checkpoint, "--query-length", 9, code=2).stderr
+    command("embed", source, out, "--model", checkpoint, "--query-length", 16)
+    provenance = mvr_data.inspect(out)["provenance"]
+    assert (provenance["settings"]["query_length"], provenance["encoded"]["query"]["cut"]) == (16, 1)
+    library = MultiVectorEncoder(str(checkpoint))
+    for vectors, text in zip(vectors_in(out, "query").values(), ["low tide low", "moon"], strict=True):
+        np.testing.assert_allclose(vectors, library.encode_query([{"text": text}])[0], atol=1e-5)
+
+
+def test_an_adapter_is_loaded_with_what_the_extra_installs(tmp_path, out, model):
+    import peft
+
+    assert "peft ; extra == 'models'" in importlib.metadata.requires("mvr-data")
+    library = MultiVectorEncoder(str(model))
+    library.add_adapter(peft.LoraConfig(target_modules=["value"], init_lora_weights=False))
+    library.save(str(tmp_path / "adapter"))
+    command("embed", raw(tmp_path / "raw", {"d": "tide"}), out, "--model", tmp_path / "adapter")
+    np.testing.assert_allclose(vectors_in(out)["d"], library.encode_document("tide"), atol=1e-5)
+
+
+def test_an_empty_prompt_wins_over_the_default_one(tmp_path, out):
+    model = text_model(
+        tmp_path / "model", prompts={"query": "find: ", "passage": "passage: "}, default_prompt_name="query"
+    )
+    command("embed", raw(tmp_path / "raw", {"d": "tide"}), out, "--model", model)
+    assert mvr_data.inspect(out)["provenance"]["settings"]["prompts"] == {"query": "find: ", "document": ""}
+    np.testing.assert_allclose(vectors_in(out)["d"], MultiVectorEncoder(str(model)).encode_document("tide"), atol=1e-5)
+
+
+def test_roberta_takes_two_tokens_fewer_than_its_table_has_rows(tmp_path, out):
+    model = text_model(tmp_path / "model", network=plain_roberta)
+    embed = ["embed", raw(tmp_path / "raw", {"d": "tide " * 50}), out, "--model", model]
+    assert "at most 20 tokens" in command(*embed, "--document-length", 21, code=2).stderr
+    command(*embed)
+    assert len(vectors_in(out)["d"]) == mvr_data.inspect(out)["provenance"]["settings"]["document_length"] == 20

@@ -81,3 +81,15 @@ def test_a_stray_file_beside_the_pdfs_is_a_doubt(folder, out):
     written(folder / "to-do.txt", "scan the rest")
     with doubting("files-stray", "to-do.txt"):
         mvr_data.import_collection(out, folder, pdf_pages=True)
+
+
+def test_threads_import_and_preview_at_once(folder, tmp_path):
+    program = """
+import sys, mvr_data
+from concurrent.futures import ThreadPoolExecutor
+def work(number):
+    options = {"pdf_pages": True, "dry_run": number % 3 == 0, "data_name": "pages", "dpi": 300}
+    return mvr_data.import_collection(f"{sys.argv[2]}/{number}", sys.argv[1], **options).digest
+print(len(set(filter(None, ThreadPoolExecutor(6).map(work, range(60))))))
+"""
+    assert run_python(program, folder, tmp_path).stdout == "1\n"

@@ -54,6 +54,7 @@ def load(fields: dict[str, Any]) -> Model:
         for handler in logging.getLogger("transformers").handlers:
             handler.addFilter(_is_worth_showing)
         checkpoint = Checkpoint(request.name, request.revision)
+        checkpoint.require_many_vectors()
         try:
             backend = backend_class(request)
         except OSError as error:

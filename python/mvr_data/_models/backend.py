@@ -61,13 +61,25 @@ class Backend(ABC):
         """The prompts that Sentence Transformers would choose."""
         given = self.model.prompts
         default = given.get(self.model.default_prompt_name)
-        for_documents = [given[name] for name in ("document", "passage", "corpus") if given.get(name)]
-        return {"query": given.get("query") or default or "", "document": next(iter(for_documents), default or "")}
+
+        def first_of(*names: str) -> str:
+            # A prompt that is empty still wins over the default one.
+            return next((given[name] for name in names if name in given), default) or ""
+
+        return {"query": first_of("query"), "document": first_of("document", "passage", "corpus")}
+
+    def _most_tokens(self) -> int | None:
+        """The number of tokens that the model has positions for."""
+        network = self.model[0].auto_model
+        rows: int | None = getattr(network.config.get_text_config(), "max_position_embeddings", None)
+        table = getattr(getattr(network, "embeddings", None), "position_embeddings", None)
+        # RoBERTa and its kin start their positions after the row for padding.
+        padding_row = getattr(table, "padding_idx", None)
+        return rows if rows is None or padding_row is None else rows - padding_row - 1
 
     def _check_lengths(self, request: Request) -> None:
         """Refuses a length beyond the model's positions. The model would fail later, and without saying why."""
-        config = self.model[0].auto_model.config.get_text_config()
-        most = getattr(config, "max_position_embeddings", None)
+        most = self._most_tokens()
         for flag, length in [("--document-length", request.document_length), ("--query-length", request.query_length)]:
             if length is not None and most is not None and length > most:
                 raise ValueError(f"{flag} is {length}, but {request.name} takes at most {most} tokens")

@@ -20,7 +20,7 @@ class Checkpoint:
         self._files: dict[str, Any] = {}
         # The commit that the revision stands for. A folder has none.
         self.commit: str | None = None
-        for file in ("config.json", "modules.json"):
+        for file in ("config.json", "adapter_config.json", "modules.json"):
             path = load_file_path(name, file, revision=revision)
             if path is None:
                 continue
@@ -29,12 +29,22 @@ class Checkpoint:
                 # The Hub's client keeps a file at snapshots/COMMIT/FILE.
                 self.commit = Path(path).parent.name
 
+    def _module_types(self) -> list[str]:
+        return [module["type"].rpartition(".")[2] for module in self._files.get("modules.json", [])]
+
+    def require_many_vectors(self) -> None:
+        """Refuses a checkpoint that pools a text into one vector. The libraries would drop that step, and go on."""
+        if "Pooling" in self._module_types():
+            raise ValueError(
+                f"{self._name} is a single-vector model: it was trained for the vector that it pools from its tokens, "
+                "and not for theirs; use a ColBERT, PyLate or ColPali model"
+            )
+
     def require_trained_projection(self, model: Any) -> None:
         """Refuses a checkpoint without a projection. The libraries would give it a new random one at each load."""
         has_projection = any(type(module).__name__ == "Dense" for module in model)
-        modules = [module["type"] for module in self._files.get("modules.json", [])]
         architectures = self._files.get("config.json", {}).get("architectures") or []
-        is_trained = "HF_ColBERT" in architectures or any(module.endswith(".Dense") for module in modules)
+        is_trained = "HF_ColBERT" in architectures or "Dense" in self._module_types()
         if has_projection and not is_trained:
             raise ValueError(
                 f"{self._name} is not a multi-vector checkpoint: it would get an untrained projection, whose vectors "

@@ -22,6 +22,9 @@ class MultiVectorBackend(Backend):
         self.reads_pictures = self.model.supports("image")
         self._check_lengths(request)
         self._set_lengths(request)
+        given: dict[Task, int | None] = {"query": request.query_length, "document": request.document_length}
+        # For each kind of text whose given length the library ignores, how many tokens of the text itself fit.
+        self._room = {task: self._room_if_ignored(task, length) for task, length in given.items() if length is not None}
         self._pooling = HierarchicalTokenPooling(request.pool_factor) if request.pool_factor > 1 else None
 
     def _set_lengths(self, request: Request) -> None:
@@ -37,16 +40,48 @@ class MultiVectorBackend(Backend):
         query_length = transformer.query_expansion["length"] if has_fixed_queries else transformer.query_length
         # A tokenizer without a limit says so with a huge number.
         longest = transformer.max_seq_length if (transformer.max_seq_length or 0) < 2**31 else None
+        if longest is not None and longest > (most := self._most_tokens() or longest):
+            longest = transformer.max_seq_length = most
         self.lengths = {"query": query_length or longest, "document": transformer.document_length or longest}
+
+    def _input_length(self, text: str, task: Task) -> int:
+        features = self.model.preprocess(self._as_inputs([text]), prompt=self.prompts[task], task=task)
+        return int(features["input_ids"].shape[1])
+
+    def _room_if_ignored(self, task: Task, length: int) -> int | None:
+        """How many of a text's tokens fit, if the library would not cut it at `length`, as for ColPali."""
+        applied = self._input_length("a " * (length + 1), task)
+        if applied == length:
+            return None
+        template = self._input_length("", task)
+        if applied < length:
+            raise ValueError(
+                f"--{task}-length is {length}, but this checkpoint's processor keeps only {applied} tokens"
+            )
+        if template >= length:
+            raise ValueError(f"--{task}-length is {length}, but this checkpoint adds {template} tokens to each text")
+        return length - template
+
+    def _cut(self, text: str, task: Task) -> str:
+        """A text's start that fits its length together with the template, whose padding a query needs."""
+        room, length = self._room.get(task), self.lengths[task]
+        if room is None or length is None:
+            return text
+        spans = self.model.tokenizer(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
+        # Within the template, a text may have a token more or fewer than alone.
+        ends = [len(text), *(end for _, end in reversed(spans[: room + 1]))]
+        return next((text[:end] for end in ends if self._input_length(text[:end], task) <= length), "")
+
+    def _as_inputs(self, items: list[Any]) -> list[Any]:
+        # Given a plain string that looks like a picture's path or address, the library would load that picture.
+        return [{"text": item} if self.reads_pictures and isinstance(item, str) else item for item in items]
 
     def _merges_vectors(self, task: Task) -> bool:
         steps = [*self.model, self._pooling]
         return any(isinstance(step, BaseTokenPooling) and step.applies_to(task) for step in steps)
 
     def encode(self, inputs: list[Any], task: Task) -> list[Output]:
-        if self.reads_pictures:
-            # Given a plain string that looks like a picture's path or address, the library would load that picture.
-            inputs = [{"text": item} if isinstance(item, str) else item for item in inputs]
+        inputs = self._as_inputs([self._cut(item, task) if isinstance(item, str) else item for item in inputs])
         encode = self.model.encode_query if task == "query" else self.model.encode_document
         results = encode(
             inputs,
