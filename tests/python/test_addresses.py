@@ -162,8 +162,8 @@ def test_a_changed_byte_is_named_and_never_kept(web, local, address, cache, out)
     flip_a_bit(web.folder / SHARD)
     for arguments in (["search", address, "-o", out], ["pull", address, out], ["checksum", address]):
         assert f"{web.url}/{SHARD}: has other bytes" in command(*arguments, code=1).stderr
-    assert list(out.parent.iterdir()) == []
-    assert (web.folder / SHARD).read_bytes() not in files_in(cache).values()
+    assert not out.exists()
+    assert (web.folder / SHARD).read_bytes() not in [*files_in(cache).values(), *files_in(out.parent).values()]
 
 
 @pytest.mark.parametrize("path", ["../escaped", "/tmp/escaped", "base/../../escaped", "a\\b", "C:/escaped"])

@@ -109,4 +109,6 @@ def test_https_needs_a_trusted_certificate_and_stays_https(cache, web, package, 
         trusting = {"SSL_CERT_FILE": str(certificate)}
         assert "certificate" in command("checksum", f"{site}/package", code=2).stderr
         assert command("checksum", f"{site}/package", env=trusting).stdout.strip() == package_digest(package)
+        bucket = {"AWS_ENDPOINT_URL": site, "AWS_CA_BUNDLE": str(certificate)}
+        assert command("checksum", "s3://package", env=bucket).stdout.strip() == package_digest(package)
         assert "plain connection" in command("checksum", f"{site}/moved", code=2, env=trusting).stderr

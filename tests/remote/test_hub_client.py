@@ -33,6 +33,22 @@ hub.upload_folder(repo_id="lab/toy", repo_type="dataset", folder_path=sys.argv[1
     assert files_in(out) == files_in(package)
 
 
+def test_the_client_takes_the_same_steps_through_a_pull_request(hub, client):
+    hub.add("lab/toy", {"README.md": b"# Mine"})
+    steps = """
+import huggingface_hub as hub
+place = {"repo_id": "lab/toy", "repo_type": "dataset"}
+request = hub.create_pull_request(title="Add a file", **place)
+hub.upload_file(path_or_fileobj=b"a", path_in_repo="a.txt", revision=request.git_reference, **place)
+print([found.status for found in hub.get_repo_discussions(discussion_status="open", **place)])
+hub.change_discussion_status(discussion_num=request.num, new_status="open", **place)
+hub.merge_pull_request(discussion_num=request.num, **place)
+print(hub.upload_file(path_or_fileobj=b"b", path_in_repo="b.txt", create_pr=True, **place).pr_num)
+"""
+    assert client(steps).split() == ["['draft']", "2"]
+    assert hub.repositories["lab/toy"].files == {"README.md": b"# Mine", "a.txt": b"a"}
+
+
 @pytest.mark.filterwarnings("ignore:.*files-unlisted")
 @pytest.mark.parametrize("into_a_folder", [False, True])
 def test_what_we_push_the_client_downloads_and_the_copy_verifies(client, package, tmp_path, out, into_a_folder):

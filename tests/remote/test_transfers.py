@@ -9,8 +9,6 @@ import mvr_data
 from servers.proxy import FAULTS
 from support import MVRDATA, collection, command, embedded, files_in, package_digest, raw, vectors_in, written
 
-WRITABLE = pytest.mark.parametrize("place", ["s3", "azure", "hub"], indirect=True)
-
 
 def real_vectors(data, root):
     flat = data / "nanofiqa-colbertv2" / "flat"
@@ -65,10 +63,11 @@ def test_through_a_proxy_that_fails_each_request_once(place, proxy, tmp_path, ou
         mvr_data.cache(clear=True)
         proxy.fail_each_request_once(fault)
         result = job()
-        assert proxy.faults_made > 3 or not proxy.exchanges
+        assert proxy.faults_made > 3
         return result
 
-    address = under_faults(lambda: place.publish(package))
+    # A web server gets its copy without a request.
+    address = place.publish(package) if place.kind == "web" else under_faults(lambda: place.publish(package))
     under_faults(lambda: mvr_data.pull(address, out))
     assert files_in(out) == files_in(package)
     found = under_faults(lambda: mvr_data.DatasetPackage.open(address).base_table.vectors("d299"))
@@ -91,8 +90,23 @@ def shards_moved(proxy, method):
     return [exchange.path for exchange in moved if exchange.path.endswith(".arrow") or len(exchange.path) == 65]
 
 
-@WRITABLE
-def test_a_push_killed_at_any_request_is_invisible_or_whole_and_resumes(place, proxy, tmp_path):
+@pytest.mark.parametrize("fault", ["cut", "503"])
+def test_a_push_in_batches_through_a_proxy_that_fails_each_request_once(hub, proxy, tmp_path, fault):
+    hub.most_files_in_commit = 5
+    package = collection(tmp_path / "package", 200)
+    proxy.fail_each_request_once(fault)
+    mvr_data.push(package, "hf://datasets/lab/toy")
+    repository = hub.repositories["lab/toy"]
+    assert len(repository.commits) == 2 and files_in(package).items() <= repository.files.items()
+    assert [request.status for request in repository.pull_requests.values()].count("merged") == 1
+
+
+@pytest.mark.parametrize(
+    ("place", "commit_size"), [("s3", 0), ("azure", 0), ("hub", 1000), ("hub", 5)], indirect=["place"]
+)
+def test_a_push_killed_at_any_request_is_invisible_or_whole_and_resumes(place, commit_size, proxy, tmp_path):
+    if place.kind == "hub":
+        place.server.most_files_in_commit = commit_size
     package = collection(tmp_path / "package", 60)
     step = 0
     while killed_at(step, proxy, "push", package, address := place.new_address()):

@@ -1,8 +1,10 @@
 """What the test servers share."""
 
+import gzip
 import re
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -14,6 +16,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def handle_request(self):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        time.sleep(self.server.latency)
         self.server.answer(self)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = handle_request
@@ -32,12 +35,24 @@ class Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(body)
 
+    def reply_after_spaces(self, seconds, body):
+        """Keeps the connection busy first, as S3 does while it joins an upload's parts."""
+        spaces = int(seconds / 0.05)
+        self.start_reply(200, {"Content-Length": spaces + len(body)})
+        for _ in range(spaces):
+            self.wfile.write(b" ")
+            time.sleep(0.05)
+        self.wfile.write(body)
+
     def reply_with_file(self, content, headers=None, count=lambda length: None):
         """Sends the range that was asked for. `count` gets its length first, since the client may not wait for it."""
         headers = headers or {}
         wanted = re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", ""))
         if not wanted:
             count(len(content))
+            # A request that names no encoding accepts any.
+            if "Accept-Encoding" not in self.headers:
+                content, headers = gzip.compress(content), headers | {"Content-Encoding": "gzip"}
             self.reply(200, content, headers)
             return
         start = int(wanted[1])
@@ -50,6 +65,8 @@ class Server(ThreadingHTTPServer):
     """It runs within a `with` block."""
 
     request_queue_size = 128
+    # The seconds for which each request waits.
+    latency = 0
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)

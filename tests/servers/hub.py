@@ -13,7 +13,8 @@ from .base import Server
 TOKEN = "hf_SecretTokenOfTheTests"
 _LARGEST_PLAIN_FILE = 2000
 _PART_BYTES = 50_000
-_PAGE_ENTRIES = 4
+_LONG_AGO = "2026-01-01T00:00:00.000Z"
+
 _REPO = r"(?P<name>[\w.-]+/[\w.-]+)"
 
 
@@ -32,14 +33,28 @@ def _is_large(size, sample):
 class RefusalError(Exception):
     def __init__(self, status, code="", message=""):
         self.status = status
-        self.headers = {"X-Error-Code": code, "X-Error-Message": message or code}
+        self.headers = {"X-Error-Code": code} if code else {}
+        # The cause is often only in the body.
+        self.body = json.dumps({"error": message or code}).encode()
+
+
+@dataclass
+class PullRequest:
+    title: str
+    branch: str
+    base: str
+    status: str
 
 
 @dataclass
 class Repository:
     is_private: bool = False
-    # Each commit's files, oldest first.
+    # The files of each commit of main, oldest first.
     commits: dict = field(default_factory=dict)
+    # The commits of other branches and of pull requests, and the last one of each.
+    other_commits: dict = field(default_factory=dict)
+    refs: dict = field(default_factory=dict)
+    pull_requests: dict = field(default_factory=dict)
 
     @property
     def head(self):
@@ -49,15 +64,47 @@ class Repository:
     def files(self):
         return self.commits[self.head]
 
+    def _new_id(self):
+        return hashlib.sha1(b"%d %d %d" % (id(self), len(self.commits), len(self.other_commits))).hexdigest()
+
     def commit(self, files):
-        self.commits[hashlib.sha1(repr((len(self.commits), files)).encode()).hexdigest()] = files
+        self.commits[self._new_id()] = files
         return self.head
 
+    def commit_to(self, ref, files):
+        if ref == "main":
+            return self.commit(files)
+        self.refs[ref] = commit = self._new_id()
+        self.other_commits[commit] = files
+        return commit
+
     def resolve(self, revision):
-        commit = self.head if revision in (None, "main") else revision
-        if commit not in self.commits:
+        commit = self.head if revision in (None, "main") else self.refs.get(revision, revision)
+        if commit not in self.commits and commit not in self.other_commits:
             raise RefusalError(404, "RevisionNotFound")
         return commit
+
+    def files_at(self, revision):
+        return (self.commits | self.other_commits)[self.resolve(revision)]
+
+    def open_pull_request(self, title, branch, status):
+        number = len(self.pull_requests) + 1
+        self.pull_requests[number] = PullRequest(title, branch, self.resolve(branch), status)
+        self.refs[f"refs/pr/{number}"] = self.resolve(branch)
+        return number
+
+    def merge(self, number):
+        """Merges file by file, as git does with binary ones."""
+        request = self.pull_requests[number]
+        if request.status != "open":
+            raise RefusalError(400, message=f"The pull request is {request.status}")
+        base, ours, theirs = map(self.files_at, (request.base, request.branch, f"refs/pr/{number}"))
+        changed = {path for path in base | theirs if base.get(path) != theirs.get(path)}
+        if any(ours.get(path) not in (base.get(path), theirs.get(path)) for path in changed):
+            raise RefusalError(409, message="The pull request has conflicts")
+        merged = {path: (theirs if path in changed else ours).get(path) for path in ours | theirs}
+        self.commit_to(request.branch, {path: content for path, content in merged.items() if content is not None})
+        request.status = "merged"
 
 
 class BlobServer(Server):
@@ -91,6 +138,16 @@ class Hub(Server):
         super().__init__()
         self.blob_server = blob_server
         self.repositories = {}
+        self.tokens = {TOKEN}
+        self.tokens_seen = set()
+        self.page_entries = 4
+        # A commit of more files times out. It may be made all the same.
+        self.most_files_in_commit = 1000
+        self.makes_commits_that_time_out = False
+        self.commit_sizes = []
+        # The number of further requests for a new repository that are told to try again.
+        self.busy_creations = 0
+        self.seconds_to_join_parts = 0
         self._lock = threading.Lock()
         self._routes = [
             ("POST", r"/api/repos/create", self._create),
@@ -99,8 +156,13 @@ class Hub(Server):
             ("GET", rf"/api/datasets/{_REPO}/tree/(?P<revision>[^/]+)/?(?P<folder>.*)", self._list),
             ("GET", rf"/api/datasets/{_REPO}/commits/(?P<revision>[^/]+)", lambda request, **_: []),
             ("POST", rf"/api/datasets/{_REPO}/paths-info/(?P<revision>[^/]+)", self._describe_paths),
-            ("POST", rf"/api/datasets/{_REPO}/preupload/main", self._preupload),
-            ("POST", rf"/api/datasets/{_REPO}/commit/main", self._commit),
+            ("POST", rf"/api/datasets/{_REPO}/preupload/[^/]+", self._preupload),
+            ("POST", rf"/api/datasets/{_REPO}/commit/(?P<revision>[^/]+)", self._commit),
+            ("GET", rf"/api/datasets/{_REPO}/discussions", self._list_pull_requests),
+            ("POST", rf"/api/datasets/{_REPO}/discussions", self._open_draft),
+            ("GET", rf"/api/datasets/{_REPO}/discussions/(?P<number>\d+)", self._describe_pull_request),
+            ("POST", rf"/api/datasets/{_REPO}/discussions/(?P<number>\d+)/status", self._set_status),
+            ("POST", rf"/api/datasets/{_REPO}/discussions/(?P<number>\d+)/merge", self._merge),
             ("POST", rf"/datasets/{_REPO}\.git/info/lfs/objects/batch", self._batch),
             ("POST", r"/api/complete_multipart", self._join_parts),
             ("POST", r"/api/verify", self._verify),
@@ -116,11 +178,15 @@ class Hub(Server):
         try:
             result = self._route(request)
         except RefusalError as refusal:
-            return request.reply(refusal.status, b"{}", refusal.headers)
+            return request.reply(refusal.status, refusal.body, refusal.headers | {"Content-Type": "application/json"})
         if result is not None:
             request.reply(200, json.dumps(result).encode(), {"Content-Type": "application/json"})
 
     def _route(self, request):
+        # A bad token is refused even for public data.
+        if "Authorization" in request.headers:
+            self.tokens_seen.add(request.headers["Authorization"].removeprefix("Bearer "))
+            self._require_token(request)
         method = request.command.replace("HEAD", "GET")
         for wanted, pattern, action in self._routes:
             if method == wanted and (found := re.fullmatch(pattern, urlsplit(request.path).path)):
@@ -129,12 +195,12 @@ class Hub(Server):
 
     def _require_token(self, request):
         given = request.headers.get("Authorization")
-        if given != f"Bearer {TOKEN}":
+        if given not in {f"Bearer {token}" for token in self.tokens}:
             raise RefusalError(401, message=f"Invalid credentials: {given}")
 
     def _find(self, request, name):
         repository = self.repositories.get(name)
-        is_member = request.headers.get("Authorization") == f"Bearer {TOKEN}"
+        is_member = "Authorization" in request.headers
         if repository is None or (repository.is_private and not is_member):
             raise RefusalError(404 if is_member else 401, "RepoNotFound")
         return repository
@@ -143,8 +209,11 @@ class Hub(Server):
         self._require_token(request)
         wanted = json.loads(request.body)
         name = f"{wanted['organization']}/{wanted['name']}"
+        if self.busy_creations:
+            self.busy_creations -= 1
+            raise RefusalError(409, message="Cannot create repo: another conflicting operation is in progress")
         if name in self.repositories:
-            raise RefusalError(409)
+            raise RefusalError(409, message="You already created this dataset repo")
         is_private = bool(wanted.get("private")) or wanted.get("visibility") == "private"
         self.add(name, {".gitattributes": b"*.arrow filter=lfs diff=lfs merge=lfs -text\n"}, is_private)
         return {"url": f"{self.url}/datasets/{name}"}
@@ -152,13 +221,13 @@ class Hub(Server):
     def _describe(self, request, name, revision):
         repository = self._find(request, name)
         commit = repository.resolve(revision)
-        siblings = [{"rfilename": path} for path in repository.commits[commit]]
+        siblings = [{"rfilename": path} for path in repository.files_at(commit)]
         return {"id": name, "sha": commit, "private": repository.is_private, "siblings": siblings}
 
     def _entries(self, request, name, revision):
         repository = self._find(request, name)
         entries = {}
-        for path, content in sorted(repository.commits[repository.resolve(revision)].items()):
+        for path, content in sorted(repository.files_at(revision).items()):
             for slash in re.finditer("/", path):
                 entries[path[: slash.start()]] = {"type": "directory", "path": path[: slash.start()], "oid": "0" * 40}
             entries[path] = {"type": "file", "path": path, "size": len(content), "oid": _git_id(content)}
@@ -178,7 +247,7 @@ class Hub(Server):
         if not entries:
             raise RefusalError(404, "EntryNotFound")
         start = int(query.get("cursor", 0))
-        end = start + _PAGE_ENTRIES
+        end = start + self.page_entries
         next_page = f"{self.url}{url.path}?recursive={query.get('recursive')}&cursor={end}"
         headers = {"Link": f'<{next_page}>; rel="next"'} if end < len(entries) else {}
         request.reply(200, json.dumps(entries[start:end]).encode(), headers)
@@ -190,7 +259,7 @@ class Hub(Server):
     def _resolve(self, request, name, revision, path):
         repository = self._find(request, name)
         commit = repository.resolve(revision)
-        content = repository.commits[commit].get(path)
+        content = repository.files_at(commit).get(path)
         headers = {"X-Repo-Commit": commit}
         if content is None:
             request.reply(404, headers=headers | {"X-Error-Code": "EntryNotFound"})
@@ -228,20 +297,30 @@ class Hub(Server):
     def _join_parts(self, request):
         wanted = json.loads(request.body)
         content = b"".join(self.blob_server.parts[part["etag"]] for part in wanted["parts"])
-        request.reply(self.blob_server.store(wanted["oid"], content), b"{}")
+        if (status := self.blob_server.store(wanted["oid"], content)) != 200:
+            raise RefusalError(status)
+        request.reply_after_spaces(self.seconds_to_join_parts, b"{}")
 
     def _verify(self, request):
         self._require_token(request)
         request.reply(200 if json.loads(request.body)["oid"] in self.blob_server.blobs else 404, b"{}")
 
-    def _commit(self, request, name):
+    def _commit(self, request, name, revision):
         self._require_token(request)
         repository = self._find(request, name)
         header, *changes = map(json.loads, request.body.splitlines())
+        self.commit_sizes.append(len(changes))
+        times_out = len(changes) > self.most_files_in_commit
+        if times_out and not self.makes_commits_that_time_out:
+            raise RefusalError(504)
         with self._lock:
-            if header["value"].get("parentCommit", repository.head) != repository.head:
+            if header["value"].get("parentCommit") not in (None, repository.resolve(revision)):
                 raise RefusalError(412)
-            files = dict(repository.files)
+            files = dict(repository.files_at(revision))
+            number = None
+            if "create_pr=1" in request.path:
+                number = repository.open_pull_request(header["value"]["summary"], revision, "open")
+                revision = f"refs/pr/{number}"
             for change in changes:
                 value = change["value"]
                 if change["key"] == "deletedFile":
@@ -251,5 +330,51 @@ class Hub(Server):
                 else:
                     files[value["path"]] = base64.b64decode(value["content"])
                     assert not _is_large(len(files[value["path"]]), files[value["path"]]), "it belongs in LFS"
-            commit = repository.commit(files)
-        return {"commitOid": commit, "commitUrl": f"{self.url}/datasets/{name}/commit/{commit}"}
+            commit = repository.commit_to(revision, files)
+        if times_out:
+            raise RefusalError(504)
+        site = f"{self.url}/datasets/{name}"
+        pull_request_url = number and f"{site}/discussions/{number}"
+        return {"commitOid": commit, "commitUrl": f"{site}/commit/{commit}", "pullRequestUrl": pull_request_url}
+
+    def _open_draft(self, request, name):
+        self._require_token(request)
+        wanted = json.loads(request.body)
+        assert wanted["pullRequest"] and 3 <= len(wanted["title"]) <= 200
+        with self._lock:
+            return {"num": self._find(request, name).open_pull_request(wanted["title"], "main", "draft")}
+
+    def _describe_pull_request(self, request, name, number):
+        found = self._find(request, name).pull_requests[int(number)]
+        return {
+            "num": int(number),
+            "title": found.title,
+            "status": found.status,
+            "isPullRequest": True,
+            "createdAt": _LONG_AGO,
+            "repo": {"name": name, "type": "dataset"},
+            "events": [],
+            "filesWithConflicts": [],
+            "changes": {"base": f"refs/heads/{found.branch}"},
+        }
+
+    def _list_pull_requests(self, request, name):
+        statuses = ("draft", "open") if "status=open" in request.path else ("draft", "open", "closed", "merged")
+        numbers = [at for at, found in self._find(request, name).pull_requests.items() if found.status in statuses]
+        listed = [self._describe_pull_request(request, name, number) for number in numbers]
+        return {"discussions": listed, "count": len(listed), "start": 0}
+
+    def _set_status(self, request, name, number):
+        self._require_token(request)
+        found = self._find(request, name).pull_requests[int(number)]
+        status = json.loads(request.body)["status"]
+        if found.status in (status, "merged"):
+            raise RefusalError(400, message=f"The pull request is {found.status}")
+        found.status = status
+        return {"newStatus": {"id": "0", "type": "status-change", "createdAt": _LONG_AGO, "data": {"status": status}}}
+
+    def _merge(self, request, name, number):
+        self._require_token(request)
+        with self._lock:
+            self._find(request, name).merge(int(number))
+        request.reply(200, b"OK")

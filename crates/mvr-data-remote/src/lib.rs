@@ -20,6 +20,7 @@ mod cloud;
 #[cfg(test)]
 mod fixtures;
 mod hub;
+mod ini;
 mod location;
 mod net;
 mod parallel;

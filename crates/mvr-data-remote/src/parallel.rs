@@ -17,6 +17,15 @@ pub(crate) fn transfer_each<T: Sync, R: Send>(
     items: &[T],
     transfer: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
+    in_parallel(TRANSFERS, items, transfer)
+}
+
+/// Does what [`transfer_each`] does, with at most `width` transfers at once.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    width: usize,
+    items: &[T],
+    transfer: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
     let next = AtomicUsize::new(0);
     let results = Mutex::new(BTreeMap::new());
     let work = || loop {
@@ -30,7 +39,7 @@ pub(crate) fn transfer_each<T: Sync, R: Send>(
     };
     let watcher = progress::current();
     std::thread::scope(|scope| {
-        let others: Vec<_> = (1..TRANSFERS.min(items.len())).map(|_| scope.spawn(|| watcher.watch(work))).collect();
+        let others: Vec<_> = (1..width.min(items.len())).map(|_| scope.spawn(|| watcher.watch(work))).collect();
         work();
         for thread in others {
             thread.join().unwrap_or_else(|panic| resume_unwind(panic));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use mvr_data::format::names::LOOSE;
 use mvr_data::storage::writes::{self, NewFile};
 use mvr_data::storage::{Claim, Staging, sibling_name, walk_error};
-use mvr_data::{Error, ErrorKind, Result, progress};
+use mvr_data::{Error, Result, progress};
 
 use crate::net::{begin_fetching, until_intact};
 use crate::parallel::transfer_each;
@@ -26,18 +26,27 @@ pub(crate) struct WorkFolder {
 impl WorkFolder {
     /// Runs `work` in the folder for `out`, which `purpose` tells from other commands' folders.
     ///
-    /// The folder stays if the work was stopped or the network failed, and there are finished files to keep.
+    /// If the work fails for any cause, the folder stays with its finished files, so that the next try need not fetch them.
     pub(crate) fn with<T>(out: &Path, purpose: &str, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        Self::run(out, purpose, true, work)
+    }
+
+    /// Runs `work` in a folder among the temporary files, which never stays.
+    pub(crate) fn temporary<T>(work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        Self::run(&tempfile::tempdir()?.path().join("files"), "download", false, work)
+    }
+
+    fn run<T>(out: &Path, purpose: &str, is_resumable: bool, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let staging = Staging::new(out)?;
         let folder = staging.target().with_file_name(sibling_name(staging.target(), purpose));
         let claim = Claim::take(&folder)?;
         let claim = claim.ok_or_else(|| Error::invalid("is being downloaded by another process").in_file(out))?;
         let mut this = Self { claim, files: folder.join("files"), unfinished: folder.join("unfinished"), staging };
         match work(&mut this) {
-            Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Cancelled) && this.has_files() => {
+            Err(error) if is_resumable && this.has_files() => {
                 // If this fails, the next try removes it.
                 let _ = writes::remove_folder(&this.unfinished);
-                Err(error.followed_by(format!("the same call resumes from the files in {}", folder.display())))
+                Err(error.followed_by(format!("the next try resumes from the files in {}", folder.display())))
             }
             result => {
                 this.claim.remove_folder();

@@ -35,7 +35,10 @@ pub fn pack(package: impl PackageSource, archive: impl AsRef<Path>, options: Pac
     if !(1..=22).contains(&options.compression_level) {
         return Err(Error::invalid(format!("the compression level is 1 to 22, not {}", options.compression_level)));
     }
-    let reader = package.to_reader()?;
+    let mut reader = package.to_reader()?;
+    if options.validate {
+        reader = reader.keeping_files_beside(archive)?;
+    }
     reader.require_complete()?;
     reader.files().refuse_inside(archive)?;
     let root = reader.root_path();

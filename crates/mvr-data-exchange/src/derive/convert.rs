@@ -4,16 +4,17 @@ use std::path::Path;
 
 use mvr_data::error::InFile;
 use mvr_data::text::listed;
-use mvr_data::{Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
+use mvr_data::{DataReader, Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
 
 use super::convert_options::ConvertOptions;
 use super::copy::{copy_file, copy_object, copy_vectors, own_files};
+use super::kept::KeptObjects;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::Recoder;
 use super::sample::Sample;
-use super::{visit_raw, visit_with_tokens};
+
 use crate::Report;
 use crate::publish::publish;
 
@@ -35,7 +36,11 @@ pub fn convert(
     if options.seed != 0 && options.sample.is_none() && options.queries.is_none() {
         return Err(Error::unused_option("seed", "no sample is drawn"));
     }
-    let source = Verified::new(package.to_reader()?, out)?;
+    let mut reader = package.to_reader()?;
+    if reads_twice(&reader, options) {
+        reader = reader.keeping_files_beside(out)?;
+    }
+    let source = Verified::new(reader, out)?;
     let mut provenance = inherited_provenance(std::slice::from_ref(&source));
     let reader = &source.reader;
     let notes = Notes::new(options.writer.allow);
@@ -57,22 +62,14 @@ pub fn convert(
         let table = package.table(role);
         table.store_codebook(recoder.as_ref().map_or(reader.codec(role)?, |recoder| recoder.codec(role)))?;
         let mut kept = 0;
-        let mut keeps = |id: &str| {
-            let is_kept = sample.keeps(role, id);
-            kept += usize::from(is_kept);
-            is_kept
-        };
+        let objects = KeptObjects { reader, role, sample: &sample };
         let copied = match reader.manifest().package_kind() {
-            PackageKind::Raw => visit_raw(reader, role, "converting", |object| {
-                if keeps(&object.object_id) {
-                    copy_object(&object, &table)?;
-                }
-                Ok(())
+            PackageKind::Raw => objects.visit_raw("converting", |object| {
+                kept += 1;
+                copy_object(&object, &table)
             }),
-            PackageKind::Embedded => visit_with_tokens(reader, role, "converting", |id, matrix, tokens| {
-                if !keeps(id) {
-                    return Ok(());
-                }
+            PackageKind::Embedded => objects.visit_embedded("converting", true, |id, matrix, tokens| {
+                kept += 1;
                 let in_object = |error: mvr_data::Error| error.in_object(id);
                 let converted = match &mut recoder {
                     Some(recoder) => recoder.recode(role, id, matrix, &tokens).map_err(in_object)?,
@@ -93,6 +90,13 @@ pub fn convert(
     }
     let largest_error = recoder.and_then(|recoder| recoder.largest_error());
     Ok(publish(&package, out, &notes)?.with(Converted { largest_error }))
+}
+
+/// Whether a conversion reads files before it copies them: for their IDs, for an encoding, or to find packed payloads.
+fn reads_twice(reader: &DataReader, options: &ConvertOptions) -> bool {
+    let lists_ids = options.keep_ids.is_some() || options.drop_ids.is_some();
+    let draws = options.sample.is_some() || options.queries.is_some() || options.split.is_some();
+    lists_ids || draws || options.quantize.is_some() || reader.manifest().package_kind() == PackageKind::Raw
 }
 
 /// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.

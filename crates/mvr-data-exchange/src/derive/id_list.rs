@@ -23,7 +23,7 @@ pub(super) struct IdList {
 /// For each of `ids`, whether the table has it.
 fn presence(reader: &DataReader, role: TableRole, ids: &KeyIndex) -> Result<Vec<bool>> {
     let mut is_present = vec![false; ids.next_number()];
-    reader.visit_ids(role, |id| {
+    reader.visit_ids_cheaply(role, |id| {
         if let Some(number) = ids.find(id.as_bytes()) {
             is_present[number] = true;
         }
@@ -42,7 +42,7 @@ fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, reader: &DataRea
     };
     let mut is_id = false;
     for role in TableRole::OBJECTS {
-        reader.visit_ids(role, |id| {
+        reader.visit_ids_cheaply(role, |id| {
             is_id |= id == first;
             Ok(())
         })?;

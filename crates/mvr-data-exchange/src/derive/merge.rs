@@ -38,8 +38,10 @@ options! {
 pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &MergeOptions) -> Result<Report> {
     let out = out.as_ref();
     let notes = Notes::new(options.writer.allow);
-    let sources =
-        packages.iter().map(|package| Verified::new(package.to_reader()?, out)).collect::<Result<Vec<_>>>()?;
+    let sources = packages
+        .iter()
+        .map(|package| Verified::new(package.to_reader()?.keeping_files_beside(out)?, out))
+        .collect::<Result<Vec<_>>>()?;
     let mut writer = options.writer.with_validate(true);
     for source in &sources {
         writer.pack_payloads |= source.reader.has_packs()?;

@@ -8,6 +8,7 @@ mod doubt_tests;
 mod drift;
 pub(crate) mod embed;
 mod id_list;
+mod kept;
 mod merge;
 mod provenance;
 mod recode;

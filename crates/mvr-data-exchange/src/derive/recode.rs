@@ -12,7 +12,7 @@ use mvr_data_files::Tally;
 use serde_json::json;
 
 use super::convert_options::ConvertOptions;
-use super::copy::{visit_embedded, visit_with_tokens};
+use super::kept::KeptObjects;
 use super::sample::Sample;
 
 /// Reads one table's objects as exact values: decoded, and shortened if that was asked for.
@@ -52,32 +52,23 @@ impl Source {
     }
 }
 
-/// The objects of one table that a conversion keeps.
-struct KeptObjects<'a> {
-    reader: &'a DataReader,
-    role: TableRole,
-    sample: &'a Sample,
+/// The decoded vectors of the objects that a conversion keeps.
+struct KeptVectors<'a> {
+    objects: KeptObjects<'a>,
     source: &'a mut Source,
     with_tokens: bool,
 }
 
-impl TrainingSet for KeptObjects<'_> {
+impl TrainingSet for KeptVectors<'_> {
     fn dimension(&self) -> usize {
         self.source.dimension()
     }
 
     fn visit(&mut self, visit: &mut VisitObject<'_>) -> Result<()> {
-        let mut visit_kept = |id: &str, stored: Matrix<'_>, tokens: Tokens| {
-            if !self.sample.keeps(self.role, id) {
-                return Ok(());
-            }
+        self.objects.visit_embedded("measuring", self.with_tokens, |_, stored, tokens| {
             self.source.load(stored)?;
             visit(&self.source.exact, &tokens)
-        };
-        if self.with_tokens {
-            return visit_with_tokens(self.reader, self.role, "measuring", visit_kept);
-        }
-        visit_embedded(self.reader, self.role, "measuring", |id, stored| visit_kept(id, stored, Tokens::default()))
+        })
     }
 }
 
@@ -239,7 +230,8 @@ impl Change {
         {
             Some(quantization) => {
                 let with_tokens = quantization.traits().trains_on_tokens;
-                let mut objects = KeptObjects { reader, role, sample, source: &mut source, with_tokens };
+                let mut objects =
+                    KeptVectors { objects: KeptObjects { reader, role, sample }, source: &mut source, with_tokens };
                 Codec::train(quantization, &mut objects).map_err(|error| error.within(role))?
             }
             None => Codec::default(),

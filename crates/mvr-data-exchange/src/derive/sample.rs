@@ -10,13 +10,12 @@ use mvr_data::index::KeyIndex;
 use mvr_data::read::choose_split;
 use mvr_data::text::counted;
 use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
-use mvr_data_files::Notes;
+use mvr_data_files::{Notes, Reading};
 use serde_json::{Map, Value};
 
 use super::convert_options::ConvertOptions;
 use super::copy::copy_judgments;
 use super::id_list::IdList;
-use mvr_data_files::Reading;
 
 /// A row's place in a draw: judged rows go first, and then those whose hashes are lowest (bottom-k sampling). A hash
 /// depends only on the seed and the ID, so a Raw package and its Embedded one give the same sample.
@@ -121,7 +120,7 @@ impl Sample {
         let role = TableRole::query();
         let draw = self.draw_rows(reader, role, size, self.judged_ids(reader, role)?)?;
         let mut drawn = KeyIndex::default();
-        reader.visit_ids(role, |id| {
+        reader.visit_ids_cheaply(role, |id| {
             if self.keeps(role, id) && draw.has(id) {
                 drawn.insert(id.as_bytes())?;
             }
@@ -134,7 +133,7 @@ impl Sample {
         let role = TableRole::base();
         let judged = self.judged_ids(reader, role)?;
         let mut judged_count = 0;
-        reader.visit_ids(role, |id| {
+        reader.visit_ids_cheaply(role, |id| {
             judged_count += usize::from(judged.find(id.as_bytes()).is_some() && self.keeps(role, id));
             Ok(())
         })?;
@@ -152,7 +151,7 @@ impl Sample {
     fn draw_rows(&self, reader: &DataReader, role: TableRole, size: usize, judged: KeyIndex) -> Result<Draw> {
         let mut draw = Draw { seed: self.seed, judged, last_key: None };
         let mut lowest_keys = BinaryHeap::new();
-        reader.visit_ids(role, |id| {
+        reader.visit_ids_cheaply(role, |id| {
             if self.keeps(role, id) {
                 lowest_keys.push(draw.sort_key(id));
             }
@@ -177,6 +176,13 @@ impl Sample {
             self.object_draw.as_ref().is_none_or(|draw| draw.has(id))
         };
         is_chosen && self.passes_lists(role, id)
+    }
+
+    /// Whether a draw or a list chooses a table's rows, so that they are likely to be few.
+    pub(super) fn chooses_from(&self, role: TableRole) -> bool {
+        let is_drawn =
+            if role == TableRole::query() { self.chosen_queries.is_some() } else { self.object_draw.is_some() };
+        is_drawn || self.kept.of_table(role).is_some()
     }
 
     fn keeps_query_of(&self, judgment: &Judgment<'_>) -> bool {

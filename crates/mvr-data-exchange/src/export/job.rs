@@ -62,8 +62,8 @@ pub fn export(
     format: ExportFormat,
     options: &ExportOptions,
 ) -> Result<Report> {
-    let reader = package.to_reader()?;
     let out = out.as_ref();
+    let reader = package.to_reader()?.keeping_files_beside(out)?;
     let split = options.split.as_deref();
     let notes = Notes::new(options.allow);
     let writes_vectors = matches!(format, ExportFormat::Npy | ExportFormat::Parquet);

@@ -138,9 +138,8 @@ impl HubImport<'_> {
     ) -> Result<ImportReport> {
         let warnings = self.options.writer.allow.settle(notices)?;
         // A dry run writes nothing beside its target.
-        let temporary = self.options.dry_run.then(tempfile::tempdir).transpose()?;
-        let target = temporary.as_ref().map_or(self.out.to_owned(), |folder| folder.path().join("preview"));
-        let mut report = self.dataset.download_for(paths, &target, |folder| {
+        let target = (!self.options.dry_run).then_some(self.out);
+        let mut report = self.dataset.download_for(paths, target, |folder| {
             with_folder_renamed(import(folder), folder, &self.dataset.address())
         })?;
         // The import has seen the gaps that were allowed above, and has advice that does not fit the Hub.

@@ -1,4 +1,4 @@
-//! Finds what the `aws` command would use: variables, profiles, SSO, a process, a role or the instance's own.
+//! Finds the credentials that `aws` would use: variables, profiles, SSO, a process, a role or the instance's own.
 //!
 //! `object_store` reads no `~/.aws`, so `reqsign` does the search. It reaches the system through [`System`].
 
@@ -8,59 +8,47 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use mvr_data::text::quoted;
 use mvr_data::threads::locked;
-use mvr_data::{Error, Result};
+use mvr_data::{Result, progress};
 use object_store::CredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};
-use reqsign_aws_core::{Credential, DefaultCredentialProvider, SharedConfig};
+use reqsign_aws_core::{Credential, DefaultCredentialProvider};
 use reqsign_core::crypto::CryptoProvider;
 use reqsign_core::{
-    CommandExecute, CommandOutput, Context, FileRead, HttpSend, OsEnv, ProvideCredential, SigningCredential,
+    CommandExecute, CommandOutput, Context, FileRead, HttpSend, ProvideCredential, SigningCredential, StaticEnv,
 };
 use ring::{digest, hmac};
 
-use crate::net::{Failure, Http, block_on, collect, setting};
+use super::aws_settings::{AwsSettings, with_plain_titles};
+use super::token::Signed;
+use crate::net::{Failure, Http, block_on, collect};
 
 const LARGEST_REPLY: usize = 1 << 20;
 
-pub(super) struct AwsSettings {
-    pub(super) credentials: Option<AwsCredentialProvider>,
-    pub(super) region: Option<String>,
-    pub(super) endpoint: Option<String>,
-}
-
-fn unusable(cause: reqsign_core::Error) -> Failure {
-    Error::denied(format!("the AWS settings cannot be used: {cause}; check them with `aws sts get-caller-identity`"))
-        .into()
-}
-
-impl AwsSettings {
-    pub(super) fn find(http: &Http) -> Result<Self> {
-        let system = System(http.clone());
-        let context = Context::new()
-            .with_env(OsEnv)
-            .with_file_read(system.clone())
-            .with_http_send(system.clone())
-            .with_command_execute(system.clone())
-            .with_crypto(system);
-        let search = DefaultCredentialProvider::new();
-        let found = block_on(async {
-            let profile = SharedConfig::new().load(&context).await.map_err(unusable)?;
-            Ok((profile, search.provide_credential(&context).await.map_err(unusable)?))
-        });
-        let (profile, credential) = found.map_err(Failure::into_error)?;
-        if credential.is_none()
-            && let Some(name) = setting("AWS_PROFILE")
-        {
-            let advice = "check its name, or log in again with `aws sso login`";
-            return Err(Error::denied(format!("the AWS profile {} gives no credentials; {advice}", quoted(&name))));
-        }
-        let renewing = |credential| Arc::new(Renewing { context, search, current: Mutex::new(credential) }) as _;
-        Ok(Self {
-            credentials: credential.map(renewing),
-            region: profile.region().map(String::from),
-            endpoint: profile.endpoint_url().map(String::from),
-        })
-    }
+pub(super) fn find_credentials(settings: &AwsSettings, http: &Http) -> Result<Signed<AwsCredentialProvider>> {
+    let system = System(http.clone());
+    let context = Context::new()
+        .with_env(StaticEnv { home_dir: std::env::home_dir(), envs: settings.variables.clone() })
+        .with_file_read(system.clone())
+        .with_http_send(system.clone())
+        .with_command_execute(system.clone())
+        .with_crypto(system);
+    let search = DefaultCredentialProvider::new();
+    let unusable = |cause: String| {
+        Failure::NoLogin(format!(
+            "{cause}; check with `aws sts get-caller-identity`, or log in again with `aws sso login`"
+        ))
+    };
+    let found = block_on(async {
+        search
+            .provide_credential(&context)
+            .await
+            .map_err(|cause| unusable(format!("those found cannot be used: {cause}")))
+    });
+    progress::check_cancelled()?;
+    let renewing = |credential| Arc::new(Renewing { context, search, current: Mutex::new(credential) }) as _;
+    let profile = settings.variables.get("AWS_PROFILE");
+    let lacking = || profile.map(|name| Err(unusable(format!("the AWS profile {} gives none", quoted(name)))));
+    Ok(found.transpose().map(|found| found.map(renewing)).or_else(lacking))
 }
 
 /// Searches again when the credentials are about to expire, as they may during a long transfer.
@@ -91,7 +79,7 @@ struct System(Http);
 
 impl FileRead for System {
     async fn file_read(&self, path: &str) -> reqsign_core::Result<Vec<u8>> {
-        Ok(std::fs::read(path)?)
+        Ok(with_plain_titles(&std::fs::read_to_string(path)?).into_bytes())
     }
 }
 

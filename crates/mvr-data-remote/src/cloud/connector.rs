@@ -27,7 +27,7 @@ pub(super) struct IsDownload;
 
 #[derive(Debug, Clone)]
 pub(super) struct Connector {
-    pub(super) http: Http,
+    http: Http,
     /// The credential that signs an upload to Azure again, once its digest has been added.
     pub(super) azure_credential: Arc<OnceLock<Arc<AzureCredential>>>,
 }
@@ -42,16 +42,25 @@ pub(super) fn misconfigured(error: object_store::Error) -> Error {
     Error::invalid(format!("the settings for this cloud cannot be used: {error}"))
 }
 
-/// Finds our own failure among the causes of one of `object_store`'s, whose text may hold a signed URL.
+/// Our own failure among the causes of one of `object_store`'s.
+pub(super) fn own_failure(error: &object_store::Error) -> Option<Failure> {
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |cause| cause.source());
+    causes.find_map(|cause| cause.downcast_ref()).cloned()
+}
+
+/// The text of one of `object_store`'s errors, which may hold a signed URL.
+pub(super) fn without_signature(error: &object_store::Error) -> String {
+    error.to_string().split('?').next().unwrap_or_default().to_owned()
+}
+
 pub(super) fn to_failure(error: object_store::Error) -> Failure {
-    let mut causes = std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source());
-    if let Some(own) = causes.find_map(|cause| cause.downcast_ref::<Failure>()) {
-        return own.clone();
+    if let Some(own) = own_failure(&error) {
+        return own;
     }
     match error {
         object_store::Error::NotFound { .. } => Failure::of_status(StatusCode::NOT_FOUND),
         object_store::Error::AlreadyExists { .. } => Failure::of_status(StatusCode::CONFLICT),
-        other => Failure::Interrupted(other.to_string().split('?').next().unwrap_or_default().to_owned()),
+        other => Failure::Interrupted(without_signature(&other)),
     }
 }
 
@@ -60,8 +69,8 @@ fn carried(failure: Failure) -> HttpError {
 }
 
 impl Connector {
-    pub(super) fn new() -> mvr_data::Result<Self> {
-        Ok(Self { http: Http::new()?, azure_credential: Arc::default() })
+    pub(super) fn new(http: Http) -> Self {
+        Self { http, azure_credential: Arc::default() }
     }
 
     /// Makes the server refuse an upload that was changed on the way. S3's signature already covers the bytes.

@@ -207,13 +207,17 @@ mod tests {
         Address::parse(Path::new("s3://bucket/toy")).unwrap().unwrap()
     }
 
+    fn bucket(store: &Arc<InMemory>) -> Bucket {
+        Bucket::new(None, store.clone(), "toy", "log in")
+    }
+
     fn push_to(store: &Arc<InMemory>, root: &Path) -> Result<()> {
         let upload = Upload::verify(DataReader::open(root)?, None, &mut Vec::new())?;
-        push(&upload, Bucket::new(store.clone(), "toy", None), &address())
+        push(&upload, bucket(store), &address())
     }
 
     fn pull(store: &Arc<InMemory>, out: &Path) -> Result<()> {
-        let server = Server::through(address(), Arc::new(Bucket::new(store.clone(), "toy", None)));
+        let server = Server::through(address(), Arc::new(bucket(store)));
         pull_from(server, &Cache::new(CacheFolder::at(out.with_extension("cache")), 0), out).map(drop)
     }
 
@@ -257,7 +261,7 @@ mod tests {
             let intact = std::fs::read(&shard).unwrap();
             std::fs::write(&shard, vec![0; intact.len()]).unwrap();
             let store = Arc::new(InMemory::new());
-            let error = push(&upload, Bucket::new(store.clone(), "toy", None), &address()).unwrap_err();
+            let error = push(&upload, bucket(&store), &address()).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Damaged);
 
             std::fs::write(&shard, intact).unwrap();

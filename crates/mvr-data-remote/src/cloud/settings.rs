@@ -1,19 +1,25 @@
-//! Refuses mistakes in a cloud's settings, on which `object_store` would panic.
+//! A cloud's variables. Mistakes in them are refused, since `object_store` would panic on them.
 
 use std::str::FromStr;
 
 use mvr_data::{Error, Result};
 use url::Url;
 
-/// Checks the variables that start with `prefix` and that `object_store` knows as a `Key`.
-pub(super) fn check_variables<Key: FromStr>(prefix: &str) -> Result<()> {
-    for (name, value) in std::env::vars_os() {
+use crate::net::setting;
+
+/// The variables that start with `prefix` and that `object_store` knows as a `Key`. An empty one counts as unset.
+pub(super) fn variables<Key: FromStr>(prefix: &str) -> Result<Vec<(Key, String)>> {
+    let mut known = Vec::new();
+    for (name, _) in std::env::vars_os() {
         let name = name.to_string_lossy();
-        if name.starts_with(prefix) && name.to_ascii_lowercase().parse::<Key>().is_ok() {
-            check_setting(&name, &value.to_string_lossy())?;
+        if name.starts_with(prefix)
+            && let (Ok(key), Some(value)) = (name.to_ascii_lowercase().parse(), setting(&name))
+        {
+            check_setting(&name, &value)?;
+            known.push((key, value));
         }
     }
-    Ok(())
+    Ok(known)
 }
 
 /// Checks one setting. A refusal names the setting, and never its value.

@@ -68,14 +68,19 @@ impl HubDataset {
     }
 
     /// Downloads the files at `paths` into a hidden folder beside `target`, gives that folder to `import`, and removes
-    /// it. If the download was interrupted, calling this again for the same `target` resumes it.
-    pub fn download_for<T>(&self, paths: &[&str], target: &Path, import: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+    /// it. If either fails, calling this again for the same `target` reuses the files. Without a target, they are temporary.
+    pub fn download_for<T>(
+        &self,
+        paths: &[&str],
+        target: Option<&Path>,
+        import: impl FnOnce(&Path) -> Result<T>,
+    ) -> Result<T> {
         let Self { hub, tree, .. } = self;
         if let Some(absent) = paths.iter().find(|path| !tree.contains_key(**path)) {
             return Err(Error::invalid(format!("has no file {}", quoted(absent))).in_file(self.address()));
         }
         let wanted: HashSet<_> = paths.iter().copied().collect();
-        WorkFolder::with(target, "download", |work| {
+        let download_and_import = |work: &mut WorkFolder| {
             let mut missing = BTreeSet::from_iter(wanted.iter().copied());
             for path in work.keep_only(&wanted)? {
                 progress::check_cancelled()?;
@@ -88,7 +93,11 @@ impl HubDataset {
             let limit = SizeLimit::OnDisk(&work.files);
             work.fetch_each(&Vec::from_iter(missing), |path, file| hub.fetch_listed(path, &tree[path], limit, file))?;
             import(&work.files)
-        })
+        };
+        match target {
+            Some(target) => WorkFolder::with(target, "download", download_and_import),
+            None => WorkFolder::temporary(download_and_import),
+        }
     }
 
     /// The repository's address, as messages name it.

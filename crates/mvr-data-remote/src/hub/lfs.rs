@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Hub;
-use super::client::post_request;
+use super::client::{await_end, post_request};
 use super::snapshot::Changes;
 use crate::net::{Failure, below, header, request, retrying};
 use crate::parallel::transfer_each;
@@ -118,13 +118,13 @@ impl Hub {
             let receipts = self.put_parts(upload, &content)?;
             changes.upload.require_unchanged(file.path, &content)?;
             let join = post_request(&upload.href, LFS_JSON, json!({"oid": file.oid, "parts": receipts}).to_string())?;
-            retrying(|| self.http.follow(join.clone(), None, |_| {}))?;
+            retrying(|| await_end(self.http.follow(join.clone(), None, |_| {})?))?;
         } else {
             self.put(&upload.href, changes.upload.checked_copy(file.path, &content)?)?;
         }
         if let Some(verify) = verify {
             let post = post_request(&verify.href, LFS_JSON, json!({"oid": file.oid, "size": file.size}).to_string())?;
-            retrying(|| self.http.follow(post.clone(), self.bearer.as_ref(), |_| {}))?;
+            retrying(|| self.send(&post, |_| {}))?;
         }
         Ok(())
     }

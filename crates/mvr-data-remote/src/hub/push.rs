@@ -1,4 +1,4 @@
-//! Uploads a package to the Hub, as one commit.
+//! Uploads a package to the Hub, where it appears in one step.
 
 use bytes::Bytes;
 use http::StatusCode;
@@ -31,16 +31,11 @@ pub(crate) struct Destination {
 impl Destination {
     /// Makes the checks that need neither the package nor the network.
     pub(crate) fn new(folder: &HubFolder, visibility: Option<Visibility>) -> Result<Self> {
-        let hub = Hub::new(folder)?;
         if is_commit(folder.revision()) {
             let message = "names a commit, which never changes; push to a branch";
             return Err(Error::invalid(message).in_file(folder.to_string()));
         }
-        if hub.bearer.is_none() {
-            let message = "a push needs a token that may write; run `hf auth login` or set HF_TOKEN";
-            return Err(Error::denied(message).in_file(folder.to_string()));
-        }
-        Ok(Self { hub, visibility })
+        Ok(Self { hub: Hub::for_writing(folder)?, visibility })
     }
 
     /// Uploads the package, checks that the Hub then holds it, and returns the commit.
@@ -61,10 +56,9 @@ impl Destination {
             if commits == MOST_COMMITS {
                 break;
             }
-            snapshot = match self.hub.commit(&changes, &snapshot.commit) {
-                Ok(commit) => Snapshot::take(&self.hub, commit)?,
-                Err(failure) if failure.is_conflict() => self.after_conflict(&snapshot, upload)?,
-                Err(failure) => return Err(self.hub.explain(failure)),
+            snapshot = match self.hub.publish(&changes, &snapshot).map_err(|failure| self.hub.explain(failure))? {
+                Some(commit) => Snapshot::take(&self.hub, commit)?,
+                None => self.after_conflict(&snapshot, upload)?,
             };
         }
         let message = format!("does not hold the package after {MOST_COMMITS} commits; look at it, and push again");
@@ -73,8 +67,7 @@ impl Destination {
 
     /// Looks at the branch after it has moved: by our own commit, whose reply was lost, or by someone else's.
     fn after_conflict(&self, before: &Snapshot, upload: &Upload) -> Result<Snapshot> {
-        let head = self.hub.head().map_err(|failure| self.hub.explain(failure))?;
-        let after = Snapshot::take(&self.hub, head.commit)?;
+        let after = Snapshot::of_head(&self.hub)?;
         let digest_in = |snapshot: &Snapshot| snapshot.list.as_ref().map(|list| list.package_digest());
         if ![digest_in(before), Some(upload.digest())].contains(&digest_in(&after)) {
             return Err(self.refusal("got another package from someone else meanwhile; push again to replace that"));

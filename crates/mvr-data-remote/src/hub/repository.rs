@@ -27,7 +27,7 @@ pub(super) struct Head {
 }
 
 /// A file or folder, as the Hub lists it.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 pub(super) struct TreeEntry {
     #[serde(rename = "type")]
     kind: String,
@@ -40,7 +40,7 @@ pub(super) struct TreeEntry {
     lfs: Option<LfsPointer>,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 struct LfsPointer {
     /// The file's SHA-256, in hex.
     oid: String,
@@ -93,7 +93,7 @@ fn next_page(link: &str) -> Option<&str> {
 
 impl Hub {
     pub(super) fn head(&self) -> Result<Head, Failure> {
-        let url = self.api_url("revision", self.folder.revision());
+        let url = self.api_url(&["revision", self.folder.revision()]);
         let (head, _): (Head, _) = self.call(&get_request(&url, Span::default())?)?;
         if !is_commit(&head.commit) {
             return Err(Error::new(ErrorKind::Io, "the server names no commit for this revision").into());
@@ -103,7 +103,7 @@ impl Hub {
 
     /// All the repository's files at a commit.
     pub(super) fn tree(&self, commit: &str) -> Result<Tree, Failure> {
-        let mut url = self.api_url("tree", commit);
+        let mut url = self.api_url(&["tree", commit]);
         url.set_query(Some("recursive=true"));
         let mut tree = Tree::new();
         for _ in 0..MOST_PAGES {

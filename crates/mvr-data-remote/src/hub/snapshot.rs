@@ -25,6 +25,11 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
+    /// The folder as the client's branch has it now.
+    pub(super) fn of_head(hub: &Hub) -> Result<Self> {
+        Self::take(hub, hub.head().map_err(|failure| hub.explain(failure))?.commit)
+    }
+
     pub(super) fn take(hub: &Hub, commit: String) -> Result<Self> {
         let tree = hub.tree(&commit).map_err(|failure| hub.explain(failure))?;
         let address = Address { place: Place::Hub(hub.folder.clone()), pin: None };
@@ -55,9 +60,23 @@ impl Snapshot {
         self.tree.keys().filter_map(move |path| path.strip_prefix(&prefix))
     }
 
+    /// Whether the folder has a file at `path`.
+    pub(super) fn has(&self, path: &str) -> bool {
+        self.tree.contains_key(&joined(&self.folder, path))
+    }
+
+    /// Whether the folder's files are the same in both. The Hub edits `.gitattributes` for any folder's sake.
+    pub(super) fn has_files_of(&self, other: &Self) -> bool {
+        let is_same = |path: &str| {
+            let full_path = joined(&self.folder, path);
+            path == ".gitattributes" || self.tree.get(&full_path) == other.tree.get(&full_path)
+        };
+        self.paths().chain(other.paths()).all(is_same)
+    }
+
     /// A small file of the folder, if it is there.
     pub(super) fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        if !self.tree.contains_key(&joined(&self.folder, path)) {
+        if !self.has(path) {
             return Ok(None);
         }
         self.server.fetch_confirmed(path, SizeLimit::Stated(limits::LIST_BYTES))
@@ -78,7 +97,14 @@ impl Snapshot {
     }
 }
 
-/// The files of one commit, by their paths in the package's folder.
+/// What a commit does to one file.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Change<'a> {
+    Add(&'a str),
+    Remove(&'a str),
+}
+
+/// The files that a push changes, by their paths in the package's folder.
 pub(super) struct Changes<'a> {
     pub(super) upload: &'a Upload,
     /// Files of the package, and the card if there is a new one.
@@ -88,6 +114,25 @@ pub(super) struct Changes<'a> {
 }
 
 impl Changes<'_> {
+    /// The changes that `snapshot` does not have yet.
+    pub(super) fn lacking_in(&self, snapshot: &Snapshot) -> Result<Vec<Change<'_>>> {
+        let mut lacking = Vec::new();
+        for change in self.each() {
+            let is_made = match (change, &self.card) {
+                (Change::Add(CARD), Some(card)) => snapshot.read(CARD)?.is_some_and(|found| found == *card),
+                (Change::Add(path), _) => snapshot.has_same(self.upload, path)?,
+                (Change::Remove(path), _) => !snapshot.has(path),
+            };
+            lacking.extend((!is_made).then_some(change));
+        }
+        Ok(lacking)
+    }
+
+    pub(super) fn each(&self) -> Vec<Change<'_>> {
+        let removals = self.removed.iter().map(|path| Change::Remove(path));
+        self.added.iter().map(|path| Change::Add(path)).chain(removals).collect()
+    }
+
     pub(super) fn content(&self, path: &str) -> Result<Bytes> {
         match &self.card {
             Some(card) if path == CARD => Ok(card.clone()),

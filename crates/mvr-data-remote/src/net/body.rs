@@ -14,6 +14,8 @@ use super::Failure;
 
 /// A reply that brings fewer bytes than this within the timeout has stalled, so a trickle cannot go on forever.
 const LEAST_BYTES: usize = 16 << 10;
+/// A server that joins an upload's parts sends only spaces meanwhile. This many timeouts may pass like that.
+const TIMEOUTS_OF_SLOW_WORK: u32 = 60;
 const UPLOAD_CHUNK_BYTES: usize = 256 << 10;
 
 pub(crate) type Body = BoxStream<'static, Result<Bytes, Failure>>;
@@ -48,10 +50,13 @@ pub(super) fn watched_upload(body: Bytes, last_activity: Arc<Mutex<Instant>>) ->
 }
 
 /// A body that fails if it stalls. Only the time spent waiting for the server counts.
-pub(super) fn watched_download(response: reqwest::Response, stall_timeout: Duration) -> Body {
+///
+/// If the server `is_working` on the request while it replies, any byte shows for a long while that it still is.
+pub(super) fn watched_download(response: reqwest::Response, stall_timeout: Duration, is_working: bool) -> Body {
+    let longest_trickle = stall_timeout * if is_working { TIMEOUTS_OF_SLOW_WORK } else { 1 };
     let next_chunk = move |(mut response, mut waited, mut received): (reqwest::Response, Duration, usize)| async move {
         let start = Instant::now();
-        let chunk = timeout(stall_timeout.saturating_sub(waited), response.chunk()).await;
+        let chunk = timeout(longest_trickle.saturating_sub(waited).min(stall_timeout), response.chunk()).await;
         let chunk = chunk.map_err(|_| Failure::Stalled(stall_timeout.as_secs_f32()))?;
         let Some(chunk) = chunk.map_err(|error| Failure::Interrupted(root_cause(error)))? else { return Ok(None) };
         waited += start.elapsed();

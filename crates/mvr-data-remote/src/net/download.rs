@@ -15,7 +15,7 @@ const LARGEST_DECLARED_FILE: u64 = 64 << 30;
 /// An attempt that brings this many bytes resets the count of failures.
 const PROGRESS_BYTES: u64 = 256 << 10;
 /// `ENOSPC`, which is the same on every Unix.
-pub(crate) const DISK_FULL: i32 = 28;
+const DISK_FULL: i32 = 28;
 const FETCHING: &str = "fetching";
 
 /// How large a download may be. The list of a package's files gives no sizes.
@@ -25,6 +25,8 @@ pub(crate) enum SizeLimit<'a> {
     OneLine,
     /// For a file that is read into memory.
     Stated(Limit),
+    /// For a range that is read into memory. A download ends with its range, so it needs no other limit.
+    OfRange,
     /// For a file that is written into this folder.
     OnDisk(&'a Path),
 }
@@ -33,7 +35,7 @@ impl SizeLimit<'_> {
     fn check(self, bytes: u64, is_declared: bool) -> Result<()> {
         let limit = match self {
             Self::OneLine if bytes > 128 => return Err(not_a_digest()),
-            Self::OneLine => return Ok(()),
+            Self::OneLine | Self::OfRange => return Ok(()),
             Self::Stated(limit) => limit,
             Self::OnDisk(_) if is_declared => limits::DOWNLOAD_BYTES.at_least(LARGEST_DECLARED_FILE),
             Self::OnDisk(_) => limits::DOWNLOAD_BYTES,
@@ -50,6 +52,12 @@ impl SizeLimit<'_> {
         }
         Ok(())
     }
+}
+
+/// Whether a write failed for lack of room, on the disk or within the user's quota.
+pub(crate) fn is_disk_full(error: &Error) -> bool {
+    let kind = error.raw_os_error().map(|code| std::io::Error::from_raw_os_error(code).kind());
+    matches!(kind, Some(std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded))
 }
 
 /// The error for a `package.sha256` that holds something else. Some servers answer every request with a login page.

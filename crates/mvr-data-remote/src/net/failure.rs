@@ -21,6 +21,9 @@ pub(crate) enum Failure {
     Stalled(f32),
     #[strum(to_string = "the server answered {0}")]
     Refused(Box<Refusal>),
+    /// Credentials are set up, but give no key or token. This has the cause.
+    #[strum(to_string = "{0}")]
+    NoLogin(String),
     /// A failure that a retry would not fix.
     #[strum(to_string = "{0}")]
     Other(Arc<Error>),
@@ -50,20 +53,24 @@ impl Failure {
 
     /// Whether a write was refused because someone else had written first.
     pub(crate) fn is_conflict(&self) -> bool {
-        self.has_status(StatusCode::CONFLICT) || self.has_status(StatusCode::PRECONDITION_FAILED)
+        let is_busy = self.refusal().is_some_and(Refusal::is_busy);
+        (self.has_status(StatusCode::CONFLICT) && !is_busy) || self.has_status(StatusCode::PRECONDITION_FAILED)
+    }
+
+    /// Whether credentials were refused, were lacking, or could not be had.
+    pub(crate) fn is_denial(&self) -> bool {
+        matches!(self, Self::NoLogin(_)) || self.refusal().is_some_and(Refusal::is_denial)
+    }
+
+    /// Whether the server has said in so many words that it lacks this one file.
+    pub(super) fn names_absent_file(&self) -> bool {
+        let code = self.refusal().and_then(|refusal| refusal.code.as_deref());
+        matches!(code, Some("EntryNotFound" | "NoSuchKey" | "BlobNotFound"))
     }
 
     /// Whether the server has the repository or bucket, but not this file.
     pub(crate) fn is_absent_file(&self) -> bool {
         self.has_status(StatusCode::NOT_FOUND) && self.refusal().and_then(Refusal::missing_place).is_none()
-    }
-
-    /// The error for a failure that concerns no file.
-    pub(crate) fn into_error(self) -> Error {
-        match self {
-            Self::Other(error) => error.duplicate(),
-            other => Error::new(ErrorKind::Io, other),
-        }
     }
 
     /// The error for the file or package that is called `name`.
@@ -77,6 +84,7 @@ impl Failure {
             Self::Interrupted(_) => network_error("that happened again and again, so try later"),
             Self::Stalled(_) => network_error("try later, or raise MVR_DATA_TIMEOUT_SECONDS"),
             Self::Refused(refusal) => explain_refusal(refusal, advice_if_denied),
+            Self::NoLogin(cause) => Error::denied(format!("needs credentials, and {cause}")),
             Self::Other(error) => error.duplicate(),
         };
         error.in_file(name)

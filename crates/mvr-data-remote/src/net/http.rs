@@ -1,5 +1,6 @@
 //! The one HTTP client. It notices stalls, bounds what it reads, and keeps a token to its own host.
 
+use std::path::Path;
 use std::pin::pin;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,8 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use http::header::{AUTHORIZATION, CONTENT_LENGTH, RANGE};
+use http::header::{ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, RANGE};
 use http::{HeaderMap, HeaderValue, Method};
+use mvr_data::error::InFile;
 use mvr_data::text::quoted;
 use mvr_data::threads::locked;
 use mvr_data::{Error, ErrorKind, Result};
@@ -97,20 +99,34 @@ fn configured_timeout() -> Result<Duration> {
     seconds.map(Duration::from_secs_f32).ok_or_else(mistyped)
 }
 
+fn read_certificates(bundle: &Path) -> Result<Vec<reqwest::Certificate>> {
+    let certificates = reqwest::Certificate::from_pem_bundle(&std::fs::read(bundle)?).ok();
+    certificates.filter(|found| !found.is_empty()).ok_or_else(|| Error::invalid("holds no certificates in PEM form"))
+}
+
 impl Http {
     /// A client with the usual proxy variables and the system's certificates.
     pub(crate) fn new() -> Result<Self> {
+        Self::trusting(None)
+    }
+
+    /// A client that trusts only the certificates in the file `bundle`, if that is given.
+    pub(crate) fn trusting(bundle: Option<&Path>) -> Result<Self> {
         // This fails if the program has installed a provider of its own, which serves as well.
         #[allow(deprecated, reason = "the core uses ring already, and the other provider is a large C library")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let timeout = configured_timeout()?;
-        let client = reqwest::Client::builder()
+        let mut builder = reqwest::Client::builder()
             .user_agent(concat!("mvr-data/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(timeout / 2)
-            .build();
+            // A request that names no encoding accepts any, and digests and ranges are of the plain bytes.
+            .default_headers(HeaderMap::from_iter([(ACCEPT_ENCODING, HeaderValue::from_static("identity"))]))
+            .connect_timeout(timeout / 2);
+        if let Some(bundle) = bundle {
+            builder = builder.tls_certs_only(read_certificates(bundle).in_file(bundle)?);
+        }
         let unusable = |error| Error::new(ErrorKind::Io, format!("cannot use the network: {}", root_cause(error)));
-        Ok(Self { client: client.map_err(unusable)?, timeout, has_connected: Arc::default() })
+        Ok(Self { client: builder.build().map_err(unusable)?, timeout, has_connected: Arc::default() })
     }
 
     /// Sends a request once, and gives the reply whatever its status.
@@ -119,10 +135,11 @@ impl Http {
         let url = Url::parse(&head.uri.to_string()).map_err(bad_url)?;
         let host = host_or_proxy(&url);
         let is_metadata = METADATA_HOSTS.contains(&url.host_str().unwrap_or_default());
+        // A commit, or the joining of an upload's parts, keeps the server busy for a while.
+        let is_slow_work = head.method == Method::POST;
         let stall_timeout = if is_metadata {
             METADATA_TIMEOUT
-        } else if head.method == Method::POST {
-            // A commit, or the joining of an upload's parts, keeps the server busy for a while.
+        } else if is_slow_work {
             self.timeout * 4
         } else {
             self.timeout
@@ -153,13 +170,14 @@ impl Http {
         let mut head = http::Response::new(());
         *head.status_mut() = incoming.status();
         *head.headers_mut() = std::mem::take(incoming.headers_mut());
-        Ok(head.map(|()| watched_download(incoming, self.timeout)))
+        Ok(head.map(|()| watched_download(incoming, stall_timeout, is_slow_work)))
     }
 
     /// Sends a request once, and fails unless its status is a success.
     pub(crate) async fn send_expecting_success(&self, request: Request) -> Result<Response, Failure> {
         let is_upload = request.method() == Method::PUT;
-        require_success(self.send(request).await?, is_upload, None).await
+        let authorization = request.headers().get(AUTHORIZATION).cloned();
+        require_success(self.send(request).await?, is_upload, authorization.as_ref()).await
     }
 
     /// Sends a request, follows its redirects and requires a success. `observe` sees the headers of each reply.
@@ -179,7 +197,8 @@ impl Http {
             observe(response.headers());
             let location = header(response.headers(), "location").filter(|_| response.status().is_redirection());
             let Some(location) = location else {
-                return block_on(require_success(response, request.method() == Method::PUT, bearer));
+                let authorization = bearer.map(|bearer| &bearer.header);
+                return block_on(require_success(response, request.method() == Method::PUT, authorization));
             };
             let mut next = url.join(location).map_err(bad_url)?;
             next.set_fragment(None);
@@ -192,13 +211,17 @@ impl Http {
     }
 }
 
-async fn require_success(response: Response, is_upload: bool, bearer: Option<&Bearer>) -> Result<Response, Failure> {
+async fn require_success(
+    response: Response,
+    is_upload: bool,
+    authorization: Option<&HeaderValue>,
+) -> Result<Response, Failure> {
     if response.status().is_success() {
         return Ok(response);
     }
     let (head, body) = response.into_parts();
     let body = collect(body, LARGEST_REFUSAL).await.unwrap_or_default();
-    let token = bearer.and_then(|bearer| bearer.header.to_str().ok()?.strip_prefix("Bearer "));
+    let token = authorization.and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     let refusal = read_refusal(head.status, &head.headers, &String::from_utf8_lossy(&body), token);
     Err(Failure::Refused(Box::new(Refusal { is_upload, ..refusal })))
 }

@@ -9,6 +9,8 @@ use super::Failure;
 
 /// The total [cost](cost_of) of the failures after which a transfer gives up.
 const RETRY_BUDGET: u32 = 8;
+/// The vendors' clients ask this often for a token.
+const BRIEF_TRIES: usize = 5;
 const FIRST_WAIT: Duration = if cfg!(test) { Duration::ZERO } else { Duration::from_millis(100) };
 /// The longest wait before a retry. The Hub counts requests over five minutes.
 const LONGEST_WAIT: Duration = Duration::from_secs(360);
@@ -34,12 +36,18 @@ fn cost_of(failure: &Failure) -> Option<u32> {
         Failure::Refused(refusal) => match refusal.status {
             StatusCode::TOO_MANY_REQUESTS | StatusCode::REQUEST_TIMEOUT => Some(1),
             // This is how servers refuse bytes that were changed on the way.
-            StatusCode::BAD_REQUEST if refusal.is_upload => Some(2),
+            StatusCode::BAD_REQUEST if refusal.is_upload && !refusal.is_denial() => Some(2),
+            StatusCode::CONFLICT if refusal.is_busy() => Some(1),
             StatusCode::NOT_IMPLEMENTED => None,
             status => status.is_server_error().then_some(1),
         },
-        Failure::Other(_) => None,
+        Failure::NoLogin(_) | Failure::Other(_) => None,
     }
+}
+
+/// Whether the same request may succeed later.
+pub(crate) fn is_transient(failure: &Failure) -> bool {
+    cost_of(failure).is_some()
 }
 
 impl Backoff {
@@ -85,6 +93,18 @@ pub(crate) fn retrying<T>(mut request: impl FnMut() -> Result<T, Failure>) -> Re
             done => return done,
         }
     }
+}
+
+/// Repeats a request as [`retrying`] does, but for no more than two seconds of our own waits.
+pub(crate) fn retrying_briefly<T>(mut request: impl FnMut() -> Result<T, Failure>) -> Result<T, Failure> {
+    let mut backoff = Backoff::default();
+    for _ in 1..BRIEF_TRIES {
+        match request() {
+            Err(failure) => backoff.wait_after(failure)?,
+            done => return done,
+        }
+    }
+    request()
 }
 
 /// Fetches something again while it fails its checksum, since it may have been changed on the way.

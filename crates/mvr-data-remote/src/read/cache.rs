@@ -5,9 +5,9 @@
 
 use std::fs::File;
 use std::io::{Seek, Write};
-use std::path::PathBuf;
-use std::sync::atomic::AtomicI64;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::time::SystemTime;
 
 use arrow_buffer::Buffer;
@@ -15,10 +15,10 @@ use mvr_data::checksum::forget_verified_files;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{Digest, parse_digest};
 use mvr_data::storage::{CACHE_VARIABLE, CacheFolder, map_file, writes};
-use mvr_data::{Error, ErrorKind, Result, limits, progress, spelling};
+use mvr_data::{Error, ErrorKind, Result, limits, progress};
 
-use super::unfinished::{UNFINISHED, Unfinished};
-use crate::net::DISK_FULL;
+use super::unfinished::{ABANDONED_AFTER, UNFINISHED, Unfinished};
+use crate::net::is_disk_full;
 
 /// The cache has a folder of its own, since the variable may name one that holds other things.
 const OWN_FOLDER: &str = "sha256";
@@ -31,15 +31,45 @@ const SHARES: u64 = 16;
 pub(crate) struct Cache {
     root: CacheFolder,
     pub(super) folder: PathBuf,
-    limit: u64,
+    pub(super) limit: u64,
     /// The bytes that this process may add before it counts again.
     allowance: AtomicI64,
+    has_counted: AtomicBool,
 }
 
 struct CachedFile {
     path: PathBuf,
     bytes: u64,
     last_use: SystemTime,
+    is_finished: bool,
+}
+
+impl CachedFile {
+    fn size_on_disk(&self) -> u64 {
+        self.bytes.max(BLOCK_BYTES)
+    }
+
+    fn is_being_fetched(&self) -> bool {
+        !self.is_finished && self.last_use.elapsed().unwrap_or_default() < ABANDONED_AFTER
+    }
+}
+
+fn total_size(files: &[CachedFile]) -> u64 {
+    files.iter().map(CachedFile::size_on_disk).sum()
+}
+
+/// Removes the least recently used files until the rest take at most `most_bytes`. Returns what they take.
+fn remove_oldest(mut files: Vec<CachedFile>, most_bytes: u64) -> u64 {
+    let mut total = total_size(&files);
+    files.sort_unstable_by_key(|file| std::cmp::Reverse(file.last_use));
+    while total > most_bytes
+        && let Some(oldest) = files.pop()
+    {
+        if !oldest.is_being_fetched() && writes::remove_file(&oldest.path).is_ok() {
+            total -= oldest.size_on_disk();
+        }
+    }
+    total
 }
 
 /// What the cache of fetched files holds.
@@ -77,18 +107,17 @@ pub fn clear_cache() -> Result<CacheUsage> {
 }
 
 fn unusable(error: Error) -> Error {
-    if error.kind() == ErrorKind::Cancelled {
+    if error.kind() == ErrorKind::Cancelled || is_disk_full(&error) {
         return error;
     }
     error.followed_by(format!("this is the cache of fetched files, which {CACHE_VARIABLE} moves"))
 }
 
-fn advise_if_full(error: Error) -> Error {
-    if error.raw_os_error() != Some(DISK_FULL) {
-        return error;
-    }
-    let clear = spelling::either("`mvrdata cache --clear`", "cache(clear=True)");
-    unusable(error).followed_by(format!("{} bounds it, and {clear} empties it", limits::CACHE_BYTES.variable()))
+fn advise_on_full_disk(error: Error) -> Error {
+    let advice = format!(
+        "the cache of fetched files has made all the room that it can; free more, or move it with {CACHE_VARIABLE}"
+    );
+    error.followed_by(advice)
 }
 
 impl Cache {
@@ -97,7 +126,19 @@ impl Cache {
     }
 
     pub(crate) fn new(root: CacheFolder, limit: u64) -> Self {
-        Self { folder: root.root().join(OWN_FOLDER), root, limit, allowance: AtomicI64::new(0) }
+        Self {
+            folder: root.root().join(OWN_FOLDER),
+            root,
+            limit,
+            allowance: AtomicI64::new(0),
+            has_counted: AtomicBool::new(false),
+        }
+    }
+
+    /// The bytes that it can be sure to hold: its limit, or what is free on its disk.
+    pub(super) fn room(&self) -> u64 {
+        let nearest = self.folder.ancestors().find(|folder| folder.exists());
+        nearest.and_then(writes::free_bytes).map_or(self.limit, |free| free.min(self.limit))
     }
 
     fn path_of(&self, key: &Digest) -> PathBuf {
@@ -117,19 +158,43 @@ impl Cache {
     }
 
     pub(super) fn put(&self, key: &Digest, bytes: &[u8]) -> Result<Buffer> {
-        self.fill(self.start_file(key)?, |file| Ok(file.write_all(bytes)?))
+        self.making_room(|| self.fill(self.new_file(key, Unfinished::unannounced)?, |file| Ok(file.write_all(bytes)?)))
+    }
+
+    /// Repeats `write` while the disk is full and the cache has files to give up.
+    pub(super) fn making_room<T>(&self, mut write: impl FnMut() -> Result<T>) -> Result<T> {
+        loop {
+            match write() {
+                Err(error) if is_disk_full(&error) => {
+                    let files = self.files()?;
+                    let total = total_size(&files);
+                    if remove_oldest(files, total / 2) == total {
+                        return Err(advise_on_full_disk(error));
+                    }
+                }
+                written => return written,
+            }
+        }
     }
 
     /// Starts the file under `key`, once no other thread or process is fetching it.
     pub(super) fn start_file(&self, key: &Digest) -> Result<Unfinished> {
+        self.new_file(key, Unfinished::start)
+    }
+
+    fn new_file(&self, key: &Digest, start: fn(&Path, &Digest) -> Result<Unfinished>) -> Result<Unfinished> {
         self.root.create(OWN_FOLDER).map_err(unusable)?;
-        Unfinished::start(&self.folder, key).map_err(unusable)
+        // The limit may have been lowered since the cache was filled.
+        if !self.has_counted.swap(true, Relaxed) {
+            self.trim()?;
+        }
+        start(&self.folder, key).map_err(unusable)
     }
 
     /// Keeps what `write` writes, if it succeeds. The bytes are returned even if they do not fit the cache.
     pub(super) fn fill(&self, unfinished: Unfinished, write: impl FnOnce(&mut File) -> Result<()>) -> Result<Buffer> {
         let Unfinished { digest, mut file, announcement } = unfinished;
-        write(file.as_file_mut()).map_err(advise_if_full)?;
+        write(file.as_file_mut())?;
 
         file.rewind()?;
         let bytes = map_file(file.as_file()).in_file(file.path())?;
@@ -148,19 +213,11 @@ impl Cache {
 
     /// Removes the least recently used files if the cache is past its limit.
     fn trim(&self) -> Result<()> {
-        let mut files = self.files()?;
-        let size_of = |file: &CachedFile| file.bytes.max(BLOCK_BYTES);
-        let mut total: u64 = files.iter().map(size_of).sum();
+        let files = self.files()?;
+        let mut total = total_size(&files);
         let share = self.limit / SHARES;
         if total > self.limit {
-            files.sort_unstable_by_key(|file| std::cmp::Reverse(file.last_use));
-            while total > self.limit - share
-                && let Some(oldest) = files.pop()
-            {
-                if writes::remove_file(&oldest.path).is_ok() {
-                    total -= size_of(&oldest);
-                }
-            }
+            total = remove_oldest(files, self.limit - share);
         }
         self.allowance.store(self.limit.saturating_sub(total).min(share) as i64, Relaxed);
         Ok(())
@@ -176,10 +233,13 @@ impl Cache {
             progress::check_cancelled()?;
             let name = entry.file_name();
             let name = name.as_encoded_bytes();
-            let is_ours = parse_digest(name).is_some() || name.starts_with(UNFINISHED.as_bytes());
+            let is_finished = parse_digest(name).is_some();
+            let is_ours = is_finished || name.starts_with(UNFINISHED.as_bytes());
             // Another process may have removed it since it was listed.
+            // A link that announces a fetch has the age of its file.
             if is_ours && let Ok(found) = entry.metadata() {
-                files.push(CachedFile { path: entry.path(), bytes: found.len(), last_use: found.modified()? });
+                let last_use = entry.path().metadata().unwrap_or(found.clone()).modified()?;
+                files.push(CachedFile { path: entry.path(), bytes: found.len(), last_use, is_finished });
             }
         }
         Ok(files)
@@ -188,7 +248,6 @@ impl Cache {
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
     use std::time::Duration;
 
     use super::*;
@@ -213,6 +272,27 @@ mod tests {
         cache.put(&[3; 32], &[3; FILE_BYTES]).unwrap();
         assert_eq!([0, 1, 2, 3].map(|number| cache.has(&[number; 32])), [true, false, true, true]);
         assert_eq!(open_files[1].as_slice(), [1; FILE_BYTES]);
+    }
+
+    #[test]
+    fn a_lowered_limit_holds_before_anything_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache_of_three_files(folder.path());
+        (0..3).for_each(|number| drop(cache.put(&[number; 32], &[0; FILE_BYTES]).unwrap()));
+        drop(Cache::new(CacheFolder::at(folder.path().into()), 0).start_file(&[3; 32]).unwrap());
+        assert_eq!(cache.files().unwrap().len(), 0);
+    }
+
+    #[test]
+    fn on_a_full_disk_it_gives_up_files_until_the_write_fits() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = cache_of_three_files(folder.path());
+        (0..3).for_each(|number| drop(cache.put(&[number; 32], &[0; FILE_BYTES]).unwrap()));
+        let full = || Error::from(std::io::Error::from_raw_os_error(28));
+        let fits_beside_one = || Some(cache.files()?.len()).filter(|count| *count <= 1).ok_or_else(full);
+        assert_eq!(cache.making_room(fits_beside_one).unwrap(), 1);
+        let error = cache.making_room(|| Err::<(), _>(full())).unwrap_err();
+        assert!(error.to_string().contains("all the room") && cache.files().unwrap().is_empty(), "{error}");
     }
 
     #[test]

@@ -57,6 +57,21 @@ impl Fetches {
         locked(&self.0).iter().any(|fetch| fetch.digest == *digest)
     }
 
+    /// Forgets the fetches that `is_stale` picks. Each goes on only while some thread waits for it.
+    fn forget(&self, is_stale: impl Fn(&Arc<Fetch>) -> bool) {
+        let mut fetches = locked(&self.0);
+        let (stale, others): (VecDeque<_>, _) = fetches.drain(..).partition(is_stale);
+        *fetches = others;
+        // Dropping a fetch waits for its thread.
+        drop(fetches);
+        drop(stale);
+    }
+
+    /// Forgets a fetch ahead that has failed, perhaps long ago, so that the file is asked for again.
+    pub(super) fn forget_failure_of(&self, digest: &Digest) {
+        self.forget(|fetch| fetch.digest == *digest && fetch.has_succeeded() == Some(false));
+    }
+
     /// Runs `work` on a thread of its own, unless the same file is already on its way.
     pub(super) fn start(
         &self,
@@ -89,12 +104,18 @@ impl Fetches {
     /// Waits for a fetch, unless the caller's work is cancelled first.
     pub(super) fn collect(&self, fetch: &Arc<Fetch>) -> Result<Buffer> {
         let result = fetch.wait();
-        locked(&self.0).retain(|other| !Arc::ptr_eq(other, fetch));
+        // The fetches ahead may fail for the same cause, which must not be reported again once it has ended.
+        self.forget(|other| Arc::ptr_eq(other, fetch) || (result.is_err() && other.has_succeeded() != Some(true)));
         result
     }
 }
 
 impl Fetch {
+    /// `None` while it runs.
+    fn has_succeeded(&self) -> Option<bool> {
+        locked(&self.outcome.result).as_ref().map(Result::is_ok)
+    }
+
     fn wait(&self) -> Result<Buffer> {
         let mut counted_bytes = 0;
         loop {

@@ -23,17 +23,24 @@ pub(crate) struct Server {
     pub(crate) address: Address,
     /// Made on first use, so that a package in the cache needs no network and no credentials.
     transport: PerProcess<Mutex<Option<Arc<dyn Transport>>>>,
+    /// Whether the transport was given, and so cannot be made again.
+    has_fixed_transport: bool,
     ignores_ranges: AtomicBool,
 }
 
 impl Server {
     pub(crate) fn new(address: Address) -> Self {
-        Self { address, transport: PerProcess::default(), ignores_ranges: AtomicBool::new(false) }
+        Self {
+            address,
+            transport: PerProcess::default(),
+            has_fixed_transport: false,
+            ignores_ranges: AtomicBool::new(false),
+        }
     }
 
     /// A server that this process reaches through `transport`.
     pub(crate) fn through(address: Address, transport: Arc<dyn Transport>) -> Self {
-        let server = Self::new(address);
+        let server = Self { has_fixed_transport: true, ..Self::new(address) };
         server.transport.get_or_init(|| Mutex::new(Some(transport.clone())));
         server
     }
@@ -85,7 +92,13 @@ impl Server {
         match download(&*transport, path, span, limit, sink) {
             Ok(sends_ranges) => self.ignores_ranges.fetch_or(!sends_ranges, Relaxed),
             Err(failure) if failure.is_absent_file() => return Ok(false),
-            Err(failure) => return Err(explain(failure)),
+            Err(failure) => {
+                // The user may log in now, so the next request looks for credentials again.
+                if failure.refusal().is_some() || failure.is_denial() {
+                    locked(self.transport.get_or_init(Mutex::default)).take_if(|_| !self.has_fixed_transport);
+                }
+                return Err(explain(failure));
+            }
         };
         Ok(true)
     }
@@ -95,6 +108,14 @@ impl Server {
         let mut bytes = Vec::new();
         let is_there = self.fetch(path, Span::default(), limit, &mut |chunk| Ok(bytes.write_all(chunk)?))?;
         Ok(is_there.then_some(bytes))
+    }
+
+    /// A range of a file, unchecked. It is short or empty if the server lacks those bytes.
+    pub(super) fn fetch_range(&self, path: &str, range: &Range<u64>) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
+        let span = Span { start: range.start, end: Some(range.end) };
+        self.fetch(path, span, SizeLimit::OfRange, &mut |chunk| Ok(bytes.write_all(chunk)?))?;
+        Ok(bytes)
     }
 
     /// Fetches a small file that no digest vouches for, until two replies in a row agree.

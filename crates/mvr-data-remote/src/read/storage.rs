@@ -1,95 +1,56 @@
 //! A package on a server, as the core reads it.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 use mvr_data::checksum::{digest_line, sha256};
 use mvr_data::format::names::{Digest, FILE_LIST, LOOSE, PACKAGE_DIGEST};
-use mvr_data::storage::{Entry, EntryKind, FileHandle, Metadata, Storage};
-use mvr_data::threads::{PerProcess, locked};
+use mvr_data::storage::{Entry, EntryKind, FileHandle, Metadata, Part, Storage};
+use mvr_data::threads::PerProcess;
 use mvr_data::{Error, ErrorKind, Result, RuleCode};
 
+use rayon::prelude::*;
+
+use super::checked::{CheckedFiles, slice_of};
 use super::fetches::{Fetch, Fetches};
+use super::kept::KeptFiles;
+use super::parts::fetch_together;
 use super::{Cache, Seal, Server};
-use crate::net::until_intact;
 
 /// How many files a scan fetches ahead. Payloads are small, so their requests take longer than their bytes.
 const SHARDS_AHEAD: usize = 4;
 const PAYLOADS_AHEAD: usize = 16;
+/// A smaller part is copied. Readers hold many, and each map would keep its file on disk after the cache has dropped it.
+const SMALLEST_MAPPED_PART: usize = 256 << 10;
+/// A mapped part takes only room on disk, so the larger the cache, the more of them a reader may hold: a sixteenth of
+/// the cache's limit, and from 128 MiB to 2 GiB.
+const CACHE_BYTES_FOR_ONE_WEIGHT: u64 = 2 << 30;
+const LIGHTEST_MAP: u64 = 16;
 
 /// A package on a server. Its `checksums.sha256` serves as the listing of its files.
 pub(crate) struct RemoteStorage {
     root: PathBuf,
     pinned_address: String,
-    seal: Seal,
+    seal: Arc<Seal>,
     files: Arc<CheckedFiles>,
     fetches: PerProcess<Fetches>,
 }
 
-/// Gives only bytes that have the digest asked for, from the cache or else from the server.
-struct CheckedFiles {
-    server: Server,
-    cache: Arc<Cache>,
-    /// Whether a file that was in the cache already may stand for the server's.
-    trusts_cache: bool,
-    /// The cached files that this process has hashed.
-    checked: PerProcess<Mutex<HashSet<Digest>>>,
-}
-
-impl CheckedFiles {
-    fn checked(&self) -> MutexGuard<'_, HashSet<Digest>> {
-        locked(self.checked.get_or_init(Mutex::default))
-    }
-
-    fn may_use_cached(&self, digest: &Digest) -> bool {
-        self.trusts_cache || self.checked().contains(digest)
-    }
-
-    fn is_ready(&self, digest: &Digest) -> bool {
-        self.checked().contains(digest) && self.cache.has(digest)
-    }
-
-    fn get(&self, path: &str, range: Option<&Range<u64>>, digest: &Digest) -> Result<Buffer> {
-        let is_checked = self.checked().contains(digest);
-        let is_intact = |cached: &Buffer| is_checked || (self.may_use_cached(digest) && sha256(cached) == *digest);
-        let from_cache = || self.cache.get(digest).filter(is_intact);
-        let bytes = until_intact(|| {
-            if let Some(cached) = from_cache() {
-                return Ok(cached);
-            }
-            let unfinished = self.cache.start_file(digest)?;
-            // Another thread or process may have fetched it meanwhile.
-            if let Some(cached) = from_cache() {
-                return Ok(cached);
-            }
-            self.cache.fill(unfinished, |file| self.server.fetch_checked(path, range, digest, file, &self.cache.folder))
-        })?;
-        self.checked().insert(*digest);
-        Ok(bytes)
-    }
-}
-
-/// The bytes in `range`, if the file has them and they have `digest`.
-fn checked_slice(file: &Buffer, range: &Range<u64>, digest: &Digest) -> Option<Buffer> {
-    if range.end > file.length() {
-        return None;
-    }
-    file.read_range(range.clone()).ok().filter(|slice| sha256(slice) == *digest)
+fn copied_if_small(part: Buffer) -> Buffer {
+    if part.len() < SMALLEST_MAPPED_PART { Buffer::from_slice_ref(part.as_slice()) } else { part }
 }
 
 impl RemoteStorage {
     pub(crate) fn open(mut server: Server, cache: Cache) -> Result<Self> {
         let root = server.address.to_string().into();
         let seal = Seal::fetch(&mut server, &cache)?;
-        let files = CheckedFiles { server, cache: cache.into(), trusts_cache: true, checked: PerProcess::default() };
-        Ok(Self::of(root, seal, files))
+        Ok(Self::of(root, seal.into(), CheckedFiles::new(server.into(), cache.into(), true, None)))
     }
 
-    fn of(root: PathBuf, seal: Seal, files: CheckedFiles) -> Self {
+    fn of(root: PathBuf, seal: Arc<Seal>, files: CheckedFiles) -> Self {
         let pinned_address = files.server.address.pinned_to(&seal.list.package_digest());
         Self { root, pinned_address, seal, files: Arc::new(files), fetches: PerProcess::default() }
     }
@@ -109,18 +70,18 @@ impl RemoteStorage {
         self.fetches().start(digest, move || files.get(&path, None, &digest))
     }
 
-    fn mapped_slice(&self, path: &str, range: &Range<u64>, digest: &Digest) -> Result<Buffer> {
-        let cache = &self.files.cache;
-        let whole_file = self.digest_of(path)?;
-        if self.files.may_use_cached(whole_file)
-            && let Some(slice) = cache.get(whole_file).and_then(|file| checked_slice(&file, range, digest))
-        {
-            return Ok(slice);
-        }
-        if !self.files.server.ignores_ranges() || cache.has(digest) {
+    /// A part, if it or its whole file is at hand.
+    fn part_at_hand(&self, Part { path, range, digest }: &Part<'_>) -> Option<Buffer> {
+        let slice = self.files.slice_at_hand(self.seal.list.digest_of(path)?, range, digest);
+        slice.or_else(|| self.files.at_hand(digest)).map(copied_if_small)
+    }
+
+    fn fetch_part(&self, Part { path, range, digest }: &Part<'_>) -> Result<Buffer> {
+        self.digest_of(path)?;
+        if !self.files.server.ignores_ranges() {
             return self.files.get(path, Some(range), digest);
         }
-        checked_slice(&self.whole_file(path)?, range, digest).ok_or_else(|| {
+        slice_of(&self.whole_file(path)?, range).filter(|slice| sha256(slice) == *digest).ok_or_else(|| {
             let message = "does not have the bytes that the package's index describes";
             Error::broken(RuleCode::IndexInvalid, message).in_file(self.root.join(path))
         })
@@ -136,6 +97,7 @@ impl RemoteStorage {
         if self.files.is_ready(digest) && !self.fetches().has(digest) {
             return self.files.get(path, None, digest);
         }
+        self.fetches().forget_failure_of(digest);
         self.fetches().collect(&self.start_fetch(path, *digest)?)
     }
 }
@@ -184,19 +146,42 @@ impl Storage for RemoteStorage {
     fn bypassing_cache(&self) -> Result<Option<Arc<dyn Storage>>> {
         let mut server = self.files.server.pinned_to(self.seal.list.package_digest())?;
         let seal = Seal::from_server(&mut server, None)?;
-        let cache = self.files.cache.clone();
-        let files = CheckedFiles { server, cache, trusts_cache: false, checked: PerProcess::default() };
-        Ok(Some(Arc::new(Self::of(self.root.clone(), seal, files))))
+        let files = CheckedFiles::new(server.into(), self.files.cache.clone(), false, self.files.kept.clone());
+        Ok(Some(Arc::new(Self::of(self.root.clone(), seal.into(), files))))
     }
 
-    /// Returns a copy, since a map that the reader holds would keep its file on disk after the cache has dropped it.
+    fn keeping_files(&self, folder: &Path) -> Option<Arc<dyn Storage>> {
+        let CheckedFiles { server, cache, trusts_cache, .. } = &*self.files;
+        let kept = KeptFiles::new(folder.into(), cache);
+        let files = CheckedFiles::new(server.clone(), cache.clone(), *trusts_cache, Some(kept.into()));
+        Some(Arc::new(Self::of(self.root.clone(), self.seal.clone(), files)))
+    }
+
     fn read_part(&self, path: &str, range: Range<u64>, digest: &Digest) -> Result<Buffer> {
-        Ok(Buffer::from_slice_ref(self.mapped_slice(path, &range, digest)?.as_slice()))
+        let part = Part { path, range, digest: *digest };
+        self.part_at_hand(&part).map_or_else(|| self.fetch_part(&part).map(copied_if_small), Ok)
+    }
+
+    fn read_parts(&self, parts: &[Part<'_>]) -> Result<Vec<Buffer>> {
+        parts.iter().try_for_each(|part| self.digest_of(part.path).map(drop))?;
+        let at_hand: Vec<_> = parts.par_iter().map(|part| self.part_at_hand(part)).collect();
+        let missing = parts.iter().zip(&at_hand).filter(|(_, bytes)| bytes.is_none()).map(|(part, _)| part);
+        let fetched = fetch_together(&self.files, missing.collect(), |part| self.fetch_part(part))?;
+        let bytes_of = |(part, bytes): (&Part<'_>, Option<_>)| {
+            bytes.unwrap_or_else(|| copied_if_small(fetched[&part.digest].clone()))
+        };
+        Ok(parts.iter().zip(at_hand).map(bytes_of).collect())
+    }
+
+    fn weight_of_part(&self, length: u64) -> u64 {
+        if length < SMALLEST_MAPPED_PART as u64 {
+            return length;
+        }
+        length / (self.files.cache.limit / CACHE_BYTES_FOR_ONE_WEIGHT).clamp(1, LIGHTEST_MAP)
     }
 
     fn has_part(&self, path: &str, digest: &Digest) -> bool {
-        let cache = &self.files.cache;
-        cache.has(digest) || self.digest_of(path).is_ok_and(|whole_file| cache.has(whole_file))
+        self.files.has(digest) || self.digest_of(path).is_ok_and(|whole_file| self.files.has(whole_file))
     }
 
     fn read_ahead(&self, upcoming: &mut dyn Iterator<Item = &str>) {

@@ -1,10 +1,14 @@
 //! Reading and pulling from a server in memory.
 
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use http::StatusCode;
-use mvr_data::storage::{CacheFolder, PackageFiles};
+use mvr_data::checksum::sha256;
+use mvr_data::storage::{CacheFolder, PackageFiles, Part};
 use mvr_data::{
     Checksum, DataReader, DatasetPackage, ErrorKind, Result, RuleCode, TableRole, ValidateOptions, inspect, validate,
 };
@@ -222,9 +226,77 @@ fn a_pull_resumes_and_fetches_only_what_is_missing_or_damaged() {
 }
 
 #[test]
-fn a_pull_of_a_damaged_package_leaves_nothing() {
+fn a_pull_of_a_damaged_package_publishes_nothing_and_keeps_the_intact_files() {
     let served = Served::new(false);
     served.server.fail(SHARD, Fault::FlipsLastBit, usize::MAX);
     assert_eq!(served.pull().unwrap_err().kind(), ErrorKind::Damaged);
-    assert!(!served.folder.path().join("place").exists());
+    let place = served.folder.path().join("place");
+    let is_kept = |shard| files_of(&place).keys().any(|path| path.ends_with(shard));
+    assert!(!place.join("copy").exists() && is_kept("base/part-00000.arrow") && !is_kept(SHARD));
+}
+
+#[test]
+fn a_fetch_ahead_that_failed_unseen_is_made_again() {
+    let served = Served::new(false);
+    let reader = served.open();
+    served.server.fail(SHARD, Fault::Status(StatusCode::FORBIDDEN), 1);
+    reader.files().read_ahead(&mut [SHARD].into_iter());
+    while served.shards_asked_for().is_empty() {
+        std::thread::yield_now();
+    }
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    served.assert_reads_base(&reader);
+}
+
+#[test]
+fn a_cached_batch_is_neither_hashed_again_nor_copied() {
+    let served = Served::new(false);
+    let content = vec![7; 1 << 20];
+    std::fs::write(served.root.join("large"), &content).unwrap();
+    Checksum::refresh(&served.root, Default::default()).unwrap();
+    let served = Served { server: FakeServer::of_folder(&served.root), ..served };
+    let files = served.open().files().clone();
+    files.open("large").unwrap();
+    let read = || files.read_part("large", 1..1 << 20, &sha256(&content[1..])).unwrap();
+    let first = read();
+
+    // Only a map shows a later change to its file, and only bytes that are not hashed again are given with it.
+    let cached = served.cache().folder.join(hex::encode(sha256(&content)));
+    File::options().write(true).open(cached).unwrap().write_all_at(&[8], 1).unwrap();
+    assert_eq!((first[0], read()[0]), (8, 8));
+}
+
+#[test]
+fn joined_parts_are_checked_one_by_one() {
+    let served = Served::new(false);
+    let content = &files_of(&served.root)[SHARD];
+    let part = |range: Range<usize>| Part {
+        path: SHARD,
+        digest: sha256(&content[range.clone()]),
+        range: range.start as u64..range.end as u64,
+    };
+    let files = served.open().files().clone();
+    served.server.fail(SHARD, Fault::FlipsLastBit, 1);
+    let found = files.read_parts(&[part(900..1000), part(0..500), part(900..1000)]).unwrap();
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|bytes| bytes.as_slice())),
+        [&content[900..1000], &content[..500], &content[900..1000]]
+    );
+    assert_eq!(served.shards_asked_for().len(), 2);
+
+    served.server.fail(SHARD, Fault::FlipsLastBit, usize::MAX);
+    let error = files.read_parts(&[part(1000..1100), part(1100..1200)]).unwrap_err();
+    assert_eq!(error.code(), Some(RuleCode::ChecksumMismatch));
+}
+
+#[test]
+fn all_ids_come_from_the_index_or_from_one_pass() {
+    for is_indexed in [false, true] {
+        let served = Served { cache_bytes: 0, ..Served::new(is_indexed) };
+        let reader = served.open();
+        let ids = DatasetPackage::from(reader.clone()).base_table().ids().unwrap();
+        assert_eq!(ids, Vec::from_iter((0..OBJECTS).map(|number| format!("d{number}"))));
+        let shards = &reader.table_info(TableRole::base()).shards[..];
+        assert_eq!(served.shards_asked_for(), if is_indexed { &[] } else { shards });
+    }
 }

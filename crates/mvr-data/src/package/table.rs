@@ -72,7 +72,7 @@ impl DataTable {
     /// The objects' IDs, in row order.
     pub fn ids(&self) -> Result<Vec<String>> {
         let mut ids = Vec::new();
-        self.reader()?.visit_ids(self.role, |id| {
+        self.reader()?.visit_ids_cheaply(self.role, |id| {
             ids.push(id.to_owned());
             Ok(())
         })?;

@@ -1,7 +1,7 @@
 //! Decides between fetching one packed payload and fetching the batch around it, which is thousands of times larger.
 
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// The number of consecutive rows that are taken for a scan, which will want the rest of the batch too.
 const SCAN_LENGTH: usize = 8;
@@ -10,15 +10,21 @@ const FIRST_THRESHOLD: usize = 16;
 /// The misses between later fetches. A batch that is still missed does not fit the cache, so it is fetched rarely.
 const LATER_THRESHOLD: usize = 512;
 
-/// The reads of one batch that found it neither in memory nor in the cache. Threads may race, since it is only a guess.
+/// The reads of one batch that did not find it in memory. Threads may race, since it is only a guess.
 #[derive(Debug, Default)]
 pub(super) struct Demand {
+    is_read: AtomicBool,
     misses: AtomicUsize,
     last_row: AtomicUsize,
     rows_in_a_row: AtomicUsize,
 }
 
 impl Demand {
+    /// True the first time that it is asked.
+    pub(super) fn is_first_read(&self) -> bool {
+        !self.is_read.swap(true, Relaxed)
+    }
+
     /// Records a miss, and says whether the whole batch is to be fetched for it.
     pub(super) fn wants_whole_batch(&self, row: usize) -> bool {
         let misses = self.misses.fetch_add(1, Relaxed) + 1;

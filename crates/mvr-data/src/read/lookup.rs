@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::keyed_rows::KeyedRows;
 use super::row_finder::{DecodedBatch, RowFinder};
-use super::{DataReader, ObjectVectors, RawObject, Table};
+use super::{DataReader, ObjectVectors, RawObject, Table, payloads};
 use crate::error::{Error, ErrorKind, InFile, Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::rows::{object_ids, row_bytes};
@@ -20,6 +20,8 @@ use crate::text::quoted;
 
 /// `take` starts another batch past this size, far below what 32-bit offsets can hold.
 const TAKEN_BATCH_BYTES: usize = 64 << 20;
+/// The payloads of this many objects are fetched together.
+const OBJECTS_FETCHED_TOGETHER: usize = 256;
 
 fn require_object_table(role: TableRole) -> Result<()> {
     if role == TableRole::ground_truth() {
@@ -74,6 +76,48 @@ impl DataReader {
             let shard = shard?;
             for batch in 0..shard.batch_count() {
                 object_ids(&shard.keys(batch)?).iter().flatten().try_for_each(&mut visit)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with each ID in row order. On a server, they are taken from the index or fetched once.
+    pub fn visit_ids_cheaply(&self, role: TableRole, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        if !self.files().reads_are_costly() {
+            return self.visit_ids(role, visit);
+        }
+        let ids = self.id_index(role)?;
+        ids.numbers().try_for_each(|row| visit(ids.text(row)))
+    }
+
+    /// The row and ID of each object that is wanted, in order.
+    pub(super) fn rows_where(&self, role: TableRole, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(usize, &str)>> {
+        let ids = self.id_index(role)?;
+        Ok(ids.numbers().map(|row| (row, ids.text(row))).filter(|(_, id)| is_wanted(id)).collect())
+    }
+
+    /// Calls `visit` with each wanted object of a Raw table, in order. A server is asked only for these, and for
+    /// many objects' payloads at once.
+    pub fn visit_wanted_objects(
+        &self,
+        role: TableRole,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(RawObject) -> Result<()>,
+    ) -> Result<()> {
+        for wanted in self.rows_where(role, is_wanted)?.chunks(OBJECTS_FETCHED_TOGETHER) {
+            let mut objects = Vec::new();
+            self.objects(role)?.visit_rows(wanted, |_, decoded, position| {
+                objects.push(RawObject::of(self, &decoded.batch, position));
+                Ok(())
+            })?;
+            let uris = objects.iter().flat_map(|object| &object.components).map(|part| part.payload_uri.clone());
+            let uris: Vec<_> = uris.collect();
+            payloads::fetch_packed(self.files(), &uris, || self.keyed_rows(KeyedTable::Packs))?;
+            let mut later = &uris[..];
+            for object in objects {
+                self.files().read_ahead(&mut later.iter().map(String::as_str));
+                later = &later[object.components.len()..];
+                visit(object)?;
             }
         }
         Ok(())
@@ -208,6 +252,8 @@ impl DataReader {
     /// A copy of the rows with these IDs, in this order, as they are stored.
     pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
         let objects = self.objects(role)?;
+        let ids = Vec::from_iter(ids);
+        objects.prepare_for(ids.iter().map(|id| id.as_ref().as_bytes()))?;
         let wanted = ids.into_iter().map(|id| Ok((self.row_of(role, id.as_ref())?, id))).collect::<Result<Vec<_>>>()?;
         let mut table = Table { schema: self.manifest().table_schema(role), batches: Vec::new() };
         let mut pending = Vec::new();

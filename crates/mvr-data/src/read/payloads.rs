@@ -9,7 +9,7 @@ use arrow_buffer::Buffer;
 use super::keyed_rows::KeyedRows;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::{Digest, payload_digest};
-use crate::storage::PackageFiles;
+use crate::storage::{PackageFiles, Part};
 use crate::text::quoted;
 
 /// A larger file is mapped, so that reading it costs no memory of our own. For a smaller one, a map is slower.
@@ -34,6 +34,33 @@ pub(super) fn read<'a>(
     if files.has_file(uri)? { read_loose(files, uri) } else { read_packed(files, packs()?, uri, &digest) }
 }
 
+/// Fetches those of these payloads that an index finds in packs, since they are about to be read one by one.
+pub(super) fn fetch_packed<'a>(
+    files: &PackageFiles,
+    uris: &[String],
+    packs: impl FnOnce() -> Result<&'a KeyedRows>,
+) -> Result<()> {
+    let packed = uris.iter().filter(|uri| !files.has_file(uri).unwrap_or(true));
+    let digests: Vec<_> = packed.filter_map(|uri| payload_digest(uri)).collect();
+    if digests.is_empty() {
+        return Ok(());
+    }
+    let packs = packs()?;
+    packs.prepare_for(digests.iter())?;
+    let mut parts = Vec::new();
+    // A compressed payload comes only with its batch.
+    let mut batches = Vec::new();
+    for digest in digests {
+        let Some((row, extent)) = packs.find(&digest)? else { continue };
+        match extent.range() {
+            Some(range) => parts.push(Part { path: packs.rows.place_in_shard(row).0, range, digest }),
+            None => batches.push(packs.rows.batch_of_row(row)),
+        }
+    }
+    files.read_parts(&parts)?;
+    packs.rows.fetch_together(batches.into_iter())
+}
+
 fn read_loose(files: &PackageFiles, uri: &str) -> Result<Buffer> {
     let mut stream = files.stream(uri)?;
     if stream.length > LARGEST_COPY {
@@ -50,7 +77,7 @@ fn read_packed(files: &PackageFiles, packs: &KeyedRows, uri: &str, digest: &Dige
         return Err(Error::broken(RuleCode::PayloadMissing, "is not in the package").in_file(files.full_name(uri)));
     };
     if let Some(range) = extent.range()
-        && let Some(pack) = packs.rows.shard_to_fetch_row_from(row)
+        && let Some(pack) = packs.rows.shard_to_fetch_row_from(row, digest)
     {
         return files.read_part(pack, range, digest);
     }

@@ -145,6 +145,12 @@ impl DataReader {
         Ok((reader, None))
     }
 
+    /// A reader for a job that reads files more than once and writes `out`. From a server, each is then fetched once,
+    /// however small the cache is.
+    pub fn keeping_files_beside(self, out: &Path) -> Result<Self> {
+        self.files().kept_beside(out)?.map_or(Ok(self), Self::from_files)
+    }
+
     /// This reader; or a new one if another package has taken this one's place, so that no job mixes the two.
     pub(super) fn current(&self) -> Result<Self> {
         if self.was_replaced() { Self::from_files(self.files().clone()) } else { Ok(self.clone()) }

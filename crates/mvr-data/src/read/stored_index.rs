@@ -13,6 +13,7 @@ use crate::error::{Error, InFile, Result, RuleCode};
 use crate::format::index::{KeyEntry, KeyedTable, StoredBatch, batches_schema, keys_schema, pages_schema};
 use crate::format::names::{is_within, shard_index};
 use crate::format::side_table::Sections;
+use crate::index::KeyIndex;
 use crate::shard::Shard;
 use crate::spelling;
 use crate::storage::PackageFiles;
@@ -77,9 +78,19 @@ impl StoredKeys {
         })
     }
 
+    /// The number of the only page that can have `key`.
+    fn page_of(&self, key: &[u8]) -> Option<usize> {
+        count_up_to(&self.first_keys, key).checked_sub(1)
+    }
+
+    /// From a server, fetches the pages of keys that are about to be looked up.
+    pub(super) fn fetch_pages_of(&self, keys: impl Iterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+        self.pages.fetch_together(keys.filter_map(|key| self.page_of(key.as_ref())))
+    }
+
     /// What the index says of `key`.
     fn find(&self, key: &[u8]) -> Result<Option<KeyEntry>> {
-        let Some(page_number) = count_up_to(&self.first_keys, key).checked_sub(1) else { return Ok(None) };
+        let Some(page_number) = self.page_of(key) else { return Ok(None) };
         let page = self.pages.batch(page_number)?;
         let keys = page.batch.column(0).as_binary();
         let position = count_up_to(keys, key).checked_sub(1).filter(|&position| keys.value(position) == key);
@@ -135,6 +146,35 @@ impl StoredIndex {
     /// The first call reads the list of pages, which every lookup needs.
     pub(super) fn keys(&self) -> Result<&StoredKeys> {
         get_or_build(&self.keys, || StoredKeys::load(&self.files, self.table))
+    }
+
+    /// All the IDs of a table whose shards are as they were indexed, numbered by row. It reads no shard.
+    pub(super) fn ids(&self, row_count: usize) -> Result<KeyIndex> {
+        let keys = self.keys()?;
+        let invalid = || invalid_index(&self.files, &self.table.keys_file());
+        let mut sorted = KeyIndex::default();
+        let mut rows = Vec::new();
+        keys.pages.visit_batches(&Vec::from_iter(0..keys.first_keys.len()), |_, page| {
+            for (position, key) in page.batch.column(0).as_binary::<i32>().iter().flatten().enumerate() {
+                if str::from_utf8(key).is_err() || sorted.insert(key)?.is_some() {
+                    return Err(invalid());
+                }
+                rows.push((KeyEntry::at(&page.batch, position).row, rows.len() as u32));
+            }
+            Ok(())
+        })?;
+        rows.sort_unstable();
+        if !rows.iter().map(|&(row, _)| row as usize).eq(0..row_count) {
+            return Err(invalid());
+        }
+        let mut ids = KeyIndex::default();
+        rows.iter().try_for_each(|&(_, number)| ids.insert(sorted.key(number as usize)).map(drop))?;
+        Ok(ids)
+    }
+
+    /// Whether the table's shards are all that the index describes, in the same order.
+    pub(super) fn describes_exactly(&self, shard_count: usize) -> bool {
+        self.sections.iter().map(|section| section.shard).eq((0..shard_count).map(Some))
     }
 
     /// The row that `key` has among `rows` now, and the index's entry. `None` unless a current section has the key.

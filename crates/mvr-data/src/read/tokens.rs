@@ -32,15 +32,20 @@ impl<'a> TokenReader<'a> {
     /// An object's tokens, if it has any.
     pub fn read(&mut self, id: &str) -> Result<Option<Tokens>> {
         let vectors = self.package.stored_vectors(self.role, id)?.rows();
-        let (shard, row) = self.package.objects(self.role)?.rows.place_in_shard(self.package.row_of(self.role, id)?);
-        let mut cursor = match self.cursor.take() {
-            Some((place, cursor)) if place == (shard, row) => cursor,
-            _ => {
-                let Some(mut cursor) = self.package.open_section(&TOKENS, shard)? else { return Ok(None) };
-                cursor.skip(row);
-                cursor
-            }
+        self.read_row(self.package.row_of(self.role, id)?, id, vectors)
+    }
+
+    /// The tokens of the object in a row of the table, which has this ID and number of vectors.
+    fn read_row(&mut self, row: usize, id: &str, vectors: usize) -> Result<Option<Tokens>> {
+        let (shard, row) = self.package.objects(self.role)?.rows.place_in_shard(row);
+        let (next_row, mut cursor) = match self.cursor.take() {
+            Some(((its_shard, next_row), cursor)) if its_shard == shard && next_row <= row => (next_row, cursor),
+            _ => match self.package.open_section(&TOKENS, shard)? {
+                Some(cursor) => (0, cursor),
+                None => return Ok(None),
+            },
         };
+        cursor.skip(row - next_row);
         let tokens = next_tokens(&mut cursor, id, vectors)?;
         self.cursor = Some(((shard, row + 1), cursor));
         Ok(Some(tokens).filter(|tokens| !tokens.is_empty()))
@@ -102,6 +107,34 @@ impl DataReader {
             })?;
         }
         Ok(())
+    }
+
+    /// Calls `visit` as [`Self::visit_with_tokens`] does, but only with the objects that are wanted. A server is asked
+    /// only for their batches, and for the tokens of their shards.
+    pub fn visit_wanted_with_tokens(
+        &self,
+        role: TableRole,
+        is_wanted: impl Fn(&str) -> bool,
+        mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
+    ) -> Result<()> {
+        let wanted = self.rows_where(role, is_wanted)?;
+        let objects = self.objects(role)?;
+        let sections = self.contents().side_table(&TOKENS)?;
+        let file_of = |row: usize| Some(TOKENS.shard_file(sections.section_of(objects.rows.place_in_shard(row).0)?));
+        let mut files: Vec<_> = wanted.iter().filter_map(|(row, _)| Some((*row, file_of(*row)?))).collect();
+        files.dedup_by(|(_, later), (_, first)| later == first);
+        let mut upcoming_files = &files[..];
+        let mut tokens = TokenReader::new(self, role);
+        objects.visit_rows(&wanted, |place, decoded, position| {
+            let (row, id) = wanted[place];
+            if upcoming_files.first().is_some_and(|(first_row, _)| *first_row == row) {
+                self.files().read_ahead(&mut upcoming_files.iter().map(|(_, path)| path.as_str()));
+                upcoming_files = &upcoming_files[1..];
+            }
+            let vectors = VectorColumn::of(&decoded.batch)?;
+            let matrix = vectors.matrix(position);
+            visit(id, matrix, tokens.read_row(row, id, matrix.rows())?.unwrap_or_default())
+        })
     }
 
     /// A shard of vectors, to which the four columns of stored tokens are added.

@@ -63,11 +63,16 @@ impl Shard {
         })
     }
 
-    /// A shard of just one batch of the file at `path`, which an index describes. The rest of the file is not read.
-    pub(crate) fn of_batch(files: &PackageFiles, path: &str, schema: &SchemaRef, batch: &StoredBatch) -> Result<Self> {
-        let bytes = files.read_part(path, batch.range(), &batch.digest)?;
+    /// A shard of just one batch of the file at `path`, which an index describes, from that batch's `bytes`.
+    pub(crate) fn of_batch(
+        files: &PackageFiles,
+        path: &str,
+        schema: &SchemaRef,
+        batch: &StoredBatch,
+        bytes: Buffer,
+    ) -> Self {
         let block = Block::new(0, batch.header_bytes as i32, batch.body_bytes as i64);
-        Ok(Self { path: files.full_name(path), file: Arc::new(bytes), schema: schema.clone(), blocks: vec![block] })
+        Self { path: files.full_name(path), file: Arc::new(bytes), schema: schema.clone(), blocks: vec![block] }
     }
 
     /// Where a batch lies in the file, and its bytes there.

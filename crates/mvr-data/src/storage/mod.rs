@@ -31,4 +31,4 @@ pub use scheme::{absolute_output, split_scheme};
 pub(crate) use staging::{EarlierPart, REFUSED_PART};
 pub use staging::{Staging, sibling_name};
 pub use stamp::Stamp;
-pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Storage, StreamOpener, unsafe_link};
+pub use traits::{Entry, EntryKind, FileHandle, FileStream, Metadata, Part, Storage, StreamOpener, unsafe_link};

@@ -48,6 +48,13 @@ impl PackageFiles {
         Ok(self.bypassing_cache()?.map_or(self, Self))
     }
 
+    /// The files for a job that reads them more than once and writes `out`, if that spares downloads.
+    pub(crate) fn kept_beside(&self, out: &Path) -> Result<Option<Self>> {
+        let absolute = std::path::absolute(out)?;
+        let folder = absolute.ancestors().skip(1).find(|folder| folder.is_dir());
+        Ok(folder.and_then(|folder| self.keeping_files(folder)).map(Self))
+    }
+
     /// How a message names the file at `path`.
     pub fn full_name(&self, path: &str) -> PathBuf {
         self.root().join(path)

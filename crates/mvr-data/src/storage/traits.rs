@@ -10,6 +10,8 @@ use std::sync::Arc;
 
 use arrow_buffer::Buffer;
 
+use rayon::prelude::*;
+
 use super::Stamp;
 use crate::error::{Error, Result, RuleCode};
 use crate::format::names::Digest;
@@ -136,9 +138,16 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
     fn copies_reads(&self) -> bool {
         self.reads_are_costly()
     }
+
     /// For a package on a server, the same package as the server has it now, whatever the cache holds.
     fn bypassing_cache(&self) -> Result<Option<Arc<dyn Storage>>> {
         Ok(None)
+    }
+
+    /// For a package on a server, the same package for a job that reads files more than once. It keeps them until it
+    /// is dropped, in `folder` if the cache is too small.
+    fn keeping_files(&self, _folder: &Path) -> Option<Arc<dyn Storage>> {
+        None
     }
 
     /// What tells this version of a file from any other, if the storage knows.
@@ -156,6 +165,18 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
         file.read_range(range)
     }
 
+    /// The bytes of each part, in order. A server is asked for them together, and for neighbours in one request.
+    ///
+    /// It is called on a pool of threads, so it may use parallel iterators.
+    fn read_parts(&self, parts: &[Part<'_>]) -> Result<Vec<Buffer>> {
+        parts.par_iter().map(|part| self.read_part(part.path, part.range.clone(), &part.digest)).collect()
+    }
+
+    /// What a part of this length counts against the memory that a reader may hold. A map may count for less.
+    fn weight_of_part(&self, length: u64) -> u64 {
+        length
+    }
+
     /// Whether [`Self::read_part`] would give the part with this digest without asking a server.
     fn has_part(&self, _path: &str, _digest: &Digest) -> bool {
         true
@@ -163,6 +184,17 @@ pub trait Storage: Debug + Send + Sync + RefUnwindSafe {
 
     /// Says which files the caller will open next, in order, so that the first few can be fetched meanwhile.
     fn read_ahead(&self, _upcoming: &mut dyn Iterator<Item = &str>) {}
+}
+
+/// A range of a file's bytes.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Part<'a> {
+    /// The file.
+    pub path: &'a str,
+    /// Where the bytes are in it.
+    pub range: Range<u64>,
+    /// The SHA-256 of those bytes.
+    pub digest: Digest,
 }
 
 /// Opens one file after another.

@@ -4,4 +4,5 @@ mod fork;
 mod parallel;
 
 pub use fork::{PerProcess, Process, ProcessBound};
+pub(crate) use parallel::{core_count, on_some_pool};
 pub use parallel::{locked, on_all_cores, on_threads};

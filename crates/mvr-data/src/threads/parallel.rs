@@ -14,6 +14,16 @@ pub fn on_all_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<
     on_threads(None, work)
 }
 
+/// Runs `work` on the pool that this thread belongs to, or else on one of `threads` threads, at most one for each core.
+pub(crate) fn on_some_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    if rayon::current_thread_index().is_some() { work() } else { on_threads(Some(threads.min(core_count())), work) }
+}
+
+/// The cores that this process may use.
+pub(crate) fn core_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Runs `work` on a pool of `threads` threads, or on all cores, under the caller's progress handle.
 pub fn on_threads<T: Send>(threads: Option<usize>, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let progress = progress::current();

@@ -5,7 +5,9 @@
 use std::fs;
 
 use mvr_data::storage::{MemoryStorage, PackageFiles};
-use mvr_data::{Checksum, DatasetPackage, PackageSource, Result, TableRole, ValidateOptions, validate};
+use mvr_data::{
+    Checksum, DatasetPackage, Error, PackageSource, Result, RuleCode, TableRole, ValidateOptions, validate,
+};
 
 use crate::local_copy;
 
@@ -28,6 +30,11 @@ fn read_everything(files: &PackageFiles) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A URI or a digest that was altered still decodes. It fails later, when its payload is asked for.
+fn is_about_a_payloads_name(error: &Error) -> bool {
+    matches!(error.code(), Some(RuleCode::PayloadUri | RuleCode::PayloadMissing))
 }
 
 fn check(package: &str, file: &str) {
@@ -55,20 +62,23 @@ fn check(package: &str, file: &str) {
             assert!(read_everything(&files).unwrap_err().to_string().contains(file));
         }
     }
+    let mut refusals = 0;
     for (position, change) in (0..intact.len()).flat_map(|position| [(position, 0x01), (position, 0xff)]) {
         let mut bytes = intact.clone();
         bytes[position] ^= change;
         for files in storages_with(&bytes, position) {
             if let Err(error) = read_everything(&files) {
-                // A URI that was altered fails later, when its payload is asked for.
                 assert!(error.code().is_some(), "{error}");
-                assert!(error.path().is_some_and(|path| path.contains(file) || package.starts_with("raw")), "{error}");
+                assert!(error.to_string().contains(file) || is_about_a_payloads_name(&error), "{error}");
+                refusals += 1;
             }
             // Some changes still decode, and only the checksum finds them.
             assert!(Checksum::verify(&files).unwrap_err().to_string().contains(file));
             assert!(!validate(&files, &ValidateOptions::default().with_detail(true)).unwrap().valid);
         }
     }
+    // Each file ends in a length and a magic word, of ten bytes, and no change to those can decode.
+    assert!(refusals >= 20, "{refusals}");
 }
 
 #[test]
