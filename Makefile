@@ -13,7 +13,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray
-.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header python-commands bench bench-scale bench-ray bench-remote fuzz
+.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header python-commands bench bench-scale bench-ray bench-remote bench-gpu fuzz
 
 demo: command
 	rm -rf demo-output
@@ -116,6 +116,9 @@ bench-ray: .venv/bench.installed .venv/ray.installed wheel
 
 bench-remote: .venv/bench.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py remote
+
+bench-gpu: .venv/gpu.installed
+	$(MAKE) bench JOBS=gpu
 
 fuzz: .venv/build.installed
 	sh fuzz/run.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,11 @@ class Objects:
     def first(self, count: int) -> Objects:
         return Objects(self.ids[:count], self.vectors[: self.offsets[count]], self.lengths[:count])
 
+    @staticmethod
+    def joined(parts: Sequence[Objects]) -> Objects:
+        lengths = np.concatenate([part.lengths for part in parts])
+        return Objects(_ids(len(lengths)), np.concatenate([part.vectors for part in parts]), lengths)
+
     def table(self) -> pa.Table:
         vectors = pa.FixedSizeListArray.from_arrays(pa.array(self.vectors.reshape(-1)), self.vectors.shape[1])
         return pa.table(
@@ -57,6 +63,10 @@ class Objects:
         return root
 
 
+def _ids(count: int) -> list[str]:
+    return [f"doc-{number}" for number in range(count)]
+
+
 def objects(count: int, fewest: int = 20, most: int = 300, dimension: int = DIMENSION, seed: int = 0) -> Objects:
     """Unit vectors in Gaussian directions. All objects of one length score about the same for any query."""
     random = np.random.default_rng(seed)
@@ -66,19 +76,21 @@ def objects(count: int, fewest: int = 20, most: int = 300, dimension: int = DIME
 
 def _unit_objects(vectors: NDArray[np.float32], lengths: NDArray[np.int64]) -> Objects:
     vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return Objects([f"doc-{number}" for number in range(len(lengths))], vectors, lengths)
+    return Objects(_ids(len(lengths)), vectors, lengths)
 
 
 def like_colbert(
-    count: int, queries: int, fewest: int = 20, most: int = 300, query_vectors: int = 32
+    count: int, queries: int, fewest: int = 20, most: int = 300, query_vectors: int = 32, part: int = 0
 ) -> tuple[Objects, Objects]:
     """Objects and queries whose scores spread as ColBERT's do. `survivors.py` checks that against real vectors.
 
     A vector is the sum of its word's direction, its text's topic and noise. Words follow Zipf's law. A query has the
-    topic of one object, and repeats a few of that object's words.
+    topic of one object, and repeats a few of that object's words. Each `part` has other texts of the same words.
     """
     random = np.random.default_rng(0)
     word_directions = random.standard_normal((WORDS, DIMENSION), np.float32)
+    if part:
+        random = np.random.default_rng(part)
     # Topics are mixtures of a few themes, so that some are near each other.
     topics = random.standard_normal((count, THEMES), np.float32) @ word_directions[-THEMES:] / np.float32(THEMES**0.5)
 

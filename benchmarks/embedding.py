@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import json
 import os
 import shutil
@@ -16,30 +17,26 @@ import harness
 import mvr_data
 from mvr_data._native import run_command
 
-MODEL = "colbert-ir/colbertv2.0"
-DOCUMENTS = 144
 DOCUMENT_LENGTH = 300
-# The command sorts 16 batches at a time, so it does not see the whole list at once.
-BATCH_SIZE = 8
 
 
-def abstracts() -> list[str]:
+def abstracts(count: int) -> list[str]:
     """The demo's words in texts of about 180, of which some are cut."""
     lines = (Path(__file__).parents[1] / "examples/demo/corpus.jsonl").read_text().splitlines()
     words = " ".join(json.loads(line)["text"] for line in lines).split()
     random = np.random.default_rng(0)
-    return [" ".join(random.choice(words, int(length))) for length in random.lognormal(5.2, 0.4, DOCUMENTS)]
+    return [" ".join(random.choice(words, int(length))) for length in random.lognormal(5.2, 0.4, count)]
 
 
-def compare(folder: Path) -> None:
-    texts = abstracts()
+def compare(folder: Path, model_name: str, documents: int, batch_size: int) -> None:
+    texts = abstracts(documents)
     with mvr_data.DatasetPackage.create(folder / "raw", mvr_data.Manifest.raw("abstracts")) as raw:
         for number, text in enumerate(texts):
             raw.base_table.append_object(str(number), text)
 
     def ours(clock: harness.Clock) -> Any:
         out = folder / "embedded"
-        flags = ["--model", MODEL, "--document-length", str(DOCUMENT_LENGTH), "--batch-size", str(BATCH_SIZE)]
+        flags = ["--model", model_name, "--document-length", str(DOCUMENT_LENGTH), "--batch-size", str(batch_size)]
         # The command's report would break up the table.
         os.dup2(2, 1)
         with clock():
@@ -51,9 +48,9 @@ def compare(folder: Path) -> None:
 
     def library(clock: harness.Clock) -> Any:
         with clock():
-            model = MultiVectorEncoder(MODEL)
+            model = MultiVectorEncoder(model_name)
             model[0].document_length = DOCUMENT_LENGTH
-            arrays = model.encode_document(texts, batch_size=BATCH_SIZE, convert_to_numpy=True)
+            arrays = model.encode_document(texts, batch_size=batch_size, convert_to_numpy=True)
         return np.concatenate(arrays)
 
     def agree(left: Any, right: Any) -> bool:
@@ -61,9 +58,19 @@ def compare(folder: Path) -> None:
 
     contestants: dict[str, harness.Contestant] = {"mvrdata embed": ours, "Sentence Transformers": library}
     harness.heading()
-    harness.compare("Load the model and embed", contestants, DOCUMENTS, "documents/s", agree, rounds=3)
+    harness.compare("Load the model and embed", contestants, documents, "documents/s", agree, rounds=3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="colbert-ir/colbertv2.0")
+    # The command sorts 16 batches at a time, so with these it does not see the whole list at once.
+    parser.add_argument("--documents", type=int, default=144)
+    parser.add_argument("--batch-size", type=int, default=8)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as scratch:
+        compare(Path(scratch).resolve(), arguments.model, arguments.documents, arguments.batch_size)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=".") as scratch:
-        compare(Path(scratch).resolve())
+    main()

@@ -8,7 +8,7 @@ import operator
 import os
 import statistics
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -70,7 +70,7 @@ def compare(
     unit: str,
     agree: Callable[[Any, Any], bool] = operator.eq,
     rounds: int = ROUNDS,
-    approximate: dict[str, Callable[[Any, Any], str]] | None = None,
+    approximate: Mapping[str, Callable[[Any, Any], str]] | None = None,
 ) -> dict[str, float]:
     """Prints a row for each contestant, ours first, and returns their median rates.
 

@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import distributing
+import gpu
 import harness
 import hashing
 import importing
@@ -22,14 +23,14 @@ JOBS = [
     reading.lookup,
     importing.passages,
 ]
-ON_REQUEST = [scale.scale, distributing.distributed, sharing.remote]
+ON_REQUEST = [scale.scale, distributing.distributed, sharing.remote, gpu.gpu]
 
 
 def main() -> None:
     by_name = {job.__name__: job for job in JOBS + ON_REQUEST}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"some of: {', '.join(by_name)}; by default all but the last three")
-    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB, or 12 GB for scale")
+    parser.add_argument("jobs", nargs="*", help=f"some of: {', '.join(by_name)}; by default all but the last four")
+    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale, 18 for gpu")
     arguments = parser.parse_args()
     if unknown := set(arguments.jobs) - set(by_name):
         parser.error(f"no such job: {', '.join(unknown)}")

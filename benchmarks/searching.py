@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 import data
 import mvr_data
@@ -31,9 +32,16 @@ def same_results(ours: Rankings, theirs: Rankings) -> bool:
     return True
 
 
-def _recall(ours: Rankings, theirs: Rankings) -> str:
+def recall(ours: Rankings, theirs: Rankings) -> str:
     found = [len(exact.keys() & other.keys()) / len(exact) for exact, other in zip(ours, theirs, strict=True)]
     return f"recall {np.mean(found):.3f}"
+
+
+def rankings_of(run: pa.Table, queries: int) -> Rankings:
+    rankings: Rankings = [{} for _ in range(queries)]
+    for row in run.to_pylist():
+        rankings[int(row["query_id"])][row["object_id"]] = row["score"]
+    return rankings
 
 
 def _ours(root: Path, queries: data.Objects, kernel: str | None = None) -> Contestant:
@@ -45,10 +53,7 @@ def _ours(root: Path, queries: data.Objects, kernel: str | None = None) -> Conte
         data.objects(1).table()
         with clock():
             run = mvr_data.search(root, K, each)
-        rankings: Rankings = [{} for _ in each]
-        for row in run.to_pylist():
-            rankings[int(row["query_id"])][row["object_id"]] = row["score"]
-        return rankings
+        return rankings_of(run, len(each))
 
     return contestant
 
@@ -61,9 +66,7 @@ def _race(job: str, root: Path, objects: data.Objects, queries: data.Objects, pe
         **peers,
     }
     gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
-    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": _recall})[
-        "MVR-Data"
-    ]
+    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": recall})["MVR-Data"]
 
 
 def _peak(clock: Clock) -> float:

@@ -358,6 +358,8 @@ def import_ir_datasets(
     id: str,
     out: StrPath,
     *,
+    text_column: str | Iterable[str] | None = None,
+    query_text_column: str | Iterable[str] | None = None,
     dry_run: bool = False,
     qrels_columns: Roles | None = None,
     labels: Labels | None = None,
@@ -382,6 +384,10 @@ def import_ir_datasets(
     Args:
         id: The dataset's ID in that library, such as beir/scifact/test.
         out: The new package's folder, which must not exist yet.
+        text_column: The field that is a document's text. Several are joined by a space. By default, the library's
+            default text.
+        query_text_column: The field that is a query's text, such as description. By default, the library's default
+            text.
         dry_run: Write nothing, and give a preview: how each file is read, and its first records as they would be
             stored.
         qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip it.

@@ -1,5 +1,6 @@
 """Collections by name: from a mock of the Hub, and from ir_datasets."""
 
+import importlib
 import io
 import json
 import os
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import mvr_data
-from support import command, contents_in, labels_in, rows, run_python, texts_in, written
+from support import command, contents_in, files_in, labels_in, rows, run_python, texts_in, written
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(3000)
 
@@ -149,7 +150,7 @@ def test_a_repository_of_npy_files_becomes_an_embedded_package(hub, out):
     assert list(out.parent.iterdir()) == [out]
 
 
-def test_faults_name_the_file_on_the_hub_and_leave_nothing(hub, out):
+def test_faults_name_the_file_on_the_hub_and_keep_only_intact_downloads(hub, out):
     assert "no such repository" in command("import", "hub", "mteb/absent", out, code=2).stderr
     hub.add("mteb/toy", MTEB | {"queries.jsonl": MTEB["queries.jsonl"] * 2})
     assert "hf://datasets/mteb/toy/queries.jsonl, line 2" in command("import", "hub", "mteb/toy", out, code=2).stderr
@@ -159,13 +160,14 @@ def test_faults_name_the_file_on_the_hub_and_leave_nothing(hub, out):
     blobs = hub.blob_server.blobs
     blobs.update({oid: large.replace(b"High", b"Sigh") for oid, content in blobs.items() if content == large})
     assert "toy/corpus.jsonl: has other bytes" in command("import", "hub", "mteb/toy", out, code=1).stderr
-    assert list(out.parent.iterdir()) == []
+    kept = files_in(out.parent).values()
+    assert not out.exists() and MTEB["queries.jsonl"] in kept and not any(b"Sigh" in content for content in kept)
 
 
 @pytest.fixture
 def ir_datasets(tmp_path, monkeypatch):
     monkeypatch.setitem(os.environ, "IR_DATASETS_HOME", str(tmp_path / "ir_datasets"))
-    return pytest.importorskip("ir_datasets")
+    return importlib.import_module("ir_datasets")
 
 
 def test_ir_datasets_through_the_command(ir_datasets, tmp_path, out):
@@ -247,3 +249,28 @@ def test_without_the_library_the_extra_is_named(out, monkeypatch):
     monkeypatch.setitem(sys.modules, "ir_datasets", None)
     with pytest.raises(ImportError, match=r"mvr-data\[ir-datasets\]"):
         mvr_data.import_ir_datasets("beir/scifact/test", out)
+
+
+def test_ir_datasets_gives_the_librarys_text_or_the_named_fields(ir_datasets, tmp_path, out):
+    from ir_datasets.datasets.beir import BeirTitleDoc
+    from ir_datasets.datasets.natural_questions import NqPassageDoc
+    from ir_datasets.datasets.nyt import NytDoc
+
+    docs = [
+        BeirTitleDoc("a", "High", "Tides"),
+        NqPassageDoc("b", "Low", "<p>", 0, 1, 0, 1, "The moon", "http://b", "p"),
+        NytDoc("c", "Storm ahead", "Waves", "<xml>"),
+    ]
+    queries = handler("queries", [Topic("1", "tides", "Find tides.", "the moon")])
+    ir_datasets.registry.register("local/mixed", ir_datasets.Dataset(handler("docs", docs), queries))
+    ir_datasets.registry.register("local/news", ir_datasets.Dataset(handler("docs", docs[2:]), queries))
+    with pytest.warns(UserWarning, match="no judgments"):
+        mvr_data.import_ir_datasets("local/mixed", out)
+        named = mvr_data.import_ir_datasets(
+            "local/news", tmp_path / "named", text_column="body", query_text_column=["title", "description"]
+        )
+    table = mvr_data.DatasetPackage.open(out).base_table
+    assert [table.object(doc.doc_id).text for doc in docs] == [doc.default_text() for doc in docs]
+    assert (texts_in(named.path), texts_in(named.path, "query")) == ({"c": "Waves"}, {"1": "tides Find tides."})
+    with pytest.raises(ValueError, match=r"no text 'bodi'.*headline, body"):
+        mvr_data.import_ir_datasets("local/news", tmp_path / "mistyped", text_column="bodi")

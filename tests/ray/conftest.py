@@ -9,5 +9,6 @@ from cluster import two_nodes
 def cluster(tmp_path_factory):
     # Set before the workers start, so that they have it too.
     os.environ["MVR_DATA_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    with two_nodes() as address:
+    # Ray only counts GPUs, so they need not exist.
+    with two_nodes(gpus_each=1, runtime_env={"worker_process_setup_hook": "numpy_device.install"}) as address:
         yield address

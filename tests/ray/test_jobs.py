@@ -118,10 +118,12 @@ def test_search_merges_shards_full_of_ties(tmp_path, out, options):
     assert (tmp_path / "ray.trec").read_text() == (tmp_path / "local.trec").read_text()
 
 
-def test_workers_search_on_a_device(out):
-    pytest.importorskip("torch", reason="only `make test-models` installs PyTorch")
+@pytest.mark.parametrize("device", ["cpu:0", "cuda"])
+def test_workers_search_on_a_device(out, device):
     collection(out)
-    assert mvr_data.ray.search(out, 7, device="cpu:0") == mvr_data.search(out, 7)
+    assert mvr_data.ray.search(out, 7, device=device) == mvr_data.search(out, 7)
+    with pytest.raises(Exception, match="the stand-in was asked"):
+        mvr_data.ray.search(out, 7, device="broken")
 
 
 def test_the_drivers_memory_does_not_grow_with_the_vectors(tmp_path, source):

@@ -4,55 +4,22 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
+use mvr_data::Result;
 use mvr_data::options::Argument;
-use mvr_data::{Error, Result};
-use mvr_data_exchange::{CountLong, Dumped, Encoder, Host, Model, ModelRequest, Unseen};
+use mvr_data_exchange::{CountLong, Dumped, Encoder, Host, Model, ModelRequest, TextFields, Unseen};
 use once_cell::race::OnceBox;
-use pyo3::exceptions::PyValueError;
+
 use pyo3::prelude::*;
 
 use crate::call::{call, call_python};
-use crate::device::device_maxsim;
+use crate::device::PyTorch;
 use crate::embed::EncodedBatch;
 use crate::errors::Warnings;
+use crate::interpreter::{Interpreter, Script, attached};
 use crate::objects::RawObject;
 use crate::pdf::PageRenderer;
-use crate::supervise::Caller;
 use crate::values::to_json_value;
 use crate::vocabulary::TableRole;
-
-/// Runs Python code for a job that is itself running without the GIL.
-pub(crate) trait Interpreter: Sync {
-    fn run<T: Send + 'static>(&self, code: impl FnOnce(Python<'_>) -> PyResult<T> + Send + 'static) -> Result<T>;
-}
-
-impl Interpreter for Caller {
-    fn run<T: Send + 'static>(&self, code: impl FnOnce(Python<'_>) -> PyResult<T> + Send + 'static) -> Result<T> {
-        Caller::run(self, code)
-    }
-}
-
-/// The interpreter of the `mvrdata` script, whose users see messages and no exceptions.
-struct Script;
-
-impl Interpreter for Script {
-    fn run<T: Send + 'static>(&self, code: impl FnOnce(Python<'_>) -> PyResult<T> + Send + 'static) -> Result<T> {
-        attached(code)
-    }
-}
-
-/// A `ValueError` is a refusal in plain words. Any other exception keeps its name, which may be all that it says.
-fn attached<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
-    Python::attach(|py| {
-        code(py).map_err(|exception| {
-            if exception.is_instance_of::<PyValueError>(py) {
-                Error::invalid(exception.value(py))
-            } else {
-                Error::external(exception)
-            }
-        })
-    })
-}
 
 /// Runs `job` with a host whose calls go to `python`.
 pub(crate) fn with_host<T>(python: &impl Interpreter, job: impl FnOnce(&Host<'_>) -> T) -> T {
@@ -62,16 +29,13 @@ pub(crate) fn with_host<T>(python: &impl Interpreter, job: impl FnOnce(&Host<'_>
         let path = path.to_owned();
         python.run(move |py| renderer.render(py, &path, index, dpi))?
     };
-    let dump_dataset = |id: &str, folder: &Path, most_records: Option<usize>| {
-        let arguments = (id.to_owned(), folder.to_owned(), most_records);
+    let dump_dataset = |id: &str, text: &TextFields, folder: &Path, most_records: Option<usize>| {
+        let arguments = (id.to_owned(), text.documents.clone(), text.queries.clone(), folder.to_owned(), most_records);
         let (left_out, judged_datasets) =
             python.run(|py| call_python(py, "_ir_datasets", "dump", arguments)?.extract())?;
         Ok(Dumped { left_out, judged_datasets })
     };
-    let maxsim = |device: &str, queries, objects| {
-        let device = device.to_owned();
-        python.run(move |py| device_maxsim(py, &device, queries, objects))
-    };
+
     let announce = |lines: Vec<String>, warnings| {
         python.run(|py| call_python(py, "_reports", "announce", (lines, Warnings(warnings))).map(drop))
     };
@@ -79,7 +43,7 @@ pub(crate) fn with_host<T>(python: &impl Interpreter, job: impl FnOnce(&Host<'_>
         load_model: Some(&load_model),
         render_page: Some(&render_page),
         dump_dataset: Some(&dump_dataset),
-        device_maxsim: Some(&maxsim),
+        device_library: Some(&PyTorch(python)),
         announce: Some(&announce),
     })
 }

@@ -11,6 +11,7 @@ mod distributed;
 mod embed;
 mod errors;
 mod host;
+mod interpreter;
 mod manifest;
 mod measurements;
 mod objects;

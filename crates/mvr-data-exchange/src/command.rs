@@ -2,7 +2,7 @@
 
 use mvr_data::options::{FrontEnd, Options, Parameter};
 use mvr_data::{Error, Notice, Result};
-use mvr_data_search::DeviceMaxSim;
+use mvr_data_search::DeviceLibrary;
 
 use crate::derive::embed::LoadModel;
 use crate::import::{DumpDataset, RenderPage};
@@ -57,7 +57,7 @@ pub struct Host<'a> {
     /// Fetches a dataset of `ir_datasets`.
     pub dump_dataset: Option<DumpDataset<'a>>,
     /// Computes MaxSim on a GPU.
-    pub device_maxsim: Option<DeviceMaxSim<'a>>,
+    pub device_library: Option<&'a dyn DeviceLibrary>,
     /// Shows text and warnings at once, while a long command still runs.
     pub announce: Option<Announce<'a>>,
 }

@@ -44,7 +44,8 @@ pub use derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, conv
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
     Collection, DumpDataset, Dumped, FileOrder, FolderAs, HubOptions, ImportOptions, ImportReport, Imported,
-    ObjectFiles, Page, RenderPage, VectorFiles, VectorSet, import_beir, import_collection, import_hub, import_vectors,
+    ObjectFiles, Page, RenderPage, TextFields, VectorFiles, VectorSet, import_beir, import_collection, import_hub,
+    import_vectors,
 };
 pub use index::index;
 pub use judgments::{Judgments, absent_queries};

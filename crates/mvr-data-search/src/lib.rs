@@ -35,7 +35,7 @@ mod search;
 pub use compare::{Cell, CompareOptions, Comparer, Comparison, compare};
 pub use eval::{EvalOptions, Evaluation, Measure, Sides, evaluate, evaluate_exact};
 pub use explain::{Match, explain, matches_to_batch};
-pub use filter::{DeviceMaxSim, HalfVectors};
+pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub use maxsim::{Metric, peak_flops};
 pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
 pub use search::{Found, Search, SearchOptions, search, search_vectors};

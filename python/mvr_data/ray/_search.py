@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import ray
 import ray.data
@@ -22,7 +23,7 @@ _MOST_SHARDS_PER_TASK = 64
 
 
 def _search_shards(task: Any, shared: ray.ObjectRef[dict[str, Any]]) -> Any:
-    return _native.search_share(ray.get(shared), task["shard"].to_pylist())[0]
+    return _native.search_share(ray.get(shared), task["shards"][0].as_py())[0]
 
 
 def _partial_results(arguments: dict[str, Any], shards: list[str]) -> Iterator[Any]:
@@ -37,11 +38,13 @@ def _partial_results(arguments: dict[str, Any], shards: list[str]) -> Iterator[A
         warn(["the Ray cluster has no GPU now, so the search waits for one"])
     workers = int(resources.get("GPU", 0) if num_gpus else resources.get("CPU", 0) // max(num_cpus, 1))
     task_count = min(len(shards), max(workers * _TASKS_PER_WORKER, math.ceil(len(shards) / _MOST_SHARDS_PER_TASK)))
-    tasks = ray.data.from_items([{"shard": shard} for shard in shards], override_num_blocks=task_count)
+    shares = [{"shards": share.tolist()} for share in np.array_split(shards, task_count)]
+    tasks = ray.data.from_items(shares, override_num_blocks=task_count)
     search: Any = _search_shards
     found = tasks.map_batches(
         search,
-        batch_size=None,
+        # Ray gives a GPU only to tasks that name their batch size.
+        batch_size=1,
         batch_format="pyarrow",
         fn_kwargs={"shared": ray.put({**arguments, "output": None})},
         num_cpus=num_cpus,

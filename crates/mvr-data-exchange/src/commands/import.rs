@@ -6,7 +6,7 @@ use mvr_data::{Error, Result, request, spelling};
 
 use crate::command::{Command, Host, needs_python};
 use crate::import::{
-    Collection, HubOptions, ImportOptions, ImportReport, PdfPages, VectorSet, import_beir, import_hub,
+    Collection, HubOptions, ImportOptions, ImportReport, PdfPages, TextFields, VectorSet, import_beir, import_hub,
     import_ir_datasets, import_vectors, import_with_pages,
 };
 
@@ -151,6 +151,8 @@ request! {
         /// The new package's folder, which must not exist yet.
         #[option(positional)]
         pub out: PathBuf,
+        /// Which fields are the texts.
+        pub text: TextFields,
         /// What every import takes.
         pub options: ImportOptions,
     }
@@ -163,6 +165,6 @@ impl Command for ImportIrDatasets {
 
     fn run(self, host: &Host<'_>) -> Result<ImportReport> {
         let dump = host.dump_dataset.ok_or_else(|| needs_python("ir_datasets runs", "ir-datasets"))?;
-        import_ir_datasets(&self.id, &self.out, &self.options, dump)
+        import_ir_datasets(&self.id, &self.out, &self.text, &self.options, dump)
     }
 }

@@ -126,14 +126,14 @@ impl Search {
         }
         reading.refuse_if_unused()?;
         let has_origin = vectors.is_none() && !matches!(scope, Scope::Shards(_));
-        let no_device = |_: &str, _, _| Err(needs_python("--device runs PyTorch", "torch"));
         let mut search = mvr_data_search::Search::new(&package, vectors.as_deref(), &self.options, notices)?;
         // Whoever only merges need not have the device.
         if let Some(device) = &self.device
             && search.takes_device(device)
             && !matches!(scope, Scope::Merge(_))
         {
-            search.open_device(device, host.device_maxsim.unwrap_or(&no_device))?;
+            let library = host.device_library.ok_or_else(|| needs_python("--device runs PyTorch", "torch"))?;
+            search.open_device(device, library)?;
         }
         if let Some(writer) = &writer {
             writer.check_queries(&search.query_ids())?;

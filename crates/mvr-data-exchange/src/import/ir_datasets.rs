@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mvr_data::storage::{Staging, writes};
-use mvr_data::{Note, Notice, Result};
+use mvr_data::{Note, Notice, Result, options};
 use mvr_data_files::paths;
 
 use super::{Collection, ImportOptions, import_collection};
@@ -13,10 +13,23 @@ use crate::import::report::{ImportReport, with_folder_renamed};
 /// The records of each kind that a dry run asks for.
 const PREVIEW_RECORDS: usize = 100;
 
+options! {
+    /// Which fields of a dataset's records are their texts.
+    #[derive(Debug, Clone)]
+    pub struct TextFields {
+        /// The field that is a document's text. Several are joined by a space. By default, the library's default text.
+        #[option(name = "text_column", value_name = "C")]
+        pub documents: Vec<String>,
+        /// The field that is a query's text, such as description. By default, the library's default text.
+        #[option(name = "query_text_column", value_name = "C")]
+        pub queries: Vec<String>,
+    }
+}
+
 /// Writes `docs.jsonl`, and if it can `queries.jsonl` and `qrels.jsonl`, into a folder.
 ///
-/// The arguments are the dataset's ID, the folder, and the most records to write of each kind.
-pub type DumpDataset<'a> = &'a dyn Fn(&str, &Path, Option<usize>) -> Result<Dumped>;
+/// The arguments are the dataset's ID, the fields of text, the folder, and the most records to write of each kind.
+pub type DumpDataset<'a> = &'a dyn Fn(&str, &TextFields, &Path, Option<usize>) -> Result<Dumped>;
 
 /// What was noticed while a dataset was written out.
 #[derive(Debug, Default)]
@@ -36,6 +49,7 @@ fn split_in(id: &str) -> Option<String> {
 pub(crate) fn import_ir_datasets(
     id: &str,
     out: &Path,
+    text: &TextFields,
     options: &ImportOptions,
     dump: DumpDataset<'_>,
 ) -> Result<ImportReport> {
@@ -49,7 +63,7 @@ pub(crate) fn import_ir_datasets(
     let staging = Staging::new(&temporary.as_ref().map_or(out.to_owned(), |folder| folder.path().join("preview")))?;
     let folder = staging.path();
     writes::create_folder(folder)?;
-    let Dumped { left_out, judged_datasets } = dump(id, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
+    let Dumped { left_out, judged_datasets } = dump(id, text, folder, options.dry_run.then_some(PREVIEW_RECORDS))?;
     let if_written = |name: &str| Some(folder.join(name)).filter(|path: &PathBuf| path.exists());
     let mut collection = Collection::default();
     collection.corpus.paths = vec![folder.join("docs.jsonl")];

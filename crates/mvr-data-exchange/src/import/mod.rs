@@ -23,7 +23,7 @@ pub use collection::{Collection, FolderAs, ObjectFiles, Page, RenderPage, import
 pub(crate) use collection::{PdfPages, import_with_pages};
 pub use hub::{HubOptions, import_hub};
 pub(crate) use ir_datasets::import_ir_datasets;
-pub use ir_datasets::{DumpDataset, Dumped};
+pub use ir_datasets::{DumpDataset, Dumped, TextFields};
 pub(crate) use judgments::JudgmentSink;
 pub use options::ImportOptions;
 pub(crate) use options::name_of;

@@ -7,11 +7,17 @@
 mod bounds;
 mod device;
 mod extent;
+mod half;
 mod int8;
 #[cfg(test)]
-pub(crate) mod tests;
+mod poor_device;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use bounds::what_has_no_bound;
-pub(crate) use device::{Device, HalfFilter};
-pub use device::{DeviceMaxSim, HalfVectors};
+pub(crate) use device::Device;
+pub use device::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
+pub(crate) use half::{BoundedPair, HalfFilter, HalfObjects};
 pub(crate) use int8::{Int8Filter, Int8Scratch, Kernel};
+#[cfg(test)]
+pub(crate) use poor_device::PoorDevice;

@@ -2,34 +2,27 @@
 
 use half::f16;
 use mvr_data::format::{Codec, Quantization, TableEncoding};
-use mvr_data::{Element, Matrix, Result};
+use mvr_data::{Element, Matrix};
 use proptest::prelude::*;
 use pulp::Arch;
 
-use super::{Device, HalfFilter, HalfVectors, Int8Filter, Kernel};
+use super::{HalfFilter, Int8Filter, Kernel, PoorDevice};
 use crate::Metric;
 use crate::fixtures::seeded_cases;
 use crate::maxsim::{Objects, QueryBlock, Space};
 
-/// As poor a device as the bound allows: it flushes subnormal halves, and rounds each dot product down.
-pub(crate) fn poorest_device(_: &str, queries: HalfVectors, objects: HalfVectors) -> Result<Vec<f32>> {
-    let flushed = |value: f16| if value.is_normal() { value.to_f32() } else { 0.0 };
-    let each = |all: &HalfVectors| -> Vec<Vec<f32>> {
-        let mut values = all.values.iter().map(|&value| flushed(value));
-        all.lengths.iter().map(|&rows| values.by_ref().take(rows as usize * all.dimension).collect()).collect()
-    };
-    let dimension = queries.dimension;
-    let dot = |left: &[f32], right: &[f32]| {
-        let sum = left.iter().zip(right).fold(0.0, |sum: f32, (a, b)| (sum + a * b).next_down());
-        flushed(f16::from_f32(sum))
-    };
-    let queries = each(&queries);
-    let mut scores = Vec::new();
-    for object in each(&objects) {
-        let best = |vector| object.chunks(dimension).map(|other| dot(vector, other)).fold(f32::MIN, f32::max);
-        scores.extend(queries.iter().map(|query| query.chunks(dimension).map(best).sum::<f32>()));
+/// The device's upper bounds, by object and then by query. It requires each score to reach its lower bound.
+fn half_bounds(queries: &[Matrix<'_>], objects: &[Matrix<'_>], space: &Space, scores: &[f64]) -> Vec<f32> {
+    let mut filter = HalfFilter::new(PoorDevice::SOUND, space, queries).unwrap();
+    let halves = filter.copy(objects).unwrap();
+    filter.start(&halves).unwrap();
+    let mut bounds = vec![f32::NAN; scores.len()];
+    for pair in filter.finish(&halves, &vec![f64::NEG_INFINITY; queries.len()], objects.len()).unwrap() {
+        let at = pair.object * queries.len() + pair.query;
+        assert!(!scores[at].is_finite() || scores[at] >= *pair.bounds.start(), "{space:?}: {}", scores[at]);
+        bounds[at] = super::bounds::rounded_up(*pair.bounds.end());
     }
-    Ok(scores)
+    bounds
 }
 
 /// The float32 kernel's scores, and each filter's name and bounds. All go by object and then by query.
@@ -46,8 +39,7 @@ fn scores_and_bounds<E: Element>(
         |object| block.score(&Objects::new(&[object], space, &mut Default::default()).unwrap(), &mut Vec::new());
     let scores: Vec<_> = objects.iter().copied().flat_map(score).collect();
 
-    let device = Device::open("test", &poorest_device).unwrap();
-    let mut all = vec![("half", HalfFilter::new(device, space, &queries).bound(&objects).unwrap())];
+    let mut all = vec![("half", half_bounds(&queries, &objects, space, &scores))];
     for kernel in Kernel::available() {
         let mut bounds = vec![f32::NAN; scores.len()];
         Int8Filter::new(kernel, space, &queries).bound(&objects, &mut Default::default(), &mut bounds).unwrap();

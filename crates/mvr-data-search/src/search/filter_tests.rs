@@ -11,8 +11,7 @@ use tempfile::TempDir;
 use super::scan::Filter;
 use super::{Search, SearchOptions};
 use crate::Metric;
-use crate::filter::tests::poorest_device;
-use crate::filter::{Device, HalfVectors, Kernel};
+use crate::filter::{Device, Kernel, PoorDevice};
 use crate::fixtures::seeded_cases;
 
 const DIMENSION: usize = 16;
@@ -57,8 +56,7 @@ fn spread_objects(count: u64) -> Vec<Vec<f32>> {
 }
 
 fn filters() -> Vec<Filter<'static>> {
-    let device = Device::open("test", &poorest_device).unwrap();
-    Kernel::available().map(Filter::Int8).chain([Filter::Half(device)]).collect()
+    Kernel::available().map(Filter::Int8).chain([Filter::Half(PoorDevice::SOUND)]).collect()
 }
 
 fn search_with<'a>(filter: Filter<'a>, reader: &'a DataReader, options: &'a SearchOptions) -> Search<'a> {
@@ -146,14 +144,24 @@ fn no_filter_hides_an_object_that_cannot_be_scored() {
 }
 
 #[test]
-fn a_device_that_scores_too_low_is_an_error() {
+fn a_device_that_scores_wrongly_is_an_error() {
     let (_folder, reader) = package(&spread_objects(50), WriterOptions::default());
-    let zeros = |_: &str, queries: HalfVectors, objects: HalfVectors| {
-        Ok(vec![0.0; queries.lengths.len() * objects.lengths.len()])
-    };
     let options = SearchOptions::default();
-    let search = search_with(Filter::Half(Device::open("test", &zeros).unwrap()), &reader, &options);
-    assert!(search.scan_all().unwrap_err().message().contains("above its low-precision bound"));
+    for (bias, message) in [(-1.0, "outside the bounds"), (1.0, "outside the bounds"), (f32::NAN, "not finite")] {
+        let library = PoorDevice { bias };
+        let search = search_with(Filter::Half(Device { name: "test", library: &library }), &reader, &options);
+        assert!(search.scan_all().unwrap_err().message().contains(message));
+    }
+}
+
+#[test]
+fn a_slow_device_gets_a_warning() {
+    let (_folder, reader) = package(&spread_objects(5), WriterOptions::default());
+    let options = SearchOptions::default();
+    let mut search = Search::new(&reader, None, &options, Vec::new()).unwrap();
+    search.open_device("cuda", PoorDevice::SOUND.library).unwrap();
+    let note = "the device \"cuda\" is slower than it could be: it is a model of one";
+    assert_eq!(search.scan_all().unwrap().warnings, [Notice::new(Note::SlowPath, note)]);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod candidates;
 #[cfg(test)]
 mod filter_tests;
+mod on_device;
 mod options;
 mod pass;
 mod payoff;

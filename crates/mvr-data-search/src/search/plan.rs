@@ -14,7 +14,7 @@ use super::scan::{Filter, Scanner};
 use super::top_k::{TopK, to_run};
 use super::{Found, SearchOptions};
 use crate::Metric;
-use crate::filter::{Device, DeviceMaxSim, Kernel, what_has_no_bound};
+use crate::filter::{Device, DeviceLibrary, Kernel, what_has_no_bound};
 use crate::maxsim::Space;
 use crate::run::{Coverage, Run};
 
@@ -110,8 +110,14 @@ impl<'a> Search<'a> {
     }
 
     /// Filters on a device for which [`Self::takes_device`] holds.
-    pub fn open_device(&mut self, name: &'a str, maxsim: DeviceMaxSim<'a>) -> Result<()> {
-        self.scanner.filter = Filter::Half(Device::open(name, maxsim)?);
+    ///
+    /// It is tried at once, so that one which cannot be used is refused before any object is read.
+    pub fn open_device(&mut self, name: &'a str, library: &'a dyn DeviceLibrary) -> Result<()> {
+        if let Some(cause) = library.check(name, self.scanner.space.dimension)? {
+            let message = format!("the device {} is slower than it could be: {cause}", quoted(name));
+            self.warnings.push(Notice::new(Note::SlowPath, message));
+        }
+        self.scanner.filter = Filter::Half(Device { name, library });
         Ok(())
     }
 

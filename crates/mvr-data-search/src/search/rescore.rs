@@ -59,7 +59,7 @@ fn score_where<T: Real>(
     let score_object = |scratch: &mut Scratch<T>, (object, bounds): (&Object<'_>, &[f32])| {
         let queries: Vec<_> = (0..bounds.len()).filter(|&query| is_wanted(query, bounds[query].into())).collect();
         let scores = pass.search_one(object, &queries, scratch)?;
-        // The bounds are proven, but a device may compute otherwise than its library promises.
+        // The bounds are proven, but a fault in a kernel must not pass unseen.
         if queries.iter().zip(scores).any(|(&query, score)| score > bounds[query].into()) {
             let message = format!("object {} scores above its low-precision bound", quoted(object.id));
             return Err(Error::new(ErrorKind::Internal, message));

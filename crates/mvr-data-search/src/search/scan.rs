@@ -12,22 +12,22 @@ use mvr_data::{DataReader, Matrix, Result, TableRole, progress};
 use rayon::prelude::*;
 
 use super::candidates::Candidates;
+use super::on_device::search_on_device;
 use super::pass::{Pass, Scratch};
 use super::payoff::Payoff;
 use super::rescore::rescore;
 use super::top_k::TopK;
 use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window, stored_vectors};
-use crate::filter::{Device, HalfFilter, Int8Filter, Int8Scratch, Kernel};
+use crate::filter::{Device, Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real, Space, object_groups, split_by_size};
 
 /// The size of the queries in a pass. More than this take another pass over the objects.
 const PASS_BYTES: usize = 64 << 20;
+/// A device would wait for the objects if it had as few queries.
+const DEVICE_PASS_BYTES: usize = 256 << 20;
 /// The most objects in a window, and the most pairs of an object and a query. Each pair's bound takes four bytes.
 const WINDOW_OBJECTS: usize = 1 << 14;
 const WINDOW_PAIRS: usize = 1 << 22;
-/// A device needs larger windows to be kept busy. It gets a copy of their values, at two bytes each.
-const DEVICE_PAIRS: usize = 1 << 26;
-const DEVICE_VALUES: usize = 1 << 28;
 
 /// What bounds the scores before the exact kernel runs.
 #[derive(Clone, Copy)]
@@ -63,7 +63,8 @@ impl Scanner<'_> {
         // To be scored alone, a query is padded to whole panels.
         let bytes =
             |query: usize| queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>();
-        let passes = split_by_size(0..queries.len(), PASS_BYTES, bytes);
+        let pass_bytes = if matches!(self.filter, Filter::Half(_)) { DEVICE_PASS_BYTES } else { PASS_BYTES };
+        let passes = split_by_size(0..queries.len(), pass_bytes, bytes);
         let shard_bytes: Option<u64> = shards.iter().map(|shard| self.package.files().length_hint(shard)).sum();
         progress::begin("searching", "bytes", shard_bytes.map(|bytes| bytes * passes.len() as u64));
         for range in passes {
@@ -79,9 +80,10 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    fn for_each_window<T>(&self, pass: &Pass<'_, T>, visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
+    fn for_each_window<T>(&self, pass: &Pass<'_, T>, mut visit: impl FnMut(&[Object<'_>]) -> Result<()>) -> Result<()> {
         let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
-        for_each_window(&self.package, pass.shards, WindowSize { objects, vectors: usize::MAX }, visit)
+        let size = WindowSize { objects, vectors: usize::MAX };
+        for_each_window(&self.package, pass.shards, size, |window| visit(&window.objects()))
     }
 
     fn search_all<T: Real>(&self, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<()> {
@@ -103,14 +105,8 @@ impl Scanner<'_> {
     }
 
     fn search_with_device<T: Real>(&self, pass: &Pass<'_, T>, device: Device<'_>) -> Result<()> {
-        let filter = HalfFilter::new(device, pass.space, pass.queries);
-        let objects = (DEVICE_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
-        let size = WindowSize { objects, vectors: DEVICE_VALUES / pass.space.dimension };
-        for_each_window(&self.package, pass.shards, size, |window| {
-            let bounds = filter.bound(&stored_vectors(window))?;
-            self.scored_pairs.fetch_add(rescore(pass, window, &bounds)?, Relaxed);
-            advance_past(window)
-        })
+        self.scored_pairs.fetch_add(search_on_device(&self.package, pass, device)?, Relaxed);
+        Ok(())
     }
 
     /// Scores each query's candidates. `first_query` is the number, among all the queries, of the pass's first.

@@ -1,5 +1,6 @@
 //! The objects of some shards, a bounded number at a time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -60,12 +61,29 @@ impl Batch {
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = Object<'_>> {
+        self.objects_in(0..self.rows.num_rows())
+    }
+
+    fn objects_in(&self, rows: Range<usize>) -> impl Iterator<Item = Object<'_>> {
         let ids = object_ids(&self.rows);
-        (0..self.rows.num_rows()).map(|row| Object {
-            id: ids.value(row),
-            stored: self.vectors.matrix(row),
-            batch: self,
-        })
+        rows.map(|row| Object { id: ids.value(row), stored: self.vectors.matrix(row), batch: self })
+    }
+}
+
+/// Consecutive objects. It keeps their batches open.
+#[derive(Default)]
+pub(super) struct Window(Vec<(Arc<Batch>, Range<usize>)>);
+
+impl Window {
+    pub(super) fn objects(&self) -> Vec<Object<'_>> {
+        self.0.iter().flat_map(|(batch, rows)| batch.objects_in(rows.clone())).collect()
+    }
+
+    fn push(&mut self, batch: &Arc<Batch>, row: usize) {
+        match self.0.last_mut() {
+            Some((last, rows)) if Arc::ptr_eq(last, batch) => rows.end = row + 1,
+            _ => self.0.push((batch.clone(), row..row + 1)),
+        }
     }
 }
 
@@ -81,7 +99,7 @@ pub(super) fn for_each_window(
     package: &DataReader,
     shards: &[String],
     size: WindowSize,
-    mut visit: impl FnMut(&[Object<'_>]) -> Result<()>,
+    mut visit: impl FnMut(Window) -> Result<()>,
 ) -> Result<()> {
     let threads = rayon::current_num_threads();
     let mut held = Vec::new();
@@ -127,23 +145,25 @@ impl Totals {
 fn visit_batches(
     held: Vec<(Arc<Shard>, usize)>,
     size: WindowSize,
-    visit: &mut impl FnMut(&[Object<'_>]) -> Result<()>,
+    visit: &mut impl FnMut(Window) -> Result<()>,
 ) -> Result<()> {
     let batches: Vec<_> =
-        held.into_par_iter().map(|(shard, index)| Batch::decode(shard, index)).collect::<Result<_>>()?;
+        held.into_par_iter().map(|(shard, index)| Batch::decode(shard, index).map(Arc::new)).collect::<Result<_>>()?;
     // Windows of about equal size, since a small last one would leave threads idle.
     let mut rows_left: usize = batches.iter().map(|batch| batch.rows.num_rows()).sum();
     let most_objects = rows_left.div_ceil(rows_left.div_ceil(size.objects).max(1));
-    let mut window = Vec::new();
-    let mut vectors = 0;
-    for object in batches.iter().flat_map(Batch::objects) {
-        window.push(object);
-        vectors += object.stored.rows();
-        rows_left -= 1;
-        if window.len() == most_objects || vectors >= size.vectors || rows_left == 0 {
-            visit(&window)?;
-            window.clear();
-            vectors = 0;
+    let mut window = Window::default();
+    let (mut objects, mut vectors) = (0, 0);
+    for batch in &batches {
+        for row in 0..batch.rows.num_rows() {
+            window.push(batch, row);
+            objects += 1;
+            vectors += batch.vectors.matrix(row).rows();
+            rows_left -= 1;
+            if objects == most_objects || vectors >= size.vectors || rows_left == 0 {
+                visit(std::mem::take(&mut window))?;
+                (objects, vectors) = (0, 0);
+            }
         }
     }
     Ok(())
