@@ -38,6 +38,15 @@ if TYPE_CHECKING:
 """
 RECORDS = [name for name, value in vars(_records).items() if is_dataclass(value)]
 
+EVALUATOR = """class Evaluator:
+    \"\"\"Scores many runs as evaluate() does, and prepares their judgments only once. Call it with each run.\"\"\"
+
+{constructor}
+    def __call__(self, run: Run) -> Evaluation:
+        \"\"\"Scores a file, a table of query_id, object_id and score, or {{query_id: {{object_id: score}}}}.\"\"\"
+        return record(Evaluation, self._truth.evaluate(run))
+"""
+
 ANNOTATIONS = {
     "Switch": "bool",
     "Integer": "int",
@@ -109,24 +118,26 @@ def declaration(parameter: Parameter) -> str:
     return f"{name}: {annotation} = {tuple(default) if isinstance(default, list) else default!r}"
 
 
-def wrapped(text: str, indent: int, hanging: int = 0) -> str:
-    return textwrap.fill(text, 117, initial_indent=" " * indent, subsequent_indent=" " * (indent + hanging))
+def wrapped(text: str, indent: int, hanging: int = 0, width: int = 117) -> str:
+    return textwrap.fill(text, width, initial_indent=" " * indent, subsequent_indent=" " * (indent + hanging))
 
 
-def function(name: str, returns: str, definition: dict[str, Any], body: str) -> str:
+def function(name: str, returns: str, definition: dict[str, Any], body: str, indent: int = 0) -> str:
+    """`indent` is what the caller will add to each line."""
     by_name = {parameter["name"]: parameter for parameter in definition["parameters"]}
     leading = definition["positional"]
     # The doubts go last.
     keywords = sorted((name for name in by_name if name not in leading), key=lambda name: name == "allow")
     signature = [declaration(by_name[name]) for name in leading + keywords]
-    if name == "evaluate":
-        signature[0] = "judgments: Package | Run"
+    if name in ("evaluate", "__init__"):
+        signature[0] = f"{leading[0]}: Package | Run"
     if name == "view":
         signature[0] = "*packages: Package"
     elif keywords:
         signature.insert(len(leading), "*")
 
-    arguments = "\n".join(wrapped(f"{name}: {by_name[name]['help']}", 8, 4) for name in leading + keywords)
+    helps = (f"{name}: {by_name[name]['help']}" for name in leading + keywords)
+    arguments = "\n".join(wrapped(text, 8, 4, width=117 - indent) for text in helps)
     paragraphs = [*definition["paragraphs"], RESULTS.get(name)]
     docstring = "\n\n".join([*(wrapped(text, 4) for text in paragraphs if text), f"    Args:\n{arguments}"])
     return f'def {name}({", ".join(signature)}) -> {returns}:\n    """{docstring.lstrip()}\n    """\n    {body}\n'
@@ -138,6 +149,21 @@ def local_function(name: str, returns: str, definition: dict[str, Any]) -> str:
         return function(name, returns, definition, f"return record({returns}, {response})")
     bodies = {"None": f"result({response})", "Any": f"return result({response})"}
     return function(name, returns, definition, bodies.get(returns, f'return cast("{returns}", result({response}))'))
+
+
+def evaluator_class(definition: dict[str, Any]) -> str:
+    """The class that takes the arguments of `evaluate` first, and its run later."""
+    renamed = {"judgments": "truth"}
+    parameters = [
+        {**old, "name": renamed.get(old["name"], old["name"]), "help": old["help"].replace("`judgments`", "`truth`")}
+        for old in definition["parameters"]
+        if old["name"] != "run"
+    ]
+    positional = [renamed.get(name, name) for name in definition["positional"] if name != "run"]
+    definition = {"paragraphs": ["Reads and checks the truth."], "parameters": parameters, "positional": positional}
+    body = 'self._truth = _native.PreparedTruth({**locals(), "judgments": truth})'
+    constructor = function("__init__", "None", definition, body, indent=4).replace("(", "(self, ", 1)
+    return EVALUATOR.format(constructor=textwrap.indent(constructor, "    "))
 
 
 def ray_function(name: str, returns: str, definition: dict[str, Any]) -> str:
@@ -166,8 +192,9 @@ def sources() -> dict[Path, str]:
     records = ", ".join(RECORDS)
     local = HEADER.format(summary="The commands as functions.", modules="_native", root=".", records=records)
     ray = HEADER.format(summary="The commands that run on Ray.", modules="_embed, _search", root="..", records=records)
+    evaluator = next(evaluator_class(definition) for name, _, definition in commands if name == "evaluate")
     files = {
-        PACKAGE / "_commands.py": [local, *(local_function(*command) for command in commands)],
+        PACKAGE / "_commands.py": [local, *(local_function(*command) for command in commands), evaluator],
         PACKAGE / "ray/_commands.py": [ray, *(ray_function(*command) for command in commands if command[0] in ON_RAY)],
     }
     return {path: "\n\n".join(pieces) for path, pieces in files.items()}

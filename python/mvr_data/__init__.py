@@ -6,32 +6,8 @@ such as "hf://datasets/OWNER/NAME", or opened.
 A job that doubts its result raises a DoubtError. `allow=` takes the codes of the doubts in spite of which it goes on.
 """
 
-from ._commands import (
-    cache,
-    compare,
-    convert,
-    diff,
-    embed,
-    evaluate,
-    explain,
-    export,
-    import_beir,
-    import_collection,
-    import_hub,
-    import_ir_datasets,
-    import_vectors,
-    index,
-    inspect,
-    merge,
-    pack,
-    pull,
-    push,
-    search,
-    transform,
-    unpack,
-    validate,
-    view,
-)
+import importlib as _importlib
+
 from ._native import (
     BatchAppender,
     BatchReader,
@@ -49,25 +25,69 @@ from ._native import (
     VectorDtypes,
     __version__,
 )
-from ._records import (
-    CacheUsage,
-    ConvertReport,
-    DoubtError,
-    EmbedReport,
-    Encoded,
-    Evaluation,
-    ImportReport,
-    Issue,
-    Notice,
-    PackageKind,
-    PushReport,
-    Report,
-    TableInfo,
-    ValidationReport,
-    VectorConfig,
-    WriterOptions,
-)
-from ._runs import make_run, write_run
+
+# These are imported on first use, since the `mvrdata` command needs none of them and would start far more slowly.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._commands import (
+        Evaluator,
+        cache,
+        compare,
+        convert,
+        diff,
+        embed,
+        evaluate,
+        explain,
+        export,
+        import_beir,
+        import_collection,
+        import_hub,
+        import_ir_datasets,
+        import_vectors,
+        index,
+        inspect,
+        merge,
+        pack,
+        pull,
+        push,
+        search,
+        transform,
+        unpack,
+        validate,
+        view,
+    )
+    from ._records import (
+        CacheUsage,
+        ConvertReport,
+        DoubtError,
+        EmbedReport,
+        Encoded,
+        Evaluation,
+        ImportReport,
+        Issue,
+        Notice,
+        PackageKind,
+        PushReport,
+        Report,
+        TableInfo,
+        ValidationReport,
+        VectorConfig,
+        WriterOptions,
+    )
+    from ._runs import make_run, write_run
+else:
+
+    def __getattr__(name: str) -> object:
+        for module in ("._records", "._runs", "._commands") if name in __all__ else ():
+            if name in (names := vars(_importlib.import_module(module, __name__))):
+                return globals().setdefault(name, names[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list({*globals(), *__all__})
+
+
+del TYPE_CHECKING
 
 __all__ = [
     "BatchAppender",
@@ -84,6 +104,7 @@ __all__ = [
     "EmbeddedObjectSchema",
     "Encoded",
     "Evaluation",
+    "Evaluator",
     "GroundTruthSchema",
     "ImportReport",
     "Issue",

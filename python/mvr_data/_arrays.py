@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._records import Encoded
+
+_SCALARS = {str, int, float}
+_USUAL_DTYPES = {np.dtype(name) for name in ("float16", "float32", "float64")}
+# The field of an Encoded that each column of tokens comes from.
+_TOKEN_FIELDS = {"token_id": "token_ids", "token": "tokens", "span": "spans", "box": "boxes"}
 
 
 class Shaped(NamedTuple):
@@ -25,6 +30,8 @@ class Shaped(NamedTuple):
 
 def to_numpy(value: Any) -> NDArray[Any]:
     """Converts to a NumPy array in C order and native byte order, copying only if needed."""
+    if type(value) is np.ndarray and value.dtype in _USUAL_DTYPES and value.flags.c_contiguous:
+        return value
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         value = (value.float() if "bfloat16" in str(value.dtype) else value).numpy()
@@ -38,12 +45,10 @@ def to_numpy(value: Any) -> NDArray[Any]:
     return np.asarray(array, dtype, order="C")
 
 
-def from_bytes(values: bytearray, dtype: str, dimension: int) -> NDArray[Any]:
-    return np.frombuffer(values, dtype).reshape(-1, dimension)
-
-
 def plain(value: Any) -> Any:
     """Arrays and tensors as lists, at any depth."""
+    if type(value) in (list, tuple) and _SCALARS.issuperset(map(type, value)):
+        return list(value)
     if hasattr(value, "to_pylist"):
         return value.to_pylist()
     if hasattr(value, "tolist") and getattr(value, "dtype", None) != np.dtype(object):
@@ -53,36 +58,44 @@ def plain(value: Any) -> Any:
     return [entry if isinstance(entry, (str, int, float)) else plain(entry) for entry in value]
 
 
-def token_columns(item: Encoded) -> list[Any]:
-    """A copy of each of an object's token fields that is set, as an Arrow batch of one column."""
-    import pyarrow as pa
-
+def token_columns(item: Encoded) -> list[tuple[str, list[Any]]]:
+    """The column and a copy of each of an object's token fields that is set."""
     columns = []
-    for name, column in [("token_ids", "token_id"), ("tokens", "token"), ("spans", "span"), ("boxes", "box")]:
+    for column, name in _TOKEN_FIELDS.items():
         entries = getattr(item, name)
         if entries is None:
             continue
         entries = plain(entries)
         if not isinstance(entries, list):
             raise TypeError(f"{name} must have an entry for each vector, but is a {type(entries).__name__}")
-        try:
-            columns.append(pa.record_batch([pa.array(entries)], [column]))
-        except (pa.ArrowException, OverflowError) as error:
-            raise ValueError(f"{name} cannot be stored: {error}") from error
+        columns.append((column, entries))
     return columns
+
+
+def token_batch(column: str, entries: list[Any]) -> Any:
+    import pyarrow as pa
+
+    try:
+        return pa.record_batch([pa.array(entries)], [column])
+    except (pa.ArrowException, OverflowError) as error:
+        raise ValueError(f"{_TOKEN_FIELDS[column]} cannot be stored: {error}") from error
+
+
+def _array_and_tokens(value: Any, must_copy: bool) -> tuple[NDArray[Any], list[Any]]:
+    is_encoded = isinstance(value, Encoded)
+    array = to_numpy(value.vectors if is_encoded else value)
+    return array.copy() if must_copy else array, token_columns(value) if is_encoded else []
+
+
+def _of_objects(objects: list[tuple[NDArray[Any], list[Any]]]) -> Shaped:
+    tokens = [tokens for _, tokens in objects]
+    return Shaped([array for array, _ in objects], tokens=tokens if any(tokens) else ())
 
 
 def _each(values: Iterable[Any]) -> Shaped:
     # A generator may yield one buffer again and again, so each is copied before the next is asked for.
     may_reuse_buffer = not isinstance(values, (list, tuple)) and not hasattr(values, "ndim")
-    arrays = []
-    tokens = []
-    for value in values:
-        is_encoded = isinstance(value, Encoded)
-        array = to_numpy(value.vectors if is_encoded else value)
-        arrays.append(array.copy() if may_reuse_buffer else array)
-        tokens.append(token_columns(value) if is_encoded else [])
-    return Shaped(arrays, tokens=tokens if any(tokens) else ())
+    return _of_objects([_array_and_tokens(value, may_reuse_buffer) for value in values])
 
 
 def one_by_one(values: Any) -> Shaped:
@@ -93,6 +106,21 @@ def one_by_one(values: Any) -> Shaped:
         if array.ndim != 2:
             raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
     return each
+
+
+def transformed(
+    function: Callable[[Any], Any], values: bytearray, dtype: str, dimension: int, lengths: list[int]
+) -> Shaped:
+    """What `function` makes of each object in `values`. It may return one buffer again and again."""
+    matrix = np.frombuffer(values, dtype).reshape(-1, dimension)
+    objects, start = [], 0
+    for length in lengths:
+        array, tokens = _array_and_tokens(function(matrix[start : start + length]), must_copy=True)
+        if array.ndim != 2:
+            raise ValueError(f"the function's result has shape {array.shape}; each must be (vectors, dimension)")
+        objects.append((array, tokens))
+        start += length
+    return _of_objects(objects)
 
 
 def shaped(objects: int, vectors: Any, lengths: Any, mask: Any) -> Shaped:

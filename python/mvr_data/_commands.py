@@ -889,3 +889,56 @@ def view(
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """
     result(_native.call_command("view", locals()))
+
+
+class Evaluator:
+    """Scores many runs as evaluate() does, and prepares their judgments only once. Call it with each run."""
+
+    def __init__(
+        self,
+        truth: Package | Run,
+        measures: str | Iterable[str] | None = None,
+        *,
+        exact: bool = False,
+        min_relevance: int = 1,
+        complete: bool = False,
+        exclude_self: bool = False,
+        split: str | None = None,
+        run_columns: Roles | None = None,
+        qrels_columns: Roles | None = None,
+        labels: Labels | None = None,
+        encoding: str | None = None,
+        quoting: str | None = None,
+        sheet: str | None = None,
+        allow: Codes = (),
+    ) -> None:
+        """Reads and checks the truth.
+
+        Args:
+            truth: A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
+            measures: The measures, such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. The
+                names of ir_measures and trec_eval work too. By default: ndcg@10, recall@100, mrr@10 and map; or
+                against an exact run, recall@10.
+            exact: Take `truth` as an exact run: recall@K is the share of its top K that the run finds. Any that tie
+                count.
+            min_relevance: The lowest label that counts as relevant. nDCG's gains are always the labels.
+            complete: Give 0 to each judged query that is missing from the run, as trec_eval -c does.
+            exclude_self: Leave out each result that has its query's own ID.
+            split: Which split of the judgments to use, such as test. Needed if there are several.
+            run_columns: What each column of the run is, in order: query, object, rank, score, distance, or - to skip
+                it. Or by name, as in query=qid,object=hits.id.
+            qrels_columns: What each column of the judgments is, in order: query, object, label, pool, or - to skip
+                it. Or by name, as in query=qid,object=docs.id.
+            labels: Numbers for labels that are words, as {word: number}.
+            encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte
+                order mark overrules it.
+            quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
+                doubled inside, and backslash has them escaped, as Spark writes them. By default the cells decide.
+            sheet: The sheet to read of an xlsx workbook that has several.
+            allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
+        """
+        self._truth = _native.PreparedTruth({**locals(), "judgments": truth})
+
+    def __call__(self, run: Run) -> Evaluation:
+        """Scores a file, a table of query_id, object_id and score, or {query_id: {object_id: score}}."""
+        return record(Evaluation, self._truth.evaluate(run))

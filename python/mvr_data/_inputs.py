@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -80,17 +81,6 @@ def function_name(function: Any) -> str:
     return str(getattr(function, "__name__", f"<{type(function).__name__}>"))
 
 
-def run_input(run: Any) -> Any:
-    """A dictionary as a table. The extension takes files and tables as they are."""
-    if not isinstance(run, Mapping):
-        return run
-    import pyarrow as pa
-
-    rows = [(query, *hit) for query, hits in by_id(run).items() for hit in by_id(hits).items()]
-    queries, objects, scores = zip(*rows, strict=True) if rows else ((), (), ())
-    return pa.table({"query_id": queries, "object_id": objects, "score": pa.array(map(float, scores), pa.float64())})
-
-
 def frozen_bytes(content: Any) -> Any:
     """Copies a buffer that its owner could fill again. Anything else is returned as it is."""
     return bytes(content) if isinstance(content, (memoryview, bytearray)) else content
@@ -120,23 +110,17 @@ def _component(given: Any) -> tuple[Any, ...]:
     return name, content, modality, media_type
 
 
-def labels(qrels: Any) -> dict[str, dict[str, int]]:
-    return {
-        query: {name: _label(query, name, label) for name, label in by_id(judged).items()}
-        for query, judged in by_id(qrels).items()
-    }
-
-
 def by_id(mapping: Any) -> dict[str, Any]:
     if not isinstance(mapping, Mapping):
         raise TypeError(f"expected {{query_id: {{object_id: value}}}}, and met a {type(mapping).__name__}")
     keyed = {id_text(key): value for key, value in mapping.items()}
     if len(keyed) < len(mapping):
-        raise ValueError("one ID is given both as a str and as an integer")
+        ((repeated, _),) = Counter(map(id_text, mapping)).most_common(1)
+        raise ValueError(f"the ID {repeated!r} is given both as a str and as an integer")
     return keyed
 
 
-def _label(query: str, name: str, label: Any) -> int:
+def checked_label(query: str, name: str, label: Any) -> int:
     place = f"the label {label!r} of object {name!r} for query {query!r}"
     if not hasattr(label, "__float__") or isinstance(label, str):
         raise TypeError(f"{place} is not a number")

@@ -21,14 +21,28 @@ _Entry = TypeVar("_Entry")
 _PADDING = -1
 
 
-def _lists(name: str, given: Any, convert: Callable[[Any], _Entry]) -> list[list[_Entry]]:
-    """Nested lists, arrays or tensors, as a list for each query."""
+def _lists(name: str, given: Any, convert: Callable[[Any], _Entry], as_it_is: type | None = None) -> list[list[_Entry]]:
+    """Nested lists, arrays or tensors, as a list for each query. Entries of the type `as_it_is` need no `convert`."""
     from ._arrays import plain
 
     lists = plain(given)
     if not isinstance(lists, list) or not all(isinstance(entries, list) for entries in lists):
         raise TypeError(f"{name} must have a list for each query")
-    return [[convert(entry) for entry in entries] for entries in lists]
+    return [entries if {*map(type, entries)} == {as_it_is} else [*map(convert, entries)] for entries in lists]
+
+
+def _matrix(given: Any, dtype: str) -> Any:
+    """A 2-D array or tensor of numbers as `dtype`, if that holds its values. Otherwise None."""
+    import numpy as np
+
+    from ._arrays import to_numpy
+
+    if type(given) is not np.ndarray and not hasattr(given, "detach"):
+        return None
+    array = to_numpy(given) if given.ndim == 2 else None
+    if array is None or array.dtype.kind not in "iuf" or not np.can_cast(array.dtype, dtype):
+        return None
+    return array.astype(dtype, copy=False)
 
 
 def _row(entry: Any) -> int:
@@ -66,12 +80,15 @@ def make_run(
     """
     if (rows is None) == (ids is None) or (scores is None) == (distances is None):
         raise ValueError("give either rows= or ids=, and either scores= or distances=")
-    if ids is None:
-        hits: Any = _lists("rows", rows, lambda row: _PADDING if row is None else _row(row))
-    else:
-        hits = _lists("ids", ids, lambda name: id_text(_PADDING if name is None else name))
+    hits: Any
+    if ids is not None:
+        hits = _lists("ids", ids, lambda name: id_text(_PADDING if name is None else name), str)
+    elif (hits := _matrix(rows, "int64")) is None:
+        # Each row is checked, since an int may be too large.
+        hits = _lists("rows", rows, lambda row: _PADDING if row is None else _row(row))
     name, given = ("scores", scores) if distances is None else ("distances", distances)
-    numbers = _lists(name, given, lambda number: math.nan if number is None else float(number))
+    if (numbers := _matrix(given, "float64")) is None:
+        numbers = _lists(name, given, lambda number: math.nan if number is None else float(number), float)
     queries = None if query_ids is None else ordered_id_list(query_ids)
     run, warnings = _native.make_run(package, hits, numbers, distances is not None, queries, allow)
     warn(warnings)

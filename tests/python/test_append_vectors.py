@@ -126,3 +126,12 @@ def test_a_set_of_ids_or_a_constant_filler_is_refused(out):
             package.base_table.append_vectors(["a", "b"], padded)
         package.base_table.append_vectors(["a", "b"], padded, lengths=[2, 3])
     assert [len(vectors) for vectors in vectors_in(out).values()] == [2, 3]
+
+
+def test_a_list_of_arrays_in_any_layout_is_read_by_value(out):
+    matrix = np.arange(8, dtype=np.float32).reshape(4, 2)
+    layouts = [matrix, matrix[::2], np.asfortranarray(matrix), matrix.astype(">f4"), matrix.astype(np.float16)]
+    with create(out) as package:
+        for number, vectors in enumerate(layouts):
+            package.base_table.append_vectors([str(number)], [vectors])
+    assert list(vectors_in(out).values()) == [vectors.tolist() for vectors in layouts]

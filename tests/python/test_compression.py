@@ -195,6 +195,18 @@ def test_transform_changes_the_objects_and_drops_only_tokens_that_no_longer_fit(
     assert mvr_data.Manifest.load(out).license() == "CC0-1.0"
 
 
+def test_transform_calls_its_function_once_for_each_object_and_keeps_a_reused_buffer_apart(tmp_path, out):
+    objects, seen, buffer = random_objects(3000), [], np.empty((12, 8), np.float32)
+
+    def doubled(vectors):
+        seen.append(vectors.tolist())
+        return np.multiply(vectors, 2, out=buffer[: len(vectors)])
+
+    mvr_data.transform(embedded(tmp_path / "many", objects), out, doubled)
+    assert seen == [vectors.tolist() for vectors in objects.values()]
+    assert vectors_in(out) == {name: (2 * vectors).tolist() for name, vectors in objects.items()}
+
+
 def test_another_dimension_needs_both_tables_and_quantised_vectors_are_decoded(tmp_path, floats, out):
     bits = mvr_data.convert(floats, tmp_path / "bits", quantize="binary").path
     with pytest.raises(ValueError, match="roles="):

@@ -1,6 +1,7 @@
 """Damage is never passed on into something that no longer shows it."""
 
 import os
+import time
 
 import numpy as np
 import pytest
@@ -44,3 +45,17 @@ def test_damaged_judgments_are_not_sealed_into_another_package(tmp_path, out):
     change_a_judgment(source)
     with pytest.raises(ValueError, match=r"ground_truth/part-00000\.arrow: has changed"):
         mvr_data.import_vectors(out, saved(tmp_path / "base.npy", np.ones((1, 1, 2))), judgments_from=source)
+
+
+@pytest.mark.parametrize("damage", [flip_a_bit, os.remove])
+def test_a_later_rerank_notices_damage_to_a_candidates_shard(tmp_path, damage):
+    root = collection(tmp_path / "vectors")
+    package = mvr_data.DatasetPackage.open(root)
+    query = package.base_table.vectors("d0").copy()
+    for _ in range(4):
+        # Until the disk's clock has moved on, nothing is remembered.
+        time.sleep(0.03)
+        mvr_data.search(package, 1, [query], candidates={"0": {"d0": 1}})
+    damage(root / "base/part-00000.arrow")
+    with pytest.raises(ValueError, match="part-00000"):
+        mvr_data.search(package, 1, [query], candidates={"0": {"d0": 1}})

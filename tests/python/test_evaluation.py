@@ -1,10 +1,14 @@
 """The measures, beside trec_eval."""
 
+import copy
 import gzip
 import json
 import random
+from types import MappingProxyType
 
 import ir_measures
+import numpy as np
+import pyarrow as pa
 import pytest
 import pytrec_eval
 
@@ -23,6 +27,11 @@ TREC_NAMES = {
     },
 }
 ignoring_denominators = pytest.mark.filterwarnings("ignore:the (means|run)")
+
+
+def as_table(run):
+    rows = [(query, name, score) for query, scores in run.items() for name, score in scores.items()]
+    return pa.table(list(zip(*rows, strict=True)), ["query_id", "object_id", "score"])
 
 
 def assert_as_pytrec_eval(qrels, run, found, level=1):
@@ -140,3 +149,60 @@ def test_run_columns_turn_distances_into_scores(tmp_path):
         mvr_data.evaluate({"1": {"near": 1}}, run, "RR")
     evaluation = mvr_data.evaluate({"1": {"near": 1}}, run, "mrr", run_columns="query,-,object,rank,distance,-")
     assert evaluation.measures == {"mrr": 1}
+
+
+@ignoring_denominators
+def test_an_evaluator_scores_each_run_as_trec_eval_does(tmp_path):
+    draw = random.Random(0)
+
+    def each_query(value):
+        return {str(query): {f"d{at}": value() for at in draw.sample(range(60), 30)} for query in range(8)}
+
+    def as_file(run):
+        mvr_data.write_run(run, tmp_path / "run.trec")
+        return tmp_path / "run.trec"
+
+    qrels = each_query(lambda: draw.randint(0, 3))
+    given = copy.deepcopy(qrels)
+    evaluator = mvr_data.Evaluator(given, TREC_NAMES, min_relevance=2)
+    given["0"].clear()
+    for form in (dict, as_table, as_file):
+        run = each_query(lambda: draw.randint(0, 9) / 2)
+        assert_as_pytrec_eval(qrels, run, evaluator(form(run)), level=2)
+
+
+def test_an_evaluator_doubts_each_run_on_its_own():
+    evaluator = mvr_data.Evaluator({"q": {"a": 1}, "r": {"b": 1}}, "mrr")
+    with doubting("queries-missing"):
+        evaluator({"q": {"a": 1.0}})
+    with pytest.raises(ValueError, match="NaN"):
+        evaluator({"q": {"a": float("nan")}, "r": {"b": 1.0}})
+    found = evaluator({"q": {"a": 1.0}, "r": {"a": 2.0, "b": 1.0}})
+    assert (found.measures, found.warnings) == ({"mrr": 0.75}, [])
+    with pytest.raises(ValueError, match="nonsense"):
+        mvr_data.Evaluator({"q": {"a": 1}}, "nonsense")
+
+
+def test_an_evaluator_takes_an_exact_run():
+    evaluator = mvr_data.Evaluator({"q": {"a": 3, "b": 2, "c": 1}}, "recall@2", exact=True)
+    assert [evaluator({"q": dict.fromkeys(found, 1.0)}).measures["recall@2"] for found in ("ab", "ac")] == [1, 0.5]
+
+
+def test_a_run_may_be_any_mapping_of_any_numbers_and_of_any_size():
+    run = {query: {at: np.float32(-at) for at in range(40_000)} for query in range(3)}
+    run[1] = MappingProxyType({np.int64(at): -at for at in range(9)})
+    qrels = {str(query): {str(2 * query + 1): 1} for query in run}
+    found = mvr_data.evaluate(qrels, run, "mrr").per_query
+    assert found == {str(query): {"mrr": 1 / (2 * query + 2)} for query in run}
+
+
+@pytest.mark.parametrize(
+    ("scores", "error", "message"),
+    [
+        ({"a": None}, TypeError, 'the score of object "a" for query "q" is not a number'),
+        ({10: 1, "10": 2}, ValueError, "the ID '10' is given both"),
+    ],
+)
+def test_a_fault_in_a_dictionary_is_placed(scores, error, message):
+    with pytest.raises(error, match=message):
+        mvr_data.evaluate({"q": {"a": 1}}, {"q": scores})

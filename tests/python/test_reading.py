@@ -13,7 +13,7 @@ import pytest
 
 import mvr_data
 from mvr_data import DataReader, DatasetPackage, TableRole
-from support import FROZEN, create, embedded, random_objects, rows
+from support import FROZEN, create, embedded, random_objects, raw, rows
 
 OBJECTS = random_objects(60)
 
@@ -162,3 +162,12 @@ def test_qrels_take_the_highest_label_and_need_a_split_if_there_are_several(out)
     for split in (None, "train"):
         with pytest.raises(ValueError, match=r"dev.*test"):
             package.ground_truth_table.qrels(split)
+
+
+@pytest.mark.parametrize("compression", [None, "zstd"])
+def test_packed_texts_with_repeats_are_read_in_any_order(out, compression):
+    texts = {str(at): f"text {at if at % 7 else at % 3}" for at in range(400)}
+    root = raw(out, texts, pack_payloads=True, compression=compression, shard_bytes=2000)
+    table, names = mvr_data.DatasetPackage.open(root).base_table, list(texts)
+    for order in (names, names, names[::5], names[::-1]):
+        assert [table.object(name).text for name in order] == [texts[name] for name in order]

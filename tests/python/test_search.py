@@ -153,6 +153,24 @@ def test_candidates_are_rescored_as_a_full_search_scores_them(tmp_path, out):
         mvr_data.search(root, candidates={query: {"absent": 1} for query in QUERIES})
 
 
+@pytest.mark.parametrize("compression", [None, "zstd"])
+def test_an_open_package_reranks_again_and_again(out, compression):
+    base, query = random_objects(3000, 19, 40), QUERIES["q0"]
+    package = mvr_data.DatasetPackage.open(embedded(out, base, compression=compression, shard_bytes=1 << 20))
+    for first in range(4):
+        listed = {name: base[name] for name in list(base)[first::97]}
+        run = mvr_data.search(package, 100, [query], candidates={"0": dict.fromkeys(listed, 0.0)})
+        assert_exact(run, listed, {"0": query}, 100)
+    with pytest.raises(ValueError, match="absent"):
+        mvr_data.search(package, 100, [query], candidates={"0": {"d1": 1, "absent": 0}})
+
+
+@pytest.mark.parametrize("metric", ["dot", "l2"])
+def test_objects_longer_than_the_cache(out, metric):
+    base = random_objects(6, 19, 30_000)
+    assert_exact(mvr_data.search(embedded(out, base, QUERIES), 6, metric=metric), base, QUERIES, 6, metric)
+
+
 def test_an_unknown_scoring_needs_a_metric(out):
     with mvr_data.DatasetPackage.create(out, mvr_data.Manifest.embedded("n", 1, pa.float32(), "learned")) as package:
         package.base_table.append_vectors(["a"], [[[3]]])

@@ -14,6 +14,7 @@ use pyo3::types::{PyDict, PyMapping, PyTuple};
 
 use crate::arrays::Array;
 use crate::call::{call_python, from_input};
+use crate::dictionaries::as_qrels;
 use crate::embed::encoder;
 use crate::runs::RunArg;
 use crate::source::Package;
@@ -127,9 +128,7 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             let run: RunArg = value.extract()?;
             later(|caller| run.into_input(caller).map(Judgments::ExactRun))
         }
-        Kind::Judgments if value.cast::<PyMapping>().is_ok() => {
-            object(Judgments::Given(from_input::<BTreeMap<_, _>>(value, "labels")?.into()))
-        }
+        Kind::Judgments if value.cast::<PyMapping>().is_ok() => object(Judgments::Given(as_qrels(value)?)),
         Kind::Judgments => object(Judgments::At(value.extract::<Package>()?.0)),
         Kind::Run => {
             let run: RunArg = value.extract()?;

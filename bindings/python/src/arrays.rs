@@ -7,6 +7,7 @@ use numpy::npyffi::{NPY_ARRAY_C_CONTIGUOUS, NpyTypes, PY_ARRAY_API, get_type_obj
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 
 /// Keeps a view's shard mapped. It offers no buffer, so NumPy refuses to make the view writable.
 #[pyclass(frozen, module = "mvr_data")]
@@ -66,7 +67,12 @@ impl<'py> FromPyObject<'_, 'py> for Array {
             *dtype != Dtype::BF16 && descriptor(value.py(), *dtype).is_ok_and(|known| known.is_equiv_to(&numpy_dtype))
         };
         let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {numpy_dtype}"));
-        let dtype = Dtype::ALL.into_iter().find(matches_dtype).ok_or_else(unusable)?;
+        // Most arrays have the very same descriptor, which is far quicker to see.
+        let is_same = |dtype: &Dtype| {
+            *dtype != Dtype::BF16 && descriptor(value.py(), *dtype).is_ok_and(|known| known.is(&numpy_dtype))
+        };
+        let all = || Dtype::ALL.into_iter();
+        let dtype = all().find(is_same).or_else(|| all().find(matches_dtype)).ok_or_else(unusable)?;
         let dimension = match array.shape().last() {
             Some(&dimension) if array.is_c_contiguous() => dimension,
             _ => return Err(PyValueError::new_err("the array is not in C order")),
@@ -78,6 +84,17 @@ impl<'py> FromPyObject<'_, 'py> for Array {
 }
 
 impl Array {
+    /// The arrays in a list that holds only plain 2-D ones. Anything else needs `_arrays.py` to convert it.
+    pub(crate) fn all_in_list(value: &Bound<'_, PyAny>) -> Option<Vec<Self>> {
+        let plain = |item: Bound<'_, PyAny>| {
+            let array = item.cast::<PyUntypedArray>().ok().filter(|array| array.ndim() == 2)?;
+            // SAFETY: the thread is attached, and only the address is used. A subclass may have a mask.
+            let array_type = unsafe { get_type_object(item.py(), NpyTypes::PyArray_Type) };
+            (item.get_type_ptr() == array_type).then(|| array.extract().ok())?
+        };
+        value.cast_exact::<PyList>().ok()?.iter().map(plain).collect()
+    }
+
     pub(crate) fn matrix(&self) -> Matrix<'_> {
         let bytes = match self.bytes {
             0 => &[],

@@ -7,7 +7,8 @@
 
 use pyo3::ffi::PyObject;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyTuple};
 
 /// Calls `mvr_data.<module>.<function>`.
 pub(crate) fn call_python<'py>(
@@ -16,7 +17,18 @@ pub(crate) fn call_python<'py>(
     function: &str,
     arguments: impl IntoPyObject<'py, Target = PyTuple, Output = Bound<'py, PyTuple>, Error: Into<PyErr>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    call(&import(py, &format!("mvr_data.{module}"))?.getattr(function)?, arguments)
+    // Importing costs more than many of the functions do, even once a module is loaded.
+    static MODULES: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+    let modules = MODULES.get_or_init(py, || PyDict::new(py).unbind()).bind(py);
+    let imported = match modules.get_item(module)? {
+        Some(imported) => imported,
+        None => {
+            let imported = import(py, &format!("mvr_data.{module}"))?;
+            modules.set_item(module, &imported)?;
+            imported
+        }
+    };
+    call(&imported.getattr(function)?, arguments)
 }
 
 /// Passes a value through a function of `_inputs.py`, and extracts the result.

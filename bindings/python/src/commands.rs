@@ -18,8 +18,10 @@ use serde_json::json;
 use crate::arguments::Given;
 use crate::arrow::to_table;
 use crate::errors::{OrRaise, Warnings, WithWarnings};
+use crate::evaluation::evaluation_fields;
 use crate::host::with_host;
-use crate::supervise::supervised_with_caller;
+use crate::small_calls::is_small;
+use crate::supervise::{Caller, supervised_with_caller, within_a_moment};
 use crate::values::to_json_value;
 
 /// The result, or the fields of the record that the function returns; and the warnings.
@@ -48,11 +50,16 @@ fn function<C: Command<Report: Send> + 'static>(
         json!({"paragraphs": C::paragraphs(), "parameters": parameters, "positional": positional})
     };
     let call: Box<Call> = Box::new(move |arguments| {
-        let given = Given::extract::<C>(arguments)?;
-        let report = supervised_with_caller(arguments.py(), |caller| {
-            with_host(caller, |host| given.into_request::<C>(caller)?.run(host))
-        })?;
-        respond(arguments.py(), report)
+        let (py, extract) = (arguments.py(), || Given::extract::<C>(arguments));
+        let run = |given: Given, caller: &Caller| with_host(caller, |host| given.into_request::<C>(caller)?.run(host));
+        if is_small(name, arguments) {
+            let given = extract()?;
+            if let Some(report) = within_a_moment(py, |caller| run(given, caller)) {
+                return respond(py, report);
+            }
+        }
+        let given = extract()?;
+        respond(py, supervised_with_caller(py, |caller| run(given, caller))?)
     });
     Function { name, returns, describe, call }
 }
@@ -92,7 +99,7 @@ fn functions() -> Vec<Function> {
         function::<Explain>("explain", "pa.Table", |py, found| {
             Ok((to_table(py, matches_to_batch(&found.matches).or_raise()?.into())?, found.warnings))
         }),
-        function::<Eval>("evaluate", "Evaluation", |py, scores| Ok((to_json_value(py, &scores)?, scores.warnings))),
+        function::<Eval>("evaluate", "Evaluation", |py, scores| Ok((evaluation_fields(py, &scores)?, scores.warnings))),
         function::<Compare>("compare", "Any", |py, (comparison, table)| {
             let result = table.map_or_else(|| to_json_value(py, &comparison), |table| to_json_value(py, &table))?;
             Ok((result, comparison.warnings))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mvr_data::{Result, Tokens};
+use mvr_data::{Matrix, Result, Tokens};
 use mvr_data_exchange::Encoded;
 use pyo3::prelude::*;
 
@@ -28,20 +28,21 @@ impl EncodedBatch {
     ) -> PyResult<Self> {
         let ids: Vec<_> = objects.iter().map(|object| object.object_id.clone()).collect();
         let encoded = call(encode, (objects.into_iter().map(RawObject).collect::<Vec<_>>(), TableRole(role)))?;
-        Self::from_results(&encoded, &ids)
+        Self::from_shaped(&call_python(encode.py(), "_arrays", "one_by_one", (encoded,))?, &ids)
     }
 
-    /// `results` has an array or an `Encoded` for each of `ids`.
-    pub(crate) fn from_results(results: &Bound<'_, PyAny>, ids: &[String]) -> PyResult<Self> {
-        let shaped = call_python(results.py(), "_arrays", "one_by_one", (results,))?;
-        Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(&shaped, ids)? })
+    /// `shaped` is a `_arrays.Shaped` with an array for each of `ids`.
+    pub(crate) fn from_shaped(shaped: &Bound<'_, PyAny>, ids: &[String]) -> PyResult<Self> {
+        Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(shaped, ids)? })
     }
 
-    pub(crate) fn push_to(self, encoded: &mut Encoded) -> Result<()> {
-        let mut tokens = self.tokens.into_iter();
-        self.arrays
-            .iter()
-            .try_for_each(|array| encoded.push_with_tokens(array.matrix(), tokens.next().unwrap_or_default()))
+    /// Each object's vectors and tokens.
+    pub(crate) fn objects(&mut self) -> impl Iterator<Item = (Matrix<'_>, Tokens)> {
+        self.arrays.iter().map(Array::matrix).zip(self.tokens.drain(..).chain(std::iter::repeat_with(Tokens::default)))
+    }
+
+    pub(crate) fn push_to(mut self, encoded: &mut Encoded) -> Result<()> {
+        self.objects().try_for_each(|(vectors, tokens)| encoded.push_with_tokens(vectors, tokens))
     }
 }
 

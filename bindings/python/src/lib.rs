@@ -7,9 +7,11 @@ mod call;
 mod checksum;
 mod commands;
 mod device;
+mod dictionaries;
 mod distributed;
 mod embed;
 mod errors;
+mod evaluation;
 mod host;
 mod interpreter;
 mod manifest;
@@ -20,6 +22,7 @@ mod package;
 mod pdf;
 mod reader;
 mod runs;
+mod small_calls;
 mod source;
 mod supervise;
 mod table;
@@ -53,9 +56,10 @@ mod _native {
             EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
             read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
         },
+        evaluation::PreparedTruth,
         host::run_command,
         manifest::Manifest,
-        measurements::{available_memory, peak_flops, scored_pairs},
+        measurements::{available_memory, scored_pairs},
         objects::{Component, RawObject},
         package::DatasetPackage,
         reader::{BatchReader, DataReader},

@@ -18,12 +18,6 @@ pub(crate) fn available_memory() -> Option<u64> {
     Some(system.available_memory().min(limit)).filter(|&bytes| bytes > 0)
 }
 
-/// The processor's float32 operations a second.
-#[pyfunction]
-pub(crate) fn peak_flops(py: Python<'_>) -> PyResult<f64> {
-    supervised(py, mvr_data_search::peak_flops)
-}
-
 /// How many pairs of a query and an object a search scores exactly.
 #[pyfunction]
 pub(crate) fn scored_pairs(py: Python<'_>, package: Package, k: usize, queries: Vec<Array>) -> PyResult<usize> {

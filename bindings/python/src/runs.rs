@@ -2,13 +2,15 @@
 
 use std::path::PathBuf;
 
-use mvr_data::Result;
 use mvr_data::options::Argument;
+use mvr_data::{Result, Table};
 use mvr_data_exchange::{IndexHits, IndexResults, ReadOptions, Reading, RunInput, RunOptions};
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
+use pyo3::types::PyMapping;
 
 use crate::arrow::{Batches, to_table};
-use crate::call::call_python;
+use crate::dictionaries::run_as_table;
 use crate::errors::{OrRaise, Warnings, WithWarnings};
 use crate::source::Package;
 use crate::supervise::{Caller, supervised, supervised_with_caller};
@@ -18,14 +20,17 @@ use crate::values::AllowArg;
 pub(crate) enum RunArg {
     File(PathBuf),
     Table(Batches),
+    Dictionary(Table),
 }
 
 impl<'py> FromPyObject<'_, 'py> for RunArg {
     type Error = PyErr;
 
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        let run = call_python(value.py(), "_inputs", "run_input", (value,))?;
-        run.extract().map(Self::File).or_else(|_: PyErr| run.extract().map(Self::Table))
+        if value.cast::<PyMapping>().is_ok() {
+            return run_as_table(value.to_owned()).map(Self::Dictionary);
+        }
+        value.extract().map(Self::File).or_else(|_: PyErr| value.extract().map(Self::Table))
     }
 }
 
@@ -34,14 +39,27 @@ impl RunArg {
         match self {
             Self::File(path) => Ok(RunInput::File(path)),
             Self::Table(batches) => batches.collect(caller).map(RunInput::Table),
+            Self::Dictionary(table) => Ok(RunInput::Table(table)),
         }
+    }
+}
+
+/// A list of numbers for each query: a 2-D array, or nested lists.
+pub(crate) struct Lists<T>(Vec<Vec<T>>);
+
+impl<'py, T: numpy::Element + Copy + FromPyObjectOwned<'py>> FromPyObject<'_, 'py> for Lists<T> {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let Ok(array) = value.extract::<PyReadonlyArray2<'py, T>>() else { return value.extract().map(Self) };
+        Ok(Self(array.as_array().rows().into_iter().map(|row| row.to_vec()).collect()))
     }
 }
 
 /// An index's results for each query, as rows or as IDs.
 #[derive(FromPyObject)]
 pub(crate) enum Hits {
-    Rows(Vec<Vec<i64>>),
+    Rows(Lists<i64>),
     Ids(Vec<Vec<String>>),
 }
 
@@ -50,21 +68,25 @@ pub(crate) fn make_run(
     py: Python<'_>,
     package: Package,
     hits: Hits,
-    scores: Vec<Vec<f64>>,
+    scores: Lists<f64>,
     are_distances: bool,
     query_ids: Option<Vec<String>>,
     allow: AllowArg,
 ) -> PyResult<WithWarnings<'_>> {
     let hits = match hits {
-        Hits::Rows(rows) => IndexHits::Rows(rows),
+        Hits::Rows(rows) => IndexHits::Rows(rows.0),
         Hits::Ids(ids) => IndexHits::Ids(ids),
     };
-    let mut results = IndexResults::new(hits, scores);
+    let mut results = IndexResults::new(hits, scores.0);
     results.are_distances = are_distances;
     results.query_ids = query_ids;
     results.allow = allow.0;
-    let (run, warnings) = supervised(py, || mvr_data_exchange::make_run(package.0, &results))?;
-    Ok((to_table(py, run.to_table().or_raise()?)?, Warnings(warnings)))
+    let (run, warnings) = supervised(py, move || {
+        let (run, warnings) = mvr_data_exchange::make_run(package.0, &results)?;
+        drop(results);
+        Ok((run.to_table()?, warnings))
+    })?;
+    Ok((to_table(py, run)?, Warnings(warnings)))
 }
 
 #[pyfunction]

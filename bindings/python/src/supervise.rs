@@ -61,6 +61,26 @@ pub(crate) fn supervised<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<
     supervised_with_caller(py, |_| work())
 }
 
+/// As [`supervised`], but work that `is_quick` runs on this thread, since another would take longer to start.
+pub(crate) fn supervised_unless<T: Send>(
+    is_quick: bool,
+    py: Python<'_>,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> PyResult<T> {
+    if is_quick { py.detach(|| catch_bugs(work)).or_raise() } else { supervised(py, work) }
+}
+
+/// Tries `work` on this thread, which cannot look for Ctrl-C meanwhile.
+///
+/// It gives `None` if the work fails, calls back into Python or takes more than a moment. It must then be done again.
+pub(crate) fn within_a_moment<T: Send>(py: Python<'_>, work: impl FnOnce(&Caller) -> Result<T> + Send) -> Option<T> {
+    let (deadline, nobody) = (Instant::now() + TICK, Caller(channel().0));
+    py.detach(|| {
+        let result = Progress::until(deadline).watch(|| catch_bugs(|| work(&nobody)));
+        result.ok().filter(|_| Instant::now() < deadline)
+    })
+}
+
 /// As [`supervised`], for work that calls back into Python.
 #[allow(unsafe_code)]
 pub(crate) fn supervised_with_caller<T: Send>(

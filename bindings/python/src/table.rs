@@ -5,20 +5,27 @@ use std::path::PathBuf;
 
 use mvr_data::numbers::{length_from, mask_from, mask_size};
 use mvr_data::text::{counted, quoted};
-use mvr_data::{Error, JudgmentOptions, NewComponent, Qrels, Result, Vectors};
+use mvr_data::{Error, JudgmentOptions, NewComponent, Result, Vectors};
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use pyo3::types::PyCapsule;
+use pyo3::types::{PyCapsule, PyString};
 
 use crate::arrays::{Array, read_only_view};
 use crate::arrow::{Batches, to_schema, to_table};
 use crate::call::{call_python, from_input};
+use crate::dictionaries::as_qrels;
 use crate::errors::{OrRaise, warn};
 use crate::objects::{Component, RawObject};
 use crate::opening::reading;
 use crate::reader::BatchReader;
-use crate::supervise::{supervised, supervised_with_caller};
+use crate::supervise::{supervised, supervised_unless, supervised_with_caller};
 use crate::tokens::tokens_in;
+use crate::values::id_list;
+
+/// Vectors of up to this size are appended in a few milliseconds.
+const MOST_QUICK_BYTES: usize = 1 << 20;
+/// So are this many rows taken from a local package, if they are not compressed or huge.
+const MOST_QUICK_ROWS: usize = 32;
 
 /// Reads a table of a published package, or writes one of a new package.
 ///
@@ -176,8 +183,11 @@ impl DataTable {
     /// A copy of the rows with these IDs, in this order, as a pyarrow.Table. `stored` is as for vectors().
     #[pyo3(signature = (ids, *, stored=false))]
     fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>, stored: bool) -> PyResult<Bound<'py, PyAny>> {
-        let ids: Vec<String> = from_input(ids, "id_list")?;
-        to_table(py, supervised(py, || if stored { self.table.take_stored(ids) } else { self.table.take(ids) })?)
+        let (ids, reader) = (id_list(ids, "id_list")?, self.table.reader().or_raise()?);
+        let is_quick =
+            ids.len() <= MOST_QUICK_ROWS && reader.is_indexed(self.table.role()) && !reader.files().reads_are_costly();
+        let take = || if stored { self.table.take_stored(&ids) } else { self.table.take(&ids) };
+        to_table(py, supervised_unless(is_quick, py, take)?)
     }
 
     /// A split's judgments as {query_id: {object_id: relevance}}, with those set aside.
@@ -226,10 +236,15 @@ impl DataTable {
         lengths: Option<&Bound<'_, PyAny>>,
         mask: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<()> {
-        let ids: Vec<String> = from_input(ids, "ordered_id_list")?;
-        let shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?;
-        let tokens = tokens_in(&shaped, &ids)?;
-        let shaped: Shaped = shaped.extract()?;
+        let ids = id_list(ids, "ordered_id_list")?;
+        let (shaped, tokens) = match Array::all_in_list(vectors).filter(|_| lengths.is_none() && mask.is_none()) {
+            Some(arrays) => (Shaped { arrays, axes: None, lengths: None, mask: None }, Vec::new()),
+            None => {
+                let shaped = call_python(py, "_arrays", "shaped", (ids.len(), vectors, lengths, mask))?;
+                let tokens = tokens_in(&shaped, &ids)?;
+                (shaped.extract()?, tokens)
+            }
+        };
         let matrices: Vec<_> = shaped.arrays.iter().map(Array::matrix).collect();
         let lengths = shaped.lengths().or_raise()?;
         let mask = shaped.mask().or_raise()?;
@@ -240,7 +255,8 @@ impl DataTable {
             (Some(_), &[all], ..) => Vectors::Padded(all),
             _ => Vectors::Each(&matrices),
         };
-        warn(py, supervised(py, || self.table.append_vectors_with_tokens(&ids, vectors, &tokens))?)
+        let is_quick = matrices.iter().map(|matrix| matrix.bytes().len()).sum::<usize>() <= MOST_QUICK_BYTES;
+        warn(py, supervised_unless(is_quick, py, || self.table.append_vectors_with_tokens(&ids, vectors, &tokens))?)
     }
 
     /// Adds an object to a Raw package, and stores each distinct payload once.
@@ -249,6 +265,10 @@ impl DataTable {
     /// A str alone is the component "text". A list holds Components of another package, or dictionaries with
     /// "component_id", "content" and, to override what is recognised, "modality" and "media_type".
     fn append_object(&self, py: Python<'_>, id: &str, components: &Bound<'_, PyAny>) -> PyResult<()> {
+        if let Ok(text) = components.cast_exact::<PyString>() {
+            let text = NewComponent::text("text", text.to_str()?);
+            return py.detach(|| self.table.append_object(id, &[text])).or_raise();
+        }
         let given: Vec<GivenComponent> = from_input(components, "component_list")?;
         let append = || {
             let components = given.iter().map(GivenComponent::to_component).collect::<Result<Vec<_>>>()?;
@@ -268,7 +288,7 @@ impl DataTable {
         judgment_source: &str,
         pool_id: &str,
     ) -> PyResult<()> {
-        let qrels = Qrels::from(from_input::<BTreeMap<_, _>>(qrels, "labels")?);
+        let qrels = as_qrels(qrels)?;
         supervised(py, || self.table.append_judgments(&qrels, JudgmentOptions { split_type, judgment_source, pool_id }))
     }
 

@@ -5,6 +5,8 @@ use arrow_schema::DataType;
 use mvr_data::{Allow, VectorDtypes, WriterOptions};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyList;
 
 use crate::call::{call, from_input, import};
 use crate::errors::OrRaise;
@@ -13,6 +15,12 @@ use crate::errors::OrRaise;
 pub(crate) fn to_json_value<'py>(py: Python<'py>, value: &impl serde::Serialize) -> PyResult<Bound<'py, PyAny>> {
     let text = serde_json::to_string(value).map_err(|error| PyValueError::new_err(error.to_string()))?;
     call(&import(py, "json")?.getattr("loads")?, (text,))
+}
+
+/// A list of IDs. Anything but a list of plain texts goes through `function` of `_inputs.py`.
+pub(crate) fn id_list(ids: &Bound<'_, PyAny>, function: &str) -> PyResult<Vec<PyBackedStr>> {
+    let plain = ids.cast_exact::<PyList>().ok().and_then(|list| list.extract().ok());
+    plain.map_or_else(|| from_input(ids, function), Ok)
 }
 
 /// A name, or a PyArrow or NumPy type.

@@ -23,12 +23,14 @@ mod command;
 pub mod commands;
 mod comparison_table;
 mod derive;
+mod evaluator;
 mod export;
 #[cfg(test)]
 mod fixtures;
 mod import;
 mod index;
 mod judgments;
+mod pipeline;
 mod publish;
 mod qrels;
 mod runs;
@@ -41,6 +43,7 @@ pub use derive::embed::{
     Unseen, embed, embed_range,
 };
 pub use derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform};
+pub use evaluator::Evaluator;
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{
     Collection, DumpDataset, Dumped, FileOrder, FolderAs, HubOptions, ImportOptions, ImportReport, Imported,

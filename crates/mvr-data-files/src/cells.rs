@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder, Terminator};
+use memchr::{memchr, memchr_iter};
 use mvr_data::{Error, Result, spelling};
 
 use super::lines::Lines;
@@ -40,11 +41,12 @@ impl Dialect {
     /// It stops one cell past the limit on columns. Such a row is refused when it is visited.
     pub fn split(self, line: &str) -> Vec<Cell<'_>> {
         match self {
-            Self::Tabs => collect_cells(line.split('\t')),
+            Self::Tabs => Self::split_plain(line, b'\t'),
             Self::Blanks => collect_cells(line.split_ascii_whitespace()),
             Self::TabsOrBlanks(count) => {
                 let cells = line.split('\t').map(str::trim_ascii).filter(|cell| !cell.is_empty());
-                if cells.clone().count() >= count { collect_cells(cells) } else { Self::Blanks.split(line) }
+                let tabbed = (count < 2 || memchr(b'\t', line.as_bytes()).is_some()).then(|| collect_cells(cells));
+                tabbed.filter(|cells| cells.len() >= count).unwrap_or_else(|| Self::Blanks.split(line))
             }
             Self::Colons(count) => line.splitn(count, ':').map(Cell::from).collect(),
             Self::Quoted(separator) => [Quoting::Csv, Quoting::Backslash]
@@ -57,7 +59,9 @@ impl Dialect {
 
     /// Splits a line at each separator, whatever quotes it has.
     pub(crate) fn split_plain(line: &str, separator: u8) -> Vec<Cell<'_>> {
-        collect_cells(line.split(char::from(separator)))
+        let mut start = 0;
+        let ends = memchr_iter(separator, line.as_bytes()).chain([line.len()]);
+        collect_cells(ends.map(|end| &line[std::mem::replace(&mut start, end + 1)..end]))
     }
 
     /// The separator, if this is a dialect whose cells may be quoted.
@@ -92,7 +96,10 @@ impl Dialect {
 }
 
 fn collect_cells<'a>(cells: impl Iterator<Item = &'a str>) -> Vec<Cell<'a>> {
-    cells.take(MOST_COLUMNS + 1).map(Cell::from).collect()
+    const USUAL_COLUMNS: usize = 8;
+    let mut all = Vec::with_capacity(USUAL_COLUMNS);
+    all.extend(cells.take(MOST_COLUMNS + 1).map(Cell::from));
+    all
 }
 
 /// Removes the space after each separator.

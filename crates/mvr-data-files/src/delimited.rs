@@ -33,7 +33,7 @@ fn filled_cells(cells: &[Cell<'_>]) -> usize {
 
 /// The number of cells up to the last filled one. Spreadsheets add empty cells at the ends of rows.
 pub fn width(cells: &[Cell<'_>]) -> usize {
-    cells.iter().rposition(|cell| !cell.trim().is_empty()).map_or(0, |last| last + 1)
+    cells.iter().rposition(|cell| !cell.trim_start().is_empty()).map_or(0, |last| last + 1)
 }
 
 /// The names of columns that have no header: `1`, `2` and so on.
@@ -198,27 +198,31 @@ impl Layout {
             let place = Place::Line(lines.number);
             let is_spaced = *is_spaced.get_or_insert_with(|| self.dialect.is_spaced(&lines.line));
             let mut cells = rows.row(lines)?;
-            cells.resize(cells.len().max(least_cells), Cell::default());
+            if cells.len() < least_cells {
+                cells.resize(least_cells, Cell::default());
+            }
             if is_spaced {
                 remove_spacing(&mut cells).map_err(|error| place.blame(&path, error))?;
             }
-            self.visit_row(cells, place, visit).map_err(|error| place.blame(&path, error))?;
+            self.visit_row(&cells, place, visit).map_err(|error| place.blame(&path, error))?;
         }
         Ok(())
     }
 
-    fn visit_row(&self, cells: Vec<Cell<'_>>, place: Place, visit: Visit<'_>) -> Result<()> {
+    fn visit_row(&self, cells: &[Cell<'_>], place: Place, visit: Visit<'_>) -> Result<()> {
         check_column_count(cells.len())?;
-        let width = width(&cells);
-        if width == 0 || self.is_header_again(&cells) {
+        let width = width(cells);
+        if width == 0 || self.is_header_again(cells) {
             return Ok(());
         }
         if cells.len() < self.columns.len() || (width > self.columns.len() && !self.allows_extra_cells) {
-            return Err(self.wrong_cell_count(&cells));
+            return Err(self.wrong_cell_count(cells));
         }
-        let extra_names = (self.columns.len() + 1..=width).map(|position| position.to_string().into());
-        let names = self.columns.iter().map(Into::into).chain(extra_names);
-        let fields: Vec<Field<'_>> = names.zip(cells.into_iter().map(Value::Text)).collect();
+        let values = cells.iter().map(|cell| Value::Text(Cell::Borrowed(cell)));
+        let mut fields: Vec<Field<'_>> = self.columns.iter().map(Into::into).zip(values.clone()).collect();
+        if width > fields.len() {
+            fields.extend(numbered(width).into_iter().map(Into::into).zip(values).skip(fields.len()));
+        }
         visit(place, &fields)
     }
 

@@ -167,6 +167,7 @@ impl<T> Default for MappingCache<T> {
 
 impl<T> MappingCache<T> {
     /// The mapping for a row. `make_mapping` is called if the row's columns differ from the last row's.
+    #[inline]
     pub fn get(
         &mut self,
         fields: &[super::record::Field<'_>],

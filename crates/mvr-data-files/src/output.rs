@@ -13,7 +13,7 @@ use mvr_data::{Error, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 
 /// A new file, with a buffer.
 pub type TextFile = BufWriter<NewFile>;
@@ -37,7 +37,9 @@ pub fn create_with_parents(path: &Path) -> Result<NewFile> {
 pub fn trec_word<'a>(noun: &str, id: &'a str, starts_line: bool) -> Result<&'a str> {
     let cause = if id.is_empty() {
         "is empty"
-    } else if id.contains(|c: char| c.is_whitespace() || c.is_control()) {
+    } else if !id.bytes().all(|byte| byte.is_ascii_graphic())
+        && id.contains(|c: char| c.is_whitespace() || c.is_control())
+    {
         "holds white space or a control character"
     } else if starts_line && id.starts_with(['#', '\u{feff}']) {
         "starts like a comment"
@@ -66,10 +68,22 @@ impl ParquetFile {
 
     /// Creates the file, which must not exist.
     pub fn create(path: &Path, schema: SchemaRef) -> Result<Self> {
+        Self::create_with_varied(path, schema, &[])
+    }
+
+    /// Creates the file. The `varied` columns are in no order and hardly repeat a value, so they get neither a
+    /// dictionary nor statistics, which saves time.
+    pub fn create_with_varied(path: &Path, schema: SchemaRef, varied: &[&str]) -> Result<Self> {
         // Arrow's own copy of the schema's metadata is encoded, so other readers would not see it.
         let sorted = BTreeMap::from_iter(schema.metadata().iter());
         let metadata = sorted.into_iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
-        let properties = WriterProperties::builder()
+        let plainly = |builder: WriterPropertiesBuilder, &name: &&str| {
+            let builder = builder.set_column_dictionary_enabled(name.into(), false);
+            builder.set_column_statistics_enabled(name.into(), EnabledStatistics::None)
+        };
+        let properties = varied
+            .iter()
+            .fold(WriterProperties::builder(), plainly)
             .set_compression(parquet::basic::Compression::SNAPPY)
             .set_key_value_metadata(Some(metadata.collect()))
             .build();

@@ -10,6 +10,7 @@ use mvr_data::{Error, Result};
 /// The most cells or keys in one row. Each costs tens of bytes, so a long line of separators would take gigabytes.
 pub(crate) const MOST_COLUMNS: usize = 100_000;
 
+#[inline]
 pub(crate) fn check_column_count(count: usize) -> Result<()> {
     if count > MOST_COLUMNS {
         return Err(Error::invalid(format!("has more than {MOST_COLUMNS} columns, which is the limit")));
@@ -143,6 +144,7 @@ impl Value<'_> {
     }
 
     /// The value as text, unless it is a list, an object or a file. A number is its digits, and null is empty.
+    #[inline]
     pub fn plain_text(&self) -> Option<&str> {
         match self {
             Self::Null => Some(""),
@@ -158,6 +160,7 @@ impl Value<'_> {
     }
 
     /// Whether the value is null, or an empty text, list or object.
+    #[inline]
     pub fn is_empty(&self) -> bool {
         match self {
             Self::Null => true,
@@ -168,19 +171,31 @@ impl Value<'_> {
     }
 
     /// The value of the column `name` as [`Self::plain_text`] gives it, or else an error.
+    #[inline]
     pub fn as_text(&self, name: &str) -> Result<&str> {
-        let not_text = || format!("{} holds a list, an object or bytes, but must hold text", quoted(name));
-        self.plain_text().ok_or_else(|| Error::invalid(not_text()))
+        self.plain_text().ok_or_else(|| not_text(name))
     }
 
     /// The value of the column `name` as an ID. A number must be an integer, since `7.0` could mean `7` or `7.0`.
+    #[inline]
     pub fn as_id(&self, name: &str) -> Result<&str> {
-        match self.as_text(name)? {
-            "" => Err(Error::invalid(format!("the ID in {} is empty", quoted(name)))),
-            id if matches!(self, Self::Json(_)) && !id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-') => {
-                Err(Error::invalid(format!("the ID in {} is {id}, but must be text or an integer", quoted(name))))
-            }
-            id => Ok(id),
+        let id = self.as_text(name)?;
+        let is_integer = || id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+        if id.is_empty() || (matches!(self, Self::Json(_)) && !is_integer()) {
+            Err(not_an_id(name, id))
+        } else {
+            Ok(id)
         }
     }
+}
+
+#[cold]
+fn not_text(column: &str) -> Error {
+    Error::invalid(format!("{} holds a list, an object or bytes, but must hold text", quoted(column)))
+}
+
+#[cold]
+fn not_an_id(column: &str, text: &str) -> Error {
+    let fault = if text.is_empty() { "is empty".into() } else { format!("is {text}, but must be text or an integer") };
+    Error::invalid(format!("the ID in {} {fault}", quoted(column)))
 }

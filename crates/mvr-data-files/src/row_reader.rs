@@ -1,5 +1,6 @@
 //! Cuts the lines of a text table into rows, under the quoting that the user gave or that the cells show.
 
+use memchr::memchr;
 use mvr_data::{Doubt, Notice, Result, spelling};
 
 use crate::Quoting;
@@ -54,12 +55,12 @@ impl RowReader {
     pub(crate) fn row<'a>(&mut self, lines: &'a mut Lines) -> Result<Vec<Cell<'a>>> {
         let Some(quotes) = &mut self.quotes else {
             // Taken as a blank, it would join two rows.
-            if lines.line.contains('\r') {
+            if memchr(b'\r', lines.line.as_bytes()).is_some() {
                 return Err(lines.error(MIXED_LINE_ENDS));
             }
             return Ok(self.dialect.split(&lines.line));
         };
-        let has_quote = lines.line.contains('"');
+        let has_quote = memchr(b'"', lines.line.as_bytes()).is_some();
         if has_quote && quotes.chosen.is_none() {
             quotes.choose(lines)?;
         }

@@ -27,6 +27,7 @@ impl RecordLimit {
         self.0
     }
 
+    #[inline]
     pub(crate) fn check(self, bytes: usize) -> Result<()> {
         if bytes as u64 > self.0 {
             limits::LINE_BYTES.check(bytes as u64, "the length in bytes of a line or record")?;
@@ -47,6 +48,7 @@ impl Decoding {
     }
 
     /// Checks bytes that the decoder gave. It passes UTF-8 through, and puts U+FFFD for what another encoding lacks.
+    #[inline]
     pub(crate) fn check(self, decoded: Vec<u8>) -> Result<String> {
         let text = String::from_utf8(decoded).ok().filter(|text| self.is_unicode() || !text.contains('\u{fffd}'));
         text.ok_or_else(|| self.error())

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, Int64Array, RecordBatch, StringArray, UInt32Array};
+use arrow_array::builder::StringBuilder;
+use arrow_array::{ArrayRef, FixedSizeListArray, Float32Array, Int64Array, RecordBatch, UInt32Array};
 
 use super::item;
 use crate::error::{Error, Result, RuleCode};
@@ -127,21 +128,31 @@ impl Tokens {
 
     /// An array for each of [`Self::COLUMNS`], which is empty if its list is not there.
     pub(crate) fn to_arrays(&self) -> [ArrayRef; 4] {
-        let spans = self.spans.iter().flatten().flatten().copied();
-        let boxes = self.boxes.iter().flatten().flatten().copied();
-        [
-            Arc::new(Int64Array::from_iter_values(self.token_ids.iter().flatten().copied())),
-            Arc::new(StringArray::from_iter_values(self.tokens.as_deref().unwrap_or_default())),
-            in_groups_of(2, Arc::new(UInt32Array::from_iter_values(spans))),
-            in_groups_of(4, Arc::new(Float32Array::from_iter_values(boxes))),
-        ]
+        std::array::from_fn(|column| self.to_array(column))
+    }
+
+    /// The array for the column at this position among [`Self::COLUMNS`].
+    fn to_array(&self, column: usize) -> ArrayRef {
+        let spans = || self.spans.as_deref().unwrap_or_default().as_flattened().to_vec();
+        let boxes = || self.boxes.as_deref().unwrap_or_default().as_flattened().to_vec();
+        match column {
+            0 => Arc::new(Int64Array::from(self.token_ids.clone().unwrap_or_default())),
+            1 => {
+                let tokens = self.tokens.as_deref().unwrap_or_default();
+                let mut texts = StringBuilder::with_capacity(tokens.len(), self.text_bytes());
+                tokens.iter().for_each(|token| texts.append_value(token));
+                Arc::new(texts.finish())
+            }
+            2 => in_groups_of(2, Arc::new(UInt32Array::from(spans()))),
+            _ => in_groups_of(4, Arc::new(Float32Array::from(boxes()))),
+        }
     }
 
     /// A row for each vector, and a column for each list that is there.
     pub fn to_batch(&self) -> Result<RecordBatch> {
-        let columns = Self::COLUMNS.into_iter().zip(self.to_arrays()).zip(self.lengths());
-        let present = columns.filter(|(_, length)| length.is_some()).map(|((name, array), _)| (name, array, false));
-        Ok(RecordBatch::try_from_iter_with_nullable(present)?)
+        let present = self.lengths().into_iter().enumerate().filter(|(_, length)| length.is_some());
+        let columns = present.map(|(column, _)| (Self::COLUMNS[column], self.to_array(column), false));
+        Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
     }
 }
 

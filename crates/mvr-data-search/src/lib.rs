@@ -29,13 +29,14 @@ mod filter;
 #[cfg(test)]
 mod fixtures;
 mod maxsim;
+mod prefetch;
 mod run;
 mod search;
 
 pub use compare::{Cell, CompareOptions, Comparer, Comparison, compare};
-pub use eval::{EvalOptions, Evaluation, Measure, Sides, evaluate, evaluate_exact};
+pub use eval::{EvalOptions, Evaluation, Evaluator, Measure, Sides, evaluate, evaluate_exact};
 pub use explain::{Match, explain, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
-pub use maxsim::{Metric, peak_flops};
+pub use maxsim::Metric;
 pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
 pub use search::{Found, Search, SearchOptions, search, search_vectors};

@@ -9,6 +9,7 @@
 compile_error!("MVR-Data needs a little-endian Unix system");
 
 pub mod checksum;
+pub mod cpu;
 pub mod index;
 pub mod inspect;
 pub mod options;

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use crate::error::{Error, ErrorKind, Result};
 
@@ -30,11 +31,16 @@ pub struct Progress(Arc<State>);
 #[derive(Debug, Default)]
 struct State {
     cancelled: AtomicBool,
+    deadline: Option<Instant>,
     done: AtomicU64,
     stage: Mutex<Option<Stage>>,
 }
 
 impl State {
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed) || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     fn stage(&self) -> MutexGuard<'_, Option<Stage>> {
         self.stage.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -58,6 +64,11 @@ impl Progress {
     /// A handle that has not been cancelled.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A handle that counts as cancelled from `deadline` on.
+    pub fn until(deadline: Instant) -> Self {
+        Self(Arc::new(State { deadline: Some(deadline), ..State::default() }))
     }
 
     /// Runs `work`. The library calls that it makes on this thread report to this handle and obey [`Self::cancel`].
@@ -104,7 +115,7 @@ pub fn end() {
 /// Counts finished units, and fails if the work was cancelled.
 pub fn advance(units: u64) -> Result<()> {
     CURRENT.with_borrow(|progress| match progress {
-        Some(Progress(state)) if state.cancelled.load(Relaxed) => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
+        Some(Progress(state)) if state.is_cancelled() => Err(Error::new(ErrorKind::Cancelled, "cancelled")),
         Some(Progress(state)) if units > 0 => {
             state.done.fetch_add(units, Relaxed);
             Ok(())
@@ -116,4 +127,17 @@ pub fn advance(units: u64) -> Result<()> {
 /// Fails if the work was cancelled.
 pub fn check_cancelled() -> Result<()> {
     advance(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn work_is_cancelled_once_its_deadline_has_passed() {
+        assert!(Progress::until(Instant::now() + Duration::from_secs(3600)).watch(check_cancelled).is_ok());
+        assert_eq!(Progress::until(Instant::now()).watch(check_cancelled).unwrap_err().kind(), ErrorKind::Cancelled);
+    }
 }

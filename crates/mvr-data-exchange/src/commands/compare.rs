@@ -1,11 +1,12 @@
 //! The `compare` command.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use mvr_data::options::{Argument, Kind};
 use mvr_data::text::quoted;
-use mvr_data::{Allow, Error, ErrorKind, Result, request};
+use mvr_data::{Allow, Error, ErrorKind, Labels, Result, request};
 use mvr_data_files::{Notes, ReadOptions, Reading};
 use mvr_data_search::{CompareOptions, Comparer, Comparison};
 
@@ -112,11 +113,13 @@ impl Command for Compare {
             self.options.exact = Some(exact);
         }
         let mut comparer = Comparer::new(&qrels, &self.options)?;
+        let judged: HashSet<_> = qrels.values().flat_map(Labels::keys).collect();
         for (name, input) in runs {
             let (run, notices) = reader.read_named(input, &name, package.as_ref())?;
             notes.extend(notices);
             if package.is_none() {
-                notes.extend(doubt_unless_judged(&run, &qrels).map(|doubt| doubt.in_file(quoted(&name))));
+                let unjudged = doubt_unless_judged(&run, |id| judged.contains(id));
+                notes.extend(unjudged.map(|doubt| doubt.in_file(quoted(&name))));
             }
             comparer.add(&name, &run).map_err(|error| error.within(quoted(&name)))?;
         }

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use mvr_data::options::{Argument, Kind};
-use mvr_data::{Matrix, Report, Result, request};
+use mvr_data::{Report, Result, request};
 use mvr_data_remote::Location;
 
 use crate::command::{Command, Host};
-use crate::derive::embed::Encoded;
-use crate::derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform};
+use crate::derive::{
+    ChangeVectors, ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform_in_batches,
+};
 use crate::export::{ExportFormat, ExportOptions, export};
 
 request! {
@@ -72,10 +73,8 @@ pub struct VectorFunction {
     /// The function's own name.
     pub name: String,
     /// Takes the vectors, and pushes what replaces them.
-    pub call: Box<ChangeVectors>,
+    pub call: Box<ChangeVectors<'static>>,
 }
-
-type ChangeVectors = dyn FnMut(Matrix<'_>, &mut Encoded) -> Result<()>;
 
 impl Argument for VectorFunction {
     const KIND: Kind = Kind::VectorFunction;
@@ -112,7 +111,7 @@ impl Command for Transform {
 
     fn run(mut self, _: &Host<'_>) -> Result<Report> {
         self.options.name = self.name.filter(|name| !name.is_empty()).unwrap_or(self.function.name);
-        transform(self.package, self.out, &self.options, self.function.call)
+        transform_in_batches(self.package, &self.out, &self.options, &mut self.function.call)
     }
 }
 

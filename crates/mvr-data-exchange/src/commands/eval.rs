@@ -2,17 +2,17 @@
 
 use std::path::PathBuf;
 
-use mvr_data::error::InFile;
 use mvr_data::options::{Argument, Kind};
-use mvr_data::{Allow, DataReader, Error, Qrels, Result, request, spelling};
+use mvr_data::{Allow, Error, Result, request, spelling};
 use mvr_data_files::{Notes, ReadOptions, Reading};
 use mvr_data_remote::Location;
-use mvr_data_search::{EvalOptions, Evaluation, evaluate, evaluate_exact};
+use mvr_data_search::{EvalOptions, Evaluation};
 
 use crate::command::{Command, Host};
-use crate::judgments::{Judgments, absent_queries, doubt_swapped, refuse_swapped};
+use crate::evaluator::{Evaluator, Truth};
+use crate::judgments::{Judgments, absent_queries, refuse_swapped};
 use crate::qrels::QrelsOptions;
-use crate::runs::{self, Origin, RunInput, RunOptions, RunReader};
+use crate::runs::{RunInput, RunOptions, RunReader};
 
 request! {
     /// Score a run as trec_eval does, or against an exact run.
@@ -66,18 +66,19 @@ impl Command for Eval {
     type Report = Evaluation;
 
     fn run(mut self, _: &Host<'_>) -> Result<Evaluation> {
-        let notes = Notes::new(std::mem::replace(&mut self.options.allow, Allow::DEFERRED));
-        let reading = Reading::new(&self.read);
         let paths = self.files();
-        let evaluation = self.score(&reading, &notes).and_then(|mut evaluation| {
-            reading.refuse_if_unused()?;
-            notes.extend(evaluation.warnings);
-            evaluation.warnings = notes.settle()?;
-            Ok(evaluation)
-        });
+        let run = self.paths.pop().map(RunInput::File).or(self.run.take()).ok_or_else(wrong_inputs)?;
+        let evaluation = self.prepare().and_then(|evaluator| evaluator.evaluate(run));
         evaluation
             .map_err(|error| paths.and_then(|[first, second]| refuse_swapped(&first, &second, &error)).unwrap_or(error))
     }
+}
+
+fn wrong_inputs() -> Error {
+    Error::invalid(spelling::either(
+        "give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN",
+        "give judgments and a run",
+    ))
 }
 
 impl Eval {
@@ -92,8 +93,10 @@ impl Eval {
         paths.try_into().ok().filter(|_| !self.is_exact && self.run_columns.is_none() && self.qrels.columns.is_none())
     }
 
-    fn score(mut self, reading: &Reading, notes: &Notes) -> Result<Evaluation> {
-        let run = self.paths.pop().map(RunInput::File).or(self.run.take());
+    /// Reads the judgments or the exact run of a request that has no run yet.
+    pub fn prepare(mut self) -> Result<Evaluator> {
+        let allow = std::mem::replace(&mut self.options.allow, Allow::DEFERRED);
+        let (notes, reading) = (Notes::new(allow), Reading::new(&self.read));
         let mut judgments = self.paths.pop().map(Judgments::parse_path).transpose()?.or(self.judgments.take());
         if self.is_exact {
             self.exact = judgments.take().map(Judgments::into_run).transpose()?;
@@ -106,29 +109,25 @@ impl Eval {
         };
         let reader = RunReader::new(&options, 1 + usize::from(self.exact.is_some()))?;
         // Flags between the paths let the parser take more than two.
-        let evaluation = match (judgments, self.exact.take(), run.filter(|_| self.paths.is_empty())) {
-            (None, Some(exact), Some(run)) => self.against_exact(exact, run, &reader, notes)?,
-            (Some(judgments), None, Some(run)) => {
-                let (qrels, package) = judgments.read(self.split.as_deref(), &self.qrels, reading, notes)?;
-                self.against_judgments(&qrels, package.as_ref(), run, &reader, notes)?
+        let truth = match (judgments, self.exact.take(), self.paths.is_empty()) {
+            (None, Some(exact), true) => {
+                self.refuse_options_of_judgments()?;
+                Truth::Exact(reader.read(exact, "the exact run", &notes)?, self.options)
             }
-            _ => {
-                return Err(Error::invalid(spelling::either(
-                    "give either PKG_OR_QRELS and RUN, or --exact EXACT_RUN and RUN",
-                    "give judgments and a run",
-                )));
+            (Some(judgments), None, true) => {
+                let (qrels, package) = judgments.read(self.split.as_deref(), &self.qrels, &reading, &notes)?;
+                if let Some(package) = &package {
+                    self.options.absent_queries = absent_queries(package)?;
+                }
+                let indexed = mvr_data_search::Evaluator::new(&qrels, self.options)?;
+                Truth::Judged(qrels, indexed, package)
             }
+            _ => return Err(wrong_inputs()),
         };
-        reader.finish().map(|()| evaluation)
+        Ok(Evaluator { truth, reader: reader.into(), reading, allow, notices: notes.into_notices() })
     }
 
-    fn against_exact(
-        &self,
-        exact: RunInput,
-        run: RunInput,
-        reader: &RunReader<'_>,
-        notes: &Notes,
-    ) -> Result<Evaluation> {
+    fn refuse_options_of_judgments(&self) -> Result<()> {
         let labelled = [
             ("split", self.split.is_some()),
             ("min-relevance", self.options.min_relevance != EvalOptions::default().min_relevance),
@@ -136,36 +135,6 @@ impl Eval {
         if let Some((option, _)) = labelled.into_iter().find(|(_, is_given)| *is_given) {
             return Err(Error::unused_option(option, "an exact run has neither splits nor labels"));
         }
-        self.qrels.refuse_if_set()?;
-        let path = run.place("the run");
-        let exact = reader.read(exact, "the exact run", notes)?;
-        let run = reader.read(run, "the run", notes)?;
-        let doubts = [Origin::doubt_unless_comparable(&exact, &run), runs::doubt_unless_in_exact(&run, &exact)];
-        notes.extend(doubts.into_iter().flatten().map(|doubt| doubt.in_file(&path)));
-        evaluate_exact(&exact, &run, &self.options)
-    }
-
-    fn against_judgments(
-        mut self,
-        qrels: &Qrels,
-        package: Option<&DataReader>,
-        run: RunInput,
-        reader: &RunReader<'_>,
-        notes: &Notes,
-    ) -> Result<Evaluation> {
-        let (path, is_file) = (run.place("the run"), matches!(run, RunInput::File(_)));
-        let run = reader.read(run, "the run", notes)?;
-        if let Some(package) = package {
-            self.options.absent_queries = absent_queries(package)?;
-        }
-        // The errors of scoring say "the run", which is all that a table in memory is called.
-        let evaluation = evaluate(qrels, &run, &self.options);
-        let evaluation = if is_file { evaluation.in_file(&path)? } else { evaluation? };
-        let notices = match package {
-            Some(package) => runs::check_against_package(&run, package)?,
-            None => Vec::from_iter(runs::doubt_unless_judged(&run, qrels).or_else(|| doubt_swapped(qrels, &run))),
-        };
-        notes.extend(notices.into_iter().map(|notice| notice.in_file(&path)));
-        Ok(evaluation)
+        self.qrels.refuse_if_set()
     }
 }

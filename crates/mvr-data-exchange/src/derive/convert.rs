@@ -9,7 +9,7 @@ use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
 
 use super::convert_options::ConvertOptions;
-use super::copy::{copy_file, copy_object, copy_vectors, own_files};
+use super::copy::{copy_file, copy_vectors, own_files};
 use super::kept::KeptObjects;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::Recoder;
@@ -64,10 +64,7 @@ pub fn convert(
         let mut kept = 0;
         let objects = KeptObjects { reader, role, sample: &sample };
         let copied = match reader.manifest().package_kind() {
-            PackageKind::Raw => objects.visit_raw("converting", |object| {
-                kept += 1;
-                copy_object(&object, &table)
-            }),
+            PackageKind::Raw => objects.copy_raw("converting", &table).map(|copied| kept = copied),
             PackageKind::Embedded => objects.visit_embedded("converting", true, |id, matrix, tokens| {
                 kept += 1;
                 let in_object = |error: mvr_data::Error| error.in_object(id);

@@ -7,8 +7,7 @@ use mvr_data::error::InFile;
 use mvr_data::format::names;
 use mvr_data::format::rows::{Judgment, VectorColumn, judgments, object_ids};
 use mvr_data::{
-    DataReader, DataTable, DatasetPackage, Matrix, NewComponent, RawObject, Result, TableRole, Tokens, Vectors,
-    progress,
+    DataReader, DataTable, DatasetPackage, Matrix, RawObject, Result, TableRole, Tokens, Vectors, progress,
 };
 use mvr_data_files::output::create_with_parents;
 
@@ -84,14 +83,6 @@ pub(crate) fn visit_with_tokens(
 
 pub(super) fn copy_vectors(id: &str, vectors: Matrix<'_>, tokens: Tokens, table: &DataTable) -> Result<()> {
     table.append_vectors_with_tokens(&[id], Vectors::Each(&[vectors]), &[tokens]).map(drop)
-}
-
-pub(super) fn copy_object(object: &RawObject, table: &DataTable) -> Result<()> {
-    let payloads = object.components.iter().map(|part| part.read()).collect::<Result<Vec<_>>>()?;
-    let parts = object.components.iter().zip(&payloads).map(|(part, bytes)| {
-        NewComponent::bytes(&part.component_id, bytes).with_media_type(&part.media_type).with_modality(&part.modality)
-    });
-    table.append_object(&object.object_id, &parts.collect::<Vec<_>>())
 }
 
 /// Copies each judgment that is kept to where it was: in `ground_truth`, or set aside.

@@ -1,8 +1,9 @@
 //! Passes over the objects that a conversion keeps.
 
-use mvr_data::{DataReader, Matrix, RawObject, Result, TableRole, Tokens, progress};
+use mvr_data::{DataReader, DataTable, Matrix, Result, TableRole, Tokens, progress};
 
-use super::copy::{visit_embedded, visit_raw, visit_with_tokens};
+use super::copy::{visit_embedded, visit_with_tokens};
+use super::copy_raw::{copy_object, copy_raw_table};
 use super::sample::Sample;
 
 /// The objects of one table that a sample keeps.
@@ -19,20 +20,20 @@ impl KeptObjects<'_> {
         self.reader.files().reads_are_costly() && self.sample.chooses_from(self.role)
     }
 
-    /// Calls `visit` with each object of a Raw table. Progress is reported under the name `step`.
-    pub(super) fn visit_raw(&self, step: &'static str, mut visit: impl FnMut(RawObject) -> Result<()>) -> Result<()> {
+    /// Copies the kept objects of a Raw table, and counts them.
+    pub(super) fn copy_raw(&self, step: &'static str, table: &DataTable) -> Result<usize> {
         let Self { reader, role, sample } = *self;
         let keeps = |id: &str| sample.keeps(role, id);
         if !self.are_fetched_alone() {
-            return visit_raw(
-                reader,
-                role,
-                step,
-                |object| if keeps(&object.object_id) { visit(object) } else { Ok(()) },
-            );
+            return copy_raw_table(reader, table, step, keeps, |_, error| error);
         }
         progress::begin(step, "objects", None);
-        reader.visit_wanted_objects(role, keeps, |object| progress::advance(1).and_then(|()| visit(object)))
+        let mut copied = 0;
+        reader.visit_wanted_objects(role, keeps, |object| {
+            copied += 1;
+            progress::advance(1).and_then(|()| copy_object(&object, table))
+        })?;
+        Ok(copied)
     }
 
     /// Calls `visit` with the ID and stored values of each object of an Embedded table. Their tokens may

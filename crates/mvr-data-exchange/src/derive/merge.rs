@@ -15,10 +15,11 @@ use mvr_data::{
 };
 use mvr_data_files::Notes;
 
-use super::copy::{copy_file, copy_object, copy_vectors, own_files};
+use super::copy::{copy_file, copy_vectors, own_files};
+use super::copy_raw::copy_raw_table;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::transform::is_unidentified_step;
-use super::{visit_raw, visit_with_tokens};
+use super::visit_with_tokens;
 use crate::Report;
 use crate::import::{JudgmentSink, name_of};
 use crate::publish::publish;
@@ -133,12 +134,10 @@ fn copy_objects(sources: &[Verified], last: &LastSources, table: &DataTable) -> 
     for (number, Verified { reader, .. }) in sources.iter().enumerate() {
         let explain = |id: &str, error| explain_duplicate(error, sources, role, id);
         let copied = match reader.manifest().package_kind() {
-            PackageKind::Raw => visit_raw(reader, role, "merging", |object| {
-                if last.is_replaced(number, object.object_id.as_bytes()) {
-                    return Ok(());
-                }
-                copy_object(&object, table).map_err(|error| explain(&object.object_id, error))
-            }),
+            PackageKind::Raw => {
+                copy_raw_table(reader, table, "merging", |id| !last.is_replaced(number, id.as_bytes()), explain)
+                    .map(drop)
+            }
             PackageKind::Embedded => visit_with_tokens(reader, role, "merging", |id, matrix, tokens| {
                 if last.is_replaced(number, id.as_bytes()) {
                     return Ok(());

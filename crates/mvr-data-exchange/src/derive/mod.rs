@@ -1,8 +1,10 @@
 //! New packages from existing ones.
 
+mod batched;
 mod convert;
 mod convert_options;
 mod copy;
+mod copy_raw;
 #[cfg(test)]
 mod doubt_tests;
 mod drift;
@@ -19,8 +21,10 @@ mod sample_tests;
 mod tests;
 mod transform;
 
+pub use batched::ChangeVectors;
 pub use convert::{Converted, convert};
 pub use convert_options::ConvertOptions;
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
 pub use merge::{MergeOptions, merge};
+pub(crate) use transform::transform_in_batches;
 pub use transform::{TransformOptions, transform};

@@ -42,9 +42,17 @@ impl Source {
         for row in 0..decoded.rows() {
             let kept_bytes = &decoded.slice(row..row + 1).bytes()[..dimension * decoded.dtype().width()];
             widen(kept_bytes, decoded.dtype(), &mut self.exact);
-            let vector = &mut self.exact[row * dimension..];
-            let length = vector.iter().fold(0.0, |length: f64, value| length.hypot(*value));
-            if length > 0.0 {
+        }
+        // A length is one long chain of steps, so those of several vectors go side by side.
+        const TOGETHER: usize = 8;
+        for vectors in self.exact.chunks_mut(TOGETHER * dimension) {
+            let mut lengths = [0f64; TOGETHER];
+            for at in 0..dimension {
+                for (length, value) in lengths.iter_mut().zip(vectors[at..].iter().step_by(dimension)) {
+                    *length = length.hypot(*value);
+                }
+            }
+            for (vector, length) in vectors.chunks_mut(dimension).zip(lengths).filter(|(_, length)| *length > 0.0) {
                 vector.iter_mut().for_each(|value| *value /= length);
             }
         }
@@ -100,6 +108,7 @@ pub(super) struct Recoder<'a> {
     /// The last object's new stored values, and the vectors that they stand for.
     stored: MutableBuffer,
     decoded: Vec<f32>,
+    widened: Vec<f64>,
 }
 
 impl<'a> Recoder<'a> {
@@ -115,7 +124,14 @@ impl<'a> Recoder<'a> {
         }
         let plan = |role| Change::plan(reader, role, options, sample);
         let tables = [plan(TableRole::base())?, plan(TableRole::query())?];
-        Ok(Some(Self { options, tables, loss: Loss::default(), stored: MutableBuffer::new(0), decoded: Vec::new() }))
+        Ok(Some(Self {
+            options,
+            tables,
+            loss: Loss::default(),
+            stored: MutableBuffer::new(0),
+            decoded: Vec::new(),
+            widened: Vec::new(),
+        }))
     }
 
     pub(super) fn codec(&self, role: TableRole) -> &Codec {
@@ -159,7 +175,9 @@ impl<'a> Recoder<'a> {
             codec.encode(&source.exact, tokens, &mut self.stored)?
         };
         if encoding.stores_values() {
-            let after = codec.decode(recoded, &mut self.decoded)?.to_float64();
+            let (decoded, after) = (codec.decode(recoded, &mut self.decoded)?, &mut self.widened);
+            after.clear();
+            widen(decoded.bytes(), decoded.dtype(), after);
             let stored_values = source.codec.quantized().is_none_or(TableEncoding::stores_values);
             for (row, (exact, after)) in source.exact.chunks(dimension).zip(after.chunks(dimension)).enumerate() {
                 self.loss.add(exact, after);
@@ -203,14 +221,22 @@ impl<'a> Recoder<'a> {
 impl Loss {
     /// Counts one vector, given as it should be and as it is stored.
     fn add(&mut self, exact: &[f64], after: &[f64]) {
-        let mut squared_length = 0.0;
-        let mut squared_error = 0.0;
-        for (exact, after) in exact.iter().zip(after) {
-            let error = (exact - after).abs();
-            self.largest_error = self.largest_error.max(error);
-            squared_length += exact * exact;
-            squared_error += error * error;
-        }
+        // In separate lanes, so that it vectorises.
+        const LANES: usize = 4;
+        let [mut largest, mut squared_lengths, mut squared_errors] = [[0.0; LANES]; 3];
+        let mut add = |exact: &[f64], after: &[f64]| {
+            for (lane, (exact, after)) in exact.iter().zip(after).enumerate() {
+                let error = (exact - after).abs();
+                largest[lane] = if error > largest[lane] { error } else { largest[lane] };
+                squared_lengths[lane] += exact * exact;
+                squared_errors[lane] += error * error;
+            }
+        };
+        let [(exact, exact_rest), (after, after_rest)] = [exact, after].map(<[f64]>::as_chunks::<LANES>);
+        exact.iter().zip(after).for_each(|(exact, after)| add(exact, after));
+        add(exact_rest, after_rest);
+        self.largest_error = largest.into_iter().fold(self.largest_error, f64::max);
+        let [squared_length, squared_error] = [squared_lengths, squared_errors].map(|lanes| lanes.iter().sum::<f64>());
         self.vectors += 1;
         self.distorted += usize::from(squared_error * 4.0 > squared_length);
     }

@@ -14,6 +14,7 @@ use mvr_data::{
 use mvr_data_files::{Notes, Tally};
 use serde_json::{Value, json};
 
+use super::batched::{ChangeVectors, visit_changed};
 use super::copy::{copy_file, copy_judgments, copy_vectors, own_files, visit_decoded};
 use super::drift::{Drift, keeps_places};
 use super::embed::Encoded;
@@ -54,7 +55,18 @@ pub fn transform(
     options: &TransformOptions,
     mut function: impl FnMut(Matrix<'_>, &mut Encoded) -> Result<()>,
 ) -> Result<Report> {
-    let out = out.as_ref();
+    transform_in_batches(package, out.as_ref(), options, &mut |matrices, results| {
+        matrices.iter().zip(results).try_for_each(|(matrix, result)| function(*matrix, result))
+    })
+}
+
+/// Does what [`transform`] does, with a function that takes several objects at once.
+pub(crate) fn transform_in_batches(
+    package: impl PackageSource,
+    out: &Path,
+    options: &TransformOptions,
+    function: &mut ChangeVectors<'_>,
+) -> Result<Report> {
     if options.roles.is_empty() || options.roles.contains(&TableRole::ground_truth()) {
         return Err(Error::invalid("the roles to transform are base, query or both"));
     }
@@ -82,11 +94,8 @@ pub fn transform(
     };
     output.notes.extend(source.note.iter().cloned().chain(reader.token_warning()?));
     for &role in &changed {
-        visit_decoded(reader, role, "transforming", |id, matrix, tokens| {
-            let mut result = Encoded::default();
-            result.producer = Some("the function");
-            result.add_batch([id], |result| function(matrix, result))?;
-            output.add(role, id, (matrix, &tokens), (result.matrix(), &result.tokens[0]))
+        visit_changed(reader, role, function, |id, matrix, tokens, result| {
+            output.add(role, id, (matrix, tokens), (result.matrix(), &result.tokens[0]))
         })?;
     }
     let no_rows = || Error::invalid("holds nothing to transform").in_file(reader.root_path());

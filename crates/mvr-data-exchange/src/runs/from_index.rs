@@ -56,10 +56,13 @@ impl IndexResults {
             let scores = counted(self.scores[list].len(), self.noun());
             return Err(in_query(Error::invalid(format!("has {}, but {scores}", counted(rows.len(), "result")))));
         }
-        for (row, &score) in rows.into_iter().zip(&self.scores[list]) {
-            if let Some(row) = row {
+        // In a loop of their own, the IDs are fetched from memory many at a time.
+        let ids: Vec<_> = rows.into_iter().map(|row| Some(objects.text(row?))).collect();
+        for (id, &score) in ids.into_iter().zip(&self.scores[list]) {
+            if let Some(id) = id {
                 // Negation would write a distance of 0 as -0.
-                run.results.add(query, objects.text(row), if self.are_distances { 0.0 - score } else { score })?;
+                let score = if self.are_distances { 0.0 - score } else { score };
+                run.results.add(query, id, score).map_err(|error| error.within("the index's results"))?;
             }
         }
         Ok(())

@@ -7,12 +7,14 @@ mod layout;
 mod objects;
 mod order;
 mod origin;
+mod ranks;
 mod reader;
 mod rows;
 #[cfg(test)]
 mod shape_tests;
 #[cfg(test)]
 mod tests;
+mod trec;
 mod writer;
 
 pub use from_index::{IndexHits, IndexResults, make_run};

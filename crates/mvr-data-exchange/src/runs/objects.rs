@@ -3,11 +3,12 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::counted;
-use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Qrels, Result, TableRole};
+use mvr_data::{DataReader, Doubt, ErrorKind, Note, Notice, Result, TableRole};
 use mvr_data_files::Tally;
-use mvr_data_search::{Run, Sides};
+use mvr_data_search::{Ranking, Run, Sides};
 
 use super::origin::Origin;
 
@@ -27,10 +28,16 @@ pub(crate) fn check_against_package(run: &Run, package: &DataReader) -> Result<V
 ///
 /// Only the IDs of `base` are read. If that table is lost or damaged, the check is left out: scoring does not need it.
 pub(crate) fn check_objects(run: &Run, package: &DataReader) -> Result<Vec<Notice>> {
-    let listed = run.object_ids();
     if run.num_rows() == 0 || package.table_info(TableRole::base()).shards.is_empty() {
         return Ok(Vec::new());
     }
+    if package.is_indexed(TableRole::base()) && !package.files().reads_are_costly() {
+        // This is quick for a small run, however large the package.
+        if run.object_ids().all(|id| package.row_of(TableRole::base(), id).is_ok()) {
+            return Ok(Vec::new());
+        }
+    }
+    let listed = &run.distinct_objects()?;
     // A judged object that the corpus lacks is set aside, and still counts when a run finds it.
     let mut is_known = vec![false; listed.next_number()];
     let mut mark = |id: &str| {
@@ -107,22 +114,28 @@ fn doubt_spelling(listed: &KeyIndex, is_known: &[bool], package: &DataReader) ->
     })
 }
 
-/// Without a package: a doubt if the run has none of the `known` objects, which `name` has.
-fn doubt_unless_any_of<'a>(run: &Run, mut known: impl Iterator<Item = &'a str>, name: &str) -> Option<Notice> {
-    let listed = run.object_ids();
+/// Without a package: a doubt if none of the run's objects is known to what is called `name`.
+fn doubt_unless_any_known(run: &Run, is_known: impl Fn(&str) -> bool, name: &str) -> Option<Notice> {
     let are_all_unknown =
-        listed.next_number() >= FEWEST_TO_MISS && known.all(|id| listed.find(id.as_bytes()).is_none());
-    let message = format!("none of the run's objects is in {name}; {CAUSES}; {CURE}");
-    are_all_unknown.then(|| Notice::new(Doubt::ObjectsMissing, message))
+        !run.object_ids().any(is_known) && run.object_ids().unique().nth(FEWEST_TO_MISS - 1).is_some();
+    let message = || format!("none of the run's objects is in {name}; {CAUSES}; {CURE}");
+    are_all_unknown.then(|| Notice::new(Doubt::ObjectsMissing, message()))
 }
 
 /// A doubt if none of the run's objects is judged.
-pub(crate) fn doubt_unless_judged(run: &Run, qrels: &Qrels) -> Option<Notice> {
-    doubt_unless_any_of(run, qrels.values().flat_map(|labels| labels.keys()), "the judgments")
+pub(crate) fn doubt_unless_judged(run: &Run, is_judged: impl Fn(&str) -> bool) -> Option<Notice> {
+    doubt_unless_any_known(run, is_judged, "the judgments")
 }
 
 /// A doubt if none of the run's objects is in the exact run.
 pub(crate) fn doubt_unless_in_exact(run: &Run, exact: &Run) -> Option<Notice> {
-    let listed = exact.object_ids();
-    doubt_unless_any_of(run, listed.numbers().map(|number| listed.text(number)), "the exact run")
+    // Nearly any run finds one of a query's best, so all the exact run's objects are rarely needed.
+    let finds_best = |(query, hits): (&str, Ranking<'_>)| {
+        exact.ranking_or_empty(query).ids().next().is_some_and(|best| hits.ids().contains(&best))
+    };
+    if run.rankings().any(finds_best) {
+        return None;
+    }
+    let listed: HashSet<_> = exact.object_ids().collect();
+    doubt_unless_any_known(run, |id| listed.contains(id), "the exact run")
 }

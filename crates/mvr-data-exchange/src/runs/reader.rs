@@ -21,7 +21,7 @@ use super::layout::{RunOptions, RunTable};
 use super::objects::check_against_package;
 use super::order::{RISES_IN_LINES, RISES_IN_LISTS, RowsAsRead, doubt_reversed};
 use super::rows::{has_own_columns, own_choice};
-use super::writer::{coverage_in_name, search_run_name};
+use super::trec::{coverage_in_name, search_run_name};
 use crate::qrels::is_package;
 
 const OPTION: &str = "run-columns";
@@ -51,6 +51,7 @@ impl RunInput {
 }
 
 /// Roles, with the run that they are for. Without one they are for every run that they fit.
+#[derive(Clone)]
 struct RoleGroup {
     run: Option<String>,
     text: String,
@@ -79,19 +80,21 @@ fn parse_groups(text: &str, is_for_several: bool) -> Result<Vec<RoleGroup>> {
 }
 
 /// Reads one or several runs under one set of options.
-pub struct RunReader<'a> {
-    options: &'a RunOptions,
+#[derive(Clone)]
+pub struct RunReader {
+    options: RunOptions,
     groups: Vec<RoleGroup>,
     is_for_several: bool,
     /// The positions of the groups that some run has asked for.
     asked: RefCell<HashSet<usize>>,
 }
 
-impl<'a> RunReader<'a> {
+impl RunReader {
     /// A reader of `count` runs.
-    pub fn new(options: &'a RunOptions, count: usize) -> Result<Self> {
+    pub fn new(options: &RunOptions, count: usize) -> Result<Self> {
         let groups = options.columns.as_deref().map(|text| parse_groups(text, count > 1)).transpose()?;
-        Ok(Self { options, groups: groups.unwrap_or_default(), is_for_several: count > 1, asked: RefCell::default() })
+        let groups = groups.unwrap_or_default();
+        Ok(Self { options: options.clone(), groups, is_for_several: count > 1, asked: RefCell::default() })
     }
 
     /// Reads a run that is scored against a package or shown beside it. Its doubts are not settled.
@@ -148,7 +151,7 @@ impl<'a> RunReader<'a> {
             roles: group.map(|at| &self.groups[at].roles),
             option: self
                 .option_for(others, if place.ends_with(name) || !is_file { name.into() } else { place.clone() }),
-            options: self.options,
+            options: &self.options,
         };
         let rest = inputs[1..].iter().map(|input| self.open(input));
         read_parts([Ok(first)].into_iter().chain(rest).zip(&inputs), &kind, &place, notes)

@@ -10,6 +10,7 @@ use mvr_data_search::number_column;
 
 use super::layout::TREC_TAG;
 use super::order::RowsAsRead;
+use super::ranks::Ranks;
 
 /// The columns of a run that a search wrote, with their roles. Only the rank may be absent.
 const OWN_COLUMNS: [(&str, ColumnRole); 4] = [
@@ -39,8 +40,15 @@ pub(super) fn own_choice(table: &Columnar, option: RolesOption) -> Option<RoleCh
     (has_own_columns(table, 3) && schema.fields().iter().all(is_plain)).then(|| RoleChoice::of_columns(roles, option))
 }
 
+#[inline(always)]
 fn number(pair: &Pair<'_>, role: ColumnRole, what: &str) -> Result<Option<f64>> {
     let Some((text, marks)) = pair.text(role)? else { return Ok(None) };
+    // A rank is nearly always an integer, which is quicker to read than a float.
+    if role == ColumnRole::Rank
+        && let Ok(rank) = text.parse::<u32>()
+    {
+        return Ok(Some(rank.into()));
+    }
     let text = text.trim();
     match marks.read(text, what, |text| text.parse().ok().filter(|number: &f64| !number.is_nan()))? {
         // Some systems write a placeholder for the rank. A word there means that the columns have shifted.
@@ -61,9 +69,10 @@ impl RowsAsRead {
     /// Adds a table with [`OWN_COLUMNS`] by whole columns. Any others are skipped.
     pub(super) fn add_own_columns(&mut self, mut table: Columnar) -> Result<()> {
         while let Some(batch) = table.next_batch()? {
-            self.results.add_batch(&batch)?;
-            let ranks = batch.column_by_name("rank").and_then(|ranks| number_column(ranks).ok());
-            self.ranks.extend(ranks.unwrap_or_default());
+            let ranks = batch.column_by_name("rank").and_then(|ranks| number_column(ranks).ok()).unwrap_or_default();
+            self.results.add_batch(&batch, |row, query| {
+                Ranks::push(&mut self.ranks, query, ranks.get(row).copied().unwrap_or(f64::NAN));
+            })?;
         }
         Ok(())
     }
@@ -86,8 +95,9 @@ impl RowsAsRead {
                 pair.choice.option_name()
             )));
         }
-        self.ranks.push(rank.unwrap_or(f64::NAN));
-        self.results.add(pair.id(ColumnRole::Query)?, pair.id(ColumnRole::Object)?, score)
+        self.results.add(pair.id(ColumnRole::Query)?, pair.id(ColumnRole::Object)?, score)?;
+        Ranks::push(&mut self.ranks, self.results.last_query(), rank.unwrap_or(f64::NAN));
+        Ok(())
     }
 }
 

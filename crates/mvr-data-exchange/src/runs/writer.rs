@@ -1,6 +1,5 @@
 //! Writes a run as TREC text or Parquet.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use mvr_data::error::InFile;
@@ -8,21 +7,11 @@ use mvr_data::storage::Staging;
 use mvr_data::{DataReader, ErrorKind, Result};
 use mvr_data_files::output::{ParquetFile, trec_word, write_with};
 use mvr_data_files::paths::extension;
-use mvr_data_search::{Coverage, Run};
+use mvr_data_search::Run;
 
 use super::origin::Origin;
-
-/// The last column of a TREC run that `search` wrote. Its [`Coverage`] follows after a hyphen, if it has one.
-const RUN_NAME: &str = "mvrdata";
-
-/// The run's name in a line of a TREC run, if `search` wrote the line.
-pub(super) fn search_run_name(line: &str) -> Option<&str> {
-    line.trim_end().split(' ').nth(5).filter(|&name| name == RUN_NAME || coverage_in_name(name).is_some())
-}
-
-pub(super) fn coverage_in_name(name: &str) -> Option<Coverage> {
-    name.strip_prefix(RUN_NAME)?.strip_prefix('-')?.parse().ok()
-}
+use super::trec::write_trec;
+use crate::pipeline::pipeline;
 
 /// A run file that is yet to be written. Creating it first shows a bad path before a long search.
 #[derive(Debug)]
@@ -85,8 +74,8 @@ impl RunWriter {
         let path = self.0.path();
         let target = self.0.target();
         if self.is_parquet() {
-            let mut file = ParquetFile::create(path, run.schema())?;
-            run.batches().try_for_each(|batch| file.write(&batch?))?;
+            let mut file = ParquetFile::create_with_varied(path, run.schema(), &["object_id", "score"])?;
+            pipeline(|send| run.batches().try_for_each(|batch| send(batch?)), |batch| file.write(&batch))?;
             file.close()
         } else if target.extension().is_some_and(|extension| extension == "gz") {
             write_with(path, |file| {
@@ -114,17 +103,4 @@ fn rescue(run: &Run, target: &Path, folder: &Path) -> Result<PathBuf> {
         }
     }
     Ok(path)
-}
-
-fn write_trec(run: &Run, out: &mut impl Write) -> Result<()> {
-    let name = run.coverage.map_or(RUN_NAME.into(), |coverage| format!("{RUN_NAME}-{}", <&str>::from(coverage)));
-    for (query, ranking) in run.rankings() {
-        let query = trec_word("query", query, true)?;
-        for ((score, object), rank) in ranking.results().zip(1u64..) {
-            // Formatted whole, since a gzip encoder is slow to take small pieces.
-            let line = format!("{query} Q0 {} {rank} {score:?} {name}\n", trec_word("object", object, false)?);
-            out.write_all(line.as_bytes())?;
-        }
-    }
-    Ok(())
 }

@@ -49,6 +49,7 @@ pub(super) struct Found {
     pub(super) is_list: bool,
 }
 
+#[inline]
 fn json_of<'v>(value: &'v Value<'_>, opening: char) -> Option<&'v str> {
     match value {
         Value::Json(text) if text.starts_with(opening) => Some(text),
@@ -56,6 +57,7 @@ fn json_of<'v>(value: &'v Value<'_>, opening: char) -> Option<&'v str> {
     }
 }
 
+#[inline]
 pub(super) fn is_list(value: &Value<'_>) -> bool {
     json_of(value, '[').is_some()
 }

@@ -63,6 +63,7 @@ impl DecimalMarks {
     }
 
     /// Reads a value with `parse`, which takes a decimal point. It gives `None` for a text that is no number at all.
+    #[inline]
     pub fn read<T>(self, text: &str, what: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         if !self.are_commas
             && let Some(number) = parse(text)

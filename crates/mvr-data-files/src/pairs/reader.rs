@@ -38,6 +38,7 @@ pub struct Pair<'a> {
 
 impl<'a> Pair<'a> {
     /// The ID of the query or of the object.
+    #[inline]
     pub fn id(&self, role: ColumnRole) -> Result<&'a str> {
         match self.values[role as usize] {
             Some((chosen, value)) => value.as_id(&chosen.path.name),
@@ -46,6 +47,7 @@ impl<'a> Pair<'a> {
     }
 
     /// The value that has `role`, with its column's decimal marks. `None` if no column has that role, or the row lacks it.
+    #[inline]
     pub fn text(&self, role: ColumnRole) -> Result<Option<(&'a str, DecimalMarks)>> {
         self.values[role as usize]
             .map(|(chosen, value)| Ok((value.as_text(&chosen.path.name)?, chosen.marks)))

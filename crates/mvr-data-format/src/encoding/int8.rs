@@ -23,6 +23,13 @@ fn scale_in(parameters: &Parameters) -> Result<f32> {
         .ok_or_else(|| Error::invalid("int8 needs a scale above 0, under which every code is finite in float32"))
 }
 
+/// As `round_ties_even() as i8`, which on x86 calls a function for each value.
+fn nearest_code(steps: f64) -> i8 {
+    // Floats near 1.5·2⁵² are whole numbers, so adding that rounds, and leaves the integer in the lowest byte.
+    const SHIFT: f64 = 6_755_399_441_055_744.0;
+    (steps.clamp(i8::MIN.into(), i8::MAX.into()) + SHIFT).to_bits() as i8
+}
+
 impl Encoding for Int8 {
     fn traits() -> Traits {
         Traits { parameters: &["scale"], encodes_queries: true, is_rounding: true, ..Traits::default() }
@@ -53,7 +60,9 @@ impl Encoding for Int8 {
 
     fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
         let scale = f64::from(self.scale);
-        codes.extend(values.iter().map(|value| (value / scale).round_ties_even() as i8));
+        let start = codes.len();
+        codes.extend_zeros(values.len());
+        codes[start..].iter_mut().zip(values).for_each(|(code, value)| *code = nearest_code(value / scale) as u8);
     }
 
     fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
@@ -69,5 +78,19 @@ impl Encoding for Int8 {
 
     fn as_integers(&self) -> Option<Integers> {
         Some(Integers::Scaled(self.scale))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn codes_are_rounded_to_even_and_saturate() {
+        for steps in (-600..600).map(|quarters| f64::from(quarters) / 4.0).chain([1e300, -1e300, -0.0]) {
+            for steps in [steps.next_down(), steps, steps.next_up()] {
+                assert_eq!(nearest_code(steps), steps.round_ties_even() as i8, "{steps}");
+            }
+        }
     }
 }

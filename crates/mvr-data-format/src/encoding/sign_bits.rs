@@ -31,8 +31,10 @@ impl Encoding for SignBits {
     }
 
     fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
-        let pack = |values: &[f64]| values.iter().fold(0u8, |byte, &value| byte << 1 | u8::from(value > 0.0));
-        codes.extend(values.chunks(8).map(pack));
+        let pack = |values: &[f64; 8]| (0..8).fold(0u8, |byte, at| byte | u8::from(values[at] > 0.0) << (7 - at));
+        let start = codes.len();
+        codes.extend_zeros(values.len() / 8);
+        codes[start..].iter_mut().zip(values.as_chunks().0).for_each(|(code, values)| *code = pack(values));
     }
 
     fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {

@@ -34,7 +34,8 @@ pub fn shard_index(name: &str) -> Option<u64> {
 /// Reads 64 lower-case hex digits.
 pub fn parse_digest(text: &[u8]) -> Option<Digest> {
     let mut digest = [0; 32];
-    if text.iter().any(u8::is_ascii_uppercase) {
+    // The decoder would take capitals, and a prefix of `0x`. The test does not stop early, so that it vectorises.
+    if text.len() != 2 * digest.len() || text.iter().fold(false, |so_far, byte| so_far | byte.is_ascii_uppercase()) {
         return None;
     }
     hex::decode_to_slice(text, &mut digest).ok()?;

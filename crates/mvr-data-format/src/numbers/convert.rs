@@ -31,7 +31,14 @@ macro_rules! with_integer {
 /// Appends `bytes`, which hold values of type `dtype`, to `out` as float64.
 pub fn widen(bytes: &[u8], dtype: Dtype, out: &mut Vec<f64>) {
     match dtype {
-        Dtype::F16 => out.extend(read!(bytes, f16).map(f16::to_f64)),
+        Dtype::F16 => match bytemuck::try_cast_slice::<_, f16>(bytes) {
+            Ok(halves) => {
+                let start = out.len();
+                out.resize(start + halves.len(), 0.0);
+                halves.convert_to_f64_slice(&mut out[start..]);
+            }
+            Err(_) => out.extend(read!(bytes, f16).map(f16::to_f64)),
+        },
         Dtype::BF16 => out.extend(read!(bytes, bf16).map(bf16::to_f64)),
         Dtype::F32 => out.extend(read!(bytes, f32).map(f64::from)),
         Dtype::F64 => out.extend(read!(bytes, f64)),
@@ -86,7 +93,10 @@ fn round(wide: &[f64], target: Dtype, out: &mut MutableBuffer) -> Result<()> {
         Dtype::F32 => f64::from(f32::MAX) + 2f64.powi(103),
         _ => f64::INFINITY,
     };
-    if let Some(value) = wide.iter().find(|value| value.abs() >= too_large && value.is_finite()) {
+    // The first pass does not stop early, so that it vectorises.
+    if wide.iter().fold(false, |is_any, value| is_any | (value.abs() >= too_large))
+        && let Some(value) = wide.iter().find(|value| value.abs() >= too_large && value.is_finite())
+    {
         return Err(does_not_fit(value, target));
     }
     match target {
@@ -96,7 +106,11 @@ fn round(wide: &[f64], target: Dtype, out: &mut MutableBuffer) -> Result<()> {
             halves.convert_from_f32_slice(&singles);
             out.extend_from_slice(halves);
         }
-        Dtype::F32 => out.extend(wide.iter().map(|&value| value as f32)),
+        Dtype::F32 => {
+            let singles = &mut [0f32; CHUNK][..wide.len()];
+            singles.iter_mut().zip(wide).for_each(|(single, &value)| *single = value as f32);
+            out.extend_from_slice(singles);
+        }
         _ => out.extend_from_slice(wide),
     }
     Ok(())

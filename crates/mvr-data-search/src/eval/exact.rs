@@ -24,13 +24,13 @@ pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<E
     }
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
     let coverage = exact.coverage;
-    let (exact, run) = (options.scored_part(exact), options.scored_part(run));
-    let answered = exact.rankings().filter(|(_, ranking)| !ranking.scores.is_empty());
+    let (exact_run, run) = (options.scored_part(exact), options.scored_part(run));
+    let answered = exact_run.rankings().filter(|(_, ranking)| !ranking.scores.is_empty());
     let exact: BTreeMap<String, _> = answered.map(|(query, ranking)| (query.into(), ranking)).collect();
     let objects_needed = if coverage == Some(Coverage::All) { known_objects(&exact, &run, deepest) } else { deepest };
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
-    let misspelled = doubt_spelling(&exact, &run, deepest);
+    let misspelled = doubt_spelling(&exact_run, &run, deepest);
     let mut evaluation = over_queries(&exact, "the exact run", &run, options, |_, &exact, hits| {
         shallow += usize::from(exact.scores.len() < objects_needed);
         with_hidden_ties += usize::from(depths.iter().any(|&(_, depth)| may_hide_a_tie(exact, hits, depth)));
@@ -64,15 +64,16 @@ pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<E
 }
 
 /// A doubt if the run has objects of the exact run under other IDs.
-fn doubt_spelling(exact: &BTreeMap<String, Ranking<'_>>, run: &Run, depth: usize) -> Option<Notice> {
+fn doubt_spelling(exact: &Run, run: &Run, depth: usize) -> Option<Notice> {
+    let [in_run, in_exact] = [(run, exact), (exact, run)]
+        .map(|(whole, best)| whole.listed_among(best.rankings().flat_map(|(_, hits)| hits.ids().take(depth))));
     let mut matcher = IdMatcher::default();
     let mut matches = 0;
-    for (query, exact) in exact {
-        let hits = run.ranking_or_empty(query);
-        let (found, missed): (Vec<_>, Vec<_>) = exact.ids().take(depth).partition(|id| hits.number_of(id).is_some());
+    for (query, exact) in BTreeMap::from_iter(exact.rankings()) {
+        let (found, missed): (Vec<_>, Vec<_>) = exact.ids().take(depth).partition(|id| in_run.contains(id));
         matches += found.len();
         matcher.look_for(missed);
-        for hit in hits.ids().take(depth).filter(|id| exact.number_of(id).is_none()) {
+        for hit in run.ranking_or_empty(query).ids().take(depth).filter(|id| !in_exact.contains(id)) {
             matcher.compare(hit, |_| false);
         }
     }
@@ -84,7 +85,12 @@ fn doubt_spelling(exact: &BTreeMap<String, Ranking<'_>>, run: &Run, depth: usize
 /// A run keeps its mark when its rows are filtered, and this shows that.
 fn known_objects(exact: &BTreeMap<String, Ranking<'_>>, run: &Run, most: usize) -> usize {
     let rankings = exact.values().copied().chain(run.rankings().map(|(_, ranking)| ranking));
-    let objects: HashSet<_> = rankings.flat_map(Ranking::ids).collect();
+    let mut objects = HashSet::new();
+    for id in rankings.flat_map(Ranking::ids) {
+        if objects.insert(id) && objects.len() > most {
+            return most;
+        }
+    }
     let may_lack_itself = exact.keys().any(|query| objects.contains(query.as_str()));
     most.min(objects.len() - usize::from(may_lack_itself))
 }

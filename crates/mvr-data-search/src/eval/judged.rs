@@ -1,36 +1,86 @@
 //! Scores a run against judgments.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
-use mvr_data::{Doubt, Error, Labels, Notice, Qrels, Result, spelling};
+use mvr_data::index::KeyIndex;
+use mvr_data::{Doubt, Error, Notice, Qrels, Result, spelling};
 
+use super::labelled::{LabelledRanking, QueryLabels};
 use super::matcher::{IdMatcher, Sides};
-use super::measure::LabelledRanking;
+use super::measure::Measure;
 use super::options::{DEFAULT_MEASURES, EvalOptions};
 use super::queries::{Evaluation, over_queries};
 use crate::run::Run;
 
+/// A tool respells many IDs, so the best hits show it, and a large run takes no longer to check.
+const MOST_SPELLED_HITS: usize = 200_000;
+const FEWEST_SPELLED_PER_QUERY: usize = 10;
+
 /// Scores a run against judgments. The means are over the queries that are in both.
 pub fn evaluate(qrels: &Qrels, run: &Run, options: &EvalOptions) -> Result<Evaluation> {
-    if options.min_relevance < 0 {
-        return Err(Error::invalid(format!("{} cannot be negative", spelling::option("min-relevance"))));
+    Evaluator::new(qrels, options.clone())?.evaluate(run)
+}
+
+/// Judgments that are prepared once, to score many runs as [`evaluate`] does.
+#[derive(Debug)]
+pub struct Evaluator {
+    options: EvalOptions,
+    measures: Vec<Measure>,
+    /// The objects that are judged for any query.
+    judged: KeyIndex,
+    labels: BTreeMap<String, QueryLabels>,
+    doubt: Option<Notice>,
+}
+
+impl Evaluator {
+    /// Checks the options, and indexes the judgments.
+    pub fn new(qrels: &Qrels, options: EvalOptions) -> Result<Self> {
+        if options.min_relevance < 0 {
+            return Err(Error::invalid(format!("{} cannot be negative", spelling::option("min-relevance"))));
+        }
+        let measures = options.measures_or(&DEFAULT_MEASURES)?;
+        let mut judged = KeyIndex::default();
+        let labels = qrels.iter().map(|(query, labels)| Ok((query.clone(), QueryLabels::new(labels, &mut judged)?)));
+        let labels = labels.collect::<Result<_>>()?;
+        Ok(Self { measures, judged, labels, doubt: doubt_min_relevance(qrels, options.min_relevance), options })
     }
-    let measures = options.measures_or(&DEFAULT_MEASURES)?;
-    let mut self_matches = 0;
-    let run = options.scored_part(run);
-    let misspelled = doubt_spelling(qrels, &run);
-    let mut evaluation = over_queries(qrels, "the judgments", &run, options, |query, labels, hits| {
-        let finds_itself = hits.ids().next() == Some(query);
-        self_matches += usize::from(finds_itself && labels.get(query).is_none_or(|&label| label <= 0));
-        let ranking = LabelledRanking::new(labels, hits, options.min_relevance);
-        measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
-    })?;
-    let answered = qrels.len() - evaluation.unanswered.len();
-    let notices = evaluation.warnings.drain(..).chain(misspelled).chain(doubt_self_matches(self_matches, answered));
-    let notices = notices.chain(doubt_min_relevance(qrels, options.min_relevance));
-    evaluation.warnings = options.allow.settle(notices)?;
-    Ok(evaluation)
+
+    /// Whether any query has a judgment of this object.
+    pub fn is_judged(&self, object_id: &str) -> bool {
+        self.judged.find(object_id.as_bytes()).is_some()
+    }
+
+    /// Scores one run.
+    pub fn evaluate(&self, run: &Run) -> Result<Evaluation> {
+        let Self { options, measures, judged, .. } = self;
+        let run = options.scored_part(run);
+        let spelled_depth = (MOST_SPELLED_HITS / self.labels.len().max(1)).max(FEWEST_SPELLED_PER_QUERY);
+        let judged_in_run = LazyCell::new(|| run.listed_among(judged.numbers().map(|number| judged.text(number))));
+        let mut matcher = IdMatcher::default();
+        let (mut self_matches, mut matches) = (0, 0);
+        let mut evaluation = over_queries(&self.labels, "the judgments", &run, options, |query, labels, hits| {
+            let ranking = LabelledRanking::new(labels, judged, hits, options.min_relevance);
+            let finds_itself = hits.ids().next() == Some(query);
+            self_matches += usize::from(finds_itself && ranking.labels[0].is_none_or(|label| label <= 0));
+
+            // The hits may have a relevant object but for its spelling.
+            matches += ranking.positive_hits;
+            matcher.look_for(ranking.missed.iter().map(|&object| judged.text(object)));
+            if !matcher.is_idle() {
+                for (hit, _) in hits.ids().zip(&ranking.labels).take(spelled_depth).filter(|(_, label)| label.is_none())
+                {
+                    matcher.compare(hit, |missed| self.is_judged(hit) || judged_in_run.contains(missed));
+                }
+            }
+            measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
+        })?;
+        let misspelled = matcher.doubt(Sides { missed: "the judged", other: "the run's", nouns: "objects" }, matches);
+        let answered = self.labels.len() - evaluation.unanswered.len();
+        let notices = evaluation.warnings.drain(..).chain(misspelled).chain(doubt_self_matches(self_matches, answered));
+        evaluation.warnings = options.allow.settle(notices.chain(self.doubt.clone()))?;
+        Ok(evaluation)
+    }
 }
 
 fn doubt_min_relevance(qrels: &Qrels, min_relevance: i16) -> Option<Notice> {
@@ -54,37 +104,11 @@ fn doubt_self_matches(self_matches: usize, queries: usize) -> Option<Notice> {
     })
 }
 
-/// A doubt if a query's hits have a relevant object but for its spelling.
-fn doubt_spelling(qrels: &Qrels, run: &Run) -> Option<Notice> {
-    // A tool respells many IDs, so the best hits show it, and a large run takes no longer to check.
-    const MOST_HITS: usize = 200_000;
-    const FEWEST_PER_QUERY: usize = 10;
-    let depth = (MOST_HITS / qrels.len().max(1)).max(FEWEST_PER_QUERY);
-    let all_judged = OnceCell::<HashSet<_>>::new();
-    let is_judged = |id: &str| all_judged.get_or_init(|| qrels.values().flat_map(Labels::keys).collect()).contains(id);
-    let mut matcher = IdMatcher::default();
-    let mut matches = 0;
-    for (query, labels) in qrels.iter() {
-        let Some(hits) = run.ranking(query) else { continue };
-        let relevant = || labels.iter().filter(|(_, label)| *label > 0).map(|(id, _)| id);
-        let mut missed: HashSet<_> = relevant().filter_map(|id| hits.number_of(id)).collect();
-        matches += hits.objects.iter().filter(|object| !missed.is_empty() && missed.remove(object)).count();
-        matcher.look_for(relevant().filter(|id| hits.number_of(id).is_none_or(|number| missed.contains(&number))));
-        if !matcher.is_idle() {
-            for hit in hits.ids().take(depth).filter(|id| labels.get(id).is_none()) {
-                matcher.compare(hit, |judged| hits.number_of(judged).is_some() || is_judged(hit));
-            }
-        }
-    }
-    matcher.doubt(Sides { missed: "the judged", other: "the run's", nouns: "objects" }, matches)
-}
-
 #[cfg(test)]
 mod tests {
     use mvr_data::Allow;
 
     use super::*;
-    use crate::Measure;
     use crate::fixtures::run_of;
 
     fn mrr(relevant: &[(&str, &str)], run: &[(&str, &str, f64)], complete: bool) -> Result<(f64, Evaluation)> {

@@ -1,12 +1,12 @@
 //! Finds judged IDs that miss those of a run or of a package only by their spelling.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
 
+use hashbrown::{HashMap, HashSet};
 use mvr_data::text::quoted;
 use mvr_data::{Doubt, Notice, Result};
 
-use super::respelled::{Likeness, likeness, parts, plain};
+use super::respelled::{Likeness, differ_only_in_digits, likeness, parts, plain};
 
 /// IDs that are only possibly the same are a doubt if there is such a pair for this many that match exactly.
 const MATCHES_PER_POSSIBLE: usize = 10;
@@ -14,7 +14,10 @@ const MATCHES_PER_POSSIBLE: usize = 10;
 /// Compares the IDs that one side misses with those that the other side has.
 #[derive(Debug, Default)]
 pub(super) struct IdMatcher<'a> {
-    /// The missed IDs by their plain spellings.
+    missed: Vec<&'a str>,
+    /// Whether the missed IDs differ only in their digits. Most other IDs then do too, which is quick to see.
+    are_alike: bool,
+    /// The missed IDs by their plain spellings. This and the next are filled when they are first needed.
     by_spelling: HashMap<Cow<'a, str>, &'a str>,
     /// The missed IDs by the others that they may stand for.
     by_part: HashMap<String, (&'a str, Likeness)>,
@@ -29,7 +32,13 @@ impl<'a> IdMatcher<'a> {
     pub(super) fn look_for(&mut self, missed: impl IntoIterator<Item = &'a str>) {
         self.by_spelling.clear();
         self.by_part.clear();
-        for id in missed {
+        self.missed.clear();
+        self.missed.extend(missed);
+        self.are_alike = self.missed.iter().all(|id| differ_only_in_digits(self.missed[0], id));
+    }
+
+    fn index_missed(&mut self) {
+        for &id in &self.missed {
             let spelling = plain(id);
             parts(&spelling, |part, likeness| _ = self.by_part.insert(part.into_owned(), (id, likeness)));
             self.by_spelling.insert(spelling, id);
@@ -38,11 +47,17 @@ impl<'a> IdMatcher<'a> {
 
     /// Whether no ID is looked for.
     pub(super) fn is_idle(&self) -> bool {
-        self.by_spelling.is_empty()
+        self.missed.is_empty()
     }
 
     /// Compares one of the other side's IDs. `are_distinct` says whether a side is known to have both it and a missed ID.
     pub(super) fn compare(&mut self, other: &str, are_distinct: impl Fn(&str) -> bool) {
+        if self.is_idle() || (self.are_alike && differ_only_in_digits(self.missed[0], other)) {
+            return;
+        }
+        if self.by_spelling.is_empty() {
+            self.index_missed();
+        }
         let spelling = plain(other);
         let same = self.by_spelling.get(&*spelling).map(|&missed| (missed, likeness(missed, other)));
         let mut found = same.or_else(|| self.by_part.get(&*spelling).copied());
@@ -235,6 +250,23 @@ mod tests {
                 let message = doubt(missed, other, 1).unwrap().message;
                 assert!(message.contains(&quoted(id)) && message.contains(&quoted(respelled)), "{message}");
             }
+        }
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::fixtures::seeded_cases(20_000))]
+
+        #[test]
+        fn ids_that_differ_only_in_digits_are_no_pair_by_the_full_rules(
+            pieces in proptest::collection::vec(proptest::sample::select(&["", "p", "D", "_", "-", "chunk"][..]), 0..3),
+            digits in proptest::array::uniform8(proptest::sample::select(&["", "0", "1", "10", "100000"][..])),
+        ) {
+            let id = |digits: &[&str]| String::from_iter((0..4).flat_map(|at| [digits[at], pieces.get(at).unwrap_or(&"")]));
+            let (missed, other) = (id(&digits[..4]), id(&digits[4..]));
+            let mut matcher = IdMatcher { missed: vec![&missed], are_alike: false, ..IdMatcher::default() };
+            matcher.compare(&other, |_| false);
+            let is_skipped = differ_only_in_digits(&missed, &missed) && differ_only_in_digits(&missed, &other);
+            proptest::prop_assert!(!is_skipped || matcher.best.is_none());
         }
     }
 

@@ -5,9 +5,9 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 
 use mvr_data::text::quoted;
-use mvr_data::{Error, Labels, Result};
+use mvr_data::{Error, Result};
 
-use crate::run::Ranking;
+use super::labelled::{LabelledRanking, usable};
 
 /// A measure without its depth. It parses from our name and from that of ir_measures, and displays as ours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
@@ -86,51 +86,10 @@ impl serde::Serialize for Measure {
     }
 }
 
-/// One query's ranking, with each object replaced by its label.
-pub(super) struct LabelledRanking<'a> {
-    /// In rank order. `None` for an object that is unjudged.
-    labels: Vec<Option<i16>>,
-    scores: &'a [f64],
-    /// All the query's labels, highest first: the ideal ranking.
-    ideal: Vec<Option<i16>>,
-    min_relevance: i16,
-}
-
-impl<'a> LabelledRanking<'a> {
-    pub(super) fn new(labels: &Labels, hits: Ranking<'a>, min_relevance: i16) -> Self {
-        let mut ideal: Vec<_> = labels.values().copied().map(Some).collect();
-        ideal.sort_unstable_by(|left, right| right.cmp(left));
-        // By the run's numbers for its objects, so that no result's ID is compared.
-        let mut judged: Vec<_> = labels.iter().filter_map(|(id, label)| Some((hits.number_of(id)?, label))).collect();
-        judged.sort_unstable();
-        let label_of = |object| judged.binary_search_by_key(object, |(number, _)| *number).ok().map(|at| judged[at].1);
-        let labels = hits.objects.iter().map(label_of).collect();
-        Self { labels, scores: hits.scores, ideal, min_relevance }
-    }
-
-    /// The first labels if ties go by ID ascending, and not descending.
-    fn top_with_ties_reversed(&self, depth: usize) -> Vec<Option<i16>> {
-        let mut rest = &self.labels[..];
-        let ties = self.scores.chunk_by(|left, right| left == right).filter_map(|tied| rest.split_off(..tied.len()));
-        ties.flat_map(|tied| tied.iter().rev().copied()).take(depth).collect()
-    }
-
-    /// The ranks, from 1, of the relevant ones among `labels`.
-    fn relevant_ranks(&self, labels: &[Option<i16>]) -> impl Iterator<Item = f64> {
-        let is_relevant = |label: &Option<i16>| usable(label).is_some_and(|label| label >= self.min_relevance);
-        labels.iter().zip(1u64..).filter(move |(label, _)| is_relevant(label)).map(|(_, rank)| rank as f64)
-    }
-}
-
-/// A label, unless it is negative, which trec_eval takes for unjudged.
-fn usable(label: &Option<i16>) -> Option<i16> {
-    label.filter(|label| *label >= 0)
-}
-
 /// Discounted cumulative gain down to `depth`. The gain is the label itself.
 fn dcg(labels: &[Option<i16>], depth: usize) -> f64 {
     let mut sum = 0.0;
-    for (label, rank) in labels.iter().take(depth).zip(1u64..) {
+    for (label, rank) in labels.iter().take(depth).zip(1u64..).filter(|(label, _)| **label > Some(0)) {
         sum += f64::from(usable(label).unwrap_or(0)) / (rank as f64 + 1.0).log2();
     }
     sum
@@ -162,10 +121,10 @@ impl Measure {
     pub(super) fn value(self, ranking: &LabelledRanking<'_>) -> f64 {
         let depth = self.depth.unwrap_or(usize::MAX);
         let top = &ranking.labels[..ranking.labels.len().min(depth)];
-        let relevant_count = ranking.relevant_ranks(&ranking.ideal).count() as f64;
+        let relevant_count = ranking.relevant_ranks(ranking.ideal).count() as f64;
         let mut ranks = ranking.relevant_ranks(top);
         match self.kind {
-            Kind::Ndcg => ratio(dcg(top, depth), dcg(&ranking.ideal, depth)),
+            Kind::Ndcg => ratio(dcg(top, depth), dcg(ranking.ideal, depth)),
             Kind::Recall => ratio(ranks.count() as f64, relevant_count),
             Kind::Precision => ranks.count() as f64 / depth as f64,
             Kind::Mrr => ranks.next().map_or(0.0, f64::recip),
@@ -191,19 +150,29 @@ impl Measure {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::index::KeyIndex;
+
+    use super::super::labelled::QueryLabels;
     use super::*;
+    use crate::Run;
+
+    fn value_in(run: &Run, name: &str, labels: &[(&str, i16)], min_relevance: i16) -> f64 {
+        let mut judged = KeyIndex::default();
+        let labels = labels.iter().map(|&(id, label)| (id.to_owned(), label)).collect();
+        let labels = QueryLabels::new(&labels, &mut judged).unwrap();
+        let ranking = LabelledRanking::new(&labels, &judged, run.ranking("q").unwrap(), min_relevance);
+        name.parse::<Measure>().unwrap().value(&ranking)
+    }
 
     /// The run below ranks an unjudged object, then labels 1, 0, 3 and -1. It misses labels 2 and 1.
     const LABELS: [(&str, i16); 6] = [("a", 1), ("b", 0), ("c", 3), ("d", -1), ("e", 2), ("f", 1)];
     const RANKED: [&str; 5] = ["x", "a", "b", "c", "d"];
 
     fn value(name: &str, labels: &[(&str, i16)], min_relevance: i16) -> f64 {
-        let labels = labels.iter().map(|&(id, label)| (id.to_owned(), label)).collect();
         let run = crate::fixtures::run_of(&Vec::from_iter(
             RANKED.iter().zip(0..).map(|(id, rank)| ("q", *id, -f64::from(rank))),
         ));
-        let hits = run.ranking("q").unwrap();
-        name.parse::<Measure>().unwrap().value(&LabelledRanking::new(&labels, hits, min_relevance))
+        value_in(&run, name, labels, min_relevance)
     }
 
     #[track_caller]
@@ -247,9 +216,7 @@ mod tests {
     fn two_of_ir_measures_names_break_ties_the_other_way_and_count_every_label() {
         check(1, &[("Judged@1", 0.0), ("Judged@5", 0.8), ("Judged@10", 0.8), ("RR@10", 0.5)]);
         let run = crate::fixtures::run_of(&[("q", "top", 2.0), ("q", "a", 1.0), ("q", "b", 1.0), ("q", "c", 1.0)]);
-        let ranking = LabelledRanking::new(&[("a".to_owned(), 1)].into_iter().collect(), run.ranking("q").unwrap(), 1);
-        let values = ["RR@2", "mrr@4", "RR", "Judged@2", "judged@2"]
-            .map(|name| name.parse::<Measure>().unwrap().value(&ranking));
+        let values = ["RR@2", "mrr@4", "RR", "Judged@2", "judged@2"].map(|name| value_in(&run, name, &[("a", 1)], 1));
         assert_eq!(values, [0.5, 0.25, 0.25, 0.5, 0.0]);
     }
 

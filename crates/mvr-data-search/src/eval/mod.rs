@@ -2,6 +2,7 @@
 
 mod exact;
 mod judged;
+mod labelled;
 mod matcher;
 mod measure;
 mod options;
@@ -9,7 +10,7 @@ mod queries;
 mod respelled;
 
 pub use exact::evaluate_exact;
-pub use judged::evaluate;
+pub use judged::{Evaluator, evaluate};
 pub use matcher::Sides;
 pub use measure::Measure;
 pub use options::EvalOptions;

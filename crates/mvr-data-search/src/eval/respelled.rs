@@ -28,6 +28,22 @@ fn without_zeros(digits: &str) -> &str {
     &digits[(digits.len() - digits.trim_start_matches('0').len()).min(digits.len() - 1)..]
 }
 
+/// Whether `other` is a number that has only one spelling, or a word with the same letters, `-` and `_` as `id`.
+///
+/// If that holds for `id` itself too, neither stands for the other: each of their [`parts`] lacks one of those.
+pub(super) fn differ_only_in_digits(id: &str, other: &str) -> bool {
+    let is_no_digit = |byte: &u8| !byte.is_ascii_digit();
+    let mut wanted = id.bytes().filter(is_no_digit);
+    let mut is_word = false;
+    for byte in other.bytes().filter(is_no_digit) {
+        if wanted.next() != Some(byte) || !(byte.is_ascii_alphabetic() || matches!(byte, b'-' | b'_')) {
+            return false;
+        }
+        is_word = true;
+    }
+    wanted.next().is_none() && (is_word || (other.len() < LONG_NUMBER && !other.starts_with('0')))
+}
+
 /// An ID without the spaces, quotes, brackets, decimals and thousands marks that saving it has added.
 fn cleaned(id: &str) -> Cow<'_, str> {
     let id = id.strip_prefix("b'").unwrap_or(id);

@@ -1,6 +1,7 @@
 //! How large the vectors of one object or query are.
 
-use pulp::{Arch, Simd, WithSimd};
+use mvr_data::cpu;
+use pulp::{Simd, WithSimd};
 
 /// Smaller vectors count as this large. Then whatever underflows, or is flushed to zero, is far below the error that
 /// the bounds allow for in proportion to the lengths.
@@ -25,7 +26,7 @@ impl Extent {
         if values.is_empty() {
             return None;
         }
-        Arch::new().dispatch(MeasureFloats { values, dimension })
+        cpu::arch().dispatch(MeasureFloats { values, dimension })
     }
 
     /// `None` if there is no vector.

@@ -35,8 +35,7 @@ fn scores_and_bounds<E: Element>(
     let queries: Vec<_> = queries.iter().map(|values| Matrix::new(values, space.dimension).unwrap()).collect();
     let objects: Vec<_> = objects.iter().map(|values| Matrix::new(values, stored_dimension).unwrap()).collect();
     let block = QueryBlock::<f32>::new(&queries, space.dimension, space.metric, Arch::new());
-    let score =
-        |object| block.score(&Objects::new(&[object], space, &mut Default::default()).unwrap(), &mut Vec::new());
+    let score = |object| block.scores(&Objects::new(&[object], space, &mut Default::default()).unwrap());
     let scores: Vec<_> = objects.iter().copied().flat_map(score).collect();
 
     let mut all = vec![("half", half_bounds(&queries, &objects, space, &scores))];

@@ -10,6 +10,7 @@ use pulp::Arch;
 use super::kernel::{BestMatches, PanelWidth};
 use super::real::normalise;
 use super::{Metric, ObjectScratch, Objects, Real, Space};
+use crate::prefetch::prefetch_start;
 
 /// Several queries' vectors, transposed into panels with no gap between queries.
 pub(crate) struct QueryBlock<'a, T> {
@@ -54,10 +55,15 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         Self { queries, metric, arch, dimension, lanes, panels, precision: PhantomData }
     }
 
-    /// The scores, by query and then by object. `best` is scratch space.
+    /// Asks for the queries' memory, since they will be scored next.
+    pub(crate) fn prefetch(&self) {
+        prefetch_start(&self.panels);
+    }
+
+    /// Fills `scores`, by query and then by object. `best` is scratch space.
     ///
     /// A score that is not finite in float32 is computed again in float64. The caller must check the result.
-    pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>) -> Vec<f64> {
+    pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>, scores: &mut Vec<f64>) {
         best.resize(objects.decoded.len() * self.lanes, T::default());
         let panels = self.panels.typed_data();
         let dimension = self.dimension;
@@ -66,7 +72,7 @@ impl<'a, T: Real> QueryBlock<'a, T> {
         } else {
             self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
         }
-        let mut scores = Vec::with_capacity(self.queries.len() * objects.decoded.len());
+        scores.clear();
         let mut first_lane = 0;
         for query in self.queries {
             let lanes = first_lane..first_lane + query.rows();
@@ -81,7 +87,6 @@ impl<'a, T: Real> QueryBlock<'a, T> {
             }
             first_lane = lanes.end;
         }
-        scores
     }
 
     #[cold]
@@ -91,7 +96,14 @@ impl<'a, T: Real> QueryBlock<'a, T> {
             Space { metric: self.metric, codec: Codec::default(), dtype: object.dtype(), dimension: self.dimension };
         let block = QueryBlock::<f64>::new(&query, self.dimension, self.metric, self.arch);
         let mut scratch = ObjectScratch::default();
-        Objects::new(&[object], &space, &mut scratch)
-            .map_or(f64::NAN, |objects| block.score(&objects, &mut Vec::new())[0])
+        let Ok(objects) = Objects::new(&[object], &space, &mut scratch) else { return f64::NAN };
+        block.scores(&objects)[0]
+    }
+
+    /// The scores, for a caller that has no scratch space to use again.
+    pub(crate) fn scores(&self, objects: &Objects<'_, T>) -> Vec<f64> {
+        let mut scores = Vec::new();
+        self.score(objects, &mut Vec::new(), &mut scores);
+        scores
     }
 }

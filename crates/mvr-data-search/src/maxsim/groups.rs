@@ -5,7 +5,7 @@ use std::ops::Range;
 use mvr_data::Matrix;
 
 /// The size of a group of objects, chosen to stay in the L2 cache.
-const GROUP_BYTES: usize = 192 << 10;
+pub(super) const GROUP_BYTES: usize = 192 << 10;
 /// The most objects in a group.
 const GROUP_OBJECTS: usize = 64;
 /// The query vectors in a block. It bounds the scratch space for a group's best matches.

@@ -8,9 +8,13 @@ use bytemuck::Zeroable;
 use pulp::{Simd, WithSimd};
 
 use super::Real;
+use super::groups::GROUP_BYTES;
+use crate::prefetch::prefetch;
 
 /// The registers that one panel of query vectors fills.
 const REGISTERS: usize = 2;
+/// The most vectors in a tile, which the sizes of the others' largest tiles divide.
+const LARGEST_TILE: usize = 12;
 type Pair<T, S> = [<T as Real>::Lanes<S>; REGISTERS];
 
 /// Gives the number of query vectors in one panel.
@@ -44,16 +48,31 @@ impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
         let panels = bytemuck::cast_slice::<_, Pair<T, S>>(self.panels).chunks_exact(self.dimension);
         let best = bytemuck::cast_slice_mut::<_, Pair<T, S>>(self.best);
         let panel_count = panels.len();
-        // A panel stays in the L1 cache while the objects, which fit in L2, stream past it.
-        for (panel_index, panel) in panels.enumerate() {
-            for (object_index, object) in self.objects.iter().enumerate() {
-                // Tiles are as large as the registers allow. Only the first panel finds the object outside the cache.
-                best[object_index * panel_count + panel_index] = match (S::REGISTER_COUNT >= 32, panel_index == 0) {
-                    (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, object),
-                    (true, false) => best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, object),
-                    (false, _) => best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, object),
-                };
+        let worst = T::splat(simd, T::rounded(if DISTANCE { f64::INFINITY } else { f64::NEG_INFINITY }));
+        // A long object is taken in pieces of whole tiles, so that only the first panel finds it outside the cache.
+        let piece_values = (GROUP_BYTES / size_of::<T>()).next_multiple_of(LARGEST_TILE * self.dimension);
+        let longest = self.objects.iter().map(|object| object.len()).max().unwrap_or(0);
+        let mut start = 0;
+        while start == 0 || start < longest {
+            // A panel stays in the L1 cache while the objects, which fit in L2, stream past it.
+            for (panel_index, panel) in panels.clone().enumerate() {
+                for (object_index, object) in self.objects.iter().enumerate() {
+                    let Some(piece) = object.get(start..object.len().min(start + piece_values)) else { continue };
+                    let best = &mut best[object_index * panel_count + panel_index];
+                    let so_far = match start {
+                        0 => Accumulators { best: [worst; REGISTERS], nan_guard: Zeroable::zeroed() },
+                        _ => Accumulators::resumed(simd, *best),
+                    };
+                    // Tiles are as large as the registers allow.
+                    *best = match (S::REGISTER_COUNT >= 32, panel_index == 0) {
+                        (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, piece, so_far),
+                        (true, false) => best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, piece, so_far),
+                        (false, true) => best_of::<T, S, DISTANCE, true, 6, 4, 2>(simd, panel, piece, so_far),
+                        (false, false) => best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, piece, so_far),
+                    };
+                }
             }
+            start += piece_values;
         }
     }
 }
@@ -62,6 +81,14 @@ struct Accumulators<T: Real, S: Simd> {
     best: Pair<T, S>,
     /// The sum of each similarity times zero. It turns NaN if one is not finite, which a maximum could hide.
     nan_guard: Pair<T, S>,
+}
+
+impl<T: Real, S: Simd> Accumulators<T, S> {
+    /// Goes on from the result for an object's earlier vectors.
+    #[inline(always)]
+    fn resumed(simd: S, best: Pair<T, S>) -> Self {
+        Self { best, nan_guard: [T::sub(simd, best[0], best[0]), T::sub(simd, best[1], best[1])] }
+    }
 }
 
 /// The best similarity of each query vector in the panel with any of the object's vectors.
@@ -80,9 +107,8 @@ fn best_of<
     simd: S,
     panel: &[Pair<T, S>],
     object: &[T],
+    mut accumulators: Accumulators<T, S>,
 ) -> Pair<T, S> {
-    let worst = T::splat(simd, T::rounded(if DISTANCE { f64::INFINITY } else { f64::NEG_INFINITY }));
-    let mut accumulators = Accumulators::<T, S> { best: [worst; REGISTERS], nan_guard: Zeroable::zeroed() };
     for vectors in object.chunks(LARGE * panel.len()) {
         if vectors.len() > MEDIUM * panel.len() {
             tile::<T, S, DISTANCE, PREFETCH, LARGE>(simd, panel, vectors, &mut accumulators);
@@ -114,7 +140,8 @@ fn tile<T: Real, S: Simd, const DISTANCE: bool, const PREFETCH: bool, const ROWS
     let mut sums: [Pair<T, S>; ROWS] = [Zeroable::zeroed(); ROWS];
     for (at, queries) in panel.iter().enumerate() {
         if PREFETCH {
-            prefetch(vectors.as_ptr().wrapping_add(2 * vectors.len() + at * ROWS));
+            // A tile reads many rows at once, a pattern that the hardware prefetcher follows too late.
+            prefetch::<true>(vectors.as_ptr().wrapping_add(2 * vectors.len() + at * ROWS).cast());
         }
         for row in 0..ROWS {
             let value = T::splat(simd, rows[row][at]);
@@ -136,16 +163,5 @@ fn tile<T: Real, S: Simd, const DISTANCE: bool, const PREFETCH: bool, const ROWS
             accumulators.nan_guard[register] =
                 T::mul_add(simd, sum, Zeroable::zeroed(), accumulators.nan_guard[register]);
         }
-    }
-}
-
-/// A tile reads many rows at once, a pattern that the hardware prefetcher follows too late.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-fn prefetch<T>(address: *const T) {
-    // SAFETY: a prefetch is a hint. It reads nothing and cannot fault, whatever the address.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }

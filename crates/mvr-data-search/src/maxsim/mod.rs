@@ -5,7 +5,6 @@ mod groups;
 mod kernel;
 mod metric;
 mod objects;
-mod peak;
 mod real;
 #[cfg(test)]
 mod tests;
@@ -14,5 +13,4 @@ pub(crate) use block::{QueryBlock, query_values};
 pub(crate) use groups::{PANEL_VECTORS, object_groups, query_blocks, split_by_size};
 pub use metric::Metric;
 pub(crate) use objects::{ObjectScratch, Objects, Space};
-pub use peak::peak_flops;
 pub(crate) use real::Real;

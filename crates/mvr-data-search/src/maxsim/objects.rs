@@ -1,10 +1,10 @@
 //! Stored objects as the values that are scored.
 
+use mvr_data::cpu;
 use mvr_data::format::Codec;
 use mvr_data::format::encoding::Integers;
 use mvr_data::numbers::Dtype;
 use mvr_data::{Error, Matrix};
-use pulp::Arch;
 
 use super::real::normalise;
 use super::{Metric, Real};
@@ -71,7 +71,7 @@ impl<'a, T: Real> Objects<'a, T> {
         }
         let converted = &mut scratch.converted;
         converted.clear();
-        Arch::new().dispatch(
+        cpu::arch().dispatch(
             #[inline(always)]
             || {
                 for matrix in &decoded {

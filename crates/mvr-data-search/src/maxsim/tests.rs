@@ -41,7 +41,7 @@ fn scores<T: Real, E: Element>(
         .map(|all| all.iter().map(|values| Matrix::new(values, dimension).unwrap()).collect::<Vec<_>>());
     let block = QueryBlock::<T>::new(&queries, dimension, metric, arch);
     let space = Space { metric, codec: Codec::default(), dtype: E::DTYPE, dimension };
-    block.score(&Objects::new(&objects, &space, &mut Default::default()).unwrap(), &mut Vec::new())
+    block.scores(&Objects::new(&objects, &space, &mut Default::default()).unwrap())
 }
 
 type Case = (usize, Vec<Vec<f64>>, Vec<Vec<f64>>);
@@ -118,6 +118,21 @@ fn nan_in_any_vector_is_never_hidden_by_the_maximum() {
         for metric in [Metric::Dot, Metric::L2] {
             assert!(scores::<f32, f32>(&[vec![1.0]], &[object.clone()], 1, metric, arch)[0].is_nan());
         }
+    }
+}
+
+#[test]
+fn any_piece_of_a_long_object_may_hold_the_best_match_or_a_nan() {
+    const VECTORS: usize = 3 * super::groups::GROUP_BYTES / size_of::<f32>();
+    let rows = [0, VECTORS / 2, VECTORS - 1];
+    for (arch, row) in kernels().into_iter().flat_map(|arch| rows.map(|row| (arch, row))) {
+        let score = |value: f32, metric| {
+            let mut long = vec![-3.0f32; VECTORS];
+            long[row] = value;
+            scores::<f32, f32>(&[vec![1.0; 33]], &[vec![2.0], long], 1, metric, arch)
+        };
+        assert_eq!((score(-2.0, Metric::Dot), score(-2.0, Metric::L2)), (vec![66.0, -66.0], vec![-33.0, -99.0]));
+        assert!(score(f32::NAN, Metric::Dot)[1].is_nan() && score(f32::NAN, Metric::L2)[1].is_nan());
     }
 }
 

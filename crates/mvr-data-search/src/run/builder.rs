@@ -1,26 +1,25 @@
 //! The one place where a run's rows are checked and ranked.
 
-use std::collections::HashSet;
-
 use mvr_data::index::KeyIndex;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result, progress};
 
-use super::ranked::{Run, rank_order};
+use super::ranked::Run;
+use super::results::{Ranking, Results};
 
 /// Takes a run's rows in any order, and refuses each bad one as it comes. A few kilobytes of Parquet or gzip can repeat
 /// one row without end.
 #[derive(Debug, Default)]
 pub struct RunBuilder {
     query_ids: KeyIndex,
-    object_ids: KeyIndex,
-    queries: Vec<u32>,
-    objects: Vec<u32>,
-    scores: Vec<f64>,
-    /// For each object, the last query that listed it. That finds every repeat while each query's rows are together.
-    last_query: Vec<Option<u32>>,
-    /// Every pair of a query and an object, once a query has come back after another.
-    pairs: Option<HashSet<(u32, u32)>>,
+    /// Each query's results, in the order in which they came.
+    results: Vec<Results>,
+    /// The number of the query that came last.
+    current: usize,
+    /// The objects of the newest query. That finds every repeat while each query's rows are together.
+    newest_objects: KeyIndex,
+    /// The objects of each query that has come back after another, by its number.
+    returned_objects: Vec<Option<Box<KeyIndex>>>,
 }
 
 impl RunBuilder {
@@ -33,89 +32,57 @@ impl RunBuilder {
                 quoted(query_id)
             )));
         }
-        let query = self.query_number(query_id)?;
-        let object = self.object_ids.intern(object_id.as_bytes())?;
-        self.last_query.resize(self.object_ids.next_number(), None);
-        let is_new = match &mut self.pairs {
-            Some(pairs) => pairs.insert((query, object as u32)),
-            None => self.last_query[object].replace(query) != Some(query),
-        };
-        if !is_new {
+        if self.results.is_empty() || self.query_ids.key(self.current) != query_id.as_bytes() {
+            self.turn_to(query_id)?;
+        }
+        let objects = self.returned_objects[self.current].as_deref_mut().unwrap_or(&mut self.newest_objects);
+        if objects.insert(object_id.as_bytes())?.is_some() {
             return Err(Error::invalid(format!(
                 "lists object {} twice for query {}",
                 quoted(object_id),
                 quoted(query_id)
             )));
         }
-        self.queries.push(query);
-        self.objects.push(object as u32);
-        self.scores.push(score);
+        self.results[self.current].push(score, object_id);
         Ok(())
     }
 
-    fn query_number(&mut self, query_id: &str) -> Result<u32> {
-        if let Some(&last) =
-            self.queries.last().filter(|&&last| self.query_ids.key(last as usize) == query_id.as_bytes())
-        {
-            return Ok(last);
-        }
+    fn turn_to(&mut self, query_id: &str) -> Result<()> {
         let Some(earlier) = self.query_ids.insert(query_id.as_bytes())? else {
-            return Ok(self.query_ids.next_number() as u32 - 1);
+            let results = self.results.last_mut().map_or_else(Results::default, |last| {
+                last.shrink_to_fit();
+                Results::with_room_for(last)
+            });
+            self.current = self.results.len();
+            self.results.push(results);
+            self.returned_objects.push(None);
+            self.newest_objects.clear();
+            return Ok(());
         };
-        self.pairs.get_or_insert_with(|| self.queries.iter().copied().zip(self.objects.iter().copied()).collect());
-        Ok(earlier as u32)
+        self.current = earlier;
+        if self.returned_objects[earlier].is_none() {
+            let objects = self.returned_objects[earlier].insert(Box::default());
+            self.results[earlier].view().ids().try_for_each(|id| objects.insert(id.as_bytes()).map(drop))?;
+        }
+        Ok(())
     }
 
-    /// The query's number and the score of each row, in the order in which the rows came.
-    pub fn rows(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.queries.iter().map(|&query| query as usize).zip(self.scores.iter().copied())
+    /// The position among [`Self::queries`] of the query that got the last result.
+    #[inline]
+    pub fn last_query(&self) -> usize {
+        self.current
     }
 
-    /// The ID of the query that has this number in [`Self::rows`].
-    pub fn query_id(&self, number: usize) -> &str {
-        self.query_ids.text(number)
+    /// Each query's ID and results, both in the order in which they came.
+    pub fn queries(&self) -> impl Iterator<Item = (&str, Ranking<'_>)> + Clone {
+        self.results.iter().enumerate().map(|(query, results)| (self.query_ids.text(query), results.view()))
     }
 
-    /// The ID of the object in this row of [`Self::rows`].
-    pub fn object_id(&self, row: usize) -> &str {
-        self.object_ids.text(self.objects[row] as usize)
-    }
-
-    /// Groups the rows by query, and ranks each query's.
+    /// Ranks each query's results.
     pub fn finish(self) -> Result<Run> {
-        let Self { query_ids, object_ids, mut queries, mut objects, mut scores, pairs, .. } = self;
-        if pairs.is_some() {
-            drop(pairs);
-            let mut order = Vec::from_iter(0..queries.len());
-            order.sort_by_key(|&row| queries[row]);
-            objects = order.iter().map(|&row| objects[row]).collect();
-            scores = order.iter().map(|&row| scores[row]).collect();
-            queries.sort_unstable();
-        }
-
-        let mut rows = vec![None; query_ids.next_number()];
-        let mut results: Vec<(f64, u32)> = Vec::new();
-        let mut start = 0;
-        for group in queries.chunk_by(u32::eq) {
-            progress::check_cancelled()?;
-            let range = start..start + group.len();
-            results.clear();
-            results.extend(range.clone().map(|row| (scores[row], objects[row])));
-            let id = |object: u32| object_ids.key(object as usize);
-            results.sort_unstable_by(|left, right| rank_order(left.0, right.0, || id(left.1).cmp(id(right.1))));
-            for (row, &result) in range.clone().zip(&results) {
-                (scores[row], objects[row]) = result;
-            }
-            start = range.end;
-            rows[group[0] as usize] = Some(range);
-        }
-        Ok(Run {
-            query_ids: query_ids.into(),
-            object_ids: object_ids.into(),
-            rows,
-            objects: objects.into(),
-            scores: scores.into(),
-            ..Run::default()
-        })
+        let Self { query_ids, results, returned_objects, .. } = self;
+        drop(returned_objects);
+        let rank = |results: Results| progress::check_cancelled().map(|()| results.ranked());
+        Ok(Run::new(query_ids, results.into_iter().map(rank).collect::<Result<_>>()?))
     }
 }

@@ -2,11 +2,13 @@
 
 mod builder;
 mod ranked;
+mod results;
 mod table;
 #[cfg(test)]
 mod tests;
 
 pub use builder::RunBuilder;
-pub(crate) use ranked::rank_order;
-pub use ranked::{Coverage, Ranking, Run};
+pub use ranked::{Coverage, Run};
+pub use results::Ranking;
+pub(crate) use results::{Results, rank_order};
 pub use table::number_column;

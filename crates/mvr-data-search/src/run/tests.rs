@@ -55,3 +55,15 @@ fn a_query_that_finds_only_itself_stays_without_results() {
     let ids = |query| Vec::from_iter(run.ranking(query).unwrap().ids());
     assert_eq!((ids("p"), ids("q")), (vec![], vec!["p"]));
 }
+
+#[test]
+fn a_query_may_go_on_over_several_batches() {
+    let ids = Vec::from_iter((0..150_000).map(|number| number.to_string()));
+    let rows =
+        ids.iter().zip(0..).map(|(id, row)| (if row < 140_000 { "long" } else { "short" }, &**id, -f64::from(row)));
+    let run = run_of(&rows.collect::<Vec<_>>());
+    let table = run.to_table().unwrap();
+    let ranks = table.batches.iter().flat_map(|batch| number_column(&batch["rank"]).unwrap());
+    assert!(table.batches.len() > 2 && ranks.eq((1..=140_000).chain(1..=10_000).map(f64::from)));
+    assert_eq!(Run::from_table(&table).unwrap(), run);
+}

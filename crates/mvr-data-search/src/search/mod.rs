@@ -9,6 +9,7 @@ mod pass;
 mod payoff;
 mod plan;
 mod queries;
+mod rerank;
 mod rescore;
 mod scan;
 #[cfg(test)]

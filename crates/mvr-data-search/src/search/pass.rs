@@ -3,8 +3,7 @@
 use std::sync::OnceLock;
 
 use mvr_data::text::quoted;
-use mvr_data::{Error, Matrix, Result, RuleCode, progress};
-use pulp::Arch;
+use mvr_data::{Error, Matrix, Result, RuleCode, cpu, progress};
 use rayon::prelude::*;
 
 use super::top_k::TopK;
@@ -30,6 +29,7 @@ pub(super) struct Pass<'a, T> {
 pub(super) struct Scratch<T> {
     objects: ObjectScratch<T>,
     best: Vec<T>,
+    scores: Vec<f64>,
 }
 
 impl<'a, T: Real> Pass<'a, T> {
@@ -45,7 +45,7 @@ impl<'a, T: Real> Pass<'a, T> {
     }
 
     fn block_of(&self, queries: &'a [Matrix<'a>]) -> QueryBlock<'a, T> {
-        QueryBlock::new(queries, self.space.dimension, self.space.metric, Arch::new())
+        QueryBlock::new(queries, self.space.dimension, self.space.metric, cpu::arch())
     }
 
     /// Offers every object to every query, on all threads.
@@ -61,8 +61,8 @@ impl<'a, T: Real> Pass<'a, T> {
                 .map_err(|(at, error)| group[at].blame(error))?;
             for (first_query, block) in blocks {
                 progress::check_cancelled()?;
-                let scores = block.score(&values, &mut scratch.best);
-                for (scores, query) in scores.chunks_exact(group.len()).zip(*first_query..) {
+                block.score(&values, &mut scratch.best, &mut scratch.scores);
+                for (scores, query) in scratch.scores.chunks_exact(group.len()).zip(*first_query..) {
                     if let Some(at) = scores.iter().position(|score| !score.is_finite()) {
                         return Err(self.unscorable(&group[at], query));
                     }
@@ -75,22 +75,42 @@ impl<'a, T: Real> Pass<'a, T> {
 
     /// One object's scores for some of the queries.
     pub(super) fn score(&self, object: &Object<'_>, queries: &[usize], scratch: &mut Scratch<T>) -> Result<Vec<f64>> {
-        let mut scores = Vec::new();
-        if queries.is_empty() {
-            return Ok(scores);
+        let mut scores = Vec::with_capacity(queries.len());
+        self.score_each(object, queries.iter().map(|&query| ((), query)), scratch, |(), score| {
+            scores.push(score);
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    /// Scores one object for some of the queries, each of which comes with a tag. `visit` gets the tag and the score.
+    pub(super) fn score_each<Tag>(
+        &self,
+        object: &Object<'_>,
+        queries: impl Iterator<Item = (Tag, usize)>,
+        scratch: &mut Scratch<T>,
+        mut visit: impl FnMut(Tag, f64) -> Result<()>,
+    ) -> Result<()> {
+        let mut queries = queries.peekable();
+        if queries.peek().is_none() {
+            return Ok(());
         }
         let values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects)
             .map_err(|(_, error)| object.blame(error))?;
-        for &query in queries {
+        while let Some((tag, query)) = queries.next() {
             progress::check_cancelled()?;
+            // Thousands of queries do not fit the cache.
+            if let Some(next) = queries.peek().and_then(|&(_, next)| self.singles[next].get()) {
+                next.prefetch();
+            }
             let block = self.singles[query].get_or_init(|| self.block_of(&self.queries[query..=query]));
-            let score = block.score(&values, &mut scratch.best)[0];
-            if !score.is_finite() {
+            block.score(&values, &mut scratch.best, &mut scratch.scores);
+            if !scratch.scores[0].is_finite() {
                 return Err(self.unscorable(object, query));
             }
-            scores.push(score);
+            visit(tag, scratch.scores[0])?;
         }
-        Ok(scores)
+        Ok(())
     }
 
     /// Offers one object to some of the queries, and returns its scores for them.

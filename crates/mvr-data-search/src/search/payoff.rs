@@ -11,13 +11,14 @@ use crate::filter::{Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real};
 
 /// Rounding floats to integers. Stored integers cost no more to prepare for the filter than for the float32 kernel.
-const ROUNDING_COST: f64 = 28.0;
+const ROUNDING_COST: f64 = 8.0;
 /// Scoring scattered pairs is this much slower than scoring all of them in order.
 const RESCORING_SLOWDOWN: f64 = 1.4;
 
 const SAMPLED_QUERIES: usize = 8;
 /// One object in this many is sampled, so that a filter which does not pay costs a percent or two at most.
 const OBJECTS_PER_SAMPLE: usize = 96;
+/// The least sample, unless it would be over a sixteenth of a window of long objects.
 const FEWEST_SAMPLED_OBJECTS: usize = 8;
 
 /// Tries the filter on a sample of the queries and objects.
@@ -49,12 +50,16 @@ impl<'a, T: Real> Payoff<'a, T> {
     }
 
     pub(super) fn filter_pays(&self, window: &[Object<'_>]) -> Result<bool> {
-        Ok(self.break_even > 0.0 && self.share_to_rescore(window)? < self.break_even)
+        // Each query must score enough objects to fill its top k, whatever their bounds.
+        let top_k = &self.pass.top_ks[0];
+        let to_fill = if top_k.threshold().is_finite() { 0 } else { top_k.offers_to_fill() };
+        Ok((to_fill as f64) < self.break_even * window.len() as f64 && self.share_to_rescore(window)? < self.break_even)
     }
 
     /// An estimate of the share of the work that the bounds will leave.
     fn share_to_rescore(&self, window: &[Object<'_>]) -> Result<f64> {
-        let sample_size = (window.len() / OBJECTS_PER_SAMPLE).max(FEWEST_SAMPLED_OBJECTS);
+        let sample_size =
+            (window.len() / OBJECTS_PER_SAMPLE).max(window.len().div_ceil(16).min(FEWEST_SAMPLED_OBJECTS));
         let sample = spread(sample_size, window.len()).into_par_iter().map(|at| &window[at]);
         let trials: Vec<_> = sample.map(|object| self.try_on(object)).collect::<Result<_>>()?;
 

@@ -15,7 +15,7 @@ use super::top_k::{TopK, to_run};
 use super::{Found, SearchOptions};
 use crate::Metric;
 use crate::filter::{Device, DeviceLibrary, Kernel, what_has_no_bound};
-use crate::maxsim::Space;
+use crate::maxsim::{Real, Space};
 use crate::run::{Coverage, Run};
 
 /// More would only exhaust the system.
@@ -36,6 +36,7 @@ pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &Se
 /// A search that can be run on some of the shards, and whose partial results can be merged.
 pub struct Search<'a> {
     pub(super) scanner: Scanner<'a>,
+    candidates: Option<Candidates>,
     options: &'a SearchOptions,
     queries: Vec<Query<'a>>,
     warnings: Vec<Notice>,
@@ -51,7 +52,10 @@ impl<'a> Search<'a> {
         options: &'a SearchOptions,
         mut notices: Vec<Notice>,
     ) -> Result<Self> {
-        let (package, unverified) = package.verified()?;
+        let (package, unverified) = match &options.candidates {
+            Some(run) => package.verified_for(TableRole::base(), run.rankings().flat_map(|(_, found)| found.ids()))?,
+            None => package.verified()?,
+        };
         notices.extend(unverified);
         let mut query_source = package.clone();
         if let Some(other) = &options.queries_from {
@@ -84,9 +88,8 @@ impl<'a> Search<'a> {
         let space = Space { metric, codec, dtype: stored.dtype, dimension };
         let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(&space).is_none());
         let filter = kernel.map_or(Filter::None, Filter::Int8);
-        let scanner =
-            Scanner { package, space, filter, candidates: None, threads: options.threads, scored_pairs: 0.into() };
-        let mut search = Self { scanner, options, queries, warnings: notices };
+        let scanner = Scanner { package, space, filter, threads: options.threads, scored_pairs: 0.into() };
+        let mut search = Self { scanner, candidates: None, options, queries, warnings: notices };
         search.choose_queries(&query_source)?;
         for query in &search.queries {
             query.check(dimension)?;
@@ -100,8 +103,7 @@ impl<'a> Search<'a> {
         if name == OWN_DEVICE {
             return false;
         }
-        let Scanner { space, candidates, .. } = &self.scanner;
-        let unserved = what_has_no_bound(space).or(candidates.as_ref().map(|_| "candidates".into()));
+        let unserved = what_has_no_bound(&self.scanner.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
         if let Some(what) = &unserved {
             let message = format!("the device {} is not used for {what}, so the search ran without it", quoted(name));
             self.warnings.push(Notice::new(Note::SlowPath, message));
@@ -150,7 +152,7 @@ impl<'a> Search<'a> {
             let without: Vec<_> =
                 self.queries.extract_if(.., |query| candidates.ranking(&query.id).is_none()).collect();
             self.leave_out(&without.iter().map(|query| &*query.id).collect::<Vec<_>>(), "without candidates");
-            self.scanner.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates));
+            self.candidates = Some(Candidates::new(self.queries.iter().map(|query| &*query.id), candidates)?);
         }
         Ok(())
     }
@@ -175,20 +177,30 @@ impl<'a> Search<'a> {
 
     /// Searches all of `base`.
     pub fn scan_all(&self) -> Result<Found> {
-        self.scan(&self.scanner.package.checked_shards(TableRole::base())?)
+        let package = &self.scanner.package;
+        // Indexing has checked the shards, and a look at each again would cost more than a few candidates do.
+        if self.candidates.is_some() && package.is_indexed(TableRole::base()) {
+            return self.scan(&package.table_info(TableRole::base()).shards);
+        }
+        self.scan(&package.checked_shards(TableRole::base())?)
     }
 
     /// Searches these shards of `base`.
     pub fn scan(&self, shards: &[String]) -> Result<Found> {
+        let run =
+            if self.scanner.space.is_float32() { self.scan_in::<f32>(shards) } else { self.scan_in::<f64>(shards) };
+        self.found(run?, shards == self.scanner.package.table_info(TableRole::base()).shards)
+    }
+
+    fn scan_in<T: Real>(&self, shards: &[String]) -> Result<Run> {
         let ids = self.query_ids();
-        let top_ks = self.empty_top_ks();
         let matrices: Vec<_> = self.queries.iter().map(Query::matrix).collect();
-        if self.scanner.space.is_float32() {
-            self.scanner.scan::<f32>(shards, &ids, &matrices, &top_ks)?;
-        } else {
-            self.scanner.scan::<f64>(shards, &ids, &matrices, &top_ks)?;
+        if let Some(candidates) = &self.candidates {
+            return Run::of_results(&ids, self.scanner.rerank::<T>(shards, &ids, &matrices, candidates, self.options)?);
         }
-        self.found(top_ks, shards == self.scanner.package.table_info(TableRole::base()).shards)
+        let top_ks = self.empty_top_ks();
+        self.scanner.scan::<T>(shards, &ids, &matrices, &top_ks)?;
+        to_run(&ids, top_ks).in_file(self.scanner.package.root_path())
     }
 
     /// Joins the results for shards that together are all of `base`.
@@ -205,12 +217,12 @@ impl<'a> Search<'a> {
                 top_k.offer(ranking.results());
             }
         }
-        if let Some(candidates) = &self.scanner.candidates {
-            self.scanner.package.visit_present_ids(TableRole::base(), &candidates.listed_by(|_| true), |id| {
-                candidates.mark_found(id);
+        if let Some(candidates) = &self.candidates {
+            self.scanner.package.visit_present_ids(TableRole::base(), &candidates.all_ids(), |id| {
+                candidates.ids.find(id.as_bytes()).into_iter().for_each(|object| candidates.mark_found(object));
             })?;
         }
-        self.found(top_ks, true)
+        self.found(to_run(&ids, top_ks).in_file(self.scanner.package.root_path())?, true)
     }
 
     /// The IDs of the queries that are searched with.
@@ -229,13 +241,12 @@ impl<'a> Search<'a> {
     }
 
     /// The result of the scans. `is_whole` says whether every object has been seen.
-    fn found(&self, top_ks: Vec<TopK>, is_whole: bool) -> Result<Found> {
+    fn found(&self, mut run: Run, is_whole: bool) -> Result<Found> {
         let mut warnings = self.warnings.clone();
-        if let Some(candidates) = self.scanner.candidates.as_ref().filter(|_| is_whole) {
+        if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
             warnings.extend(self.check_candidates(candidates).in_file(self.scanner.package.root_path())?);
         }
-        let mut run = to_run(&self.query_ids(), top_ks).in_file(self.scanner.package.root_path())?;
-        if self.scanner.candidates.is_some() {
+        if self.candidates.is_some() {
             run.coverage = Some(Coverage::Reranked);
         } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
             run.coverage = Some(Coverage::All);

@@ -4,25 +4,25 @@
 //! is cut into *blocks* and a window into *groups*. A thread takes one group through every block.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::threads::on_threads;
-use mvr_data::{DataReader, Matrix, Result, TableRole, progress};
+use mvr_data::{DataReader, Matrix, Result, progress};
 use rayon::prelude::*;
 
-use super::candidates::Candidates;
 use super::on_device::search_on_device;
-use super::pass::{Pass, Scratch};
+use super::pass::Pass;
 use super::payoff::Payoff;
 use super::rescore::rescore;
 use super::top_k::TopK;
-use super::window::{Batch, ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window, stored_vectors};
+use super::window::{ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window, stored_vectors};
 use crate::filter::{Device, Int8Filter, Int8Scratch, Kernel};
 use crate::maxsim::{PANEL_VECTORS, Real, Space, object_groups, split_by_size};
 
 /// The size of the queries in a pass. More than this take another pass over the objects.
-const PASS_BYTES: usize = 64 << 20;
+pub(super) const PASS_BYTES: usize = 64 << 20;
 /// A device would wait for the objects if it had as few queries.
 const DEVICE_PASS_BYTES: usize = 256 << 20;
 /// The most objects in a window, and the most pairs of an object and a query. Each pair's bound takes four bytes.
@@ -44,13 +44,19 @@ pub(super) struct Scanner<'a> {
     pub(super) package: DataReader,
     pub(super) space: Space,
     pub(super) filter: Filter<'a>,
-    pub(super) candidates: Option<Candidates>,
     pub(super) threads: Option<usize>,
     /// Counts the pairs of a query and an object that the exact kernel is given.
     pub(super) scored_pairs: AtomicUsize,
 }
 
 impl Scanner<'_> {
+    /// Cuts the queries into passes of about this size.
+    pub(super) fn passes<T>(&self, queries: &[Matrix<'_>], pass_bytes: usize) -> Vec<Range<usize>> {
+        // To be scored alone, a query is padded to whole panels.
+        let vectors = |query: usize| queries[query].rows().next_multiple_of(PANEL_VECTORS);
+        split_by_size(0..queries.len(), pass_bytes, |query| vectors(query) * self.space.dimension * size_of::<T>())
+    }
+
     /// Offers the objects of `shards` to each query's top k.
     pub(super) fn scan<T: Real>(
         &self,
@@ -60,21 +66,16 @@ impl Scanner<'_> {
         top_ks: &[TopK],
     ) -> Result<()> {
         let space = &self.space;
-        // To be scored alone, a query is padded to whole panels.
-        let bytes =
-            |query: usize| queries[query].rows().next_multiple_of(PANEL_VECTORS) * space.dimension * size_of::<T>();
         let pass_bytes = if matches!(self.filter, Filter::Half(_)) { DEVICE_PASS_BYTES } else { PASS_BYTES };
-        let passes = split_by_size(0..queries.len(), pass_bytes, bytes);
+        let passes = self.passes::<T>(queries, pass_bytes);
         let shard_bytes: Option<u64> = shards.iter().map(|shard| self.package.files().length_hint(shard)).sum();
         progress::begin("searching", "bytes", shard_bytes.map(|bytes| bytes * passes.len() as u64));
         for range in passes {
-            let first_query = range.start;
             let pass = Pass::<T>::new(space, shards, &ids[range.clone()], &queries[range.clone()], &top_ks[range]);
-            on_threads(self.threads, || match (&self.candidates, self.filter) {
-                (Some(candidates), _) => self.rerank(&pass, first_query, candidates),
-                (None, Filter::None) => self.for_each_window(&pass, |window| self.search_all(&pass, window)),
-                (None, Filter::Int8(kernel)) => self.search_with_kernel(&pass, kernel),
-                (None, Filter::Half(device)) => self.search_with_device(&pass, device),
+            on_threads(self.threads, || match self.filter {
+                Filter::None => self.for_each_window(&pass, |window| self.search_all(&pass, window)),
+                Filter::Int8(kernel) => self.search_with_kernel(&pass, kernel),
+                Filter::Half(device) => self.search_with_device(&pass, device),
             })?;
         }
         Ok(())
@@ -107,22 +108,6 @@ impl Scanner<'_> {
     fn search_with_device<T: Real>(&self, pass: &Pass<'_, T>, device: Device<'_>) -> Result<()> {
         self.scored_pairs.fetch_add(search_on_device(&self.package, pass, device)?, Relaxed);
         Ok(())
-    }
-
-    /// Scores each query's candidates. `first_query` is the number, among all the queries, of the pass's first.
-    fn rerank<T: Real>(&self, pass: &Pass<'_, T>, first_query: usize, candidates: &Candidates) -> Result<()> {
-        let in_pass = |query: &usize| query.checked_sub(first_query).filter(|&query| query < pass.queries.len());
-        let wanted = candidates.listed_by(|query| in_pass(query).is_some());
-        progress::begin("reranking", "objects", Some(wanted.len() as u64));
-        self.package.visit_batches_with(TableRole::base(), pass.shards, &wanted, |shard, index| {
-            let batch = Batch::decode(shard, index)?;
-            let objects: Vec<_> = batch.objects().collect();
-            objects.par_iter().try_for_each_init(Scratch::default, |scratch, object| {
-                let queries: Vec<_> = candidates.mark_found(object.id).iter().filter_map(in_pass).collect();
-                pass.search_one(object, &queries, scratch)?;
-                progress::advance(u64::from(!queries.is_empty()))
-            })
-        })
     }
 }
 

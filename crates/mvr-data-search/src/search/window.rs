@@ -1,6 +1,7 @@
 //! The objects of some shards, a bounded number at a time.
 
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
@@ -23,13 +24,15 @@ pub(super) const ITEMS_PER_TASK: usize = 32;
 pub(super) struct Object<'a> {
     pub(super) id: &'a str,
     pub(super) stored: Matrix<'a>,
-    batch: &'a Batch,
+    pub(super) shard: &'a Path,
+    /// Its share of the progress.
+    pub(super) progress: u64,
 }
 
 impl Object<'_> {
     /// Names this object and its shard in an error.
     pub(super) fn blame(&self, error: Error) -> Error {
-        error.in_object(self.id).in_file(self.batch.shard.path())
+        error.in_object(self.id).in_file(self.shard)
     }
 }
 
@@ -39,11 +42,11 @@ pub(super) fn stored_vectors<'a>(objects: &[Object<'a>]) -> Vec<Matrix<'a>> {
 
 /// Reports that the objects are done.
 pub(super) fn advance_past(objects: &[Object<'_>]) -> Result<()> {
-    progress::advance(objects.iter().map(|object| object.batch.bytes_per_row).sum())
+    progress::advance(objects.iter().map(|object| object.progress).sum())
 }
 
 /// A decoded batch of `base`.
-pub(super) struct Batch {
+struct Batch {
     shard: Arc<Shard>,
     rows: RecordBatch,
     vectors: VectorColumn,
@@ -52,7 +55,7 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    pub(super) fn decode(shard: Arc<Shard>, index: usize) -> Result<Self> {
+    fn decode(shard: Arc<Shard>, index: usize) -> Result<Self> {
         progress::check_cancelled()?;
         let rows = shard.batch(index)?;
         let vectors = VectorColumn::of(&rows)?;
@@ -60,13 +63,10 @@ impl Batch {
         Ok(Self { shard, rows, vectors, bytes_per_row })
     }
 
-    pub(super) fn objects(&self) -> impl Iterator<Item = Object<'_>> {
-        self.objects_in(0..self.rows.num_rows())
-    }
-
     fn objects_in(&self, rows: Range<usize>) -> impl Iterator<Item = Object<'_>> {
         let ids = object_ids(&self.rows);
-        rows.map(|row| Object { id: ids.value(row), stored: self.vectors.matrix(row), batch: self })
+        let (shard, progress) = (self.shard.path(), self.bytes_per_row);
+        rows.map(move |row| Object { id: ids.value(row), stored: self.vectors.matrix(row), shard, progress })
     }
 }
 

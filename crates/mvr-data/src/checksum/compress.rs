@@ -1,10 +1,8 @@
 //! SHA-256's compression function (FIPS 180-4), with a different message in each vector lane.
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 pub(super) const MOST_LANES: usize = 16;
-/// The lanes of a 256-bit register.
-pub(super) const HALF_LANES: usize = MOST_LANES / 2;
 pub(super) const BLOCK_BYTES: usize = 64;
 
 /// The first 32 bits of the fractions of the square or cube roots of the first primes.
@@ -34,11 +32,13 @@ const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
     fractions
 }
 
-pub(super) const INITIAL: [u32; 8] = root_fractions(2);
-const ROUND_CONSTANTS: [u32; 64] = root_fractions(3);
+pub(super) const INITIAL: State = root_fractions(2);
+pub(super) const ROUND_CONSTANTS: [u32; 64] = root_fractions(3);
 
-/// The lanes' hash states, indexed by word and then by lane.
-pub(super) type States = [[u32; MOST_LANES]; 8];
+/// The hash of a message's blocks so far.
+pub(super) type State = [u32; 8];
+/// Consecutive blocks of one message.
+pub(super) type Blocks<'a> = &'a [[u8; BLOCK_BYTES]];
 
 pub(super) struct LaneCount;
 
@@ -50,25 +50,10 @@ impl WithSimd for LaneCount {
     }
 }
 
-/// Compresses the same number of blocks into each lane's state.
+/// Compresses the same number of blocks into each state. There are at most as many as a register has lanes.
 pub(super) struct Compress<'a> {
-    pub(super) states: &'a mut States,
-    pub(super) blocks: [&'a [[u8; BLOCK_BYTES]]; MOST_LANES],
-}
-
-impl Compress<'_> {
-    /// Runs the compression. Only the first `width` lanes matter.
-    pub(super) fn run(self, arch: Arch, width: usize) {
-        match (arch, width) {
-            // Half-width registers keep AVX-512's rotations, and have one more port to run on.
-            #[cfg(target_arch = "x86_64")]
-            (Arch::V4(simd), ..=HALF_LANES) => simd.vectorize(
-                #[inline(always)]
-                || self.with_simd(*simd),
-            ),
-            _ => arch.dispatch(self),
-        }
-    }
+    pub(super) states: &'a mut [State],
+    pub(super) blocks: &'a [Blocks<'a>],
 }
 
 #[inline(always)]
@@ -98,6 +83,8 @@ macro_rules! sixteen {
     ($at:ident => $value:expr) => { sixteen!($at => $value; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) };
     ($at:ident => $value:expr; $($number:literal)*) => { [$({ let $at: usize = $number; $value }),*] };
 }
+#[cfg(target_arch = "x86_64")]
+pub(super) use sixteen;
 
 /// Zips the first half of the rows with the second. Doing so once for each bit of their number transposes a square.
 #[inline(always)]
@@ -151,12 +138,15 @@ impl WithSimd for Compress<'_> {
     #[inline(always)]
     #[allow(clippy::needless_range_loop, reason = "loops over constant ranges are what keeps the words in registers")]
     fn with_simd<S: Simd>(self, simd: S) {
+        // Idle lanes hash a copy, whose result is never read.
+        let last = self.states.len() - 1;
+        let by_lane = sixteen!(lane => self.blocks[lane.min(last)]);
         let mut state = [simd.splat_u32s(0); 8];
         for word in 0..8 {
-            state[word] = vector::<S>(&self.states[word]);
+            state[word] = vector::<S>(&sixteen!(lane => self.states[lane.min(last)][word]));
         }
-        for block in 0..self.blocks[0].len() {
-            let blocks = sixteen!(lane => &self.blocks[lane][block]);
+        for block in 0..by_lane[0].len() {
+            let blocks = sixteen!(lane => &by_lane[lane][block]);
             let mut columns = [simd.splat_u32s(0); 16];
             let mut window = sixteen!(at => {
                 if at.is_multiple_of(S::U32_LANES) {
@@ -179,7 +169,9 @@ impl WithSimd for Compress<'_> {
             }
         }
         for word in 0..8 {
-            self.states[word][..S::U32_LANES].copy_from_slice(bytemuck::cast_slice(&state[word..=word]));
+            for (of_lane, &value) in self.states.iter_mut().zip(bytemuck::cast_slice(&state[word..=word])) {
+                of_lane[word] = value;
+            }
         }
     }
 }

@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::hash::Hasher;
-use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
+use super::kernels::lanes_for;
+use super::lanes::{Messages, hash_in_lanes};
 use crate::error::{InFile, Result};
 use crate::format::names::{Digest, LOOSE};
 use crate::progress;
@@ -75,9 +76,9 @@ impl<'a> Queue<'a> {
     /// Hashes files on this thread, up to `lanes` at a time, until none is left.
     fn work(&self, lanes: usize) -> Result<()> {
         let mut hasher = ThreadHasher { queue: self, open: self.files.stream_opener(), buffer: vec![0; READ_BYTES] };
-        let result = match best_arch() {
-            Some(arch) if lanes >= FEWEST_MESSAGES => hash_in_lanes(arch, lanes, &mut hasher),
-            _ => std::iter::from_fn(|| self.take()).try_for_each(|number| hasher.finish(number, None)),
+        let result = match lanes_for(lanes) {
+            Some((choices, width)) => hash_in_lanes(choices, width, &mut hasher),
+            None => std::iter::from_fn(|| self.take()).try_for_each(|number| hasher.finish(number, None)),
         };
         if result.is_err() {
             // Empties the queue, so that the other threads stop too.
@@ -156,5 +157,7 @@ pub(crate) fn hash_on_this_thread(files: &PackageFiles, paths: &[Box<str>]) -> R
 
 /// How many files to collect for one thread to hash. In lanes, they take about as long together as one alone.
 pub(crate) fn files_at_once() -> usize {
-    if best_arch().is_some() { super::compress::HALF_LANES } else { 1 }
+    // More would leave too much for the end.
+    const MOST: usize = 8;
+    lanes_for(MOST).map_or(1, |(_, width)| width)
 }

@@ -2,7 +2,8 @@
 
 use ring::digest::{Context, SHA256};
 
-use super::lanes::{FEWEST_MESSAGES, Messages, best_arch, hash_in_lanes};
+use super::kernels::lanes_for;
+use super::lanes::{Messages, hash_in_lanes};
 use crate::error::Result;
 use crate::format::names::Digest;
 
@@ -39,11 +40,9 @@ pub fn sha256(bytes: &[u8]) -> Digest {
 
 /// The SHA-256 of each of many messages.
 pub fn sha256_each(messages: &[&[u8]]) -> Vec<Digest> {
-    if messages.len() >= FEWEST_MESSAGES
-        && let Some(arch) = best_arch()
-    {
+    if let Some((choices, width)) = lanes_for(messages.len()) {
         let mut in_memory = InMemory { messages, digests: Vec::new() };
-        if hash_in_lanes(arch, usize::MAX, &mut in_memory).is_ok() {
+        if hash_in_lanes(choices, width, &mut in_memory).is_ok() {
             return in_memory.digests;
         }
     }

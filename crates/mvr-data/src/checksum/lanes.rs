@@ -1,28 +1,16 @@
-//! Hashes several messages at once, for processors without SHA extensions.
+//! Hashes several messages at once, each in a lane of its own.
 
 use std::io::Read;
 
-use pulp::Arch;
-
-use super::compress::{BLOCK_BYTES, Compress, INITIAL, LaneCount, MOST_LANES, States};
+use super::compress::{BLOCK_BYTES, Blocks, INITIAL, MOST_LANES, State};
+use super::kernels::Choices;
 use crate::error::Result;
 use crate::format::names::Digest;
 
-/// With fewer messages than this, `ring` is faster.
-pub(super) const FEWEST_MESSAGES: usize = 3;
-/// The size of one lane's read. All lanes' pieces together stay in the L2 cache.
-const PIECE_BYTES: u64 = 32 << 10;
-
-/// The instruction set to use, where lanes are the faster way. `MVR_DATA_SHA_LANES` asks for them anyway.
-pub(super) fn best_arch() -> Option<Arch> {
-    #[cfg(target_arch = "x86_64")]
-    let lacks_extensions = !is_x86_feature_detected!("sha");
-    #[cfg(not(target_arch = "x86_64"))]
-    let lacks_extensions = false;
-    let is_wanted = lacks_extensions || std::env::var_os("MVR_DATA_SHA_LANES").is_some();
-    let arch = Arch::new();
-    if is_wanted && arch.dispatch(LaneCount) >= FEWEST_MESSAGES { Some(arch) } else { None }
-}
+/// The size of all lanes' reads together, which stay in the L2 cache.
+const READ_BYTES: usize = 256 << 10;
+/// Smaller reads would cost more in system calls.
+const SMALLEST_PIECE: usize = 32 << 10;
 
 /// The source of the messages to hash, and the sink for their digests. A message is known by its number.
 pub(super) trait Messages {
@@ -46,6 +34,7 @@ struct Message<R> {
 
 struct Lane<R> {
     message: Option<Message<R>>,
+    state: State,
     buffer: Vec<u8>,
     /// The range of the buffer that is yet to be hashed.
     waiting: std::ops::Range<usize>,
@@ -53,10 +42,10 @@ struct Lane<R> {
 
 impl<R: Read> Lane<R> {
     /// Reads the next piece, and pads the last. Returns false if the message has ended.
-    fn refill(&mut self, messages: &mut impl Messages) -> Result<bool> {
+    fn refill(&mut self, piece_bytes: usize, messages: &mut impl Messages) -> Result<bool> {
         let Some(message) = &mut self.message else { return Ok(false) };
         let Some(reader) = &mut message.reader else { return Ok(false) };
-        let size = PIECE_BYTES.min(message.unread) as usize;
+        let size = message.unread.min(piece_bytes as u64) as usize;
         self.buffer.resize(self.buffer.len().max(size + 2 * BLOCK_BYTES), 0);
         let read = reader.read_exact(&mut self.buffer[..size]);
         messages.on_read(message.number, read.and(Ok(size as u64)))?;
@@ -75,21 +64,17 @@ impl<R: Read> Lane<R> {
     }
 }
 
-fn digest_in(states: &States, lane: usize) -> Digest {
-    bytemuck::cast(states.each_ref().map(|word| word[lane].to_be_bytes()))
-}
-
 /// Hashes all the messages, up to `width` at a time. A lane whose message ends takes the next.
-pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mut M) -> Result<()> {
-    let idle = || Lane::<M::Reader> { message: None, buffer: Vec::new(), waiting: 0..0 };
-    let mut lanes: Vec<_> = std::iter::repeat_with(idle).take(width.min(arch.dispatch(LaneCount))).collect();
-    let mut states: States = [[0; MOST_LANES]; 8];
+pub(super) fn hash_in_lanes<M: Messages>(choices: &Choices, width: usize, messages: &mut M) -> Result<()> {
+    let idle = || Lane::<M::Reader> { message: None, state: INITIAL, buffer: Vec::new(), waiting: 0..0 };
+    let mut lanes: Vec<_> = std::iter::repeat_with(idle).take(width).collect();
+    let piece_bytes = (READ_BYTES / width.next_power_of_two()).max(SMALLEST_PIECE);
     let mut has_more = true;
     loop {
-        for (at, lane) in lanes.iter_mut().enumerate() {
-            while lane.waiting.is_empty() && !lane.refill(messages)? {
+        for lane in &mut lanes {
+            while lane.waiting.is_empty() && !lane.refill(piece_bytes, messages)? {
                 if let Some(ended) = lane.message.take() {
-                    messages.finish(ended.number, Some(digest_in(&states, at)))?;
+                    messages.finish(ended.number, Some(bytemuck::cast(lane.state.map(u32::to_be_bytes))))?;
                 }
                 let next = if has_more { messages.open_next()? } else { None };
                 let Some((number, reader, length)) = next else {
@@ -97,33 +82,27 @@ pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mu
                     break;
                 };
                 lane.message = Some(Message { number, reader: Some(reader), length, unread: length });
-                for (word, initial) in states.iter_mut().zip(INITIAL) {
-                    word[at] = initial;
-                }
+                lane.state = INITIAL;
             }
         }
-        if !has_more && lanes.iter().filter(|lane| lane.message.is_some()).count() < FEWEST_MESSAGES {
+        if !has_more {
+            lanes.retain(|lane| lane.message.is_some());
             // `ring` cannot resume from our state, so it is faster only for a message that has barely begun.
-            for lane in &mut lanes {
-                if let Some(barely_begun) = lane.message.take_if(|message| message.unread > message.length / 3 * 2) {
-                    lane.waiting = 0..0;
-                    messages.finish(barely_begun.number, None)?;
-                }
+            let time = choices.of(lanes.len().max(1)).time;
+            let is_barely_begun = |message: &Message<_>| message.unread as f64 * time > message.length as f64;
+            for lane in lanes.extract_if(.., |lane| lane.message.as_ref().is_some_and(is_barely_begun)) {
+                lane.message.map_or(Ok(()), |message| messages.finish(message.number, None))?;
             }
         }
-        let busy = lanes.iter().enumerate().filter(|(_, lane)| lane.message.is_some());
-        let Some((_, shortest)) = busy.clone().min_by_key(|(_, lane)| lane.waiting.len()) else { return Ok(()) };
-        let size = shortest.waiting.len();
-        // Idle lanes hash a copy, whose result is never read.
-        let mut blocks = [shortest.buffer[shortest.waiting.clone()].as_chunks().0; MOST_LANES];
-        for (at, lane) in busy {
-            blocks[at] = lane.buffer[lane.waiting.start..][..size].as_chunks().0;
+        let Some(size) = lanes.iter().map(|lane| lane.waiting.len()).min() else { return Ok(()) };
+        let (mut states, mut blocks) = ([INITIAL; MOST_LANES], [Blocks::default(); MOST_LANES]);
+        for (at, lane) in lanes.iter().enumerate() {
+            (states[at], blocks[at]) = (lane.state, lane.buffer[lane.waiting.start..][..size].as_chunks().0);
         }
-        Compress { states: &mut states, blocks }.run(arch, lanes.len());
-        for lane in &mut lanes {
-            if lane.message.is_some() {
-                lane.waiting.start += size;
-            }
+        choices.of(lanes.len()).kernel.compress(&mut states[..lanes.len()], &blocks[..lanes.len()]);
+        for (lane, state) in lanes.iter_mut().zip(states) {
+            lane.state = state;
+            lane.waiting.start += size;
         }
     }
 }
@@ -131,8 +110,10 @@ pub(super) fn hash_in_lanes<M: Messages>(arch: Arch, width: usize, messages: &mu
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use pulp::Arch;
 
     use super::super::hash::{InMemory, sha256};
+    use super::super::kernels::{Choice, Kernel};
     use super::*;
 
     fn check(lengths: &[usize], width: usize) {
@@ -146,16 +127,18 @@ mod tests {
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
         ];
-        for arch in arches {
+        for kernel in arches.into_iter().flat_map(|arch| Kernel::available(arch, matches!(arch, Arch::Scalar))) {
+            // Slower than `ring` for the last two messages, so that some are handed back.
+            let choices = Choices(std::array::from_fn(|index| Choice { kernel, time: 3.0 / (index + 1) as f64 }));
             let mut given = InMemory { messages: &messages, digests: Vec::new() };
-            hash_in_lanes(arch, width, &mut given).unwrap();
-            assert!(given.digests.iter().copied().eq(messages.iter().map(|message| sha256(message))), "{arch:?}");
+            hash_in_lanes(&choices, width, &mut given).unwrap();
+            assert!(given.digests.iter().copied().eq(messages.iter().map(|message| sha256(message))), "{kernel:?}");
         }
     }
 
     #[test]
     fn every_length_around_the_edges_of_blocks_and_pieces_matches_ring() {
-        let piece = PIECE_BYTES as usize;
+        let piece = SMALLEST_PIECE;
         check(
             &(0..300).chain(piece - 130..piece + 130).chain(2 * piece - 2..2 * piece + 2).collect::<Vec<_>>(),
             MOST_LANES,

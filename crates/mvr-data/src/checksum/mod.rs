@@ -3,9 +3,12 @@
 mod changes;
 mod compress;
 mod copies;
+#[cfg(target_arch = "x86_64")]
+mod extensions;
 mod files;
 mod hash;
 mod hashed;
+mod kernels;
 mod lanes;
 mod list;
 mod remembered;

@@ -60,10 +60,11 @@ impl VerifyingStorage {
         self.0.state.get_or_init(Default::default)
     }
 
-    /// Whether every file that was opened is sure to be unchanged, so that what was read from it still holds.
-    pub(crate) fn is_unchanged(&self) -> bool {
+    /// Whether every file that was opened and `matters` is sure to be unchanged, so that what was read from it holds.
+    pub(crate) fn is_unchanged(&self, matters: impl Fn(&str) -> bool) -> bool {
         let state = locked(&self.state().0);
-        state.given.iter().all(|(path, then)| then.is_settled && self.files().stamp(path) == then.stamp)
+        let mut files = state.given.iter().filter(|(path, _)| matters(path));
+        files.all(|(path, then)| then.is_settled && self.files().stamp(path) == then.stamp)
     }
 
     fn current_version(&self, path: &str) -> Version {

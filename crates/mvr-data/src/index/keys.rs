@@ -27,10 +27,12 @@ pub(crate) struct Slot {
 }
 
 /// Repeats a 32-bit hash, since hashbrown takes the bucket from the low bits and a tag from the high ones.
+#[inline]
 pub(crate) fn widen_hash(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+#[inline]
 fn key_at<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
     let start = if number == 0 { 0 } else { ends[number - 1] };
     &bytes[start..ends[number]]
@@ -43,12 +45,24 @@ impl KeyIndex {
         self.slots.reserve(keys, |slot| widen_hash(slot.hash));
     }
 
+    /// Removes all keys, and numbers from 0 again.
+    pub fn clear(&mut self) {
+        // Clearing takes as long as the table is large, so one that has become far too large is dropped.
+        if self.slots.capacity() > 8 * self.slots.len().max(128) {
+            self.slots = HashTable::new();
+        }
+        self.slots.clear();
+        self.bytes.clear();
+        self.ends.clear();
+    }
+
     /// The number that the next key will get.
     pub fn next_number(&self) -> usize {
         self.ends.len()
     }
 
     /// Adds a key. If it is already there, returns its number instead.
+    #[inline]
     pub fn insert(&mut self, key: &[u8]) -> Result<Option<usize>> {
         let number = u32::try_from(self.ends.len()).map_err(|_| Error::invalid("a table holds at most 2^32 rows"))?;
         let hash = self.hasher.hash_one(key) as u32;
@@ -71,6 +85,7 @@ impl KeyIndex {
     }
 
     /// The number of a key.
+    #[inline]
     pub fn find(&self, key: &[u8]) -> Option<usize> {
         let hash = self.hasher.hash_one(key) as u32;
         let slot =
@@ -79,11 +94,13 @@ impl KeyIndex {
     }
 
     /// The key that was given `number`.
+    #[inline]
     pub fn key(&self, number: usize) -> &[u8] {
         key_at(&self.bytes, &self.ends, number)
     }
 
     /// The key that was given `number`, in an index of text.
+    #[inline]
     pub fn text(&self, number: usize) -> &str {
         std::str::from_utf8(self.key(number)).unwrap_or_default()
     }

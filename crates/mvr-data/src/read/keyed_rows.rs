@@ -1,12 +1,10 @@
 //! From an ID or a payload's digest to its row: through the stored index, and in memory for the shards that it lacks.
 
-use std::collections::HashSet;
-
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
-use arrow_array::{RecordBatch, UInt64Array};
+use arrow_array::RecordBatch;
 use once_cell::race::OnceBox;
-use rayon::prelude::*;
 
 use super::row_finder::{DecodedBatch, RowFinder};
 use super::shard_lists::{ShardLists, get_or_build};
@@ -17,7 +15,6 @@ use crate::format::rows::object_ids;
 use crate::format::{Contents, TableRole};
 use crate::index::{DigestIndex, KeyIndex};
 use crate::progress;
-use crate::shard::Shard;
 use crate::storage::PackageFiles;
 use crate::text::quoted;
 
@@ -25,7 +22,7 @@ use crate::text::quoted;
 #[derive(Debug)]
 pub(super) struct KeyedRows {
     pub(super) rows: RowFinder,
-    files: PackageFiles,
+    pub(super) files: PackageFiles,
     table: KeyedTable,
     /// `None` unless the index is current for some shard.
     stored: Option<StoredIndex>,
@@ -36,6 +33,8 @@ pub(super) struct KeyedRows {
     unindexed_digests: OnceBox<DigestIndex>,
     /// Built only on request, and only if `unindexed_ids` are not all.
     all_ids: OnceBox<KeyIndex>,
+    /// In packs, the row after the furthest that was read.
+    pub(super) next_row: AtomicUsize,
 }
 
 pub(super) fn repeated_id(id: &str) -> Error {
@@ -87,7 +86,8 @@ impl KeyedRows {
         } else {
             Default::default()
         };
-        Ok(Self { rows, files, table, stored, unindexed, unindexed_ids, unindexed_digests, all_ids: OnceBox::new() })
+        let (all_ids, next_row) = Default::default();
+        Ok(Self { rows, files, table, stored, unindexed, unindexed_ids, unindexed_digests, all_ids, next_row })
     }
 
     /// Whether a lookup by ID will be quick.
@@ -173,7 +173,7 @@ impl KeyedRows {
     }
 
     /// Requires a row to have the key under which it was found, so that a wrong index never gives a wrong row.
-    fn require_key(&self, batch: &RecordBatch, position: usize, key: &[u8]) -> Result<()> {
+    pub(super) fn require_key(&self, batch: &RecordBatch, position: usize, key: &[u8]) -> Result<()> {
         if key_at(batch, position) != key {
             return Err(invalid_index(&self.files, &self.table.keys_file()));
         }
@@ -195,79 +195,51 @@ impl KeyedRows {
         wanted: &[(usize, impl AsRef<str>)],
         mut visit: impl FnMut(usize, &DecodedBatch, usize) -> Result<()>,
     ) -> Result<()> {
-        let mut places = Vec::from_iter(0..wanted.len());
-        places.sort_unstable_by_key(|&place| wanted[place].0);
-        let mut batches: Vec<_> = places.iter().map(|&place| self.rows.batch_of_row(wanted[place].0)).collect();
-        batches.dedup();
-        let mut places = places.into_iter().peekable();
-        self.rows.visit_batches(&batches, |number, decoded| {
-            let rows = self.rows.rows_of_batch(number);
-            while let Some(place) = places.next_if(|&place| rows.contains(&wanted[place].0)) {
+        self.visit_rows_by_batch(wanted, |decoded, rows| {
+            rows.iter().try_for_each(|&(place, position)| {
                 progress::check_cancelled()?;
-                let (row, id) = &wanted[place];
-                self.require_key(&decoded.batch, row - rows.start, id.as_ref().as_bytes())?;
-                visit(place, &decoded, row - rows.start)?;
-            }
-            Ok(())
+                visit(place, decoded, position)
+            })
         })
     }
 
-    /// A batch of one row for each row and its ID.
-    pub(super) fn copy_rows(&self, wanted: &[(usize, impl AsRef<str>)]) -> Result<Vec<RecordBatch>> {
-        let mut copies = vec![None; wanted.len()];
-        self.visit_rows(wanted, |place, decoded, position| {
-            // A copy, since a slice would keep a whole decompressed batch alive.
-            let index = UInt64Array::from(vec![position as u64]);
-            copies[place] = Some(arrow_select::take::take_record_batch(&decoded.batch, &index)?);
-            Ok(())
-        })?;
-        Ok(copies.into_iter().flatten().collect())
-    }
-
-    /// Calls `visit` with each of `ids` that the table has, and its row.
-    pub(super) fn find_each(&self, ids: &HashSet<&str>, mut visit: impl FnMut(&str, usize)) -> Result<()> {
-        // In this order, each page of the index is read once.
-        let mut sorted = Vec::from_iter(ids);
-        sorted.sort_unstable();
-        self.prepare_for(sorted.iter().map(|id| id.as_bytes()))?;
-        for id in sorted {
-            progress::check_cancelled()?;
-            if let Some((row, _)) = self.find(id.as_bytes())? {
-                visit(id, row);
-            }
-        }
-        Ok(())
-    }
-
-    /// Calls `visit`, on all threads, with each batch of these shards that holds any of `ids`.
-    pub(super) fn visit_batches_with(
+    /// As [`Self::visit_rows`], with one call for each batch. It gets the places and positions of that batch's rows.
+    pub(super) fn visit_rows_by_batch(
         &self,
-        shards: &[String],
-        ids: &HashSet<&str>,
-        visit: impl Fn(Arc<Shard>, usize) -> Result<()> + Sync,
+        wanted: &[(usize, impl AsRef<str>)],
+        mut visit: impl FnMut(&DecodedBatch, &[(usize, usize)]) -> Result<()>,
     ) -> Result<()> {
-        let mut batches = Vec::new();
-        self.find_each(ids, |_, row| batches.push(self.rows.batch_of_row(row)))?;
-        batches.sort_unstable();
+        let mut sorted = Vec::from_iter(wanted.iter().map(|(row, _)| *row).zip(0..));
+        sorted.sort_unstable();
+        let mut batches: Vec<_> = sorted.iter().map(|&(row, _)| self.rows.batch_of_row(row)).collect();
         batches.dedup();
-        let visit_all = |opened: Vec<_>| opened.into_par_iter().try_for_each(|(shard, index)| visit(shard, index));
-        let mut others = Vec::new();
-        for (shard, numbers) in self.rows.batches_by_shard(shards) {
-            let start = batches.partition_point(|&number| number < numbers.start);
-            let wanted = &batches[start..batches.partition_point(|&number| number < numbers.end)];
-            // A local shard that is verified whole is remembered as such, which spares later jobs more.
-            if wanted.len() * 2 > numbers.len() && !self.files.reads_are_costly() {
-                let whole = self.rows.open_whole(shard)?;
-                let in_whole = |&number| Ok((whole.clone(), self.rows.checked_index_in(&whole, number)?));
-                visit_all(wanted.iter().map(in_whole).collect::<Result<_>>()?)?;
-            } else {
-                others.extend(wanted);
+        let mut sorted = sorted.into_iter().peekable();
+        self.rows.visit_batches(&batches, |number, decoded| {
+            progress::check_cancelled()?;
+            let range = self.rows.rows_of_batch(number);
+            let mut rows: Vec<(usize, usize)> = Vec::new();
+            while let Some((row, place)) = sorted.next_if(|(row, _)| range.contains(row)) {
+                rows.push((place, row - range.start));
             }
+            for &(place, position) in &rows {
+                self.require_key(&decoded.batch, position, wanted[place].1.as_ref().as_bytes())?;
+            }
+            visit(&decoded, &rows)
+        })
+    }
+
+    /// Calls `visit` with the tag and the row of each of `keys` that the table has.
+    pub(super) fn find_each<T>(&self, mut keys: Vec<(&[u8], T)>, mut visit: impl FnMut(T, usize)) -> Result<()> {
+        if self.stored.is_some() {
+            // In this order, each page of the index is read once.
+            keys.sort_unstable_by_key(|(key, _)| *key);
+            self.prepare_for(keys.iter().map(|(key, _)| key))?;
         }
-        let mut later = &others[..];
-        for group in self.rows.in_groups(&others) {
-            later = &later[group.len()..];
-            visit_all(self.rows.open_group(group, later)?)?;
+        for (key, tag) in keys {
+            progress::check_cancelled()?;
+            if let Some((row, _)) = self.find(key)? {
+                visit(tag, row);
+            }
         }
         Ok(())
     }

@@ -4,22 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use arrow_array::RecordBatch;
-use rayon::prelude::*;
 
 use super::keyed_rows::KeyedRows;
 use super::row_finder::{DecodedBatch, RowFinder};
-use super::{DataReader, ObjectVectors, RawObject, Table, payloads};
+use super::{DataReader, ObjectVectors, RawObject, payloads};
 use crate::error::{Error, ErrorKind, InFile, Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
-use crate::format::rows::{object_ids, row_bytes};
+use crate::format::rows::object_ids;
 use crate::format::{PackageKind, TableRole};
 use crate::index::KeyIndex;
-use crate::progress;
-use crate::shard::Shard;
 use crate::text::quoted;
 
-/// `take` starts another batch past this size, far below what 32-bit offsets can hold.
-const TAKEN_BATCH_BYTES: usize = 64 << 20;
 /// The payloads of this many objects are fetched together.
 const OBJECTS_FETCHED_TOGETHER: usize = 256;
 
@@ -44,7 +39,7 @@ impl DataReader {
     }
 
     /// Whether the stored index is current for any shard of a table. It reads no shard.
-    fn uses_index(&self, role: TableRole) -> Result<bool> {
+    pub(super) fn uses_index(&self, role: TableRole) -> Result<bool> {
         Ok(self.contents().side_table(&INDEX)?.covers_any_in(role.name()))
     }
 
@@ -126,36 +121,12 @@ impl DataReader {
     /// Calls `visit` with each of `ids` that the table has, and perhaps with others. It reads no indexed shard.
     pub fn visit_present_ids(&self, role: TableRole, ids: &HashSet<&str>, mut visit: impl FnMut(&str)) -> Result<()> {
         if self.uses_index(role)? {
-            return self.objects(role)?.find_each(ids, |id, _| visit(id));
+            let keys = ids.iter().map(|id| (id.as_bytes(), *id)).collect();
+            return self.objects(role)?.find_each(keys, |id, _| visit(id));
         }
         self.visit_ids(role, |id| {
             visit(id);
             Ok(())
-        })
-    }
-
-    /// Calls `visit`, on all threads, with each batch of these shards that holds any of `ids`.
-    ///
-    /// A stored index says which those are. Without one, each batch's IDs are read, and no other column.
-    pub fn visit_batches_with(
-        &self,
-        role: TableRole,
-        shards: &[String],
-        ids: &HashSet<&str>,
-        visit: impl Fn(Arc<Shard>, usize) -> Result<()> + Sync,
-    ) -> Result<()> {
-        if self.uses_index(role)? {
-            return self.objects(role)?.visit_batches_with(shards, ids, visit);
-        }
-        let batches = self.open_shards(role, shards)?.flat_map(|shard| match shard.map(Arc::new) {
-            Ok(shard) => (0..shard.batch_count()).map(|index| Ok((shard.clone(), index))).collect(),
-            Err(error) => vec![Err(error)],
-        });
-        batches.par_bridge().try_for_each(|batch| {
-            progress::check_cancelled()?;
-            let (shard, index) = batch?;
-            let is_wanted = object_ids(&shard.keys(index)?).iter().flatten().any(|id| ids.contains(id));
-            if is_wanted { visit(shard, index) } else { Ok(()) }
         })
     }
 
@@ -247,26 +218,5 @@ impl DataReader {
     pub fn batch_at(&self, role: TableRole, row: usize) -> Result<(RecordBatch, usize)> {
         let (decoded, position) = self.objects(role)?.rows.find(row)?;
         Ok((decoded.batch.clone(), position))
-    }
-
-    /// A copy of the rows with these IDs, in this order, as they are stored.
-    pub fn take(&self, role: TableRole, ids: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Table> {
-        let objects = self.objects(role)?;
-        let ids = Vec::from_iter(ids);
-        objects.prepare_for(ids.iter().map(|id| id.as_ref().as_bytes()))?;
-        let wanted = ids.into_iter().map(|id| Ok((self.row_of(role, id.as_ref())?, id))).collect::<Result<Vec<_>>>()?;
-        let mut table = Table { schema: self.manifest().table_schema(role), batches: Vec::new() };
-        let mut pending = Vec::new();
-        let mut bytes = 0;
-        let mut rows = objects.copy_rows(&wanted)?.into_iter().peekable();
-        while let Some(row) = rows.next() {
-            bytes += row_bytes(&row, 0);
-            pending.push(row);
-            if bytes >= TAKEN_BATCH_BYTES || rows.peek().is_none() {
-                table.batches.push(arrow_select::concat::concat_batches(&table.schema, &std::mem::take(&mut pending))?);
-                bytes = 0;
-            }
-        }
-        Ok(table)
     }
 }

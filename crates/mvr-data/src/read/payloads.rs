@@ -1,13 +1,16 @@
 //! A payload's bytes, from its own file or from a pack.
 
 use std::io::Read;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
 use arrow_buffer::Buffer;
 
 use super::keyed_rows::KeyedRows;
+use super::row_finder::DecodedBatch;
 use crate::error::{Error, Result, RuleCode};
+use crate::format::index::key_at;
 use crate::format::names::{Digest, payload_digest};
 use crate::storage::{PackageFiles, Part};
 use crate::text::quoted;
@@ -22,16 +25,28 @@ pub(crate) fn pack_rows(batch: &RecordBatch) -> impl Iterator<Item = (Digest, &[
 }
 
 /// The bytes of the payload at `uri`. `packs` is called only if it has no file of its own.
+///
+/// `opened_packs` are looked in first, which is quicker than asking the disk for that file.
 pub(super) fn read<'a>(
     files: &PackageFiles,
     uri: &str,
+    opened_packs: Option<&KeyedRows>,
     packs: impl FnOnce() -> Result<&'a KeyedRows>,
 ) -> Result<Buffer> {
     let Some(digest) = payload_digest(uri) else {
         let message = format!("{} is not of the form assets/sha256/<2 hex digits>/<all 64>", quoted(uri));
         return Err(Error::refused(RuleCode::PayloadUri, message).in_file(files.root()));
     };
-    if files.has_file(uri)? { read_loose(files, uri) } else { read_packed(files, packs()?, uri, &digest) }
+    if let Some(packs) = opened_packs.filter(|_| !files.reads_are_costly())
+        && let Ok(Some(bytes)) = read_packed(files, packs, &digest)
+    {
+        return Ok(bytes);
+    }
+    if files.has_file(uri)? {
+        return read_loose(files, uri);
+    }
+    let missing = || Error::broken(RuleCode::PayloadMissing, "is not in the package").in_file(files.full_name(uri));
+    read_packed(files, packs()?, &digest)?.ok_or_else(missing)
 }
 
 /// Fetches those of these payloads that an index finds in packs, since they are about to be read one by one.
@@ -72,17 +87,33 @@ fn read_loose(files: &PackageFiles, uri: &str) -> Result<Buffer> {
     Ok(bytes.into())
 }
 
-fn read_packed(files: &PackageFiles, packs: &KeyedRows, uri: &str, digest: &Digest) -> Result<Buffer> {
-    let Some((row, extent)) = packs.find(digest)? else {
-        return Err(Error::broken(RuleCode::PayloadMissing, "is not in the package").in_file(files.full_name(uri)));
-    };
+fn read_packed(files: &PackageFiles, packs: &KeyedRows, digest: &Digest) -> Result<Option<Buffer>> {
+    // Payloads are packed in the order of their objects, so a scan finds most of them without a lookup.
+    let next_row = packs.next_row.load(Relaxed);
+    if !files.reads_are_costly()
+        && next_row < packs.rows.row_count()
+        && let Ok((decoded, position)) = packs.rows.find(next_row)
+        && key_at(&decoded.batch, position) == digest
+    {
+        packs.next_row.store(next_row + 1, Relaxed);
+        return Ok(Some(bytes_at(&decoded, position)));
+    }
+    let Some((row, extent)) = packs.find(digest)? else { return Ok(None) };
+    // A repeated payload is an earlier row, and the scan goes on from where it was. The first starts another scan.
+    if row >= next_row || row == 0 {
+        packs.next_row.store(row + 1, Relaxed);
+    }
     if let Some(range) = extent.range()
         && let Some(pack) = packs.rows.shard_to_fetch_row_from(row, digest)
     {
-        return files.read_part(pack, range, digest);
+        return files.read_part(pack, range, digest).map(Some);
     }
     let (decoded, position) = packs.read(row, digest)?;
+    Ok(Some(bytes_at(&decoded, position)))
+}
+
+fn bytes_at(decoded: &DecodedBatch, position: usize) -> Buffer {
     let data = decoded.batch.column(1).as_binary::<i64>();
     let start = data.offsets()[position] as usize;
-    Ok(decoded.to_kept(data.values().slice_with_length(start, data.value_length(position) as usize)))
+    decoded.to_kept(data.values().slice_with_length(start, data.value_length(position) as usize))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use arrow_array::RecordBatch;
@@ -12,8 +13,9 @@ use once_cell::race::OnceBox;
 use super::codebook::load_codec;
 use super::keyed_rows::KeyedRows;
 use super::shard_lists::{ShardLists, get_or_build};
+use super::token_cursors::TokenCursors;
 use super::{BatchReader, SectionCursor, Table, payloads, read_manifest};
-use crate::checksum::{self, FileList, VerifyingStorage, digest_of, unsealed_note};
+use crate::checksum::{self, FileList, VerifyingStorage, digest_of};
 use crate::error::{Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::names::{Digest, FILE_LIST, PACKS, SET_ASIDE, is_rebuildable};
@@ -24,7 +26,7 @@ use crate::format::{Codec, Contents, GroundTruthSchema, Manifest, Provenance, Ta
 use crate::progress;
 use crate::shard::{Compression, Shard};
 use crate::storage::{PackageFiles, Storage};
-use crate::threads::{PerProcess, locked};
+use crate::threads::PerProcess;
 
 const ROWS_READ_AHEAD: usize = 16;
 
@@ -80,6 +82,9 @@ struct OpenedTable {
     info: OnceBox<TableInfo>,
     rows: OnceBox<KeyedRows>,
     codec: OnceBox<Codec>,
+    token_cursors: TokenCursors,
+    /// Whether all its IDs have been read to find some.
+    was_scanned: AtomicBool,
 }
 
 /// The digest, in hex, of the files that adding a side table to a sealed package leaves as they are.
@@ -125,24 +130,9 @@ impl DataReader {
         })))
     }
 
-    /// A reader of this package that verifies each file as it reads it. One that has no checksum gets a note instead.
-    ///
-    /// A later call gives the same reader, with the lookups that it has built, unless a file has changed meanwhile.
-    pub fn verified(&self) -> Result<(Self, Option<Notice>)> {
-        if self.files().verifies_reads() {
-            return Ok((self.clone(), None));
-        }
-        let slot = self.0.verifier.get_or_init(Default::default);
-        let kept = locked(slot).clone();
-        if let Some((reader, _)) = kept.filter(|(reader, storage)| storage.is_unchanged() && !reader.was_replaced()) {
-            return Ok((reader, None));
-        }
-        let Some(storage) = VerifyingStorage::new(self.files())? else {
-            return Ok((self.clone(), unsealed_note(self.files())?));
-        };
-        let reader = Self::from_files(PackageFiles::new(storage.clone()))?;
-        *locked(slot) = Some((reader.clone(), storage));
-        Ok((reader, None))
+    /// The reader that [`Self::verified`] gave last, with its storage.
+    pub(super) fn last_verified(&self) -> &Mutex<Option<(Self, VerifyingStorage)>> {
+        self.0.verifier.get_or_init(Default::default)
     }
 
     /// A reader for a job that reads files more than once and writes `out`. From a server, each is then fetched once,
@@ -302,6 +292,15 @@ impl DataReader {
         get_or_build(cell, || KeyedRows::open(self.lists(), self.contents(), table))
     }
 
+    /// Records that all of a table's IDs are read to find some, and returns whether they were before.
+    pub(super) fn mark_scanned(&self, role: TableRole) -> bool {
+        self.0.tables[role.index()].was_scanned.swap(true, Ordering::Relaxed)
+    }
+
+    pub(super) fn token_cursors(&self, role: TableRole) -> &TokenCursors {
+        &self.0.tables[role.index()].token_cursors
+    }
+
     /// Whether a lookup will be quick, because an index is built or loaded.
     pub fn is_indexed(&self, role: TableRole) -> bool {
         self.0.tables[role.index()].rows.get().is_some_and(KeyedRows::is_prepared)
@@ -357,7 +356,7 @@ impl DataReader {
 
     /// A payload's bytes, whether it is loose or packed. `uri` is a component's `payload_uri`.
     pub fn read_payload(&self, uri: &str) -> Result<Buffer> {
-        payloads::read(self.files(), uri, || self.keyed_rows(KeyedTable::Packs))
+        payloads::read(self.files(), uri, self.0.packs.get(), || self.keyed_rows(KeyedTable::Packs))
     }
 
     /// Says that the loose payloads of these rows of a Raw batch are about to be read.

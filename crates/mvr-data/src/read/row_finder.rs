@@ -20,7 +20,7 @@ use crate::storage::{PackageFiles, Part};
 use crate::threads::{PerProcess, core_count, locked, on_some_pool};
 
 /// Compressed batches cost their decompressed size.
-const CACHED_BYTES: u64 = 128 << 20;
+pub(super) const CACHED_BYTES: u64 = 128 << 20;
 /// Plain batches cost only their description, but each may keep a map alive.
 const CACHED_BATCHES: u64 = 8192;
 /// The bytes of the batches that are fetched together, and so are held at once.
@@ -60,10 +60,15 @@ pub(super) struct DecodedBatch {
     /// What it counts against [`CACHED_BYTES`].
     weight: u64,
     /// Keeps the shard open for its other batches.
-    _shard: Arc<Shard>,
+    pub(super) shard: Arc<Shard>,
 }
 
 impl DecodedBatch {
+    /// Whether the batch is a view of a local file, and so takes no room.
+    pub(super) fn is_mapped(&self) -> bool {
+        self.expanded_bytes == 0 && self.fetched_bytes == 0
+    }
+
     /// Some of the batch's bytes, for a caller to keep. A slice of a decompressed or fetched batch would keep it all.
     pub(super) fn to_kept(&self, slice: Buffer) -> Buffer {
         let is_small_share = (slice.len() as u64) < self.expanded_bytes.max(self.fetched_bytes) / 2;
@@ -83,10 +88,14 @@ struct Cache {
 struct BatchWeight;
 
 impl Weighter<usize, Arc<DecodedBatch>> for BatchWeight {
-    /// The least weight bounds the number of batches. The greatest lets a batch of any size be kept.
     fn weight(&self, _: &usize, batch: &Arc<DecodedBatch>) -> u64 {
-        batch.weight.clamp(CACHED_BYTES / CACHED_BATCHES, CACHED_BYTES / 4 * 3)
+        cache_weight(batch.weight)
     }
+}
+
+/// What a batch counts in a cache. The least weight bounds the number of batches, and the greatest lets any be kept.
+pub(super) fn cache_weight(bytes: u64) -> u64 {
+    bytes.clamp(CACHED_BYTES / CACHED_BATCHES, CACHED_BYTES / 4 * 3)
 }
 
 impl RowFinder {
@@ -196,7 +205,8 @@ impl RowFinder {
 
     /// The number of each shard that is among `chosen`, with the positions of its batches in the table.
     pub(super) fn batches_by_shard(&self, chosen: &[String]) -> impl Iterator<Item = (usize, Range<usize>)> {
-        let numbers = (0..self.shards.len()).filter(|&shard| chosen.contains(&self.shards[shard]));
+        let chosen: hashbrown::HashSet<_> = chosen.iter().collect();
+        let numbers = (0..self.shards.len()).filter(move |&shard| chosen.contains(&self.shards[shard]));
         numbers.map(|shard| (shard, self.batches_of_shard(shard)))
     }
 
@@ -268,7 +278,7 @@ impl RowFinder {
         let mut later = numbers;
         for group in self.in_groups(numbers) {
             later = &later[group.len()..];
-            let in_memory: Vec<_> = group.iter().map(|number| self.cache().batches.get(number).cloned()).collect();
+            let in_memory: Vec<_> = group.iter().map(|&number| self.batch_in_memory(number)).collect();
             let missing = group.iter().zip(&in_memory).filter(|(_, decoded)| decoded.is_none());
             let missing: Vec<_> = missing.map(|(&number, _)| number).collect();
             let mut opened =
@@ -323,6 +333,11 @@ impl RowFinder {
         (!is_batch_better).then_some(path)
     }
 
+    /// A batch by its position in the table, if it is decoded already.
+    pub(super) fn batch_in_memory(&self, number: usize) -> Option<Arc<DecodedBatch>> {
+        self.cache().batches.get(&number).cloned()
+    }
+
     /// A batch by its position in the table.
     pub(super) fn batch(&self, number: usize) -> Result<Arc<DecodedBatch>> {
         let open_shard = {
@@ -355,7 +370,11 @@ impl RowFinder {
     }
 
     /// Decodes the batch at position `number` from a shard that has it at this index, and keeps it in memory.
-    fn decode(&self, number: usize, (shard, index_in_shard): (Arc<Shard>, usize)) -> Result<Arc<DecodedBatch>> {
+    pub(super) fn decode(
+        &self,
+        number: usize,
+        (shard, index_in_shard): (Arc<Shard>, usize),
+    ) -> Result<Arc<DecodedBatch>> {
         let location = BatchLocation { index_in_shard, ..self.batches[number] };
         let expanded_bytes = location.expanded_bytes_in(&shard)?;
         let batch = shard.batch(location.index_in_shard)?;
@@ -366,7 +385,7 @@ impl RowFinder {
 
         let mut cache = self.cache();
         cache.shards[location.shard] = Arc::downgrade(&shard);
-        let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, fetched_bytes, weight, _shard: shard });
+        let decoded = Arc::new(DecodedBatch { batch, vectors, expanded_bytes, fetched_bytes, weight, shard });
         cache.batches.insert(number, decoded.clone());
         Ok(decoded)
     }

@@ -1,5 +1,7 @@
 //! Reads one shard's section of a side table that has a row for each object.
 
+use std::sync::Arc;
+
 use arrow_array::RecordBatch;
 
 use crate::error::{Error, Result, RuleCode};
@@ -10,8 +12,9 @@ use crate::text::quoted;
 /// Reads the rows of a section in order, and checks each against its object.
 ///
 /// [`DataReader::open_section`](super::DataReader::open_section) gives one.
+#[derive(Debug, Clone)]
 pub struct SectionCursor {
-    file: Shard,
+    file: Arc<Shard>,
     check_row: fn(&RecordBatch, usize, usize) -> Result<()>,
     invalid: RuleCode,
     batch: Option<RecordBatch>,
@@ -22,7 +25,7 @@ pub struct SectionCursor {
 
 impl SectionCursor {
     pub(super) fn new(file: Shard, check_row: fn(&RecordBatch, usize, usize) -> Result<()>, invalid: RuleCode) -> Self {
-        Self { file, check_row, invalid, batch: None, next_batch: 0, next_row: 0 }
+        Self { file: file.into(), check_row, invalid, batch: None, next_batch: 0, next_row: 0 }
     }
 
     /// Passes over some rows without decoding them.
@@ -50,6 +53,14 @@ impl SectionCursor {
             self.next_batch += 1;
         }
         Ok(())
+    }
+
+    /// Decodes the batch that holds the next row, and returns the memory that the cursor then takes.
+    pub(super) fn load(&mut self, is_file_in_memory: bool) -> Result<u64> {
+        self.seek()?;
+        let stored = (0..self.file.batch_count()).filter(|_| is_file_in_memory).map(|at| self.file.stored_bytes(at));
+        let expanded = if self.batch.is_some() { self.file.batch_size(self.next_batch - 1)?.expanded_bytes } else { 0 };
+        Ok(stored.sum::<u64>() + expanded)
     }
 
     /// The next row, as a batch and a position in it. It must belong to the object with this ID and number of vectors.

@@ -78,7 +78,20 @@ fn visit_shard(
 impl DataReader {
     /// An object's tokens, if it has any.
     pub fn tokens(&self, role: TableRole, id: &str) -> Result<Option<Tokens>> {
-        TokenReader::new(self, role).read(id)
+        let vectors = self.stored_vectors(role, id)?.rows();
+        let (rows, row) = (&self.objects(role)?.rows, self.row_of(role, id)?);
+        let batch = rows.batch_of_row(row);
+        let first_row = rows.rows_of_batch(batch).start;
+        let open = || {
+            let (shard, first_in_shard) = rows.place_in_shard(first_row);
+            let Some(mut cursor) = self.open_section(&TOKENS, shard)? else { return Ok(None) };
+            cursor.skip(first_in_shard);
+            let bytes = cursor.load(self.files().copies_reads())?;
+            Ok(Some((cursor, bytes)))
+        };
+        let Some(mut cursor) = self.token_cursors(role).at_batch(batch, open)? else { return Ok(None) };
+        cursor.skip(row - first_row);
+        Ok(Some(next_tokens(&mut cursor, id, vectors)?).filter(|tokens| !tokens.is_empty()))
     }
 
     /// Whether any of a table's objects has tokens.
@@ -97,14 +110,23 @@ impl DataReader {
         role: TableRole,
         mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
     ) -> Result<()> {
+        self.visit_batches_with_tokens(role, |batch, tokens| {
+            let vectors = VectorColumn::of(batch)?;
+            let mut objects = object_ids(batch).iter().flatten().zip(tokens).enumerate();
+            objects.try_for_each(|(row, (id, tokens))| visit(id, vectors.matrix(row), tokens))
+        })
+    }
+
+    /// Calls `visit` with each batch of an Embedded table, and with its objects' tokens.
+    pub(crate) fn visit_batches_with_tokens(
+        &self,
+        role: TableRole,
+        mut visit: impl FnMut(&RecordBatch, Vec<Tokens>) -> Result<()>,
+    ) -> Result<()> {
         let shards = self.checked_shards(role)?;
         for (position, shard) in shards.iter().enumerate() {
             self.files().read_ahead(&mut shards[position..].iter().map(String::as_str));
-            visit_shard(self, role, shard, |batch, tokens| {
-                let vectors = VectorColumn::of(batch)?;
-                let mut objects = object_ids(batch).iter().flatten().zip(tokens).enumerate();
-                objects.try_for_each(|(row, (id, tokens))| visit(id, vectors.matrix(row), tokens))
-            })?;
+            visit_shard(self, role, shard, &mut visit)?;
         }
         Ok(())
     }

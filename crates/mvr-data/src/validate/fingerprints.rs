@@ -1,13 +1,20 @@
 //! A hash of each row's content, so that two tables are compared in one pass over each.
 
-use crate::checksum::Hasher;
+use arrow_array::RecordBatch;
+use rayon::prelude::*;
+
+use crate::checksum::{Hasher, sha256, sha256_each};
 use crate::error::Result;
 use crate::format::names::Digest;
-use crate::format::rows::{components, object_ids};
+use crate::format::rows::{VectorColumn, components, object_ids};
 use crate::format::{PackageKind, TableRole, Tokens};
 use crate::numbers::Matrix;
 use crate::progress;
 use crate::read::DataReader;
+use crate::threads::on_some_pool;
+
+/// The objects that one thread hashes together.
+const OBJECTS_AT_ONCE: usize = 32;
 
 #[derive(Default)]
 struct Fingerprint(Hasher);
@@ -17,14 +24,6 @@ impl Fingerprint {
     fn add(&mut self, field: &[u8]) {
         self.0.update(&field.len().to_le_bytes());
         self.0.update(field);
-    }
-
-    fn add_vectors(&mut self, vectors: Matrix<'_>, as_float64: bool) {
-        self.add(&vectors.dimension().to_le_bytes());
-        if !as_float64 {
-            return self.add(vectors.bytes());
-        }
-        self.add(bytemuck::cast_slice(&vectors.to_float64()));
     }
 
     fn add_tokens(&mut self, tokens: &Tokens) {
@@ -37,13 +36,21 @@ impl Fingerprint {
     }
 }
 
+/// The hash of each object's values.
+fn hash_values(objects: &[Matrix<'_>], as_float64: bool) -> Vec<Digest> {
+    if as_float64 {
+        return objects.iter().map(|vectors| sha256(bytemuck::cast_slice(&vectors.to_float64()))).collect();
+    }
+    sha256_each(&Vec::from_iter(objects.iter().map(Matrix::bytes)))
+}
+
 /// Calls `visit` with each row's key, and the hash of the rest of it. With `as_float64`, equal values of different
 /// dtypes give the same hash.
 pub(super) fn visit_fingerprints(
     reader: &DataReader,
     role: TableRole,
     as_float64: bool,
-    mut visit: impl FnMut(&[u8], Digest) -> Result<()>,
+    mut visit: impl FnMut(&[u8], Digest) -> Result<()> + Send,
 ) -> Result<()> {
     reader.begin_pass(role, "comparing", "rows")?;
     let mut visit_row = |key: &[u8], fingerprint: Fingerprint| {
@@ -59,12 +66,20 @@ pub(super) fn visit_fingerprints(
         });
     }
     if reader.manifest().package_kind() == PackageKind::Embedded {
-        return reader.visit_with_tokens(role, |id, vectors, tokens| {
-            let mut fingerprint = Fingerprint::default();
-            fingerprint.add_vectors(vectors, as_float64);
-            fingerprint.add_tokens(&tokens);
-            visit_row(id.as_bytes(), fingerprint)
-        });
+        let visit_batch = |batch: &RecordBatch, tokens: Vec<Tokens>| {
+            let column = VectorColumn::of(batch)?;
+            let objects = Vec::from_iter((0..batch.num_rows()).map(|row| column.matrix(row)));
+            let hashes: Vec<_> =
+                objects.par_chunks(OBJECTS_AT_ONCE).flat_map_iter(|some| hash_values(some, as_float64)).collect();
+            object_ids(batch).iter().flatten().enumerate().try_for_each(|(row, id)| {
+                let mut fingerprint = Fingerprint::default();
+                fingerprint.add(&objects[row].dimension().to_le_bytes());
+                fingerprint.add(&hashes[row]);
+                fingerprint.add_tokens(&tokens[row]);
+                visit_row(id.as_bytes(), fingerprint)
+            })
+        };
+        return on_some_pool(usize::MAX, || reader.visit_batches_with_tokens(role, visit_batch));
     }
     for batch in reader.get_batched_scanner(role)? {
         let batch = batch?;

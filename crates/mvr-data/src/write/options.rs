@@ -58,9 +58,9 @@ impl WriterOptions {
         self.with_allow(self.allow.with(doubt))
     }
 
-    /// The size at which rows become a batch: small enough to decompress for one lookup.
+    /// The size at which rows become a batch. A lookup decompresses a whole one, so compressed batches are small.
     pub(super) fn batch_bytes(&self) -> usize {
-        self.shard_bytes.min(4 << 20) as usize
+        self.shard_bytes.min(if self.compression == Compression::None { 4 << 20 } else { 256 << 10 }) as usize
     }
 }
 

@@ -210,7 +210,8 @@ impl Writer {
             Ok(())
         })?;
         // A compressed batch is expanded whole by its readers, so a large one is cut.
-        let max_batch_bytes = if self.options.compression == Compression::None { usize::MAX } else { 16 << 20 };
+        let max_batch_bytes =
+            if self.options.compression == Compression::None { usize::MAX } else { self.options.batch_bytes() };
         self.poison_on_failure(|writer| {
             let Some(appender) = writer.appenders.get_mut(&appender_id) else { return Ok(()) };
             if let Some(ranges) = &mut appender.provisional {

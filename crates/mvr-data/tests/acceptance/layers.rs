@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 
 /// A module may use only those before it. The first six are the format crate's. ARCHITECTURE.md gives the same order.
-const LAYERS: [&str; 18] = [
-    "format", "error", "limits", "numbers", "spelling", "text", "progress", "threads", "index", "storage", "shard",
-    "checksum", "read", "options", "validate", "inspect", "write", "package",
+const LAYERS: [&str; 19] = [
+    "format", "error", "limits", "numbers", "spelling", "text", "cpu", "progress", "threads", "index", "storage",
+    "shard", "checksum", "read", "options", "validate", "inspect", "write", "package",
 ];
 
 /// A file's code without its comments and its tests, which come last.

@@ -1,12 +1,12 @@
 //! A changed shard makes only its own section of a side table stale.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use mvr_data::arrow_schema::DataType;
 use mvr_data::format::rows::object_ids;
+use mvr_data::index::KeyIndex;
 use mvr_data::storage::MemoryStorage;
 use mvr_data::{
     Allow, Checksum, DataReader, DatasetPackage, Doubt, Manifest, Matrix, RuleCode, TableRole, Tokens, ValidateOptions,
@@ -63,8 +63,10 @@ fn assert_holds(root: &Path, numbers: &[i32], warnings: &[RuleCode]) {
         }
         let visited = Mutex::new(0);
         let shards = reader.checked_shards(BASE).unwrap();
-        let visit = reader.visit_batches_with(BASE, &shards, &HashSet::from([&*id]), |shard, index| {
-            assert!(object_ids(&shard.batch(index)?).iter().any(|held| held == Some(&id)));
+        let mut ids = KeyIndex::default();
+        ids.insert(id.as_bytes()).unwrap();
+        let visit = reader.visit_listed(BASE, &shards, &ids, |listed| {
+            assert_eq!(Vec::from_iter(listed.rows.iter().map(|row| object_ids(listed.batch).value(row.0))), [&id]);
             *visited.lock().unwrap() += 1;
             Ok(())
         });

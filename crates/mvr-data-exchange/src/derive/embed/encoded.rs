@@ -21,10 +21,15 @@ pub struct Encoded {
     pub(super) counts: Counts,
     values: MutableBuffer,
     /// What messages call the source of the vectors, if it is not an encoder.
-    pub(in crate::derive) producer: Option<&'static str>,
+    producer: Option<&'static str>,
 }
 
 impl Encoded {
+    /// Takes what a transform's function makes of one object.
+    pub(in crate::derive) fn for_function(id: &str) -> Self {
+        Self { ids: vec![id.into()], producer: Some("the function"), ..Self::default() }
+    }
+
     /// Adds the vectors of the next object of the batch.
     pub fn push(&mut self, vectors: Matrix<'_>) -> Result<()> {
         self.push_with_tokens(vectors, Tokens::default())
@@ -34,15 +39,17 @@ impl Encoded {
     pub fn push_with_tokens(&mut self, vectors: Matrix<'_>, tokens: Tokens) -> Result<()> {
         let producer = self.producer();
         let too_many = || Error::invalid(format!("{producer} gave more arrays than it was given objects"));
-        let id = quoted(self.ids.get(self.lengths.len()).ok_or_else(too_many)?);
-        let refuse = |code, cause: String| Err(Error::refused(code, format!("{producer} gave object {id} {cause}")));
+        let id = self.ids.get(self.lengths.len()).ok_or_else(too_many)?;
+        let id = || quoted(id);
+        let refuse =
+            |code, cause: String| Err(Error::refused(code, format!("{producer} gave object {} {cause}", id())));
         if vectors.rows() == 0 {
             return refuse(RuleCode::VectorsEmpty, "no vector".into());
         }
         if let Some(row) = vectors.value_faults().first_not_finite {
             return refuse(RuleCode::VectorsNotFinite, format!("NaN or an infinity in vector {row}"));
         }
-        tokens.check(vectors.rows()).map_err(|error| error.within(format!("{producer}'s object {id}")))?;
+        tokens.check(vectors.rows()).map_err(|error| error.within(format!("{producer}'s object {}", id())))?;
         let found = vectors.dimension();
         let wanted = *self.dimension.get_or_insert(vectors.dimension());
         if found != wanted {
@@ -52,7 +59,7 @@ impl Encoded {
         let before = self.values.len();
         if let Err(error) = convert(vectors, dtype, &mut self.values) {
             self.values.truncate(before);
-            return Err(error.within(format!("object {id}")));
+            return Err(error.within(format!("object {}", id())));
         }
         self.lengths.push(vectors.rows());
         self.tokens.push(tokens);
@@ -103,7 +110,7 @@ impl Encoded {
     }
 
     /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
-    pub(in crate::derive) fn add_batch(
+    pub(super) fn add_batch(
         &mut self,
         ids: impl IntoIterator<Item = impl Into<String>>,
         fill: impl FnOnce(&mut Self) -> Result<()>,
@@ -121,7 +128,7 @@ impl Encoded {
     }
 
     /// Checks that each object from `first` on was given its vectors.
-    fn check_filled(&self, first: usize) -> Result<()> {
+    pub(in crate::derive) fn check_filled(&self, first: usize) -> Result<()> {
         let given = self.lengths.len() - first;
         let wanted = self.ids.len() - first;
         if given != wanted {

@@ -2,21 +2,20 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::mpsc::{Receiver, channel};
 
 use mvr_data::checksum::sha256_each;
 use mvr_data::format::names::Digest;
 use mvr_data::text::quoted;
-use mvr_data::{DatasetPackage, Error, ErrorKind, NewComponent, Result, RuleCode, TableRole, progress};
+use mvr_data::{DatasetPackage, NewComponent, Result, RuleCode, TableRole, progress};
 use mvr_data_files::paths::{refuse_pointer, refuse_pointer_file};
 use mvr_data_files::record::{Origins, Place};
 
 use super::sink::ObjectSink;
 use crate::import::checks::repeated_id;
+use crate::pipeline::{SendItem, pipeline};
 
 const CHUNK_BYTES: usize = 1 << 20;
-/// How far the reader may run ahead of the writer.
-const WAITING_CHUNKS: usize = 8;
 
 /// Objects laid end to end, so that none costs an allocation.
 #[derive(Default)]
@@ -74,23 +73,23 @@ impl Chunk {
     }
 }
 
-struct ChunkSink {
+struct ChunkSink<'a> {
     chunk: Chunk,
-    full_chunks: SyncSender<Chunk>,
+    send_full: SendItem<'a, Chunk>,
     /// Written chunks come back to be reused, since fresh memory costs a page fault for every few objects.
     written_chunks: Receiver<Chunk>,
 }
 
-impl ChunkSink {
+impl ChunkSink<'_> {
     fn send(&mut self) -> Result<()> {
         let mut chunk = std::mem::replace(&mut self.chunk, self.written_chunks.try_recv().unwrap_or_default());
         let payloads: Vec<_> = chunk.components.iter().map(|component| &chunk.bytes[component.bytes.clone()]).collect();
         chunk.digests = sha256_each(&payloads);
-        self.full_chunks.send(chunk).map_err(|_| Error::new(ErrorKind::Io, "the writer has stopped"))
+        (self.send_full)(chunk)
     }
 }
 
-impl ObjectSink for ChunkSink {
+impl ObjectSink for ChunkSink<'_> {
     fn add_bytes(&mut self, component_id: &str, modality: &str, media_type: &str, bytes: &[u8]) {
         let names = [component_id, modality, media_type].map(|name| self.chunk.push_name(name));
         let start = self.chunk.bytes.len();
@@ -122,55 +121,43 @@ pub(super) fn write_objects(
     role: TableRole,
     read: impl FnOnce(&mut dyn ObjectSink) -> Result<()>,
 ) -> Result<()> {
-    let (full_chunks, chunks_to_write) = sync_channel(WAITING_CHUNKS);
     let (give_back, written_chunks) = channel();
-    let progress = progress::current();
-    std::thread::scope(|scope| {
-        let write = || progress.watch(|| write_chunks(package, role, chunks_to_write, give_back));
-        let writer = std::thread::Builder::new().spawn_scoped(scope, write)?;
-        let mut sink = ChunkSink { chunk: Chunk::default(), full_chunks, written_chunks };
+    let produce = |send_full: SendItem<'_, Chunk>| {
+        let mut sink = ChunkSink { chunk: Chunk::default(), send_full, written_chunks };
         let was_read = read(&mut sink);
-        let was_sent = sink.send();
-        drop(sink);
-        // The writer's error is about an earlier row, and is why reading stopped.
-        writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        was_read.and(was_sent)
-    })
-}
-
-fn write_chunks(
-    package: &DatasetPackage,
-    role: TableRole,
-    chunks: Receiver<Chunk>,
-    give_back: Sender<Chunk>,
-) -> Result<()> {
-    let table = package.table(role);
+        was_read.and(sink.send())
+    };
     let mut origins = Origins::default();
-    for mut chunk in chunks {
-        let mut components = Vec::new();
-        let mut start = 0;
-        for object in &chunk.objects {
-            let id = &chunk.names[object.id.clone()];
-            let path = object.path.as_deref().unwrap_or(&chunk.path);
-            components.clear();
-            for number in start..object.components_end {
-                components.push(chunk.component(number).map_err(|error| object.place.blame(path, error))?);
-            }
-            start = object.components_end;
-            if let Err(mut error) = table.append_object(id, &components) {
-                if error.code() == Some(RuleCode::IdDuplicate)
-                    && let Some(row) = package.written_row(role, id.as_bytes())?
-                {
-                    error = repeated_id(id, &origins.describe(row));
-                }
-                return Err(object.place.blame(path, error));
-            }
-            origins.push(path, object.place);
-            progress::advance(1)?;
-        }
+    pipeline(produce, |mut chunk| {
+        write_chunk(package, role, &chunk, &mut origins)?;
         chunk.clear();
         // This fails only if the reader has ended.
         let _ = give_back.send(chunk);
+        Ok(())
+    })
+}
+
+fn write_chunk(package: &DatasetPackage, role: TableRole, chunk: &Chunk, origins: &mut Origins) -> Result<()> {
+    let table = package.table(role);
+    let mut components = Vec::new();
+    let mut start = 0;
+    for object in &chunk.objects {
+        let id = &chunk.names[object.id.clone()];
+        let path = object.path.as_deref().unwrap_or(&chunk.path);
+        components.clear();
+        for number in start..object.components_end {
+            components.push(chunk.component(number).map_err(|error| object.place.blame(path, error))?);
+        }
+        start = object.components_end;
+        if let Err(mut error) = table.append_object(id, &components) {
+            if error.code() == Some(RuleCode::IdDuplicate)
+                && let Some(row) = package.written_row(role, id.as_bytes())?
+            {
+                error = repeated_id(id, &origins.describe(row));
+            }
+            return Err(object.place.blame(path, error));
+        }
+        origins.push(path, object.place);
     }
-    Ok(())
+    progress::advance(chunk.objects.len() as u64)
 }

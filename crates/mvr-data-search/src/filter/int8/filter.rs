@@ -9,6 +9,7 @@ use super::objects::{Int8Scratch, RoundedObject};
 use crate::filter::bounds::{float32_error, rounded_up};
 use crate::filter::extent::Extent;
 use crate::maxsim::{Space, query_blocks, query_values};
+use crate::prefetch::Upcoming;
 
 /// Some queries, ready to bound objects' scores.
 pub(crate) struct Int8Filter {
@@ -25,13 +26,15 @@ impl Int8Filter {
 
     /// Fills `bounds`, by object and then by query, for a group of stored objects that fits the cache.
     pub(crate) fn bound(&self, stored: &[Matrix<'_>], scratch: &mut Int8Scratch, bounds: &mut [f32]) -> Result<()> {
+        let Some(last) = stored.last() else { return Ok(()) };
         let query_count = bounds.len() / stored.len();
         let (objects, vectors) = scratch.round(self.kernel, &self.space, stored);
         let mut best = Vec::new();
         let mut first_query = 0;
         for block in &self.blocks {
             progress::check_cancelled()?;
-            self.kernel.best_products(&block.panels, &vectors, &mut best);
+            let upcoming = Upcoming::after(last.bytes(), last.dimension() * last.dtype().width(), block.panels.count);
+            self.kernel.best_products(&block.panels, &vectors, &mut best, upcoming);
             let best_by_object = best.chunks_exact(block.panels.lanes);
             for ((object, best), bounds) in objects.iter().zip(best_by_object).zip(bounds.chunks_mut(query_count)) {
                 for (query, bound) in block.queries.iter().zip(&mut bounds[first_query..]) {

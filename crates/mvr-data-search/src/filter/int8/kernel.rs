@@ -7,6 +7,7 @@
 use mvr_data::arrow_buffer::MutableBuffer;
 
 use crate::filter::extent::Extent;
+use crate::prefetch::Upcoming;
 
 /// How many steps a value can move in rounding: half a step, and the error of scaling it in float32.
 pub(super) const ROUNDING_ERROR: f64 = 0.501;
@@ -39,7 +40,7 @@ pub(crate) struct Kernel {
     pub(super) lanes: usize,
     pub(super) is_supported: fn() -> bool,
     /// [`best_products`], compiled for the instruction set.
-    pub(super) run: unsafe fn(&Panels, &[&[i32]], &mut [i32]),
+    pub(super) run: unsafe fn(&Panels, &[&[i32]], &mut [i32], Upcoming),
 }
 
 impl Kernel {
@@ -65,10 +66,10 @@ impl Kernel {
     }
 
     /// Fills `best`, by object and then by lane. An object is the words of its vectors, with [`Self::offset`] added.
-    pub(super) fn best_products(&self, panels: &Panels, objects: &[&[i32]], best: &mut Vec<i32>) {
+    pub(super) fn best_products(&self, panels: &Panels, objects: &[&[i32]], best: &mut Vec<i32>, upcoming: Upcoming) {
         best.resize(objects.len() * panels.lanes, 0);
         // SAFETY: `available` has checked that the processor has this kernel's instructions.
-        unsafe { (self.run)(panels, objects, best) }
+        unsafe { (self.run)(panels, objects, best, upcoming) }
     }
 
     /// The sums at which a query vector starts, which cancel the objects' offset.
@@ -91,6 +92,8 @@ pub(super) struct Panels {
     words_per_vector: usize,
     /// The number of query vectors, rounded up to whole panels.
     pub(super) lanes: usize,
+    /// The number of panels.
+    pub(super) count: usize,
 }
 
 impl Panels {
@@ -109,7 +112,7 @@ impl Panels {
                 *slot = bytemuck::cast(padded);
             }
         }
-        Self { words, words_per_vector, lanes }
+        Self { words, words_per_vector, lanes, count: lanes / width }
     }
 }
 
@@ -139,6 +142,7 @@ pub(super) unsafe fn best_products<I: Instructions, const LARGE: usize, const ME
     panels: &Panels,
     objects: &[&[i32]],
     best: &mut [i32],
+    mut upcoming: Upcoming,
 ) {
     let width = REGISTERS * I::LANES;
     let words = panels.words_per_vector;
@@ -151,6 +155,7 @@ pub(super) unsafe fn best_products<I: Instructions, const LARGE: usize, const ME
             unsafe {
                 let mut largest = [I::splat(i32::MIN); REGISTERS];
                 for vectors in object.chunks(LARGE * words) {
+                    upcoming.advance(LARGE);
                     if vectors.len() > MEDIUM * words {
                         tile::<I, LARGE>(panel, vectors, &mut largest);
                     } else if vectors.len() > SMALL * words {

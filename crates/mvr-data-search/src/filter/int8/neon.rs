@@ -5,6 +5,7 @@ use std::arch::aarch64::{int32x4_t, vdupq_n_s32, vmaxq_s32};
 use std::arch::{asm, is_aarch64_feature_detected};
 
 use super::kernel::{Instructions, Kernel, Panels, Sums, best_products};
+use crate::prefetch::Upcoming;
 
 pub(super) static KERNELS: [Kernel; 1] = [Kernel {
     name: "neon",
@@ -18,8 +19,8 @@ pub(super) static KERNELS: [Kernel; 1] = [Kernel {
 }];
 
 #[target_feature(enable = "dotprod")]
-unsafe fn run_neon(panels: &Panels, objects: &[&[i32]], best: &mut [i32]) {
-    best_products::<Neon, 8, 4, 2>(panels, objects, best);
+unsafe fn run_neon(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
+    best_products::<Neon, 8, 4, 2>(panels, objects, best, upcoming);
 }
 
 /// Rust has no stable intrinsic for this instruction.

@@ -1,8 +1,8 @@
 //! Objects as 8-bit integers. Those that are stored as integers or signs never become floats in memory.
 
 use mvr_data::Matrix;
+use mvr_data::cpu;
 use mvr_data::format::encoding::Integers;
-use pulp::Arch;
 
 use super::kernel::{Kernel, ROUNDING_ERROR, WORD};
 use crate::filter::extent::Extent;
@@ -42,7 +42,7 @@ impl Int8Scratch {
             let (words, rest) = free_words.split_at_mut(word_count(object));
             free_words = rest;
             let target = Target { kernel, dimension: space.dimension, bytes: bytemuck::cast_slice_mut(words) };
-            rounded.push(Arch::new().dispatch(
+            rounded.push(cpu::arch().dispatch(
                 #[inline(always)]
                 || target.fill(space, object, &mut self.floats),
             ));

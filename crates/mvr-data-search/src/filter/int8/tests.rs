@@ -20,7 +20,7 @@ fn assert_equals_scalar(kernel: &Kernel, queries: &[i8], object: &[i8], dimensio
     }
     let panels = Panels::new(kernel, queries, dimension);
     let mut best = Vec::new();
-    kernel.best_products(&panels, &[&words, &words], &mut best);
+    kernel.best_products(&panels, &[&words, &words], &mut best, crate::prefetch::Upcoming::after(&[], dimension, 1));
     let expected = scalar_best_products(queries, object, dimension);
     for found in best.chunks(panels.lanes) {
         assert_eq!(found[..expected.len()], expected, "{}", kernel.name);

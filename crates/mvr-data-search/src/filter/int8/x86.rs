@@ -3,7 +3,10 @@
 
 use std::arch::x86_64::*;
 
+use mvr_data::cpu::avoids_avx512;
+
 use super::kernel::{Instructions, Kernel, Panels, Sums, best_products};
+use crate::prefetch::Upcoming;
 
 pub(super) static KERNELS: [Kernel; 3] = [
     Kernel {
@@ -12,7 +15,7 @@ pub(super) static KERNELS: [Kernel; 3] = [
         sums: Sums::Bits32,
         offset: 128,
         lanes: Vnni::LANES,
-        is_supported: || is_x86_feature_detected!("avx512vnni"),
+        is_supported: || is_x86_feature_detected!("avx512vnni") && !avoids_avx512(),
         run: run_vnni,
     },
     Kernel {
@@ -21,7 +24,7 @@ pub(super) static KERNELS: [Kernel; 3] = [
         sums: Sums::Bits16,
         offset: 128,
         lanes: Avx512::LANES,
-        is_supported: || is_x86_feature_detected!("avx512bw"),
+        is_supported: || is_x86_feature_detected!("avx512bw") && !avoids_avx512(),
         run: run_avx512,
     },
     Kernel {
@@ -36,18 +39,18 @@ pub(super) static KERNELS: [Kernel; 3] = [
 ];
 
 #[target_feature(enable = "avx512vnni")]
-unsafe fn run_vnni(panels: &Panels, objects: &[&[i32]], best: &mut [i32]) {
-    best_products::<Vnni, 12, 8, 4>(panels, objects, best);
+unsafe fn run_vnni(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
+    best_products::<Vnni, 12, 8, 4>(panels, objects, best, upcoming);
 }
 
 #[target_feature(enable = "avx512bw")]
-unsafe fn run_avx512(panels: &Panels, objects: &[&[i32]], best: &mut [i32]) {
-    best_products::<Avx512, 8, 4, 2>(panels, objects, best);
+unsafe fn run_avx512(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
+    best_products::<Avx512, 8, 4, 2>(panels, objects, best, upcoming);
 }
 
 #[target_feature(enable = "avx2")]
-unsafe fn run_avx2(panels: &Panels, objects: &[&[i32]], best: &mut [i32]) {
-    best_products::<Avx2, 4, 2, 1>(panels, objects, best);
+unsafe fn run_avx2(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
+    best_products::<Avx2, 4, 2, 1>(panels, objects, best, upcoming);
 }
 
 struct Vnni;
