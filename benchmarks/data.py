@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.json
 from numpy.typing import NDArray
 
 import mvr_data
@@ -120,6 +121,15 @@ def passages(path: Path, count: int) -> Path:
         for number, (start, size) in enumerate(random.integers((0, 130), (len(prose) - 600, 540), (count, 2)).tolist()):
             print(json.dumps({"_id": str(number), "text": f"{number} {prose[start : start + size]}"}), file=lines)
     return path
+
+
+def read_passages(path: Path) -> pa.Table:
+    return pyarrow.json.read_json(str(path))
+
+
+def last_passage(table: pa.Table) -> list[str]:
+    """The number of passages, and the ID and text of the last."""
+    return [str(len(table)), table["_id"][-1].as_py(), table["text"][-1].as_py()]
 
 
 def values_of(batch: Any) -> NDArray[Any]:

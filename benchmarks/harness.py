@@ -6,14 +6,15 @@ import contextlib
 import multiprocessing
 import operator
 import os
+import resource
 import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 Clock = Callable[[], AbstractContextManager[None]]
 Contestant = Callable[[Clock], Any]
@@ -25,8 +26,23 @@ CORES = len(os.sched_getaffinity(0))
 @dataclass
 class Result:
     seconds: float
+    processor_seconds: float
     megabytes: float
     answer: Any
+
+
+class Row(NamedTuple):
+    """One job of ours beside one peer."""
+
+    job: str
+    peer: str
+    ours: Result
+    theirs: Result
+    at_a_tenth: Row | None = None
+
+    @property
+    def speed(self) -> float:
+        return self.theirs.seconds / self.ours.seconds
 
 
 def unmapped_megabytes(pid: int) -> float:
@@ -34,15 +50,31 @@ def unmapped_megabytes(pid: int) -> float:
     return sum(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) / 1000
 
 
+def _megabytes_with_commands(pid: int) -> float:
+    """The memory of a process and of the `mvrdata` commands that it runs."""
+    megabytes = unmapped_megabytes(pid)
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        # The command may end at any moment.
+        with contextlib.suppress(OSError):
+            if Path(f"/proc/{child}/comm").read_text() == "mvrdata\n":
+                megabytes += unmapped_megabytes(int(child))
+    return megabytes
+
+
+def _processor_seconds() -> float:
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
+
+
 def _play(contestant: Contestant, pipe: Connection) -> None:
     @contextlib.contextmanager
     def clock() -> Iterator[None]:
         os.sync()
         pipe.send(unmapped_megabytes(os.getpid()))
-        start = time.perf_counter()
+        processor_start, start = _processor_seconds(), time.perf_counter()
         yield
         seconds = time.perf_counter() - start
-        pipe.send((seconds, unmapped_megabytes(os.getpid())))
+        pipe.send((seconds, _processor_seconds() - processor_start, unmapped_megabytes(os.getpid())))
 
     pipe.send(contestant(clock))
 
@@ -56,46 +88,77 @@ def measure(contestant: Contestant) -> Result:
     theirs.close()
     before = peak = ours.recv()
     while not ours.poll(0.01):
-        peak = max(peak, unmapped_megabytes(child.pid or 0))
-    seconds, after = ours.recv()
-    result = Result(seconds, max(peak, after) - before, ours.recv())
+        peak = max(peak, _megabytes_with_commands(child.pid or 0))
+    seconds, processor_seconds, after = ours.recv()
+    result = Result(seconds, processor_seconds, max(peak, after) - before, ours.recv())
     child.join()
     return result
 
 
-def compare(
+def median_results(contestants: Mapping[str, Contestant], rounds: int) -> dict[str, Result]:
+    """Runs the contestants in turn. Each gets its median times, its most memory and its last answer."""
+    runs = [{name: measure(contestant) for name, contestant in contestants.items()} for _ in range(rounds)]
+    return {
+        name: Result(
+            statistics.median(run[name].seconds for run in runs),
+            statistics.median(run[name].processor_seconds for run in runs),
+            max(run[name].megabytes for run in runs),
+            runs[-1][name].answer,
+        )
+        for name in contestants
+    }
+
+
+def race(
     job: str,
-    contestants: dict[str, Contestant],
-    amount: float,
-    unit: str,
+    contestants: Mapping[str, Contestant],
     agree: Callable[[Any, Any], bool] = operator.eq,
     rounds: int = ROUNDS,
     approximate: Mapping[str, Callable[[Any, Any], str]] | None = None,
-) -> dict[str, float]:
-    """Prints a row for each contestant, ours first, and returns their median rates.
+) -> list[Row]:
+    """A row for each peer. The first contestant is ours.
 
     All answers must agree with ours, except those of the `approximate` contestants, whose function describes them.
     """
-    results: dict[str, list[Result]] = {name: [] for name in contestants}
-    for _ in range(rounds):
-        for name, contestant in contestants.items():
-            results[name].append(measure(contestant))
-    ours = next(iter(results))
-    rates = {name: amount / statistics.median(run.seconds for run in runs) for name, runs in results.items()}
-    for name, runs in results.items():
-        our_answer = results[ours][0].answer
+    (_, ours), *peers = median_results(contestants, rounds).items()
+    rows = []
+    for name, theirs in peers:
         remark = ""
         if approximate and name in approximate:
-            remark = f", {approximate[name](our_answer, runs[0].answer)}"
-        elif not all(agree(our_answer, run.answer) for run in runs):
-            raise SystemExit(f"{job}: {name} and {ours} disagree")
-        ratio = "" if name == ours else f"{rates[ours] / rates[name]:.2f}"
-        rate = f"{rates[name]:,.0f}" if rates[name] >= 100 else f"{rates[name]:.3g}"
-        memory = max(run.megabytes for run in runs)
-        print(
-            f"| {job if name == ours else ''} | {name}{remark} | {rate} {unit} | {ratio} | {memory:.0f} |", flush=True
-        )
-    return rates
+            remark = f", {approximate[name](ours.answer, theirs.answer)}"
+        elif not agree(ours.answer, theirs.answer):
+            raise SystemExit(f"{job}: {name} disagrees")
+        rows.append(Row(job, name + remark, ours, theirs))
+    return rows
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 1 else f"{number:.2g}"
+
+
+def print_rows(rows: Iterable[Row]) -> None:
+    """Prints the table of docs/performance.md."""
+    print("| Job | Peer | Speed | At a tenth | Seconds | Growth | Processor seconds | MB | Peer's MB |")
+    print("|---" * 9 + "|")
+    for row in rows:
+        ours, small = row.ours, row.at_a_tenth
+        at_a_tenth, growth = (small.speed, ours.seconds / small.ours.seconds) if small else (0, 0)
+        figures = (row.speed, at_a_tenth, ours.seconds, growth, ours.processor_seconds)
+        cells = [_figure(figure) if figure else "" for figure in figures]
+        cells += [f"{max(result.megabytes, 0):,.0f}" for result in (ours, row.theirs)]
+        print(f"| {row.job} | {row.peer} | {' | '.join(cells)} |", flush=True)
+
+
+def compare(job: str, contestants: Mapping[str, Contestant], amount: float, unit: str, *how: Any, **more: Any) -> None:
+    """Prints each contestant's rate, for a job that does `amount`. The other arguments are those of `race`."""
+
+    def rate(result: Result) -> str:
+        return f"{_figure(amount / result.seconds)} {unit}"
+
+    rows = race(job, contestants, *how, **more)
+    print(f"| {job} | {next(iter(contestants))} | {rate(rows[0].ours)} | | {rows[0].ours.megabytes:.0f} |")
+    for row in rows:
+        print(f"| | {row.peer} | {rate(row.theirs)} | {row.speed:.2f} | {row.theirs.megabytes:.0f} |", flush=True)
 
 
 def heading() -> None:

@@ -6,6 +6,7 @@ import hashlib
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from numpy.typing import NDArray
 
 import data
 import mvr_data
-from harness import CORES, Clock, Contestant, compare
+from harness import CORES, Clock, Contestant, Row, race
 
+VERIFIED_OBJECTS = data.GIGABYTE_OBJECTS + 600
 # Clears the processor's SHA bit for OpenSSL, which rhash calls too.
 NO_SHA_EXTENSIONS = {"OPENSSL_ia32cap": ":~0x20000000", "MVR_DATA_SHA_LANES": "1"}
 
@@ -58,17 +60,19 @@ def _verifiers(root: Path, environment: dict[str, str]) -> dict[str, Contestant]
     return {"MVR-Data": ours, "`rhash`": rhash} | ({} if has_payloads else {"`openssl`": openssl})
 
 
-def verify(folder: Path) -> None:
-    objects = data.objects(data.GIGABYTE_OBJECTS + 600)
-    shards = objects.publish(folder / "shards")
+def verify_shards(root: Path, suffix: str, environment: dict[str, str]) -> list[Row]:
+    return race(f"Verify 1 GB in {len(list(root.glob('base/*')))} shards{suffix}", _verifiers(root, environment))
+
+
+def verify(folder: Path) -> Iterator[Row]:
+    shards = data.objects(VERIFIED_OBJECTS).publish(folder / "shards")
     random = np.random.default_rng(0)
     with mvr_data.DatasetPackage.create(folder / "payloads", mvr_data.Manifest.raw("bench")) as package:
         for number in range(50_000):
             package.base_table.append_object(str(number), {"content": random.bytes(4096)})
     for suffix, environment in {"": {}, ", SHA extensions off": NO_SHA_EXTENSIONS}.items():
-        job = f"Verify {len(list(shards.glob('base/*')))} shards{suffix}"
-        compare(job, _verifiers(shards, environment), objects.vectors.nbytes / 1e9, "GB/s")
-        compare(f"Verify 50,000 payloads{suffix}", _verifiers(folder / "payloads", environment), 50_000, "files/s")
+        yield from verify_shards(shards, suffix, environment)
+        yield from race(f"Verify 50,000 payloads of 4 kB{suffix}", _verifiers(folder / "payloads", environment))
 
 
 def _sync(path: Path) -> None:
@@ -77,7 +81,7 @@ def _sync(path: Path) -> None:
     os.close(descriptor)
 
 
-def publish(folder: Path) -> None:
+def publish(folder: Path) -> Iterator[Row]:
     objects, out = data.objects(data.GIGABYTE_OBJECTS), folder / "out"
     expected = objects.vectors[::1000].sum(dtype=np.float64)
 
@@ -120,5 +124,5 @@ def publish(folder: Path) -> None:
             _sync(out / "bytes")
         return holds_the_vectors([np.fromfile(out / "bytes", np.float32)])
 
-    contestants = {"MVR-Data": ours, "PyArrow, hashlib and fsync": pyarrow, "a synced write alone": bare}
-    compare("Publish from NumPy", dict(contestants), objects.vectors.nbytes / 1e9, "GB/s")
+    contestants = {"MVR-Data": ours, "PyArrow, hashlib and fsync": pyarrow, "A synced write alone": bare}
+    yield from race("Publish 1 GB from NumPy", contestants)

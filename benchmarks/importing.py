@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import json
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 
 import data
 import mvr_data
-from harness import Clock, compare
+from harness import Clock, Row, race
 
 PASSAGES = 1_000_000
 PACK = pa.schema([pa.field("digest", pa.binary(32))]).append(pa.field("data", pa.large_binary()))
@@ -51,7 +52,7 @@ def _write_with_python(corpus: Path, out: Path) -> None:
             )
 
 
-def passages(folder: Path) -> None:
+def passages(folder: Path) -> Iterator[Row]:
     corpus, out = data.passages(folder / "corpus.jsonl", PASSAGES), folder / "out"
 
     def ours(clock: Clock) -> tuple[int, str]:
@@ -69,5 +70,5 @@ def passages(folder: Path) -> None:
         rows = pa.ipc.open_file(pa.memory_map(str(out / "base"))).read_all()
         return rows.num_rows, _last_uri(rows)
 
-    contestants = {"MVR-Data": ours, "json, hashlib and PyArrow, unsealed and unsynced": python}
-    compare("Import a million passages, packed", dict(contestants), PASSAGES, "passages/s")
+    contestants = {"MVR-Data": ours, "Python, writing the same files unsynced": python}
+    yield from race("Import a million passages, packed", contestants)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 import data
 import mvr_data
-from harness import Clock, Contestant, compare, measure
+from harness import Clock, Contestant, Row, measure, race
 
 Lookup = Callable[[str], Any]
 Take = Callable[[list[str]], Any]
@@ -33,7 +33,7 @@ def write_lance(objects: data.Objects, path: Path, indexed: bool = False) -> Non
     measure(write)
 
 
-def scan(folder: Path) -> None:
+def scan(folder: Path) -> Iterator[Row]:
     objects = data.objects(data.GIGABYTE_OBJECTS)
     root = objects.publish(folder / "package")
     write_lance(objects, folder / "lance")
@@ -56,14 +56,14 @@ def scan(folder: Path) -> None:
 
     contestants = {
         "MVR-Data": touching(lambda: mvr_data.DataReader.open(root).get_batched_scanner("base")),
-        "PyArrow map": touching(mapped),
+        "PyArrow over a map": touching(mapped),
         "Lance": touching(lambda: __import__("lance").dataset(folder / "lance").to_batches(batch_size=256), "lance"),
         "Parquet": touching(lambda: pq.ParquetFile(folder / "parquet").iter_batches(batch_size=800)),
     }
-    compare("Scan, touching every value", contestants, objects.vectors.nbytes / 1e9, "GB/s")
+    yield from race("Scan 1 GB, touching every value", contestants)
 
 
-def lookup(folder: Path) -> None:
+def lookup(folder: Path) -> Iterator[Row]:
     objects = data.objects(1_000_000, 1, 3)
     root = objects.publish(folder / "package")
     np.save(folder / "vectors.npy", objects.vectors)
@@ -95,17 +95,6 @@ def lookup(folder: Path) -> None:
 
         return contestant
 
-    def later(open_table: Callable[[], Lookup]) -> Contestant:
-        def contestant(clock: Clock) -> bytes:
-            find = open_table()
-            find(wanted[-1])
-            with clock():
-                for name in wanted:
-                    find(name)
-            return b"".join(find(name).tobytes() for name in wanted[:100])
-
-        return contestant
-
     def our_take() -> Take:
         return mvr_data.DatasetPackage.open(root).base_table.take
 
@@ -123,8 +112,8 @@ def lookup(folder: Path) -> None:
 
         return contestant
 
-    peers = {"MVR-Data": ours, "a NumPy map and a dict": numpy_and_dict, "Lance, with a stored index": lance}
-    compare("A million objects: open and first lookup", {name: first(peers[name]) for name in peers}, 1, "/s")
-    compare("Later lookups", {name: later(peers[name]) for name in list(peers)[:2]}, 200_000, "/s")
+    peers = {"MVR-Data": ours, "NumPy and a dictionary": numpy_and_dict, "Lance, with a stored index": lance}
+    job = "Open a million objects without an index, and look one up"
+    yield from race(job, {name: first(peers[name]) for name in peers})
     batched = {"MVR-Data": at_once(our_take), "Lance, with a stored index": at_once(lance_take)}
-    compare("2,000 IDs in one call", batched, 2000, "IDs/s")
+    yield from race("`take` 2,000 of a million objects", batched)

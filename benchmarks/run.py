@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import distributing
@@ -9,36 +10,59 @@ import gpu
 import harness
 import hashing
 import importing
+import mvr_data
+import narrow
 import reading
 import scale
 import searching
 import sharing
 
-JOBS = [
+HEADLINES = [
     searching.search,
-    searching.shapes,
+    searching.others,
     hashing.verify,
     hashing.publish,
+    narrow.avx2,
     reading.scan,
     reading.lookup,
     importing.passages,
 ]
-ON_REQUEST = [scale.scale, distributing.distributed, sharing.remote, gpu.gpu]
+# These need a server, a cluster, a GPU or much room, and print tables of their own.
+ON_REQUEST = {job.__name__: job for job in (scale.scale, distributing.distributed, sharing.remote, gpu.gpu)}
 
 
 def main() -> None:
-    by_name = {job.__name__: job for job in JOBS + ON_REQUEST}
+    def breadth(folder: Path) -> Iterable[harness.Row]:
+        # Only here, since the other jobs run without its peers.
+        from breadth import rows
+
+        return rows(folder, arguments.only, arguments.rounds)
+
+    in_table: dict[str, Callable[[Path], Iterable[harness.Row]]] = {job.__name__: job for job in [*HEADLINES, breadth]}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"some of: {', '.join(by_name)}; by default all but the last four")
+    parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of {', '.join(ON_REQUEST)}")
     parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale, 18 for gpu")
+    parser.add_argument("--only", default="", help="which of breadth's jobs to run, as the patterns GROUP:NAME or NAME")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each of breadth's jobs runs")
     arguments = parser.parse_args()
-    if unknown := set(arguments.jobs) - set(by_name):
+    # The peers' modules are loaded before any clock starts, so ours are too.
+    for name in mvr_data.__all__:
+        getattr(mvr_data, name)
+    names = arguments.jobs or list(in_table)
+    if unknown := set(names) - {*in_table, *ON_REQUEST}:
         parser.error(f"no such job: {', '.join(unknown)}")
-    if arguments.jobs != ["scale"]:
-        harness.heading()
-    for job in [by_name[name] for name in arguments.jobs] or JOBS:
-        with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.folder) as folder:
-            job(Path(folder).resolve())
+
+    def with_folders(chosen: Iterable[str]) -> Iterator[tuple[str, Path]]:
+        for name in filter(names.__contains__, chosen):
+            with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.folder) as folder:
+                yield name, Path(folder).resolve()
+
+    if in_table.keys() & names:
+        harness.print_rows(row for name, folder in with_folders(in_table) for row in in_table[name](folder))
+    for name, folder in with_folders(ON_REQUEST):
+        if name != "scale":
+            harness.heading()
+        ON_REQUEST[name](folder)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import multiprocessing
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,29 +22,39 @@ Rankings = list[dict[str, float]]
 
 
 def _best(ids: list[str], scores: NDArray[Any]) -> Rankings:
-    best_rows = np.argpartition(-scores, K)[:, :K]
+    best_rows = np.argpartition(-scores, min(K, len(ids) - 1))[:, :K]
     return [{ids[row]: float(of_query[row]) for row in rows} for of_query, rows in zip(scores, best_rows, strict=True)]
+
+
+def numpy_rankings(objects: data.Objects, queries: data.Objects) -> Rankings:
+    """Multiplies blocks that fit the cache, on a thread for each core."""
+    offsets = objects.offsets
+    block_starts = np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_VECTORS))
+    edges = np.unique(np.append(block_starts, len(objects.ids)))
+    rows = np.asarray(queries.vectors, np.float32)
+    query_starts = queries.offsets[:-1]
+
+    def block(first: int, end: int) -> NDArray[Any]:
+        vectors = np.asarray(objects.vectors[offsets[first] : offsets[end]], np.float32)
+        best = np.maximum.reduceat(rows @ vectors.T, offsets[first:end] - offsets[first], axis=1)
+        return np.add.reduceat(best, query_starts)
+
+    with _blas().limit(limits=1), ThreadPoolExecutor(CORES) as pool:
+        return _best(objects.ids, np.hstack(list(pool.map(block, edges[:-1], edges[1:]))))
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
 
 
 def numpy(objects: data.Objects, queries: data.Objects) -> Contestant:
     def contestant(clock: Clock) -> Rankings:
-        from threadpoolctl import threadpool_limits
-
-        offsets = objects.offsets
-        block_starts = np.searchsorted(offsets, np.arange(0, offsets[-1], BLOCK_VECTORS))
-        edges = np.unique(np.append(block_starts, len(objects.ids)))
-        rows = np.asarray(queries.vectors, np.float32)
-        query_starts = queries.offsets[:-1]
-
-        def block(first: int, end: int) -> NDArray[Any]:
-            vectors = np.asarray(objects.vectors[offsets[first] : offsets[end]], np.float32)
-            best = np.maximum.reduceat(rows @ vectors.T, offsets[first:end] - offsets[first], axis=1)
-            return np.add.reduceat(best, query_starts)
-
-        with threadpool_limits(1), ThreadPoolExecutor(CORES) as pool:
-            list(pool.map(block, edges[:8], edges[1:9]))
-            with clock():
-                return _best(objects.ids, np.hstack(list(pool.map(block, edges[:-1], edges[1:]))))
+        numpy_rankings(objects.first(2 * K), queries)
+        with clock():
+            return numpy_rankings(objects, queries)
 
     return contestant
 

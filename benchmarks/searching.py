@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,12 @@ import pyarrow as pa
 import data
 import mvr_data
 import search_peers
-from harness import Clock, Contestant, compare, measure
-from mvr_data import _native
+from harness import Clock, Contestant, Row, race
 from reading import write_lance
 from search_peers import K, Rankings
 
 OBJECTS = 10_000
+WITHOUT_FILTER = "Ourselves, without the filter"
 # Peers add in other orders, so their scores differ from ours by this much at most.
 TOLERANCE = 1e-3
 
@@ -51,6 +52,8 @@ def _ours(root: Path, queries: data.Objects, kernel: str | None = None) -> Conte
         each = queries.each()
         # PyArrow's first table takes long to make.
         data.objects(1).table()
+        # The first search of a package hashes it too.
+        mvr_data.search(root, 1, each[:1])
         with clock():
             run = mvr_data.search(root, K, each)
         return rankings_of(run, len(each))
@@ -58,58 +61,45 @@ def _ours(root: Path, queries: data.Objects, kernel: str | None = None) -> Conte
     return contestant
 
 
-def _race(job: str, root: Path, objects: data.Objects, queries: data.Objects, peers: dict[str, Contestant]) -> float:
-    contestants = {
-        "MVR-Data": _ours(root, queries),
-        "NumPy": search_peers.numpy(objects, queries),
-        "MVR-Data, filter off": _ours(root, queries, "off"),
-        **peers,
-    }
-    gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
-    return compare(job, contestants, gigaflop, "GFLOP/s", same_results, approximate={"`colbandit`": recall})["MVR-Data"]
+def _beside_numpy(job: str, root: Path, objects: data.Objects, queries: data.Objects) -> list[Row]:
+    return race(job, {"MVR-Data": _ours(root, queries), "NumPy": search_peers.numpy(objects, queries)}, same_results)
 
 
-def _peak(clock: Clock) -> float:
-    with clock():
-        return max(_native.peak_flops() for _ in range(5)) / 1e9
-
-
-def search(folder: Path) -> None:
+def beside_numpy(folder: Path) -> Iterator[Row]:
     objects, many = data.like_colbert(OBJECTS, queries=64)
-    one = many.first(1)
-    root = objects.publish(folder / "float32")
-    rate = _race("Search, 64 queries", root, objects, many, {"`colbandit`": search_peers.colbandit(objects, many)})
-    peak = measure(_peak).answer
-    print(f"| | the processor's float32 peak | {peak:.0f} GFLOP/s | {rate / peak:.2f} | |")
+    for dtype in ("float32", "float16"):
+        objects.vectors = objects.vectors.astype(dtype)
+        root = objects.publish(folder / dtype)
+        yield from _beside_numpy(f"Search {dtype}, 64 queries", root, objects, many)
+        yield from _beside_numpy(f"Search {dtype}, one query", root, objects, many.first(1))
+
+    gaussian = data.objects(OBJECTS)
+    root, queries = gaussian.publish(folder / "gaussian"), data.objects(64, 32, 32, seed=1)
+    yield from _beside_numpy("Search Gaussian vectors, 64 queries", root, gaussian, queries)
+
+
+def search(folder: Path) -> Iterator[Row]:
+    yield from beside_numpy(folder)
+    pages, many = data.like_colbert(1500, queries=64, fewest=1030, most=1030, query_vectors=20)
+    root = pages.publish(folder / "pages")
+    yield from _beside_numpy("Search ColPali's shape, 64 queries", root, pages, many)
+    yield from _beside_numpy("Search ColPali's shape, one query", root, pages, many.first(1))
+
+
+def others(folder: Path) -> Iterator[Row]:
+    """Search beside libraries that are made for it, and beside our own without its filter."""
+    objects, many = data.like_colbert(OBJECTS, queries=64)
+    one, root = many.first(1), objects.publish(folder / "float32")
+    contestants = {"MVR-Data": _ours(root, many), "`colbandit`": search_peers.colbandit(objects, many)}
+    contestants[WITHOUT_FILTER] = _ours(root, many, "off")
+    yield from race("Search float32, 64 queries", contestants, same_results, approximate={"`colbandit`": recall})
 
     write_lance(objects, folder / "lance")
     peers = {"`maxsim-cpu`": search_peers.maxsim_cpu(objects, one), "Lance": search_peers.lance(folder / "lance", one)}
-    _race("Search, one query", root, objects, one, peers)
-
-    gaussian = data.objects(OBJECTS)
-    root = gaussian.publish(folder / "gaussian")
-    _race("Search, Gaussian, 64 queries", root, gaussian, data.objects(64, 32, 32, seed=1), {})
-
-
-def shapes(folder: Path) -> None:
-    """Search in other dtypes and shapes."""
-    objects, many = data.like_colbert(OBJECTS, queries=64)
-    objects.vectors = objects.vectors.astype(np.float16)
-    root = objects.publish(folder / "float16")
-    _race("Search, float16, 64 queries", root, objects, many, {})
-    _race("Search, float16, one query", root, objects, many.first(1), {})
+    yield from race("Search float32, one query", {"MVR-Data": _ours(root, one), **peers}, same_results)
 
     for coding in ("int8", "binary"):
-        mvr_data.convert(root, folder / coding, quantize=coding)
-        for name, queries in {"64 queries": many, "one query": many.first(1)}.items():
-            contestants = {
-                "MVR-Data": _ours(folder / coding, queries),
-                "MVR-Data, filter off": _ours(folder / coding, queries, "off"),
-            }
-            gigaflop = 2 * len(queries.vectors) * objects.vectors.size / 1e9
-            compare(f"Search, {coding}, {name}", contestants, gigaflop, "GFLOP/s")
-
-    pages, many = data.like_colbert(1500, queries=64, fewest=1030, most=1030, query_vectors=20)
-    root = pages.publish(folder / "pages")
-    _race("Search, ColPali shape, 64 queries", root, pages, many, {})
-    _race("Search, ColPali shape, one query", root, pages, many.first(1), {})
+        coded = mvr_data.convert(root, folder / coding, quantize=coding).path
+        for name, queries in {"64 queries": many, "one query": one}.items():
+            contestants = {"MVR-Data": _ours(coded, queries), WITHOUT_FILTER: _ours(coded, queries, "off")}
+            yield from race(f"Search {coding}, {name}", contestants)
