@@ -28,7 +28,12 @@ class Result:
     seconds: float
     processor_seconds: float
     megabytes: float
-    answer: Any
+    # One for each round.
+    answers: list[Any]
+
+    @property
+    def answer(self) -> Any:
+        return self.answers[0]
 
 
 class Row(NamedTuple):
@@ -90,20 +95,20 @@ def measure(contestant: Contestant) -> Result:
     while not ours.poll(0.01):
         peak = max(peak, _megabytes_with_commands(child.pid or 0))
     seconds, processor_seconds, after = ours.recv()
-    result = Result(seconds, processor_seconds, max(peak, after) - before, ours.recv())
+    result = Result(seconds, processor_seconds, max(peak, after) - before, [ours.recv()])
     child.join()
     return result
 
 
 def median_results(contestants: Mapping[str, Contestant], rounds: int) -> dict[str, Result]:
-    """Runs the contestants in turn. Each gets its median times, its most memory and its last answer."""
+    """Runs the contestants in turn. Each gets its median times, its most memory and all its answers."""
     runs = [{name: measure(contestant) for name, contestant in contestants.items()} for _ in range(rounds)]
     return {
         name: Result(
             statistics.median(run[name].seconds for run in runs),
             statistics.median(run[name].processor_seconds for run in runs),
             max(run[name].megabytes for run in runs),
-            runs[-1][name].answer,
+            [run[name].answer for run in runs],
         )
         for name in contestants
     }
@@ -121,12 +126,14 @@ def race(
     All answers must agree with ours, except those of the `approximate` contestants, whose function describes them.
     """
     (_, ours), *peers = median_results(contestants, rounds).items()
+    if not all(agree(ours.answer, answer) for answer in ours.answers):
+        raise SystemExit(f"{job}: our answer changes between rounds")
     rows = []
     for name, theirs in peers:
         remark = ""
         if approximate and name in approximate:
             remark = f", {approximate[name](ours.answer, theirs.answer)}"
-        elif not agree(ours.answer, theirs.answer):
+        elif not all(agree(ours.answer, answer) for answer in theirs.answers):
             raise SystemExit(f"{job}: {name} disagrees")
         rows.append(Row(job, name + remark, ours, theirs))
     return rows

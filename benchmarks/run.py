@@ -11,7 +11,7 @@ import harness
 import hashing
 import importing
 import mvr_data
-import narrow
+import only_avx2
 import reading
 import scale
 import searching
@@ -22,7 +22,7 @@ HEADLINES = [
     searching.others,
     hashing.verify,
     hashing.publish,
-    narrow.avx2,
+    only_avx2.avx2,
     reading.scan,
     reading.lookup,
     importing.passages,

@@ -39,12 +39,12 @@ def numpy_rankings(objects: data.Objects, queries: data.Objects) -> Rankings:
         best = np.maximum.reduceat(rows @ vectors.T, offsets[first:end] - offsets[first], axis=1)
         return np.add.reduceat(best, query_starts)
 
-    with _blas().limit(limits=1), ThreadPoolExecutor(CORES) as pool:
+    with blas_controller().limit(limits=1), ThreadPoolExecutor(CORES) as pool:
         return _best(objects.ids, np.hstack(list(pool.map(block, edges[:-1], edges[1:]))))
 
 
 @functools.cache
-def _blas() -> Any:
+def blas_controller() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

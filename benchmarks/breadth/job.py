@@ -77,6 +77,7 @@ class Job:
         results = median_results(contestants, rounds)
         theirs = results.pop("peer")
         for interface, ours in results.items():
-            if not agree(ours.answer, theirs.answer):
-                raise SystemExit(f"{self.name}: {interface} gives {ours.answer}, and the peer {theirs.answer}")
+            for our_answer, their_answer in zip(ours.answers, theirs.answers, strict=True):
+                if not agree(our_answer, their_answer):
+                    raise SystemExit(f"{self.name}: {interface} gives {our_answer}, and the peer {their_answer}")
         return [Row(f"{self.name} ({interface})", self.peer_name, ours, theirs) for interface, ours in results.items()]

@@ -42,6 +42,8 @@ def _maxsim(query: NDArray[Any], objects: data.Objects, starts: NDArray[Any], ro
 def _search(name: str, root: Path, objects: data.Objects, queries: data.Objects) -> Job:
     embedded(root, objects, queries)
     out = root.with_name(OUT) / "run.parquet"
+    # Its first call loads a library, which must not count against the peer.
+    search_peers.blas_controller()
     return Job(
         name,
         "NumPy",
