@@ -27,7 +27,7 @@ from ._native import (
 )
 
 # These are imported on first use, since the `mvrdata` command needs none of them and would start far more slowly.
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # Even `typing` is slow to import.
 if TYPE_CHECKING:
     from ._commands import (
         Evaluator,

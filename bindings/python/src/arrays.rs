@@ -63,16 +63,14 @@ impl<'py> FromPyObject<'_, 'py> for Array {
     fn extract(value: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
         let array = value.cast::<PyUntypedArray>()?.to_owned();
         let numpy_dtype = array.dtype();
-        let matches_dtype = |dtype: &Dtype| {
-            *dtype != Dtype::BF16 && descriptor(value.py(), *dtype).is_ok_and(|known| known.is_equiv_to(&numpy_dtype))
+        let find_dtype = |fits: &dyn Fn(Bound<'py, PyArrayDescr>) -> bool| {
+            Dtype::ALL.into_iter().find(|&dtype| dtype != Dtype::BF16 && descriptor(value.py(), dtype).is_ok_and(fits))
         };
         let unusable = || PyTypeError::new_err(format!("vectors hold plain numbers, not {numpy_dtype}"));
-        // Most arrays have the very same descriptor, which is far quicker to see.
-        let is_same = |dtype: &Dtype| {
-            *dtype != Dtype::BF16 && descriptor(value.py(), *dtype).is_ok_and(|known| known.is(&numpy_dtype))
-        };
-        let all = || Dtype::ALL.into_iter();
-        let dtype = all().find(is_same).or_else(|| all().find(matches_dtype)).ok_or_else(unusable)?;
+        // Most arrays have the very same descriptor, which is far quicker to see than an equivalent one.
+        let dtype = find_dtype(&|known| known.is(&numpy_dtype))
+            .or_else(|| find_dtype(&|known| known.is_equiv_to(&numpy_dtype)))
+            .ok_or_else(unusable)?;
         let dimension = match array.shape().last() {
             Some(&dimension) if array.is_c_contiguous() => dimension,
             _ => return Err(PyValueError::new_err("the array is not in C order")),

@@ -184,8 +184,7 @@ impl DataTable {
     #[pyo3(signature = (ids, *, stored=false))]
     fn take<'py>(&self, py: Python<'py>, ids: &Bound<'py, PyAny>, stored: bool) -> PyResult<Bound<'py, PyAny>> {
         let (ids, reader) = (id_list(ids, "id_list")?, self.table.reader().or_raise()?);
-        let is_quick =
-            ids.len() <= MOST_QUICK_ROWS && reader.is_indexed(self.table.role()) && !reader.files().reads_are_costly();
+        let is_quick = ids.len() <= MOST_QUICK_ROWS && reader.has_quick_lookups(self.table.role());
         let take = || if stored { self.table.take_stored(&ids) } else { self.table.take(&ids) };
         to_table(py, supervised_unless(is_quick, py, take)?)
     }

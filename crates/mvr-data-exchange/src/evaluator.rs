@@ -21,7 +21,7 @@ pub(crate) enum Truth {
 /// Scores runs in any form, with all the checks of `eval`. [`Eval::prepare`](crate::commands::Eval::prepare) makes one.
 pub struct Evaluator {
     pub(crate) truth: Truth,
-    /// Each run is read by a copy.
+    /// Each run is read by a clone of this reader, which records the roles that the run has used.
     pub(crate) reader: Mutex<RunReader>,
     pub(crate) reading: Reading,
     pub(crate) allow: Allow,
@@ -46,9 +46,8 @@ impl Evaluator {
 
     /// Whether a small run in memory takes only a moment.
     pub fn is_quick(&self) -> bool {
-        let is_at_hand =
-            |package: &DataReader| package.is_indexed(TableRole::base()) && !package.files().reads_are_costly();
-        matches!(self.truth, Truth::Judged(..)) && self.package().is_none_or(is_at_hand)
+        matches!(self.truth, Truth::Judged(..))
+            && self.package().is_none_or(|package| package.has_quick_lookups(TableRole::base()))
     }
 
     /// Reads and scores one run.

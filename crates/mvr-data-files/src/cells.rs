@@ -45,6 +45,7 @@ impl Dialect {
             Self::Blanks => collect_cells(line.split_ascii_whitespace()),
             Self::TabsOrBlanks(count) => {
                 let cells = line.split('\t').map(str::trim_ascii).filter(|cell| !cell.is_empty());
+                // A line without a tab is one cell, so most lines need not be split twice.
                 let tabbed = (count < 2 || memchr(b'\t', line.as_bytes()).is_some()).then(|| collect_cells(cells));
                 tabbed.filter(|cells| cells.len() >= count).unwrap_or_else(|| Self::Blanks.split(line))
             }

@@ -29,7 +29,7 @@ pub struct Match {
 /// They are computed in float64, so the sum differs from a search's by the search's rounding. `metric` is by default
 /// the one that the manifest's scoring stands for. What is read of the package is verified.
 pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Option<Metric>) -> Result<Vec<Match>> {
-    let (package, _) = &package.verified_for(TableRole::base(), [object_id].into_iter())?;
+    let (package, _) = &package.verified_for(TableRole::base(), [object_id])?;
     package.require_kind(PackageKind::Embedded)?;
     let metric = Metric::chosen_or_of(metric, package)?;
     let read = |role, id| -> Result<_> {

@@ -93,8 +93,7 @@ impl Command for Explain {
     type Report = Explanation;
 
     fn run(self, _: &Host<'_>) -> Result<Explanation> {
-        let (package, unsealed) =
-            self.package.to_reader()?.verified_for(TableRole::base(), [&*self.object_id].into_iter())?;
+        let (package, unsealed) = self.package.to_reader()?.verified_for(TableRole::base(), [&*self.object_id])?;
         let matches = mvr_data_search::explain(&package, &self.query_id, &self.object_id, self.metric)?;
         Ok(Explanation { matches, warnings: unsealed.into_iter().chain(package.token_warning()?).collect() })
     }

@@ -31,11 +31,10 @@ pub(crate) fn check_objects(run: &Run, package: &DataReader) -> Result<Vec<Notic
     if run.num_rows() == 0 || package.table_info(TableRole::base()).shards.is_empty() {
         return Ok(Vec::new());
     }
-    if package.is_indexed(TableRole::base()) && !package.files().reads_are_costly() {
-        // This is quick for a small run, however large the package.
-        if run.object_ids().all(|id| package.row_of(TableRole::base(), id).is_ok()) {
-            return Ok(Vec::new());
-        }
+    // This is quick for a small run, however large the package.
+    let is_present = |id: &str| package.row_of(TableRole::base(), id).is_ok();
+    if package.has_quick_lookups(TableRole::base()) && run.object_ids().all(is_present) {
+        return Ok(Vec::new());
     }
     let listed = &run.distinct_objects()?;
     // A judged object that the corpus lacks is set aside, and still counts when a run finds it.

@@ -89,8 +89,10 @@ impl serde::Serialize for Measure {
 /// Discounted cumulative gain down to `depth`. The gain is the label itself.
 fn dcg(labels: &[Option<i16>], depth: usize) -> f64 {
     let mut sum = 0.0;
-    for (label, rank) in labels.iter().take(depth).zip(1u64..).filter(|(label, _)| **label > Some(0)) {
-        sum += f64::from(usable(label).unwrap_or(0)) / (rank as f64 + 1.0).log2();
+    for (label, rank) in labels.iter().take(depth).zip(1u64..) {
+        if let Some(gain @ 1..) = *label {
+            sum += f64::from(gain) / (rank as f64 + 1.0).log2();
+        }
     }
     sum
 }

@@ -13,7 +13,7 @@ use crate::prefetch::prefetch;
 
 /// The registers that one panel of query vectors fills.
 const REGISTERS: usize = 2;
-/// The most vectors in a tile, which the sizes of the others' largest tiles divide.
+/// The vectors in a full tile, on processors with 32 registers. A full tile on the others has half as many.
 const LARGEST_TILE: usize = 12;
 type Pair<T, S> = [<T as Real>::Lanes<S>; REGISTERS];
 

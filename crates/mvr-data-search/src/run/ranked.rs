@@ -89,7 +89,7 @@ impl Run {
         Ok(distinct)
     }
 
-    /// Those of `ids` that any query lists.
+    /// The IDs among `ids` that are in any query's results.
     pub(crate) fn listed_among<'a>(&self, ids: impl Iterator<Item = &'a str>) -> HashSet<&'a str> {
         let mut unseen: hashbrown::HashSet<_> = ids.collect();
         self.object_ids().filter_map(|id| unseen.take(id)).collect()

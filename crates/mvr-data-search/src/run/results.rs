@@ -49,7 +49,7 @@ impl Results {
         Ranking { ids: &self.ids, id_lengths: &self.id_lengths, scores: &self.scores }
     }
 
-    /// The same results, best first.
+    /// Sorts the results, best first, unless they are in that order already.
     pub(super) fn ranked(self) -> Self {
         let is_ranked = self.scores.is_sorted_by(|left, right| left > right)
             || self.view().results().is_sorted_by(|left, right| compare(left, right).is_le());

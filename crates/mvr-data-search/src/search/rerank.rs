@@ -48,7 +48,7 @@ impl Scanner<'_> {
     /// Whether the candidates are few and quick to find, if they have the mean size of the package's objects.
     fn is_small(&self, shards: &[String], queries: &[Matrix<'_>], candidates: &Candidates) -> Result<bool> {
         let (package, files) = (&self.package, self.package.files());
-        if files.reads_are_costly() || !package.is_indexed(TableRole::base()) {
+        if !package.has_quick_lookups(TableRole::base()) {
             return Ok(false);
         }
         let bytes = shards.first().and_then(|shard| files.length_hint(shard)).unwrap_or(0) as usize * shards.len();
@@ -68,7 +68,7 @@ fn score_listed<T: Real>(
 ) -> Result<()> {
     let (ids, vectors, count) = (object_ids(batch), VectorColumn::of(batch)?, rows.len());
     for_each_here(rows, |scratch: &mut Scratch<T>, (row, number)| {
-        let object = Object { id: ids.value(row), stored: vectors.matrix(row), shard, progress: 0 };
+        let object = Object { id: ids.value(row), stored: vectors.matrix(row), shard, progress_bytes: 0 };
         candidates.mark_found(number);
         let pairs = candidates.pairs_of(number).filter(|(_, query)| range.contains(query));
         pass.score_each(&object, pairs.map(|(pair, query)| (pair, query - range.start)), scratch, |pair, score| {

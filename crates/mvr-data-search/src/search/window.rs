@@ -25,8 +25,8 @@ pub(super) struct Object<'a> {
     pub(super) id: &'a str,
     pub(super) stored: Matrix<'a>,
     pub(super) shard: &'a Path,
-    /// Its share of the progress.
-    pub(super) progress: u64,
+    /// The bytes that the progress bar advances by when the object is done.
+    pub(super) progress_bytes: u64,
 }
 
 impl Object<'_> {
@@ -42,7 +42,7 @@ pub(super) fn stored_vectors<'a>(objects: &[Object<'a>]) -> Vec<Matrix<'a>> {
 
 /// Reports that the objects are done.
 pub(super) fn advance_past(objects: &[Object<'_>]) -> Result<()> {
-    progress::advance(objects.iter().map(|object| object.progress).sum())
+    progress::advance(objects.iter().map(|object| object.progress_bytes).sum())
 }
 
 /// A decoded batch of `base`.
@@ -65,8 +65,8 @@ impl Batch {
 
     fn objects_in(&self, rows: Range<usize>) -> impl Iterator<Item = Object<'_>> {
         let ids = object_ids(&self.rows);
-        let (shard, progress) = (self.shard.path(), self.bytes_per_row);
-        rows.map(move |row| Object { id: ids.value(row), stored: self.vectors.matrix(row), shard, progress })
+        let (shard, progress_bytes) = (self.shard.path(), self.bytes_per_row);
+        rows.map(move |row| Object { id: ids.value(row), stored: self.vectors.matrix(row), shard, progress_bytes })
     }
 }
 

@@ -81,7 +81,7 @@ impl Kernel {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Choice {
     pub(super) kernel: Kernel,
-    /// Its time over that of `ring`, which takes one message after another.
+    /// The kernel's time for the messages, divided by the time that `ring` takes for one after another.
     pub(super) time: f64,
 }
 

@@ -88,8 +88,8 @@ impl KeyedRows {
             for_each_here(opened, |(), (number, opened)| visit_batch(number, &*self.rows.decode(number, opened)?))
         };
 
-        let (mut in_memory, mut others) = (Vec::new(), Vec::new());
-        let mut on_disk = Vec::new();
+        let (mut in_memory, mut scattered) = (Vec::new(), Vec::new());
+        let mut whole_shards = Vec::new();
         for (shard, numbers) in self.rows.batches_by_shard(shards) {
             let [start, end] =
                 [numbers.start, numbers.end].map(|edge| batches.partition_point(|&number| number < edge));
@@ -102,19 +102,19 @@ impl KeyedRows {
             }
             // A local shard that is verified whole is remembered as such, which spares later jobs more.
             if wanted.len() * 2 > numbers.len() && !self.files.reads_are_costly() {
-                on_disk.push((shard, wanted));
+                whole_shards.push((shard, wanted));
             } else {
-                others.extend(wanted);
+                scattered.extend(wanted);
             }
         }
         for_each_here(in_memory, |(), (number, decoded)| visit_batch(number, &decoded))?;
-        for (shard, wanted) in on_disk {
+        for (shard, wanted) in whole_shards {
             let whole = self.rows.open_whole(shard)?;
             let in_whole = |&number| Ok((whole.clone(), self.rows.checked_index_in(&whole, number)?));
             visit_opened(&wanted, wanted.iter().map(in_whole).collect::<Result<_>>()?)?;
         }
-        let mut later = &others[..];
-        for group in self.rows.in_groups(&others) {
+        let mut later = &scattered[..];
+        for group in self.rows.in_groups(&scattered) {
             later = &later[group.len()..];
             visit_opened(group, self.rows.open_group(group, later)?)?;
         }

@@ -306,6 +306,11 @@ impl DataReader {
         self.0.tables[role.index()].rows.get().is_some_and(KeyedRows::is_prepared)
     }
 
+    /// Whether a lookup waits neither for an index nor for a server.
+    pub fn has_quick_lookups(&self, role: TableRole) -> bool {
+        self.is_indexed(role) && !self.files().reads_are_costly()
+    }
+
     /// The number of a table's rows, from the index or its batches' headers alone.
     pub fn row_count(&self, role: TableRole) -> Result<usize> {
         Ok(self.keyed_rows(KeyedTable::Objects(role))?.rows.row_count())

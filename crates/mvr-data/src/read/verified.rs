@@ -23,25 +23,32 @@ impl DataReader {
     pub fn verified_for<'a>(
         &self,
         role: TableRole,
-        ids: impl Iterator<Item = &'a str>,
+        ids: impl IntoIterator<Item = &'a str>,
     ) -> Result<(Self, Option<Notice>)> {
         let is_shard = |path: &str| path.split_once('/').is_some_and(|(folder, _)| folder == role.name());
         self.verified_if(|reader, storage| {
-            // The index is among the other files, so they come first.
+            // The index must be unchanged before it is asked for the shards.
             storage.is_unchanged(|path| !is_shard(path))
-                && match reader.few_shards_of(role, ids) {
+                && match reader.few_shards_of(role, ids.into_iter()) {
                     Some(shards) => storage.is_unchanged(|path| shards.contains(path)),
                     None => storage.is_unchanged(is_shard),
                 }
         })
     }
 
-    /// The shards that hold these objects, if they are quick to find and fewer than the table's shards.
+    /// The shards that hold these objects. `None` unless the table is indexed, has them all, and has more shards than
+    /// there are objects.
     fn few_shards_of<'a>(&self, role: TableRole, ids: impl Iterator<Item = &'a str>) -> Option<HashSet<&str>> {
-        let objects = self.is_indexed(role).then(|| self.objects(role))?.ok()?;
-        let ids = Vec::from_iter(ids.take(objects.rows.shard_count()));
-        let shard_of = |id: &&str| Some(objects.rows.place_in_shard(objects.find(id.as_bytes()).ok()??.0).0);
-        (ids.len() < objects.rows.shard_count()).then(|| ids.iter().map(shard_of).collect())?
+        if !self.is_indexed(role) {
+            return None;
+        }
+        let rows = &self.objects(role).ok()?.rows;
+        let ids = Vec::from_iter(ids.take(rows.shard_count()));
+        if ids.len() == rows.shard_count() {
+            return None;
+        }
+        let shard_of = |id: &str| self.row_of(role, id).ok().map(|row| rows.place_in_shard(row).0);
+        ids.into_iter().map(shard_of).collect()
     }
 
     /// The reader that an earlier call gave if it `still_holds`, and otherwise a new one.
