@@ -68,9 +68,12 @@ test-models: .venv/models.installed wheel
 	"$(BIN)/python" benchmarks/embedding.py
 
 # PyLate pins Sentence Transformers, and fast-plaid pins PyTorch, so each group gets an environment of its own.
-test-indexes test-pylate: test-%: wheel
+build/%.installed: pyproject.toml | $(BIN)/python
 	python3 -m venv build/$*
 	"$(BIN)/python" -m pip --python build/$* install --quiet --group $*
+	touch $@
+
+test-indexes test-pylate: test-%: build/%.installed wheel
 	"$(BIN)/python" -m pip --python build/$* install --quiet --force-reinstall --no-deps dist/*.whl
 	build/$*/bin/pytest tests/$*
 
@@ -105,7 +108,7 @@ header:
 python-commands: .venv/lint.installed wheel
 	"$(BIN)/python" bindings/python/generate.py
 
-bench: .venv/bench.installed wheel
+bench: .venv/bench.installed $(if $(MVR_DATA_BENCH_PACKAGES),build/indexes.installed) wheel
 	"$(BIN)/python" benchmarks/run.py $(JOBS)
 
 bench-scale:

@@ -16,6 +16,7 @@ import reading
 import scale
 import searching
 import sharing
+import sizes
 
 HEADLINES = [
     searching.search,
@@ -40,7 +41,7 @@ def main() -> None:
 
     in_table: dict[str, Callable[[Path], Iterable[harness.Row]]] = {job.__name__: job for job in [*HEADLINES, breadth]}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of {', '.join(ON_REQUEST)}")
+    parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of sizes, {', '.join(ON_REQUEST)}")
     parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale, 18 for gpu")
     parser.add_argument("--only", default="", help="which of breadth's jobs to run, as the patterns GROUP:NAME or NAME")
     parser.add_argument("--rounds", type=int, default=3, help="how often each of breadth's jobs runs")
@@ -48,8 +49,8 @@ def main() -> None:
     # The peers' modules are loaded before any clock starts, so ours are too.
     for name in mvr_data.__all__:
         getattr(mvr_data, name)
-    names = arguments.jobs or list(in_table)
-    if unknown := set(names) - {*in_table, *ON_REQUEST}:
+    names = arguments.jobs or [*in_table, "sizes"]
+    if unknown := set(names) - {*in_table, "sizes", *ON_REQUEST}:
         parser.error(f"no such job: {', '.join(unknown)}")
 
     def with_folders(chosen: Iterable[str]) -> Iterator[tuple[str, Path]]:
@@ -59,6 +60,8 @@ def main() -> None:
 
     if in_table.keys() & names:
         harness.print_rows(row for name, folder in with_folders(in_table) for row in in_table[name](folder))
+    for _, folder in with_folders(["sizes"]):
+        sizes.sizes(folder)
     for name, folder in with_folders(ON_REQUEST):
         if name != "scale":
             harness.heading()

@@ -158,6 +158,12 @@ def arrays() -> Iterator[bytes]:
     yield PLAIN + saved(np.savez_compressed, vectors=padded, mask=np.ones((2, 3), bool), ids=np.array(["a", "b"]))
 
 
+def coded_files() -> Iterator[bytes]:
+    """The files of a package with residual codes, without compression, so that a mutation reaches their values."""
+    for path in (FROZEN / "embedded-residual").rglob("*.arrow"):
+        yield saved(save_arrow, pa.ipc.open_file(path).read_all(), pa.ipc.new_file, None)
+
+
 def main(folder: Path) -> None:
     frozen = {"shard": "*/*/*.arrow", "manifest": "*/manifest.json", "checksums": "*/*.sha256"}
     seeds = TEXTS | {name: [path.read_bytes() for path in FROZEN.glob(pattern)] for name, pattern in frozen.items()}
@@ -165,6 +171,7 @@ def main(folder: Path) -> None:
     seeds["beir"] = [saved(save_beir_zip, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)]
     seeds["collection"].append(PLAIN + saved(save_zipped_table))
     seeds["workbook"] = [workbook_parts()]
+    seeds["codes"] = list(coded_files())
     seeds["tables"] = list(tables())
     seeds["vectors"] += arrays()
     for target, inputs in seeds.items():

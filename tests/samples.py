@@ -61,3 +61,11 @@ def check_installation(folder, requirement):
     )
     assert python.with_name("mvrdata").exists()
     assert run_page(PAGES[0], folder, python, env=env) >= 2
+
+
+def documented(page, name):
+    """The function of this name, as a Python block of a page in the docs defines it."""
+    (code,) = [code for _, code in blocks(CHECKOUT / "docs" / page, ("python",)) if f"def {name}(" in code]
+    namespace = {}
+    exec(code, namespace)
+    return namespace[name]

@@ -65,7 +65,7 @@ ANNOTATIONS = {
     "Run": "Run",
     "Queries": "Package | Iterable[Any]",
     "Encoder": "Encoder",
-    "VectorFunction": "Callable[[Any], Any]",
+    "VectorFunction": "Callable[..., Any]",
 }
 ANNOTATIONS_OF_MANY = {
     "Path": "Paths",

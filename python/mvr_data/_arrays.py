@@ -109,13 +109,21 @@ def one_by_one(values: Any) -> Shaped:
 
 
 def transformed(
-    function: Callable[[Any], Any], values: bytearray, dtype: str, dimension: int, lengths: list[int]
+    function: Callable[..., Any],
+    values: bytearray,
+    dtype: str,
+    dimension: int,
+    lengths: list[int],
+    contexts: list[tuple[str, Any]],
 ) -> Shaped:
-    """What `function` makes of each object in `values`. It may return one buffer again and again."""
+    """What `function` makes of each object in `values`. It may return one buffer again and again.
+
+    `contexts` has each object's further arguments, or is empty.
+    """
     matrix = np.frombuffer(values, dtype).reshape(-1, dimension)
     objects, start = [], 0
-    for length in lengths:
-        array, tokens = _array_and_tokens(function(matrix[start : start + length]), must_copy=True)
+    for length, context in zip(lengths, contexts or [()] * len(lengths), strict=True):
+        array, tokens = _array_and_tokens(function(matrix[start : start + length], *context), must_copy=True)
         if array.ndim != 2:
             raise ValueError(f"the function's result has shape {array.shape}; each must be (vectors, dimension)")
         objects.append((array, tokens))

@@ -460,6 +460,9 @@ def convert(
     *,
     dtype: Dtype | None = None,
     quantize: str | None = None,
+    bits: int | None = None,
+    pool_factor: float = 1.0,
+    drop_tokens: bool = False,
     dimensions: int | None = None,
     sample: int | None = None,
     queries: int | None = None,
@@ -481,7 +484,11 @@ def convert(
         package: The package: a folder or an address. It is verified first.
         out: The new package's folder, which must not exist yet.
         dtype: Store the vectors as float16, float32 or float64. Quantised vectors are decoded.
-        quantize: int8 stores each value in a byte. binary stores only its sign, in a bit.
+        quantize: residual stores each vector as a centroid and a short code, and keeps most for its size. int8
+            stores each value in a byte, and binary only its sign. The queries stay as they are.
+        bits: For residual, the bits for each value: 1, 2 or 4. By default 2.
+        pool_factor: Merge each object's similar vectors until about one in F is left. The queries stay as they are.
+        drop_tokens: Leave out the tokens, which explanations and the viewer use.
         dimensions: Cut each vector to this many values, and scale it to length 1.
         sample: Keep this many objects: all that are judged for the kept queries, and others at random.
         queries: Keep this many queries at random, judged ones first.
@@ -505,10 +512,11 @@ def convert(
 def transform(
     package: Package,
     out: StrPath,
-    function: Callable[[Any], Any],
+    function: Callable[..., Any],
     roles: Role | Iterable[Role] = ("base",),
     *,
     name: str | None = None,
+    with_context: bool = False,
     dtype: Dtype | None = None,
     compression: str | None = "none",
     shard_size: int = 67108864,
@@ -526,6 +534,8 @@ def transform(
         roles: The tables that the function is applied to: base, query or both.
         name: What the manifest calls the function; by default its own name. Results of a function without a name
             merge with no others.
+        with_context: Call `function(vectors, object_id, tokens)`. The tokens are a table as from `DataTable.tokens`,
+            or None.
         dtype: The dtype to store. By default the first result's, or a float package's own if that is narrower.
         compression: none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read.
         shard_size: The size, before compression, of each Arrow file (shard) that a table is split into.

@@ -145,9 +145,20 @@ class ImportReport(Report):
 
 @dataclass(frozen=True)
 class ConvertReport(Report):
-    """What convert() wrote. If vectors were rounded or quantised, `largest_error` is the largest change to a value."""
+    """What convert() wrote.
+
+    Attributes:
+        largest_error: The largest change to a value, if the vectors were rounded.
+        bytes_before: The source's bytes, as inspect() gives them. They are unknown for a package on a server.
+        bytes_after: The new package's bytes.
+        top_10_kept: If the vectors were changed and there are queries: the "share" of the source's exact top 10 that
+            the new package gives, and the number of "queries" that it was measured with.
+    """
 
     largest_error: float | None
+    bytes_before: dict[str, int] | None
+    bytes_after: dict[str, int]
+    top_10_kept: dict[str, float] | None
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,11 @@ void quantised_vectors_are_decoded(const fs::path& /*folder*/) {
   const auto codes = ok(package->base_table().stored_vectors<uint8_t>("a"));
   expect(codes.dimension() == 1 && codes[0][0] == 0b1000'0011);
   refused(package->base_table().vectors<uint8_t>("a").status(), StatusCode::TypeError, "float32");
+
+  // Its first vector was made from 5, -3 and so on.
+  const auto residual = ok(DatasetPackage::open(fs::path(FROZEN_PACKAGES) / "embedded-residual"));
+  const auto near = ok(residual->base_table().vectors<float>("a"));
+  expect(near.dimension() == 8 && near[0][0] > 4.7F && near[0][0] < 5.3F && near[0][1] < -2.7F);
 }
 
 void a_refresh_seals_lost_data_only_if_that_is_allowed(const fs::path& folder) {

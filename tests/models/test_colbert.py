@@ -94,5 +94,6 @@ def test_query_length_and_pooling(tmp_path, out, library):
     command("embed", source, out, "--model", MODEL, "--query-length", 48, "--pool-factor", 2)
     pooled = library.encode_document(PASSAGES[0], token_pooling=HierarchicalTokenPooling(2))
     np.testing.assert_allclose(vectors_in(out)["d"], pooled, atol=1e-4)
-    assert tokens_in(out) == {"d": None}
+    assert len(tokens_in(out)["d"]) == len(pooled)
+    assert tokens_in(out)["d"][0]["token"] == "[CLS]"
     assert [len(tokens) for tokens in tokens_in(out, "query").values()] == [48, 48]

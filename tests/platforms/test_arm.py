@@ -37,7 +37,11 @@ def test_raw_packages_and_archives(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "conversion", ["--dtype float32", "--dtype float16", "--dimensions 64", "--quantize int8", "--quantize binary"]
+    "conversion",
+    [
+        *("--dtype float32", "--dtype float16", "--dimensions 64", "--quantize int8", "--quantize binary"),
+        *("--quantize residual --bits 1", "--quantize residual --pool-factor 2"),
+    ],
 )
 def test_vectors_and_runs(tmp_path, conversion):
     random = np.random.default_rng(0)

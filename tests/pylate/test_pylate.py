@@ -35,6 +35,8 @@ def test_prompts_lengths_and_pooling_apply(tmp_path, out):
     assert "1 of 1 document was cut at 20 tokens" in report
     library = models.ColBERT(folder, document_length=20, query_length=8)
     expected = library.encode(text, prompt_name="document", is_query=False, pool_factor=2)
+    # PyLate leaves its means unscaled.
+    expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     np.testing.assert_allclose(vectors_in(out)["d"], expected, atol=1e-4)
     assert [row["token"] for row in tokens_in(out, "query")["q"]][2:5] == ["find", ":", "moon"]
 

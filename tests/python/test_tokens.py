@@ -11,6 +11,7 @@ import pytest
 
 import mvr_data
 from mvr_data import Encoded
+from samples import documented
 from support import (
     FROZEN,
     command,
@@ -45,7 +46,10 @@ def test_an_encoders_tokens_are_stored_as_the_format_says(package):
         for shard in shards
         if shard.parent.name != "ground_truth"
     }
-    assert rows(package, "extras/tokens/base")[-1] == {
+    read_tokens = documented("format.md", "read_tokens")
+    stored = [row for path in sorted(package.glob("extras/tokens/base/*")) for row in read_tokens(path)]
+    assert [row["token"] for row in stored] == [[row["token"] for row in rows] for rows in EXPECTED.values()]
+    assert stored[-1] == {
         "object_id": "é",
         "token_id": [row["token_id"] for row in EXPECTED["é"]],
         "token": ["🌊", "naïve", "tide"],
@@ -54,6 +58,45 @@ def test_an_encoders_tokens_are_stored_as_the_format_says(package):
     }
     assert mvr_data.validate(package, detail=True).issues == []
     assert mvr_data.inspect(package)["tables"]["base"]["tokens"]
+
+
+@pytest.mark.parametrize("compression", ["none", "zstd"])
+def test_tokens_take_at_most_five_bytes_and_read_back_across_batches(out, compression):
+    random = np.random.default_rng(0)
+    words = ["".join(random.choice(list("etaoinshrdlu"), random.integers(2, 10))) for _ in range(30_000)]
+    chances = 1 / np.arange(1, len(words) + 1)
+    token_ids = random.choice(len(words), (4000, 70), p=chances / chances.sum())
+    objects = {}
+    for number, ids in enumerate(token_ids):
+        texts = [words[token_id] for token_id in ids]
+        lengths = np.array([len(text) for text in texts])
+        ends = np.cumsum(lengths + random.integers(0, 2, len(ids)))
+        objects[f"d{number}"] = Encoded(np.ones((len(ids), 2)), ids, texts, np.stack([ends - lengths, ends], 1))
+    with create(out, compression=compression) as package:
+        package.base_table.append_vectors(objects, list(objects.values()))
+
+    (file,) = out.glob("extras/tokens/base/*")
+    assert file.stat().st_size < mvr_data.inspect(out)["bytes"]["tokens"] <= 5 * token_ids.size
+    assert pa.ipc.open_file(file).num_record_batches > 1
+    table = mvr_data.DatasetPackage.open(out).base_table
+    for name in random.permutation(list(objects))[:300]:
+        given = objects[name]
+        expected = {"token_id": given.token_ids.tolist(), "token": given.tokens, "span": given.spans.tolist()}
+        assert table.tokens(name).to_pydict() == expected
+
+
+def test_a_function_can_be_given_the_id_and_the_tokens(package, tmp_path):
+    seen = {}
+
+    def record(vectors, object_id, tokens):
+        seen[object_id] = tokens and tokens.to_pylist()
+        return vectors
+
+    mvr_data.transform(package, tmp_path / "with", record, with_context=True)
+    assert seen == EXPECTED
+    bare = mvr_data.convert(package, tmp_path / "bare", drop_tokens=True).path
+    mvr_data.transform(bare, tmp_path / "without", record, with_context=True)
+    assert seen == dict.fromkeys(EXPECTED)
 
 
 def test_the_frozen_package_keeps_its_tokens():

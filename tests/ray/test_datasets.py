@@ -107,3 +107,17 @@ def test_tokens_are_read_and_written_with_their_vectors(out, batch_format):
         dataset = dataset.map_batches(lambda batch: batch, batch_format=batch_format)
     mvr_data.ray.write(out, source / "manifest.json", dataset)
     assert (vectors_in(out), tokens_in(out)) == (vectors_in(source), tokens_in(source))
+
+
+@pytest.mark.parametrize("tokens", [False, True])
+def test_quantised_vectors_are_decoded_unless_the_codes_are_asked_for(tokens):
+    source = FROZEN / "embedded-residual"
+    table = mvr_data.DatasetPackage.open(source).base_table
+    for stored in (False, True):
+        batches = mvr_data.ray.read(source, "base", tokens=tokens, stored=stored).iter_batches(batch_format="pyarrow")
+        found = {row["object_id"]: row for batch in batches for row in batch.to_pylist()}
+        assert {name: row["vectors"] for name, row in found.items()} == {
+            name: table.vectors(name, stored=stored).tolist() for name in table.ids()
+        }
+        assert found["a"].get("token") == (["Tides", "low", "tide"] if tokens else None)
+    assert mvr_data.ray.search(source, 2) == mvr_data.search(source, 2)

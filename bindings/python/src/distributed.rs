@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::arguments::Given;
-use crate::arrow::{Batches, to_schema, to_table};
+use crate::arrow::{Batches, import_batch, to_batch, to_schema, to_table};
 use crate::commands::written;
 use crate::embed::encoder;
 use crate::errors::{OrRaise, Warnings, WithWarnings, warn};
@@ -161,6 +161,18 @@ pub(crate) fn read_shard_with_tokens<'py>(
     shard: &str,
 ) -> PyResult<Bound<'py, PyAny>> {
     to_table(py, supervised(py, || reader.0.read_shard_with_tokens(role.0, shard))?)
+}
+
+/// A batch of a table's rows, with its vectors decoded.
+#[pyfunction]
+pub(crate) fn decode_batch<'py>(
+    py: Python<'py>,
+    reader: &DataReader,
+    role: Role,
+    batch: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let stored = import_batch(batch)?;
+    to_batch(py, py.detach(|| reader.0.codec(role.0)?.decode_batch(stored)).or_raise()?)
 }
 
 /// A table's schema with the columns of its tokens. It warns if the tokens are stale.

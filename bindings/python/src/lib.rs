@@ -53,7 +53,7 @@ mod _native {
         checksum::Checksum,
         commands::{call_command, describe_commands},
         distributed::{
-            EmbedJob, absolute_output, as_dataset, discard_parts, embed_range, open_package, read_shard,
+            EmbedJob, absolute_output, as_dataset, decode_batch, discard_parts, embed_range, open_package, read_shard,
             read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
         },
         evaluation::PreparedTruth,

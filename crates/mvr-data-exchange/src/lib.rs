@@ -42,7 +42,10 @@ pub use derive::embed::{
     CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, Model, ModelOptions, ModelRequest,
     Unseen, embed, embed_range,
 };
-pub use derive::{ConvertOptions, Converted, MergeOptions, TransformOptions, convert, merge, transform};
+pub use derive::{
+    ChangeVectors, ConvertOptions, Converted, MergeOptions, ObjectToChange, Top10Kept, TransformOptions, convert,
+    merge, transform, transform_with_context,
+};
 pub use evaluator::Evaluator;
 pub use export::{ExportFormat, ExportOptions, export};
 pub use import::{

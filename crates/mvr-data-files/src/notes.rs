@@ -144,6 +144,16 @@ impl Tally {
         }
     }
 
+    /// Counts the cases of `later` too.
+    pub fn extend(&mut self, later: Self) {
+        self.count += later.count;
+        for example in later.examples {
+            if self.examples.len() < Self::EXAMPLES && !self.examples.contains(&example) {
+                self.examples.push(example);
+            }
+        }
+    }
+
     /// The count and the examples, as in `2 objects ("a", "b")`, or `None` if there was no case.
     pub fn describe(&self, noun: &str) -> Option<String> {
         if self.count == 0 {

@@ -3,7 +3,9 @@
 //!
 //! [`Contents`] says what a package holds. [`encoding`] and [`side_table`] say how to add to that.
 
+pub mod clustering;
 mod contents;
+pub mod cpu;
 pub mod encoding;
 pub mod error;
 mod inferred;

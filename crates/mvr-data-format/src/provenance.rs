@@ -10,7 +10,7 @@ use crate::error::{Allow, Result};
 pub use crate::names::EXTENSION_KEY;
 
 /// The keys that tell how a package came about, and may differ between two packages with the same content.
-pub const HISTORY_KEYS: [&str; 4] = ["derived_from", "embedded_from", "encoded", "allowed"];
+pub const HISTORY_KEYS: [&str; 5] = ["derived_from", "embedded_from", "top_10_kept", "encoded", "allowed"];
 
 /// A package's sources, and how its vectors were made.
 ///
@@ -40,6 +40,10 @@ pub struct Provenance {
     /// What was done to the model's vectors, in order. Rounding to a narrower dtype is not listed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub transforms: Vec<Value>,
+    /// For each conversion on the way that changed the vectors: the `share` of its source's exact top 10 that it kept,
+    /// and the number of `queries` that this was measured with.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub top_10_kept: Vec<Value>,
     /// The scales of an int8 package of format version 1. [`Manifest::encoding`] gives them for any version.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scales: Option<Map<String, Value>>,
@@ -69,6 +73,7 @@ impl Provenance {
             library: text("library"),
             sample: list("sample"),
             transforms: list("transforms"),
+            top_10_kept: list("top_10_kept"),
             scales: object("scales"),
             encoded: object("encoded"),
             allowed: texts("allowed").collect(),

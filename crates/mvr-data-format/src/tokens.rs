@@ -34,6 +34,10 @@ fn kept<T: Clone>(entries: &Option<Vec<T>>, keep: &[bool]) -> Option<Vec<T>> {
     Some(marked.map(|(entry, _)| entry.clone()).collect())
 }
 
+fn taken<T: Clone>(entries: &Option<Vec<T>>, rows: &[usize]) -> Option<Vec<T>> {
+    entries.as_ref().map(|entries| rows.iter().map(|&row| entries[row].clone()).collect())
+}
+
 fn append<T>(entries: &mut Option<Vec<T>>, more: Option<Vec<T>>) {
     if let Some(more) = more {
         entries.get_or_insert_default().extend(more);
@@ -105,6 +109,16 @@ impl Tokens {
             tokens: kept(&self.tokens, keep),
             spans: kept(&self.spans, keep),
             boxes: kept(&self.boxes, keep),
+        }
+    }
+
+    /// The tokens of the vectors at these positions.
+    pub fn take(&self, rows: &[usize]) -> Self {
+        Self {
+            token_ids: taken(&self.token_ids, rows),
+            tokens: taken(&self.tokens, rows),
+            spans: taken(&self.spans, rows),
+            boxes: taken(&self.boxes, rows),
         }
     }
 

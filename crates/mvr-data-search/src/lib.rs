@@ -39,4 +39,4 @@ pub use explain::{Match, explain, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub use maxsim::Metric;
 pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
-pub use search::{Found, Search, SearchOptions, search, search_vectors};
+pub use search::{Found, Search, SearchOptions, StreamSearch, search, search_vectors};

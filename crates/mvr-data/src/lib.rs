@@ -9,11 +9,11 @@
 compile_error!("MVR-Data needs a little-endian Unix system");
 
 pub mod checksum;
-pub mod cpu;
 pub mod index;
 pub mod inspect;
 pub mod options;
 mod package;
+pub mod pooling;
 pub mod progress;
 pub mod read;
 pub mod shard;
@@ -28,11 +28,11 @@ pub use arrow_schema;
 pub use error::{Allow, Doubt, Error, ErrorKind, Note, Notice, NoticeCode, Result, RuleCode, Severity};
 pub use format::{
     EmbeddedObjectSchema, GroundTruthSchema, Manifest, PackageKind, Provenance, RawObjectSchema, TableRole, Tokens,
-    VectorConfig, VectorDtypes, error, limits, numbers, spelling, text,
+    VectorConfig, VectorDtypes, cpu, error, limits, numbers, spelling, text,
 };
 pub use half;
 pub use index::{Labels, Qrels};
-pub use inspect::{Distribution, HistogramBin, Summary, TableSummary, inspect};
+pub use inspect::{Bytes, Distribution, HistogramBin, Summary, TableSummary, inspect};
 pub use mvr_data_format as format;
 pub use numbers::{Element, Matrix};
 pub use package::{

@@ -6,7 +6,7 @@ from typing import Any
 
 import sentence_transformers
 from sentence_transformers.multi_vector_encoder.interpretability import get_n_patches
-from sentence_transformers.multi_vector_encoder.modules import BaseTokenPooling, HierarchicalTokenPooling
+from sentence_transformers.multi_vector_encoder.modules import BaseTokenPooling
 
 from .._arrays import to_numpy
 from .backend import Backend, Output, Request, Task
@@ -25,7 +25,6 @@ class MultiVectorBackend(Backend):
         given: dict[Task, int | None] = {"query": request.query_length, "document": request.document_length}
         # For each kind of text whose given length the library ignores, how many tokens of the text itself fit.
         self._room = {task: self._room_if_ignored(task, length) for task, length in given.items() if length is not None}
-        self._pooling = HierarchicalTokenPooling(request.pool_factor) if request.pool_factor > 1 else None
 
     def _set_lengths(self, request: Request) -> None:
         transformer = self.model[0]
@@ -77,8 +76,8 @@ class MultiVectorBackend(Backend):
         return [{"text": item} if self.reads_pictures and isinstance(item, str) else item for item in items]
 
     def _merges_vectors(self, task: Task) -> bool:
-        steps = [*self.model, self._pooling]
-        return any(isinstance(step, BaseTokenPooling) and step.applies_to(task) for step in steps)
+        """Whether the checkpoint has a step of its own that pools vectors."""
+        return any(isinstance(step, BaseTokenPooling) and step.applies_to(task) for step in self.model)
 
     def encode(self, inputs: list[Any], task: Task) -> list[Output]:
         inputs = self._as_inputs([self._cut(item, task) if isinstance(item, str) else item for item in inputs])
@@ -88,7 +87,6 @@ class MultiVectorBackend(Backend):
             prompt=self.prompts[task],
             batch_size=len(inputs),
             output_value=None,
-            token_pooling=self._pooling,
             show_progress_bar=False,
         )
         are_merged = self._merges_vectors(task)

@@ -14,9 +14,6 @@ from .backend import Backend, Output, Request, Task
 
 class PyLateBackend(Backend):
     def __init__(self, request: Request) -> None:
-        if not float(request.pool_factor).is_integer():
-            raise ValueError("PyLate takes only a whole number as --pool-factor")
-        self._pool_factor = int(request.pool_factor)
         self.model = ColBERT(
             request.name,
             revision=request.revision,
@@ -34,10 +31,7 @@ class PyLateBackend(Backend):
         is_query = task == "query"
         # PyLate applies a prompt only if it is named.
         texts = [self.prompts[task] + text for text in inputs]
-        pool_factor = 1 if is_query else self._pool_factor
-        results = self.model.encode(
-            texts, prompt="", is_query=is_query, batch_size=len(texts), pool_factor=pool_factor, show_progress_bar=False
-        )
+        results = self.model.encode(texts, prompt="", is_query=is_query, batch_size=len(texts), show_progress_bar=False)
         # PyLate does not say which tokens it kept, so its rule is applied again.
         features = self.model.tokenize(texts, is_query=is_query)
         input_ids = to_numpy(features["input_ids"])
@@ -48,6 +42,6 @@ class PyLateBackend(Backend):
             masks[:] = True
         outputs = []
         for vectors, ids, kept in zip(results, input_ids, masks, strict=True):
-            stand_for_tokens = pool_factor == 1 and kept.sum() == len(vectors)
+            stand_for_tokens = kept.sum() == len(vectors)
             outputs.append(Output(to_numpy(vectors), ids, kept if stand_for_tokens else None))
         return outputs

@@ -46,6 +46,12 @@ def _blocks_with_tokens(reader: _native.DataReader, role: Role, shard: str) -> I
         yield pa.Table.from_batches([batch])
 
 
+def _decoded_blocks(read: _ReadBlocks, reader: _native.DataReader, role: Role, shard: str) -> Iterator[pa.Table]:
+    for block in read(reader, role, shard):
+        for batch in block.to_batches():
+            yield pa.Table.from_batches([_native.decode_batch(reader, role, batch)])
+
+
 class _ShardSource(Datasource):
     def __init__(self, reader: _native.DataReader, role: Role, schema: pa.Schema, read: _ReadBlocks) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -74,11 +80,14 @@ class _ShardSource(Datasource):
         return self._schema.empty_table()
 
 
-def read(package: Package, role: Role, *, payloads: bool = False, tokens: bool = False) -> ray.data.Dataset:
+def read(
+    package: Package, role: Role, *, payloads: bool = False, tokens: bool = False, stored: bool = False
+) -> ray.data.Dataset:
     """A table as a Ray Dataset, with a task for each shard.
 
     With `payloads`, a Raw object's components carry their bytes as `content`, which is the form that write() takes.
     With `tokens`, an Embedded object has the lists token_id, token, span and box, each empty unless it was stored.
+    Quantised vectors are decoded, unless `stored` asks for their codes.
     """
     reader = _native.open_package(package)
     schema = reader.table_info(role).schema
@@ -86,12 +95,16 @@ def read(package: Package, role: Role, *, payloads: bool = False, tokens: bool =
         raise ValueError("only the objects and queries of a Raw package have payloads")
     if tokens and "vectors" not in schema.names:
         raise ValueError("only the objects and queries of an Embedded package have tokens")
+    read_blocks: _ReadBlocks = _blocks
     if payloads:
-        source = _ShardSource(reader, role, _WITH_PAYLOADS, _blocks_with_payloads)
+        schema, read_blocks = _WITH_PAYLOADS, _blocks_with_payloads
     elif tokens:
-        source = _ShardSource(reader, role, _native.schema_with_tokens(reader, role), _blocks_with_tokens)
-    else:
-        source = _ShardSource(reader, role, schema, _blocks)
+        schema, read_blocks = _native.schema_with_tokens(reader, role), _blocks_with_tokens
+    if "vectors" in schema.names and not stored:
+        decoded = _native.decode_batch(reader, role, pa.RecordBatch.from_pylist([], schema)).schema
+        if decoded != schema:
+            schema, read_blocks = decoded, functools.partial(_decoded_blocks, read_blocks)
+    source = _ShardSource(reader, role, schema, read_blocks)
     if not source.sizes:
         return ray.data.from_arrow(source.empty_table())
     dataset: ray.data.Dataset = ray.data.read_datasource(source, override_num_blocks=len(source.sizes))

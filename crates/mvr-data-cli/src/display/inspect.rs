@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use indicatif::DecimalBytes;
 use mvr_data::text::counted;
 use mvr_data::{Distribution, Provenance, Result, VectorDtypes};
 use mvr_data_exchange::commands::Inspect;
@@ -37,6 +38,12 @@ pub(crate) fn inspect(request: Inspect, host: &Host<'_>) -> Result<Outcome> {
     }
     add_provenance(&mut outcome, &summary.provenance);
     outcome.line(format!("{:<14}{}", "digest", summary.digest.as_deref().unwrap_or("none")));
+    if let Some(bytes) = summary.bytes {
+        let parts = [("vectors", bytes.vectors), ("tokens", bytes.tokens), ("indexes", bytes.indexes)];
+        let parts = parts.into_iter().filter(|(_, bytes)| *bytes > 0);
+        let parts: String = parts.map(|(name, bytes)| format!(", {name} {}", DecimalBytes(bytes))).collect();
+        outcome.line(format!("{:<14}{} in all{parts}", "size", DecimalBytes(bytes.total)));
+    }
     for (role, table) in &summary.tables {
         let rows = table.rows.map_or("uncounted rows".into(), |rows| counted(rows, "row"));
         let tokens = if table.tokens { ", with tokens" } else { "" };
@@ -73,6 +80,9 @@ fn add_provenance(outcome: &mut Outcome, provenance: &Provenance) {
     }
     if let Some(encoded) = &provenance.encoded {
         outcome.line(format!("{:<14}{}", "encoded", serde_json::json!(encoded)));
+    }
+    for kept in &provenance.top_10_kept {
+        outcome.line(format!("{:<14}{kept}", "top 10 kept"));
     }
     if !provenance.allowed.is_empty() {
         let codes: Vec<_> = provenance.allowed.iter().map(String::as_str).collect();

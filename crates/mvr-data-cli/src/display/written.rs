@@ -31,6 +31,23 @@ impl Details for Converted {
         if let Some(error) = report.details.largest_error {
             outcome.line(format!("largest error {error:e}"));
         }
+        let Converted { bytes_before, bytes_after, top_10_kept, .. } = report.details;
+        outcome.line(sizes("bytes", bytes_before.map(|bytes| bytes.total), bytes_after.total));
+        if bytes_after.vectors > 0 {
+            outcome.line(sizes("bytes of vectors", bytes_before.map(|bytes| bytes.vectors), bytes_after.vectors));
+        }
+        if let Some(kept) = top_10_kept {
+            outcome.line(format!("kept {:.3} of the exact top 10, for {}", kept.share, counted(kept.queries, "query")));
+        }
+    }
+}
+
+fn sizes(unit: &str, before: Option<u64>, after: u64) -> String {
+    match before {
+        Some(before) => {
+            format!("{before} {unit} before, and {after} after ({:.1}%)", 100.0 * after as f64 / before as f64)
+        }
+        None => format!("{after} {unit} after"),
     }
 }
 

@@ -29,8 +29,8 @@ request! {
 impl Command for Convert {
     const NAME: &str = "convert";
     const EXAMPLES: &[&str] = &[
-        "mvrdata convert scifact-colbert scifact-half --dtype float16",
-        "mvrdata convert scifact-colbert scifact-bits --dimensions 64 --quantize binary",
+        "mvrdata convert scifact-colbert scifact-small --quantize residual",
+        "mvrdata convert scifact-colbert scifact-half --dtype float16 --pool-factor 2",
         "mvrdata convert msmarco msmarco-small --split dev --queries 500 \\",
         "    --sample 100000 --pack-payloads",
     ];
@@ -72,8 +72,8 @@ impl Command for Merge {
 pub struct VectorFunction {
     /// The function's own name.
     pub name: String,
-    /// Takes the vectors, and pushes what replaces them.
-    pub call: Box<ChangeVectors<'static>>,
+    /// Gives what pushes the objects' new vectors. It is told whether the function takes their IDs and tokens too.
+    pub bind: Box<dyn FnOnce(bool) -> Box<ChangeVectors<'static>>>,
 }
 
 impl Argument for VectorFunction {
@@ -98,6 +98,8 @@ request! {
         /// What the manifest calls the function; by default its own name. Results of a function without a name merge
         /// with no others.
         pub name: Option<String>,
+        /// Call `function(vectors, object_id, tokens)`. The tokens are a table as from `DataTable.tokens`, or None.
+        pub with_context: bool,
         /// Which vectors are changed, and how they are stored.
         pub options: TransformOptions,
     }
@@ -111,7 +113,7 @@ impl Command for Transform {
 
     fn run(mut self, _: &Host<'_>) -> Result<Report> {
         self.options.name = self.name.filter(|name| !name.is_empty()).unwrap_or(self.function.name);
-        transform_in_batches(self.package, &self.out, &self.options, &mut self.function.call)
+        transform_in_batches(self.package, &self.out, &self.options, &mut (self.function.bind)(self.with_context))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use mvr_data::pooling::Pooling;
 use mvr_data::{Error, PackageSource, Report, Result, request};
 use mvr_data_remote::Location;
 
@@ -62,7 +63,8 @@ impl Command for Embed {
 
         let model = load_model(&ModelRequest { name, batch_size: options.batch_size, options: &loading })?;
         let has_default_settings = loading.has_default_settings();
-        options.loaded_model = model.library.map(|library| LoadedModel { library, has_default_settings });
+        let pooling = Pooling::new(loading.pool_factor)?;
+        options.loaded_model = model.library.map(|library| LoadedModel { library, has_default_settings, pooling });
         options.settings = model.settings;
         let warnings = forecast_cut_texts(&raw, &options, &model.count_long)?;
         host.announce.map_or(Ok(()), |announce| announce(Vec::new(), warnings))?;

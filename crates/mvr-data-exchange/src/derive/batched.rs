@@ -7,8 +7,20 @@ use mvr_data::{DataReader, Matrix, Result, TableRole, Tokens};
 use super::copy::visit_decoded;
 use super::embed::Encoded;
 
-/// Pushes each matrix's new vectors to the result at its position.
-pub type ChangeVectors<'a> = dyn FnMut(&[Matrix<'_>], &mut [Encoded]) -> Result<()> + 'a;
+/// An object, as a user's function gets it.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct ObjectToChange<'a> {
+    /// The object's ID.
+    pub object_id: &'a str,
+    /// Its decoded vectors.
+    pub vectors: Matrix<'a>,
+    /// Its tokens, which may be empty.
+    pub tokens: &'a Tokens,
+}
+
+/// Pushes each object's new vectors to the result at its position.
+pub type ChangeVectors<'a> = dyn FnMut(&[ObjectToChange<'_>], &mut [Encoded]) -> Result<()> + 'a;
 
 /// A batch doubles while a call takes less than this, so that a slow function still shows progress.
 const QUICK_CALL: Duration = Duration::from_millis(10);
@@ -29,13 +41,15 @@ pub(super) fn visit_changed(
     mut visit: impl FnMut(&str, Matrix<'_>, &Tokens, &Encoded) -> Result<()>,
 ) -> Result<()> {
     let mut change = |waiting: &[Waiting], mut values: &[u8], (dtype, dimension)| {
-        let own_values = waiting.iter().filter_map(|object| values.split_off(..object.bytes));
-        let matrices = Vec::from_iter(own_values.map(|bytes| Matrix::from_parts(bytes, dtype, dimension)));
+        let objects = Vec::from_iter(waiting.iter().filter_map(|Waiting { id, bytes, tokens }| {
+            let vectors = Matrix::from_parts(values.split_off(..*bytes)?, dtype, dimension);
+            Some(ObjectToChange { object_id: id, vectors, tokens })
+        }));
         let mut results = Vec::from_iter(waiting.iter().map(|object| Encoded::for_function(&object.id)));
-        function(&matrices, &mut results)?;
-        waiting.iter().zip(matrices).zip(&results).try_for_each(|((object, matrix), result)| {
+        function(&objects, &mut results)?;
+        objects.iter().zip(&results).try_for_each(|(object, result)| {
             result.check_filled(0)?;
-            visit(&object.id, matrix, &object.tokens, result)
+            visit(object.object_id, object.vectors, object.tokens, result)
         })
     };
     let (mut waiting, mut values) = (Vec::new(), arrow_buffer::MutableBuffer::new(0));

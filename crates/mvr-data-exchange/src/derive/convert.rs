@@ -4,7 +4,10 @@ use std::path::Path;
 
 use mvr_data::error::InFile;
 use mvr_data::text::listed;
-use mvr_data::{DataReader, Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole};
+use mvr_data::{
+    Bytes, DataReader, DatasetPackage, Doubt, Notice, PackageKind, PackageSource, Progress, Provenance, Result,
+    TableRole, Tokens,
+};
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
 
@@ -12,7 +15,7 @@ use super::convert_options::ConvertOptions;
 use super::copy::{copy_file, copy_vectors, own_files};
 use super::kept::KeptObjects;
 use super::provenance::{Verified, create_derived, inherited_provenance};
-use super::recode::Recoder;
+use super::recode::{Recoded, Recoder, Top10Kept};
 use super::sample::Sample;
 
 use crate::Report;
@@ -24,6 +27,12 @@ use crate::publish::publish;
 pub struct Converted {
     /// The largest change to any value, if the vectors were rounded or quantised.
     pub largest_error: Option<f64>,
+    /// The size of the source, unless it is on a server.
+    pub bytes_before: Option<Bytes>,
+    /// The size of the new package.
+    pub bytes_after: Bytes,
+    /// If the vectors were changed and there are queries: how much of the source's exact top 10 the new package gives.
+    pub top_10_kept: Option<Top10Kept>,
 }
 
 /// Copies a package with changes. The source is verified first.
@@ -33,10 +42,11 @@ pub fn convert(
     options: &ConvertOptions,
 ) -> Result<Report<Converted>> {
     let out = out.as_ref();
-    if options.seed != 0 && options.sample.is_none() && options.queries.is_none() {
-        return Err(Error::unused_option("seed", "no sample is drawn"));
-    }
+    options.check()?;
     let mut reader = package.to_reader()?;
+    if options.recodes() || options.drop_tokens {
+        reader.require_kind(PackageKind::Embedded)?;
+    }
     if reads_twice(&reader, options) {
         reader = reader.keeping_files_beside(out)?;
     }
@@ -52,41 +62,57 @@ pub fn convert(
     }
     notes.settle()?;
     provenance.sample.extend(sample.record());
-    let mut recoder = Recoder::plan(reader, options, &sample)?;
+    let recoder = options.recodes().then(|| Recoder::plan(reader, options, &sample)).transpose()?;
     let manifest = match &recoder {
-        Some(recoder) => recoder.describe(reader.manifest(), &mut provenance)?,
+        Some(recoder) => recoder.describe(&mut provenance)?,
         None => reader.manifest().clone(),
     };
     let package = create_derived(out, &manifest, provenance, options.writer)?;
     for role in TableRole::OBJECTS {
-        let table = package.table(role);
-        table.store_codebook(recoder.as_ref().map_or(reader.codec(role)?, |recoder| recoder.codec(role)))?;
-        let mut kept = 0;
-        let objects = KeptObjects { reader, role, sample: &sample };
-        let copied = match reader.manifest().package_kind() {
-            PackageKind::Raw => objects.copy_raw("converting", &table).map(|copied| kept = copied),
-            PackageKind::Embedded => objects.visit_embedded("converting", true, |id, matrix, tokens| {
-                kept += 1;
-                let in_object = |error: mvr_data::Error| error.in_object(id);
-                let converted = match &mut recoder {
-                    Some(recoder) => recoder.recode(role, id, matrix, &tokens).map_err(in_object)?,
-                    None => matrix,
-                };
-                copy_vectors(id, converted, tokens, &table)
-            }),
-        };
-        copied.in_file(reader.root_path())?;
+        let codec = recoder.as_ref().map_or(reader.codec(role)?, |recoder| recoder.codec(role));
+        package.table(role).store_codebook(codec)?;
+    }
+    let written = match &recoder {
+        Some(recoder) => recoder.write(&package),
+        None => copy_objects(reader, &sample, !options.drop_tokens, &package),
+    };
+    let Recoded { largest_error, top_10_kept, doubt, kept } = written.in_file(reader.root_path())?;
+    for (role, kept) in TableRole::OBJECTS.into_iter().zip(kept) {
         if kept == 0 && reader.known_row_count(role)?.is_some_and(|rows| rows > 0) {
             notes.add(Doubt::TableEmpty, format!("the sample has no row of {role}; keep more"));
         }
     }
-    notes.extend(recoder.as_ref().and_then(Recoder::doubt_lost_vectors));
+    notes.extend(doubt);
     notes.extend(sample.copy_judgments(reader, &package)?);
     for path in &own_files {
         copy_file(reader, path, &package, path)?;
     }
-    let largest_error = recoder.and_then(|recoder| recoder.largest_error());
-    Ok(publish(&package, out, &notes)?.with(Converted { largest_error }))
+    if let Some(kept) = top_10_kept {
+        let mut provenance = Provenance::of(package.manifest());
+        provenance.top_10_kept.push(serde_json::json!(kept));
+        package.record_provenance(&provenance)?;
+    }
+    let bytes_before = Bytes::of(reader)?;
+    let report = publish(&package, out, &notes)?;
+    // The package is published, so a late cancellation must not turn it into a failure.
+    let bytes_after = Progress::new().watch(|| Bytes::of(package.reader()?))?.unwrap_or_default();
+    Ok(report.with(Converted { largest_error, bytes_before, bytes_after, top_10_kept }))
+}
+
+/// Copies the objects and queries that the sample keeps, as they are stored.
+fn copy_objects(reader: &DataReader, sample: &Sample, with_tokens: bool, package: &DatasetPackage) -> Result<Recoded> {
+    let mut copied = Recoded::default();
+    for (role, kept) in TableRole::OBJECTS.into_iter().zip(&mut copied.kept) {
+        let (objects, table) = (KeptObjects { reader, role, sample }, package.table(role));
+        match reader.manifest().package_kind() {
+            PackageKind::Raw => *kept = objects.copy_raw("converting", &table)?,
+            PackageKind::Embedded => objects.visit_embedded("converting", with_tokens, |id, matrix, tokens| {
+                *kept += 1;
+                copy_vectors(id, matrix, if with_tokens { tokens } else { Tokens::default() }, &table)
+            })?,
+        }
+    }
+    Ok(copied)
 }
 
 /// Whether a conversion reads files before it copies them: for their IDs, for an encoding, or to find packed payloads.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use arrow_schema::DataType;
 use mvr_data::format::Quantization;
-use mvr_data::{WriterOptions, options};
+use mvr_data::pooling::Pooling;
+use mvr_data::{Error, Result, WriterOptions, options, spelling};
 use mvr_data_files::ReadOptions;
 
 options! {
@@ -14,9 +15,18 @@ options! {
         /// Store the vectors as float16, float32 or float64. Quantised vectors are decoded.
         #[option(value_name = "T")]
         pub dtype: Option<DataType>,
-        /// int8 stores each value in a byte. binary stores only its sign, in a bit.
+        /// residual stores each vector as a centroid and a short code, and keeps most for its size. int8 stores each
+        /// value in a byte, and binary only its sign. The queries stay as they are.
         #[option(value_name = "ENCODING")]
         pub quantize: Option<Quantization>,
+        /// For residual, the bits for each value: 1, 2 or 4. By default 2.
+        #[option(value_name = "B")]
+        pub bits: Option<u32>,
+        /// Merge each object's similar vectors until about one in F is left. The queries stay as they are.
+        #[option(value_name = "F")]
+        pub pool_factor: f64 = 1.0,
+        /// Leave out the tokens, which explanations and the viewer use.
+        pub drop_tokens: bool,
         /// Cut each vector to this many values, and scale it to length 1.
         #[option(value_name = "N")]
         pub dimensions: Option<usize>,
@@ -42,5 +52,33 @@ options! {
         pub read: ReadOptions,
         /// How the new package is stored, however the old one was.
         pub writer: WriterOptions,
+    }
+}
+
+impl ConvertOptions {
+    /// Refuses options that contradict each other, or have no effect.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.seed != 0 && self.sample.is_none() && self.queries.is_none() {
+            return Err(Error::unused_option("seed", "no sample is drawn"));
+        }
+        if self.quantize.is_some() && self.dtype.is_some() {
+            let both = format!("{} or {}", spelling::option("quantize"), spelling::option("dtype"));
+            return Err(Error::invalid(format!("give {both}, not both")));
+        }
+        if let Some(bits) = self.bits {
+            if self.quantize != Some(Quantization::Residual) {
+                let residual = spelling::option_with("quantize", "residual");
+                return Err(Error::unused_option("bits", format!("only {residual} takes it")));
+            }
+            if ![1, 2, 4].contains(&bits) {
+                return Err(Error::invalid(format!("{} must be 1, 2 or 4, not {bits}", spelling::option("bits"))));
+            }
+        }
+        Pooling::new(self.pool_factor).map(drop)
+    }
+
+    /// Whether the vectors are to be stored in another form.
+    pub(super) fn recodes(&self) -> bool {
+        self.dtype.is_some() || self.quantize.is_some() || self.dimensions.is_some() || self.pool_factor > 1.0
     }
 }

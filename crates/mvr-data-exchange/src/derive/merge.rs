@@ -6,7 +6,6 @@ use std::path::Path;
 use itertools::Itertools;
 use mvr_data::checksum::hash_files;
 use mvr_data::error::InFile;
-use mvr_data::format::TableEncoding;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::{listed, quoted};
 use mvr_data::{
@@ -63,7 +62,7 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &M
 
     let package = create_derived(out, &manifest, provenance, writer)?;
     for role in TableRole::OBJECTS {
-        package.table(role).store_codebook(sources[0].reader.codec(role)?)?;
+        package.table(role).store_codebook(first_with_rows(&sources, role)?.codec(role)?)?;
         copy_objects(&sources, &LastSources::of(&sources, role, options)?, &package.table(role))?;
         notes.extend(note_missing_tokens(&sources, role)?);
     }
@@ -156,7 +155,7 @@ fn note_missing_tokens(sources: &[Verified], role: TableRole) -> Result<Option<N
     for Verified { reader, .. } in sources {
         if reader.has_tokens(role)? {
             any_has_tokens = true;
-        } else if !reader.table_info(role).shards.is_empty() {
+        } else if has_rows(reader, role) {
             without.push(reader.root_path().to_string_lossy());
         }
     }
@@ -207,7 +206,7 @@ fn joint_license<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> String {
 fn joint_manifest(sources: &[Verified], out: &Path) -> Result<Manifest> {
     let first = &sources.first().ok_or_else(|| Error::invalid("no package is given"))?.reader;
     for Verified { reader, .. } in sources {
-        require_same_vectors(first, reader).in_file(reader.root_path())?;
+        require_same_vectors(sources, reader).in_file(reader.root_path())?;
     }
     let first = first.manifest();
     let manifests = || sources.iter().map(|source| source.reader.manifest());
@@ -222,37 +221,44 @@ fn joint_manifest(sources: &[Verified], out: &Path) -> Result<Manifest> {
             joint = joint.with_license(&joint_license(manifests()))?;
         }
     }
-    match (first.encoding(TableRole::base())?, first.encoding(TableRole::query())?) {
+    let encoding_of = |role| first_with_rows(sources, role)?.manifest().encoding(role);
+    match (encoding_of(TableRole::base())?, encoding_of(TableRole::query())?) {
         (Some(base), Some(query)) => joint.with_encodings(&[base.clone(), query.clone()]),
         _ => Ok(joint),
     }
 }
 
-/// Requires two packages to be of one kind, and their stored values to stand for vectors in the same way.
-fn require_same_vectors(first: &DataReader, other: &DataReader) -> Result<()> {
-    let describe = |reader: &DataReader| -> Result<_> {
-        let manifest = reader.manifest();
-        let (Some(base), Some(query)) = (manifest.encoding(TableRole::base())?, manifest.encoding(TableRole::query())?)
-        else {
-            return Ok("Raw".into());
-        };
-        let name = |encoding: &TableEncoding| match encoding.quantization() {
-            Some(quantization) => format!("quantised as {quantization}"),
-            None => format!("in {}", encoding.stored().dtype.name()),
-        };
-        let (dimension, scoring) = (base.decoded().dimension, quoted(manifest.scoring().unwrap_or_default()));
-        Ok(format!("Embedded (dimension {dimension}, scoring {scoring}, base {}, query {})", name(base), name(query)))
-    };
-    let (ours, theirs): (String, String) = (describe(first)?, describe(other)?);
-    if ours != theirs || first.manifest().scoring() != other.manifest().scoring() {
-        return Err(Error::invalid(format!("is {theirs}, but the first package is {ours}")));
-    }
+fn has_rows(reader: &DataReader, role: TableRole) -> bool {
+    !reader.table_info(role).shards.is_empty()
+}
+
+/// The source that decides a table's encoding.
+fn first_with_rows(sources: &[Verified], role: TableRole) -> Result<&DataReader> {
+    let first = sources.iter().find(|source| has_rows(&source.reader, role)).or(sources.first());
+    first.map(|source| &source.reader).ok_or_else(|| Error::invalid("no package is given"))
+}
+
+/// Requires a package to be of the sources' kind, and its stored values to stand for vectors as theirs do.
+fn require_same_vectors(sources: &[Verified], other: &DataReader) -> Result<()> {
     for role in TableRole::OBJECTS {
-        if first.codec(role)? != other.codec(role)? {
-            return Err(Error::invalid(
-                "is quantised with other scales or codebooks than the first package; merge the float packages, and \
-                 then quantise",
-            ));
+        let first = first_with_rows(sources, role)?;
+        let describe = |reader: &DataReader| -> Result<String> {
+            let Some(encoding) = reader.manifest().encoding(role)? else { return Ok("Raw".into()) };
+            let stored = match encoding.quantization() {
+                _ if !has_rows(other, role) => String::new(),
+                Some(quantization) => format!(", {role} quantised as {quantization}"),
+                None => format!(", {role} in {}", encoding.stored().dtype.name()),
+            };
+            let scoring = quoted(reader.manifest().scoring().unwrap_or_default());
+            Ok(format!("Embedded (dimension {}, scoring {scoring}{stored})", encoding.decoded().dimension))
+        };
+        let (ours, theirs, earlier) = (describe(first)?, describe(other)?, first.root_path().display());
+        if ours != theirs || first.manifest().scoring() != other.manifest().scoring() {
+            return Err(Error::invalid(format!("is {theirs}, but {earlier} is {ours}")));
+        }
+        if has_rows(other, role) && first.codec(role)? != other.codec(role)? {
+            let cure = "merge the float packages, and then quantise";
+            return Err(Error::invalid(format!("is quantised with other scales or codebooks than {earlier}; {cure}")));
         }
     }
     Ok(())

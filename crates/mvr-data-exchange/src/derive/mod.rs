@@ -21,10 +21,11 @@ mod sample_tests;
 mod tests;
 mod transform;
 
-pub use batched::ChangeVectors;
+pub use batched::{ChangeVectors, ObjectToChange};
 pub use convert::{Converted, convert};
 pub use convert_options::ConvertOptions;
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
 pub use merge::{MergeOptions, merge};
+pub use recode::Top10Kept;
 pub(crate) use transform::transform_in_batches;
-pub use transform::{TransformOptions, transform};
+pub use transform::{TransformOptions, transform, transform_with_context};

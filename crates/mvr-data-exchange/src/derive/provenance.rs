@@ -66,6 +66,8 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     joint.encoded = shared(&all, |provenance| &provenance.encoded);
     joint.allowed = all.iter().flat_map(|provenance| provenance.allowed.clone()).collect();
     joint.sample = shared_or_all(&all, |provenance| &provenance.sample);
+    joint.top_10_kept =
+        all.iter().map(|provenance| &provenance.top_10_kept).all_equal_value().cloned().unwrap_or_default();
     joint.transforms = shared_or_all(&all, |provenance| &provenance.transforms);
     joint
 }

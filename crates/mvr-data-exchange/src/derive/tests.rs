@@ -69,7 +69,7 @@ fn repeated_ids_mixed_kinds_and_damage_are_refused() {
     assert_eq!(repeated.code(), Some(RuleCode::IdDuplicate));
     assert!(repeated.message().contains("is already in"));
     let mixed = merge(&out, &[&raw, &embedded], &MergeOptions::default()).unwrap_err();
-    assert!(mixed.message().contains("the first package is Raw"));
+    assert!(mixed.message().contains("raw is Raw"));
     fs::write(raw.join("LICENSE"), "changed").unwrap();
     assert_eq!(convert(&raw, &out, &ConvertOptions::default()).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
     assert!(!out.exists());

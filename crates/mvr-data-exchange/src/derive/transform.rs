@@ -14,7 +14,7 @@ use mvr_data::{
 use mvr_data_files::{Notes, Tally};
 use serde_json::{Value, json};
 
-use super::batched::{ChangeVectors, visit_changed};
+use super::batched::{ChangeVectors, ObjectToChange, visit_changed};
 use super::copy::{copy_file, copy_judgments, copy_vectors, own_files, visit_decoded};
 use super::drift::{Drift, keeps_places};
 use super::embed::Encoded;
@@ -55,8 +55,18 @@ pub fn transform(
     options: &TransformOptions,
     mut function: impl FnMut(Matrix<'_>, &mut Encoded) -> Result<()>,
 ) -> Result<Report> {
-    transform_in_batches(package, out.as_ref(), options, &mut |matrices, results| {
-        matrices.iter().zip(results).try_for_each(|(matrix, result)| function(*matrix, result))
+    transform_with_context(package, out, options, |object, result| function(object.vectors, result))
+}
+
+/// Does what [`transform`] does, with a function that also gets each object's ID and tokens.
+pub fn transform_with_context(
+    package: impl PackageSource,
+    out: impl AsRef<Path>,
+    options: &TransformOptions,
+    mut function: impl FnMut(ObjectToChange<'_>, &mut Encoded) -> Result<()>,
+) -> Result<Report> {
+    transform_in_batches(package, out.as_ref(), options, &mut |objects, results| {
+        objects.iter().zip(results).try_for_each(|(object, result)| function(*object, result))
     })
 }
 

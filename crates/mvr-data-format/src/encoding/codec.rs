@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use arrow_array::{Array, FixedSizeListArray, Float32Array, LargeListArray, RecordBatch};
 use arrow_buffer::{MutableBuffer, OffsetBuffer};
-use arrow_schema::{DataType, SchemaRef};
+use arrow_schema::{DataType, Schema, SchemaRef};
 
-use super::{Encoding, Integers, Quantization, TableEncoding, Trained, TrainingSet};
+use super::{Encoding, Integers, ObjectValues, Parameters, Quantization, TableEncoding, Trained, TrainingSet};
 use crate::error::{Error, Result, RuleCode};
 use crate::numbers::{Dtype, Matrix};
 use crate::rows::VectorColumn;
-use crate::{EmbeddedObjectSchema, Tokens, item};
+use crate::{EmbeddedObjectSchema, item};
 
 /// Encodes and decodes one table's vectors. The default is for plain vectors, and changes nothing. Clones are cheap.
 #[derive(Debug, Clone, Default)]
@@ -38,9 +38,9 @@ impl Codec {
         Ok(Self(Some(Arc::new(loaded))))
     }
 
-    /// Trains a codec on a table's objects.
-    pub fn train(quantization: Quantization, objects: &mut dyn TrainingSet) -> Result<Self> {
-        let Trained { parameters, codebook } = (quantization.train)(objects)?;
+    /// Trains a codec on a table's objects, with the parameters that the user has `chosen`.
+    pub fn train(quantization: Quantization, chosen: &Parameters, objects: &mut dyn TrainingSet) -> Result<Self> {
+        let Trained { parameters, codebook } = (quantization.train)(objects, chosen)?;
         Self::new(&TableEncoding::quantized(quantization, objects.dimension(), parameters)?, codebook)
     }
 
@@ -65,19 +65,19 @@ impl Codec {
         integers.filter(|integers| *integers == Integers::SignBits || stored == Dtype::I8)
     }
 
-    /// The codes of one object's values, which are written into `codes`. Plain vectors have none, and are an error.
-    pub fn encode<'a>(&self, values: &[f64], tokens: &Tokens, codes: &'a mut MutableBuffer) -> Result<Matrix<'a>> {
+    /// Appends the codes of some objects' values. Plain vectors have no codes, and are an error.
+    pub fn encode(&self, objects: &[ObjectValues<'_>], codes: &mut MutableBuffer) -> Result<()> {
         let loaded = self.0.as_ref().ok_or_else(|| Error::invalid("plain vectors have no codes"))?;
-        if values.iter().any(|value| !value.is_finite()) {
+        // It does not stop early within an object, so that it vectorises.
+        let are_finite = |values: &[f64]| values.iter().fold(true, |are_all, value| are_all & value.is_finite());
+        if !objects.iter().all(|object| are_finite(object.values)) {
             return Err(Error::invalid("it holds NaN or an infinity"));
         }
-        codes.clear();
-        loaded.encoding.encode(values, tokens, codes);
-        let code = loaded.declared.stored();
-        Ok(Matrix::from_parts(codes, code.dtype, code.dimension))
+        loaded.encoding.encode(objects, codes)
     }
 
-    /// The vectors that `stored` stands for: `stored` itself if it is plain, or else float32 values in `scratch`.
+    /// The vectors that a whole object's `stored` values stand for: those themselves if they are plain, or else float32
+    /// values in `scratch`.
     #[inline]
     pub fn decode<'a>(&self, stored: Matrix<'a>, scratch: &'a mut Vec<f32>) -> Result<Matrix<'a>> {
         let Some(loaded) = &self.0 else { return Ok(stored) };
@@ -89,10 +89,11 @@ impl Codec {
     /// The schema of a table's decoded rows, given the schema of its shards.
     pub fn decoded_schema(&self, stored: &SchemaRef) -> Result<SchemaRef> {
         let Some(declared) = self.quantized() else { return Ok(stored.clone()) };
-        EmbeddedObjectSchema::make(declared.decoded().dimension, &DataType::Float32)
+        let vectors = EmbeddedObjectSchema::make(declared.decoded().dimension, &DataType::Float32)?;
+        Ok(Arc::new(Schema::new([&vectors.fields()[..], &stored.fields()[2..]].concat())))
     }
 
-    /// The rows that a batch of stored rows stands for.
+    /// The rows that a batch of stored rows stands for. Any columns after the vectors stay as they are.
     pub fn decode_batch(&self, stored: RecordBatch) -> Result<RecordBatch> {
         let Some(loaded) = &self.0 else { return Ok(stored) };
         let schema = self.decoded_schema(stored.schema_ref())?;
@@ -106,7 +107,9 @@ impl Codec {
         let vectors = FixedSizeListArray::try_new(item(DataType::Float32), dimension, values, None)?;
         let offsets = OffsetBuffer::from_lengths(objects.map(|codes| codes.rows()));
         let lists = LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?;
-        Ok(RecordBatch::try_new(schema, vec![stored.column(0).clone(), Arc::new(lists)])?)
+        let mut columns = stored.columns().to_vec();
+        columns[1] = Arc::new(lists);
+        Ok(RecordBatch::try_new(schema, columns)?)
     }
 }
 
@@ -116,6 +119,7 @@ impl PartialEq for Codec {
         self.quantized() == other.quantized() && self.codebook() == other.codebook()
     }
 }
+
 /// An encoding's refusal of a code or codebook, as a broken rule.
 fn corrupt(error: Error) -> Error {
     Error::broken(RuleCode::ShardCorrupt, error.message())

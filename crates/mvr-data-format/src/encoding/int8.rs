@@ -3,8 +3,7 @@
 use arrow_buffer::MutableBuffer;
 use serde_json::Value;
 
-use super::{Encoding, Integers, Layout, Parameters, Trained, TrainingSet, Traits};
-use crate::Tokens;
+use super::{Encoding, Integers, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits};
 use crate::error::{Error, Result};
 use crate::numbers::{Dtype, Matrix, Shape};
 
@@ -32,7 +31,7 @@ fn nearest_code(steps: f64) -> i8 {
 
 impl Encoding for Int8 {
     fn traits() -> Traits {
-        Traits { parameters: &["scale"], encodes_queries: true, is_rounding: true, ..Traits::default() }
+        Traits { parameters: &["scale"], is_in_version_1: true, is_rounding: true, ..Traits::default() }
     }
 
     fn layout(dimension: usize, parameters: &Parameters) -> Result<Layout> {
@@ -41,10 +40,10 @@ impl Encoding for Int8 {
     }
 
     /// Finds the scale under which the table's largest value becomes 127.
-    fn train(objects: &mut dyn TrainingSet) -> Result<Trained> {
+    fn train(objects: &mut dyn TrainingSet, _: &Parameters) -> Result<Trained> {
         let mut largest: f64 = 0.0;
-        objects.visit(&mut |values, _| {
-            largest = values.iter().fold(largest, |largest, value| largest.max(value.abs()));
+        objects.visit(&mut |object| {
+            largest = object.values.iter().fold(largest, |largest, value| largest.max(value.abs()));
             Ok(())
         })?;
         if largest > f64::from(f32::MAX) / 2.0 {
@@ -58,11 +57,14 @@ impl Encoding for Int8 {
         Ok(Self { scale: scale_in(&trained.parameters)? })
     }
 
-    fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
+    fn encode(&self, objects: &[ObjectValues<'_>], codes: &mut MutableBuffer) -> Result<()> {
         let scale = f64::from(self.scale);
-        let start = codes.len();
-        codes.extend_zeros(values.len());
-        codes[start..].iter_mut().zip(values).for_each(|(code, value)| *code = nearest_code(value / scale) as u8);
+        for &ObjectValues { values, .. } in objects {
+            let start = codes.len();
+            codes.extend_zeros(values.len());
+            codes[start..].iter_mut().zip(values).for_each(|(code, value)| *code = nearest_code(value / scale) as u8);
+        }
+        Ok(())
     }
 
     fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {

@@ -8,6 +8,7 @@
 mod codec;
 mod int8;
 mod registry;
+mod residual;
 mod sign_bits;
 mod table;
 mod traits;
@@ -15,4 +16,4 @@ mod traits;
 pub use codec::Codec;
 pub use registry::Quantization;
 pub use table::TableEncoding;
-pub use traits::{Encoding, Integers, Layout, Parameters, Trained, TrainingSet, Traits, VisitObject};
+pub use traits::{Encoding, Integers, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits, VisitObject};

@@ -13,20 +13,23 @@ pub struct Quantization {
     name: &'static str,
     traits: fn() -> Traits,
     pub(super) layout: fn(usize, &Parameters) -> Result<Layout>,
-    pub(super) train: fn(&mut dyn TrainingSet) -> Result<Trained>,
+    pub(super) train: fn(&mut dyn TrainingSet, &Parameters) -> Result<Trained>,
     pub(super) load: fn(usize, &Trained) -> Result<Box<dyn Encoding>>,
 }
 
 #[allow(non_upper_case_globals, reason = "callers choose among them as among an enum's variants")]
 impl Quantization {
     /// Every encoding.
-    pub const ALL: &[Self] = &[Self::Int8, Self::Binary];
+    pub const ALL: &[Self] = &[Self::Int8, Self::Binary, Self::Residual];
 
     /// Whole numbers from -127 to 127, with one scale for each table.
     pub const Int8: Self = Self::of::<super::int8::Int8>("int8");
 
     /// Each value's sign, eight to a byte.
     pub const Binary: Self = Self::of::<super::sign_bits::SignBits>("binary");
+
+    /// Each vector's centroid, and a code of 1, 2 or 4 bits a value for the rest.
+    pub const Residual: Self = Self::of::<super::residual::Residual>("residual");
 
     const fn of<E: Encoding>(name: &'static str) -> Self {
         Self {
@@ -60,7 +63,7 @@ impl FromStr for Quantization {
     fn from_str(name: &str) -> Result<Self> {
         Self::ALL.iter().copied().find(|known| known.name == name).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|known| known.name).collect();
-            Error::invalid(format!("unknown quantisation {}; use {}", quoted(name), names.join(" or ")))
+            Error::invalid(format!("unknown quantisation {}; use one of {}", quoted(name), names.join(", ")))
         })
     }
 }

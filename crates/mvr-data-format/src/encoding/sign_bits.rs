@@ -2,8 +2,7 @@
 
 use arrow_buffer::MutableBuffer;
 
-use super::{Encoding, Integers, Layout, Parameters, Trained, TrainingSet, Traits};
-use crate::Tokens;
+use super::{Encoding, Integers, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits};
 use crate::error::{Error, Result};
 use crate::numbers::{Dtype, Matrix, Shape};
 
@@ -12,7 +11,7 @@ pub(super) struct SignBits;
 
 impl Encoding for SignBits {
     fn traits() -> Traits {
-        Traits { encodes_queries: true, ..Traits::default() }
+        Traits { is_in_version_1: true, ..Traits::default() }
     }
 
     fn layout(dimension: usize, _: &Parameters) -> Result<Layout> {
@@ -22,7 +21,7 @@ impl Encoding for SignBits {
         Ok(Layout { code: Shape { dtype: Dtype::U8, dimension: dimension / 8 }, codebook: None })
     }
 
-    fn train(_: &mut dyn TrainingSet) -> Result<Trained> {
+    fn train(_: &mut dyn TrainingSet, _: &Parameters) -> Result<Trained> {
         Ok(Trained::default())
     }
 
@@ -30,11 +29,14 @@ impl Encoding for SignBits {
         Ok(Self)
     }
 
-    fn encode(&self, values: &[f64], _: &Tokens, codes: &mut MutableBuffer) {
+    fn encode(&self, objects: &[ObjectValues<'_>], codes: &mut MutableBuffer) -> Result<()> {
         let pack = |values: &[f64; 8]| (0..8).fold(0u8, |byte, at| byte | u8::from(values[at] > 0.0) << (7 - at));
-        let start = codes.len();
-        codes.extend_zeros(values.len() / 8);
-        codes[start..].iter_mut().zip(values.as_chunks().0).for_each(|(code, values)| *code = pack(values));
+        for &ObjectValues { values, .. } in objects {
+            let start = codes.len();
+            codes.extend_zeros(values.len() / 8);
+            codes[start..].iter_mut().zip(values.as_chunks().0).for_each(|(code, values)| *code = pack(values));
+        }
+        Ok(())
     }
 
     fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {

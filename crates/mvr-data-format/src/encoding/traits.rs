@@ -8,7 +8,6 @@ use arrow_buffer::MutableBuffer;
 use arrow_schema::SchemaRef;
 use serde_json::{Map, Value};
 
-use crate::Tokens;
 use crate::error::Result;
 use crate::numbers::{Matrix, Shape};
 
@@ -17,7 +16,8 @@ pub type Parameters = Map<String, Value>;
 
 /// A way to store each vector as a code of fixed width. A value of the type encodes and decodes one table.
 ///
-/// Every method takes all the vectors of an object at once. Equal input must give equal bytes on any machine.
+/// A code may depend on its object's earlier vectors, so every method takes whole objects. Equal input must give equal
+/// bytes on any machine.
 pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
     /// What jobs need to know of the encoding besides its parameters.
     fn traits() -> Traits
@@ -30,7 +30,9 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
         Self: Sized;
 
     /// Chooses the parameters and the codebook for a table. Its memory must not grow with the table.
-    fn train(objects: &mut dyn TrainingSet) -> Result<Trained>
+    ///
+    /// `chosen` are the parameters that the user has set. It uses the pool of threads that it runs on, if any.
+    fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Result<Trained>
     where
         Self: Sized;
 
@@ -40,10 +42,10 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
     where
         Self: Sized;
 
-    /// Appends the codes of an object's vectors, whose values are finite.
-    fn encode(&self, values: &[f64], tokens: &Tokens, codes: &mut MutableBuffer);
+    /// Appends the codes of some objects, whose values are finite. No object's codes depend on another object.
+    fn encode(&self, objects: &[ObjectValues<'_>], codes: &mut MutableBuffer) -> Result<()>;
 
-    /// Appends the values that `codes` stand for. A code that the codebook lacks is an error.
+    /// Appends the values that one object's `codes` stand for. A code that the codebook lacks is an error.
     fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()>;
 
     /// How search can take the codes as 8-bit integers. By default it cannot, and decodes them.
@@ -57,13 +59,15 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
 pub struct Traits {
     /// The names of the encoding's parameters.
     pub parameters: &'static [&'static str],
-    /// Whether a conversion encodes `query` too, and not only `base`.
-    pub encodes_queries: bool,
+    /// Whether format version 1 can describe a package whose two tables both have the encoding.
+    pub is_in_version_1: bool,
     /// Whether each code is one value, rounded. Then a vector of zero codes is zeros, and a conversion reports the
     /// largest rounding error.
     pub is_rounding: bool,
-    /// Whether training is given the objects' tokens.
-    pub trains_on_tokens: bool,
+    /// Whether training and encoding gain from the objects' token IDs.
+    pub uses_token_ids: bool,
+    /// Whether encoding is much quicker with thousands of vectors at once.
+    pub encodes_in_bulk: bool,
 }
 
 /// The files of an encoded table.
@@ -84,8 +88,24 @@ pub struct Trained {
     pub codebook: Option<RecordBatch>,
 }
 
-/// Takes one object's values, vector after vector, and its tokens.
-pub type VisitObject<'a> = dyn FnMut(&[f64], &Tokens) -> Result<()> + 'a;
+/// One object, as it is trained on and encoded.
+#[derive(Debug, Clone, Copy)]
+pub struct ObjectValues<'a> {
+    /// The values, vector after vector.
+    pub values: &'a [f64],
+    /// Each vector's token ID, if the object has them.
+    pub token_ids: Option<&'a [i64]>,
+}
+
+impl ObjectValues<'_> {
+    /// An item for each vector, whether it has a token ID or not.
+    pub(super) fn token_id_of_each(self, dimension: usize) -> impl Iterator<Item = Option<i64>> {
+        (0..self.values.len() / dimension).map(move |row| self.token_ids?.get(row).copied())
+    }
+}
+
+/// Takes one object after another.
+pub type VisitObject<'a> = dyn FnMut(ObjectValues<'_>) -> Result<()> + 'a;
 
 /// The objects that an encoding is trained on.
 pub trait TrainingSet {
@@ -94,6 +114,11 @@ pub trait TrainingSet {
 
     /// Reads the objects once, in order. It may be called again for another pass.
     fn visit(&mut self, visit: &mut VisitObject<'_>) -> Result<()>;
+
+    /// Called between the steps of a long training. An error, such as a cancellation, ends it.
+    fn proceed(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Codes that search's 8-bit kernels take without decoding them.

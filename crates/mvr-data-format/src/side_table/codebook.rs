@@ -9,6 +9,7 @@ const KIND: &str = "codebook";
 /// The codebooks. A shard that its table's codebook does not describe cannot be decoded.
 pub const CODEBOOK: SideTable = SideTable {
     name: "codebook",
+    version: 1,
     files: Files::PerTable { folders: OBJECT_FOLDERS, kinds: &[KIND] },
     built_by: None,
     stale: None,

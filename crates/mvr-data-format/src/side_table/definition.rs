@@ -15,6 +15,8 @@ pub(super) const OBJECT_FOLDERS: &[&str] = &[TableRole::base().name(), TableRole
 pub struct SideTable {
     /// The name of its folder in `extras`, and of its description there.
     pub name: &'static str,
+    /// The version that its description is written with. Every earlier one is read too.
+    pub version: u32,
     /// How its files relate to the shards.
     pub files: Files,
     /// The command that builds it from the shards, if it holds no data of its own. Such a table describes every shard,
@@ -31,8 +33,8 @@ pub struct SideTable {
 pub enum Files {
     /// `extras/NAME/TABLE/part-NNNNN.arrow` has a row for each object in that shard of vectors, in the same order.
     PerShard {
-        /// The schema, whose first column is `object_id`.
-        schema: fn() -> SchemaRef,
+        /// The schemas that a file may have, the newest first. The first column of each is `object_id`.
+        schemas: &'static [fn() -> SchemaRef],
         /// Checks a row of a batch, given the number of vectors that its object has.
         check_row: fn(&RecordBatch, usize, usize) -> Result<()>,
     },

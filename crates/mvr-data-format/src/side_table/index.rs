@@ -18,6 +18,7 @@ use crate::{Manifest, TableRole, pack_schema};
 /// Where each ID and packed payload is.
 pub const INDEX: SideTable = SideTable {
     name: "index",
+    version: 1,
     files: Files::PerTable {
         folders: &[TableRole::base().name(), TableRole::query().name(), PACKS],
         kinds: &["batches", "keys", "pages"],

@@ -12,8 +12,6 @@ use crate::names::{Digest, is_within};
 use crate::spelling;
 use crate::text::listed;
 
-const VERSION: u32 = 1;
-
 /// What is known of a package's files. The crate that reads packages implements it.
 pub trait Inventory: Debug + Send + Sync + RefUnwindSafe {
     /// The files of rows that `checksums.sha256` lists, with their digests.
@@ -45,9 +43,9 @@ pub struct Description {
 
 impl Description {
     /// Describes these shards, each of which comes with its digest.
-    pub fn new<'a>(shards: impl IntoIterator<Item = (&'a str, &'a Digest)>) -> Self {
+    pub fn new<'a>(table: &SideTable, shards: impl IntoIterator<Item = (&'a str, &'a Digest)>) -> Self {
         let shards = shards.into_iter().map(|(shard, digest)| (shard.into(), hex::encode(digest))).collect();
-        Self { version: VERSION, earlier_digest: None, other_files_digest: None, shards }
+        Self { version: table.version, earlier_digest: None, other_files_digest: None, shards }
     }
 
     /// The file's text.
@@ -81,7 +79,7 @@ impl Sections {
             return Ok(sections);
         }
         let description = text.and_then(|text| serde_json::from_slice::<Description>(&text).ok());
-        sections.description = description.filter(|description| description.version == VERSION);
+        sections.description = description.filter(|description| (1..=table.version).contains(&description.version));
         sections.match_shards(table, inventory)?;
 
         let path = table.path();

@@ -11,5 +11,12 @@ pub const SET_ASIDE_JUDGMENTS: SideTable = standalone("set-aside judgments", SET
 pub const PAYLOAD_PACKS: SideTable = standalone("packs", PACKS);
 
 const fn standalone(name: &'static str, path: &'static str) -> SideTable {
-    SideTable { name, files: Files::Standalone(path), built_by: None, stale: None, invalid: RuleCode::ShardCorrupt }
+    SideTable {
+        name,
+        version: 1,
+        files: Files::Standalone(path),
+        built_by: None,
+        stale: None,
+        invalid: RuleCode::ShardCorrupt,
+    }
 }

@@ -99,9 +99,11 @@ fn facts(reader: &DataReader, digest: &str) -> Result<Vec<(&'static str, Option<
         None => model,
     };
     let model = mvr_data::Provenance::of(manifest).model.map(without_folders);
+    let encoding = summary.encodings.get(&TableRole::base()).filter(|encoding| encoding.quantization().is_some());
     Ok(vec![
         ("Description", manifest.description().map(markdown)),
         ("Contents", Some(contents)),
+        ("Encoding of `base`", encoding.map(|encoding| format!("{encoding}. Its shards hold codes, not vectors."))),
         ("Model", model.as_deref().map(markdown)),
         ("Objects (`base`)", rows(TableRole::base())),
         ("Queries (`query`)", rows(TableRole::query())),

@@ -36,7 +36,7 @@ impl Metric {
     }
 
     /// The metric that a manifest's `scoring` stands for.
-    pub(crate) fn of_scoring(scoring: &str) -> Result<Self> {
+    pub fn of_scoring(scoring: &str) -> Result<Self> {
         if ["chamfer", "maxsim"].iter().any(|name| scoring.eq_ignore_ascii_case(name)) {
             return Ok(Self::Dot);
         }

@@ -71,7 +71,7 @@ impl<'a, T: Real> Objects<'a, T> {
         }
         let converted = &mut scratch.converted;
         converted.clear();
-        cpu::arch().dispatch(
+        cpu::vectorized(
             #[inline(always)]
             || {
                 for matrix in &decoded {

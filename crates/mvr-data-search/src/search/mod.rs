@@ -3,6 +3,7 @@
 mod candidates;
 #[cfg(test)]
 mod filter_tests;
+mod filtered;
 mod on_device;
 mod options;
 mod pass;
@@ -12,6 +13,7 @@ mod queries;
 mod rerank;
 mod rescore;
 mod scan;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod top_k;
@@ -19,3 +21,4 @@ mod window;
 
 pub use options::{Found, SearchOptions};
 pub use plan::{Search, search, search_vectors};
+pub use stream::StreamSearch;

@@ -14,7 +14,7 @@ pub(super) struct Query<'a> {
 enum QueryVectors<'a> {
     /// Passed by the caller.
     Given(Matrix<'a>),
-    /// Read from a package: a view of its shard, or decoded values.
+    /// A view of a package's shard, or values of its own.
     Loaded { values: Buffer, dtype: Dtype, dimension: usize },
 }
 
@@ -26,6 +26,11 @@ impl<'a> Query<'a> {
             vectors: QueryVectors::Given(*matrix),
         };
         given.iter().enumerate().map(query).collect()
+    }
+
+    pub(super) fn copy_of(id: String, matrix: Matrix<'_>) -> Self {
+        let values = Buffer::from_slice_ref(matrix.bytes());
+        Self { id, vectors: QueryVectors::Loaded { values, dtype: matrix.dtype(), dimension: matrix.dimension() } }
     }
 
     pub(super) fn all_in(package: &DataReader) -> Result<Vec<Self>> {

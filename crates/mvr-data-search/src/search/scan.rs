@@ -3,23 +3,20 @@
 //! Queries are cut into *passes*, each of which reads the objects once, a *window* at a time. To fit the caches, a pass
 //! is cut into *blocks* and a window into *groups*. A thread takes one group through every block.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::threads::on_threads;
 use mvr_data::{DataReader, Matrix, Result, progress};
-use rayon::prelude::*;
 
+use super::filtered::FilteredPass;
 use super::on_device::search_on_device;
 use super::pass::Pass;
-use super::payoff::Payoff;
-use super::rescore::rescore;
 use super::top_k::TopK;
-use super::window::{ITEMS_PER_TASK, Object, WindowSize, advance_past, for_each_window, stored_vectors};
-use crate::filter::{Device, Int8Filter, Int8Scratch, Kernel};
-use crate::maxsim::{PANEL_VECTORS, Real, Space, object_groups, split_by_size};
+use super::window::{Object, WindowSize, for_each_window};
+use crate::filter::{Device, Kernel};
+use crate::maxsim::{PANEL_VECTORS, Real, Space, split_by_size};
 
 /// The size of the queries in a pass. More than this take another pass over the objects.
 pub(super) const PASS_BYTES: usize = 64 << 20;
@@ -93,14 +90,9 @@ impl Scanner<'_> {
     }
 
     fn search_with_kernel<'p, T: Real>(&self, pass: &'p Pass<'p, T>, kernel: &'static Kernel) -> Result<()> {
-        let payoff = Payoff::new(pass, kernel);
-        let filter = LazyCell::new(|| Int8Filter::new(kernel, pass.space, pass.queries));
+        let filtered = FilteredPass::new(pass, kernel);
         self.for_each_window(pass, |window| {
-            if !payoff.filter_pays(window)? {
-                return self.search_all(pass, window);
-            }
-            let bounds = bound_in_groups(&filter, pass, window)?;
-            self.scored_pairs.fetch_add(rescore(pass, window, &bounds)?, Relaxed);
+            self.scored_pairs.fetch_add(filtered.search(window)?, Relaxed);
             Ok(())
         })
     }
@@ -109,23 +101,4 @@ impl Scanner<'_> {
         self.scored_pairs.fetch_add(search_on_device(&self.package, pass, device)?, Relaxed);
         Ok(())
     }
-}
-
-/// The bounds of a window, by object and then by query.
-fn bound_in_groups<T>(filter: &Int8Filter, pass: &Pass<'_, T>, window: &[Object<'_>]) -> Result<Vec<f32>> {
-    let query_count = pass.queries.len();
-    let mut bounds = vec![0.0; window.len() * query_count];
-    let mut rest = &mut bounds[..];
-    let mut groups_with_bounds = Vec::new();
-    for group in object_groups::<f32>(window.len(), pass.space.dimension, |at| window[at].stored.rows()) {
-        let (of_group, later) = rest.split_at_mut(group.len() * query_count);
-        rest = later;
-        groups_with_bounds.push((&window[group], of_group));
-    }
-    let groups_with_bounds = groups_with_bounds.into_par_iter().with_max_len(ITEMS_PER_TASK);
-    groups_with_bounds.try_for_each_init(Int8Scratch::default, |scratch, (group, bounds)| {
-        filter.bound(&stored_vectors(group), scratch, bounds)?;
-        advance_past(group)
-    })?;
-    Ok(bounds)
 }

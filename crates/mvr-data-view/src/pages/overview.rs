@@ -121,6 +121,8 @@ impl Package {
         add("Objects", package.known_row_count(TableRole::base())?.map(thousands));
         if let Some(vector) = manifest.vector_config() {
             add("Vectors", Some(format!("{} × {}", vector.dimension, VectorDtypes::name(&vector.dtype)?)));
+            let encoding = manifest.encoding(TableRole::base()).ok().flatten();
+            add("Encoding", encoding.filter(|encoding| encoding.quantization().is_some()).map(ToString::to_string));
             add("Scoring", Some(vector.scoring.clone()));
             add("Tokens", Some(if package.has_tokens(TableRole::base())? { "Stored" } else { "Not stored" }.into()));
         }
@@ -143,6 +145,7 @@ fn provenance_fields(provenance: &Provenance) -> Vec<(String, String)> {
     add("Embedded from", provenance.embedded_from.clone());
     add("Sample", provenance.sample.iter().map(ToString::to_string).collect());
     add("Transform", provenance.transforms.iter().map(ToString::to_string).collect());
+    add("Top 10 kept", provenance.top_10_kept.iter().map(ToString::to_string).collect());
     fields.extend(provenance.settings.iter().flat_map(fields_as_text));
     fields
 }

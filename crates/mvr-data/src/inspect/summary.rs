@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::Bytes;
 use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, components, judgments};
 use crate::format::{PackageKind, Provenance, TableEncoding, TableRole, VectorConfig, side_table};
@@ -32,6 +33,8 @@ pub struct Summary {
     /// What the package was made from, and with which model and settings.
     #[serde(skip_serializing_if = "Provenance::is_empty")]
     pub provenance: Provenance,
+    /// The size of the files. It is unknown for a package on a server.
+    pub bytes: Option<Bytes>,
     /// The three tables.
     pub tables: BTreeMap<TableRole, TableSummary>,
     /// The judgments that are kept apart from `ground_truth`.
@@ -134,6 +137,7 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         encodings,
         digest: reader.stored_digest()?,
         provenance: Provenance::of(manifest),
+        bytes: Bytes::of(reader)?,
         tables,
         set_aside_judgments: reader.set_aside_count()?,
         warnings: warnings.collect::<Result<_>>()?,

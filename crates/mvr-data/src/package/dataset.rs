@@ -10,7 +10,7 @@ use super::state::State;
 use crate::error::{Error, Result};
 use crate::format::names::payload_uri;
 use crate::format::rows::Judgment;
-use crate::format::{Manifest, TableRole};
+use crate::format::{Manifest, Provenance, TableRole};
 use crate::read::{DataReader, LoadManifest, PackageSource};
 use crate::storage::{PackageFiles, Staging};
 use crate::write::{Content, Payload, Writer, WriterOptions};
@@ -115,7 +115,13 @@ impl DatasetPackage {
 
     /// The manifest.
     pub fn manifest(&self) -> &Manifest {
-        &self.0.manifest
+        self.0.reader.get().map_or(&self.0.manifest, DataReader::manifest)
+    }
+
+    /// Replaces the provenance in a new package's manifest, for a job that learns some of it as it writes.
+    /// [`Self::manifest`] shows that once the package is finished.
+    pub fn record_provenance(&self, provenance: &Provenance) -> Result<()> {
+        self.0.write(|writer| writer.record_provenance(provenance))
     }
 
     /// The package as `search` takes it. It is an error until a new package is finished.

@@ -342,11 +342,12 @@ impl DataReader {
 
     /// Opens a shard's section of a side table that has a row for each object. `None` if it has no current one.
     pub fn open_section(&self, table: &SideTable, shard: &str) -> Result<Option<SectionCursor>> {
-        let Files::PerShard { schema, check_row } = table.files else { return Ok(None) };
+        let Files::PerShard { schemas, check_row } = table.files else { return Ok(None) };
         let Some(part) = self.contents().side_table(table)?.section_of(shard) else { return Ok(None) };
         let path = table.shard_file(part);
         self.lists().require_present([&path])?;
-        Ok(Some(SectionCursor::new(Shard::open(self.files(), &path, &schema())?, check_row, table.invalid)))
+        let file = Shard::open_any(self.files(), &path, &Vec::from_iter(schemas.iter().map(|schema| schema())))?;
+        Ok(Some(SectionCursor::new(file, check_row, table.invalid)))
     }
 
     /// Whether the package has an index that describes all its shards.

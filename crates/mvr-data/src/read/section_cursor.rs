@@ -55,12 +55,26 @@ impl SectionCursor {
         Ok(())
     }
 
-    /// Decodes the batch that holds the next row, and returns the memory that the cursor then takes.
-    pub(super) fn load(&mut self, is_file_in_memory: bool) -> Result<u64> {
+    /// The first row of each of the file's batches.
+    pub(super) fn batch_starts(&self) -> Result<Vec<usize>> {
+        let mut starts = Vec::new();
+        let mut start = 0;
+        for batch in 0..self.file.batch_count() {
+            starts.push(start);
+            start += self.file.batch_size(batch)?.rows;
+        }
+        Ok(starts)
+    }
+
+    /// The bytes that the file's batches take in it.
+    pub(super) fn stored_bytes(&self) -> u64 {
+        (0..self.file.batch_count()).map(|batch| self.file.stored_bytes(batch)).sum()
+    }
+
+    /// Decodes the batch that holds the next row, and returns the bytes that it has expanded to.
+    pub(super) fn load(&mut self) -> Result<u64> {
         self.seek()?;
-        let stored = (0..self.file.batch_count()).filter(|_| is_file_in_memory).map(|at| self.file.stored_bytes(at));
-        let expanded = if self.batch.is_some() { self.file.batch_size(self.next_batch - 1)?.expanded_bytes } else { 0 };
-        Ok(stored.sum::<u64>() + expanded)
+        Ok(if self.batch.is_some() { self.file.batch_size(self.next_batch - 1)?.expanded_bytes } else { 0 })
     }
 
     /// The next row, as a batch and a position in it. It must belong to the object with this ID and number of vectors.

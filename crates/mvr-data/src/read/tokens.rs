@@ -6,7 +6,8 @@ use arrow_schema::{Schema, SchemaRef};
 use super::{DataReader, SectionCursor, Table};
 use crate::error::{Notice, Result};
 use crate::format::rows::{VectorColumn, object_ids};
-use crate::format::side_table::tokens::{self, TOKENS, TokenRows, checked_tokens_at};
+use crate::format::side_table::tokens::lists::{self, TokenRows};
+use crate::format::side_table::tokens::{TOKENS, checked_tokens_at};
 use crate::format::{TableRole, Tokens};
 use crate::numbers::Matrix;
 use crate::shard::Shard;
@@ -79,18 +80,11 @@ impl DataReader {
     /// An object's tokens, if it has any.
     pub fn tokens(&self, role: TableRole, id: &str) -> Result<Option<Tokens>> {
         let vectors = self.stored_vectors(role, id)?.rows();
-        let (rows, row) = (&self.objects(role)?.rows, self.row_of(role, id)?);
-        let batch = rows.batch_of_row(row);
-        let first_row = rows.rows_of_batch(batch).start;
-        let open = || {
-            let (shard, first_in_shard) = rows.place_in_shard(first_row);
-            let Some(mut cursor) = self.open_section(&TOKENS, shard)? else { return Ok(None) };
-            cursor.skip(first_in_shard);
-            let bytes = cursor.load(self.files().copies_reads())?;
-            Ok(Some((cursor, bytes)))
-        };
-        let Some(mut cursor) = self.token_cursors(role).at_batch(batch, open)? else { return Ok(None) };
-        cursor.skip(row - first_row);
+        let row = self.row_of(role, id)?;
+        let (shard, in_shard) = self.objects(role)?.rows.place_in_shard(row);
+        let open = || self.open_section(&TOKENS, shard);
+        let cursor = self.token_cursors(role).at_row(row - in_shard, in_shard, self.files().copies_reads(), open)?;
+        let Some(mut cursor) = cursor else { return Ok(None) };
         Ok(Some(next_tokens(&mut cursor, id, vectors)?).filter(|tokens| !tokens.is_empty()))
     }
 
@@ -177,7 +171,7 @@ impl DataReader {
 
     /// The schema of a table's shards with the four columns of tokens.
     pub fn schema_with_tokens(&self, role: TableRole) -> SchemaRef {
-        let fields = [&self.manifest().table_schema(role).fields()[..], &tokens::schema().fields()[1..]].concat();
+        let fields = [&self.manifest().table_schema(role).fields()[..], &lists::schema().fields()[1..]].concat();
         Schema::new(fields).into()
     }
 }

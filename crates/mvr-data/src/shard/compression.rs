@@ -93,7 +93,7 @@ fn array_bytes(array: &dyn Array) -> usize {
         DataType::FixedSizeBinary(width) => rows * *width as usize,
         primitive => rows * primitive.primitive_width().unwrap_or(0),
     };
-    // A validity bitmap is written even where nothing is null.
+    // A bit for each row covers a boolean's values, and a validity bitmap.
     values + rows.div_ceil(8)
 }
 

@@ -41,13 +41,22 @@ pub struct BatchSize {
 impl Shard {
     /// Opens one of a package's files, and checks its footer and schema.
     pub fn open(files: &PackageFiles, path: &str, schema: &SchemaRef) -> Result<Self> {
+        Self::open_any(files, path, std::slice::from_ref(schema))
+    }
+
+    /// Opens a file that may have any of several schemas. An error tells how it differs from the first.
+    pub(crate) fn open_any(files: &PackageFiles, path: &str, schemas: &[SchemaRef]) -> Result<Self> {
         let file = files.open(path)?;
         let path = files.full_name(path);
         let footer = Footer::read(&*file).in_file(&path)?;
-        if let Some(difference) = schema_difference(&footer.schema, schema) {
-            return Err(Error::broken(RuleCode::SchemaMismatch, difference).in_file(&path));
+        let mut first_difference = None;
+        for schema in schemas {
+            match schema_difference(&footer.schema, schema) {
+                Some(difference) => first_difference = first_difference.or(Some(difference)),
+                None => return Ok(Self { path, file, schema: schema.clone(), blocks: footer.batches }),
+            }
         }
-        Ok(Self { path, file, schema: schema.clone(), blocks: footer.batches })
+        Err(Error::broken(RuleCode::SchemaMismatch, first_difference.unwrap_or_default()).in_file(&path))
     }
 
     /// Opens files one after another, and says which come next.

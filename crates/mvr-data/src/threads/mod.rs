@@ -5,4 +5,6 @@ mod parallel;
 
 pub use fork::{PerProcess, Process, ProcessBound};
 pub(crate) use parallel::{core_count, on_some_pool};
-pub use parallel::{for_each_here, locked, on_all_cores, on_threads};
+pub use parallel::{locked, on_all_cores, on_threads};
+
+pub use crate::cpu::for_each_here;

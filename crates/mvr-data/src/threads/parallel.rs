@@ -3,7 +3,6 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress;
@@ -18,20 +17,6 @@ pub fn on_all_cores<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<
 /// Runs `work` on the pool that this thread belongs to, or else on one of `threads` threads, at most one for each core.
 pub(crate) fn on_some_pool<T: Send>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if rayon::current_thread_index().is_some() { work() } else { on_threads(Some(threads.min(core_count())), work) }
-}
-
-/// Calls `visit` with each item, and with scratch space that is used again.
-///
-/// It runs on the pool that this thread belongs to, or else on this thread alone, as suits a job too small for a pool.
-pub fn for_each_here<T: Send, Scratch: Default>(
-    items: Vec<T>,
-    visit: impl Fn(&mut Scratch, T) -> Result<()> + Sync + Send,
-) -> Result<()> {
-    if rayon::current_thread_index().is_some() {
-        return items.into_par_iter().try_for_each_init(Scratch::default, visit);
-    }
-    let mut scratch = Scratch::default();
-    items.into_iter().try_for_each(|item| visit(&mut scratch, item))
 }
 
 /// The cores that this process may use.

@@ -19,17 +19,13 @@ use crate::validate::{check_components, check_vectors};
 /// and keeps the writer usable.
 const LARGEST_UNINTERRUPTED_BYTES: usize = 512 << 20;
 
-/// Tokens are written when their vectors are. Only beside tiny vectors do they reach this size first.
-const TOKEN_BATCH_BYTES: usize = 16 << 20;
-
 fn wrong_table(message: &str) -> Error {
     Error::new(ErrorKind::WrongType, message)
 }
 
 impl Writer {
     fn flush_if_full(&mut self, role: TableRole) -> Result<()> {
-        let has_many_tokens = self.tokens[role.index()].rows.bytes >= TOKEN_BATCH_BYTES;
-        if has_many_tokens || self.builders[role.index()].bytes >= self.options.batch_bytes() {
+        if self.tokens[role.index()].is_full() || self.builders[role.index()].bytes >= self.options.batch_bytes() {
             self.flush(role)?;
         }
         Ok(())
@@ -89,16 +85,16 @@ impl Writer {
 
     /// Takes the tokens of the object whose vectors come next.
     fn store_tokens(&mut self, role: TableRole, id: &str, tokens: Tokens) -> Result<()> {
-        if !self.tokens[role.index()].is_started {
+        if !self.tokens[role.index()].is_started() {
             if tokens.is_empty() {
                 return Ok(());
             }
             // The earlier objects have no rows of tokens, so they end their shard.
             self.flush_and_close(role)?;
         }
-        self.tokens[role.index()].push(id, tokens);
-        Ok(())
+        self.tokens[role.index()].push(id, tokens)
     }
+
     /// Copies vectors that have been checked.
     fn store_vectors(&mut self, role: TableRole, id: &str, vectors: Matrix<'_>, dtype: Dtype) -> Result<()> {
         let stored = self.builders[role.index()].push_vectors(id, vectors, dtype)?;

@@ -12,7 +12,8 @@ use super::sealer::Sealer;
 use crate::checksum::hash_files;
 use crate::error::Result;
 use crate::format::TableRole;
-use crate::format::side_table::{Description, SideTable};
+use crate::format::side_table::codebook::codebook_file;
+use crate::format::side_table::{self, Description, SideTable};
 use crate::shard::{Compression, ShardWriter};
 use crate::storage::writes;
 
@@ -21,8 +22,8 @@ use crate::storage::writes;
 pub(super) struct SideFiles {
     root: PathBuf,
     options: WriterOptions,
-    /// The shards that each side table describes, by the path of its description.
-    described: BTreeMap<String, BTreeSet<Box<str>>>,
+    /// The shards that each side table describes, by its name.
+    described: BTreeMap<&'static str, BTreeSet<Box<str>>>,
     /// The Arrow files, relative to the root.
     pub(super) paths: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
@@ -62,7 +63,7 @@ impl SideFiles {
 
     /// Records that a side table describes a shard.
     pub(super) fn describe(&mut self, table: &SideTable, shard: &str) {
-        self.described.entry(table.description_file()).or_default().insert(shard.into());
+        self.described.entry(table.name).or_default().insert(shard.into());
     }
 
     /// The path for a shard's section of a side table that has a file for each shard.
@@ -71,9 +72,19 @@ impl SideFiles {
         self.reserve(table.shard_file(&shard))
     }
 
-    /// Opens the file at [`Self::reserve_section`].
+    /// Opens the file at [`Self::reserve_section`]. It is compressed, however the shards are stored.
     pub(super) fn create_section(&mut self, table: &SideTable, shard: String, schema: &SchemaRef) -> Result<OpenShard> {
-        OpenShard::create(self.reserve_section(table, shard)?, schema, self.options)
+        self.describe(table, &shard);
+        self.create_compressed(table.shard_file(&shard), schema)
+    }
+
+    /// Opens the file of a table's codebook. It is compressed, however the shards are stored.
+    pub(super) fn create_codebook(&mut self, role: TableRole, schema: &SchemaRef) -> Result<OpenShard> {
+        self.create_compressed(codebook_file(role), schema)
+    }
+
+    fn create_compressed(&mut self, path: String, schema: &SchemaRef) -> Result<OpenShard> {
+        OpenShard::create(self.reserve(path)?, schema, self.options.with_compression(Compression::Zstd))
     }
 
     /// Opens a new Arrow file at `path`, which is relative to the root.
@@ -87,13 +98,14 @@ impl SideFiles {
 
     /// Writes each description, so that no reader takes a section for that of another shard. The shards must be closed.
     pub(super) fn write_descriptions(&self, sealer: &mut Sealer) -> Result<()> {
-        for (path, shards) in &self.described {
+        for table in side_table::ALL {
+            let Some(shards) = self.described.get(table.name) else { continue };
             let shards = Vec::from_iter(shards.iter().cloned());
             let digests =
                 hash_files(&sealer.files, &shards, |path| sealer.digests.get(&self.root.join(path)).copied())?;
-            let description = Description::new(shards.iter().map(|shard| &**shard).zip(&digests));
+            let description = Description::new(table, shards.iter().map(|shard| &**shard).zip(&digests));
             sealer.digests.extend(shards.iter().map(|shard| self.root.join(&**shard)).zip(digests));
-            write_description(&self.root, path, &description)?;
+            write_description(&self.root, &table.description_file(), &description)?;
         }
         Ok(())
     }

@@ -15,8 +15,7 @@ use super::tokens::TokenStore;
 use crate::error::{Error, ErrorKind, Notice, Result};
 use crate::format::names::MANIFEST;
 use crate::format::rows::row_bytes;
-use crate::format::side_table::codebook::codebook_file;
-use crate::format::{Codec, Manifest, TableRole};
+use crate::format::{Codec, Manifest, Provenance, TableRole};
 use crate::shard::{BatchLimit, Compression};
 use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, RowRange};
@@ -82,6 +81,15 @@ impl Writer {
             manifest,
             options,
             staging,
+        })
+    }
+
+    pub(crate) fn record_provenance(&mut self, provenance: &Provenance) -> Result<()> {
+        self.manifest = provenance.record_in(&self.manifest)?;
+        self.poison_on_failure(|writer| {
+            let path = writer.staging.path().join(MANIFEST);
+            writes::remove_file(&path)?;
+            writes::write_file(&path, writer.manifest.as_bytes())
         })
     }
 
@@ -180,7 +188,7 @@ impl Writer {
             Some(_) => Err(Error::invalid(format!("{role} already has another codebook"))),
             None => self.poison_on_failure(|Self { side_files, sealer, .. }| {
                 side_files.codebooks.insert(role, codebook.clone());
-                let mut file = side_files.create(codebook_file(role), codebook.schema_ref())?;
+                let mut file = side_files.create_codebook(role, codebook.schema_ref())?;
                 file.write(codebook, codebook.get_array_memory_size())?;
                 file.close(None, sealer)
             }),

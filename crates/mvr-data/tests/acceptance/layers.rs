@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-/// A module may use only those before it. The first six are the format crate's. ARCHITECTURE.md gives the same order.
-const LAYERS: [&str; 19] = [
-    "format", "error", "limits", "numbers", "spelling", "text", "cpu", "progress", "threads", "index", "storage",
-    "shard", "checksum", "read", "options", "validate", "inspect", "write", "package",
+/// A module may use only those before it. The first seven are the format crate's. ARCHITECTURE.md gives the same order.
+const LAYERS: [&str; 20] = [
+    "format", "error", "limits", "numbers", "spelling", "text", "cpu", "pooling", "progress", "threads", "index",
+    "storage", "shard", "checksum", "read", "options", "validate", "inspect", "write", "package",
 ];
 
 /// A file's code without its comments and its tests, which come last.

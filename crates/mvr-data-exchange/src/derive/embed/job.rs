@@ -17,6 +17,7 @@ use super::counts::{Counts, record_of};
 use super::encoded::{BorrowedEncoder, Encoded};
 use super::local_model::{comparable_with, without_path};
 use super::options::EmbedOptions;
+use super::pooled::{encode_pooled, pooling_of};
 use super::probe;
 use super::range::embed_range;
 use super::reuse::Reuse;
@@ -64,6 +65,11 @@ pub fn embed(
     mut encode: impl FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>,
 ) -> Result<Report<Embedded>> {
     let mut job = EmbedJob::start(raw.to_reader()?, out.as_ref(), options, None)?;
+    let pooling = pooling_of(options, job.folder())?;
+    let mut encode = |objects: &[RawObject], role, encoded: &mut Encoded| match pooling {
+        Some(pooling) if role == TableRole::base() => encode_pooled(pooling, objects, encoded, &mut encode),
+        _ => encode(objects, role, encoded),
+    };
     job.check_encoder(&mut encode)?;
     for _ in 0..MOST_PASSES {
         let ranges = job.ranges()?;

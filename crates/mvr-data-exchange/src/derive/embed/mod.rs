@@ -10,6 +10,7 @@ mod local_model;
 mod model;
 mod options;
 mod part;
+mod pooled;
 mod probe;
 mod range;
 mod reuse;

@@ -1,6 +1,7 @@
 //! A model that the host loads for `embed`.
 
 use mvr_data::options::{Argument, Kind};
+use mvr_data::pooling::Pooling;
 use mvr_data::{Error, RawObject, Result, TableRole, options, spelling};
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -40,7 +41,7 @@ options! {
         /// Cut each query after this many tokens. ColBERT pads shorter ones. By default the model decides.
         #[option(value_name = "N")]
         pub query_length: Option<u32>,
-        /// Merge a document's similar vectors until about one in F is left. Merged vectors have no tokens.
+        /// Merge a document's similar vectors until about one in F is left. Each keeps the token nearest to it.
         #[option(value_name = "F")]
         pub pool_factor: f64 = 1.0,
         /// Let the checkpoint run Python code of its own.
@@ -55,10 +56,7 @@ impl ModelOptions {
                 return Err(Error::invalid(format!("{} must be at least {SHORTEST_LENGTH}", spelling::option(name))));
             }
         }
-        if !(1.0..f64::INFINITY).contains(&self.pool_factor) {
-            return Err(Error::invalid(format!("{} must be a number from 1 up", spelling::option("pool-factor"))));
-        }
-        Ok(())
+        Pooling::new(self.pool_factor).map(drop)
     }
 
     pub(crate) fn has_default_settings(&self) -> bool {

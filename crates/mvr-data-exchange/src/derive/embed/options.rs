@@ -1,6 +1,7 @@
 //! What `embed` is asked for.
 
 use arrow_schema::DataType;
+use mvr_data::pooling::Pooling;
 use mvr_data::{DataReader, WriterOptions, options};
 use serde_json::{Map, Value};
 
@@ -47,6 +48,8 @@ pub(crate) struct LoadedModel {
     pub library: String,
     /// Whether the user left every setting to the model, as releases did that recorded none.
     pub has_default_settings: bool,
+    /// How the vectors of its documents are merged.
+    pub pooling: Option<Pooling>,
 }
 
 impl EmbedOptions {

@@ -150,7 +150,7 @@ fn resuming_with_settings_checks_them_and_the_encoder() {
 }
 
 fn loaded(has_default_settings: bool) -> EmbedOptions {
-    let loaded_model = Some(LoadedModel { library: "toys 1.0".into(), has_default_settings });
+    let loaded_model = Some(LoadedModel { library: "toys 1.0".into(), has_default_settings, pooling: None });
     EmbedOptions { batch_size: 1, loaded_model, ..options(1) }
 }
 

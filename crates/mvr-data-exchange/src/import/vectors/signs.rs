@@ -2,9 +2,10 @@
 
 use arrow_buffer::MutableBuffer;
 use mvr_data::format::Quantization;
+use mvr_data::format::encoding::ObjectValues;
 use mvr_data::format::encoding::{Codec, Parameters, TableEncoding};
 use mvr_data::numbers::{Dtype, convert};
-use mvr_data::{Error, Manifest, Matrix, Note, Provenance, Result, TableRole, Tokens, spelling};
+use mvr_data::{Error, Manifest, Matrix, Note, Provenance, Result, TableRole, spelling};
 use mvr_data_files::Notes;
 use serde_json::json;
 
@@ -90,7 +91,8 @@ impl Signs {
         let width = *self.width.get_or_insert(matrix.dimension());
         let mut bytes = MutableBuffer::new(0);
         if role == TableRole::query() && matrix.dimension() == width * 8 {
-            Codec::new(&encoding_of(width)?, None)?.encode(&matrix.to_float64(), &Tokens::default(), &mut bytes)?;
+            let query = ObjectValues { values: &matrix.to_float64(), token_ids: None };
+            Codec::new(&encoding_of(width)?, None)?.encode(&[query], &mut bytes)?;
             let advice = format!(
                 "{} with {} scores them at full precision",
                 spelling::command("search"),

@@ -42,7 +42,7 @@ impl Int8Scratch {
             let (words, rest) = free_words.split_at_mut(word_count(object));
             free_words = rest;
             let target = Target { kernel, dimension: space.dimension, bytes: bytemuck::cast_slice_mut(words) };
-            rounded.push(cpu::arch().dispatch(
+            rounded.push(cpu::vectorized(
                 #[inline(always)]
                 || target.fill(space, object, &mut self.floats),
             ));
