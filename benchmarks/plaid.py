@@ -23,7 +23,9 @@ def main(folder: Path, bits: int) -> None:
     files = [path for path in (folder / f"index-{bits}").glob("*.npy") if not path.name.startswith("merged")]
     needed = [path for path in files if path.name.endswith(("residuals.npy", "centroids.npy"))]
     centroid_number_bytes = 2 * sum(map(len, documents))
-    print(json.dumps({"seconds": seconds, "bytes": sum(path.stat().st_size for path in needed) + centroid_number_bytes}))
+    print(
+        json.dumps({"seconds": seconds, "bytes": sum(path.stat().st_size for path in needed) + centroid_number_bytes})
+    )
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Collection:
         self.root, self.folder = root, folder
         folder.mkdir()
         package = mvr_data.DatasetPackage.open(root)
-        self.name = package.manifest.data_name()
+        self.name = package.manifest().data_name()
         self.ids = package.base_table.ids()
         self.queries = [vectors for _, arrays in package.query_table.arrays() for vectors in arrays]
         vectors, self.lengths = package.base_table.flat()
@@ -64,7 +64,9 @@ class Collection:
         built = json.loads(printed.splitlines()[-1])
         self.plaid_seconds[bits] = built["seconds"]
         out = self.folder / f"plaid-{bits}"
-        with mvr_data.DatasetPackage.create(out, mvr_data.Manifest.embedded("plaid", self.dimension)) as package:
+        with mvr_data.DatasetPackage.create(
+            out, mvr_data.Manifest.embedded("plaid", self.dimension, "float32")
+        ) as package:
             package.base_table.append_vectors(self.ids, np.load(self.folder / "decoded.npy"), lengths=self.lengths)
         return self.cells(out, built["bytes"])
 

@@ -114,7 +114,7 @@ def transformed(
     dtype: str,
     dimension: int,
     lengths: list[int],
-    contexts: list[tuple[str, Any]],
+    contexts: list[tuple[Any, ...]],
 ) -> Shaped:
     """What `function` makes of each object in `values`. It may return one buffer again and again.
 

@@ -112,7 +112,9 @@ def test_search_and_explain_score_the_decoded_vectors(report, decoded, web):
 
 
 def test_the_price_is_that_of_the_first_hundred_queries(source, report, decoded, out):
-    base, queries = ({name: np.array(rows) for name, rows in vectors_in(source, role).items()} for role in ("base", "query"))
+    base, queries = (
+        {name: np.array(rows) for name, rows in vectors_in(source, role).items()} for role in ("base", "query")
+    )
     kept = np.mean([len(top(base, query).keys() & top(decoded, query)) / 10 for query in list(queries.values())[:100]])
     assert 0.8 < kept < 1
     assert report.top_10_kept == {"share": pytest.approx(kept), "queries": 100}

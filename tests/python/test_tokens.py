@@ -18,7 +18,6 @@ from support import (
     create,
     hashed_tokens,
     raw,
-    rows,
     saved,
     sealed_again,
     sentences,

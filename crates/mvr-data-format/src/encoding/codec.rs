@@ -81,9 +81,19 @@ impl Codec {
     #[inline]
     pub fn decode<'a>(&self, stored: Matrix<'a>, scratch: &'a mut Vec<f32>) -> Result<Matrix<'a>> {
         let Some(loaded) = &self.0 else { return Ok(stored) };
-        scratch.clear();
-        loaded.encoding.decode(stored, scratch).map_err(corrupt)?;
-        Ok(Matrix::from_parts(bytemuck::cast_slice(scratch), Dtype::F32, loaded.declared.decoded().dimension))
+        scratch.resize(stored.rows() * loaded.declared.decoded().dimension, 0.0);
+        self.decode_into(stored, scratch)
+    }
+
+    /// Does what [`Self::decode`] does, with room for exactly the object's decoded values.
+    pub fn decode_into<'a>(&self, stored: Matrix<'a>, room: &'a mut [f32]) -> Result<Matrix<'a>> {
+        let Some(loaded) = &self.0 else { return Ok(stored) };
+        let dimension = loaded.declared.decoded().dimension;
+        if stored.dimension() != loaded.declared.stored().dimension || room.len() != stored.rows() * dimension {
+            return Err(Error::invalid("the codes do not have the shape that their encoding gives"));
+        }
+        loaded.encoding.decode(stored, room).map_err(corrupt)?;
+        Ok(Matrix::from_parts(bytemuck::cast_slice(room), Dtype::F32, dimension))
     }
 
     /// The schema of a table's decoded rows, given the schema of its shards.
@@ -99,12 +109,17 @@ impl Codec {
         let schema = self.decoded_schema(stored.schema_ref())?;
         let column = VectorColumn::of(&stored)?;
         let objects = (0..stored.num_rows()).map(|row| column.matrix(row));
-        let mut values = Vec::new();
-        objects.clone().try_for_each(|codes| loaded.encoding.decode(codes, &mut values)).map_err(corrupt)?;
-        // The schema was made, so the dimension fits.
-        let dimension = loaded.declared.decoded().dimension as i32;
+        let dimension = loaded.declared.decoded().dimension;
+        let mut values = vec![0.0; objects.clone().map(|codes| codes.rows()).sum::<usize>() * dimension];
+        let mut start = 0;
+        for codes in objects.clone() {
+            let end = start + codes.rows() * dimension;
+            self.decode_into(codes, &mut values[start..end])?;
+            start = end;
+        }
         let values = Arc::new(Float32Array::from(values));
-        let vectors = FixedSizeListArray::try_new(item(DataType::Float32), dimension, values, None)?;
+        // The schema was made, so the dimension fits.
+        let vectors = FixedSizeListArray::try_new(item(DataType::Float32), dimension as i32, values, None)?;
         let offsets = OffsetBuffer::from_lengths(objects.map(|codes| codes.rows()));
         let lists = LargeListArray::try_new(item(vectors.data_type().clone()), offsets, Arc::new(vectors), None)?;
         let mut columns = stored.columns().to_vec();

@@ -67,13 +67,13 @@ impl Encoding for Int8 {
         Ok(())
     }
 
-    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
+    fn decode(&self, codes: Matrix<'_>, values: &mut [f32]) -> Result<()> {
         let scale = self.scale;
         if codes.dtype() == Dtype::I8 {
-            values.extend(codes.bytes().iter().map(|&byte| f32::from(byte as i8) * scale));
+            values.iter_mut().zip(codes.bytes()).for_each(|(value, &byte)| *value = f32::from(byte as i8) * scale);
         } else {
             // A manifest of version 1 may give any dtype.
-            values.extend(codes.to_float64().into_iter().map(|code| code as f32 * scale));
+            values.iter_mut().zip(codes.to_float64()).for_each(|(value, code)| *value = code as f32 * scale);
         }
         Ok(())
     }

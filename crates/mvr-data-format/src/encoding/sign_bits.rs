@@ -39,9 +39,9 @@ impl Encoding for SignBits {
         Ok(())
     }
 
-    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
+    fn decode(&self, codes: Matrix<'_>, values: &mut [f32]) -> Result<()> {
         let signs_of = |byte: u8| [7, 6, 5, 4, 3, 2, 1, 0].map(|bit| if byte >> bit & 1 == 1 { 1.0 } else { -1.0 });
-        values.extend(codes.bytes().iter().flat_map(|&byte| signs_of(byte)));
+        values.as_chunks_mut().0.iter_mut().zip(codes.bytes()).for_each(|(signs, &byte)| *signs = signs_of(byte));
         Ok(())
     }
 
@@ -56,7 +56,7 @@ mod tests {
 
     #[test]
     fn the_first_value_is_the_highest_bit() {
-        let mut values = Vec::new();
+        let mut values = [0.0; 8];
         SignBits.decode(Matrix::new(&[0b1100_0001u8], 1).unwrap(), &mut values).unwrap();
         assert_eq!(values, [1.0, 1.0, -1.0, -1.0, -1.0, -1.0, -1.0, 1.0]);
     }

@@ -45,8 +45,8 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
     /// Appends the codes of some objects, whose values are finite. No object's codes depend on another object.
     fn encode(&self, objects: &[ObjectValues<'_>], codes: &mut MutableBuffer) -> Result<()>;
 
-    /// Appends the values that one object's `codes` stand for. A code that the codebook lacks is an error.
-    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()>;
+    /// Fills `values` with what one object's `codes` stand for. A code that the codebook lacks is an error.
+    fn decode(&self, codes: Matrix<'_>, values: &mut [f32]) -> Result<()>;
 
     /// How search can take the codes as 8-bit integers. By default it cannot, and decodes them.
     fn as_integers(&self) -> Option<Integers> {

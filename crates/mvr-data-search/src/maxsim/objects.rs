@@ -1,5 +1,6 @@
 //! Stored objects as the values that are scored.
 
+use mvr_data::arrow_buffer::MutableBuffer;
 use mvr_data::cpu;
 use mvr_data::format::Codec;
 use mvr_data::format::encoding::Integers;
@@ -35,8 +36,8 @@ impl Space {
 /// One thread's room for objects that need converting.
 #[derive(Default)]
 pub(crate) struct ObjectScratch<T> {
-    /// The values of each quantised object.
-    decoded: Vec<Vec<f32>>,
+    /// The float32 values of quantised objects, aligned to a cache line. It never shrinks, so it is not cleared again.
+    decoded: MutableBuffer,
     converted: Vec<T>,
 }
 
@@ -54,10 +55,16 @@ impl<'a, T: Real> Objects<'a, T> {
         space: &Space,
         scratch: &'a mut ObjectScratch<T>,
     ) -> Result<Self, (usize, Error)> {
-        scratch.decoded.resize_with(stored.len(), Vec::new);
+        let value_count =
+            |matrix: &Matrix<'_>| if space.codec.is_plain() { 0 } else { matrix.rows() * space.dimension };
+        let bytes = stored.iter().map(value_count).sum::<usize>() * size_of::<f32>();
+        scratch.decoded.resize(bytes.max(scratch.decoded.len()), 0);
+        let mut free = scratch.decoded.typed_data_mut::<f32>();
         let mut decoded = Vec::with_capacity(stored.len());
-        for (at, (&matrix, values)) in stored.iter().zip(&mut scratch.decoded).enumerate() {
-            decoded.push(space.codec.decode(matrix, values).map_err(|error| (at, error))?);
+        for (at, matrix) in stored.iter().enumerate() {
+            let (room, rest) = free.split_at_mut(value_count(matrix));
+            free = rest;
+            decoded.push(space.codec.decode_into(*matrix, room).map_err(|error| (at, error))?);
         }
 
         let borrow_values = |matrix: &Matrix<'a>| {

@@ -54,19 +54,23 @@ impl Form {
     }
 
     /// The values that one byte stands for.
+    #[inline(always)]
     pub(super) fn part_width(self) -> usize {
         8 / self.bits
     }
 
+    #[inline(always)]
     pub(super) fn parts(self) -> usize {
         self.dimension.div_ceil(self.part_width())
     }
 
     /// The dimension, rounded up to whole parts.
+    #[inline(always)]
     pub(super) fn padded(self) -> usize {
         self.parts() * self.part_width()
     }
 
+    #[inline(always)]
     pub(super) fn code_bytes(self) -> usize {
         FIRST_PART + self.parts() + if self.unit { 0 } else { 2 }
     }

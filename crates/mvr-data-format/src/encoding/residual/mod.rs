@@ -61,7 +61,7 @@ impl Encoding for Residual {
         encoder.encode(&self.codebook, objects, codes)
     }
 
-    fn decode(&self, codes: Matrix<'_>, values: &mut Vec<f32>) -> Result<()> {
+    fn decode(&self, codes: Matrix<'_>, values: &mut [f32]) -> Result<()> {
         decode::decode(self.form, &self.codebook, codes.bytes(), values)
     }
 }
