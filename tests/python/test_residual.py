@@ -152,3 +152,26 @@ def test_damage_that_was_sealed_is_an_error(report, out, path, column, change, c
     for read in (lambda: mvr_data.search(out), lambda: mvr_data.DatasetPackage.open(out).base_table.flat()):
         with pytest.raises(ValueError, match=cause):
             read()
+
+
+def test_a_writer_takes_codes_only_with_their_codebook(report, out):
+    source = mvr_data.DatasetPackage.open(report.path)
+    codes = source.base_table.vectors("d0", stored=True).copy()
+    with mvr_data.DatasetPackage.create(out, source.manifest()) as package:
+        with pytest.raises(ValueError, match="needs a codebook, but none was given; copy a table"):
+            package.base_table.append_vectors(["new"], [codes])
+        package.base_table.write_table(source.base_table)
+        codes[0, :2] = 255
+        with pytest.raises(ValueError, match="centroid 65535"):
+            package.base_table.append_vectors(["new"], [codes])
+        with pytest.raises(ValueError, match="centroid 65535"):
+            package.base_table.write_table(pa.table({"object_id": ["new"], "vectors": [codes.tolist()]}))
+    assert vectors_in(out) == vectors_in(report.path)
+
+
+def test_small_differences_under_a_large_offset_still_rank(tmp_path, out):
+    vectors = np.random.default_rng(0).standard_normal((100, 30, 128))
+    vectors[..., [3, 77]] += 200
+    objects = {str(number): each for number, each in enumerate(vectors)}
+    source = embedded(tmp_path / "floats", objects, {name: objects[name][:4] for name in "0123456789"})
+    assert mvr_data.convert(source, out, quantize="residual", bits=4).top_10_kept["share"] > 0.9

@@ -6,7 +6,7 @@ use mvr_data::checksum::verify_listed;
 use mvr_data::error::InFile;
 use mvr_data::format::Codec;
 use mvr_data::format::names::{MANIFEST, holds_data, holds_judgments};
-use mvr_data::format::side_table::codebook::codebook_file;
+use mvr_data::format::side_table::codebook::{codebook_file, exported_codebook_file};
 use mvr_data::read::choose_split;
 use mvr_data::storage::{Staging, writes};
 use mvr_data::text::quoted;
@@ -101,7 +101,7 @@ pub fn export(
         writes::write_file(&path.join(MANIFEST), reader.manifest().as_bytes())?;
         for role in TableRole::OBJECTS {
             if let Some(codebook) = reader.files().read_start(&codebook_file(role), u64::MAX)? {
-                writes::write_file(&path.join(format!("{role}_codebook.arrow")), &codebook)?;
+                writes::write_file(&path.join(exported_codebook_file(role)), &codebook)?;
             }
         }
     }

@@ -16,6 +16,11 @@ pub const CODEBOOK: SideTable = SideTable {
     invalid: RuleCode::ShardCorrupt,
 };
 
+/// The name of a table's codebook in an export of its codes, beside the manifest.
+pub fn exported_codebook_file(role: TableRole) -> String {
+    format!("{role}_{KIND}.arrow")
+}
+
 /// The path of a table's codebook.
 pub fn codebook_file(role: TableRole) -> String {
     CODEBOOK.table_file(role.name(), KIND)

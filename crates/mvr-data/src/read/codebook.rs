@@ -10,6 +10,7 @@ use crate::format::side_table::Inventory;
 use crate::format::side_table::codebook::{CODEBOOK, codebook_file};
 use crate::format::{Codec, Contents, TableRole};
 use crate::shard::Shard;
+use crate::storage::PackageFiles;
 
 pub(super) fn load_codec(lists: &ShardLists, contents: &Contents, role: TableRole) -> Result<Codec> {
     let Some(encoding) = contents.encoding(role).in_file(lists.files.root())? else { return Ok(Codec::default()) };
@@ -29,6 +30,11 @@ fn read_codebook(lists: &ShardLists, contents: &Contents, role: TableRole, schem
     if let Some(shard) = lists.listed()?.keys().find(is_foreign) {
         return Err(Error::broken(CODEBOOK.invalid, format!("was not made for {shard}, so that cannot be decoded")));
     }
-    let batch = Shard::open(&lists.files, &path, schema)?.only_batch()?;
+    read_codebook_file(&lists.files, &path, schema)
+}
+
+/// Reads a file that holds a codebook with this schema.
+pub fn read_codebook_file(files: &PackageFiles, path: &str, schema: &SchemaRef) -> Result<RecordBatch> {
+    let batch = Shard::open(files, path, schema)?.only_batch()?;
     batch.ok_or_else(|| Error::broken(CODEBOOK.invalid, "must hold exactly one batch"))
 }

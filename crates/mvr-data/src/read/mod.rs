@@ -31,6 +31,7 @@ mod token_cursors;
 mod tokens;
 mod verified;
 
+pub use codebook::read_codebook_file;
 pub(crate) use layout::list_shards;
 pub use listed::ListedRows;
 pub(crate) use lookup::FoundObject;

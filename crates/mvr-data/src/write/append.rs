@@ -41,6 +41,7 @@ impl Writer {
     ) -> Result<Vec<Notice>> {
         let no_vectors = || wrong_table("only base and query of an Embedded package take vectors");
         let Shape { dtype, dimension } = self.manifest.stored_shape(role).ok_or_else(no_vectors)?;
+        let codec = self.codec_with_codebook(role)?.cloned();
         let mut tokens = vectors.kept_tokens(ids, tokens)?.into_iter();
         let of_padding =
             if self.options.validate { self.options.allow.settle(vectors.doubt_padding(ids)?)? } else { Vec::new() };
@@ -65,6 +66,7 @@ impl Writer {
                 if writer.options.validate {
                     writer.ledger.enter_id(role, id, findings)?;
                     check_vectors(id, matrix, findings);
+                    codec.iter().try_for_each(|codec| Self::check_codes(codec, id, matrix))?;
                 }
                 Ok(())
             })

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::checksum::{HashedFiles, Tree};
-use crate::error::{Error, ErrorKind, Result, RuleCode};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::TableRole;
 use crate::format::names::{
     FILE_LIST, MANIFEST, PACKAGE_DIGEST, PACKS, is_finder_file, is_reserved, payload_digest, shard_path,
@@ -18,7 +18,7 @@ impl Writer {
         if !self.staging.is_renamed() {
             self.check_part_is_there()?;
             self.check_between_tables()?;
-            self.check_codebooks()?;
+            TableRole::OBJECTS.into_iter().try_for_each(|role| self.codec_with_codebook(role).map(drop))?;
             self.close_all()?;
             self.poison_on_failure(Self::seal)?;
         }
@@ -46,15 +46,6 @@ impl Writer {
         findings.refuse_errors()
     }
 
-    fn check_codebooks(&self) -> Result<()> {
-        for role in TableRole::OBJECTS {
-            if self.manifest.needs_codebook(role) && !self.side_files.has_codebook(role) {
-                let message = format!("the encoding of {role} needs a codebook, but none was given");
-                return Err(Error::refused(RuleCode::FileMissing, message));
-            }
-        }
-        Ok(())
-    }
     fn close_all(&mut self) -> Result<()> {
         while let Some(&appender_id) = self.appenders.keys().next() {
             self.close_shard(appender_id)?;

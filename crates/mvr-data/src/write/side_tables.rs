@@ -11,9 +11,9 @@ use super::folder::OpenShard;
 use super::sealer::Sealer;
 use crate::checksum::hash_files;
 use crate::error::Result;
-use crate::format::TableRole;
 use crate::format::side_table::codebook::codebook_file;
 use crate::format::side_table::{self, Description, SideTable};
+use crate::format::{Codec, TableRole};
 use crate::shard::{Compression, ShardWriter};
 use crate::storage::writes;
 
@@ -27,7 +27,8 @@ pub(super) struct SideFiles {
     /// The Arrow files, relative to the root.
     pub(super) paths: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
-    pub(super) codebooks: BTreeMap<TableRole, RecordBatch>,
+    /// The codecs whose codebooks are stored.
+    pub(super) codecs: BTreeMap<TableRole, Codec>,
 }
 
 /// Writes an uncompressed Arrow file of a side table that [`add_side_table`](crate::add_side_table) is staging.
@@ -93,7 +94,7 @@ impl SideFiles {
     }
 
     pub(super) fn has_codebook(&self, role: TableRole) -> bool {
-        self.codebooks.contains_key(&role)
+        self.codecs.contains_key(&role)
     }
 
     /// Writes each description, so that no reader takes a section for that of another shard. The shards must be closed.

@@ -12,11 +12,13 @@ use super::payloads::PayloadStore;
 use super::sealer::Sealer;
 use super::side_tables::SideFiles;
 use super::tokens::TokenStore;
-use crate::error::{Error, ErrorKind, Notice, Result};
+use crate::error::{Error, ErrorKind, Notice, Result, RuleCode};
 use crate::format::names::MANIFEST;
-use crate::format::rows::row_bytes;
+use crate::format::rows::{VectorColumn, object_ids, row_bytes};
 use crate::format::{Codec, Manifest, Provenance, TableRole};
+use crate::numbers::Matrix;
 use crate::shard::{BatchLimit, Compression};
+use crate::spelling;
 use crate::storage::{PackageFiles, Staging, writes};
 use crate::validate::{Findings, Ledger, RowRange};
 
@@ -182,18 +184,39 @@ impl Writer {
         if self.manifest.encoding(role)? != codec.quantized() {
             return Err(Error::invalid(format!("the codebook is not for the encoding that the manifest gives {role}")));
         }
-        match self.side_files.codebooks.get(&role) {
-            Some(earlier) if earlier == codebook => Ok(()),
+        match self.side_files.codecs.get(&role) {
+            Some(earlier) if earlier == codec => Ok(()),
             // Codes for both would be mixed.
             Some(_) => Err(Error::invalid(format!("{role} already has another codebook"))),
             None => self.poison_on_failure(|Self { side_files, sealer, .. }| {
-                side_files.codebooks.insert(role, codebook.clone());
+                side_files.codecs.insert(role, codec.clone());
                 let mut file = side_files.create_codebook(role, codebook.schema_ref())?;
                 file.write(codebook, codebook.get_array_memory_size())?;
                 file.close(None, sealer)
             }),
         }
     }
+
+    /// What the table's codes are checked with, if they need a codebook. They cannot come before that does.
+    pub(super) fn codec_with_codebook(&self, role: TableRole) -> Result<Option<&Codec>> {
+        let codec = self.side_files.codecs.get(&role);
+        if codec.is_none() && self.manifest.needs_codebook(role) {
+            let cure = format!(
+                "copy a table that has it, or write the vectors under a plain manifest and {} them",
+                spelling::command("convert")
+            );
+            let message = format!("the encoding of {role} needs a codebook, but none was given; {cure}");
+            return Err(Error::refused(RuleCode::FileMissing, message));
+        }
+        Ok(codec)
+    }
+
+    /// Refuses an object whose codes the table's codebook does not have.
+    pub(super) fn check_codes(codec: &Codec, id: &str, codes: Matrix<'_>) -> Result<()> {
+        let refusal = |error: Error| Error::refused(RuleCode::ShardCorrupt, error.message()).in_object(id);
+        codec.decode(codes, &mut Vec::new()).map(drop).map_err(refusal)
+    }
+
     pub(crate) fn open_shard(&mut self, role: TableRole, provisional: bool) -> Result<AppenderId> {
         self.flush_and_close(role)?;
         let scratch = self.scratch_path();
@@ -211,6 +234,11 @@ impl Writer {
     pub(crate) fn append_batch(&mut self, appender_id: AppenderId, batch: &RecordBatch) -> Result<Vec<Notice>> {
         let role = self.appenders.get(&appender_id).ok_or_else(|| Error::invalid("the appender is closed"))?.role;
         self.batch_limit.check_rows(batch)?;
+        if let Some(codec) = self.codec_with_codebook(role)?.filter(|_| self.options.validate) {
+            let codes = VectorColumn::of(batch)?;
+            let mut ids = object_ids(batch).iter().flatten().enumerate();
+            ids.try_for_each(|(row, id)| Self::check_codes(codec, id, codes.matrix(row)))?;
+        }
         let (rows, warnings) = self.check_rows(role, |Self { ledger, payloads, options, .. }, findings| {
             if options.validate {
                 ledger.enter_batch(role, batch, |digest| payloads.has(digest), findings)?;

@@ -118,8 +118,8 @@ fn options_without_an_effect_are_refused() {
         (&embedded, ConvertOptions { bits: Some(2), ..quantizing(Quantization::Int8) }, "--bits has no effect"),
         (&embedded, ConvertOptions { bits: Some(3), ..quantizing(Quantization::Residual) }, "must be 1, 2 or 4"),
         (&embedded, ConvertOptions { pool_factor: 0.5, ..Default::default() }, "from 1 up"),
-        (&raw, ConvertOptions { pool_factor: 2.0, ..Default::default() }, "Embedded"),
-        (&raw, ConvertOptions { drop_tokens: true, ..Default::default() }, "Embedded"),
+        (&raw, ConvertOptions { pool_factor: 2.0, ..Default::default() }, "no vectors"),
+        (&raw, ConvertOptions { drop_tokens: true, ..Default::default() }, "no vectors"),
     ] {
         let error = convert(source, folder.path().join("out"), &options).unwrap_err();
         assert!(error.message().contains(cause), "{error}");

@@ -4,9 +4,13 @@ use std::cell::Cell;
 use std::path::Path;
 
 use arrow_schema::DataType;
+use mvr_data::error::InFile;
+use mvr_data::format::Codec;
 use mvr_data::format::names::MANIFEST;
+use mvr_data::format::side_table::codebook::exported_codebook_file;
 use mvr_data::numbers::Dtype;
-use mvr_data::storage::Staging;
+use mvr_data::read::read_codebook_file;
+use mvr_data::storage::{PackageFiles, Staging};
 use mvr_data::{
     DataReader, DatasetPackage, Doubt, Error, LoadManifest, Manifest, Matrix, Notice, PackageKind, Provenance, Result,
     TableRole, Tokens, Vectors, spelling,
@@ -153,7 +157,14 @@ impl<'a> Destination<'a> {
         if self.manifest.is_none() {
             self.manifest = Some(self.manifest_for(matrix)?);
         }
-        let codes = self.signs.as_mut().map(|signs| signs.codes_of(role, matrix, self.notes)).transpose()?;
+        // A user's manifest may keep the queries of signs as they are.
+        let is_plain = self.manifest.as_ref().is_some_and(|manifest| manifest.stores_values(role));
+        let codes = self
+            .signs
+            .as_mut()
+            .filter(|_| !is_plain)
+            .map(|signs| signs.codes_of(role, matrix, self.notes))
+            .transpose()?;
         let matrix = codes.as_ref().map_or(matrix, signs::Codes::matrix);
         if codes.is_none() {
             signs::refuse_packed_objects(role, matrix, &self.dtypes, self.manifest.as_ref())?;
@@ -172,7 +183,11 @@ impl<'a> Destination<'a> {
         if let (None, Some(manifest), false) = (&self.package, &self.manifest, self.options.dry_run) {
             // The import counts the zeros of all objects, and raises one doubt.
             let options = self.options.writer.with_validate(true).allowing(Doubt::VectorsZero);
-            self.package = Some(DatasetPackage::create(self.out, manifest.clone(), options)?);
+            let package = DatasetPackage::create(self.out, manifest.clone(), options)?;
+            if let Some(path) = &self.options.manifest {
+                store_exported_codebooks(path, &package)?;
+            }
+            self.package = Some(package);
         }
         Ok(self.package.as_ref())
     }
@@ -188,6 +203,19 @@ impl<'a> Destination<'a> {
         self.package()?;
         Ok(self.package)
     }
+}
+
+/// Gives a package the codebooks that its manifest needs. `export --stored` writes them beside that.
+fn store_exported_codebooks(manifest_file: &Path, package: &DatasetPackage) -> Result<()> {
+    for role in TableRole::OBJECTS {
+        let Ok(Some(encoding)) = package.manifest().encoding(role) else { continue };
+        let Some(schema) = encoding.codebook_schema() else { continue };
+        let name = exported_codebook_file(role);
+        let files = PackageFiles::local(&Path::new(".").join(manifest_file).with_file_name(""))?;
+        let codebook = read_codebook_file(&files, &name, schema)?;
+        package.table(role).store_codebook(&Codec::new(encoding, Some(codebook)).in_file(files.full_name(&name))?)?;
+    }
+    Ok(())
 }
 
 /// A doubt if `base` lies beside a manifest of quantised vectors, as after `export --stored`, and so holds codes.

@@ -30,12 +30,6 @@ fn import_from(scratch: &Scratch, folder: &Path, change: impl FnOnce(&mut Vector
     import_vectors(scratch.out(), &set, &ImportOptions::default())
 }
 
-/// The bytes of a package's tables.
-fn tables_of(package: &Path) -> Vec<Vec<u8>> {
-    let is_table = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "arrow");
-    files_in(package).into_iter().filter(|(path, _)| is_table(path)).map(|(_, bytes)| bytes).collect()
-}
-
 /// Gives each word a vector of eight values, and its length as its token ID.
 fn encode(objects: &[RawObject], _: TableRole, encoded: &mut Encoded) -> Result<()> {
     objects.iter().try_for_each(|object| {
@@ -64,8 +58,7 @@ fn quantized(scratch: &Scratch, package: &Path, quantization: Quantization) -> P
 fn an_export_comes_back_with_its_tokens_splits_and_codes() {
     let scratch = Scratch::new();
     let [_, floats, _] = embedded(&scratch);
-    let packages =
-        [quantized(&scratch, &floats, Quantization::Int8), quantized(&scratch, &floats, Quantization::Binary)];
+    let packages = Vec::from_iter(Quantization::ALL.iter().map(|&chosen| quantized(&scratch, &floats, chosen)));
     for (package, stored) in packages.into_iter().map(|package| (package, true)).chain([(floats, false)]) {
         let options = ExportOptions { stored, ..ExportOptions::default() };
         let export_of = |package: &Path| export(package, scratch.out(), ExportFormat::Npy, &options).unwrap().path;
@@ -131,11 +124,12 @@ fn no_file_of_the_folder_is_overruled_or_lost() {
 }
 
 #[test]
-fn packed_signs_give_the_package_that_quantising_their_floats_does() {
+fn packed_signs_give_the_objects_that_quantising_their_floats_does() {
     let scratch = Scratch::new();
     let [_, _, folder] = embedded(&scratch);
     let floats = import_from(&scratch, &folder, |_| {}).unwrap().path;
     let wanted = quantized(&scratch, &floats, Quantization::Binary);
+    let base_of = |root: &Path| files_in(&root.join("base"));
     let values: Vec<f32> =
         npyz::NpyFile::new(&*std::fs::read(folder.join("base.npy")).unwrap()).unwrap().into_vec().unwrap();
     let pack = |values: &[f32]| (0..8).filter(|&at| values[at] > 0.0).map(|at| 128 >> at).sum::<u8>();
@@ -147,16 +141,16 @@ fn packed_signs_give_the_package_that_quantising_their_floats_does() {
         assert_refused(import_from(&scratch, &folder, |_| {}), &["give --packed-bits"]);
         let report = import_from(&scratch, &folder, |set| set.packed_bits = true).unwrap();
         assert_warned(&report.warnings, &["queries are stored as signs"]);
-        assert_eq!(tables_of(&report.path), tables_of(&wanted));
+        assert!(base_of(&report.path) == base_of(&wanted));
         let [found, wanted] = [&report.path, &wanted].map(|path| DataReader::open(path).unwrap().manifest().clone());
-        assert_eq!(found.key("vector"), wanted.key("vector"));
+        assert_eq!(found.encoding(TableRole::base()).unwrap(), wanted.encoding(TableRole::base()).unwrap());
         assert_eq!(Provenance::of(&found).transforms, Provenance::of(&wanted).transforms);
     }
     std::fs::write(folder.join("base.npy"), npy(&shape, &Vec::from_iter(bytes.iter().map(|&byte| i64::from(byte)))))
         .unwrap();
     assert_refused(import_from(&scratch, &folder, |set| set.packed_bits = true), &["--dtype uint8"]);
     let report = import_from(&scratch, &folder, |set| (set.packed_bits, set.dtype) = (true, Some(DataType::UInt8)));
-    assert_eq!(tables_of(&report.unwrap().path), tables_of(&wanted));
+    assert!(base_of(&report.unwrap().path) == base_of(&wanted));
 }
 
 #[test]

@@ -36,9 +36,9 @@ pub(super) fn refuse_packed_objects(
     let Some(&dtype) = dtypes.first().filter(|&&dtype| role == TableRole::query() && is_byte(dtype)) else {
         return Ok(());
     };
-    let width =
-        manifest.and_then(|manifest| manifest.stored_shape(TableRole::base())).map_or(0, |shape| shape.dimension);
-    if query.dimension() != width * 8 {
+    let width_of = |role| manifest.and_then(|manifest| manifest.stored_shape(role)).map_or(0, |shape| shape.dimension);
+    let width = width_of(TableRole::base());
+    if query.dimension() != width * 8 || query.dimension() == width_of(role) {
         return Ok(());
     }
     let evidence = format!("has dimension {}, and the objects have {width} values of {}", width * 8, dtype.name());

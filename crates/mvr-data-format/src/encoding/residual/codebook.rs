@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int8Type, Int64Type};
-use arrow_array::{ArrayRef, Float32Array, ListArray, PrimitiveArray, RecordBatch};
+use arrow_array::types::{ArrowPrimitiveType, Float32Type, Int8Type, Int64Type, UInt32Type};
+use arrow_array::{ArrayRef, Float32Array, ListArray, PrimitiveArray, RecordBatch, UInt32Array};
 use arrow_buffer::{OffsetBuffer, ScalarBuffer};
 use arrow_schema::{DataType, Schema, SchemaRef};
 
 use super::form::Form;
+use super::lengths::Lengths;
 use crate::error::{Error, Result};
 use crate::item;
 use crate::schema::required;
@@ -34,6 +35,7 @@ pub(super) struct Codebook {
     /// For each value of the weights' byte: the factor of the context, and that of the codewords.
     pub(super) gains: ScalarBuffer<f32>,
     pub(super) scales: ScalarBuffer<f32>,
+    pub(super) lengths: Lengths,
 }
 
 pub(super) fn schema() -> SchemaRef {
@@ -47,6 +49,8 @@ pub(super) fn schema() -> SchemaRef {
         required("trained_length", DataType::Float32),
         list("gains", DataType::Float32),
         list("scales", DataType::Float32),
+        required("length_base", DataType::UInt32),
+        required("length_stride", DataType::UInt32),
     ]))
 }
 
@@ -71,6 +75,8 @@ impl Codebook {
             Arc::new(Float32Array::from(vec![self.trained_length])),
             one_list::<Float32Type>(self.gains)?,
             one_list::<Float32Type>(self.scales)?,
+            Arc::new(UInt32Array::from(vec![self.lengths.base])),
+            Arc::new(UInt32Array::from(vec![self.lengths.stride])),
         ];
         Ok(RecordBatch::try_new(schema(), columns)?)
     }
@@ -79,6 +85,7 @@ impl Codebook {
     pub(super) fn of_batch(batch: Option<&RecordBatch>, form: Form) -> Result<Self> {
         let batch = batch.filter(|batch| batch.num_rows() == 1);
         let batch = batch.ok_or_else(|| Error::invalid("the codebook must have exactly one row"))?;
+        let integer = |column: &str| batch[column].as_primitive::<UInt32Type>().value(0);
         let codebook = Self {
             mean: list_in::<Float32Type>(batch, "mean"),
             step: batch["step"].as_primitive::<Float32Type>().value(0),
@@ -88,6 +95,7 @@ impl Codebook {
             trained_length: batch["trained_length"].as_primitive::<Float32Type>().value(0),
             gains: list_in::<Float32Type>(batch, "gains"),
             scales: list_in::<Float32Type>(batch, "scales"),
+            lengths: Lengths { base: integer("length_base"), stride: integer("length_stride") },
         };
         let Self { mean, step, centroids, codewords, trained_length, gains, scales, .. } = &codebook;
         let centroid_count = (centroids.len() / form.dimension).clamp(1, MOST_CENTROIDS);

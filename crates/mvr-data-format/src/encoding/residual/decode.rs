@@ -82,7 +82,9 @@ fn decode_form(form: Form, codebook: &Codebook, codes: &[u8], values: &mut [f32]
         for row in 0..count {
             let code = &codes[row * code_bytes..][..code_bytes];
             look_up_codewords(form, codewords, code, &mut words[row * form.padded()..][..form.padded()]);
-            lengths[row] = form.length_in(code);
+            if !form.unit {
+                lengths[row] = codebook.lengths.length_of([code[code_bytes - 2], code[code_bytes - 1]]);
+            }
         }
         for row in 0..count {
             let choice = usize::from(codes[row * code_bytes + WEIGHTS_BYTE]);

@@ -5,7 +5,8 @@ use arrow_buffer::MutableBuffer;
 use super::codebook::{CHOICES, Codebook};
 use super::codewords::Part;
 use super::decode::{look_up_codewords, rest_of};
-use super::form::{FIRST_PART, Form, WEIGHTS_BYTE, length_bytes, push_direction, storable_length};
+use super::form::{FIRST_PART, Form, WEIGHTS_BYTE};
+use super::lengths::{push_direction, storable_length};
 use crate::clustering::{CentroidIndex, Centroids};
 use crate::cpu;
 use crate::encoding::ObjectValues;
@@ -133,11 +134,11 @@ impl Encoder {
                 let vectors = objects.iter().flat_map(|object| object.values.chunks_exact(dimension));
                 for (vector, code) in vectors.zip(codes.chunks_exact_mut(code_bytes)) {
                     let length = storable_length(vector)?;
+                    let unlike = || Error::invalid(format!("the codebook is not for a vector of length {length}"));
                     if !self.form.unit {
-                        code[code_bytes - 2..].copy_from_slice(&length_bytes(length));
+                        code[code_bytes - 2..].copy_from_slice(&codebook.lengths.bytes_of(length).ok_or_else(unlike)?);
                     } else if !is_unit(length) {
-                        let message = format!("it has a vector of length {length}, but the codebook is for length 1");
-                        return Err(Error::invalid(message));
+                        return Err(unlike());
                     }
                     push_direction(vector, length, &mut rests);
                 }

@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use crate::encoding::Parameters;
 use crate::error::{Error, Result};
-use crate::numbers::length;
 
 /// Above this, the bounded sample would have too few vectors to train on.
 const MOST_DIMENSIONS: usize = 1 << 14;
@@ -13,11 +12,6 @@ const DEFAULT_BITS: u64 = 2;
 /// The position of the byte that chooses the gain and the scale, and of the first part.
 pub(super) const WEIGHTS_BYTE: usize = 2;
 pub(super) const FIRST_PART: usize = 3;
-
-/// A length is stored as a float32's exponent and first eight bits of mantissa.
-const DROPPED_LENGTH_BITS: u32 = 15;
-/// Lengths whose decoded values, and the products of those, are ordinary numbers in float32.
-const LENGTHS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Form {
@@ -74,39 +68,4 @@ impl Form {
     pub(super) fn code_bytes(self) -> usize {
         FIRST_PART + self.parts() + if self.unit { 0 } else { 2 }
     }
-
-    /// The length that a code gives its vector.
-    #[inline(always)]
-    pub(super) fn length_in(self, code: &[u8]) -> f32 {
-        match code.last_chunk() {
-            Some(&bytes) if !self.unit => f32::from_bits(u32::from(u16::from_le_bytes(bytes)) << DROPPED_LENGTH_BITS),
-            _ => 1.0,
-        }
-    }
-}
-
-pub(super) fn length_bytes(length: f64) -> [u8; 2] {
-    let half_of_last_bit = 1 << (DROPPED_LENGTH_BITS - 1);
-    ((((length as f32).to_bits() + half_of_last_bit) >> DROPPED_LENGTH_BITS) as u16).to_le_bytes()
-}
-
-/// A vector's length, if a code can hold it.
-#[inline(always)]
-pub(super) fn storable_length(vector: &[f64]) -> Result<f64> {
-    let length = length(vector);
-    if LENGTHS.contains(&length) || vector.iter().all(|&value| value == 0.0) {
-        return Ok(length);
-    }
-    Err(Error::invalid(if vector.iter().all(|value| value.is_finite()) {
-        format!("it has a vector whose length is outside {LENGTHS:?}; scale the vectors first")
-    } else {
-        "it holds NaN or an infinity".into()
-    }))
-}
-
-/// Appends a vector's direction, given its length. That of zeros is zeros.
-#[inline(always)]
-pub(super) fn push_direction(vector: &[f64], length: f64, directions: &mut Vec<f32>) {
-    let factor = if length > 0.0 { length.recip() } else { 0.0 };
-    directions.extend(vector.iter().map(|value| (value * factor) as f32));
 }

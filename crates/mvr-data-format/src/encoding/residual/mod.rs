@@ -13,6 +13,7 @@ mod codewords;
 mod decode;
 mod encode;
 mod form;
+mod lengths;
 mod sample;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::form::{push_direction, storable_length};
+use super::lengths::{push_direction, storable_length};
 use crate::clustering::scrambled;
 use crate::cpu;
 use crate::encoding::{ObjectValues, TrainingSet};
@@ -35,9 +35,11 @@ pub(super) struct Sample {
     runs: Vec<Run>,
     runs_seen: u64,
     highest_ticket: u64,
-    /// Of the whole table: the number of vectors, and whether each has length 1.
+    /// Of the whole table: the number of vectors, whether each has length 1, and the range of lengths above 0.
     pub(super) table_vectors: usize,
     pub(super) are_unit: bool,
+    pub(super) shortest: f64,
+    pub(super) longest: f64,
 }
 
 impl Sample {
@@ -57,6 +59,8 @@ impl Sample {
             highest_ticket: u64::MAX,
             table_vectors: 0,
             are_unit: true,
+            shortest: f64::INFINITY,
+            longest: 0.0,
         };
         objects.visit(&mut |object| {
             cpu::vectorized(
@@ -85,6 +89,9 @@ impl Sample {
             for vector in run.chunks_exact(self.dimension) {
                 let length = storable_length(vector)?;
                 self.are_unit &= is_unit(length);
+                if length > 0.0 {
+                    (self.shortest, self.longest) = (self.shortest.min(length), self.longest.max(length));
+                }
                 if is_drawn {
                     push_direction(vector, length, &mut directions);
                 }

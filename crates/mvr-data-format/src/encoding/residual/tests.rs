@@ -4,6 +4,7 @@ use arrow_buffer::MutableBuffer;
 
 use super::codebook::Codebook;
 use super::form::Form;
+use super::lengths::Lengths;
 use super::sample::Sample;
 use crate::clustering::scrambled;
 use crate::encoding::{Codec, ObjectValues, Parameters, Quantization, TrainingSet, VisitObject};
@@ -155,7 +156,7 @@ fn threads_batches_and_processors_make_no_difference() {
     assert!(codes == one_by_one.as_slice());
     // It is the same with AVX-512, AVX2 and NEON. A change to training changes it.
     let bits = decode(&codec, &codes).unwrap().into_iter().map(f64::to_bits);
-    assert_eq!(bits.fold(0, |hash, bits| scrambled(hash ^ bits)), 0);
+    assert_eq!(bits.fold(0, |hash, bits| scrambled(hash ^ bits)), 1_027_527_772_985_515_163);
 }
 
 #[test]
@@ -180,7 +181,7 @@ fn what_no_code_can_hold_is_refused() {
     }
     assert!(table.train(3).unwrap_err().message().contains("1, 2 or 4 bits"));
     let longer = table.clone().with_lengths(|_| 2.0).encode(&table.train(2).unwrap());
-    assert!(longer.unwrap_err().message().contains("the codebook is for length 1"));
+    assert!(longer.unwrap_err().message().contains("not for a vector of length"));
 }
 
 #[test]
@@ -188,7 +189,7 @@ fn a_damaged_code_is_an_error_or_a_finite_vector() {
     let table = Table::new(500, 12).with_lengths(|_| 3.0);
     let codec = table.train(2).unwrap();
     let sound = table.encode(&codec).unwrap();
-    let mut causes = std::collections::BTreeSet::new();
+    let mut refused = 0;
     for trial in 0..3000 {
         let mut codes = sound[..VECTORS_PER_OBJECT * code_bytes(&codec)].to_vec();
         let place = scrambled(trial) as usize % codes.len();
@@ -197,16 +198,16 @@ fn a_damaged_code_is_an_error_or_a_finite_vector() {
             Ok(values) => assert!(values.iter().all(|value| value.is_finite())),
             Err(error) => {
                 assert_eq!(error.code(), Some(RuleCode::ShardCorrupt));
-                causes.insert(error.message().contains("centroid"));
+                refused += 1;
             }
         }
     }
-    assert_eq!(causes.len(), 2, "both an absent centroid and an infinite length");
+    assert!((300..1500).contains(&refused), "only a centroid can be absent, but {refused} were refused");
 }
 
 #[test]
 fn a_damaged_codebook_is_an_error() {
-    let table = Table::new(500, 12);
+    let table = Table::new(500, 12).with_lengths(|_| 3.0);
     let codec = table.train(2).unwrap();
     let (encoding, batch) = (codec.quantized().unwrap(), codec.codebook().unwrap());
     let sound = Codebook::of_batch(Some(batch), Form::new(12, encoding.parameters()).unwrap()).unwrap();
@@ -218,6 +219,7 @@ fn a_damaged_codebook_is_an_error() {
         Codebook { gains: sound.gains.slice(0, 255), ..sound.clone() },
         Codebook { scales: vec![f32::NAN; 256].into(), ..sound.clone() },
         Codebook { step: f32::INFINITY, ..sound.clone() },
+        Codebook { lengths: Lengths { base: u32::MAX, stride: u32::MAX }, ..sound.clone() },
         Codebook { step: f32::MAX, ..sound.clone() },
         Codebook { gains: vec![1e30; 256].into(), ..sound.clone() },
     ];

@@ -7,6 +7,7 @@ use super::codewords::train_codewords;
 use super::decode::rest_of;
 use super::encode::{Centring, SCALE_LEVELS, remove_context, rescale, subtract_context};
 use super::form::Form;
+use super::lengths::Lengths;
 use super::sample::Sample;
 use crate::clustering::{Centroids, Points, find_centroids};
 use crate::cpu;
@@ -47,6 +48,7 @@ pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Resul
 
     let mean = mean_direction(&sample, form.dimension);
     let (centroids, step) = train_centroids(&mut sample, &mean, &|| objects.proceed())?;
+    let lengths = Lengths::covering(sample.shortest, sample.longest);
     drop(sample);
     let gains = GAINS.iter().flat_map(|&gain| [gain; SCALE_LEVELS]).collect();
     let mut codebook = Codebook {
@@ -58,6 +60,7 @@ pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Resul
         trained_length: 0.0,
         gains,
         scales: Vec::new().into(),
+        lengths,
     };
     Centring::new(&codebook).subtract(&codebook, &mut rests, &sizes, &token_ids);
     objects.proceed()?;
