@@ -86,7 +86,8 @@ def test_each_command_gives_what_it_gives_locally(local, address, tmp_path, argu
     def result(package, out):
         done = command(*[{"PKG": package, "OUT": out}.get(word, word) for word in arguments])
         if "OUT" not in arguments:
-            return done.stdout
+            # A server does not tell the sizes of its files.
+            return [line for line in done.stdout.splitlines() if not line.startswith("size ")]
         return files_in(out) if out.is_dir() else out.read_bytes()
 
     assert result(address, tmp_path / "remote" / "out") == result(local, tmp_path / "local" / "out")

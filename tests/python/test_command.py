@@ -43,6 +43,7 @@ def test_init_publishes_a_valid_package_whose_manifest_starts_another(tmp_path, 
         "data_version": "3",
         "vector": {"dimension": 4, "dtype": "int8", "scoring": "chamfer"},
         "digest": package_digest(out),
+        "bytes": {"total": sum(path.stat().st_size for path in out.iterdir()), "vectors": 0, "tokens": 0, "indexes": 0},
         "tables": {role: {"rows": 0, "shards": 0} for role in ("base", "query", "ground_truth")},
     }
     assert issues(out, "--detail") == {}

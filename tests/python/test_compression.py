@@ -58,19 +58,19 @@ def maxsim(queries, objects, metric="dot"):
 @pytest.mark.parametrize(("way", "quantise"), [("int8", as_int8), ("binary", as_binary)])
 def test_quantised_values_and_scores_are_numpys(tmp_path, floats, out, way, quantise):
     command("convert", floats, out, "--quantize", way)
-    (stored, objects), (stored_queries, queries) = quantise(OBJECTS), quantise(QUERIES)
+    stored, objects = quantise(OBJECTS)
     assert vectors_in(out) == {name: values.tolist() for name, values in stored.items()}
-    assert vectors_in(out, "query") == {name: values.tolist() for name, values in stored_queries.items()}
-    assert json.loads((out / "manifest.json").read_text())["vector"]["scoring"] not in ("chamfer", "maxsim")
+    assert vectors_in(out, "query") == vectors_in(floats, "query")
+    assert json.loads((out / "manifest.json").read_text())["requires"] == [f"encoding:{way}"]
     assert [issue.code for issue in mvr_data.validate(out, detail=True, against=floats).issues] == ["query-unjudged"]
 
     for metric in ("dot", "l2"):
-        assert scores(mvr_data.search(out, metric=metric)) == maxsim(queries, objects, metric)
+        assert scores(mvr_data.search(out, metric=metric)) == maxsim(QUERIES, objects, metric)
     assert scores(mvr_data.search(out, queries=floats)) == maxsim(QUERIES, objects)
-    assert scores(mvr_data.search(floats, queries=out)) == maxsim(queries, OBJECTS)
+    assert scores(mvr_data.search(floats, queries=out)) == maxsim(QUERIES, OBJECTS)
     assert scores(mvr_data.search(out, queries=[QUERIES["q1"]])) == maxsim({"0": QUERIES["q1"]}, objects)
     explained = sum(mvr_data.explain(out, "q2", "d7")["similarity"].to_pylist())
-    assert {("q2", "d7"): explained} == maxsim({"q2": queries["q2"]}, {"d7": objects["d7"]})
+    assert {("q2", "d7"): explained} == maxsim({"q2": QUERIES["q2"]}, {"d7": objects["d7"]})
 
     decoded = mvr_data.convert(out, tmp_path / "decoded", dtype="float32").path
     np.testing.assert_allclose(
@@ -138,7 +138,7 @@ def test_every_job_takes_version_2_with_only_base_quantised(tmp_path, out, way, 
 
 def test_a_sample_keeps_its_scales_and_a_merge_requires_equal_ones(tmp_path, floats, out):
     whole = mvr_data.convert(floats, tmp_path / "whole", quantize="int8")
-    assert whole.largest_error == pytest.approx(max(np.abs(v).max() for v in QUERIES.values()) / 254, rel=0.05)
+    assert whole.largest_error == pytest.approx(max(np.abs(v).max() for v in OBJECTS.values()) / 254, rel=0.05)
     part = mvr_data.convert(whole.path, tmp_path / "part", sample=5).path
     mvr_data.merge(out, [whole.path, part], replace=True)
     assert scores(mvr_data.search(out)) == scores(mvr_data.search(whole.path))
@@ -169,7 +169,7 @@ def test_fewer_dimensions_are_normalised_and_keep_tokens_and_the_record(tmp_path
         ({"dimensions": 12, "quantize": "binary"}, "multiple of 8"),
         ({"quantize": "int8", "dtype": "float16"}, "not both"),
         ({"dtype": "int8"}, 'quantize="int8"'),
-        ({"quantize": "int4"}, "use int8 or binary"),
+        ({"quantize": "int4"}, "use one of int8, binary, residual"),
     ],
 )
 def test_a_compression_that_cannot_be_made_is_refused(floats, out, options, cause):
@@ -212,9 +212,8 @@ def test_another_dimension_needs_both_tables_and_quantised_vectors_are_decoded(t
     with pytest.raises(ValueError, match="roles="):
         mvr_data.transform(bits, out, lambda vectors: vectors[:, :3])
     mvr_data.transform(bits, out, lambda vectors: vectors[:, :3], roles=("query", "base"))
-    objects, queries = (
-        {name: signs[:, :3] for name, signs in as_binary(table)[1].items()} for table in (OBJECTS, QUERIES)
-    )
+    tables = (as_binary(OBJECTS)[1], QUERIES)
+    objects, queries = ({name: vectors[:, :3] for name, vectors in table.items()} for table in tables)
     assert scores(mvr_data.search(out)) == maxsim(queries, objects)
 
 

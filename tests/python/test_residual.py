@@ -61,7 +61,8 @@ def test_the_documented_decoder_agrees_and_is_near_the_source(tmp_path, out, bit
     theirs, exact = (np.concatenate(list(each.values())) for each in (dict(decode_residual(out)), objects))
     lengths = np.linalg.norm(exact, axis=1, keepdims=True)
     np.testing.assert_allclose(ours / lengths, theirs / lengths, atol=1e-6)
-    assert (((ours - exact) / lengths) ** 2).sum(1).mean() < 0.6 / 4**bits
+    # A sixth of the energy is noise, and each bit could remove three quarters of what is left.
+    assert (((ours - exact) / lengths) ** 2).sum(1).mean() < 4 / 6 / 4**bits
 
 
 def test_the_frozen_package_decodes_as_it_did():

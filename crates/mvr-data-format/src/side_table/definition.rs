@@ -15,7 +15,7 @@ pub(super) const OBJECT_FOLDERS: &[&str] = &[TableRole::base().name(), TableRole
 pub struct SideTable {
     /// The name of its folder in `extras`, and of its description there.
     pub name: &'static str,
-    /// The version that its description is written with. Every earlier one is read too.
+    /// The version of the files that this release writes. Every earlier one is read too.
     pub version: u32,
     /// How its files relate to the shards.
     pub files: Files,

@@ -30,7 +30,8 @@ pub trait Inventory: Debug + Send + Sync + RefUnwindSafe {
 /// The file `extras/NAME/NAME.json`. Digests are in hex.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Description {
-    version: u32,
+    /// The version of the side table that a reader must know.
+    pub version: u32,
     /// For a side table that was added to a sealed package: the package digest from before any was added.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier_digest: Option<String>,
@@ -43,9 +44,9 @@ pub struct Description {
 
 impl Description {
     /// Describes these shards, each of which comes with its digest.
-    pub fn new<'a>(table: &SideTable, shards: impl IntoIterator<Item = (&'a str, &'a Digest)>) -> Self {
+    pub fn new<'a>(version: u32, shards: impl IntoIterator<Item = (&'a str, &'a Digest)>) -> Self {
         let shards = shards.into_iter().map(|(shard, digest)| (shard.into(), hex::encode(digest))).collect();
-        Self { version: table.version, earlier_digest: None, other_files_digest: None, shards }
+        Self { version, earlier_digest: None, other_files_digest: None, shards }
     }
 
     /// The file's text.

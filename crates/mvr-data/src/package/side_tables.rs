@@ -38,7 +38,7 @@ pub fn add_side_table<T>(
     let found: Digests = tree.files.iter().cloned().zip(hash_files(&files, &tree.files, |_| None)?).collect();
     let found_paths = || found.iter().map(|(path, digest)| (&**path, digest));
     let is_described = |path: &str| table.shard_folders().iter().any(|folder| is_within(path, folder));
-    let mut description = Description::new(table, found_paths().filter(|(path, _)| is_described(path)));
+    let mut description = Description::new(table.version, found_paths().filter(|(path, _)| is_described(path)));
     let side_files =
         description.shards.keys().flat_map(|shard| table.files_of(shard)).chain([table.description_file()]);
     let side_files: BTreeSet<_> = side_files.map(String::into_boxed_str).collect();

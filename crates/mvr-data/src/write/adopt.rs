@@ -45,13 +45,15 @@ impl Writer {
                 self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
                 let mut side_parts = Vec::new();
                 for table in side_table::ALL.iter().filter(|table| matches!(table.files, Files::PerShard { .. })) {
-                    side_parts.extend(part.contents().side_table(table)?.section_of(name).map(|own| (table, own)));
+                    let sections = part.contents().side_table(table)?;
+                    let section = sections.description().zip(sections.section_of(name));
+                    side_parts.extend(section.map(|(description, own)| (table, description.version, own)));
                 }
                 self.poison_on_failure(|writer| {
                     let folder = &mut writer.tables[role.index()];
                     let mut links = vec![(name.clone(), folder.reserve_next_path()?)];
-                    for (table, own) in side_parts {
-                        let final_path = writer.side_files.reserve_section(table, folder.last_shard())?;
+                    for (table, version, own) in side_parts {
+                        let final_path = writer.side_files.reserve_section(table, version, folder.last_shard())?;
                         links.push((table.shard_file(own), final_path));
                     }
                     for (name, final_path) in links {

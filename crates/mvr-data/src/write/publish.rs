@@ -67,8 +67,9 @@ impl Writer {
     fn seal(&mut self) -> Result<()> {
         for (role, table) in TableRole::OBJECTS.into_iter().zip(&self.tables) {
             if self.side_files.has_codebook(role) {
-                (0..table.shards)
-                    .for_each(|shard| self.side_files.describe(&CODEBOOK, &shard_path(role.name(), shard)));
+                (0..table.shards).for_each(|shard| {
+                    self.side_files.describe(&CODEBOOK, CODEBOOK.version, &shard_path(role.name(), shard))
+                });
             }
         }
         self.side_files.write_descriptions(&mut self.sealer)?;

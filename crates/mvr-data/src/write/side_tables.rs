@@ -22,8 +22,8 @@ use crate::storage::writes;
 pub(super) struct SideFiles {
     root: PathBuf,
     options: WriterOptions,
-    /// The shards that each side table describes, by its name.
-    described: BTreeMap<&'static str, BTreeSet<Box<str>>>,
+    /// By a side table's name: the latest version among its sections, and the shards that it describes.
+    described: BTreeMap<&'static str, (u32, BTreeSet<Box<str>>)>,
     /// The Arrow files, relative to the root.
     pub(super) paths: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
@@ -62,20 +62,22 @@ impl SideFiles {
         Ok(full_path)
     }
 
-    /// Records that a side table describes a shard.
-    pub(super) fn describe(&mut self, table: &SideTable, shard: &str) {
-        self.described.entry(table.name).or_default().insert(shard.into());
+    /// Records that a side table describes a shard, with a section of this version.
+    pub(super) fn describe(&mut self, table: &SideTable, version: u32, shard: &str) {
+        let (latest, shards) = self.described.entry(table.name).or_default();
+        *latest = version.max(*latest);
+        shards.insert(shard.into());
     }
 
-    /// The path for a shard's section of a side table that has a file for each shard.
-    pub(super) fn reserve_section(&mut self, table: &SideTable, shard: String) -> Result<PathBuf> {
-        self.describe(table, &shard);
+    /// The path for a shard's section that is taken from a part, in a side table that has a file for each shard.
+    pub(super) fn reserve_section(&mut self, table: &SideTable, version: u32, shard: String) -> Result<PathBuf> {
+        self.describe(table, version, &shard);
         self.reserve(table.shard_file(&shard))
     }
 
-    /// Opens the file at [`Self::reserve_section`]. It is compressed, however the shards are stored.
+    /// Opens the file of a shard's new section. It is compressed, however the shards are stored.
     pub(super) fn create_section(&mut self, table: &SideTable, shard: String, schema: &SchemaRef) -> Result<OpenShard> {
-        self.describe(table, &shard);
+        self.describe(table, table.version, &shard);
         self.create_compressed(table.shard_file(&shard), schema)
     }
 
@@ -100,11 +102,11 @@ impl SideFiles {
     /// Writes each description, so that no reader takes a section for that of another shard. The shards must be closed.
     pub(super) fn write_descriptions(&self, sealer: &mut Sealer) -> Result<()> {
         for table in side_table::ALL {
-            let Some(shards) = self.described.get(table.name) else { continue };
+            let Some((version, shards)) = self.described.get(table.name) else { continue };
             let shards = Vec::from_iter(shards.iter().cloned());
             let digests =
                 hash_files(&sealer.files, &shards, |path| sealer.digests.get(&self.root.join(path)).copied())?;
-            let description = Description::new(table, shards.iter().map(|shard| &**shard).zip(&digests));
+            let description = Description::new(*version, shards.iter().map(|shard| &**shard).zip(&digests));
             sealer.digests.extend(shards.iter().map(|shard| self.root.join(&**shard)).zip(digests));
             write_description(&self.root, &table.description_file(), &description)?;
         }

@@ -19,6 +19,8 @@ use crate::error::Result;
 const VECTORS_PER_CENTROID: usize = 32;
 /// The rest of the codebook takes the room of this many centroids.
 const CENTROIDS_FORGONE: usize = 512;
+/// A small table gets up to this many all the same, since they are a small part of its codebook.
+const FEW_CENTROIDS: usize = 256;
 /// Fewer would make the centroids fit the sample and not the table.
 const SAMPLED_PER_CENTROID: usize = 12;
 /// The steps in the centroids' root mean square. The codes make up for the rounding, so many coarse centroids serve
@@ -100,7 +102,7 @@ fn train_centroids(sample: &mut Sample, mean: &[f32], proceed: &dyn Fn() -> Resu
         sample.directions[range].convert_from_f32_slice(&run);
     }
     let room = sample.table_vectors / VECTORS_PER_CENTROID;
-    let room = room.saturating_sub(CENTROIDS_FORGONE).max(room / 4).max(1);
+    let room = room.saturating_sub(CENTROIDS_FORGONE).max(FEW_CENTROIDS.min(2 * room)).max(1);
     let most = if sample.token_ids.len() == sample.table_vectors {
         room
     } else {
