@@ -4,7 +4,7 @@ mod fork;
 mod parallel;
 
 pub use fork::{PerProcess, Process, ProcessBound};
-pub(crate) use parallel::{core_count, on_some_pool};
-pub use parallel::{locked, on_all_cores, on_threads};
+pub(crate) use parallel::on_some_pool;
+pub use parallel::{core_count, locked, on_all_cores, on_threads};
 
 pub use crate::cpu::for_each_here;

@@ -20,7 +20,7 @@ pub(crate) fn on_some_pool<T: Send>(threads: usize, work: impl FnOnce() -> Resul
 }
 
 /// The cores that this process may use.
-pub(crate) fn core_count() -> usize {
+pub fn core_count() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 

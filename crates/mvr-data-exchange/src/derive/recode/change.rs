@@ -1,7 +1,7 @@
 //! How one table's vectors change, and the work on a chunk of them.
 
-use mvr_data::format::encoding::ObjectValues;
-use mvr_data::format::{Codec, TableEncoding};
+use mvr_data::format::encoding::{ObjectValues, Traits};
+use mvr_data::format::{Codec, Quantization, TableEncoding};
 use mvr_data::numbers::{self, widen};
 use mvr_data::{Matrix, Result, Tokens};
 
@@ -27,6 +27,11 @@ pub(super) struct Scratch {
 }
 
 impl Change {
+    /// The traits of the new encoding. Plain vectors have none.
+    pub(super) fn traits(&self) -> Traits {
+        self.encoding.quantization().map(Quantization::traits).unwrap_or_default()
+    }
+
     /// Whether the stored values stay as they are.
     pub(super) fn is_copy(&self) -> bool {
         self.source.only_decodes() && self.encoding == self.source.encoding && self.codec == self.source.codec
@@ -44,7 +49,7 @@ impl Change {
         let mut loss = Loss::default();
         let all_tokens = std::mem::take(&mut before.tokens);
         let is_copy = self.is_copy();
-        let in_bulk = self.encoding.quantization().is_some_and(|chosen| chosen.traits().encodes_in_bulk);
+        let in_bulk = self.traits().encodes_in_bulk;
         scratch.gathered.clear();
         for ((id, stored), tokens) in before.objects().zip(all_tokens) {
             if is_copy {

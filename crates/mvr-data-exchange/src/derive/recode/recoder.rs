@@ -1,7 +1,7 @@
 //! Streams a package's objects through their changes, a chunk on each thread.
 
 use mvr_data::format::Codec;
-use mvr_data::threads::{for_each_here, on_all_cores};
+use mvr_data::threads::{core_count, for_each_here, on_all_cores};
 use mvr_data::{DataReader, DatasetPackage, Manifest, Notice, Provenance, Result, TableRole, Vectors, progress};
 use serde_json::json;
 
@@ -14,11 +14,15 @@ use crate::derive::convert_options::ConvertOptions;
 use crate::derive::kept::KeptObjects;
 use crate::derive::sample::Sample;
 
-/// A chunk is full with this many decoded values, as 4,096 vectors of 128 have; or with this many vectors.
-const CHUNK_VALUES: usize = 1 << 19;
-const CHUNK_VECTORS: usize = 1 << 14;
-/// The chunks that are held at once. Their number bounds the memory, and the threads that have work.
-const CHUNKS_AT_ONCE: usize = 32;
+/// The decoded values in a full chunk. Searching and encoding in bulk gain from large chunks, of 4,096 vectors of 128.
+/// Other work is quickest with chunks that stay in the cache.
+const LARGE_CHUNK_VALUES: usize = 1 << 19;
+const SMALL_CHUNK_VALUES: usize = 1 << 16;
+/// Each vector's token takes room too, however short the vector is.
+const MOST_CHUNK_VECTORS: usize = 1 << 14;
+/// The chunks that are held at once: for each thread, and at most. The latter bounds the memory.
+const CHUNKS_PER_THREAD: usize = 4;
+const MOST_CHUNKS: usize = 32;
 
 /// Changes a package's vectors.
 pub(in crate::derive) struct Recoder<'a> {
@@ -81,10 +85,13 @@ impl<'a> Recoder<'a> {
         let mut loss = Loss::default();
         let kept = on_all_cores(|| {
             // The queries come first, since the objects are searched with them.
-            let queries = self.write_table(TableRole::query(), package, &mut loss, |chunks| {
+            let queries = self.write_table(TableRole::query(), package, SMALL_CHUNK_VALUES, &mut loss, |chunks| {
                 price.as_mut().map_or(Ok(()), |price| price.add_queries(query, chunks))
             })?;
-            let objects = self.write_table(TableRole::base(), package, &mut loss, |chunks| {
+            let is_searched = queries > 0 && price.is_some();
+            let size =
+                if is_searched || base.traits().encodes_in_bulk { LARGE_CHUNK_VALUES } else { SMALL_CHUNK_VALUES };
+            let objects = self.write_table(TableRole::base(), package, size, &mut loss, |chunks| {
                 price.as_ref().map_or(Ok(()), |price| price.add_objects(chunks, self.reader.root_path()))
             })?;
             Ok([objects, queries])
@@ -102,6 +109,7 @@ impl<'a> Recoder<'a> {
         &self,
         role: TableRole,
         package: &DatasetPackage,
+        chunk_values: usize,
         loss: &mut Loss,
         mut compare: impl FnMut(&[(Chunk, Chunk)]) -> Result<()>,
     ) -> Result<usize> {
@@ -120,17 +128,18 @@ impl<'a> Recoder<'a> {
         };
 
         let shapes = (change.source.encoding.stored(), change.encoding.stored());
-        let mut chunks = Vec::from_iter((0..CHUNKS_AT_ONCE).map(|_| (Chunk::new(shapes.0), Chunk::new(shapes.1))));
-        let full_vectors = CHUNK_VECTORS.min(CHUNK_VALUES.div_ceil(change.source.encoding.decoded().dimension));
-        let uses_token_ids = change.encoding.quantization().is_some_and(|chosen| chosen.traits().uses_token_ids);
+        let count = MOST_CHUNKS.min(CHUNKS_PER_THREAD * core_count());
+        let mut chunks = Vec::from_iter((0..count).map(|_| (Chunk::new(shapes.0), Chunk::new(shapes.1))));
+        let full_vectors = MOST_CHUNK_VECTORS.min(chunk_values.div_ceil(change.source.encoding.decoded().dimension));
+        let uses_token_ids = change.traits().uses_token_ids;
         let (mut filling, mut vectors) = (0, 0);
         let kept = KeptObjects { reader: self.reader, role, sample: self.sample };
         kept.visit_embedded("converting", uses_token_ids || !self.options.drop_tokens, |id, stored, tokens| {
             chunks[filling].0.push(id, stored, tokens);
             vectors += stored.rows();
             // A very long object counts as several chunks.
-            filling = (vectors / full_vectors).min(CHUNKS_AT_ONCE);
-            if filling == CHUNKS_AT_ONCE {
+            filling = (vectors / full_vectors).min(count);
+            if filling == count {
                 (filling, vectors) = (0, 0);
                 write(&mut chunks)?;
             }
