@@ -19,13 +19,10 @@ def main(folder: Path, bits: int) -> None:
     index = FastPlaid(str(folder / f"index-{bits}"), device="cpu").create(documents, nbits=bits)
     seconds = time.perf_counter() - start
     np.save(folder / "decoded.npy", torch.cat(index.get_embeddings(list(range(len(documents))))).float().numpy())
-    # What a decoder needs: each vector's centroid and residual, and the centroids.
-    files = [path for path in (folder / f"index-{bits}").glob("*.npy") if not path.name.startswith("merged")]
-    needed = [path for path in files if path.name.endswith(("residuals.npy", "centroids.npy"))]
-    centroid_number_bytes = 2 * sum(map(len, documents))
-    print(
-        json.dumps({"seconds": seconds, "bytes": sum(path.stat().st_size for path in needed) + centroid_number_bytes})
-    )
+    # What a decoder needs: the centroids, and for each vector its residual and two bytes for its centroid's number.
+    code_bytes = sum(document.numel() * bits // 8 + 2 * len(document) for document in documents)
+    centroid_bytes = (folder / f"index-{bits}" / "centroids.npy").stat().st_size
+    print(json.dumps({"seconds": seconds, "bytes": code_bytes + centroid_bytes}))
 
 
 if __name__ == "__main__":

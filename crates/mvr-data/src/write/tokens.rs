@@ -11,9 +11,9 @@ use crate::format::side_table::tokens::TOKENS;
 use crate::format::side_table::tokens::packed::{self, PackedRows};
 use crate::limits::BATCH_BYTES;
 
-/// The bound at which tokens become a batch: about 130,000 of them. A batch has its own vocabulary, so a larger one
+/// The bound at which tokens become a batch: about 200,000 of them. A batch has its own vocabulary, so a larger one
 /// is smaller for each token, but a lookup decompresses all of it.
-const FULL_BATCH_BYTES: u64 = 4 << 20;
+const FULL_BATCH_BYTES: u64 = 6 << 20;
 
 /// Batches wait for their vectors, which decide their file. Only beside tiny vectors do this many gather.
 const MOST_WAITING_BATCHES: usize = 4;

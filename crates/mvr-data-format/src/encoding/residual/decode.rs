@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 /// The share of the way that the context moves towards each vector's rest.
 const CONTEXT_RATE: f32 = 0.25;
 
-/// The codewords of this many vectors are looked up first, since a wide load right after narrow stores would stall.
+/// Each step is done for this many vectors before the next, since a wide load right after narrow stores would stall.
 const VECTORS_AT_ONCE: usize = 32;
 
 /// The values that are worked on side by side. It is the same on every processor, so that the sums are too.

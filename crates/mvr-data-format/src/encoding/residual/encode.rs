@@ -82,7 +82,7 @@ impl Centring {
     }
 }
 
-/// Writes `rest` less the best of the gains times the context. Returns the first value of the weights' byte with that gain.
+/// Writes `rest` less the best of the gains times the context. Returns the least weights' byte with that gain.
 #[inline(always)]
 pub(super) fn subtract_context(gains: &[f32], rest: &[f32], context: &[f32], left: &mut [f32]) -> usize {
     let (product, square) = (dot(rest, context), dot(context, context));

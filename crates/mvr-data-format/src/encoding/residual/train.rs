@@ -36,18 +36,35 @@ const GAINS: [f32; CHOICES / SCALE_LEVELS] = [0.0, 0.45, 0.7, 0.9, 1.1, 1.4, 2.1
 /// More than can be left of any direction, whether the sample has one like it or not.
 const LONGEST_LEFT: f32 = 2.5;
 
+/// The part of the sample that the codewords are trained on.
+struct FewRuns {
+    directions: Vec<f32>,
+    /// Each run's number of values.
+    sizes: Vec<usize>,
+    token_ids: Vec<Option<i64>>,
+}
+
+impl FewRuns {
+    fn of(sample: &Sample) -> Self {
+        let stride = sample.directions.len().div_ceil(CODEWORD_SAMPLE_VALUES).max(1);
+        let runs = Vec::from_iter(sample.run_ranges().into_iter().step_by(stride));
+        let values = runs.iter().flat_map(|rows| &sample.directions[sample.values_of(rows)]);
+        Self {
+            directions: values.map(|value| value.to_f32()).collect(),
+            sizes: runs.iter().map(|rows| sample.values_of(rows).len()).collect(),
+            token_ids: runs.iter().flat_map(|rows| &sample.token_ids[rows.clone()]).copied().collect(),
+        }
+    }
+}
+
+/// The form that suits a table's lengths, and the table's codebook.
 pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Result<(Form, Codebook)> {
     let chosen = Form::chosen(objects.dimension(), chosen)?;
     let mut sample = Sample::draw(objects)?;
     let form = Form { unit: sample.are_unit, ..chosen };
 
-    let step = sample.directions.len().div_ceil(CODEWORD_SAMPLE_VALUES).max(1);
-    let few_runs = Vec::from_iter(sample.run_ranges().into_iter().step_by(step));
-    let sizes = Vec::from_iter(few_runs.iter().map(|rows| sample.values_of(rows).len()));
-    let token_ids = Vec::from_iter(few_runs.iter().flat_map(|rows| &sample.token_ids[rows.clone()]).copied());
-    let values = few_runs.iter().flat_map(|rows| &sample.directions[sample.values_of(rows)]);
-    let mut rests = Vec::from_iter(values.map(|value| value.to_f32()));
-
+    // Taken first, since finding the centroids changes the sample.
+    let FewRuns { directions: mut rests, sizes, token_ids } = FewRuns::of(&sample);
     let mean = mean_direction(&sample, form.dimension);
     let (centroids, step) = train_centroids(&mut sample, &mean, &|| objects.proceed())?;
     let lengths = Lengths::covering(sample.shortest, sample.longest);
@@ -67,7 +84,7 @@ pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Resul
     Centring::new(&codebook).subtract(&codebook, &mut rests, &sizes, &token_ids);
     objects.proceed()?;
 
-    let (directions, lengths) = cpu::vectorized(
+    let (directions, left_lengths) = cpu::vectorized(
         #[inline(always)]
         || left_after_context(form, &codebook.gains, &rests, &sizes),
     );
@@ -75,7 +92,7 @@ pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Resul
     let codeword_step = finest_step(&codewords);
     codebook.codewords = in_steps(&codewords, codeword_step).into();
     codebook.trained_length = codeword_step.recip();
-    codebook.scales = length_levels(lengths).map(|length| length * codeword_step).repeat(GAINS.len()).into();
+    codebook.scales = length_levels(left_lengths).map(|length| length * codeword_step).repeat(GAINS.len()).into();
     Ok((form, codebook))
 }
 
@@ -101,14 +118,10 @@ fn train_centroids(sample: &mut Sample, mean: &[f32], proceed: &dyn Fn() -> Resu
         remove_context(&mut run, mean);
         sample.directions[range].convert_from_f32_slice(&run);
     }
-    let room = sample.table_vectors / VECTORS_PER_CENTROID;
-    let room = room.saturating_sub(CENTROIDS_FORGONE).max(FEW_CENTROIDS.min(2 * room)).max(1);
-    let most = if sample.token_ids.len() == sample.table_vectors {
-        room
-    } else {
-        sample.token_ids.len() / SAMPLED_PER_CENTROID
-    };
-    let count = room.min(most).clamp(1, MOST_CENTROIDS);
+    let room = room_for_centroids(sample.table_vectors);
+    let is_whole_table = sample.token_ids.len() == sample.table_vectors;
+    let trainable = if is_whole_table { room } else { sample.token_ids.len() / SAMPLED_PER_CENTROID };
+    let count = room.min(trainable).clamp(1, MOST_CENTROIDS);
     let points = Points { values: &sample.directions, dimension: mean.len(), token_ids: &sample.token_ids };
     let centroids = find_centroids(points, count, proceed)?;
 
@@ -117,6 +130,12 @@ fn train_centroids(sample: &mut Sample, mean: &[f32], proceed: &dyn Fn() -> Resu
     let steps = if room >= 2 * count { FINE_STEPS } else { COARSE_STEPS };
     let step = finest_step(values).max(mean_square.sqrt() as f32 / steps);
     Ok((centroids, step))
+}
+
+/// How many centroids a table of this many vectors can afford.
+fn room_for_centroids(vectors: usize) -> usize {
+    let share = vectors / VECTORS_PER_CENTROID;
+    share.saturating_sub(CENTROIDS_FORGONE).max(FEW_CENTROIDS.min(2 * share)).max(1)
 }
 
 /// The least step in which every value fits a byte.

@@ -1,5 +1,6 @@
 //! The stored tokens, in `extras/tokens`. docs/format.md specifies the files.
 
+mod halves;
 pub mod lists;
 pub mod packed;
 

@@ -3,17 +3,17 @@
 //! A token's text and the length of its span nearly always follow from its ID, so each batch stores every such triple
 //! once, in its vocabulary. A span usually starts where the last one ends, so only the gap between them is stored.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
-use arrow_array::types::{ArrowPrimitiveType, Int32Type, Int64Type, UInt32Type};
-use arrow_array::{ArrayRef, BooleanArray, Int32Array, Int64Array, RecordBatch, StructArray, UInt32Array};
+use arrow_array::types::{Int64Type, UInt32Type};
+use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StructArray, UInt32Array};
 use arrow_schema::{DataType, Fields, Schema, SchemaRef};
 use hashbrown::HashMap;
 
-use super::lists::{boxes_at, entries_at, lists_of};
+use super::halves::{Halves, numbers_at};
+use super::lists::{boxes_at, lists_of};
 use crate::error::{Error, Result};
 use crate::schema::required;
 use crate::{Tokens, item};
@@ -32,10 +32,12 @@ pub fn schema() -> SchemaRef {
     Arc::new(Schema::new(vec![
         required("object_id", DataType::Utf8),
         list("vocabulary", DataType::Struct(vocabulary_fields())),
-        list("entry", DataType::UInt32),
+        list("entry", DataType::Int16),
+        list("entry_high", DataType::Int16),
         required("has_token_id", DataType::Boolean),
         required("has_token", DataType::Boolean),
-        list("gap", DataType::Int32),
+        list("gap", DataType::Int16),
+        list("gap_high", DataType::Int16),
         list("box", DataType::FixedSizeList(item(DataType::Float32), 4)),
     ]))
 }
@@ -84,13 +86,14 @@ impl Vocabulary {
 pub struct PackedRows {
     ids: StringBuilder,
     vocabulary: Vocabulary,
-    entries: Vec<u32>,
+    entries: Halves,
     has_token_id: Vec<bool>,
     has_token: Vec<bool>,
-    gaps: Vec<i32>,
+    gaps: Halves,
     boxes: Tokens,
-    /// Each row's share of `vocabulary`, `entries`, `gaps` and `boxes`.
-    lengths: [Vec<usize>; 4],
+    /// Each row's share of `vocabulary`, and of `boxes`.
+    vocabulary_lengths: Vec<usize>,
+    box_lengths: Vec<usize>,
 }
 
 impl PackedRows {
@@ -106,7 +109,7 @@ impl PackedRows {
     /// Adds an object's tokens, whose lists are of one length.
     pub fn push(&mut self, id: &str, tokens: Tokens) {
         let (count, known) = (entry_count(&tokens), self.vocabulary.token_ids.len());
-        let [token_id_count, token_count, span_count, box_count] = tokens.lengths();
+        let [token_id_count, token_count, _, box_count] = tokens.lengths();
         self.ids.append_value(id);
         self.has_token_id.push(token_id_count.is_some());
         self.has_token.push(token_count.is_some());
@@ -114,33 +117,34 @@ impl PackedRows {
         let mut token_ids = tokens.token_ids.into_iter().flatten();
         let mut texts = tokens.tokens.into_iter().flatten();
         let mut lengths = tokens.spans.iter().flatten().map(|[start, end]| end.wrapping_sub(*start));
-        for _ in 0..count {
+        let entries = (0..count).map(|_| {
             let triple = (token_ids.next().unwrap_or(0), texts.next().unwrap_or_default(), lengths.next().unwrap_or(0));
-            self.entries.push(self.vocabulary.position_of(triple));
-        }
-        let mut last_end = 0;
-        for &[start, end] in tokens.spans.iter().flatten() {
-            self.gaps.push(start.wrapping_sub(last_end) as i32);
-            last_end = end;
-        }
-        self.boxes.extend(Tokens { boxes: tokens.boxes, ..Tokens::default() });
+            self.vocabulary.position_of(triple)
+        });
+        self.entries.push(&Vec::from_iter(entries));
+        self.vocabulary_lengths.push(self.vocabulary.token_ids.len() - known);
 
-        let added = [self.vocabulary.token_ids.len() - known, count, span_count.unwrap_or(0), box_count.unwrap_or(0)];
-        self.lengths.iter_mut().zip(added).for_each(|(lengths, length)| lengths.push(length));
+        let mut last_end = 0;
+        let gap_before = |&[start, end]: &[u32; 2]| start.wrapping_sub(std::mem::replace(&mut last_end, end));
+        self.gaps.push(&Vec::from_iter(tokens.spans.iter().flatten().map(gap_before)));
+        self.boxes.extend(Tokens { boxes: tokens.boxes, ..Tokens::default() });
+        self.box_lengths.push(box_count.unwrap_or(0));
     }
 
     /// The objects so far, as a batch with the [`schema`].
     pub fn into_batch(mut self) -> Result<RecordBatch> {
-        let [vocabulary_lengths, entry_lengths, gap_lengths, box_lengths] = self.lengths;
+        let ([entry, entry_high], [gap, gap_high]) = (self.entries.into_columns()?, self.gaps.into_columns()?);
         let [.., boxes] = self.boxes.to_arrays();
         let columns: Vec<ArrayRef> = vec![
             Arc::new(self.ids.finish()),
-            lists_of(self.vocabulary.into_array()?, vocabulary_lengths)?,
-            lists_of(Arc::new(UInt32Array::from(self.entries)), entry_lengths)?,
+            lists_of(self.vocabulary.into_array()?, self.vocabulary_lengths)?,
+            entry,
+            entry_high,
             Arc::new(BooleanArray::from(self.has_token_id)),
             Arc::new(BooleanArray::from(self.has_token)),
-            lists_of(Arc::new(Int32Array::from(self.gaps)), gap_lengths)?,
-            lists_of(boxes, box_lengths)?,
+            gap,
+            gap_high,
+            lists_of(boxes, self.box_lengths)?,
         ];
         Ok(RecordBatch::try_new(schema(), columns)?)
     }
@@ -152,10 +156,6 @@ fn entry_count(tokens: &Tokens) -> usize {
     token_ids.or(texts).or(spans).unwrap_or(0)
 }
 
-fn numbers<T: ArrowPrimitiveType>(list: Option<(&ArrayRef, Range<usize>)>) -> &[T::Native] {
-    list.map_or(&[], |(entries, range)| &entries.as_primitive::<T>().values()[range])
-}
-
 /// The tokens in one row of a batch that has the [`schema`].
 pub(super) fn tokens_at(batch: &RecordBatch, row: usize) -> Result<Tokens> {
     let added = batch["vocabulary"].as_list::<i32>();
@@ -165,7 +165,7 @@ pub(super) fn tokens_at(batch: &RecordBatch, row: usize) -> Result<Tokens> {
     let lengths = vocabulary.column(2).as_primitive::<UInt32Type>();
     let [first, own_start, own_end] = [0, row, row + 1].map(|at| added.offsets()[at] as usize);
 
-    let entries = numbers::<UInt32Type>(entries_at(batch, "entry", row));
+    let entries = numbers_at(batch, ["entry", "entry_high"], row)?;
     let places = || entries.iter().map(|&entry| first + entry as usize);
     if places().any(|place| place >= own_end) {
         return Err(Error::invalid("it has an entry that the vocabulary lacks"));
@@ -175,13 +175,13 @@ pub(super) fn tokens_at(batch: &RecordBatch, row: usize) -> Result<Tokens> {
     if text_bytes > own_bytes + entries.len() * MOST_SHARED_BYTES {
         return Err(Error::invalid(format!("it repeats a token of more than {MOST_SHARED_BYTES} bytes")));
     }
-    let gaps = numbers::<Int32Type>(entries_at(batch, "gap", row));
+    let gaps = numbers_at(batch, ["gap", "gap_high"], row)?;
     if !gaps.is_empty() && gaps.len() != entries.len() {
         return Err(Error::invalid("it does not have a gap for each entry"));
     }
     let mut end = 0u32;
     let spans = gaps.iter().zip(places()).map(|(&gap, place)| {
-        let start = end.wrapping_add_signed(gap);
+        let start = end.wrapping_add(gap);
         end = start.wrapping_add(lengths.value(place));
         [start, end]
     });
@@ -206,19 +206,24 @@ mod tests {
 
     fn with_entries(batch: &RecordBatch, entries: &[u32]) -> RecordBatch {
         let mut columns = batch.columns().to_vec();
-        columns[2] = lists_of(Arc::new(UInt32Array::from(entries.to_vec())), vec![entries.len()]).unwrap();
+        let mut halves = Halves::default();
+        halves.push(entries);
+        columns[2..4].clone_from_slice(&halves.into_columns().unwrap());
         RecordBatch::try_new(schema(), columns).unwrap()
     }
 
     #[test]
     fn every_choice_of_lists_reads_back() {
         let long = "é".repeat(300);
-        let objects = Vec::from_iter((0..16).map(|lists| Tokens {
-            // One ID has two spellings, and spans go back and reach the largest position.
-            token_ids: (lists & 1 != 0).then(|| vec![7, 7, i64::MIN, 7, 9, 9]),
-            tokens: (lists & 2 != 0).then(|| ["a", "b", "", "a", &long, &long].map(String::from).into()),
-            spans: (lists & 4 != 0).then(|| vec![[0, 0], [5, 9], [0, u32::MAX], [u32::MAX; 2], [1, 2], [1, 2]]),
-            boxes: (lists & 8 != 0).then(|| vec![[0.0, 0.25, 0.5, 1.0]; 6]),
+        let objects = Vec::from_iter((0..16).map(|lists| {
+            Tokens {
+                // One ID has two spellings, and spans go back and reach the largest position.
+                token_ids: (lists & 1 != 0).then(|| vec![7, 7, i64::MIN, 7, 9, 9]),
+                tokens: (lists & 2 != 0).then(|| ["a", "b", "", "a", &long, &long].map(String::from).into()),
+                spans: (lists & 4 != 0)
+                    .then(|| vec![[0, 0], [5, 9], [0, u32::MAX], [u32::MAX; 2], [32_767, 32_768], [70_000, 70_001]]),
+                boxes: (lists & 8 != 0).then(|| vec![[0.0, 0.25, 0.5, 1.0]; 6]),
+            }
         }));
         let batch = packed(&objects);
         for (row, tokens) in objects.iter().enumerate() {
@@ -230,7 +235,9 @@ mod tests {
     fn entries_that_are_absent_too_few_or_huge_are_refused() {
         let tokens = Some(vec!["a".into(), "x".repeat(10_000)]);
         let batch = packed(&[Tokens { tokens, spans: Some(vec![[0, 1]; 2]), ..Tokens::default() }]);
-        for (entries, cause) in [(&[0, 2][..], "lacks"), (&[0], "a gap for each"), (&[1, 1], "repeats")] {
+        for (entries, cause) in
+            [(&[0, 2][..], "lacks"), (&[0, u32::MAX], "lacks"), (&[0], "a gap for each"), (&[1, 1], "repeats")]
+        {
             let error = tokens_at(&with_entries(&batch, entries), 0).unwrap_err();
             assert!(error.message().contains(cause), "{error}");
         }
