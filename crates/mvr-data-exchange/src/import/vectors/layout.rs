@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use mvr_data::format::names::MANIFEST;
+use mvr_data::format::side_table::codebook::exported_codebook_file;
 use mvr_data::text::{listed, quoted};
 use mvr_data::{Doubt, Error, Note, Notice, Result, TableRole};
 use mvr_data_files::Tally;
@@ -39,6 +40,8 @@ pub(in crate::import) struct NpyLayout {
     pub(in crate::import) qrels: Vec<QrelsFile>,
     /// The manifest that an export of codes has.
     pub(in crate::import) manifest: Option<PathBuf>,
+    /// The codebooks that lie beside that manifest.
+    codebooks: Vec<PathBuf>,
     others: Vec<PathBuf>,
 }
 
@@ -95,6 +98,10 @@ impl NpyLayout {
                 layout.qrels.push(QrelsFile { split: split_of(path, has_one_qrels), path: path.into() });
             } else if is_export && path == Path::new(MANIFEST) {
                 layout.manifest = Some(path.into());
+            } else if is_export
+                && TableRole::OBJECTS.iter().any(|&role| path == Path::new(&exported_codebook_file(role)))
+            {
+                layout.codebooks.push(path.into());
             } else {
                 layout.others.push(path.into());
             }
@@ -119,7 +126,7 @@ impl NpyLayout {
 
     /// Every file that is read.
     pub(in crate::import) fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.files.values().chain(self.qrels.iter().map(|file| &file.path)).chain(&self.manifest)
+        self.files.values().chain(self.qrels.iter().map(|file| &file.path)).chain(&self.manifest).chain(&self.codebooks)
     }
 
     /// A doubt about the other files that seem to belong to the vectors, and a note about the rest.
