@@ -199,7 +199,8 @@ def test_a_slow_page_says_so_and_then_appears(page, web):
     with viewer(f"{web.url}/package") as address:
         web.special[f"package/{shard}"] = answer_late
         page.goto(address + link("query", id="q0"))
-        expect(page.locator("h1")).to_have_text("Working")
+        # The page reloads itself, so on a busy machine the check can miss it several times.
+        expect(page.locator("h1")).to_have_text("Working", timeout=60_000)
         may_answer.set()
         expect(page.locator(".results > li")).to_have_count(10, timeout=60_000)
 
