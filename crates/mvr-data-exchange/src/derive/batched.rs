@@ -13,9 +13,9 @@ use super::embed::Encoded;
 pub struct ObjectToChange<'a> {
     /// The object's ID.
     pub object_id: &'a str,
-    /// Its decoded vectors.
+    /// The object's vectors, decoded if they are quantised.
     pub vectors: Matrix<'a>,
-    /// Its tokens, which may be empty.
+    /// The object's tokens, which are empty if the package stores none for it.
     pub tokens: &'a Tokens,
 }
 

@@ -21,7 +21,7 @@ const GROUPING_ROUNDS: usize = 4;
 pub struct Nearest {
     /// The centroid's number.
     pub centroid: u32,
-    /// Its squared distance from the vector.
+    /// The squared distance between the centroid and the vector.
     pub distance: f32,
 }
 

@@ -10,13 +10,13 @@ use crate::error::{Error, Result};
 /// The share of the way that the context moves towards each vector's rest.
 const CONTEXT_RATE: f32 = 0.25;
 
-/// Each step is done for this many vectors before the next, since a wide load right after narrow stores would stall.
+/// Each step of decoding is done for this many vectors, since a wide load right after narrow stores would stall.
 const VECTORS_AT_ONCE: usize = 32;
 
 /// The values that are worked on side by side. It is the same on every processor, so that the sums are too.
 const LANES: usize = 16;
 
-/// One value of a vector's rest. It moves that value of the context on.
+/// One value of a vector's rest: its direction, less the mean and its centroid. The context moves towards it.
 #[inline(always)]
 pub(super) fn rest_of(context: &mut f32, gain: f32, coded: f32) -> f32 {
     let rest = gain.mul_add(*context, coded);
