@@ -8,6 +8,7 @@ mod contents;
 pub mod cpu;
 pub mod encoding;
 pub mod error;
+mod flat_lists;
 mod inferred;
 pub mod limits;
 mod manifest;

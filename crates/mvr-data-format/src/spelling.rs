@@ -68,5 +68,6 @@ pub fn switch(name: &str) -> String {
 
 /// A command: `` `import collection` `` or `import_collection()`.
 pub fn command(name: &str) -> String {
-    either(format!("`{name}`"), format!("{}()", name.replace(' ', "_")))
+    let (words, switch) = name.split_once(" --").map_or((name, String::new()), |(words, switch)| (words, format!("{switch}=True")));
+    either(format!("`{name}`"), format!("{}({switch})", words.replace(' ', "_")))
 }

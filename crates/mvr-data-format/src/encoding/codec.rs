@@ -7,7 +7,7 @@ use arrow_array::{Array, FixedSizeListArray, Float32Array, LargeListArray, Recor
 use arrow_buffer::{MutableBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Schema, SchemaRef};
 
-use super::{Encoding, Integers, ObjectValues, Parameters, Quantization, TableEncoding, Trained, TrainingSet};
+use super::{CoarseQuantizer, Encoding, Integers, ObjectValues, Parameters, Quantization, TableEncoding, Trained, TrainingSet};
 use crate::error::{Error, Result, RuleCode};
 use crate::numbers::{Dtype, Matrix};
 use crate::rows::VectorColumn;
@@ -57,6 +57,11 @@ impl Codec {
     /// The table's codebook, if it has one.
     pub fn codebook(&self) -> Option<&RecordBatch> {
         self.0.as_ref()?.codebook.as_ref()
+    }
+
+    /// The centroids, if each code starts with a centroid's number in two bytes.
+    pub fn coarse_quantizer(&self) -> Option<&CoarseQuantizer> {
+        self.0.as_ref()?.encoding.coarse_quantizer()
     }
 
     /// How search can take stored values of this dtype as 8-bit integers, if it can.

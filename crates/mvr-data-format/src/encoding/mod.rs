@@ -5,15 +5,19 @@
 //!
 //! To add an encoding, implement [`Encoding`] in a file of this folder, and list it in [`Quantization::ALL`].
 
+pub(crate) mod coarse;
 mod codec;
 mod int8;
+mod objects;
 mod registry;
 mod residual;
 mod sign_bits;
 mod table;
 mod traits;
 
+pub use coarse::CoarseQuantizer;
 pub use codec::Codec;
+pub use objects::{ObjectValues, TrainingSet, VisitObject};
 pub use registry::Quantization;
 pub use table::TableEncoding;
-pub use traits::{Encoding, Integers, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits, VisitObject};
+pub use traits::{Encoding, Integers, Layout, Parameters, Trained, Traits};

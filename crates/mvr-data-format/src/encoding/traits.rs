@@ -8,6 +8,7 @@ use arrow_buffer::MutableBuffer;
 use arrow_schema::SchemaRef;
 use serde_json::{Map, Value};
 
+use super::{CoarseQuantizer, ObjectValues, TrainingSet};
 use crate::error::Result;
 use crate::numbers::{Matrix, Shape};
 
@@ -52,6 +53,11 @@ pub trait Encoding: Debug + Send + Sync + RefUnwindSafe + 'static {
     fn as_integers(&self) -> Option<Integers> {
         None
     }
+
+    /// The centroids, if each code starts with a centroid's number in two bytes. An index of vectors then takes both.
+    fn coarse_quantizer(&self) -> Option<&CoarseQuantizer> {
+        None
+    }
 }
 
 /// What is true of an encoding for every table.
@@ -86,39 +92,6 @@ pub struct Trained {
     pub parameters: Parameters,
     /// The codebook, which is stored as a side table.
     pub codebook: Option<RecordBatch>,
-}
-
-/// One object, as it is trained on and encoded.
-#[derive(Debug, Clone, Copy)]
-pub struct ObjectValues<'a> {
-    /// The values, vector after vector.
-    pub values: &'a [f64],
-    /// Each vector's token ID, if the object has them.
-    pub token_ids: Option<&'a [i64]>,
-}
-
-impl ObjectValues<'_> {
-    /// An item for each vector, whether it has a token ID or not.
-    pub(super) fn token_id_of_each(self, dimension: usize) -> impl Iterator<Item = Option<i64>> {
-        (0..self.values.len() / dimension).map(move |row| self.token_ids?.get(row).copied())
-    }
-}
-
-/// Takes one object after another.
-pub type VisitObject<'a> = dyn FnMut(ObjectValues<'_>) -> Result<()> + 'a;
-
-/// The objects that an encoding is trained on.
-pub trait TrainingSet {
-    /// The number of values in one vector.
-    fn dimension(&self) -> usize;
-
-    /// Reads the objects once, in order. It may be called again for another pass.
-    fn visit(&mut self, visit: &mut VisitObject<'_>) -> Result<()>;
-
-    /// Called between the steps of a long training. An error, such as a cancellation, ends it.
-    fn proceed(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 /// Codes that search's 8-bit kernels take without decoding them.

@@ -13,6 +13,7 @@ mod registry;
 mod sections;
 pub mod standalone;
 pub mod tokens;
+pub mod vector_index;
 
 pub use definition::{Files, SideTable};
 pub use registry::ALL;

@@ -1,21 +1,36 @@
-//! Adds an index of IDs and packed payloads to a published package.
+//! Adds an index of IDs and packed payloads, and perhaps one of vectors, to a published package.
 
 use std::path::Path;
 
-use super::side_tables::add_side_table;
+use super::side_tables::add_side_tables;
 use crate::error::{Note, Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::names::payload_digest;
-use crate::read::{DataReader, Survey};
+use crate::format::side_table::vector_index::{MeasuredRecall, VECTOR_INDEX};
+use crate::format::PackageKind;
+use crate::read::{DataReader, Survey, VectorIndex};
 use crate::spelling;
 use crate::text::counted;
-use crate::write::write_table_index;
+use crate::write::{NewVectorIndex, write_table_index};
 
 /// Past this many loose payloads, reading `checksums.sha256` takes longer than a lookup.
 const MANY_LOOSE_FILES: usize = 1000;
 
+/// Measures the recall that a search of a package reaches through an index of its vectors.
+type Measure = fn(&DataReader, &VectorIndex) -> Result<Vec<MeasuredRecall>>;
+
 /// Verifies a local package, adds `extras/index` and seals it again. Returns warnings.
 pub fn add_index(root: &Path) -> Result<Vec<Notice>> {
+    add_indexes(root, None)
+}
+
+/// Does what [`add_index`] does, and adds `extras/vector-index` too, with the recall that `measure` finds for it.
+pub fn add_index_with_vectors(root: &Path, measure: Measure) -> Result<Vec<Notice>> {
+    DataReader::open(root)?.require_kind(PackageKind::Embedded)?;
+    add_indexes(root, Some(measure))
+}
+
+fn add_indexes(root: &Path, measure: Option<Measure>) -> Result<Vec<Notice>> {
     let mut loose_payloads = 0;
     let survey = |reader: &DataReader, paths: &[Box<str>]| {
         loose_payloads = paths.iter().filter(|path| payload_digest(path).is_some()).count();
@@ -25,10 +40,17 @@ pub fn add_index(root: &Path) -> Result<Vec<Notice>> {
                 surveys.push((table, Survey::of(reader, table)?));
             }
         }
-        Ok(surveys)
+        let build = |measure: Measure| -> Result<_> {
+            let mut new = NewVectorIndex::build(reader)?;
+            new.index.measured = measure(reader, &new.index)?;
+            Ok(new)
+        };
+        Ok((surveys, measure.map(build).transpose()?))
     };
-    let mut warnings = add_side_table(root, &INDEX, survey, |surveys, folder| {
-        surveys.iter().try_for_each(|(table, survey)| write_table_index(folder, *table, survey))
+    let tables: &[_] = if measure.is_some() { &[&INDEX, &VECTOR_INDEX] } else { &[&INDEX] };
+    let mut warnings = add_side_tables(root, tables, survey, |(surveys, vector_index), folder| {
+        surveys.iter().try_for_each(|(table, survey)| write_table_index(folder, *table, survey))?;
+        vector_index.map_or(Ok(()), |index| index.write(folder))
     })?;
     warnings.extend((loose_payloads > MANY_LOOSE_FILES).then(|| loose_payloads_warning(loose_payloads)));
     Ok(warnings)

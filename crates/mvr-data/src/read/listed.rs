@@ -1,6 +1,8 @@
-//! The objects whose IDs are in a list, for a job that takes them in any order.
+//! The objects whose IDs or rows are in a list, for a job that takes them in any order.
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use rayon::prelude::*;
@@ -8,10 +10,11 @@ use rayon::prelude::*;
 use super::DataReader;
 use super::keyed_rows::KeyedRows;
 use super::row_finder::DecodedBatch;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format::TableRole;
 use crate::format::rows::object_ids;
 use crate::index::KeyIndex;
+use crate::numbers::Matrix;
 use crate::progress;
 use crate::threads::{for_each_here, on_some_pool};
 
@@ -24,6 +27,19 @@ pub struct ListedRows<'a> {
     pub batch: &'a RecordBatch,
     /// Each object's position in the batch, and the number of its ID in the list.
     pub rows: Vec<(usize, usize)>,
+}
+
+/// An object that was asked for by its row.
+#[derive(Debug, Clone, Copy)]
+pub struct ObjectAt<'a> {
+    /// The place of its row in the list.
+    pub place: usize,
+    /// The object's ID.
+    pub id: &'a str,
+    /// The values as they are stored.
+    pub stored: Matrix<'a>,
+    /// The object's file, as messages name it.
+    pub shard: &'a Path,
 }
 
 impl DataReader {
@@ -42,7 +58,7 @@ impl DataReader {
         if self.is_indexed(role) || self.uses_index(role)? || is_repeated() {
             return self.objects(role)?.visit_listed(shards, ids, visit);
         }
-        let batches = self.open_shards(role, shards)?.flat_map(|shard| match shard.map(std::sync::Arc::new) {
+        let batches = self.open_shards(role, shards)?.flat_map(|shard| match shard.map(Arc::new) {
             Ok(shard) => (0..shard.batch_count()).map(|index| Ok((shard.clone(), index))).collect(),
             Err(error) => vec![Err(error)],
         });
@@ -60,19 +76,68 @@ impl DataReader {
             })
         })
     }
+
+    /// The row of each of `ids` that a table has, with the number of its ID, in rising order.
+    pub fn rows_of_listed(&self, role: TableRole, ids: &KeyIndex) -> Result<Vec<(usize, usize)>> {
+        self.objects(role)?.rows_of_listed(ids)
+    }
+
+    /// Calls `visit` with the objects in these rows of an Embedded table, in the order of the rows and several at once.
+    ///
+    /// The table must have the rows. From a server, their batches are fetched together.
+    pub fn visit_objects_at(
+        &self,
+        role: TableRole,
+        rows: &[usize],
+        mut visit: impl FnMut(&[ObjectAt<'_>]) -> Result<()>,
+    ) -> Result<()> {
+        let finder = &self.objects(role)?.rows;
+        let mut sorted = Vec::from_iter(rows.iter().copied().zip(0..));
+        sorted.sort_unstable();
+        let mut numbers = Vec::from_iter(sorted.iter().map(|&(row, _)| finder.batch_of_row(row)));
+        numbers.dedup();
+        let mut unvisited = &sorted[..];
+        let mut visit_held = |held: Vec<(Range<usize>, Arc<DecodedBatch>)>| {
+            let mut objects = Vec::new();
+            for (range, decoded) in &held {
+                let vectors = decoded.vectors.as_ref().ok_or_else(|| Error::invalid("holds no vectors"))?;
+                let own;
+                (own, unvisited) = unvisited.split_at(unvisited.partition_point(|&(row, _)| row < range.end));
+                objects.extend(own.iter().map(|&(row, place)| ObjectAt {
+                    place,
+                    id: object_ids(&decoded.batch).value(row - range.start),
+                    stored: vectors.matrix(row - range.start),
+                    shard: decoded.shard.path(),
+                }));
+            }
+            visit(&objects)
+        };
+        let mut held = Vec::new();
+        finder.visit_batches(&numbers, |number, decoded| {
+            let takes_room = !decoded.is_mapped();
+            held.push((finder.rows_of_batch(number), decoded));
+            if takes_room { visit_held(std::mem::take(&mut held)) } else { Ok(()) }
+        })?;
+        visit_held(held)
+    }
 }
 
 impl KeyedRows {
+    fn rows_of_listed(&self, ids: &KeyIndex) -> Result<Vec<(usize, usize)>> {
+        let mut found = Vec::new();
+        let keys = ids.numbers().map(|number| (ids.key(number), number)).collect();
+        self.find_each(keys, |number, row| found.push((row, number)))?;
+        found.sort_unstable();
+        Ok(found)
+    }
+
     fn visit_listed(
         &self,
         shards: &[String],
         ids: &KeyIndex,
         visit: impl Fn(ListedRows<'_>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let mut found = Vec::new();
-        let keys = ids.numbers().map(|number| (ids.key(number), number)).collect();
-        self.find_each(keys, |number, row| found.push((row, number)))?;
-        found.sort_unstable();
+        let found = self.rows_of_listed(ids)?;
         let mut batches = Vec::from_iter(found.iter().map(|&(row, _)| self.rows.batch_of_row(row)));
         batches.dedup();
 

@@ -7,6 +7,7 @@
 //! | `ShardLists` | Which shards does a table have, and is one lost or added? |
 //! | [`Contents`](crate::format::Contents) | How are the vectors encoded, and which side tables are current? |
 //! | `KeyedRows` | In which batch is this row, ID or packed payload? |
+//! | [`VectorIndex`] | Which objects have a vector near this centroid? |
 
 mod codebook;
 mod demand;
@@ -23,17 +24,19 @@ mod row_finder;
 mod scanner;
 mod section_cursor;
 mod shard_lists;
+mod sketches;
 mod source;
 mod stored_index;
 mod survey;
 mod take;
 mod token_cursors;
 mod tokens;
+mod vector_index;
 mod verified;
 
 pub use codebook::read_codebook_file;
 pub(crate) use layout::list_shards;
-pub use listed::ListedRows;
+pub use listed::{ListedRows, ObjectAt};
 pub(crate) use lookup::FoundObject;
 pub use manifest::LoadManifest;
 pub(crate) use manifest::{missing_manifest, read_manifest};
@@ -48,3 +51,5 @@ pub use source::PackageSource;
 pub(crate) use stored_index::{invalid_index, read_only_batch};
 pub(crate) use survey::{Survey, describe_batches};
 pub use tokens::TokenReader;
+pub(crate) use vector_index::read_segments;
+pub use vector_index::{IndexedShard, VectorIndex};

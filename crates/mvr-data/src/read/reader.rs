@@ -14,13 +14,14 @@ use super::codebook::load_codec;
 use super::keyed_rows::KeyedRows;
 use super::shard_lists::{ShardLists, get_or_build};
 use super::token_cursors::TokenCursors;
-use super::{BatchReader, SectionCursor, Table, payloads, read_manifest};
+use super::{BatchReader, SectionCursor, Table, VectorIndex, payloads, read_manifest};
 use crate::checksum::{self, FileList, VerifyingStorage, digest_of};
-use crate::error::{Notice, Result};
+use crate::error::{Error, InFile, Notice, Result};
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::names::{Digest, FILE_LIST, PACKS, SET_ASIDE, is_rebuildable};
 use crate::format::rows::components;
 use crate::format::side_table::standalone::{PAYLOAD_PACKS, SET_ASIDE_JUDGMENTS};
+use crate::format::side_table::vector_index::VECTOR_INDEX;
 use crate::format::side_table::{self, Files, Inventory, SideTable};
 use crate::format::{Codec, Contents, GroundTruthSchema, Manifest, Provenance, TableRole, pack_schema};
 use crate::progress;
@@ -72,6 +73,7 @@ struct Opened {
     digest: Option<Digest>,
     tables: [OpenedTable; 3],
     packs: OnceBox<KeyedRows>,
+    vector_index: OnceBox<VectorIndex>,
     /// A reader that verifies each file that it opens, kept so that later jobs find the lookups that it has built.
     verifier: PerProcess<Mutex<Option<(DataReader, VerifyingStorage)>>>,
 }
@@ -126,6 +128,7 @@ impl DataReader {
             digest,
             tables: Default::default(),
             packs: OnceBox::new(),
+            vector_index: OnceBox::new(),
             verifier: PerProcess::new(),
         })))
     }
@@ -358,6 +361,23 @@ impl DataReader {
     /// A note if some of the package's index is stale.
     pub fn index_warning(&self) -> Result<Option<Notice>> {
         self.stale_warning(&INDEX)
+    }
+
+    /// The number of values in a decoded vector of `base`.
+    pub(super) fn base_dimension(&self) -> Result<usize> {
+        let encoding = self.manifest().encoding(TableRole::base()).in_file(self.root_path())?;
+        Ok(encoding.ok_or_else(|| Error::invalid("holds no vectors").in_file(self.root_path()))?.decoded().dimension)
+    }
+
+    /// The index of vectors, if it describes any shard of `base`. The first call maps it.
+    pub fn vector_index(&self) -> Result<Option<&VectorIndex>> {
+        let role = TableRole::base();
+        let sections = self.contents().side_table(&VECTOR_INDEX)?;
+        let open = || {
+            let (shards, rows) = (self.checked_shards(role)?, &self.keyed_rows(KeyedTable::Objects(role))?.rows);
+            VectorIndex::open(self.files(), sections, (self.codec(role)?, self.base_dimension()?), (&shards, rows))
+        };
+        sections.covers_any_in(role.name()).then(|| get_or_build(&self.0.vector_index, open)).transpose()
     }
 
     /// A payload's bytes, whether it is loose or packed. `uri` is a component's `payload_uri`.

@@ -10,6 +10,7 @@ mod package;
 mod payloads;
 mod shards;
 mod side_tables;
+mod vector_index;
 
 pub use against::describe_other_source;
 pub use difference::{Difference, Examples, TableDifference, diff};

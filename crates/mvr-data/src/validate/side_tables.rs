@@ -2,6 +2,7 @@
 
 use super::Findings;
 use super::index::check_index;
+use super::vector_index::check_vector_index;
 use crate::error::{InFile, Result};
 use crate::format::TableRole;
 use crate::format::rows::{VectorColumn, object_ids};
@@ -27,6 +28,7 @@ pub(super) fn check_side_tables(reader: &DataReader, detail: bool, findings: &mu
     for role in TableRole::OBJECTS {
         findings.recover(reader.files(), check_codes(reader, role))?;
     }
+    findings.recover(reader.files(), check_vector_index(reader, detail))?;
     if detail { check_index(reader, findings) } else { Ok(()) }
 }
 

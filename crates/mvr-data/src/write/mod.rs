@@ -41,6 +41,7 @@ mod sealer;
 mod side_tables;
 mod token_columns;
 mod tokens;
+mod vector_index;
 mod vectors;
 mod writer;
 
@@ -55,5 +56,6 @@ pub(crate) use payloads::Payload;
 pub(crate) use side_tables::write_description;
 pub use side_tables::write_side_file;
 pub use token_columns::tokens_of_column;
+pub(crate) use vector_index::NewVectorIndex;
 pub use vectors::Vectors;
 pub(crate) use writer::{AppenderId, Writer};

@@ -31,7 +31,7 @@ pub(super) struct SideFiles {
     pub(super) codecs: BTreeMap<TableRole, Codec>,
 }
 
-/// Writes an uncompressed Arrow file of a side table that [`add_side_table`](crate::add_side_table) is staging.
+/// Writes an uncompressed Arrow file of a side table that [`add_side_tables`](crate::add_side_tables) is staging.
 pub fn write_side_file(
     path: &Path,
     schema: &SchemaRef,

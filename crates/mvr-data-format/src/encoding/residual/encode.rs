@@ -6,81 +6,14 @@ use super::codebook::{CHOICES, Codebook};
 use super::codewords::Part;
 use super::decode::{look_up_codewords, rest_of};
 use super::form::{FIRST_PART, Form, WEIGHTS_BYTE};
-use super::lengths::{push_direction, storable_length};
-use crate::clustering::{CentroidIndex, Centroids};
 use crate::cpu;
 use crate::encoding::ObjectValues;
+use crate::encoding::coarse::{Centring, push_direction, storable_length};
 use crate::error::{Error, Result};
 use crate::numbers::{dot, is_unit};
 
 /// The weights' byte is a gain's number times this, plus a scale's number.
 pub(super) const SCALE_LEVELS: usize = 32;
-
-/// The position from which a vector has half its context.
-const HALF_CONTEXT_POSITION: f32 = 3.0;
-/// A short object's mean tells more of its tokens than of its context, so this many vectors of zeros are averaged in.
-const PRIOR_VECTORS: f32 = 8.0;
-
-/// Turns one object's directions into what their centroids should stand for: less the mean of all directions, and less
-/// most of what the object's own mean adds to that, since the context will supply it. The first vectors have little
-/// context yet, so they keep more.
-#[inline(always)]
-pub(super) fn remove_context(directions: &mut [f32], mean: &[f32]) {
-    let mut own_mean = vec![0.0; mean.len()];
-    let count = (directions.len() / mean.len()) as f32;
-    for direction in directions.chunks_exact_mut(mean.len()) {
-        for ((value, mean), own_mean) in direction.iter_mut().zip(mean).zip(&mut own_mean) {
-            *value -= mean;
-            *own_mean += *value;
-        }
-    }
-    for (position, direction) in directions.chunks_exact_mut(mean.len()).enumerate() {
-        let share = position as f32 / (position as f32 + HALF_CONTEXT_POSITION) / (count + PRIOR_VECTORS);
-        direction.iter_mut().zip(&own_mean).for_each(|(value, own_mean)| *value -= share * own_mean);
-    }
-}
-
-/// Finds what is left of directions after their centroids.
-#[derive(Debug)]
-pub(super) struct Centring(CentroidIndex);
-
-impl Centring {
-    pub(super) fn new(codebook: &Codebook) -> Self {
-        let values = codebook.centroids.iter().map(|&value| codebook.step * f32::from(value)).collect();
-        let (dimension, token_ids) = (codebook.mean.len(), codebook.token_ids.to_vec());
-        Self(CentroidIndex::new(Centroids { values, dimension, token_ids }))
-    }
-
-    /// Subtracts the mean and a centroid from each direction, and returns the centroids' numbers. `sizes` has each
-    /// object's number of values.
-    #[inline(always)]
-    pub(super) fn subtract(
-        &self,
-        codebook: &Codebook,
-        directions: &mut [f32],
-        sizes: &[usize],
-        token_ids: &[Option<i64>],
-    ) -> Vec<u16> {
-        let mut centred = directions.to_vec();
-        let mut start = 0;
-        for size in sizes {
-            remove_context(&mut centred[start..start + size], &codebook.mean);
-            start += size;
-        }
-        let dimension = codebook.mean.len();
-        let mut numbers = Vec::new();
-        for (nearest, direction) in
-            self.0.nearest(&centred, token_ids).into_iter().zip(directions.chunks_exact_mut(dimension))
-        {
-            let centroid = &codebook.centroids[nearest.centroid as usize * dimension..];
-            for ((value, mean), &steps) in direction.iter_mut().zip(&codebook.mean).zip(centroid) {
-                *value -= mean + codebook.step * f32::from(steps);
-            }
-            numbers.push(nearest.centroid as u16);
-        }
-        numbers
-    }
-}
 
 /// Writes `rest` less the best of the gains times the context. Returns the least weights' byte with that gain.
 #[inline(always)]
@@ -111,7 +44,7 @@ impl Encoder {
     pub(super) fn new(form: Form, codebook: &Codebook) -> Self {
         let codewords = Vec::from_iter(codebook.codewords.iter().map(|&value| f32::from(value)));
         let parts = codewords.chunks_exact(CHOICES * form.part_width()).map(Part::new).collect();
-        Self { form, centring: Centring::new(codebook), parts }
+        Self { form, centring: Centring::new(&codebook.coarse), parts }
     }
 
     /// Appends the codes of some objects.
@@ -142,7 +75,7 @@ impl Encoder {
                     }
                     push_direction(vector, length, &mut rests);
                 }
-                let centroids = self.centring.subtract(codebook, &mut rests, &sizes, &token_ids);
+                let centroids = self.centring.subtract(&mut rests, &sizes, &token_ids);
                 for (code, centroid) in codes.chunks_exact_mut(code_bytes).zip(centroids) {
                     code[..WEIGHTS_BYTE].copy_from_slice(&centroid.to_le_bytes());
                 }

@@ -3,13 +3,7 @@
 //! Where lengths hardly differ, as under a large common offset, the small differences decide the ranking. So a narrow
 //! range gives a fine precision.
 
-use std::ops::RangeInclusive;
-
-use crate::error::{Error, Result};
-use crate::numbers::length;
-
-/// Lengths whose decoded values are ordinary numbers in float32.
-const STORABLE: RangeInclusive<f64> = 1e-30..=1e30;
+use crate::encoding::coarse::STORABLE;
 
 /// The lengths that two bytes choose among. The number 0 stands for 0, and any other for the float32 whose bits are
 /// `base` plus the number times `stride`.
@@ -46,31 +40,6 @@ impl Lengths {
         let number = (offset + u64::from(self.stride / 2)).checked_div(self.stride.into())?;
         u16::try_from(number).ok().filter(|&number| number > 0).map(u16::to_le_bytes)
     }
-}
-
-/// A vector's length, if a code can hold it.
-#[inline(always)]
-pub(super) fn storable_length(vector: &[f64]) -> Result<f64> {
-    let length = length(vector);
-    if STORABLE.contains(&length) || vector.iter().all(|&value| value == 0.0) {
-        return Ok(length);
-    }
-    Err(Error::invalid(if vector.iter().all(|value| value.is_finite()) {
-        format!(
-            "it has a vector whose length is outside {:e} to {:e}; scale the vectors first",
-            STORABLE.start(),
-            STORABLE.end()
-        )
-    } else {
-        "it holds NaN or an infinity".into()
-    }))
-}
-
-/// Appends a vector's direction, given its length. That of zeros is zeros.
-#[inline(always)]
-pub(super) fn push_direction(vector: &[f64], length: f64, directions: &mut Vec<f32>) {
-    let factor = if length > 0.0 { length.recip() } else { 0.0 };
-    directions.extend(vector.iter().map(|value| (value * factor) as f32));
 }
 
 #[cfg(test)]

@@ -4,9 +4,8 @@
 //! direction  ∝  mean + step·centroid + gain·context + scale·codewords
 //! ```
 //!
-//! A token vector is much like other vectors of its token, which the centroid stands for, and is coloured by the text
-//! around it. The *context*, a running average of what the object's earlier vectors added to their centroids, predicts
-//! that colour at no cost in bytes. Product quantisation codes what is left.
+//! The mean and the centroids are a [`CoarseQuantizer`]. The *context* here is a running average of what the object's
+//! earlier vectors added to their centroids, so it costs no bytes. Product quantisation codes what is left.
 
 mod codebook;
 mod codewords;
@@ -14,7 +13,6 @@ mod decode;
 mod encode;
 mod form;
 mod lengths;
-mod sample;
 #[cfg(test)]
 mod tests;
 mod train;
@@ -25,7 +23,7 @@ use once_cell::race::OnceBox;
 use self::codebook::Codebook;
 use self::encode::Encoder;
 use self::form::Form;
-use super::{Encoding, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits};
+use super::{CoarseQuantizer, Encoding, Layout, ObjectValues, Parameters, Trained, TrainingSet, Traits};
 use crate::error::Result;
 use crate::numbers::{Dtype, Matrix, Shape};
 
@@ -64,5 +62,9 @@ impl Encoding for Residual {
 
     fn decode(&self, codes: Matrix<'_>, values: &mut [f32]) -> Result<()> {
         decode::decode(self.form, &self.codebook, codes.bytes(), values)
+    }
+
+    fn coarse_quantizer(&self) -> Option<&CoarseQuantizer> {
+        Some(&self.codebook.coarse)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::lengths::{push_direction, storable_length};
+use super::directions::{push_direction, storable_length};
 use crate::clustering::scrambled;
 use crate::cpu;
 use crate::encoding::{ObjectValues, TrainingSet};
@@ -27,28 +27,28 @@ struct Run {
 }
 
 #[derive(Debug)]
-pub(super) struct Sample {
+pub(crate) struct Sample {
     dimension: usize,
     most_vectors: usize,
-    pub(super) directions: Vec<f16>,
-    pub(super) token_ids: Vec<Option<i64>>,
+    pub(crate) directions: Vec<f16>,
+    pub(crate) token_ids: Vec<Option<i64>>,
     runs: Vec<Run>,
     runs_seen: u64,
     highest_ticket: u64,
     /// Of the whole table: the number of vectors, whether each has length 1, and the range of lengths above 0.
-    pub(super) table_vectors: usize,
-    pub(super) are_unit: bool,
-    pub(super) shortest: f64,
-    pub(super) longest: f64,
+    pub(crate) table_vectors: usize,
+    pub(crate) are_unit: bool,
+    pub(crate) shortest: f64,
+    pub(crate) longest: f64,
 }
 
 impl Sample {
-    pub(super) fn draw(objects: &mut dyn TrainingSet) -> Result<Self> {
+    pub(crate) fn draw(objects: &mut dyn TrainingSet) -> Result<Self> {
         let most_vectors = MOST_VECTORS.min(MOST_VALUES / objects.dimension());
         Self::draw_at_most(objects, most_vectors)
     }
 
-    pub(super) fn draw_at_most(objects: &mut dyn TrainingSet, most_vectors: usize) -> Result<Self> {
+    pub(crate) fn draw_at_most(objects: &mut dyn TrainingSet, most_vectors: usize) -> Result<Self> {
         let mut sample = Self {
             dimension: objects.dimension(),
             most_vectors,
@@ -127,12 +127,12 @@ impl Sample {
     }
 
     /// Where the values of some vectors lie in [`Self::directions`].
-    pub(super) fn values_of(&self, rows: &Range<usize>) -> Range<usize> {
+    pub(crate) fn values_of(&self, rows: &Range<usize>) -> Range<usize> {
         rows.start * self.dimension..rows.end * self.dimension
     }
 
     /// Where each run lies among the vectors.
-    pub(super) fn run_ranges(&self) -> Vec<Range<usize>> {
+    pub(crate) fn run_ranges(&self) -> Vec<Range<usize>> {
         let mut end = 0;
         let range_of = |run: &Run| {
             end += run.vectors;
