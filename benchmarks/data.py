@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ class Objects:
     ids: list[str]
     vectors: NDArray[Any]
     lengths: NDArray[np.int64]
+    # Each vector's token ID, if it stands for a word.
+    words: NDArray[np.int64] | None = None
 
     @property
     def offsets(self) -> NDArray[np.int64]:
@@ -99,7 +101,7 @@ def like_colbert(
         vectors = NOISE_WEIGHT * random.standard_normal((len(words), DIMENSION), np.float32)
         vectors += word_directions[words]
         vectors += np.repeat(TOPIC_WEIGHT * topics[texts], lengths, axis=0)
-        return _unit_objects(vectors, lengths)
+        return replace(_unit_objects(vectors, lengths), words=words)
 
     lengths = random.integers(fewest, most + 1, count)
     frequencies = 1 / np.arange(ZIPF_OFFSET, ZIPF_OFFSET + WORDS)

@@ -64,6 +64,7 @@ ANNOTATIONS = {
     "Judgments": "Package | Mapping[str, Mapping[str, int]]",
     "Run": "Run",
     "Queries": "Package | Iterable[Any]",
+    "Ids": "StrPath | Iterable[Any]",
     "Encoder": "Encoder",
     "VectorFunction": "Callable[..., Any]",
 }
@@ -92,7 +93,8 @@ ON_RAY: dict[str, tuple[str, list[tuple[str, str, float | None, str]]]] = {
         ],
     ),
     "search": (
-        'It runs on a Ray cluster, with exactly the result of mvr_data.search. For "cuda", each task takes a GPU.',
+        'It runs on a Ray cluster. An exact search gives the result of mvr_data.search. For "cuda", each task takes a '
+        "GPU.",
         [("num_cpus", "Integer", 1, "The cores of each task.")],
     ),
 }

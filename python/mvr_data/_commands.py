@@ -588,13 +588,14 @@ def export(
     return record(Report, _native.call_command("export", locals()))
 
 
-def index(package: Package) -> Report:
-    """Add an index of IDs, which makes lookups fast.
+def index(package: Package, *, vectors: bool = False) -> Report:
+    """Add an index of IDs for fast lookups, and perhaps one of vectors for fast search.
 
-    This is no search index. It changes the package's checksum, so run it before you share the package.
+    It changes the package's checksum, so run it before you share the package.
 
     Args:
         package: The package's folder.
+        vectors: Also index the vectors, so that a search can be given a recall.
     """
     return record(Report, _native.call_command("index", locals()))
 
@@ -712,12 +713,14 @@ def search(
     queries: Package | Iterable[Any] | None = None,
     *,
     output: StrPath | None = None,
+    only: StrPath | Iterable[Any] | None = None,
     candidates: Run | None = None,
     run_columns: Roles | None = None,
     encoding: str | None = None,
     quoting: str | None = None,
     sheet: str | None = None,
     device: Any = None,
+    recall: float | None = None,
     metric: str | None = None,
     split: str | None = None,
     exclude_self: bool = False,
@@ -725,7 +728,7 @@ def search(
     threads: int | None = None,
     allow: Codes = (),
 ) -> pa.Table:
-    """Find each query's exact top k by MaxSim.
+    """Find each query's top k by MaxSim: exactly, or at a recall that you name.
 
     The run has a query_id, an object_id, a rank from 1 and a score for each result.
 
@@ -735,6 +738,7 @@ def search(
         queries: Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on.
         output: Write the run to this new file: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in
             .gz.
+        only: Find only these objects: their IDs, or a file that lists them.
         candidates: Rerank: score only the objects that this run lists for each query.
         run_columns: What each column of `candidates` is, in order: query, object, rank, score, distance, or - to
             skip it.
@@ -745,6 +749,8 @@ def search(
         sheet: The sheet to read of an xlsx workbook that has several.
         device: Where to do most of the work: cpu, which is the default, or a GPU such as cuda or cuda:1, through
             PyTorch. The result is the same.
+        recall: Search through the index of vectors, and find at least this share of the exact top k on average, such
+            as 0.99. Every score is still exact.
         metric: dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object that has the same ID as the query.

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 
 use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Parameter, Value};
 use mvr_data::{PackageSource, Result};
-use mvr_data_exchange::commands::{NamedRun, Queries};
+use mvr_data_exchange::commands::{Ids, NamedRun, Queries};
 use mvr_data_exchange::{Command, Judgments, QrelsFile};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -147,6 +147,10 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
             let copy = |matrix: mvr_data::Matrix<'_>| (matrix.bytes().to_vec(), matrix.dtype(), matrix.dimension());
             object(Queries::Vectors(arrays.iter().map(Array::matrix).map(copy).collect()))
         }
+        Kind::Ids => match path(value) {
+            Ok(file) => text(file),
+            Err(_) => object(Ids::Given(from_input(value, "id_list")?)),
+        },
         Kind::Encoder => {
             let encode = value.clone().unbind();
             later(|caller| Ok(encoder(caller, encode)))

@@ -7,7 +7,7 @@ use mvr_data::storage::ClaimToken;
 use mvr_data::threads::{ProcessBound, locked};
 use mvr_data::{Error, PackageSource, Result};
 use mvr_data_exchange::EmbedJob as Job;
-use mvr_data_exchange::commands::{Embed, Scope, Search};
+use mvr_data_exchange::commands::{Embed, Ids, Scope, Search};
 use mvr_data_remote::Location;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -20,8 +20,10 @@ use crate::errors::{OrRaise, Warnings, WithWarnings, warn};
 use crate::host::with_host;
 use crate::package::DatasetPackage;
 use crate::reader::{BatchReader, DataReader};
+use crate::runs::reading_of;
 use crate::source::Package;
 use crate::supervise::{supervised, supervised_with_caller};
+use crate::values::AllowArg;
 use crate::values::Count;
 use crate::vocabulary::Role;
 
@@ -123,6 +125,23 @@ pub(crate) fn search_share<'py>(
         with_host(caller, |host| given.into_request::<Search>(caller)?.run_in(scope, host))
     })?;
     Ok((to_table(arguments.py(), found.run.to_table().or_raise()?)?, Warnings(found.warnings)))
+}
+
+/// Reads the file that lists the only objects of a search once, for tasks that would each read it again.
+#[pyfunction]
+pub(crate) fn read_ids<'py>(
+    py: Python<'py>,
+    reader: &DataReader,
+    file: PathBuf,
+    encoding: Option<String>,
+    quoting: Option<String>,
+    sheet: Option<String>,
+    allow: AllowArg,
+) -> PyResult<WithWarnings<'py>> {
+    let reading = reading_of(encoding, quoting, sheet)?;
+    let (ids, notices) = supervised(py, || Ids::File(file).read(&reader.0, &reading))?;
+    reading.refuse_if_unused().or_raise()?;
+    Ok((ids.into_pyobject(py)?, Warnings(allow.0.settle(notices).or_raise()?)))
 }
 
 /// Opens a path, or gives the reader of a package that is open.

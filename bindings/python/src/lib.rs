@@ -53,8 +53,8 @@ mod _native {
         checksum::Checksum,
         commands::{call_command, describe_commands},
         distributed::{
-            EmbedJob, absolute_output, as_dataset, decode_batch, discard_parts, embed_range, open_package, read_shard,
-            read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
+            EmbedJob, absolute_output, as_dataset, decode_batch, discard_parts, embed_range, open_package, read_ids,
+            read_shard, read_shard_with_tokens, schema_with_tokens, search_share, shard_sizes,
         },
         evaluation::PreparedTruth,
         host::run_command,

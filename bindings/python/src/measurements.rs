@@ -20,9 +20,16 @@ pub(crate) fn available_memory() -> Option<u64> {
 
 /// How many pairs of a query and an object a search scores exactly.
 #[pyfunction]
-pub(crate) fn scored_pairs(py: Python<'_>, package: Package, k: usize, queries: Vec<Array>) -> PyResult<usize> {
+#[pyo3(signature = (package, k, queries, recall = None))]
+pub(crate) fn scored_pairs(
+    py: Python<'_>,
+    package: Package,
+    k: usize,
+    queries: Vec<Array>,
+    recall: Option<f64>,
+) -> PyResult<usize> {
     let mut options = SearchOptions::default();
-    options.k = k;
+    (options.k, options.recall) = (k, recall);
     let queries: Vec<_> = queries.iter().map(Array::matrix).collect();
     supervised(py, || {
         let reader = package.0.to_reader()?;

@@ -100,6 +100,19 @@ pub(crate) fn write_run(py: Python<'_>, run: RunArg, path: PathBuf, allow: Allow
     })
 }
 
+/// How files are read, given a call's arguments of these names.
+pub(crate) fn reading_of(
+    encoding: Option<String>,
+    quoting: Option<String>,
+    sheet: Option<String>,
+) -> PyResult<Reading> {
+    let mut read = ReadOptions::default();
+    read.encoding = encoding.as_deref().map(Argument::parse).transpose().or_raise()?;
+    read.quoting = quoting.as_deref().map(Argument::parse).transpose().or_raise()?;
+    read.sheet = sheet;
+    Ok(Reading::new(&read))
+}
+
 /// Reads a search's candidates once, for tasks that would each read them again.
 #[pyfunction]
 pub(crate) fn read_candidates(
@@ -111,11 +124,7 @@ pub(crate) fn read_candidates(
     sheet: Option<String>,
     allow: AllowArg,
 ) -> PyResult<WithWarnings<'_>> {
-    let mut read = ReadOptions::default();
-    read.encoding = encoding.as_deref().map(Argument::parse).transpose().or_raise()?;
-    read.quoting = quoting.as_deref().map(Argument::parse).transpose().or_raise()?;
-    read.sheet = sheet;
-    let reading = Reading::new(&read);
+    let reading = reading_of(encoding, quoting, sheet)?;
     let mut options = RunOptions::default();
     options.reading = reading.clone();
     options.columns = (!columns.is_empty()).then(|| columns.join(","));

@@ -82,7 +82,7 @@ fn to_arg(parameter: &Parameter, parameters: &[Parameter]) -> Arg {
         Count::Many => arg.action(ArgAction::Append).value_delimiter(separator),
     };
     let is_path = matches!(kind, Kind::Path | Kind::QrelsFile | Kind::Run | Kind::NamedRun | Kind::Judgments)
-        || matches!(kind, Kind::Package | Kind::OpenedPackage | Kind::Queries);
+        || matches!(kind, Kind::Package | Kind::OpenedPackage | Kind::Queries | Kind::Ids);
     arg.value_names(value_names)
         // An empty path is refused: it is usually a shell variable that was never set.
         .value_parser(if is_path { ValueParser::path_buf() } else { ValueParser::os_string() })

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use mvr_data::{DataReader, Result, add_index};
+use mvr_data::{DataReader, Result, add_index, add_index_with_vectors};
+use mvr_data_search::measure_recall;
 
 use crate::Report;
 
@@ -13,5 +14,13 @@ use crate::Report;
 pub fn index(package: impl AsRef<Path>) -> Result<Report> {
     let root = package.as_ref();
     let warnings = add_index(root)?;
+    Report::of(&DataReader::open(root)?, root, warnings)
+}
+
+/// Does what [`index`] does, and adds an index of an Embedded package's vectors, through which a search can keep a
+/// [`recall`](mvr_data_search::SearchOptions::recall).
+pub fn index_vectors(package: impl AsRef<Path>) -> Result<Report> {
+    let root = package.as_ref();
+    let warnings = add_index_with_vectors(root, measure_recall)?;
     Report::of(&DataReader::open(root)?, root, warnings)
 }

@@ -53,7 +53,7 @@ pub use import::{
     ObjectFiles, Page, RenderPage, TextFields, VectorFiles, VectorSet, import_beir, import_collection, import_hub,
     import_vectors,
 };
-pub use index::index;
+pub use index::{index, index_vectors};
 pub use judgments::{Judgments, absent_queries};
 pub use mvr_data::Report;
 pub use mvr_data::format::Quantization;

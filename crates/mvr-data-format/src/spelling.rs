@@ -68,6 +68,7 @@ pub fn switch(name: &str) -> String {
 
 /// A command: `` `import collection` `` or `import_collection()`.
 pub fn command(name: &str) -> String {
-    let (words, switch) = name.split_once(" --").map_or((name, String::new()), |(words, switch)| (words, format!("{switch}=True")));
+    let (words, switch) =
+        name.split_once(" --").map_or((name, String::new()), |(words, switch)| (words, format!("{switch}=True")));
     either(format!("`{name}`"), format!("{}({switch})", words.replace(' ', "_")))
 }

@@ -1,4 +1,4 @@
-//! Exact MaxSim search over an Embedded package, and the measures that score a run.
+//! MaxSim search over an Embedded package, and the measures that score a run.
 //!
 //! A search gives a [`Run`], which converts to and from an Arrow table. Results are ranked by score, and equal scores
 //! by ID descending as bytes, as trec_eval ranks them.
@@ -39,4 +39,4 @@ pub use explain::{Match, explain, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub use maxsim::Metric;
 pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
-pub use search::{Found, Search, SearchOptions, StreamSearch, search, search_vectors};
+pub use search::{ExpectedRecall, Found, Search, SearchOptions, StreamSearch, measure_recall, search, search_vectors};

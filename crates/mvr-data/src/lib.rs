@@ -36,7 +36,8 @@ pub use inspect::{Bytes, Distribution, HistogramBin, Summary, TableSummary, insp
 pub use mvr_data_format as format;
 pub use numbers::{Element, Matrix};
 pub use package::{
-    BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource, Report, add_index, add_index_with_vectors, add_side_tables,
+    BatchAppender, Checksum, DataTable, DatasetPackage, ManifestSource, Report, add_index, add_index_with_vectors,
+    add_side_tables,
 };
 pub use progress::{Progress, Stage};
 pub use read::{

@@ -1,8 +1,9 @@
-"""Exact search: a top k for each share of the shards, merged on the driver."""
+"""Search: a top k for each share of the shards, merged on the driver."""
 
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ import ray.data
 from .. import _native
 from .._arrays import one_by_one
 from .._arrow import batches
-from .._inputs import as_list, is_package
+from .._inputs import as_list, id_list, is_package
 from .._reports import result, warn
 
 # A task should take many shards, since the more objects it has seen, the more of the rest it can rule out.
@@ -53,6 +54,11 @@ def _partial_results(arguments: dict[str, Any], shards: list[str]) -> Iterator[A
     yield from found.iter_batches(batch_size=None, batch_format="pyarrow")
 
 
+def _pop_reading(arguments: dict[str, Any]) -> tuple[str | None, str | None, str | None]:
+    """Takes out the arguments that say how a file is read, which the workers will have no use for."""
+    return arguments.pop("encoding", None), arguments.pop("quoting", None), arguments.pop("sheet", None)
+
+
 def run(arguments: dict[str, Any]) -> pa.Table:
     """Takes the arguments of mvr_data.ray.search by name, and gives the workers copies that they can use anywhere."""
     reader = _native.open_package(arguments["package"])
@@ -63,9 +69,12 @@ def run(arguments: dict[str, Any]) -> pa.Table:
     if (candidates := arguments["candidates"]) is not None:
         # The driver reads a file once, so that workers need not reach it.
         columns = as_list(arguments.pop("run_columns"))
-        encoding, quoting, sheet = (arguments.pop(name, None) for name in ("encoding", "quoting", "sheet"))
-        read = _native.read_candidates(candidates, columns, encoding, quoting, sheet, arguments["allow"])
+        read = _native.read_candidates(candidates, columns, *_pop_reading(arguments), arguments["allow"])
         arguments["candidates"] = list(batches(result(read)))
+    if isinstance(only := arguments["only"], (str, os.PathLike)):
+        arguments["only"] = result(_native.read_ids(reader, only, *_pop_reading(arguments), arguments["allow"]))
+    elif only is not None:
+        arguments["only"] = id_list(only)
     if (queries := arguments["queries"]) is not None:
         arguments["queries"] = _native.open_package(queries) if is_package(queries) else one_by_one(queries).arrays
     run: pa.Table = result(_native.search_share(arguments, partial=_partial_results(arguments, shards)))

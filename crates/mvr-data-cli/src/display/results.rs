@@ -14,6 +14,9 @@ pub(crate) fn search(request: Search, host: &Host<'_>) -> Result<Outcome> {
     let mut outcome = Outcome { warnings: found.warnings, ..Outcome::default() };
     let results = counted(found.run.num_rows(), "result");
     outcome.wrote(&output, &format!("{results} for {}", counted(found.queries, "query")));
+    if let Some(recall) = found.recall {
+        outcome.line(recall.to_string());
+    }
     Ok(outcome)
 }
 

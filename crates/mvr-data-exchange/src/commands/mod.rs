@@ -19,5 +19,5 @@ pub use eval::Eval;
 pub use import::{ImportBeir, ImportCollection, ImportHub, ImportIrDatasets, ImportVectors};
 pub use look::{Explain, Explanation, Inspect, Show};
 pub use make::{Commit, Init};
-pub use search::{Queries, Scope, Search};
+pub use search::{Ids, Queries, Scope, Search};
 pub use share::{Cache, Index, Pack, Pull, Push, Unpack};

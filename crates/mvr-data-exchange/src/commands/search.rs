@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use mvr_data::numbers::Dtype;
 use mvr_data::options::{Argument, Kind};
-use mvr_data::{Allow, Doubt, Error, Matrix, PackageSource, Result, request};
-use mvr_data_files::{ReadOptions, Reading};
+use mvr_data::{Allow, DataReader, Doubt, Error, Matrix, Notice, PackageSource, Result, request};
+use mvr_data_files::{Notes, ReadOptions, Reading};
 use mvr_data_remote::Location;
 use mvr_data_search::{Found, Run, SearchOptions};
 
 use crate::command::{Command, Host, needs_python};
+use crate::derive::read_object_ids;
 use crate::runs::{Origin, RunInput, RunOptions, RunWriter, check_objects};
 
 /// The part of a search that one call does.
@@ -38,8 +39,36 @@ impl Argument for Queries {
     }
 }
 
+/// Some of a package's objects.
+pub enum Ids {
+    /// A file that lists their IDs.
+    File(PathBuf),
+    /// Their IDs.
+    Given(Vec<String>),
+}
+
+impl Ids {
+    /// The IDs, and what reading them has noticed. Its doubts are not settled yet.
+    pub fn read(self, package: &DataReader, reading: &Reading) -> Result<(Vec<String>, Vec<Notice>)> {
+        let notes = Notes::new(Allow::DEFERRED);
+        let ids = match self {
+            Self::File(path) => read_object_ids(package, &path, reading, &notes)?,
+            Self::Given(ids) => ids,
+        };
+        Ok((ids, notes.into_notices()))
+    }
+}
+
+impl Argument for Ids {
+    const KIND: Kind = Kind::Ids;
+
+    fn parse_path(path: PathBuf) -> Result<Self> {
+        Ok(Self::File(path))
+    }
+}
+
 request! {
-    /// Find each query's exact top k by MaxSim.
+    /// Find each query's top k by MaxSim: exactly, or at a recall that you name.
     ///
     /// The run has a query_id, an object_id, a rank from 1 and a score for each result.
     pub struct Search {
@@ -55,13 +84,16 @@ request! {
             python_help = "Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on."
         )]
         pub queries: Option<Queries>,
+        /// Find only the objects whose IDs this file lists.
+        #[option(value_name = "FILE", python_help = "Find only these objects: their IDs, or a file that lists them.")]
+        pub only: Option<Ids>,
         /// Rerank: score only the objects that this run lists for each query.
         #[option(value_name = "RUN")]
         pub candidates: Option<RunInput>,
         /// What each column of `candidates` is, in order: query, object, rank, score, distance, or - to skip it.
         #[option(value_name = "ROLES", kind = Kind::ColumnRoles)]
         pub run_columns: Option<String>,
-        /// How the file of `candidates` is read, where its bytes do not say it.
+        /// How the file of `candidates` or `only` is read, where its bytes do not say it.
         pub read: ReadOptions,
         /// Where to do most of the work: cpu, which is the default, or a GPU such as cuda or cuda:1, through PyTorch.
         /// The result is the same.
@@ -76,6 +108,7 @@ impl Command for Search {
     const NAME: &str = "search";
     const EXAMPLES: &[&str] = &[
         "mvrdata search scifact-colbert -o exact.trec -k 1000",
+        "mvrdata search scifact-colbert -o fast.trec -k 10 --recall 0.99",
         "mvrdata search scifact-bits -o bits.trec --queries scifact-colbert",
         "mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec",
     ];
@@ -124,6 +157,11 @@ impl Search {
         } else if self.run_columns.is_some() {
             return Err(Error::unused_option("run-columns", "no candidates are given"));
         }
+        if let Some(only) = self.only {
+            let (ids, of_reading) = only.read(&package, &reading)?;
+            notices.extend(of_reading);
+            self.options.only = Some(ids);
+        }
         reading.refuse_if_unused()?;
         let has_origin = vectors.is_none() && !matches!(scope, Scope::Shards(_));
         let mut search = mvr_data_search::Search::new(&package, vectors.as_deref(), &self.options, notices)?;
@@ -146,7 +184,7 @@ impl Search {
             Scope::Merge(partial_runs) => search.merge(partial_runs)?,
         };
         if let Some(origin) = origin {
-            origin.record_in(&mut found.run);
+            origin.record_in(&mut found);
         }
         if let Some(writer) = writer {
             writer.write_or_rescue(&found.run)?;

@@ -7,25 +7,28 @@ use mvr_data_remote::{CacheUsage, Location, PushOptions, Pushed};
 
 use crate::archive::{PackOptions, pack, unpack};
 use crate::command::{Command, Host};
+use crate::index::{index, index_vectors};
 
 request! {
-    /// Add an index of IDs, which makes lookups fast.
+    /// Add an index of IDs for fast lookups, and perhaps one of vectors for fast search.
     ///
-    /// This is no search index. It changes the package's checksum, so run it before you share the package.
+    /// It changes the package's checksum, so run it before you share the package.
     pub struct Index {
         /// The package's folder.
         #[option(positional, value_name = "PKG")]
         pub package: Location,
+        /// Also index the vectors, so that a search can be given a recall.
+        pub vectors: bool,
     }
 }
 
 impl Command for Index {
     const NAME: &str = "index";
-    const EXAMPLES: &[&str] = &["mvrdata index scifact-colbert"];
+    const EXAMPLES: &[&str] = &["mvrdata index scifact-raw", "mvrdata index scifact-colbert --vectors"];
     type Report = Report;
 
     fn run(self, _: &Host<'_>) -> Result<Report> {
-        crate::index::index(self.package.name())
+        if self.vectors { index_vectors(self.package.name()) } else { index(self.package.name()) }
     }
 }
 

@@ -58,6 +58,23 @@ fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, reader: &DataRea
     }
 }
 
+/// Reads a list in which every ID stands for an object.
+pub(crate) fn read_object_ids(
+    reader: &DataReader,
+    path: &Path,
+    reading: &Reading,
+    notes: &Notes,
+) -> Result<Vec<String>> {
+    let ids = read_ids(reader, TableRole::base(), path, reading, notes)?;
+    Ok(ids.numbers().map(|number| ids.text(number).into()).collect())
+}
+
+fn read_ids(reader: &DataReader, role: TableRole, path: &Path, reading: &Reading, notes: &Notes) -> Result<KeyIndex> {
+    let mut ids = KeyIndex::default();
+    let first_line = visit_ids(path, role, false, reading, notes, |_, id| ids.insert(id.as_bytes()).map(drop))?;
+    settle_first_line(ids, &first_line, reader)
+}
+
 impl IdList {
     /// Reads `FILE`, `base=FILE` or `query=FILE`, which was given as the option `name`.
     pub(super) fn read(
@@ -73,10 +90,7 @@ impl IdList {
             }
             _ => (None, argument.to_owned()),
         };
-        let mut ids = KeyIndex::default();
-        let role = named_role.unwrap_or(TableRole::base());
-        let first_line = visit_ids(&path, role, false, reading, notes, |_, id| ids.insert(id.as_bytes()).map(drop))?;
-        let ids = settle_first_line(ids, &first_line, reader)?;
+        let ids = read_ids(reader, named_role.unwrap_or(TableRole::base()), &path, reading, notes)?;
         let presence_in = |role| match named_role {
             Some(named) if named != role => Ok(vec![false; ids.next_number()]),
             _ => presence(reader, role, &ids),

@@ -25,6 +25,7 @@ pub use batched::{ChangeVectors, ObjectToChange};
 pub use convert::{Converted, convert};
 pub use convert_options::ConvertOptions;
 pub(crate) use copy::{visit_embedded, visit_raw, visit_with_tokens};
+pub(crate) use id_list::read_object_ids;
 pub use merge::{MergeOptions, merge};
 pub use recode::Top10Kept;
 pub(crate) use transform::transform_in_batches;

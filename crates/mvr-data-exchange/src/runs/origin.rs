@@ -1,7 +1,9 @@
 //! Which package a search's run is of. A table and a Parquet file carry that in their schema's metadata.
 
+use std::collections::HashSet;
+
 use mvr_data::{DataReader, Doubt, Notice, PackageKind, Provenance, Result};
-use mvr_data_search::{Metric, Run, SearchOptions};
+use mvr_data_search::{ExpectedRecall, Found, Metric, Run, SearchOptions};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -15,6 +17,12 @@ pub(crate) struct Origin {
     queries_digest: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     exclude_self: bool,
+    /// The number of objects to which the search was restricted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    only: Option<usize>,
+    /// What an approximate search expected to find.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    recall: Option<ExpectedRecall>,
     /// The run's rows. Libraries keep a table's metadata when its rows are filtered, and this shows that.
     results: usize,
     /// The provenance of the searched package.
@@ -36,6 +44,8 @@ impl Origin {
             k: options.k,
             queries_digest,
             exclude_self: options.exclude_self,
+            only: options.only.as_ref().map(|ids| HashSet::<_>::from_iter(ids).len()),
+            recall: None,
             results: 0,
             provenance: Provenance::of(package.manifest()),
             allowed: options.allow.iter().map(|doubt| doubt.to_string()).collect(),
@@ -50,8 +60,9 @@ impl Origin {
         self.results == run.num_rows()
     }
 
-    pub(crate) fn record_in(self, run: &mut Run) {
-        run.origin = Some(serde_json::json!(Self { results: run.num_rows(), ..self }).to_string());
+    pub(crate) fn record_in(self, found: &mut Found) {
+        let origin = Self { results: found.run.num_rows(), recall: found.recall, ..self };
+        found.run.origin = Some(serde_json::json!(origin).to_string());
     }
 
     /// Whether `package` is the one that was searched, or the Raw one behind that.
@@ -96,13 +107,15 @@ impl Origin {
         Ok((!is_related).then(|| origin.doubt_of_other(package)))
     }
 
-    /// A doubt if two runs say that they come from different samples or models, so that they have other neighbours.
+    /// A doubt if two runs say that they come from different objects or models, so that they have other neighbours.
     pub(crate) fn doubt_unless_comparable(exact: &Run, run: &Run) -> Option<Notice> {
-        let [exact, run] = [Self::of_run(exact)?.provenance, Self::of_run(run)?.provenance];
-        let differ = if exact.sample != run.sample {
+        let [exact, run] = [Self::of_run(exact)?, Self::of_run(run)?];
+        let differ = if exact.provenance.sample != run.provenance.sample {
             "sample"
+        } else if exact.only != run.only {
+            "list of objects"
         } else {
-            exact.model.zip(run.model).filter(|(exact, run)| exact != run).map(|_| "model")?
+            exact.provenance.model.zip(run.provenance.model).filter(|(exact, run)| exact != run).map(|_| "model")?
         };
         let message =
             format!("comes from a search of another {differ} than the exact run; make both from the same one");

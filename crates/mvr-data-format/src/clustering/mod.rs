@@ -8,8 +8,7 @@ mod means;
 mod nearest;
 mod panels;
 
-pub(crate) use kmeans::scrambled;
-pub use kmeans::{Points, find_centroids};
+pub use kmeans::{Points, find_centroids, scrambled};
 pub(crate) use means::Means;
 pub use nearest::{CentroidIndex, Centroids, Nearest};
 pub(crate) use panels::sort_key;

@@ -7,7 +7,9 @@ use arrow_array::{Array, FixedSizeListArray, Float32Array, LargeListArray, Recor
 use arrow_buffer::{MutableBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Schema, SchemaRef};
 
-use super::{CoarseQuantizer, Encoding, Integers, ObjectValues, Parameters, Quantization, TableEncoding, Trained, TrainingSet};
+use super::{
+    CoarseQuantizer, Encoding, Integers, ObjectValues, Parameters, Quantization, TableEncoding, Trained, TrainingSet,
+};
 use crate::error::{Error, Result, RuleCode};
 use crate::numbers::{Dtype, Matrix};
 use crate::rows::VectorColumn;

@@ -34,4 +34,3 @@ pub trait TrainingSet {
         Ok(())
     }
 }
-

@@ -39,9 +39,14 @@ pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<E
 
     let mut notices = std::mem::take(&mut evaluation.warnings);
     notices.extend(misspelled);
-    if coverage == Some(Coverage::Reranked) {
-        let cure = format!("search again without {}", spelling::option("candidates"));
-        let message = format!("the exact run only reranked candidates, so it may lack the true neighbours; {cure}");
+    let inexact = match coverage {
+        Some(Coverage::Reranked) => Some(("only reranked candidates", "candidates")),
+        Some(Coverage::Approximate) => Some(("comes from an approximate search", "recall")),
+        _ => None,
+    };
+    if let Some((fault, option)) = inexact {
+        let cure = format!("search again without {}", spelling::option(option));
+        let message = format!("the exact run {fault}, so it may lack the true neighbours; {cure}");
         notices.push(Notice::new(Doubt::ExactReranked, message));
     } else if shallow > 0 {
         let queries = counted(shallow, "query");

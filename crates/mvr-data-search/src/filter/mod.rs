@@ -18,6 +18,6 @@ pub(crate) use bounds::what_has_no_bound;
 pub(crate) use device::Device;
 pub use device::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub(crate) use half::{BoundedPair, HalfFilter, HalfObjects};
-pub(crate) use int8::{Int8Filter, Int8Scratch, Kernel};
+pub(crate) use int8::{Int8Filter, Int8Scratch, Kernel, LANES, Products};
 #[cfg(test)]
 pub(crate) use poor_device::PoorDevice;

@@ -18,6 +18,8 @@ pub enum Coverage {
     All,
     /// The best of each query's candidates. These are not its true neighbours.
     Reranked,
+    /// The best that a search through the index of vectors has found. It may lack some true neighbours.
+    Approximate,
 }
 
 /// Each query's results, best first. No query lists an object twice, and no score is NaN.

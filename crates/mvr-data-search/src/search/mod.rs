@@ -1,10 +1,12 @@
-//! Each query's exact top k.
+//! Each query's top k, with exact scores.
 
+mod approximate;
 mod candidates;
 #[cfg(test)]
 mod filter_tests;
 mod filtered;
 mod on_device;
+mod only;
 mod options;
 mod pass;
 mod payoff;
@@ -19,6 +21,7 @@ mod tests;
 mod top_k;
 mod window;
 
+pub use approximate::{ExpectedRecall, measure_recall};
 pub use options::{Found, SearchOptions};
 pub use plan::{Search, search, search_vectors};
 pub use stream::StreamSearch;

@@ -2,6 +2,7 @@
 //!
 //! While the device scores one window, the processor rescores the one before and copies the one after.
 
+use mvr_data::index::KeyIndex;
 use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, ErrorKind, Result};
 use rayon::prelude::*;
@@ -20,12 +21,17 @@ const WINDOW_PAIRS: usize = 1 << 26;
 const WINDOW_VALUES: usize = 120 << 20;
 
 /// Offers each query the objects that may be in its top k. Returns how many pairs the processor scored.
-pub(super) fn search_on_device<T: Real>(package: &DataReader, pass: &Pass<'_, T>, device: Device<'_>) -> Result<usize> {
+pub(super) fn search_on_device<T: Real>(
+    package: &DataReader,
+    only: Option<&KeyIndex>,
+    pass: &Pass<'_, T>,
+    device: Device<'_>,
+) -> Result<usize> {
     let filter = HalfFilter::new(device, pass.space, pass.queries)?;
     let mut pipeline = Pipeline { pass, filter, on_device: None, scored_pairs: 0 };
     let objects = (WINDOW_PAIRS / pass.queries.len()).clamp(1, WINDOW_OBJECTS);
     let size = WindowSize { objects, vectors: WINDOW_VALUES / pass.space.dimension };
-    for_each_window(package, pass.shards, size, |window| {
+    for_each_window(package, pass.shards, only, size, |window| {
         let halves = pipeline.filter.copy(&stored_vectors(&window.objects()))?;
         pipeline.advance(Some((window, halves)))
     })?;

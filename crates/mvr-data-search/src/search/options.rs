@@ -2,6 +2,7 @@
 
 use mvr_data::{Allow, DataReader, Notice, options};
 
+use super::approximate::ExpectedRecall;
 use crate::maxsim::Metric;
 use crate::run::Run;
 
@@ -12,6 +13,10 @@ options! {
         /// How many results to keep for each query.
         #[option(short = 'k')]
         pub k: usize = 100,
+        /// Search through the index of vectors, and find at least this share of the exact top k on average, such as 0.99.
+        /// Every score is still exact.
+        #[option(value_name = "R")]
+        pub recall: Option<f64>,
         /// dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
         pub metric: Option<Metric>,
         /// Take only the queries that are judged in this split.
@@ -30,6 +35,8 @@ options! {
     rust_only {
         /// A run: score only the objects that it lists for each query.
         pub candidates: Option<Run> = None,
+        /// The IDs of the only objects that can be found.
+        pub only: Option<Vec<String>> = None,
         /// Take this package's queries, and its splits, in place of the searched package's own.
         pub queries_from: Option<DataReader> = None,
     }
@@ -43,6 +50,8 @@ pub struct Found {
     pub run: Run,
     /// The number of queries that were searched.
     pub queries: usize,
+    /// For an approximate search, how much of the exact result it is expected to have.
+    pub recall: Option<ExpectedRecall>,
     /// The notes, and the doubts that were allowed.
     pub warnings: Vec<Notice>,
 }

@@ -4,18 +4,19 @@ use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::error::InFile;
-use mvr_data::format::TableEncoding;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole, spelling};
 
+use super::approximate::Promise;
 use super::candidates::Candidates;
+use super::only::Only;
 use super::queries::{Query, doubt_unlike_queries};
 use super::scan::{Filter, Scanner};
 use super::top_k::{TopK, to_run};
 use super::{Found, SearchOptions};
 use crate::Metric;
-use crate::filter::{Device, DeviceLibrary, Kernel, what_has_no_bound};
-use crate::maxsim::{Real, Space};
+use crate::filter::{Device, DeviceLibrary, what_has_no_bound};
+use crate::maxsim::Real;
 use crate::run::{Coverage, Run};
 
 /// More would only exhaust the system.
@@ -37,6 +38,8 @@ pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &Se
 pub struct Search<'a> {
     pub(super) scanner: Scanner<'a>,
     candidates: Option<Candidates>,
+    /// `None` for an exact search.
+    promise: Option<Promise>,
     options: &'a SearchOptions,
     queries: Vec<Query<'a>>,
     warnings: Vec<Notice>,
@@ -66,9 +69,12 @@ impl<'a> Search<'a> {
         if options.skip_unknown && options.candidates.is_none() {
             return Err(Error::unused_option("skip-unknown", "no candidates are given"));
         }
+        for (name, is_given) in [("recall", options.recall.is_some()), ("only", options.only.is_some())] {
+            if is_given && options.candidates.is_some() {
+                return Err(Error::unused_option(name, "the candidates say which objects are scored"));
+            }
+        }
         package.require_kind(PackageKind::Embedded)?;
-        let stored =
-            package.manifest().stored_shape(TableRole::base()).ok_or_else(|| Error::invalid("holds no vectors"))?;
         if options.k == 0 {
             return Err(Error::invalid("k must be at least 1"));
         }
@@ -83,16 +89,14 @@ impl<'a> Search<'a> {
             Some(given) => Query::all_given(given),
             None => Query::all_in(&query_source)?,
         };
-        let codec = package.codec(TableRole::base())?.clone();
-        let dimension = codec.quantized().map_or(stored, TableEncoding::decoded).dimension;
-        let space = Space { metric, codec, dtype: stored.dtype, dimension };
-        let kernel = Kernel::chosen()?.filter(|_| what_has_no_bound(&space).is_none());
-        let filter = kernel.map_or(Filter::None, Filter::Int8);
-        let scanner = Scanner { package, space, filter, threads: options.threads, scored_pairs: 0.into() };
-        let mut search = Self { scanner, candidates: None, options, queries, warnings: notices };
+        let promise = options.recall.map(|target| Promise::new(&package, metric, options.k, target, &mut notices));
+        let promise = promise.transpose()?.flatten();
+        let only = options.only.as_deref().map(Only::new).transpose()?;
+        let scanner = Scanner { only, threads: options.threads, ..Scanner::new(package, metric)? };
+        let mut search = Self { scanner, candidates: None, promise, options, queries, warnings: notices };
         search.choose_queries(&query_source)?;
         for query in &search.queries {
-            query.check(dimension)?;
+            query.check(search.scanner.space.dimension)?;
         }
         search.warnings = options.allow.settle(search.warnings)?;
         Ok(search)
@@ -103,7 +107,9 @@ impl<'a> Search<'a> {
         if name == OWN_DEVICE {
             return false;
         }
-        let unserved = what_has_no_bound(&self.scanner.space).or(self.candidates.as_ref().map(|_| "candidates".into()));
+        let unserved = what_has_no_bound(&self.scanner.space)
+            .or(self.candidates.as_ref().map(|_| "candidates".into()))
+            .or(self.promise.map(|_| "an approximate search".into()));
         if let Some(what) = &unserved {
             let message = format!("the device {} is not used for {what}, so the search ran without it", quoted(name));
             self.warnings.push(Notice::new(Note::SlowPath, message));
@@ -178,11 +184,16 @@ impl<'a> Search<'a> {
     /// Searches all of `base`.
     pub fn scan_all(&self) -> Result<Found> {
         let package = &self.scanner.package;
+        self.require_listed_objects()?;
         // Indexing has checked the shards, and a look at each again would cost more than a few candidates do.
-        if self.candidates.is_some() && package.is_indexed(TableRole::base()) {
+        if self.promise.is_some() || (self.candidates.is_some() && package.is_indexed(TableRole::base())) {
             return self.scan(&package.table_info(TableRole::base()).shards);
         }
         self.scan(&package.checked_shards(TableRole::base())?)
+    }
+
+    fn require_listed_objects(&self) -> Result<()> {
+        self.scanner.only.as_ref().map_or(Ok(()), |only| only.rows_in(&self.scanner.package).map(drop))
     }
 
     /// Searches these shards of `base`.
@@ -199,13 +210,17 @@ impl<'a> Search<'a> {
             return Run::of_results(&ids, self.scanner.rerank::<T>(shards, &ids, &matrices, candidates, self.options)?);
         }
         let top_ks = self.empty_top_ks();
-        self.scanner.scan::<T>(shards, &ids, &matrices, &top_ks)?;
+        match self.promise {
+            Some(promise) => self.scanner.scan_approximately::<T>(shards, &ids, &matrices, &top_ks, promise.effort)?,
+            None => self.scanner.scan::<T>(shards, &ids, &matrices, &top_ks)?,
+        }
         to_run(&ids, top_ks).in_file(self.scanner.package.root_path())
     }
 
     /// Joins the results for shards that together are all of `base`.
     pub fn merge(&self, runs: impl IntoIterator<Item = Result<Run>>) -> Result<Found> {
         self.scanner.package.checked_shards(TableRole::base())?;
+        self.require_listed_objects()?;
         let ids = self.query_ids();
         let top_ks = self.empty_top_ks();
         let top_k_by_query: HashMap<_, _> = ids.iter().copied().zip(&top_ks).collect();
@@ -248,10 +263,12 @@ impl<'a> Search<'a> {
         }
         if self.candidates.is_some() {
             run.coverage = Some(Coverage::Reranked);
+        } else if self.promise.is_some() {
+            run.coverage = Some(Coverage::Approximate);
         } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
             run.coverage = Some(Coverage::All);
         }
-        Ok(Found { run, queries: self.queries.len(), warnings })
+        Ok(Found { run, queries: self.queries.len(), recall: self.promise.map(|promise| promise.recall), warnings })
     }
 
     /// Refuses or reports the candidates that the result lacks.

@@ -44,7 +44,7 @@ impl Eq for Hit {}
 
 /// One query's best `k` hits, in a heap with the worst on top. Threads share it, so more threads take no more memory.
 pub(super) struct TopK {
-    k: usize,
+    pub(super) k: usize,
     /// An object that is never kept.
     excluded: Option<String>,
     hits: Mutex<BinaryHeap<Hit>>,
@@ -64,6 +64,12 @@ impl TopK {
     pub(super) fn threshold(&self) -> f64 {
         let hits = locked(&self.hits);
         hits.peek().filter(|_| hits.len() == self.k).map_or(f64::NEG_INFINITY, |worst| worst.score)
+    }
+
+    /// The scores and IDs, the best first.
+    pub(super) fn into_ranked(self) -> impl Iterator<Item = (f64, Box<str>)> {
+        let hits = std::mem::take(&mut *locked(&self.hits));
+        hits.into_sorted_vec().into_iter().map(|hit| (hit.score, hit.object_id))
     }
 
     /// Keeps those of the scored objects that are among the best `k` so far.

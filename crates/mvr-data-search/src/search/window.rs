@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use arrow_array::RecordBatch;
 use mvr_data::format::rows::{VectorColumn, object_ids};
+use mvr_data::index::KeyIndex;
 use mvr_data::shard::Shard;
 use mvr_data::{DataReader, Error, Matrix, Result, TableRole, progress};
 use rayon::prelude::*;
@@ -50,17 +51,25 @@ struct Batch {
     shard: Arc<Shard>,
     rows: RecordBatch,
     vectors: VectorColumn,
-    /// Each row's share of the progress.
+    /// The rows that are searched.
+    searched: Vec<usize>,
+    /// Each searched row's share of the progress.
     bytes_per_row: u64,
 }
 
 impl Batch {
-    fn decode(shard: Arc<Shard>, index: usize) -> Result<Self> {
+    fn decode(shard: Arc<Shard>, index: usize, only: Option<&KeyIndex>) -> Result<Self> {
         progress::check_cancelled()?;
         let rows = shard.batch(index)?;
         let vectors = VectorColumn::of(&rows)?;
-        let bytes_per_row = shard.stored_bytes(index) / rows.num_rows().max(1) as u64;
-        Ok(Self { shard, rows, vectors, bytes_per_row })
+        let is_searched =
+            |&row: &usize| only.is_none_or(|only| only.find(object_ids(&rows).value(row).as_bytes()).is_some());
+        let searched = Vec::from_iter((0..rows.num_rows()).filter(is_searched));
+        let bytes_per_row = shard.stored_bytes(index) / searched.len().max(1) as u64;
+        if searched.is_empty() {
+            progress::advance(bytes_per_row)?;
+        }
+        Ok(Self { shard, rows, vectors, searched, bytes_per_row })
     }
 
     fn objects_in(&self, rows: Range<usize>) -> impl Iterator<Item = Object<'_>> {
@@ -70,7 +79,7 @@ impl Batch {
     }
 }
 
-/// Consecutive objects. It keeps their batches open.
+/// Objects in the order of their rows. It keeps their batches open.
 #[derive(Default)]
 pub(super) struct Window(Vec<(Arc<Batch>, Range<usize>)>);
 
@@ -81,7 +90,7 @@ impl Window {
 
     fn push(&mut self, batch: &Arc<Batch>, row: usize) {
         match self.0.last_mut() {
-            Some((last, rows)) if Arc::ptr_eq(last, batch) => rows.end = row + 1,
+            Some((last, rows)) if Arc::ptr_eq(last, batch) && rows.end == row => rows.end = row + 1,
             _ => self.0.push((batch.clone(), row..row + 1)),
         }
     }
@@ -94,10 +103,11 @@ pub(super) struct WindowSize {
     pub(super) vectors: usize,
 }
 
-/// Calls `visit` with one window of objects after another. It must run in a pool of threads.
+/// Calls `visit` with one window of objects after another: all, or `only` those. It must run in a pool of threads.
 pub(super) fn for_each_window(
     package: &DataReader,
     shards: &[String],
+    only: Option<&KeyIndex>,
     size: WindowSize,
     mut visit: impl FnMut(Window) -> Result<()>,
 ) -> Result<()> {
@@ -110,12 +120,12 @@ pub(super) fn for_each_window(
             totals.add(&shard, index, package.files().copies_reads())?;
             held.push((shard.clone(), index));
             if held.len() >= threads && totals.is_full(size, threads) {
-                visit_batches(std::mem::take(&mut held), size, &mut visit)?;
+                visit_batches(std::mem::take(&mut held), only, size, &mut visit)?;
                 totals = Totals::default();
             }
         }
     }
-    visit_batches(held, size, &mut visit)
+    visit_batches(held, only, size, &mut visit)
 }
 
 /// The size of the batches that are held.
@@ -144,18 +154,21 @@ impl Totals {
 
 fn visit_batches(
     held: Vec<(Arc<Shard>, usize)>,
+    only: Option<&KeyIndex>,
     size: WindowSize,
     visit: &mut impl FnMut(Window) -> Result<()>,
 ) -> Result<()> {
-    let batches: Vec<_> =
-        held.into_par_iter().map(|(shard, index)| Batch::decode(shard, index).map(Arc::new)).collect::<Result<_>>()?;
+    let batches: Vec<_> = held
+        .into_par_iter()
+        .map(|(shard, index)| Batch::decode(shard, index, only).map(Arc::new))
+        .collect::<Result<_>>()?;
     // Windows of about equal size, since a small last one would leave threads idle.
-    let mut rows_left: usize = batches.iter().map(|batch| batch.rows.num_rows()).sum();
+    let mut rows_left: usize = batches.iter().map(|batch| batch.searched.len()).sum();
     let most_objects = rows_left.div_ceil(rows_left.div_ceil(size.objects).max(1));
     let mut window = Window::default();
     let (mut objects, mut vectors) = (0, 0);
     for batch in &batches {
-        for row in 0..batch.rows.num_rows() {
+        for &row in &batch.searched {
             window.push(batch, row);
             objects += 1;
             vectors += batch.vectors.matrix(row).rows();

@@ -51,6 +51,8 @@ pub enum Kind {
     NamedRun,
     /// A package with queries, or the queries' vectors.
     Queries,
+    /// IDs, in a file or in memory.
+    Ids,
     /// A function that embeds objects.
     Encoder,
     /// A function that changes an object's vectors.

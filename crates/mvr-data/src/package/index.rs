@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::side_tables::add_side_tables;
 use crate::error::{Note, Notice, Result};
+use crate::format::PackageKind;
 use crate::format::index::{INDEX, KeyedTable};
 use crate::format::names::payload_digest;
 use crate::format::side_table::vector_index::{MeasuredRecall, VECTOR_INDEX};
-use crate::format::PackageKind;
 use crate::read::{DataReader, Survey, VectorIndex};
 use crate::spelling;
 use crate::text::counted;

@@ -66,7 +66,11 @@ pub fn add_side_tables<T>(
     folders.iter().try_for_each(|folder| writes::create_folder(&staging.path().join(folder)))?;
     write(prepared, staging.path())?;
     for (path, description) in descriptions {
-        let description = Description { earlier_digest: earlier_digest.clone(), other_files_digest: other_files.clone(), ..description };
+        let description = Description {
+            earlier_digest: earlier_digest.clone(),
+            other_files_digest: other_files.clone(),
+            ..description
+        };
         write_description(staging.path(), &path, &description)?;
     }
     let digest = seal(&is_replaced, &staging, &side_files, &found)?;
@@ -80,7 +84,12 @@ pub fn add_side_tables<T>(
 }
 
 /// Verifies the package, whatever has become of the side tables' earlier files, since those are about to be replaced.
-fn verify_apart_from(is_replaced: &dyn Fn(&str) -> bool, files: &PackageFiles, tree: &Tree, found: &Digests) -> Result<Digest> {
+fn verify_apart_from(
+    is_replaced: &dyn Fn(&str) -> bool,
+    files: &PackageFiles,
+    tree: &Tree,
+    found: &Digests,
+) -> Result<Digest> {
     let mismatch = match verify_tree(files, tree, |path| found.get(path).copied()) {
         Ok(hashed) => return Ok(hashed.package_digest()),
         Err(error) => error,
@@ -98,7 +107,12 @@ fn verify_apart_from(is_replaced: &dyn Fn(&str) -> bool, files: &PackageFiles, t
 }
 
 /// Stages the checksum files of the package with its new side tables, and returns its digest.
-fn seal(is_replaced: &dyn Fn(&str) -> bool, staging: &Staging, side_files: &BTreeSet<Box<str>>, found: &Digests) -> Result<Digest> {
+fn seal(
+    is_replaced: &dyn Fn(&str) -> bool,
+    staging: &Staging,
+    side_files: &BTreeSet<Box<str>>,
+    found: &Digests,
+) -> Result<Digest> {
     let is_kept = |path: &str| path != FILE_LIST && !is_replaced(path);
     let mut paths: Vec<_> = found.keys().filter(|path| is_kept(path)).chain(side_files).cloned().collect();
     paths.sort_unstable();

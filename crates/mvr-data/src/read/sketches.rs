@@ -59,7 +59,11 @@ struct HeldBatch {
 impl HeldBatch {
     fn objects(&self) -> impl Iterator<Item = StoredObject<'_>> {
         let ids = object_ids(&self.batch).iter().flatten();
-        let object = |(row, id)| StoredObject { id, stored: self.vectors.matrix(row), token_ids: self.token_ids[row].as_deref() };
+        let object = |(row, id)| StoredObject {
+            id,
+            stored: self.vectors.matrix(row),
+            token_ids: self.token_ids[row].as_deref(),
+        };
         ids.enumerate().map(object)
     }
 }
@@ -89,8 +93,15 @@ impl DataReader {
             let mut add_all = |held: Vec<HeldBatch>| {
                 let objects = Vec::from_iter(held.iter().flat_map(HeldBatch::objects));
                 let tasks = in_tasks(&objects, VALUES_PER_TASK / coarse.dimension());
-                let sketch = |task: &[StoredObject<'_>]| progress::advance(task.len() as u64).and_then(|()| sketcher.sketch(task));
-                let sketches: Vec<_> = tasks.into_par_iter().with_max_len(1).map(sketch).collect::<Result<_>>().in_file(self.root_path())?;
+                let sketch = |task: &[StoredObject<'_>]| {
+                    progress::advance(task.len() as u64).and_then(|()| sketcher.sketch(task))
+                };
+                let sketches: Vec<_> = tasks
+                    .into_par_iter()
+                    .with_max_len(1)
+                    .map(sketch)
+                    .collect::<Result<_>>()
+                    .in_file(self.root_path())?;
                 sketches.iter().flatten().filter_map(|sketch| builder.add(sketch)).try_for_each(&mut visit)
             };
             let (mut held, mut values) = (Vec::new(), 0);

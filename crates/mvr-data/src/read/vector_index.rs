@@ -51,7 +51,8 @@ pub(crate) fn read_segments(files: &PackageFiles, path: &str, head: &Head) -> Re
 impl VectorIndex {
     /// An index of all of these shards, with no measurement yet.
     pub(crate) fn of_all(head: Head, segments: Vec<Segment>, shards: Vec<String>) -> Self {
-        let indexed = |(path, objects): (String, Range<usize>)| IndexedShard { path, first_row: objects.start, objects };
+        let indexed =
+            |(path, objects): (String, Range<usize>)| IndexedShard { path, first_row: objects.start, objects };
         let current = shards.into_iter().zip(objects_by_shard(&head)).map(indexed).collect();
         Self { head, segments, measured: Vec::new(), current }
     }
@@ -63,7 +64,8 @@ impl VectorIndex {
         (codec, dimension): (&Codec, usize),
         (shards, rows): (&[String], &RowFinder),
     ) -> Result<Self> {
-        let [centroids, lists, recall] = [IndexFile::Centroids, IndexFile::Lists, IndexFile::Recall].map(IndexFile::path);
+        let [centroids, lists, recall] =
+            [IndexFile::Centroids, IndexFile::Lists, IndexFile::Recall].map(IndexFile::path);
         files.read_ahead(&mut [&*centroids, &*lists, &*recall].into_iter());
         let head = only_batch(files, IndexFile::Centroids, &Head::schema())
             .and_then(|batch| Head::of_batch(&batch, codec, dimension))
@@ -80,8 +82,13 @@ impl VectorIndex {
             let own_rows = rows.rows_of_shard(number);
             let objects = section.rsplit('/').next().and_then(shard_index).and_then(|at| described.get(at as usize));
             let objects = objects.filter(|objects| objects.len() == own_rows.len()).cloned();
-            let miscounted = || IndexFile::invalid(format!("miscounts the rows of {path}")).in_file(files.full_name(&centroids));
-            current.push(IndexedShard { path: path.clone(), objects: objects.ok_or_else(miscounted)?, first_row: own_rows.start });
+            let miscounted =
+                || IndexFile::invalid(format!("miscounts the rows of {path}")).in_file(files.full_name(&centroids));
+            current.push(IndexedShard {
+                path: path.clone(),
+                objects: objects.ok_or_else(miscounted)?,
+                first_row: own_rows.start,
+            });
         }
         current.sort_by_key(|shard| (shard.objects.start, shard.objects.end));
         let index = Self { head, segments, measured, current };

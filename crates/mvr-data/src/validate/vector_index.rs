@@ -8,7 +8,9 @@ use crate::read::DataReader;
 /// Checks the sizes in the index's files. With `detail`, it also makes the lists again from the stored centroids.
 pub(super) fn check_vector_index(reader: &DataReader, detail: bool) -> Result<()> {
     let Some(index) = reader.vector_index()? else { return Ok(()) };
-    let invalid = |file: IndexFile, fault: &str| -> Error { IndexFile::invalid(fault).in_file(reader.files().full_name(&file.path())) };
+    let invalid = |file: IndexFile, fault: &str| -> Error {
+        IndexFile::invalid(fault).in_file(reader.files().full_name(&file.path()))
+    };
     if !index.segments.iter().all(has_sound_lists) {
         return Err(invalid(IndexFile::Lists, "has a list or a number that is out of range"));
     }

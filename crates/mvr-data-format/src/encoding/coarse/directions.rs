@@ -56,4 +56,3 @@ pub(super) fn remove_context(directions: &mut [f32], mean: &[f32]) {
         direction.iter_mut().zip(&own_mean).for_each(|(value, own_mean)| *value -= share * own_mean);
     }
 }
-

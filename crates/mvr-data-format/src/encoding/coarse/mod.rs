@@ -13,7 +13,7 @@ mod sample;
 mod train;
 
 pub(crate) use directions::{STORABLE, push_direction, storable_length};
-pub use quantizer::CoarseQuantizer;
 pub(crate) use quantizer::Centring;
+pub use quantizer::CoarseQuantizer;
 pub(crate) use sample::Sample;
 pub(crate) use train::{finest_step, in_steps};

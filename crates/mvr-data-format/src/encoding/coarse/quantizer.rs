@@ -69,7 +69,9 @@ impl CoarseQuantizer {
         };
         let Self { mean, step, centroids, .. } = &quantizer;
         let count = (centroids.len() / dimension).clamp(1, MOST_CENTROIDS);
-        for (column, found, expected) in [("mean", mean.len(), dimension), ("centroids", centroids.len(), count * dimension)] {
+        for (column, found, expected) in
+            [("mean", mean.len(), dimension), ("centroids", centroids.len(), count * dimension)]
+        {
             if found != expected {
                 return Err(Error::invalid(format!("the codebook has {found} values in {column}, not {expected}")));
             }

@@ -58,7 +58,8 @@ pub(super) fn decode(form: Form, codebook: &Codebook, codes: &[u8], values: &mut
 #[inline(always)]
 fn decode_form(form: Form, codebook: &Codebook, codes: &[u8], values: &mut [f32]) -> Result<()> {
     let (dimension, code_bytes) = (form.dimension, form.code_bytes());
-    let (mean, step, all_centroids) = (&codebook.coarse.mean[..dimension], codebook.coarse.step, &codebook.coarse.centroids[..]);
+    let (mean, step, all_centroids) =
+        (&codebook.coarse.mean[..dimension], codebook.coarse.step, &codebook.coarse.centroids[..]);
     let (gains, scales) = (&codebook.gains[..CHOICES], &codebook.scales[..CHOICES]);
     let codewords = &codebook.codewords[..CHOICES * form.padded()];
     // Arrow's buffers are aligned to a cache line.

@@ -80,6 +80,6 @@ impl<'a> IndexBuilder<'a> {
     /// The head for all the objects that were added, which came from shards of these sizes.
     pub fn head(&self, shard_rows: Vec<u32>) -> Head {
         let lengths = self.lengths.iter().map(|&(count, sum)| (sum / count.max(1) as f64) as f32).collect();
-        Head { coarse: self.coarse.clone(), lengths, shard_rows: shard_rows.into() }
+        Head::new(self.coarse.clone(), lengths, shard_rows.into())
     }
 }

@@ -21,9 +21,22 @@ pub struct Head {
     pub lengths: ScalarBuffer<f32>,
     /// The number of rows in each shard, as they were numbered when the index was built.
     pub shard_rows: ScalarBuffer<u32>,
+    /// The greatest of `lengths`.
+    pub greatest_length: f32,
+    /// The Euclidean length of the longest centroid, in steps.
+    pub longest_centroid: f64,
 }
 
 impl Head {
+    pub(super) fn new(coarse: CoarseQuantizer, lengths: ScalarBuffer<f32>, shard_rows: ScalarBuffer<u32>) -> Self {
+        let square = |centroid: &[i8]| {
+            centroid.iter().fold(0u32, |sum, &value| sum.wrapping_add(i32::from(value).pow(2) as u32))
+        };
+        let greatest_square = coarse.centroids.chunks_exact(coarse.dimension()).map(square).max().unwrap_or(0);
+        let greatest_length = lengths.iter().copied().fold(0.0, f32::max);
+        Self { coarse, lengths, shard_rows, greatest_length, longest_centroid: f64::from(greatest_square).sqrt() }
+    }
+
     /// The schema of [`IndexFile::Centroids`].
     pub fn schema() -> SchemaRef {
         let own = vec![list_field("lengths", DataType::Float32), list_field("shard_rows", DataType::UInt32)];
@@ -37,7 +50,8 @@ impl Head {
         } else {
             self.coarse.clone()
         };
-        let own = vec![one_list::<Float32Type>(self.lengths.clone())?, one_list::<UInt32Type>(self.shard_rows.clone())?];
+        let own =
+            vec![one_list::<Float32Type>(self.lengths.clone())?, one_list::<UInt32Type>(self.shard_rows.clone())?];
         Ok(RecordBatch::try_new(Self::schema(), [coarse.into_columns()?, own].concat())?)
     }
 
@@ -54,6 +68,6 @@ impl Head {
         if lengths.len() != coarse.count() || !lengths.iter().all(|length| (0.0..f32::INFINITY).contains(length)) {
             return Err(IndexFile::invalid("does not have a length for each centroid"));
         }
-        Ok(Self { coarse, lengths, shard_rows: list_in::<UInt32Type>(batch, "shard_rows") })
+        Ok(Self::new(coarse, lengths, list_in::<UInt32Type>(batch, "shard_rows")))
     }
 }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
+use arrow_array::PrimitiveArray;
 use arrow_array::cast::AsArray;
+use arrow_array::types::ArrowPrimitiveType;
 use arrow_array::types::{Float32Type, UInt32Type};
 use arrow_array::{Array, ArrayRef, ListArray, RecordBatch, StringArray, UInt32Array};
-use arrow_array::types::ArrowPrimitiveType;
-use arrow_array::PrimitiveArray;
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Schema, SchemaRef};
 use strum::{EnumString, IntoStaticStr};

@@ -54,7 +54,8 @@ impl<'a> Sketcher<'a> {
             #[inline(always)]
             || {
                 for object in objects {
-                    let vectors = self.codec.decode(object.stored, &mut decoded).map_err(|error| error.in_object(object.id))?;
+                    let vectors =
+                        self.codec.decode(object.stored, &mut decoded).map_err(|error| error.in_object(object.id))?;
                     values.clear();
                     widen(vectors.bytes(), vectors.dtype(), &mut values);
                     for vector in values.chunks_exact(dimension) {
@@ -89,7 +90,9 @@ impl<'a> Sketcher<'a> {
     #[inline(always)]
     fn subtract_centroids(&self, objects: &[StoredObject<'_>], sizes: &[usize], directions: &mut [f32]) -> Vec<u16> {
         if let Some(centring) = &self.centring {
-            let token_ids = objects.iter().flat_map(|object| (0..object.stored.rows()).map(|row| object.token_ids?.get(row).copied()));
+            let token_ids = objects
+                .iter()
+                .flat_map(|object| (0..object.stored.rows()).map(|row| object.token_ids?.get(row).copied()));
             return centring.subtract(directions, sizes, &Vec::from_iter(token_ids));
         }
         // Decoding has checked the numbers.

@@ -1,4 +1,4 @@
-//! The largest integer dot product of each query vector with an object's vectors.
+//! The integer dot products of each query vector with an object's vectors: the largest, or all.
 //!
 //! As in the float32 kernel, query vectors lie across the lanes and an object's values are broadcast. A lane is a
 //! *word* of 32 bits, which holds four consecutive values of one vector.
@@ -41,6 +41,8 @@ pub(crate) struct Kernel {
     pub(super) is_supported: fn() -> bool,
     /// [`best_products`], compiled for the instruction set.
     pub(super) run: unsafe fn(&Panels, &[&[i32]], &mut [i32], Upcoming),
+    /// [`all_products`], compiled for the instruction set.
+    pub(super) run_all: unsafe fn(&Panels, &[i32], &mut [i32]),
 }
 
 impl Kernel {
@@ -70,6 +72,12 @@ impl Kernel {
         best.resize(objects.len() * panels.lanes, 0);
         // SAFETY: `available` has checked that the processor has this kernel's instructions.
         unsafe { (self.run)(panels, objects, best, upcoming) }
+    }
+
+    /// Fills `products`, by vector and then by lane. `vectors` are words, with [`Self::offset`] added.
+    pub(super) fn all_products(&self, panels: &Panels, vectors: &[i32], products: &mut [i32]) {
+        // SAFETY: `available` has checked that the processor has this kernel's instructions.
+        unsafe { (self.run_all)(panels, vectors, products) }
     }
 
     /// The sums at which a query vector starts, which cancel the objects' offset.
@@ -170,6 +178,36 @@ pub(super) unsafe fn best_products<I: Instructions, const LARGE: usize, const ME
     }
 }
 
+/// Takes the vectors in tiles of `ROWS`, and keeps every product.
+///
+/// # Safety
+///
+/// The processor must have the instructions.
+#[inline(always)]
+pub(super) unsafe fn all_products<I: Instructions, const ROWS: usize>(
+    panels: &Panels,
+    vectors: &[i32],
+    products: &mut [i32],
+) {
+    let width = REGISTERS * I::LANES;
+    let words = panels.words_per_vector;
+    // SAFETY: any bits are a register. The buffer is aligned to a cache line, so nothing comes before the middle part.
+    let (_, registers, _) = unsafe { panels.words.align_to::<Pair<I>>() };
+    for (panel_index, panel) in registers.chunks_exact(1 + words).enumerate() {
+        for (vectors, products) in vectors.chunks(ROWS * words).zip(products.chunks_mut(ROWS * panels.lanes)) {
+            // SAFETY: the caller vouches for the instructions, and each slice that is written is as large as a pair.
+            unsafe {
+                for (sums, of_vector) in
+                    tile_sums::<I, ROWS>(panel, vectors).into_iter().zip(products.chunks_exact_mut(panels.lanes))
+                {
+                    let totals = [I::total(sums[0]), I::total(sums[1])];
+                    of_vector[panel_index * width..][..width].as_mut_ptr().cast::<Pair<I>>().write_unaligned(totals);
+                }
+            }
+        }
+    }
+}
+
 /// Compares a panel with up to `ROWS` of an object's vectors, and updates `largest`.
 ///
 /// # Safety
@@ -178,9 +216,27 @@ pub(super) unsafe fn best_products<I: Instructions, const LARGE: usize, const ME
 #[inline(always)]
 #[allow(clippy::needless_range_loop, reason = "loops over constant ranges are what keeps the sums in registers")]
 unsafe fn tile<I: Instructions, const ROWS: usize>(panel: &[Pair<I>], vectors: &[i32], largest: &mut Pair<I>) {
+    // SAFETY: the caller vouches for the instructions.
+    unsafe {
+        let sums = tile_sums::<I, ROWS>(panel, vectors);
+        for row in 0..ROWS {
+            for register in 0..REGISTERS {
+                largest[register] = I::max(largest[register], I::total(sums[row][register]));
+            }
+        }
+    }
+}
+
+/// The sums of a panel with each of up to `ROWS` vectors. A short tile repeats its last vector.
+///
+/// # Safety
+///
+/// The processor must have the instructions.
+#[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "loops over constant ranges are what keeps the sums in registers")]
+unsafe fn tile_sums<I: Instructions, const ROWS: usize>(panel: &[Pair<I>], vectors: &[i32]) -> [Pair<I>; ROWS] {
     let queries = &panel[1..];
     let words = queries.len();
-    // A short tile repeats its last vector, which cannot change the largest.
     let mut rows = [&vectors[..words]; ROWS];
     for row in 1..ROWS {
         rows[row] = &vectors[(row * words).min(vectors.len() - words)..][..words];
@@ -196,10 +252,6 @@ unsafe fn tile<I: Instructions, const ROWS: usize>(panel: &[Pair<I>], vectors: &
                 }
             }
         }
-        for row in 0..ROWS {
-            for register in 0..REGISTERS {
-                largest[register] = I::max(largest[register], I::total(sums[row][register]));
-            }
-        }
     }
+    sums
 }

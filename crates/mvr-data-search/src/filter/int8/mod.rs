@@ -18,6 +18,7 @@ mod kernel;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod objects;
+mod products;
 #[cfg(test)]
 mod tests;
 #[cfg(target_arch = "x86_64")]
@@ -26,3 +27,4 @@ mod x86;
 pub(crate) use filter::Int8Filter;
 pub(crate) use kernel::Kernel;
 pub(crate) use objects::Int8Scratch;
+pub(crate) use products::{LANES, Products};

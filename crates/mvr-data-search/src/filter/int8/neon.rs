@@ -4,7 +4,7 @@
 use std::arch::aarch64::{int32x4_t, vdupq_n_s32, vmaxq_s32};
 use std::arch::{asm, is_aarch64_feature_detected};
 
-use super::kernel::{Instructions, Kernel, Panels, Sums, best_products};
+use super::kernel::{Instructions, Kernel, Panels, Sums, all_products, best_products};
 use crate::prefetch::Upcoming;
 
 pub(super) static KERNELS: [Kernel; 1] = [Kernel {
@@ -16,11 +16,17 @@ pub(super) static KERNELS: [Kernel; 1] = [Kernel {
     lanes: Neon::LANES,
     is_supported: || is_aarch64_feature_detected!("dotprod"),
     run: run_neon,
+    run_all: run_all_neon,
 }];
 
 #[target_feature(enable = "dotprod")]
 unsafe fn run_neon(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
     best_products::<Neon, 8, 4, 2>(panels, objects, best, upcoming);
+}
+
+#[target_feature(enable = "dotprod")]
+unsafe fn run_all_neon(panels: &Panels, vectors: &[i32], products: &mut [i32]) {
+    all_products::<Neon, 8>(panels, vectors, products);
 }
 
 /// Rust has no stable intrinsic for this instruction.

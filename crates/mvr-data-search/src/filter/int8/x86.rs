@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 
 use mvr_data::cpu::avoids_avx512;
 
-use super::kernel::{Instructions, Kernel, Panels, Sums, best_products};
+use super::kernel::{Instructions, Kernel, Panels, Sums, all_products, best_products};
 use crate::prefetch::Upcoming;
 
 pub(super) static KERNELS: [Kernel; 3] = [
@@ -17,6 +17,7 @@ pub(super) static KERNELS: [Kernel; 3] = [
         lanes: Vnni::LANES,
         is_supported: || is_x86_feature_detected!("avx512vnni") && !avoids_avx512(),
         run: run_vnni,
+        run_all: run_all_vnni,
     },
     Kernel {
         name: "avx512",
@@ -26,6 +27,7 @@ pub(super) static KERNELS: [Kernel; 3] = [
         lanes: Avx512::LANES,
         is_supported: || is_x86_feature_detected!("avx512bw") && !avoids_avx512(),
         run: run_avx512,
+        run_all: run_all_avx512,
     },
     Kernel {
         name: "avx2",
@@ -35,6 +37,7 @@ pub(super) static KERNELS: [Kernel; 3] = [
         lanes: Avx2::LANES,
         is_supported: || is_x86_feature_detected!("avx2"),
         run: run_avx2,
+        run_all: run_all_avx2,
     },
 ];
 
@@ -51,6 +54,21 @@ unsafe fn run_avx512(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upco
 #[target_feature(enable = "avx2")]
 unsafe fn run_avx2(panels: &Panels, objects: &[&[i32]], best: &mut [i32], upcoming: Upcoming) {
     best_products::<Avx2, 4, 2, 1>(panels, objects, best, upcoming);
+}
+
+#[target_feature(enable = "avx512vnni")]
+unsafe fn run_all_vnni(panels: &Panels, vectors: &[i32], products: &mut [i32]) {
+    all_products::<Vnni, 12>(panels, vectors, products);
+}
+
+#[target_feature(enable = "avx512bw")]
+unsafe fn run_all_avx512(panels: &Panels, vectors: &[i32], products: &mut [i32]) {
+    all_products::<Avx512, 8>(panels, vectors, products);
+}
+
+#[target_feature(enable = "avx2")]
+unsafe fn run_all_avx2(panels: &Panels, vectors: &[i32], products: &mut [i32]) {
+    all_products::<Avx2, 4>(panels, vectors, products);
 }
 
 struct Vnni;

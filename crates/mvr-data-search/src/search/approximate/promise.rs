@@ -1,0 +1,167 @@
+//! From the recall that a user asks for to the effort that keeps it.
+
+use std::fmt;
+
+use mvr_data::error::InFile;
+use mvr_data::format::side_table::vector_index::{MeasuredRecall, QuerySource, VECTOR_INDEX};
+use mvr_data::text::counted;
+use mvr_data::{DataReader, Error, Note, Notice, Result, spelling};
+use serde::{Deserialize, Serialize};
+
+use crate::maxsim::Metric;
+
+/// The measured queries may miss only one in this many of the results that a user is willing to miss. The rest is room
+/// for chance, and for queries that are unlike them.
+const SAFETY_FACTOR: f64 = 3.0;
+
+/// What an approximate search expects to find of the exact top k.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ExpectedRecall {
+    /// The mean share that was asked for, and is expected at least.
+    pub target: f64,
+    /// The least mean share that the same effort has found for any kind of query, when the index was built.
+    pub measured: f64,
+    /// How many of those queries were the package's own.
+    pub own_queries: u32,
+    /// How many were cut from its objects.
+    pub cut_queries: u32,
+}
+
+impl fmt::Display for ExpectedRecall {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { target, measured, own_queries, cut_queries } = *self;
+        let cut = counted(cut_queries as usize, "query");
+        write!(
+            formatter,
+            "expected recall: at least {target}; the index measured {measured} on {cut} cut from the objects"
+        )?;
+        if own_queries > 0 { write!(formatter, " and {own_queries} of the package's own") } else { Ok(()) }
+    }
+}
+
+/// How an approximate search keeps its recall.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::search) struct Promise {
+    pub(in crate::search) effort: f64,
+    pub(in crate::search) recall: ExpectedRecall,
+}
+
+impl Promise {
+    /// The promise for a target. If none can be made, the search must be exact, and `notices` gets the cause.
+    pub(in crate::search) fn new(
+        package: &DataReader,
+        metric: Metric,
+        k: usize,
+        target: f64,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Option<Self>> {
+        let option = spelling::option("recall");
+        if !(target > 0.0 && target <= 1.0) {
+            return Err(Error::invalid(format!("{option} is a share above 0 and up to 1, such as 0.99, not {target}")));
+        }
+        let stale = package.stale_warning(&VECTOR_INDEX)?;
+        let Some(index) = package.vector_index()? else {
+            let place = if package.files().reads_are_costly() { " in a local copy" } else { "" };
+            let absent = || {
+                format!(
+                    "has no index of vectors, which {option} needs; {} adds one{place}",
+                    spelling::command("index --vectors")
+                )
+            };
+            return Err(Error::invalid(stale.map_or_else(absent, |notice| notice.message)))
+                .in_file(package.root_path());
+        };
+        notices.extend(stale);
+        let promise = Self::of_measurements(&index.measured, metric, k, target);
+        let note = |cause| Notice::new(Note::SlowPath, format!("the search is exact, since {cause}"));
+        Ok(promise.map_err(|cause| notices.push(note(cause))).ok())
+    }
+
+    /// Fails with the reason why the measurements cannot vouch for the target.
+    fn of_measurements(measured: &[MeasuredRecall], metric: Metric, k: usize, target: f64) -> Result<Self, String> {
+        if metric == Metric::L2 {
+            return Err("the index of vectors serves only dot and cosine".into());
+        }
+        let of_metric = measured.iter().filter(|row| row.metric == <&str>::from(metric));
+        let depths = of_metric.clone().map(|row| row.k as usize);
+        let Some(deeper) = depths.clone().filter(|&depth| depth >= k).min() else {
+            return Err(match depths.max() {
+                Some(deepest) => format!("this package's index serves a k up to {deepest}"),
+                None => "the package has too few objects to gain from its index".into(),
+            });
+        };
+        let shallower = depths.filter(|&depth| depth <= k).max().unwrap_or(deeper);
+        let rows = of_metric.filter(|row| [shallower, deeper].contains(&(row.k as usize)));
+
+        let mut effort = f32::MIN;
+        for row in rows.clone() {
+            let unmet = || format!("the index has not been measured to keep a recall of {target} for a k of {k}");
+            effort = effort.max(least_effort(row, target).ok_or_else(unmet)?);
+        }
+        let queries_from =
+            |source| rows.clone().filter(|row| row.source == source).map(|row| row.queries).min().unwrap_or(0);
+        let recall = ExpectedRecall {
+            target,
+            measured: (rows.clone().map(|row| recall_at(row, effort)).fold(1.0, f64::min) * 1e4).floor() / 1e4,
+            own_queries: queries_from(QuerySource::Package),
+            cut_queries: queries_from(QuerySource::Objects),
+        };
+        Ok(Self { effort: effort.into(), recall })
+    }
+}
+
+fn least_effort(row: &MeasuredRecall, target: f64) -> Option<f32> {
+    // One more miss might have been seen by chance. So no target is met that is finer than the measurement. The
+    // package's own queries may be few, and only add to the evidence.
+    let unseen = f64::from(u8::from(row.source == QuerySource::Objects));
+    let most_missed = (1.0 - target) * row.results() as f64 / SAFETY_FACTOR - unseen;
+    row.efforts
+        .iter()
+        .zip(&row.missed)
+        .find(|&(_, &missed)| f64::from(missed) <= most_missed)
+        .map(|(&effort, _)| effort)
+}
+
+/// The recall at the greatest measured effort up to this one.
+fn recall_at(row: &MeasuredRecall, effort: f32) -> f64 {
+    let reached = row.efforts.iter().zip(&row.missed).rfind(|&(&measured, _)| measured <= effort);
+    reached.map_or(0.0, |(_, &missed)| 1.0 - f64::from(missed) / row.results() as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(k: u32, source: QuerySource, queries: u32, missed: [u32; 4]) -> MeasuredRecall {
+        MeasuredRecall {
+            metric: "dot".into(),
+            k,
+            source,
+            queries,
+            efforts: vec![0.0, 1.0, 2.0, 3.0],
+            missed: missed.into(),
+        }
+    }
+
+    #[test]
+    fn the_hardest_kind_of_query_and_the_depths_on_both_sides_decide() {
+        let measured = [
+            row(10, QuerySource::Objects, 100, [90, 20, 2, 0]),
+            row(10, QuerySource::Package, 10, [9, 9, 0, 0]),
+            row(100, QuerySource::Objects, 100, [900, 200, 90, 2]),
+        ];
+        let promise = |k, target| Promise::of_measurements(&measured, Metric::Dot, k, target);
+        let efforts = [(10, 0.5), (10, 0.9), (10, 0.99), (100, 0.9), (50, 0.9), (50, 0.99)];
+        assert_eq!(efforts.map(|(k, target)| promise(k, target).unwrap().effort), [0.0, 2.0, 2.0, 1.0, 2.0, 3.0]);
+        assert_eq!(
+            promise(10, 0.99).unwrap().recall,
+            ExpectedRecall { target: 0.99, measured: 0.998, own_queries: 10, cut_queries: 100 }
+        );
+
+        assert!(promise(10, 0.999).unwrap_err().contains("not been measured"));
+        assert!(promise(10, 1.0).unwrap_err().contains("not been measured"));
+        assert!(promise(101, 0.5).unwrap_err().contains("up to 100"));
+        assert!(Promise::of_measurements(&measured, Metric::L2, 10, 0.5).unwrap_err().contains("dot and cosine"));
+    }
+}
