@@ -108,7 +108,12 @@ header:
 python-commands: .venv/lint.installed wheel
 	"$(BIN)/python" bindings/python/generate.py
 
-bench: .venv/bench.installed $(if $(MVR_DATA_BENCH_PACKAGES),build/indexes.installed) wheel
+# Its only wheel asks for a newer glibc than it needs.
+build/tachiom: | $(BIN)/python
+	"$(BIN)/python" -m pip install --quiet --no-deps --only-binary=:all: --platform manylinux_2_39_x86_64 --target $@ tachiom
+
+REAL_PEERS = build/indexes.installed $(if $(filter recall,$(JOBS)),build/tachiom)
+bench: .venv/bench.installed $(if $(MVR_DATA_BENCH_PACKAGES),$(REAL_PEERS)) wheel
 	"$(BIN)/python" benchmarks/run.py $(JOBS)
 
 bench-scale:

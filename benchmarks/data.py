@@ -25,6 +25,9 @@ THEMES = 32
 QUERY_WORDS = 16
 TOPIC_WEIGHT = 0.7
 NOISE_WEIGHT = 0.5
+# The settings of `unanswered_queries`.
+FOREIGN_WEIGHT = 0.5
+STRAY_TOPIC_WEIGHT = 0.4
 
 
 @dataclass
@@ -112,6 +115,20 @@ def like_colbert(
     positions = objects.offsets[sources, None] + random.integers(0, lengths[sources, None], (queries, QUERY_WORDS))
     query_words = words[positions][:, np.arange(query_vectors) % QUERY_WORDS]
     return objects, in_context(query_words.ravel(), sources, np.full(queries, query_vectors))
+
+
+def unanswered_queries(count: int, query_vectors: int = 32) -> Objects:
+    """Queries that no object of `like_colbert` answers well, since their words are of another vocabulary.
+
+    Each word is only partly like a known one. `recall.py` checks that they are as hard as real ones.
+    """
+    random = np.random.default_rng(1 << 32)
+    known = np.random.default_rng(0).standard_normal((WORDS, DIMENSION), np.float32)
+    words = known[random.integers(0, WORDS, (count, QUERY_WORDS))]
+    words += FOREIGN_WEIGHT * random.standard_normal(words.shape, np.float32)
+    topics = random.standard_normal((count, 1, THEMES), np.float32) @ known[-THEMES:] / np.float32(THEMES**0.5)
+    vectors = words[:, np.arange(query_vectors) % QUERY_WORDS] + STRAY_TOPIC_WEIGHT * topics
+    return _unit_objects(vectors.reshape(-1, DIMENSION), np.full(count, query_vectors))
 
 
 def passages(path: Path, count: int) -> Path:

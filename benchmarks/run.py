@@ -13,6 +13,7 @@ import importing
 import mvr_data
 import only_avx2
 import reading
+import recall
 import scale
 import searching
 import sharing
@@ -29,7 +30,9 @@ HEADLINES = [
     importing.passages,
 ]
 # These need a server, a cluster, a GPU or much room, and print tables of their own.
-ON_REQUEST = {job.__name__: job for job in (scale.scale, distributing.distributed, sharing.remote, gpu.gpu)}
+ON_REQUEST = {
+    job.__name__: job for job in (scale.scale, recall.recall, distributing.distributed, sharing.remote, gpu.gpu)
+}
 
 
 def main() -> None:
@@ -42,7 +45,9 @@ def main() -> None:
     in_table: dict[str, Callable[[Path], Iterable[harness.Row]]] = {job.__name__: job for job in [*HEADLINES, breadth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of sizes, {', '.join(ON_REQUEST)}")
-    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale, 18 for gpu")
+    parser.add_argument(
+        "--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale or recall, 18 for gpu"
+    )
     parser.add_argument("--only", default="", help="which of breadth's jobs to run, as the patterns GROUP:NAME or NAME")
     parser.add_argument("--rounds", type=int, default=3, help="how often each of breadth's jobs runs")
     arguments = parser.parse_args()
@@ -63,7 +68,7 @@ def main() -> None:
     for _, folder in with_folders(["sizes"]):
         sizes.sizes(folder)
     for name, folder in with_folders(ON_REQUEST):
-        if name != "scale":
+        if name not in ("scale", "recall"):
             harness.heading()
         ON_REQUEST[name](folder)
 

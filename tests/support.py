@@ -215,3 +215,22 @@ def collection(root, count=120, seed=0, shard_bytes=8000):
     queries = random_objects(3, prefix="q", seed=seed + 1)
     qrels = {name: {f"d{number}": 1} for number, name in enumerate(queries)}
     return embedded(root, random_objects(count, seed=seed), queries, qrels, shard_bytes=shard_bytes)
+
+
+def like_texts(count, first=0, prefix="d", dimension=32):
+    """Unit vectors that lie around words, and are coloured by their text."""
+    words = np.random.default_rng(0).standard_normal((200, dimension))
+    texts = {}
+    for number in range(first, first + count):
+        random = np.random.default_rng(number + 1)
+        vectors = words[random.integers(0, len(words), 6 + number % 7)] + 0.6 * random.standard_normal(dimension)
+        vectors += 0.3 * random.standard_normal(vectors.shape)
+        texts[f"{prefix}{number}"] = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    return texts
+
+
+def with_vector_index(root, count=1200):
+    """An indexed package in several shards, whose queries have no good answer."""
+    embedded(root, like_texts(count), like_texts(30, first=count, prefix="q"), shard_bytes=400_000)
+    mvr_data.index(root, vectors=True)
+    return root

@@ -11,14 +11,17 @@ from types import ModuleType
 
 import with_fast_plaid
 import with_lancedb
+import with_mvr_data
 import with_qdrant
 from matplotlib.figure import Figure
 
 import mvr_data
 
 K = 10
-# Each index with the efforts to try: the clusters that it probes. In local mode, Qdrant scores every object.
+# Each index with the efforts to try: the recall in percent for ours, and else the clusters that it probes. In local
+# mode, Qdrant scores every object.
 INDEXES = {
+    "mvr-data": (with_mvr_data, [80, 90, 99]),
     "fast-plaid": (with_fast_plaid, [1, 2, 4, 8]),
     "qdrant": (with_qdrant, [1]),
     "lancedb": (with_lancedb, [1, 4, 16]),

@@ -29,12 +29,12 @@ def test_each_index_finds_the_planted_objects_and_the_figure_is_drawn(tmp_path, 
     arguments = [out, tmp_path / "exact.parquet", tmp_path / "runs"]
     subprocess.run([sys.executable, EXAMPLES / "measure.py", *arguments], check=True)
     assert (tmp_path / "runs/recall.png").read_bytes().startswith(b"\x89PNG")
-    runs = [tmp_path / f"runs/{name}.trec" for name in ("fast-plaid-8", "qdrant-1", "lancedb-16")]
+    runs = [tmp_path / f"runs/{name}.trec" for name in ("mvr-data-99", "fast-plaid-8", "qdrant-1", "lancedb-16")]
     table = mvr_data.compare(out, runs, "success@1", exact=tmp_path / "exact.parquet")["runs"]
-    assert [row["success@1"]["value"] for row in table.values()] == [1, 1, 1]
+    assert [row["success@1"]["value"] for row in table.values()] == [1, 1, 1, 1]
     assert table["qdrant-1.trec"]["exact-recall@10"]["value"] > 0.98
 
 
-@pytest.mark.parametrize("name", ["fast_plaid", "qdrant", "lancedb"])
+@pytest.mark.parametrize("name", ["mvr_data", "fast_plaid", "qdrant", "lancedb"])
 def test_an_example_has_at_most_15_lines(name):
     assert sum(bool(line) for line in (EXAMPLES / f"with_{name}.py").read_text().splitlines()) <= 15

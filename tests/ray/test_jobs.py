@@ -24,6 +24,8 @@ from support import (
     rows,
     sentences,
     tokens_in,
+    with_vector_index,
+    written,
 )
 
 
@@ -116,6 +118,16 @@ def test_search_merges_shards_full_of_ties(tmp_path, out, options):
     found = mvr_data.ray.search(out, 7, output=tmp_path / "ray.trec", **options)
     assert found == mvr_data.search(out, 7, output=tmp_path / "local.trec", **options)
     assert (tmp_path / "ray.trec").read_text() == (tmp_path / "local.trec").read_text()
+
+
+def test_search_keeps_a_recall_among_listed_objects(tmp_path, out):
+    with_vector_index(out)
+    only = written(tmp_path / "ids.txt", "".join(f"d{number}\n" for number in range(0, 1200, 2)))
+    exact = mvr_data.search(out, 20, only=only)
+    assert mvr_data.ray.search(out, 20, only=iter(only.read_text().split())) == exact
+    found = mvr_data.ray.search(out, 10, recall=0.95, only=only)
+    assert found.schema.metadata[b"mvr-data-coverage"] == b"approximate"
+    assert mvr_data.evaluate(exact, found, exact=True).measures["recall@10"] >= 0.95
 
 
 @pytest.mark.parametrize("device", ["cpu:0", "cuda"])

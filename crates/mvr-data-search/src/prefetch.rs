@@ -25,6 +25,15 @@ pub(crate) fn prefetch_start(bytes: &[u8]) {
     bytes.chunks(CACHE_LINE).take(MOST_LINES).for_each(|line| prefetch::<true>(line.as_ptr()));
 }
 
+/// Asks for as many of `bytes` as arrive while a kernel scores one tile, and returns the rest.
+#[inline(always)]
+pub(crate) fn prefetch_some(bytes: &[u8]) -> &[u8] {
+    const BYTES_PER_TILE: usize = 64 * CACHE_LINE;
+    let (now, later) = bytes.split_at(bytes.len().min(BYTES_PER_TILE));
+    now.chunks(CACHE_LINE).for_each(|line| prefetch::<false>(line.as_ptr()));
+    later
+}
+
 /// The memory after some objects, where the next ones usually are. A kernel asks for it as it goes.
 pub(crate) struct Upcoming {
     next: *const u8,

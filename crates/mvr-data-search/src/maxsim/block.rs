@@ -66,11 +66,11 @@ impl<'a, T: Real> QueryBlock<'a, T> {
     pub(crate) fn score(&self, objects: &Objects<'_, T>, best: &mut Vec<T>, scores: &mut Vec<f64>) {
         best.resize(objects.decoded.len() * self.lanes, T::default());
         let panels = self.panels.typed_data();
-        let dimension = self.dimension;
+        let (dimension, upcoming) = (self.dimension, objects.upcoming);
         if self.metric == Metric::L2 {
-            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, best });
+            self.arch.dispatch(BestMatches::<T, true> { panels, dimension, objects: &objects.values, upcoming, best });
         } else {
-            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, best });
+            self.arch.dispatch(BestMatches::<T, false> { panels, dimension, objects: &objects.values, upcoming, best });
         }
         scores.clear();
         let mut first_lane = 0;

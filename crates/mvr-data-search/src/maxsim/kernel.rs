@@ -9,7 +9,7 @@ use pulp::{Simd, WithSimd};
 
 use super::Real;
 use super::groups::GROUP_BYTES;
-use crate::prefetch::prefetch;
+use crate::prefetch::{prefetch, prefetch_some};
 
 /// The registers that one panel of query vectors fills.
 const REGISTERS: usize = 2;
@@ -36,6 +36,8 @@ pub(super) struct BestMatches<'a, T, const DISTANCE: bool> {
     pub(super) panels: &'a [T],
     pub(super) dimension: usize,
     pub(super) objects: &'a [&'a [T]],
+    /// Bytes that are asked for meanwhile.
+    pub(super) upcoming: &'a [u8],
     /// By object, then query vector.
     pub(super) best: &'a mut [T],
 }
@@ -52,7 +54,7 @@ impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
         // A long object is taken in pieces of whole tiles, so that only the first panel finds it outside the cache.
         let piece_values = (GROUP_BYTES / size_of::<T>()).next_multiple_of(LARGEST_TILE * self.dimension);
         let longest = self.objects.iter().map(|object| object.len()).max().unwrap_or(0);
-        let mut start = 0;
+        let (mut start, upcoming) = (0, &mut { self.upcoming });
         while start == 0 || start < longest {
             // A panel stays in the L1 cache while the objects, which fit in L2, stream past it.
             for (panel_index, panel) in panels.clone().enumerate() {
@@ -65,10 +67,14 @@ impl<T: Real, const DISTANCE: bool> WithSimd for BestMatches<'_, T, DISTANCE> {
                     };
                     // Tiles are as large as the registers allow.
                     *best = match (S::REGISTER_COUNT >= 32, panel_index == 0) {
-                        (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, piece, so_far),
-                        (true, false) => best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, piece, so_far),
-                        (false, true) => best_of::<T, S, DISTANCE, true, 6, 4, 2>(simd, panel, piece, so_far),
-                        (false, false) => best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, piece, so_far),
+                        (true, true) => best_of::<T, S, DISTANCE, true, 12, 8, 4>(simd, panel, piece, upcoming, so_far),
+                        (true, false) => {
+                            best_of::<T, S, DISTANCE, false, 12, 8, 4>(simd, panel, piece, upcoming, so_far)
+                        }
+                        (false, true) => best_of::<T, S, DISTANCE, true, 6, 4, 2>(simd, panel, piece, upcoming, so_far),
+                        (false, false) => {
+                            best_of::<T, S, DISTANCE, false, 6, 4, 2>(simd, panel, piece, upcoming, so_far)
+                        }
                     };
                 }
             }
@@ -107,9 +113,11 @@ fn best_of<
     simd: S,
     panel: &[Pair<T, S>],
     object: &[T],
+    upcoming: &mut &[u8],
     mut accumulators: Accumulators<T, S>,
 ) -> Pair<T, S> {
     for vectors in object.chunks(LARGE * panel.len()) {
+        *upcoming = prefetch_some(upcoming);
         if vectors.len() > MEDIUM * panel.len() {
             tile::<T, S, DISTANCE, PREFETCH, LARGE>(simd, panel, vectors, &mut accumulators);
         } else if vectors.len() > SMALL * panel.len() {

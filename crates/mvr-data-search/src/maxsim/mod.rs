@@ -2,6 +2,7 @@
 
 mod block;
 mod groups;
+mod halves;
 mod kernel;
 mod metric;
 mod objects;

@@ -46,6 +46,8 @@ pub(crate) struct Objects<'a, T> {
     pub(super) decoded: Vec<Matrix<'a>>,
     /// Each object's values.
     pub(crate) values: Vec<&'a [T]>,
+    /// Bytes elsewhere in memory that will be needed next. The kernel asks for them as it goes.
+    pub(crate) upcoming: &'a [u8],
 }
 
 impl<'a, T: Real> Objects<'a, T> {
@@ -74,7 +76,7 @@ impl<'a, T: Real> Objects<'a, T> {
             bytemuck::try_cast_slice(matrix.bytes()).ok()
         };
         if let Some(values) = decoded.iter().map(borrow_values).collect() {
-            return Ok(Self { decoded, values });
+            return Ok(Self { decoded, values, upcoming: &[] });
         }
         let converted = &mut scratch.converted;
         converted.clear();
@@ -94,6 +96,6 @@ impl<'a, T: Real> Objects<'a, T> {
         );
         let mut rest = &converted[..];
         let values = decoded.iter().filter_map(|matrix| rest.split_off(..matrix.rows() * matrix.dimension())).collect();
-        Ok(Self { decoded, values })
+        Ok(Self { decoded, values, upcoming: &[] })
     }
 }

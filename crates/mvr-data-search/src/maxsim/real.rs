@@ -1,11 +1,12 @@
 //! The two precisions that scores are computed in.
 
 use bytemuck::Pod;
-use half::slice::HalfFloatSliceExt;
 use mvr_data::arrow_buffer::ArrowNativeType;
 use mvr_data::numbers::{Dtype, widen};
 use mvr_data::{Element, Matrix};
 use pulp::Simd;
+
+use super::halves::extend_from_halves;
 
 /// float32 or float64, with its SIMD operations.
 pub(crate) trait Real: Element + ArrowNativeType + Into<f64> {
@@ -56,11 +57,7 @@ impl Real for f32 {
     fn extend(out: &mut Vec<Self>, matrix: Matrix<'_>) {
         let bytes = matrix.bytes();
         match (matrix.dtype(), bytemuck::try_cast_slice::<_, half::f16>(bytes)) {
-            (Dtype::F16, Ok(halves)) => {
-                let start = out.len();
-                out.resize(start + halves.len(), 0.0);
-                halves.convert_to_f32_slice(&mut out[start..]);
-            }
+            (Dtype::F16, Ok(halves)) => extend_from_halves(out, halves),
             (Dtype::F32, _) => out.extend(bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value))),
             (Dtype::I8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte as i8))),
             (Dtype::U8, _) => out.extend(bytes.iter().map(|&byte| f32::from(byte))),

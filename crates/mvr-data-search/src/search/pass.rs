@@ -76,7 +76,7 @@ impl<'a, T: Real> Pass<'a, T> {
     /// One object's scores for some of the queries.
     pub(super) fn score(&self, object: &Object<'_>, queries: &[usize], scratch: &mut Scratch<T>) -> Result<Vec<f64>> {
         let mut scores = Vec::with_capacity(queries.len());
-        self.score_each(object, queries.iter().map(|&query| ((), query)), scratch, |(), score| {
+        self.score_each(object, &[], queries.iter().map(|&query| ((), query)), scratch, |(), score| {
             scores.push(score);
             Ok(())
         })?;
@@ -84,9 +84,12 @@ impl<'a, T: Real> Pass<'a, T> {
     }
 
     /// Scores one object for some of the queries, each of which comes with a tag. `visit` gets the tag and the score.
+    ///
+    /// `upcoming` are the stored values of the object that will be scored next, if they are known.
     pub(super) fn score_each<Tag>(
         &self,
         object: &Object<'_>,
+        upcoming: &[u8],
         queries: impl Iterator<Item = (Tag, usize)>,
         scratch: &mut Scratch<T>,
         mut visit: impl FnMut(Tag, f64) -> Result<()>,
@@ -95,8 +98,9 @@ impl<'a, T: Real> Pass<'a, T> {
         if queries.peek().is_none() {
             return Ok(());
         }
-        let values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects)
+        let mut values = Objects::new(std::slice::from_ref(&object.stored), self.space, &mut scratch.objects)
             .map_err(|(_, error)| object.blame(error))?;
+        values.upcoming = upcoming;
         while let Some((tag, query)) = queries.next() {
             progress::check_cancelled()?;
             // Thousands of queries do not fit the cache.

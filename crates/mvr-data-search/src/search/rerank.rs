@@ -71,7 +71,7 @@ fn score_listed<T: Real>(
         let object = Object { id: ids.value(row), stored: vectors.matrix(row), shard, progress_bytes: 0 };
         candidates.mark_found(number);
         let pairs = candidates.pairs_of(number).filter(|(_, query)| range.contains(query));
-        pass.score_each(&object, pairs.map(|(pair, query)| (pair, query - range.start)), scratch, |pair, score| {
+        pass.score_each(&object, &[], pairs.map(|(pair, query)| (pair, query - range.start)), scratch, |pair, score| {
             let repeated =
                 || Error::broken(RuleCode::IdDuplicate, format!("base repeats the ID {}", quoted(object.id)));
             if scores.set(pair, score) { Ok(()) } else { Err(repeated().in_file(shard)) }

@@ -180,3 +180,23 @@ fn a_changed_value_stops_a_search_and_an_explanation() {
     assert_eq!(search(&reader, &SearchOptions::default()).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
     assert_eq!(crate::explain(&reader, "0", "0", None).unwrap_err().code(), Some(RuleCode::ChecksumMismatch));
 }
+
+#[test]
+fn a_restricted_search_is_the_full_one_without_the_other_objects() {
+    let (_folder, reader) = package();
+    let all = search(&reader, &SearchOptions { k: OBJECTS, ..SearchOptions::default() }).unwrap().run;
+    // A short list is looked up, and a long one is scanned for.
+    for step in [2, 20] {
+        let only = Vec::from_iter((0..OBJECTS).step_by(step).map(|number| number.to_string()));
+        let options = SearchOptions { k: 5, only: Some([&only[..], &only[..1]].concat()), ..SearchOptions::default() };
+        let found = search(&reader, &options).unwrap().run;
+        for (query, ranking) in all.rankings() {
+            let expected = ranking.results().filter(|(_, id)| only.iter().any(|listed| listed == id)).take(5);
+            assert!(found.ranking(query).unwrap().results().eq(expected));
+        }
+    }
+    for (only, cause) in [(vec![], "lists no object"), (vec!["1".into(), "x".into()], "lacks 1 object")] {
+        let error = search(&reader, &SearchOptions { only: Some(only), ..SearchOptions::default() }).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}

@@ -44,7 +44,7 @@ impl Eq for Hit {}
 
 /// One query's best `k` hits, in a heap with the worst on top. Threads share it, so more threads take no more memory.
 pub(super) struct TopK {
-    pub(super) k: usize,
+    k: usize,
     /// An object that is never kept.
     excluded: Option<String>,
     hits: Mutex<BinaryHeap<Hit>>,

@@ -22,8 +22,10 @@ use crate::schema::{item, required};
 pub enum QuerySource {
     /// The package's `query` table.
     Package,
-    /// A few vectors of objects, which were then left out of the results.
-    Objects,
+    /// Single vectors of several objects, of which some lie far from their centroids, as those of rare words do.
+    Outliers,
+    /// Sums of unrelated vectors, which no object matches well.
+    Blends,
 }
 
 /// How much of the exact top k of some queries a search has found, at each of several efforts.

@@ -5,7 +5,7 @@ use crate::cpu;
 use crate::encoding::CoarseQuantizer;
 use crate::encoding::coarse::{Centring, finest_step, in_steps, push_direction, storable_length};
 use crate::error::Result;
-use crate::numbers::{Matrix, widen};
+use crate::numbers::{Matrix, dot, widen};
 
 /// One object of `base`.
 #[derive(Debug, Clone, Copy)]
@@ -46,39 +46,22 @@ impl<'a> Sketcher<'a> {
 
     /// Each object's sketch, which does not depend on the others. It is quickest with thousands of vectors at once.
     pub fn sketch(&self, objects: &[StoredObject<'_>]) -> Result<Vec<Sketch>> {
-        let dimension = self.coarse.dimension();
-        let sizes = Vec::from_iter(objects.iter().map(|object| object.stored.rows() * dimension));
-        let (mut rests, mut lengths) = (Vec::with_capacity(sizes.iter().sum()), Vec::new());
-        let (mut decoded, mut values) = (Vec::new(), Vec::new());
         cpu::vectorized(
             #[inline(always)]
             || {
-                for object in objects {
-                    let vectors =
-                        self.codec.decode(object.stored, &mut decoded).map_err(|error| error.in_object(object.id))?;
-                    values.clear();
-                    widen(vectors.bytes(), vectors.dtype(), &mut values);
-                    for vector in values.chunks_exact(dimension) {
-                        let length = storable_length(vector).map_err(|error| error.in_object(object.id))?;
-                        push_direction(vector, length, &mut rests);
-                        lengths.push(length);
-                    }
-                }
-                let centroids = self.subtract_centroids(objects, &sizes, &mut rests);
-                let mut sketches = Vec::new();
-                let mut rows = 0..0;
+                let (mut rests, lengths) = self.directions(objects)?;
+                let centroids = self.subtract_centroids(objects, &mut rests);
+                let dimension = self.coarse.dimension();
+                let (mut sketches, mut rows) = (Vec::new(), 0..0);
                 for object in objects {
                     rows = rows.end..rows.end + object.stored.rows();
-                    let mut sums = vec![0.0; dimension];
-                    for rest in rests[rows.start * dimension..rows.end * dimension].chunks_exact(dimension) {
-                        sums.iter_mut().zip(rest).for_each(|(sum, value)| *sum += value);
-                    }
-                    let step = finest_step(&sums);
+                    let context = mean_of(&rests[rows.start * dimension..rows.end * dimension], dimension);
+                    let context_step = finest_step(&context);
                     sketches.push(Sketch {
                         centroids: centroids[rows.clone()].to_vec(),
                         lengths: lengths[rows.clone()].to_vec(),
-                        context: in_steps(&sums, step),
-                        context_step: step / rows.len().max(1) as f32,
+                        context: in_steps(&context, context_step),
+                        context_step,
                     });
                 }
                 Ok(sketches)
@@ -86,14 +69,45 @@ impl<'a> Sketcher<'a> {
         )
     }
 
+    /// The position of the vector that an object's sketch describes worst.
+    pub fn farthest_vector(&self, object: StoredObject<'_>) -> Result<usize> {
+        let (mut rests, _) = self.directions(&[object])?;
+        self.subtract_centroids(&[object], &mut rests);
+        let context = mean_of(&rests, self.coarse.dimension());
+        // The squared distance from the context, less a term that all have.
+        let distances = rests.chunks_exact(context.len()).map(|rest| dot(rest, rest) - 2.0 * dot(rest, &context));
+        Ok(distances.enumerate().max_by(|(_, left), (_, right)| left.total_cmp(right)).map_or(0, |(at, _)| at))
+    }
+
+    /// The direction and the length of each decoded vector.
+    #[inline(always)]
+    fn directions(&self, objects: &[StoredObject<'_>]) -> Result<(Vec<f32>, Vec<f64>)> {
+        let dimension = self.coarse.dimension();
+        let vectors: usize = objects.iter().map(|object| object.stored.rows()).sum();
+        let (mut directions, mut lengths) = (Vec::with_capacity(vectors * dimension), Vec::with_capacity(vectors));
+        let (mut decoded, mut values) = (Vec::new(), Vec::new());
+        for object in objects {
+            let vectors = self.codec.decode(object.stored, &mut decoded).map_err(|error| error.in_object(object.id))?;
+            values.clear();
+            widen(vectors.bytes(), vectors.dtype(), &mut values);
+            for vector in values.chunks_exact(dimension) {
+                let length = storable_length(vector).map_err(|error| error.in_object(object.id))?;
+                push_direction(vector, length, &mut directions);
+                lengths.push(length);
+            }
+        }
+        Ok((directions, lengths))
+    }
+
     /// Subtracts the mean and a centroid from each direction, and returns the centroids' numbers.
     #[inline(always)]
-    fn subtract_centroids(&self, objects: &[StoredObject<'_>], sizes: &[usize], directions: &mut [f32]) -> Vec<u16> {
+    fn subtract_centroids(&self, objects: &[StoredObject<'_>], directions: &mut [f32]) -> Vec<u16> {
         if let Some(centring) = &self.centring {
             let token_ids = objects
                 .iter()
                 .flat_map(|object| (0..object.stored.rows()).map(|row| object.token_ids?.get(row).copied()));
-            return centring.subtract(directions, sizes, &Vec::from_iter(token_ids));
+            let sizes = Vec::from_iter(objects.iter().map(|object| object.stored.rows() * self.coarse.dimension()));
+            return centring.subtract(directions, &sizes, &Vec::from_iter(token_ids));
         }
         // Decoding has checked the numbers.
         let codes = objects.iter().flat_map(|object| object.stored.bytes().chunks_exact(object.stored.dimension()));
@@ -101,4 +115,14 @@ impl<'a> Sketcher<'a> {
         self.coarse.subtract(directions, &numbers);
         numbers
     }
+}
+
+#[inline(always)]
+fn mean_of(vectors: &[f32], dimension: usize) -> Vec<f32> {
+    let mut sums = vec![0.0; dimension];
+    for vector in vectors.chunks_exact(dimension) {
+        sums.iter_mut().zip(vector).for_each(|(sum, value)| *sum += value);
+    }
+    let count = (vectors.len() / dimension).max(1) as f32;
+    sums.into_iter().map(|sum| sum / count).collect()
 }

@@ -14,13 +14,12 @@ use crate::search::pass::{Pass, Scratch};
 use crate::search::scan::Scanner;
 use crate::search::top_k::TopK;
 
-/// The efforts that are measured: this many, in equal steps from the least.
-const EFFORTS: usize = 81;
-const LEAST_EFFORT: f32 = -2.0;
+/// The efforts that are measured: this many, in equal steps from 0.
+const EFFORTS: usize = 129;
 const EFFORT_STEP: f32 = 0.125;
 
 fn effort_at(step: usize) -> f32 {
-    LEAST_EFFORT + EFFORT_STEP * step as f32
+    EFFORT_STEP * step as f32
 }
 
 /// The most objects that a trial scores. What it has not found by then counts as missed at any effort, so vectors that
@@ -31,7 +30,7 @@ fn most_scored(objects: usize, k: usize) -> usize {
 
 /// Measures the recall of searches through an index that describes all of a package's `base`.
 pub fn measure_recall(package: &DataReader, index: &VectorIndex) -> Result<Vec<MeasuredRecall>> {
-    let trials = trials_of(package, index.object_count())?;
+    let trials = trials_of(package, index)?;
     let measure = |metric| {
         let scanner = Scanner::new(package.clone(), metric)?;
         trials.iter().try_for_each(|trial| trial.query.check(scanner.space.dimension))?;
@@ -113,16 +112,14 @@ fn missed_by_depth<T: Real>(
     let pass = Pass::<T>::new(&scanner.space, &[], &ids, &queries, &[]);
     let mut rounds = Rounds::new(scanner, index, None, &pass)?;
     trial.left_out.iter().for_each(|&(row, _)| rounds.queue.leave_out(row));
-    let mut scores = Vec::new();
     let mut missed_by_depth = vec![Vec::new(); trial.depths.len()];
     while missed_by_depth.iter().any(|missed| missed.len() < EFFORTS) {
-        rounds.score_next(1, scratch, |score, _| scores.push(score))?;
-        scores.sort_by(|left, right| right.total_cmp(left));
+        rounds.score_next(1, scratch, |_, _| ())?;
         for (&k, missed) in trial.depths.iter().zip(&mut missed_by_depth) {
             // An object that ties with the k-th counts as found.
-            let lacking = k.saturating_sub(scores.partition_point(|&score| score >= exact[k - 1]));
-            let effort = rounds.effort(k, scores.get(k - 1).copied().unwrap_or(f64::NEG_INFINITY));
-            let is_over = lacking == 0 || rounds.scored() >= most_scored(index.object_count(), k);
+            let lacking = k.saturating_sub(rounds.evidence.count_from(exact[k - 1]));
+            let effort = rounds.effort(k);
+            let is_over = lacking == 0 || rounds.evidence.count() >= most_scored(index.object_count(), k);
             while missed.len() < EFFORTS && (is_over || effort >= effort_at(missed.len()).into()) {
                 missed.push(lacking as u32);
             }

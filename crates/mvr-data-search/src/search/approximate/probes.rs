@@ -7,7 +7,7 @@ use mvr_data::numbers::dot;
 use crate::filter::{Kernel, LANES, Products};
 
 /// About how many centroids each query vector probes.
-const PROBES: usize = 128;
+const PROBES: usize = 256;
 /// The similarity that so many reach is found from one centroid in this many.
 const SAMPLE_STRIDE: usize = 8;
 /// Only the best of each of this many groups of sampled centroids is looked at.

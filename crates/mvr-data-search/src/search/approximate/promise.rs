@@ -8,11 +8,16 @@ use mvr_data::text::counted;
 use mvr_data::{DataReader, Error, Note, Notice, Result, spelling};
 use serde::{Deserialize, Serialize};
 
+use super::effort::LEAST_DEPTH;
 use crate::maxsim::Metric;
 
 /// The measured queries may miss only one in this many of the results that a user is willing to miss. The rest is room
-/// for chance, and for queries that are unlike them.
-const SAFETY_FACTOR: f64 = 3.0;
+/// for chance, and for queries that are unlike them. Deep searches are measured on few queries, so they need more.
+const SAFETY_FACTOR: f64 = 2.0;
+const DEEP_SAFETY_FACTOR: f64 = 3.0;
+/// A measurement without any miss only shows that fewer than this many are to be expected (the rule of three). So no
+/// target is met that is finer than the measurement.
+const UNSEEN_MISSES: f64 = 3.0;
 
 /// What an approximate search expects to find of the exact top k.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -24,17 +29,17 @@ pub struct ExpectedRecall {
     pub measured: f64,
     /// How many of those queries were the package's own.
     pub own_queries: u32,
-    /// How many were cut from its objects.
-    pub cut_queries: u32,
+    /// How many were made from its objects.
+    pub made_queries: u32,
 }
 
 impl fmt::Display for ExpectedRecall {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { target, measured, own_queries, cut_queries } = *self;
-        let cut = counted(cut_queries as usize, "query");
+        let Self { target, measured, own_queries, made_queries } = *self;
+        let made = counted(made_queries as usize, "query");
         write!(
             formatter,
-            "expected recall: at least {target}; the index measured {measured} on {cut} cut from the objects"
+            "expected recall: at least {target}; the index measured {measured} on {made} made from the objects"
         )?;
         if own_queries > 0 { write!(formatter, " and {own_queries} of the package's own") } else { Ok(()) }
     }
@@ -85,7 +90,7 @@ impl Promise {
         }
         let of_metric = measured.iter().filter(|row| row.metric == <&str>::from(metric));
         let depths = of_metric.clone().map(|row| row.k as usize);
-        let Some(deeper) = depths.clone().filter(|&depth| depth >= k).min() else {
+        let Some(deeper) = depths.clone().filter(|&depth| depth >= k.max(LEAST_DEPTH)).min() else {
             return Err(match depths.max() {
                 Some(deepest) => format!("this package's index serves a k up to {deepest}"),
                 None => "the package has too few objects to gain from its index".into(),
@@ -105,17 +110,17 @@ impl Promise {
             target,
             measured: (rows.clone().map(|row| recall_at(row, effort)).fold(1.0, f64::min) * 1e4).floor() / 1e4,
             own_queries: queries_from(QuerySource::Package),
-            cut_queries: queries_from(QuerySource::Objects),
+            made_queries: queries_from(QuerySource::Outliers) + queries_from(QuerySource::Blends),
         };
         Ok(Self { effort: effort.into(), recall })
     }
 }
 
 fn least_effort(row: &MeasuredRecall, target: f64) -> Option<f32> {
-    // One more miss might have been seen by chance. So no target is met that is finer than the measurement. The
-    // package's own queries may be few, and only add to the evidence.
-    let unseen = f64::from(u8::from(row.source == QuerySource::Objects));
-    let most_missed = (1.0 - target) * row.results() as f64 / SAFETY_FACTOR - unseen;
+    // The package's own queries may be few, and only add to the evidence.
+    let unseen = if row.source == QuerySource::Package { 0.0 } else { UNSEEN_MISSES };
+    let safety_factor = if row.k as usize > LEAST_DEPTH { DEEP_SAFETY_FACTOR } else { SAFETY_FACTOR };
+    let most_missed = ((1.0 - target) * row.results() as f64 - unseen) / safety_factor;
     row.efforts
         .iter()
         .zip(&row.missed)
@@ -147,16 +152,16 @@ mod tests {
     #[test]
     fn the_hardest_kind_of_query_and_the_depths_on_both_sides_decide() {
         let measured = [
-            row(10, QuerySource::Objects, 100, [90, 20, 2, 0]),
+            row(10, QuerySource::Outliers, 100, [90, 20, 1, 0]),
             row(10, QuerySource::Package, 10, [9, 9, 0, 0]),
-            row(100, QuerySource::Objects, 100, [900, 200, 90, 2]),
+            row(100, QuerySource::Outliers, 100, [900, 200, 90, 2]),
         ];
         let promise = |k, target| Promise::of_measurements(&measured, Metric::Dot, k, target);
         let efforts = [(10, 0.5), (10, 0.9), (10, 0.99), (100, 0.9), (50, 0.9), (50, 0.99)];
         assert_eq!(efforts.map(|(k, target)| promise(k, target).unwrap().effort), [0.0, 2.0, 2.0, 1.0, 2.0, 3.0]);
         assert_eq!(
             promise(10, 0.99).unwrap().recall,
-            ExpectedRecall { target: 0.99, measured: 0.998, own_queries: 10, cut_queries: 100 }
+            ExpectedRecall { target: 0.99, measured: 0.999, own_queries: 10, made_queries: 100 }
         );
 
         assert!(promise(10, 0.999).unwrap_err().contains("not been measured"));

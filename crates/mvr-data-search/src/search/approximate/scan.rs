@@ -38,10 +38,11 @@ impl Scanner<'_> {
             let (own, top_k) = (query..query + 1, &top_ks[query]);
             let pass = Pass::<T>::new(&self.space, &[], &ids[own.clone()], &queries[own], &[]);
             let mut rounds = Rounds::new(self, index, allowed.as_deref(), &pass)?;
-            while rounds.effort(top_k.k, top_k.threshold()) < effort {
-                rounds.score_next(top_k.k, scratch, |score, id| top_k.offer([(score, id)].into_iter()))?;
+            while rounds.effort(top_k.offers_to_fill()) < effort {
+                rounds
+                    .score_next(top_k.offers_to_fill(), scratch, |score, id| top_k.offer([(score, id)].into_iter()))?;
             }
-            self.scored_pairs.fetch_add(rounds.scored(), Relaxed);
+            self.scored_pairs.fetch_add(rounds.evidence.count(), Relaxed);
             progress::advance(1)
         };
         let search_all = || for_each_here((0..queries.len()).collect(), search_one);
