@@ -128,7 +128,7 @@ def unanswered_queries(count: int, query_vectors: int = 32) -> Objects:
     words += FOREIGN_WEIGHT * random.standard_normal(words.shape, np.float32)
     topics = random.standard_normal((count, 1, THEMES), np.float32) @ known[-THEMES:] / np.float32(THEMES**0.5)
     vectors = words[:, np.arange(query_vectors) % QUERY_WORDS] + STRAY_TOPIC_WEIGHT * topics
-    return _unit_objects(vectors.reshape(-1, DIMENSION), np.full(count, query_vectors))
+    return _unit_objects(vectors.reshape(-1, DIMENSION).astype(np.float32), np.full(count, query_vectors))
 
 
 def passages(path: Path, count: int) -> Path:

@@ -69,9 +69,12 @@ class Collection:
         # A build takes longer with the package's own queries. The index that is searched has seen none of them.
         self.builds = {OURS: build_index(shutil.copytree(root, folder / "with-queries"))}
         self.ours = folder / "without-queries"
-        arrays = {"base_lengths": folder / "lengths.npy", "base_token_ids": folder / "token_ids.npy"}
         mvr_data.import_vectors(
-            self.ours, base=folder / "vectors.npy", base_ids=folder / "arrays/base_ids.txt", **arrays
+            self.ours,
+            base=folder / "vectors.npy",
+            base_ids=folder / "arrays/base_ids.txt",
+            base_lengths=folder / "lengths.npy",
+            base_token_ids=folder / "token_ids.npy",
         )
         mvr_data.index(self.ours, vectors=True)
 

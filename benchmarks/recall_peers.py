@@ -1,7 +1,7 @@
 """Builds or searches a peer's index, in an environment that has it.
 
 Usage: recall_peers.py tachiom|fast-plaid build|search FOLDER. FOLDER has vectors.npy, lengths.npy, token_ids.npy and
-queries.npy. The last line of output is JSON: the seconds of a build, or for each setting the seconds and rows of a search.
+queries.npy. The last line of output is JSON: a build's seconds, or each setting's seconds and rows.
 """
 
 import json

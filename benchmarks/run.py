@@ -45,9 +45,7 @@ def main() -> None:
     in_table: dict[str, Callable[[Path], Iterable[harness.Row]]] = {job.__name__: job for job in [*HEADLINES, breadth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of sizes, {', '.join(ON_REQUEST)}")
-    parser.add_argument(
-        "--folder", type=Path, default=".", help="where the data goes: 4 GB; 12 for scale or recall, 18 for gpu"
-    )
+    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 to 18 GB")
     parser.add_argument("--only", default="", help="which of breadth's jobs to run, as the patterns GROUP:NAME or NAME")
     parser.add_argument("--rounds", type=int, default=3, help="how often each of breadth's jobs runs")
     arguments = parser.parse_args()

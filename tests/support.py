@@ -231,6 +231,7 @@ def like_texts(count, first=0, prefix="d", dimension=32):
 
 def with_vector_index(root, count=1200):
     """An indexed package in several shards, whose queries have no good answer."""
-    embedded(root, like_texts(count), like_texts(30, first=count, prefix="q"), shard_bytes=400_000)
+    queries = like_texts(30, first=count, prefix="q")
+    embedded(root, like_texts(count), queries, {name: {"d0": 1} for name in queries}, shard_bytes=400_000)
     mvr_data.index(root, vectors=True)
     return root

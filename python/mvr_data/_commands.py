@@ -754,7 +754,8 @@ def search(
         metric: dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object that has the same ID as the query.
-        skip_unknown: Leave out `candidates` that the package lacks, and queries that have none.
+        skip_unknown: Leave out objects in `candidates` or `only` that the package lacks, and queries that have no
+            candidates.
         threads: How many threads to use; by default one for each core. The result does not depend on it.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """

@@ -123,6 +123,17 @@ def test_only_takes_ids_or_a_file(original, tmp_path):
     file = written(tmp_path / "ids.csv", "\ufeffdoc_id\r\n" + "\r\n".join(only))
     assert mvr_data.search(original, 10, UNSEEN, recall=0.95, only=file) == run
     assert recall_by_numpy(original, mvr_data.search(original, 10, UNSEEN, only=iter(only)), set(only)) == 1
+    assert mvr_data.search(original, 10, UNSEEN, recall=0.95, only=f"base={file}") == run
+
+
+def test_a_restricted_run_is_the_exact_one_only_for_another(original, tmp_path):
+    only = [f"d{number}" for number in range(0, 1200, 2)]
+    runs = {"exact": {"k": 20, "only": only}, "fast": {"k": 10, "only": only, "recall": 0.9}, "full": {"k": 10}}
+    for name, options in runs.items():
+        mvr_data.search(original, output=tmp_path / name, **options)
+    assert mvr_data.evaluate(tmp_path / "exact", tmp_path / "fast", exact=True).measures["recall@10"] >= 0.9
+    with doubting("exact-reranked", "only some listed objects"):
+        mvr_data.evaluate(tmp_path / "exact", tmp_path / "full", exact=True)
     with doubting("run-unrelated", "another list of objects"):
         mvr_data.evaluate(mvr_data.search(original, 20), mvr_data.search(original, 10, only=only), exact=True)
 
@@ -186,7 +197,7 @@ def test_a_wrong_index_fails_validation_and_gives_no_wrong_score(indexed, kind, 
 def test_an_index_whose_sizes_do_not_fit_is_refused(indexed, kind, column):
     change_column(indexed, kind, column, lambda values: values[1:])
     assert codes(indexed, detail=False) == ["index-invalid"]
-    with pytest.raises(ValueError, match="builds the index again.*index-invalid"):
+    with pytest.raises(ValueError, match=r"builds the index again.*index-invalid"):
         mvr_data.search(indexed, 10, recall=0.9)
     assert mvr_data.search(indexed, 10).num_rows == 300
 
@@ -202,7 +213,8 @@ def test_after_a_kill_at_any_step_the_same_command_finishes(tmp_path):
     for step in range(len(faults.steps(faults.run(tmp_path, ["index", whole, "--vectors"])))):
         root = shutil.copytree(source, tmp_path / str(step))
         assert faults.run(tmp_path, ["index", root, "--vectors"], "kill", step).returncode != 0
-        mvr_data.index(root, vectors=True)
+        with pytest.warns(UserWarning, match="too few objects"):
+            mvr_data.index(root, vectors=True)
         assert files_in(root) == files_in(whole), step
 
 

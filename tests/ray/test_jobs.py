@@ -126,7 +126,7 @@ def test_search_keeps_a_recall_among_listed_objects(tmp_path, out):
     exact = mvr_data.search(out, 20, only=only)
     assert mvr_data.ray.search(out, 20, only=iter(only.read_text().split())) == exact
     found = mvr_data.ray.search(out, 10, recall=0.95, only=only)
-    assert found.schema.metadata[b"mvr-data-coverage"] == b"approximate"
+    assert found.schema.metadata[b"mvr-data-coverage"] == b"approximate-restricted"
     assert mvr_data.evaluate(exact, found, exact=True).measures["recall@10"] >= 0.95
 
 

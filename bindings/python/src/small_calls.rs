@@ -14,9 +14,7 @@ pub(crate) fn is_small(function: &str, arguments: &Bound<'_, PyDict>) -> bool {
     let reads_few_objects = match function {
         "explain" => true,
         "search" => {
-            let is_one_query = || given("queries").is_some_and(|queries| queries.len().is_ok_and(|count| count == 1));
-            (given("candidates").and_then(count_pairs).is_some_and(|pairs| pairs <= MOST_CANDIDATES)
-                || (given("recall").is_some() && is_one_query()))
+            given("candidates").and_then(count_pairs).is_some_and(|pairs| pairs <= MOST_CANDIDATES)
                 && given("queries").is_some_and(|queries| queries.is_exact_instance_of::<PyList>())
                 && given("output").is_none()
         }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use mvr_data::{DataReader, Result, add_index, add_index_with_vectors};
-use mvr_data_search::measure_recall;
+use mvr_data::{DataReader, Progress, Result, add_index, add_index_with_vectors};
+use mvr_data_search::{measure_recall, note_on_weak_index};
 
 use crate::Report;
 
@@ -21,6 +21,9 @@ pub fn index(package: impl AsRef<Path>) -> Result<Report> {
 /// [`recall`](mvr_data_search::SearchOptions::recall).
 pub fn index_vectors(package: impl AsRef<Path>) -> Result<Report> {
     let root = package.as_ref();
-    let warnings = add_index_with_vectors(root, measure_recall)?;
-    Report::of(&DataReader::open(root)?, root, warnings)
+    let mut warnings = add_index_with_vectors(root, measure_recall)?;
+    let indexed = DataReader::open(root)?;
+    // The index is published, so a late cancellation must not turn that into a failure.
+    warnings.extend(Progress::new().watch(|| note_on_weak_index(&indexed))?);
+    Report::of(&indexed, root, warnings)
 }

@@ -39,4 +39,7 @@ pub use explain::{Match, explain, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub use maxsim::Metric;
 pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
-pub use search::{ExpectedRecall, Found, Search, SearchOptions, StreamSearch, measure_recall, search, search_vectors};
+pub use search::{
+    ExpectedRecall, Found, Search, SearchOptions, StreamSearch, measure_recall, note_on_weak_index, search,
+    search_vectors,
+};

@@ -1,7 +1,7 @@
 //! A user's list of objects or queries to keep or to leave out.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mvr_data::index::KeyIndex;
 use mvr_data::text::counted;
@@ -58,15 +58,27 @@ fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, reader: &DataRea
     }
 }
 
-/// Reads a list in which every ID stands for an object.
+/// Reads `FILE` or `base=FILE`, in which every ID stands for an object.
 pub(crate) fn read_object_ids(
     reader: &DataReader,
-    path: &Path,
+    argument: &Path,
     reading: &Reading,
     notes: &Notes,
 ) -> Result<Vec<String>> {
-    let ids = read_ids(reader, TableRole::base(), path, reading, notes)?;
+    let (role, path) = role_and_path(argument)?;
+    if role == Some(TableRole::query()) {
+        return Err(Error::invalid(format!("{} takes a list of objects, not of queries", spelling::option("only"))));
+    }
+    let ids = read_ids(reader, TableRole::base(), &path, reading, notes)?;
     Ok(ids.numbers().map(|number| ids.text(number).into()).collect())
+}
+
+/// Splits `FILE`, `base=FILE` or `query=FILE`.
+fn role_and_path(argument: &Path) -> Result<(Option<TableRole>, PathBuf)> {
+    Ok(match QrelsFile::parse(AsRef::<OsStr>::as_ref(argument)) {
+        QrelsFile { split: Some(table), path } if table == "base" || table == "query" => (Some(table.parse()?), path),
+        _ => (None, argument.to_owned()),
+    })
 }
 
 fn read_ids(reader: &DataReader, role: TableRole, path: &Path, reading: &Reading, notes: &Notes) -> Result<KeyIndex> {
@@ -84,12 +96,7 @@ impl IdList {
         reading: &Reading,
         notes: &Notes,
     ) -> Result<Self> {
-        let (named_role, path) = match QrelsFile::parse(AsRef::<OsStr>::as_ref(argument)) {
-            QrelsFile { split: Some(table), path } if table == "base" || table == "query" => {
-                (Some(table.parse()?), path)
-            }
-            _ => (None, argument.to_owned()),
-        };
+        let (named_role, path) = role_and_path(argument)?;
         let ids = read_ids(reader, named_role.unwrap_or(TableRole::base()), &path, reading, notes)?;
         let presence_in = |role| match named_role {
             Some(named) if named != role => Ok(vec![false; ids.next_number()]),

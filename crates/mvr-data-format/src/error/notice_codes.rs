@@ -18,7 +18,7 @@ pub enum Doubt {
     DataChanged,
     /// The given encoding would garble a file that is valid UTF-8.
     EncodingUnclear,
-    /// The run that stands for the true neighbours only reranked candidates, or is approximate.
+    /// The run that stands for the true neighbours has not scored every object.
     ExactReranked,
     /// The exact run has fewer results than the measure's depth.
     ExactTooShallow,

@@ -24,10 +24,12 @@ pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<E
     }
     let deepest = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(0);
     let coverage = exact.coverage;
+    let is_run_restricted = matches!(run.coverage, Some(Coverage::Restricted | Coverage::ApproximateRestricted));
     let (exact_run, run) = (options.scored_part(exact), options.scored_part(run));
     let answered = exact_run.rankings().filter(|(_, ranking)| !ranking.scores.is_empty());
     let exact: BTreeMap<String, _> = answered.map(|(query, ranking)| (query.into(), ranking)).collect();
-    let objects_needed = if coverage == Some(Coverage::All) { known_objects(&exact, &run, deepest) } else { deepest };
+    let may_have_few_objects = matches!(coverage, Some(Coverage::All | Coverage::Restricted));
+    let objects_needed = if may_have_few_objects { known_objects(&exact, &run, deepest) } else { deepest };
     let mut shallow = 0;
     let mut with_hidden_ties = 0;
     let misspelled = doubt_spelling(&exact_run, &run, deepest);
@@ -41,7 +43,10 @@ pub fn evaluate_exact(exact: &Run, run: &Run, options: &EvalOptions) -> Result<E
     notices.extend(misspelled);
     let inexact = match coverage {
         Some(Coverage::Reranked) => Some(("only reranked candidates", "candidates")),
-        Some(Coverage::Approximate) => Some(("comes from an approximate search", "recall")),
+        Some(Coverage::Approximate | Coverage::ApproximateRestricted) => {
+            Some(("comes from an approximate search", "recall"))
+        }
+        Some(Coverage::Restricted) if !is_run_restricted => Some(("has only some listed objects", "only")),
         _ => None,
     };
     if let Some((fault, option)) = inexact {

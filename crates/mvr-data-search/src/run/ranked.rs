@@ -12,7 +12,7 @@ use super::results::{Ranking, Results};
 
 /// What a search's run holds, if that is not simply the best k of all objects.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Coverage {
     /// Every object, since the package has fewer than k.
     All,
@@ -20,6 +20,10 @@ pub enum Coverage {
     Reranked,
     /// The best that a search through the index of vectors has found. It may lack some true neighbours.
     Approximate,
+    /// The best of some listed objects.
+    Restricted,
+    /// Both approximate and restricted.
+    ApproximateRestricted,
 }
 
 /// Each query's results, best first. No query lists an object twice, and no score is NaN.

@@ -21,7 +21,7 @@ mod tests;
 mod top_k;
 mod window;
 
-pub use approximate::{ExpectedRecall, measure_recall};
+pub use approximate::{ExpectedRecall, measure_recall, note_on_weak_index};
 pub use options::{Found, SearchOptions};
 pub use plan::{Search, search, search_vectors};
 pub use stream::StreamSearch;

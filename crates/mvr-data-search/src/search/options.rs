@@ -24,7 +24,7 @@ options! {
         pub split: Option<String>,
         /// Leave out the object that has the same ID as the query.
         pub exclude_self: bool,
-        /// Leave out `candidates` that the package lacks, and queries that have none.
+        /// Leave out objects in `candidates` or `only` that the package lacks, and queries that have no candidates.
         pub skip_unknown: bool,
         /// How many threads to use; by default one for each core. The result does not depend on it.
         #[option(value_name = "N")]

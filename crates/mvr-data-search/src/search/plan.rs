@@ -66,7 +66,7 @@ impl<'a> Search<'a> {
             notices.extend(unverified.into_iter().chain(doubt_unlike_queries(&package, &other)));
             query_source = other;
         }
-        if options.skip_unknown && options.candidates.is_none() {
+        if options.skip_unknown && options.candidates.is_none() && options.only.is_none() {
             return Err(Error::unused_option("skip-unknown", "no candidates are given"));
         }
         for (name, is_given) in [("recall", options.recall.is_some()), ("only", options.only.is_some())] {
@@ -91,7 +91,7 @@ impl<'a> Search<'a> {
         };
         let promise = options.recall.map(|target| Promise::new(&package, metric, options.k, target, &mut notices));
         let promise = promise.transpose()?.flatten();
-        let only = options.only.as_deref().map(Only::new).transpose()?;
+        let only = options.only.as_deref().map(|ids| Only::new(ids, options.skip_unknown)).transpose()?;
         let scanner = Scanner { only, threads: options.threads, ..Scanner::new(package, metric)? };
         let mut search = Self { scanner, candidates: None, promise, options, queries, warnings: notices };
         search.choose_queries(&query_source)?;
@@ -261,13 +261,17 @@ impl<'a> Search<'a> {
         if let Some(candidates) = self.candidates.as_ref().filter(|_| is_whole) {
             warnings.extend(self.check_candidates(candidates).in_file(self.scanner.package.root_path())?);
         }
-        if self.candidates.is_some() {
-            run.coverage = Some(Coverage::Reranked);
-        } else if self.promise.is_some() {
-            run.coverage = Some(Coverage::Approximate);
-        } else if is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len()) {
-            run.coverage = Some(Coverage::All);
+        if let Some(only) = self.scanner.only.as_ref().filter(|_| is_whole) {
+            warnings.extend(only.note_on_absent());
         }
+        let is_short = is_whole && run.num_rows() < self.options.k.saturating_mul(self.queries.len());
+        run.coverage = match (self.promise.is_some(), self.scanner.only.is_some()) {
+            _ if self.candidates.is_some() => Some(Coverage::Reranked),
+            (true, true) => Some(Coverage::ApproximateRestricted),
+            (true, false) => Some(Coverage::Approximate),
+            (false, true) => Some(Coverage::Restricted),
+            (false, false) => is_short.then_some(Coverage::All),
+        };
         Ok(Found { run, queries: self.queries.len(), recall: self.promise.map(|promise| promise.recall), warnings })
     }
 

@@ -195,6 +195,10 @@ fn a_restricted_search_is_the_full_one_without_the_other_objects() {
             assert!(found.ranking(query).unwrap().results().eq(expected));
         }
     }
+    let with_unknown =
+        SearchOptions { only: Some(vec!["1".into(), "x".into()]), skip_unknown: true, ..SearchOptions::default() };
+    let found = search(&reader, &with_unknown).unwrap();
+    assert_eq!((found.run.num_rows(), found.warnings.len()), (QUERIES, 1));
     for (only, cause) in [(vec![], "lists no object"), (vec!["1".into(), "x".into()], "lacks 1 object")] {
         let error = search(&reader, &SearchOptions { only: Some(only), ..SearchOptions::default() }).unwrap_err();
         assert!(error.message().contains(cause), "{error}");

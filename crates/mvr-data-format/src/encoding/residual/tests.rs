@@ -7,7 +7,7 @@ use super::form::Form;
 use super::lengths::Lengths;
 use crate::clustering::scrambled;
 use crate::encoding::coarse::Sample;
-use crate::encoding::{Codec, ObjectValues, Parameters, Quantization, TrainingSet, VisitObject};
+use crate::encoding::{CoarseQuantizer, Codec, ObjectValues, Parameters, Quantization, TrainingSet, VisitObject};
 use crate::error::{Result, RuleCode};
 use crate::numbers::{Dtype, Matrix, dot, length};
 
@@ -211,16 +211,17 @@ fn a_damaged_codebook_is_an_error() {
     let codec = table.train(2).unwrap();
     let (encoding, batch) = (codec.quantized().unwrap(), codec.codebook().unwrap());
     let sound = Codebook::of_batch(Some(batch), Form::new(12, encoding.parameters()).unwrap()).unwrap();
+    let with_coarse = |coarse| Codebook { coarse, ..sound.clone() };
     let damaged = [
-        Codebook { mean: sound.mean.slice(0, 11), ..sound.clone() },
-        Codebook { centroids: sound.centroids.slice(0, 0), ..sound.clone() },
-        Codebook { centroids: sound.centroids.slice(0, 13), ..sound.clone() },
+        with_coarse(CoarseQuantizer { mean: sound.coarse.mean.slice(0, 11), ..sound.coarse.clone() }),
+        with_coarse(CoarseQuantizer { centroids: sound.coarse.centroids.slice(0, 0), ..sound.coarse.clone() }),
+        with_coarse(CoarseQuantizer { centroids: sound.coarse.centroids.slice(0, 13), ..sound.coarse.clone() }),
         Codebook { codewords: sound.codewords.slice(0, 256), ..sound.clone() },
         Codebook { gains: sound.gains.slice(0, 255), ..sound.clone() },
         Codebook { scales: vec![f32::NAN; 256].into(), ..sound.clone() },
-        Codebook { step: f32::INFINITY, ..sound.clone() },
+        with_coarse(CoarseQuantizer { step: f32::INFINITY, ..sound.coarse.clone() }),
         Codebook { lengths: Lengths { base: u32::MAX, stride: u32::MAX }, ..sound.clone() },
-        Codebook { step: f32::MAX, ..sound.clone() },
+        with_coarse(CoarseQuantizer { step: f32::MAX, ..sound.coarse.clone() }),
         Codebook { gains: vec![1e30; 256].into(), ..sound.clone() },
     ];
     let codes = table.encode(&codec).unwrap();

@@ -20,5 +20,5 @@ mod tests;
 mod trials;
 
 pub use calibrate::measure_recall;
-pub use promise::ExpectedRecall;
 pub(super) use promise::Promise;
+pub use promise::{ExpectedRecall, note_on_weak_index};

@@ -18,6 +18,8 @@ const DEEP_SAFETY_FACTOR: f64 = 3.0;
 /// A measurement without any miss only shows that fewer than this many are to be expected (the rule of three). So no
 /// target is met that is finer than the measurement.
 const UNSEEN_MISSES: f64 = 3.0;
+/// The targets that a message may suggest, in falling order.
+const USUAL_TARGETS: [f64; 7] = [0.999, 0.99, 0.98, 0.95, 0.9, 0.8, 0.5];
 
 /// What an approximate search expects to find of the exact top k.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -101,8 +103,15 @@ impl Promise {
 
         let mut effort = f32::MIN;
         for row in rows.clone() {
-            let unmet = || format!("the index has not been measured to keep a recall of {target} for a k of {k}");
-            effort = effort.max(least_effort(row, target).ok_or_else(unmet)?);
+            effort = effort.max(least_effort(row, target).ok_or_else(|| {
+                let is_met = |lower: &f64| rows.clone().all(|row| least_effort(row, *lower).is_some());
+                match USUAL_TARGETS.into_iter().find(is_met) {
+                    Some(lower) => {
+                        format!("for a k of {k}, the index can vouch for a recall of {lower}, but not {target}")
+                    }
+                    None => "the index cannot tell the package's objects apart".into(),
+                }
+            })?);
         }
         let queries_from =
             |source| rows.clone().filter(|row| row.source == source).map(|row| row.queries).min().unwrap_or(0);
@@ -116,9 +125,24 @@ impl Promise {
     }
 }
 
+/// A note if a package's new index cannot serve the usual search.
+pub fn note_on_weak_index(package: &DataReader) -> Result<Option<Notice>> {
+    let (k, target) = (10, 0.99);
+    let weakness = package
+        .vector_index()?
+        .and_then(|index| Promise::of_measurements(&index.measured, Metric::Dot, k, target).err());
+    let message = |cause| format!("a search for the top {k} at a recall of {target} will be exact, since {cause}");
+    Ok(weakness.map(|cause| Notice::new(Note::SlowPath, message(cause))))
+}
+
 fn least_effort(row: &MeasuredRecall, target: f64) -> Option<f32> {
-    // The package's own queries may be few, and only add to the evidence.
-    let unseen = if row.source == QuerySource::Package { 0.0 } else { UNSEEN_MISSES };
+    let unseen = match (row.source, row.k) {
+        // The package's own queries may be few, and only add to the evidence.
+        (QuerySource::Package, _) => 0.0,
+        // The measurement at the least depth always counts too, and has ten times the results.
+        (_, 1) => 1.0,
+        _ => UNSEEN_MISSES,
+    };
     let safety_factor = if row.k as usize > LEAST_DEPTH { DEEP_SAFETY_FACTOR } else { SAFETY_FACTOR };
     let most_missed = ((1.0 - target) * row.results() as f64 - unseen) / safety_factor;
     row.efforts
@@ -164,8 +188,8 @@ mod tests {
             ExpectedRecall { target: 0.99, measured: 0.999, own_queries: 10, made_queries: 100 }
         );
 
-        assert!(promise(10, 0.999).unwrap_err().contains("not been measured"));
-        assert!(promise(10, 1.0).unwrap_err().contains("not been measured"));
+        assert!(promise(10, 0.999).unwrap_err().contains("of 0.99, but not 0.999"));
+        assert!(promise(10, 1.0).unwrap_err().contains("but not 1"));
         assert!(promise(101, 0.5).unwrap_err().contains("up to 100"));
         assert!(Promise::of_measurements(&measured, Metric::L2, 10, 0.5).unwrap_err().contains("dot and cosine"));
     }

@@ -93,7 +93,7 @@ fn the_recall_is_kept_with_exact_scores_for_each_metric_depth_and_restriction() 
         let all = found(&exact).run;
         for (k, target) in [(1, 0.9), (10, 0.8), (10, 0.98), (37, 0.95), (100, 0.95)] {
             let approximate = found(&SearchOptions { k, recall: Some(target), ..exact.clone() });
-            assert_eq!(approximate.run.coverage, Some(Coverage::Approximate), "{:?}", approximate.warnings);
+            assert_eq!(approximate.warnings, []);
             assert!(approximate.recall.unwrap().measured >= target);
             let kept = recall(&approximate.run, &all, k);
             assert!(kept >= target, "{kept} for {target} with {metric:?} and a k of {k}");
