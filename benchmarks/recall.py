@@ -52,6 +52,10 @@ def run_peer(name: str, step: str, folder: Path) -> tuple[Any, float]:
         return json.loads(printed.readlines()[-1]), peak
 
 
+def defaults_among(points: list[Point]) -> Point:
+    return next(point for point in points if point.setting == "defaults")
+
+
 class Collection:
     """One package of real vectors, and what each engine does with it. Half of the queries are another package's."""
 
@@ -80,7 +84,7 @@ class Collection:
 
         self.points = {name: self.measure_peer(name) for name in PEERS}
         self.points[OURS] = [searching(self.ours, self.queries, target, self.exact) for target in TARGETS]
-        self.tachiom = next(point for point in self.points["tachiom"] if point.setting == "defaults")
+        self.tachiom = defaults_among(self.points["tachiom"])
         self.at_tachioms_recall = searching(self.ours, self.queries, round(self.tachiom.recall, 3), self.exact)
         self.exact_point = searching(self.ours, self.queries, None, self.exact)
 
@@ -98,12 +102,12 @@ class Collection:
 
     def speeds(self) -> dict[str, float]:
         ours, plaid = self.points[OURS][-1], self.points["fast-plaid"]
-        # If no setting reaches the target, the quickest of those with the best recall stands in.
-        reached = min(TARGET, max(point.recall for point in plaid))
-        plaid_milliseconds = min(point.milliseconds for point in plaid if point.recall >= reached)
+        # If no setting reaches the target, the defaults stand in.
+        reaching = [point for point in plaid if point.recall >= TARGET] or [defaults_among(plaid)]
+        plaid_milliseconds = min(point.milliseconds for point in reaching)
         return {
             f"`--recall {TARGET}`, beside tachiom's defaults | 1": self.tachiom.milliseconds / ours.milliseconds,
-            f"`--recall {TARGET}`, beside fast-plaid at that recall or its best | 10": plaid_milliseconds
+            f"`--recall {TARGET}`, beside fast-plaid at that recall, or else its defaults | 10": plaid_milliseconds
             / ours.milliseconds,
             "At the recall of tachiom's defaults, beside those | 2": self.tachiom.milliseconds
             / self.at_tachioms_recall.milliseconds,
@@ -125,7 +129,10 @@ def point_cells(collection: Collection) -> dict[str, str]:
         f"{OURS}, at tachiom's recall": collection.at_tachioms_recall,
         **points,
     }
-    return {name: f"{point.milliseconds:.3g} | {point.recalls_cell()}" for name, point in points.items()}
+    return {
+        name: f"{point.milliseconds:,.{1 if point.milliseconds < 100 else 0}f} | {point.recalls_cell()}"
+        for name, point in points.items()
+    }
 
 
 def draw(collections: list[Collection]) -> None:

@@ -62,15 +62,19 @@ class FastPlaid:
         self.index.create(list(vectors.split(np.load(self.folder / "lengths.npy").tolist())))
 
     def searches(self) -> dict[str, Search]:
-        def with_options(probes: int, scores: int) -> Search:
+        def with_options(**options: Any) -> Search:
             def search(query: Any) -> list[int]:
-                options = {"n_ivf_probe": probes, "n_full_scores": scores, "show_progress": False}
-                return [row for row, _ in self.index.search([self.torch.from_numpy(query)], K, **options)[0]]
+                (hits,) = self.index.search([self.torch.from_numpy(query)], K, show_progress=False, **options)
+                return [row for row, _ in hits]
 
             return search
 
-        settings = [(2, 256), (4, 1024), (8, 4096), (32, 16384)]
-        return {f"{probes} probes, {scores:,} full scores": with_options(probes, scores) for probes, scores in settings}
+        return {
+            "2 probes, 256 full scores": with_options(n_ivf_probe=2, n_full_scores=256),
+            "4 probes, 1,024 full scores": with_options(n_ivf_probe=4, n_full_scores=1024),
+            "defaults": with_options(),
+            "32 probes, 16,384 full scores": with_options(n_ivf_probe=32, n_full_scores=16384),
+        }
 
 
 def timed(search: Search, queries: Any, passes: int) -> dict[str, Any]:
