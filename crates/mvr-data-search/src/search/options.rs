@@ -13,7 +13,7 @@ options! {
         /// How many results to keep for each query.
         #[option(short = 'k')]
         pub k: usize = 100,
-        /// Search through the index of vectors, and find at least this share of the exact top k on average, such as 0.99.
+        /// Search through the index of vectors, and find at least this mean share of the exact top k, such as 0.99.
         /// Every score is still exact.
         #[option(value_name = "R")]
         pub recall: Option<f64>,

@@ -23,7 +23,8 @@ struct OpenSegment {
 pub struct IndexBuilder<'a> {
     coarse: &'a CoarseQuantizer,
     open: OpenSegment,
-    /// For each centroid: the number of its vectors, and the sum of their lengths as multiples of their objects' scales.
+    /// For each centroid: the number of its vectors, and the sum of their lengths as multiples of their objects'
+    /// scales.
     lengths: Vec<(u64, f64)>,
     /// For each centroid, the last object of the open segment that has it.
     last_objects: Vec<Option<u16>>,

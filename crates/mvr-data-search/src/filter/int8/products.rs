@@ -69,6 +69,7 @@ impl Products {
 
 #[cfg(test)]
 mod tests {
+    use mvr_data::numbers::dot;
     use proptest::prelude::*;
 
     use super::*;
@@ -86,8 +87,8 @@ mod tests {
 
         #[test]
         fn every_kernel_gives_the_products_of_the_plain_loop((dimension, query, centroids) in cases()) {
-            let lengths = centroids.chunks(dimension).map(|values| length(&Vec::from_iter(values.iter().map(|&value| f64::from(value)))));
-            let longest = lengths.fold(0.0, f64::max);
+            let wide = Vec::from_iter(centroids.iter().map(|&value| f64::from(value)));
+            let longest = wide.chunks(dimension).map(length).fold(0.0, f64::max);
             let products_with = |kernel| {
                 let mut products = vec![[0; LANES]; centroids.len() / dimension];
                 let mut rounded = Products::new(kernel, &query, dimension, longest);
@@ -95,8 +96,8 @@ mod tests {
                 (products, rounded.step)
             };
             let (plain, step) = products_with(None);
-            let exact: f64 = query.iter().zip(&centroids[..dimension]).map(|(left, &right)| left * f64::from(right)).sum();
-            prop_assert!((f64::from(plain[0][0]) * step - exact).abs() <= 0.5 * step * longest * (dimension as f64).sqrt() + 1e-9);
+            let error = f64::from(plain[0][0]) * step - dot(&query[..dimension], &wide[..dimension]);
+            prop_assert!(error.abs() <= 0.5 * step * longest * (dimension as f64).sqrt() + 1e-9);
             for kernel in Kernel::available() {
                 prop_assert_eq!(&products_with(Some(kernel)).0, &plain, "{}", kernel.name);
             }

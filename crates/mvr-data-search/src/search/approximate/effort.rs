@@ -4,7 +4,7 @@
 
 /// The objects that are scored beyond k at least, and the errors that must be known before their spread means anything.
 pub(super) const FEWEST_EXTRA: usize = 14;
-/// A search for fewer results works as if for this many. The best object alone says too little about how hard a query is.
+/// A search for fewer results works as if for this many. The best object alone says little about a query.
 pub(super) const LEAST_DEPTH: usize = 10;
 
 /// The exact scores of a query's first objects, and how they differ from their estimates.

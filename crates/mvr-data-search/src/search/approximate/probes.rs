@@ -38,8 +38,8 @@ impl Lanes {
 
 /// The centroids that are near any of up to [`LANES`] query vectors.
 ///
-/// Each vector has a *floor*: the similarity that its farthest probed centroid has. The floor stands in for the vector's
-/// best match in an object that has none of those centroids.
+/// Each vector has a *floor*: the similarity that its farthest probed centroid has. The floor stands in for the
+/// vector's best match in an object that has none of those centroids.
 pub(super) struct Probes {
     /// Each centroid's number, and by how many steps its similarities are above the floors.
     pub(super) centroids: Vec<(usize, Lanes)>,

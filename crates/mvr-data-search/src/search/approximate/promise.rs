@@ -49,14 +49,14 @@ impl fmt::Display for ExpectedRecall {
 
 /// How an approximate search keeps its recall.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(in crate::search) struct Promise {
-    pub(in crate::search) effort: f64,
-    pub(in crate::search) recall: ExpectedRecall,
+pub(crate) struct Promise {
+    pub(crate) effort: f64,
+    pub(crate) recall: ExpectedRecall,
 }
 
 impl Promise {
     /// The promise for a target. If none can be made, the search must be exact, and `notices` gets the cause.
-    pub(in crate::search) fn new(
+    pub(crate) fn new(
         package: &DataReader,
         metric: Metric,
         k: usize,

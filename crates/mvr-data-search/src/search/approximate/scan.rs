@@ -16,7 +16,7 @@ use crate::search::top_k::TopK;
 impl Scanner<'_> {
     /// Offers each query's top k the objects of `shards` until it has made this effort. A shard that the index does not
     /// describe is searched exactly.
-    pub(in crate::search) fn scan_approximately<T: Real>(
+    pub(crate) fn scan_approximately<T: Real>(
         &self,
         shards: &[String],
         ids: &[&str],

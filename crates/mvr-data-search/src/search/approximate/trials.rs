@@ -1,9 +1,10 @@
 //! The queries on which an index's recall is measured.
 //!
-//! A package's own queries mostly have good answers, and may be few or none. So two hard kinds are made from its objects:
+//! A package's own queries mostly have good answers, and may be few or none. So two hard kinds are made from its
+//! objects:
 //!
-//! - *Outliers* are single vectors of several objects, of which some lie far from their centroids. Real queries seek rare
-//!   words, whose matches the index underrates most. On ColBERT's vectors, this kind needs the effort that real
+//! - *Outliers* are single vectors of several objects, of which some lie far from their centroids. Real queries seek
+//!   rare words, whose matches the index underrates most. On ColBERT's vectors, this kind needs the effort that real
 //!   questions on another subject do.
 //! - In a *blend*, each vector is the sum of several unrelated ones, some of which recur in all. Their objects are left
 //!   out of the results, so no other matches it well.
