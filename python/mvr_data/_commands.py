@@ -749,8 +749,8 @@ def search(
         sheet: The sheet to read of an xlsx workbook that has several.
         device: Where to do most of the work: cpu, which is the default, or a GPU such as cuda or cuda:1, through
             PyTorch. The result is the same.
-        recall: Search through the index of vectors, and find at least this share of the exact top k on average, such
-            as 0.99. Every score is still exact.
+        recall: Search through the index of vectors, and find at least this mean share of the exact top k, such as
+            0.99. Every score is still exact.
         metric: dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
         split: Take only the queries that are judged in this split.
         exclude_self: Leave out the object that has the same ID as the query.
