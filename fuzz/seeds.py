@@ -167,6 +167,7 @@ def coded_files() -> Iterator[bytes]:
 def main(folder: Path) -> None:
     frozen = {"shard": "*/*/*.arrow", "manifest": "*/manifest.json", "checksums": "*/*.sha256"}
     seeds = TEXTS | {name: [path.read_bytes() for path in FROZEN.glob(pattern)] for name, pattern in frozen.items()}
+    seeds["vector_index"] = [path.read_bytes() for path in FROZEN.glob("*/extras/vector-index/*.arrow")]
     seeds["archive"] = [saved(save_tar, FROZEN / "raw-packed")]
     seeds["beir"] = [saved(save_beir_zip, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)]
     seeds["collection"].append(PLAIN + saved(save_zipped_table))

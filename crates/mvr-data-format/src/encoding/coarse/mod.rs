@@ -9,11 +9,13 @@
 
 mod directions;
 mod quantizer;
+mod rare_tokens;
 mod sample;
+mod token_sums;
 mod train;
 
 pub(crate) use directions::{STORABLE, push_direction, storable_length};
 pub(crate) use quantizer::Centring;
 pub use quantizer::CoarseQuantizer;
 pub(crate) use sample::Sample;
-pub(crate) use train::{finest_step, in_steps};
+pub(crate) use train::{Room, finest_step, in_steps};

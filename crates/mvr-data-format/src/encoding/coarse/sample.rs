@@ -6,6 +6,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 
 use super::directions::{push_direction, storable_length};
+use super::token_sums::TokenSums;
 use crate::clustering::scrambled;
 use crate::cpu;
 use crate::encoding::{ObjectValues, TrainingSet};
@@ -40,6 +41,7 @@ pub(crate) struct Sample {
     pub(crate) are_unit: bool,
     pub(crate) shortest: f64,
     pub(crate) longest: f64,
+    pub(super) token_sums: TokenSums,
 }
 
 impl Sample {
@@ -61,6 +63,7 @@ impl Sample {
             are_unit: true,
             shortest: f64::INFINITY,
             longest: 0.0,
+            token_sums: TokenSums::new(objects.dimension()),
         };
         objects.visit(&mut |object| {
             cpu::vectorized(
@@ -92,7 +95,7 @@ impl Sample {
                 if length > 0.0 {
                     (self.shortest, self.longest) = (self.shortest.min(length), self.longest.max(length));
                 }
-                if is_drawn {
+                if is_drawn || object.token_ids.is_some() {
                     push_direction(vector, length, &mut directions);
                 }
             }
@@ -100,8 +103,11 @@ impl Sample {
                 let start = self.directions.len();
                 self.directions.resize(start + directions.len(), f16::ZERO);
                 self.directions[start..].convert_from_f32_slice(&directions);
-                self.token_ids.extend(own_token_ids);
+                self.token_ids.extend(&own_token_ids);
                 self.runs.push(Run { ticket, vectors });
+            }
+            if object.token_ids.is_some() {
+                self.token_sums.add(&mut directions, &own_token_ids);
             }
         }
         Ok(())

@@ -4,6 +4,7 @@ use half::slice::HalfFloatSliceExt;
 
 use super::directions::remove_context;
 use super::quantizer::{CoarseQuantizer, MOST_CENTROIDS};
+use super::rare_tokens::RareTokens;
 use super::sample::Sample;
 use crate::clustering::{Centroids, Points, find_centroids};
 use crate::encoding::TrainingSet;
@@ -19,19 +20,28 @@ const FEW_CENTROIDS: usize = 256;
 /// Fewer would make the centroids fit the sample and not the table.
 const SAMPLED_PER_CENTROID: usize = 12;
 /// The steps in the centroids' root mean square. The codes make up for the rounding, so many coarse centroids serve
-/// better than fewer fine ones. Where their number has reached its limit, room no longer matters.
+/// better than fewer fine ones. Fine steps are for where room does not matter.
 const COARSE_STEPS: f32 = 3.2;
 const FINE_STEPS: f32 = 12.0;
 
+/// Whether the centroids' bytes matter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Room {
+    /// They are part of a codebook, and should be small beside the table's codes.
+    Scarce,
+    /// They are part of an index, beside vectors that are far larger.
+    Ample,
+}
+
 impl CoarseQuantizer {
-    /// Clusters a bounded sample of a table, which it reads once. It uses the pool of threads that it runs on, if any.
+    /// The centroids for an index of a table, which it reads once. It uses the pool of threads that it runs on, if any.
     pub fn train(objects: &mut dyn TrainingSet) -> Result<Self> {
-        Self::of_sample(Sample::draw(objects)?, objects)
+        Self::of_sample(Sample::draw(objects)?, objects, Room::Ample)
     }
 
-    pub(crate) fn of_sample(mut sample: Sample, objects: &dyn TrainingSet) -> Result<Self> {
+    pub(crate) fn of_sample(mut sample: Sample, objects: &dyn TrainingSet, room: Room) -> Result<Self> {
         let mean = mean_direction(&sample, objects.dimension());
-        let (centroids, step) = train_centroids(&mut sample, &mean, &|| objects.proceed())?;
+        let (centroids, step) = train_centroids(&mut sample, &mean, room, &|| objects.proceed())?;
         let steps = in_steps(&centroids.values, step);
         Ok(Self { mean: mean.into(), step, centroids: steps.into(), token_ids: centroids.token_ids.into() })
     }
@@ -47,7 +57,12 @@ fn mean_direction(sample: &Sample, dimension: usize) -> Vec<f32> {
 }
 
 /// The centroids, and the step to round them to. The sample is left without its context.
-fn train_centroids(sample: &mut Sample, mean: &[f32], proceed: &dyn Fn() -> Result<()>) -> Result<(Centroids, f32)> {
+fn train_centroids(
+    sample: &mut Sample,
+    mean: &[f32],
+    room: Room,
+    proceed: &dyn Fn() -> Result<()>,
+) -> Result<(Centroids, f32)> {
     if sample.directions.is_empty() {
         return Ok((Centroids { values: vec![0.0; mean.len()], dimension: mean.len(), token_ids: Vec::new() }, 1.0));
     }
@@ -59,22 +74,31 @@ fn train_centroids(sample: &mut Sample, mean: &[f32], proceed: &dyn Fn() -> Resu
         remove_context(&mut run, mean);
         sample.directions[range].convert_from_f32_slice(&run);
     }
-    let room = room_for_centroids(sample.table_vectors);
+    let affordable = affordable_centroids(sample.table_vectors);
     let is_whole_table = sample.token_ids.len() == sample.table_vectors;
-    let trainable = if is_whole_table { room } else { sample.token_ids.len() / SAMPLED_PER_CENTROID };
-    let count = room.min(trainable).clamp(1, MOST_CENTROIDS);
+    let trainable = if is_whole_table { affordable } else { sample.token_ids.len() / SAMPLED_PER_CENTROID };
+    let count = affordable.min(trainable).clamp(1, MOST_CENTROIDS);
+    // A large table's codebook has room to spare too, since the number of centroids has a limit.
+    let has_room = room == Room::Ample || affordable >= 2 * count;
+
+    let rare_tokens = has_room.then(|| RareTokens::of(sample, SAMPLED_PER_CENTROID));
+    let count = count.min(MOST_CENTROIDS - rare_tokens.as_ref().map_or(0, RareTokens::numbers_needed));
     let points = Points { values: &sample.directions, dimension: mean.len(), token_ids: &sample.token_ids };
-    let centroids = find_centroids(points, count, proceed)?;
+    let mut centroids = find_centroids(points, count, proceed)?;
+    if let Some(rare_tokens) = rare_tokens {
+        let most = if room == Room::Ample { MOST_CENTROIDS } else { affordable.min(MOST_CENTROIDS) };
+        rare_tokens.place(mean, most, &mut centroids);
+    }
 
     let values = &centroids.values;
     let mean_square = values.iter().map(|&value| f64::from(value * value)).sum::<f64>() / values.len() as f64;
-    let steps = if room >= 2 * count { FINE_STEPS } else { COARSE_STEPS };
+    let steps = if has_room { FINE_STEPS } else { COARSE_STEPS };
     let step = finest_step(values).max(mean_square.sqrt() as f32 / steps);
     Ok((centroids, step))
 }
 
 /// How many centroids a table of this many vectors can afford.
-fn room_for_centroids(vectors: usize) -> usize {
+fn affordable_centroids(vectors: usize) -> usize {
     let share = vectors / VECTORS_PER_CENTROID;
     share.saturating_sub(CENTROIDS_FORGONE).max(FEW_CENTROIDS.min(2 * share)).max(1)
 }

@@ -7,7 +7,7 @@ use super::encode::{SCALE_LEVELS, rescale, subtract_context};
 use super::form::Form;
 use super::lengths::Lengths;
 use crate::cpu;
-use crate::encoding::coarse::{Centring, Sample, finest_step, in_steps};
+use crate::encoding::coarse::{Centring, Room, Sample, finest_step, in_steps};
 use crate::encoding::{CoarseQuantizer, Parameters, TrainingSet};
 use crate::error::Result;
 
@@ -51,7 +51,7 @@ pub(super) fn train(objects: &mut dyn TrainingSet, chosen: &Parameters) -> Resul
     let lengths = Lengths::covering(sample.shortest, sample.longest);
     let gains = GAINS.iter().flat_map(|&gain| [gain; SCALE_LEVELS]).collect();
     let mut codebook = Codebook {
-        coarse: CoarseQuantizer::of_sample(sample, objects)?,
+        coarse: CoarseQuantizer::of_sample(sample, objects, Room::Scarce)?,
         codewords: Vec::new().into(),
         trained_length: 0.0,
         gains,

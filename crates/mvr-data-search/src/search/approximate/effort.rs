@@ -1,6 +1,7 @@
 //! How sure a search is that no unscored object belongs in its top k.
 //!
-//! A stored index holds the recall for each effort, so a change to this measure needs a new version of the side table.
+//! A stored index holds the recall for each effort. So a change to this measure, or to the estimates, needs a new
+//! version of the side table.
 
 /// The objects that are scored beyond k at least, and the errors that must be known before their spread means anything.
 pub(super) const FEWEST_EXTRA: usize = 14;

@@ -7,11 +7,11 @@ use mvr_data::numbers::dot;
 use crate::filter::{Kernel, LANES, Products};
 
 /// About how many centroids each query vector probes.
-const PROBES: usize = 256;
+const PROBES: usize = 512;
 /// The similarity that so many reach is found from one centroid in this many.
 const SAMPLE_STRIDE: usize = 8;
 /// Only the best of each of this many groups of sampled centroids is looked at.
-const SAMPLE_GROUPS: usize = 128;
+const SAMPLE_GROUPS: usize = 256;
 /// The centroids whose products fit the first cache.
 const CENTROIDS_AT_ONCE: usize = 96;
 /// The byte for a similarity of 0, and the steps from there to the greatest.
