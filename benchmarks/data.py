@@ -26,7 +26,7 @@ QUERY_WORDS = 16
 TOPIC_WEIGHT = 0.7
 NOISE_WEIGHT = 0.5
 # The settings of `unanswered_queries`.
-FOREIGN_WEIGHT = 0.5
+FOREIGN_WEIGHT = 1.5
 STRAY_TOPIC_WEIGHT = 0.4
 
 
