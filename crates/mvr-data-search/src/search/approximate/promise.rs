@@ -93,7 +93,8 @@ impl Promise {
         let of_metric = measured.iter().filter(|row| row.metric == <&str>::from(metric));
         let depths = of_metric.clone().map(|row| row.k as usize);
         let Some(deeper) = depths.clone().filter(|&depth| depth >= k.max(LEAST_DEPTH)).min() else {
-            return Err(match depths.max() {
+            // No search goes without the measurement at the least depth, not even one for a smaller k.
+            return Err(match depths.max().filter(|&deepest| deepest >= LEAST_DEPTH) {
                 Some(deepest) => format!("this package's index serves a k up to {deepest}"),
                 None => "the package has too few objects to gain from its index".into(),
             });
@@ -128,10 +129,11 @@ impl Promise {
 /// A note if a package's new index cannot serve the usual search.
 pub fn note_on_weak_index(package: &DataReader) -> Result<Option<Notice>> {
     let (k, target) = (10, 0.99);
-    let weakness = package
-        .vector_index()?
-        .and_then(|index| Promise::of_measurements(&index.measured, Metric::Dot, k, target).err());
-    let message = |cause| format!("a search for the top {k} at a recall of {target} will be exact, since {cause}");
+    let metric = Metric::chosen_or_of(None, package).unwrap_or(Metric::Dot);
+    let weakness =
+        package.vector_index()?.and_then(|index| Promise::of_measurements(&index.measured, metric, k, target).err());
+    let search = format!("a search by {} for the top {k} at a recall of {target}", <&str>::from(metric));
+    let message = |cause| format!("{search} will be exact, since {cause}");
     Ok(weakness.map(|cause| Notice::new(Note::SlowPath, message(cause))))
 }
 
@@ -192,5 +194,11 @@ mod tests {
         assert!(promise(10, 1.0).unwrap_err().contains("but not 1"));
         assert!(promise(101, 0.5).unwrap_err().contains("up to 100"));
         assert!(Promise::of_measurements(&measured, Metric::L2, 10, 0.5).unwrap_err().contains("dot and cosine"));
+    }
+
+    #[test]
+    fn a_package_that_was_measured_only_for_the_best_result_has_too_few_objects() {
+        let measured = [row(1, QuerySource::Outliers, 100, [9, 2, 0, 0])];
+        assert!(Promise::of_measurements(&measured, Metric::Dot, 1, 0.9).unwrap_err().contains("too few objects"));
     }
 }
