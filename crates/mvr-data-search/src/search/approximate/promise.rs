@@ -93,7 +93,7 @@ impl Promise {
         let of_metric = measured.iter().filter(|row| row.metric == <&str>::from(metric));
         let depths = of_metric.clone().map(|row| row.k as usize);
         let Some(deeper) = depths.clone().filter(|&depth| depth >= k.max(LEAST_DEPTH)).min() else {
-            // No search goes without the measurement at the least depth, not even one for a smaller k.
+            // Even a smaller k needs the measurement at `LEAST_DEPTH`, so an index without it serves no search.
             return Err(match depths.max().filter(|&deepest| deepest >= LEAST_DEPTH) {
                 Some(deepest) => format!("this package's index serves a k up to {deepest}"),
                 None => "the package has too few objects to gain from its index".into(),
@@ -129,6 +129,7 @@ impl Promise {
 /// A note if a package's new index cannot serve the usual search.
 pub fn note_on_weak_index(package: &DataReader) -> Result<Option<Notice>> {
     let (k, target) = (10, 0.99);
+    // A package whose scoring is unknown can still be searched with a chosen metric, most often dot.
     let metric = Metric::chosen_or_of(None, package).unwrap_or(Metric::Dot);
     let weakness =
         package.vector_index()?.and_then(|index| Promise::of_measurements(&index.measured, metric, k, target).err());
