@@ -20,9 +20,9 @@ def blocks(page, languages, mark=""):
 
 
 def output_shown_after(page, code):
-    """The lines of the text block that follows a sample, apart from those that stand for omitted ones."""
+    """The lines of the text block that follows a sample, without what a "…" stands for."""
     shown = re.search(re.escape(code) + r"```\n\n```text\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [line for line in shown[1].splitlines() if line.strip() != "…"] if shown else []
+    return [line.removesuffix("…") for line in shown[1].splitlines() if line.strip() != "…"] if shown else []
 
 
 def environment(python):

@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import subprocess
+import urllib.request
 
 from support import MVRDATA
 
@@ -21,3 +22,11 @@ def announced(call):
 
 def viewer(*arguments):
     return announced([*MVRDATA, "view", *arguments, "--no-open"])
+
+
+def page_at(address):
+    """A page's HTML, once it is ready."""
+    while (answer := urllib.request.urlopen(address)).status == 202:
+        answer.close()
+    with answer:
+        return answer.read().decode()

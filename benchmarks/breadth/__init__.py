@@ -9,9 +9,9 @@ from pathlib import Path
 
 from harness import Row
 
-from . import checking, deriving, importing, looking_up, ranking, scoring, writing
+from . import asking, checking, deriving, importing, looking_up, ranking, scoring, writing
 
-GROUPS = [scoring, ranking, looking_up, writing, importing, deriving, checking]
+GROUPS = [scoring, ranking, asking, looking_up, writing, importing, deriving, checking]
 # Each group's inputs are made at these multiples of their usual size.
 USUAL, LARGE = 1, 10
 

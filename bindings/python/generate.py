@@ -63,9 +63,9 @@ ANNOTATIONS = {
     "OpenedPackage": "Package",
     "Judgments": "Package | Mapping[str, Mapping[str, int]]",
     "Run": "Run",
-    "Queries": "Package | Iterable[Any]",
+    "Queries": "Package | Mapping[Any, Any] | Iterable[Any]",
     "Ids": "StrPath | Iterable[Any]",
-    "Encoder": "Encoder",
+    "Encoder": "Encoder | StrPath",
     "VectorFunction": "Callable[..., Any]",
 }
 ANNOTATIONS_OF_MANY = {
@@ -76,6 +76,7 @@ ANNOTATIONS_OF_MANY = {
 }
 
 RESULTS = {
+    "ask": "It returns a table of query, rank, object_id, score and text. A Searcher keeps the model loaded.",
     "inspect": "It returns the dictionary that `mvrdata inspect --json` prints.",
     "diff": "It returns the dictionary that `mvrdata diff --json` prints.",
     "compare": "It returns the dictionary that `mvrdata compare --json` prints, or with `format` the table's text.",
@@ -98,6 +99,15 @@ ON_RAY: dict[str, tuple[str, list[tuple[str, str, float | None, str]]]] = {
         [("num_cpus", "Integer", 1, "The cores of each task.")],
     ),
 }
+# Ray decides the threads, and loads no model by its name.
+NOT_ON_RAY = {
+    "embed": ("revision", "device", "document_length", "query_length", "pool_factor", "trust_remote_code"),
+    "search": ("threads",),
+}
+ENCODER_ON_RAY = (
+    "The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array or an "
+    "Encoded for each."
+)
 
 
 def declaration(parameter: Parameter) -> str:
@@ -170,9 +180,9 @@ def evaluator_class(definition: dict[str, Any]) -> str:
 
 def ray_function(name: str, returns: str, definition: dict[str, Any]) -> str:
     remark, extras = ON_RAY[name]
-    # Ray decides the threads.
-    parameters = [parameter for parameter in definition["parameters"] if parameter["name"] != "threads"]
-    parameters = [{**old, "annotation": "Encoder | type"} if old["kind"] == "Encoder" else old for old in parameters]
+    parameters = [parameter for parameter in definition["parameters"] if parameter["name"] not in NOT_ON_RAY[name]]
+    function_only = {"annotation": "Encoder | type", "help": ENCODER_ON_RAY}
+    parameters = [{**old, **function_only} if old["kind"] == "Encoder" else old for old in parameters]
     optional: Parameter = {"count": "One", "is_required": False}
     parameters += [
         {**dict(zip(("name", "kind", "default", "help"), extra, strict=True)), **optional} for extra in extras

@@ -31,6 +31,7 @@ TYPE_CHECKING = False  # Even `typing` is slow to import.
 if TYPE_CHECKING:
     from ._commands import (
         Evaluator,
+        ask,
         cache,
         compare,
         convert,
@@ -75,10 +76,11 @@ if TYPE_CHECKING:
         WriterOptions,
     )
     from ._runs import make_run, write_run
+    from ._searcher import Searcher
 else:
 
     def __getattr__(name: str) -> object:
-        for module in ("._records", "._runs", "._commands") if name in __all__ else ():
+        for module in ("._records", "._runs", "._searcher", "._commands") if name in __all__ else ():
             if name in (names := vars(_importlib.import_module(module, __name__))):
                 return globals().setdefault(name, names[name])
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -115,6 +117,7 @@ __all__ = [
     "RawObject",
     "RawObjectSchema",
     "Report",
+    "Searcher",
     "TableInfo",
     "TableRole",
     "ValidationReport",
@@ -122,6 +125,7 @@ __all__ = [
     "VectorDtypes",
     "WriterOptions",
     "__version__",
+    "ask",
     "cache",
     "compare",
     "convert",

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ._inputs import by_id
 from ._records import Encoded
 
 _SCALARS = {str, int, float}
@@ -106,6 +107,14 @@ def one_by_one(values: Any) -> Shaped:
         if array.ndim != 2:
             raise ValueError(f"array {position} has shape {array.shape}; each must be (vectors, dimension)")
     return each
+
+
+def queries(values: Any) -> tuple[list[str] | None, Shaped]:
+    """The IDs, if there are any, and the arrays of `{query_id: array}` or of a list."""
+    if not isinstance(values, Mapping):
+        return None, one_by_one(values)
+    keyed = by_id(values)
+    return list(keyed), one_by_one(list(keyed.values()))
 
 
 def transformed(

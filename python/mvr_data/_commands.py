@@ -418,7 +418,7 @@ def import_ir_datasets(
 def embed(
     raw: Package,
     out: StrPath,
-    encode: Encoder,
+    encode: Encoder | StrPath,
     dtype: Dtype | None = None,
     batch_size: int = 32,
     *,
@@ -428,6 +428,12 @@ def embed(
     restart: bool = False,
     compression: str | None = "none",
     shard_size: int = 67108864,
+    revision: str | None = None,
+    device: Any = None,
+    document_length: int | None = None,
+    query_length: int | None = None,
+    pool_factor: float = 1.0,
+    trust_remote_code: bool = False,
     allow: Codes = (),
 ) -> EmbedReport:
     """Turn a Raw package's texts or pictures into vectors with a model.
@@ -438,17 +444,24 @@ def embed(
     Args:
         raw: The Raw package: a folder or an address.
         out: The new package's folder, which must not exist yet.
-        encode: The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array
-            or an Encoded for each.
+        encode: The model: a checkpoint's name on the Hugging Face Hub, its folder, or a function. `encode(objects,
+            role)` gets a batch of RawObjects, and returns a 2-D array or an Encoded for each.
         dtype: The dtype to store, such as float16. By default the reused package's, or else the model's.
         batch_size: How many objects the model encodes at once.
-        model: What the manifest calls the model.
+        model: What the manifest calls a model that is a function.
         settings: Whatever else decides the vectors, for the manifest. Saved or reused work must have the same.
         reuse: An earlier Raw package and its Embedded one, of the same model and settings. Objects whose ID and
             content are unchanged keep their vectors and tokens from there.
         restart: Start over, and discard the work that an interrupted call saved.
         compression: none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read.
         shard_size: The size, before compression, of each Arrow file (shard) that a table is split into.
+        revision: The model's branch, tag or commit. By default, main.
+        device: Where the model runs, such as cpu, cuda:1 or mps. By default, on a GPU if there is one.
+        document_length: Cut each document after this many tokens. By default the model decides.
+        query_length: Cut each query after this many tokens. ColBERT pads shorter ones. By default the model decides.
+        pool_factor: Merge a document's similar vectors until about one in F is left. Each keeps the token nearest to
+            it.
+        trust_remote_code: Let the checkpoint run Python code of its own.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """
     return record(EmbedReport, _native.call_command("embed", locals()))
@@ -707,10 +720,58 @@ def diff(a: Package, b: Package) -> dict[str, Any]:
     return cast("dict[str, Any]", result(_native.call_command("diff", locals())))
 
 
+def ask(
+    raw: Package,
+    embedded: Package,
+    texts: str | Iterable[str],
+    k: int = 10,
+    *,
+    only: StrPath | Iterable[Any] | None = None,
+    recall: float | None = None,
+    metric: str | None = None,
+    skip_unknown: bool = False,
+    encoding: str | None = None,
+    quoting: str | None = None,
+    sheet: str | None = None,
+    model: StrPath | None = None,
+    device: Any = None,
+    trust_remote_code: bool = False,
+    allow: Codes = (),
+) -> pa.Table:
+    """Ask a question, and get the best objects with their text.
+
+    Each question is encoded with the model and settings that the Embedded package records. Loading that takes
+    seconds, so ask several questions at once.
+
+    It returns a table of query, rank, object_id, score and text. A Searcher keeps the model loaded.
+
+    Args:
+        raw: The Raw package, which has the texts: a folder or an address.
+        embedded: Its Embedded package.
+        texts: A question, or a list of them.
+        k: How many results to give for each question.
+        only: Find only these objects: their IDs, or a file that lists them.
+        recall: Search through the index of vectors, and find at least this mean share of the exact top k, such as
+            0.99.
+        metric: dot, cosine or l2. By default it is dot, if the manifest's scoring is chamfer or maxsim.
+        skip_unknown: Leave out objects in `only` that the package lacks.
+        encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte order
+            mark overrules it.
+        quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
+            doubled inside, and backslash has them escaped, as Spark writes them. By default the cells decide.
+        sheet: The sheet to read of an xlsx workbook that has several.
+        model: The model's name on the Hugging Face Hub, or its folder. By default, the one that the package records.
+        device: Where the model runs, such as cpu, cuda:1 or mps. By default, on a GPU if there is one.
+        trust_remote_code: Let the checkpoint run Python code of its own.
+        allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
+    """
+    return cast("pa.Table", result(_native.call_command("ask", locals())))
+
+
 def search(
     package: Package,
     k: int = 100,
-    queries: Package | Iterable[Any] | None = None,
+    queries: Package | Mapping[Any, Any] | Iterable[Any] | None = None,
     *,
     output: StrPath | None = None,
     only: StrPath | Iterable[Any] | None = None,
@@ -735,9 +796,10 @@ def search(
     Args:
         package: The Embedded package: a folder or an address.
         k: How many results to keep for each query.
-        queries: Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on.
+        queries: Another package whose queries are taken; {query_id: 2-D array}; or a list of arrays, whose IDs are
+            0, 1 and so on.
         output: Write the run to this new file: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in
-            .gz.
+            .gz. With -, TREC text goes to standard output.
         only: Find only these objects: their IDs, or a file that lists them.
         candidates: Rerank: score only the objects that this run lists for each query.
         run_columns: What each column of `candidates` is, in order: query, object, rank, score, distance, or - to
@@ -880,12 +942,18 @@ def view(
     encoding: str | None = None,
     quoting: str | None = None,
     sheet: str | None = None,
+    measures: str | Iterable[str] | None = None,
+    exact: StrPath | None = None,
+    metric: str | None = None,
     split: str | None = None,
     port: int = 0,
+    model: StrPath | None = None,
+    device: Any = None,
+    trust_remote_code: bool = False,
     no_open: bool = False,
     allow: Codes = (),
 ) -> None:
-    """Browse a collection, its runs, and why a result matched.
+    """Browse a collection and its runs, ask it questions, and see why a result matched.
 
     It prints its address, and answers there until it is interrupted. The address has a random part, so only you can
     open it.
@@ -900,8 +968,16 @@ def view(
         quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
             doubled inside, and backslash has them escaped, as Spark writes them. By default the cells decide.
         sheet: The sheet to read of an xlsx workbook that has several.
+        measures: The measures by which runs are compared, as for `compare`. By default: ndcg@10, recall@100, mrr@10
+            and map.
+        exact: An exact run. It adds exact-recall@10, which is the share of its top 10 that each run finds.
+        metric: The metric that searches start with: dot, cosine or l2. By default it is dot, if the manifest's
+            scoring is chamfer or maxsim.
         split: The split of the judgments that is shown first.
         port: The port on 127.0.0.1. With 0, a free one is taken.
+        model: The model's name on the Hugging Face Hub, or its folder. By default, the one that the package records.
+        device: Where the model runs, such as cpu, cuda:1 or mps. By default, on a GPU if there is one.
+        trust_remote_code: Let the checkpoint run Python code of its own.
         no_open: Only print the address, and open no browser.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.
     """

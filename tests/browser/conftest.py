@@ -13,7 +13,10 @@ def browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     assert program, "install Chromium, or give its path in CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        # Users' browsers keep whole pages for Back, which Playwright would turn off.
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-quic"], ignore_default_args=["--disable-back-forward-cache"]
+        )
 
 
 @pytest.fixture

@@ -1,21 +1,20 @@
 """Every view, in headless Chromium."""
 
+import functools
 import re
 import threading
-from urllib.parse import urlencode
+import time
+from http import HTTPStatus
 
 import pytest
 import pytrec_eval
+from browsing import link, visit
 from playwright.sync_api import expect
 from strangers import ATTACK, HOSTILE_IDS, QRELS, TEXTS
 
-from support import collection, create_raw, vectors_in
+import mvr_data
+from support import collection, command, create_raw, hashed_tokens, hashed_words, raw, rows, vectors_in, written
 from viewing import viewer
-
-
-def link(path, **parameters):
-    return f"{path}?{urlencode(parameters)}"
-
 
 VIEWS = {
     "overview": "",
@@ -26,17 +25,11 @@ VIEWS = {
     "documents": link("object", id="documents"),
     "query": link("query", id=ATTACK),
     "why": link("why", query=ATTACK, object=HOSTILE_IDS[-1]),
+    "why-two": link("why", query=ATTACK, object=HOSTILE_IDS[-1], beside=ATTACK),
     "why-picture": link("why", query="q-tides", object="photo"),
     "runs": "runs",
     "absent": link("object", id=ATTACK + "?"),
 }
-
-
-def visit(page, address):
-    """Opens a page, and waits through any that says that it is being made."""
-    page.goto(address)
-    expect(page.locator("h1")).not_to_have_text("Working", timeout=60_000)
-    page.wait_for_load_state()
 
 
 def ranking(path, query):
@@ -85,7 +78,7 @@ def test_the_keyboard_alone_leads_from_words_to_an_object(page, site):
         page.keyboard.press(key)
     page.keyboard.type("TOPIC6 tides\n")
     expect(page.locator(".id")).to_have_text([name for name, text in TEXTS.items() if "topic6" in text])
-    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Enter", *["Tab"] * 5, "Enter"):
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("Object d6")
 
@@ -211,3 +204,62 @@ def test_a_damaged_package_gives_the_cause(page, tmp_path):
     with viewer(root) as address:
         visit(page, address + link("object", id="d1"))
         expect(page.get_by_role("alert")).to_contain_text("part-00001.arrow")
+
+
+@pytest.mark.parametrize("view", ["overview", "query", "why", "why-two", "runs"])
+def test_every_figure_is_in_sight_on_a_phone(page, site, view):
+    page.set_viewport_size({"width": 380, "height": 800})
+    visit(page, site + VIEWS[view])
+    figures = page.locator(".tile strong, .figure, .scores td, td.number:visible, .column:first-child .score")
+    edges = figures.evaluate_all("figures => figures.map(figure => figure.getBoundingClientRect().right)")
+    assert 0 < max(edges) <= 380
+
+
+def test_the_pager_of_a_slow_page_leads_to_its_place(page, web):
+    root = raw(web.folder / "package", TEXTS, {"q": "tides"}, {"q": dict.fromkeys(TEXTS, 1)})
+
+    def answer_late(request, path):
+        time.sleep(2)
+        request.reply_with_file(path.read_bytes(), {}, lambda length: None)
+
+    for text in (TEXTS["d19"], TEXTS["d9"]):
+        (path,) = (path for path in root.rglob("*") if path.is_file() and path.read_bytes() == text.encode())
+        web.special[path.relative_to(web.folder).as_posix()] = functools.partial(answer_late, path=path)
+    with viewer(f"{web.url}/package") as address:
+        visit(page, address + link("query", id="q"))
+        for name, first in (("Next", 10), ("Last", 30)):
+            with page.expect_response(lambda response: response.status == HTTPStatus.ACCEPTED):
+                page.get_by_role("link", name=name).click()
+            expect(page.locator("#judged .id")).to_have_text(sorted(TEXTS)[first : first + 10], timeout=60_000)
+            assert page.url.endswith(f"judged_from={first}#judged")
+
+
+def test_the_overview_has_the_counts_of_inspect_and_the_key_facts(page, tmp_path):
+    written(tmp_path / "beir/corpus.jsonl", '{"_id": "a", "text": "low tide"}\n{"_id": "b", "text": "bread"}\n')
+    written(tmp_path / "beir/queries.jsonl", '{"_id": "q", "text": "tide"}\n')
+    written(tmp_path / "beir/qrels/test.tsv", "q\ta\t1\nq\tb\t0\nq\tgone\t1\n")
+    source, embedded = tmp_path / "raw", tmp_path / "embedded"
+    command("import", "beir", tmp_path / "beir", source, "--license", "CC0-1.0")
+    mvr_data.embed(source, embedded, hashed_words, model="lab/toy")
+    with viewer(source, embedded) as address:
+        visit(page, address)
+        expect(page.locator(".tile strong")).to_have_text(["2", "1", str(len(rows(source, "ground_truth"))), "0"])
+        expect(page.locator("main")).to_contain_text("Set aside: 1 further judgment")
+        size = sum(path.stat().st_size for path in source.rglob("*") if path.is_file())
+        expect(page.locator(".key-facts dd")).to_contain_text(["lab/toy", "CC0-1.0", f"Raw {size / 1000:.2f} kB"])
+
+
+def test_a_missing_payload_leaves_the_rest_of_each_page(page, tmp_path):
+    source = raw(tmp_path / "raw", {"a": {"title": "Tides", "text": "low tide"}, "b": "high tide"}, {"q": "tide"})
+    embedded = mvr_data.embed(source, tmp_path / "embedded", hashed_tokens).path
+    next(path for path in source.rglob("*") if path.is_file() and path.read_bytes() == b"low tide").unlink()
+    with viewer(source, embedded) as address:
+        for view, rest in [
+            ("", "Vectors per object"),
+            (link("object", id="a"), "Tides"),
+            (link("list", of="objects", find="tide"), "high tide"),
+            (link("why", query="q", object="a"), "Best match: “tide” with “tide”"),
+        ]:
+            visit(page, address + view)
+            expect(page.locator(".warning")).to_contain_text("be read")
+            expect(page.locator("main")).to_contain_text(rest)

@@ -106,7 +106,7 @@ def test_reuse_equals_a_fresh_embedding(tmp_path, out, model):
     [
         (["--document-length", 513], "at most 512 tokens"),
         (["--revision", "main"], "is a folder"),
-        (["--device", "gpu"], "--device gpu"),
+        (["--device", "gpu"], "the device gpu"),
     ],
 )
 def test_settings_that_the_model_cannot_take_are_refused(tmp_path, out, model, flags, cause):

@@ -2,20 +2,12 @@
 
 import re
 import sys
-import urllib.request
 
 import pytest
 
 import mvr_data
 from support import collection, command, hashed_words, raw, written
-from viewing import announced, viewer
-
-
-def page_at(address):
-    while (answer := urllib.request.urlopen(address)).status == 202:
-        answer.close()
-    with answer:
-        return answer.read().decode()
+from viewing import announced, page_at, viewer
 
 
 def test_the_command_and_the_function_print_their_address_first(tmp_path, cache):
@@ -31,7 +23,7 @@ def test_the_command_and_the_function_print_their_address_first(tmp_path, cache)
         with server as address:
             assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[0-9a-f]{32}/", address)
             assert "<title>Overview · test</title>" in page_at(address)
-            assert re.search(r"mine\.csv.*0\.2500.*d7", page_at(f"{address}query?id=q0"), re.DOTALL)
+            assert re.search(r"mine\.csv.*0\.25.*d7", page_at(f"{address}query?id=q0"), re.DOTALL)
 
 
 def test_bad_input_is_refused_before_anything_is_served(tmp_path):
@@ -50,7 +42,7 @@ def test_a_package_at_an_address_is_not_fetched_whole_unasked(web):
         assert "120" in page_at(address)
         assert "Download and go on" in page_at(f"{address}query?id=q0")
         assert not shards & set(web.requests)
-        assert "Share of the score" in page_at(f"{address}why?query=q0&object=d0")
+        assert "Best match" in page_at(f"{address}why?query=q0&object=d0")
         assert len(shards & set(web.requests)) == 1
         assert "Exact search" in page_at(f"{address}query?id=q0&fetch=all")
         assert shards <= set(web.requests)

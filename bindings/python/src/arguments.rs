@@ -4,10 +4,10 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Parameter, Value};
+use mvr_data::options::{Arguments, Count, FrontEnd, Kind, Options, Parameter, Value};
 use mvr_data::{PackageSource, Result};
 use mvr_data_exchange::commands::{Ids, NamedRun, Queries};
-use mvr_data_exchange::{Command, Judgments, QrelsFile};
+use mvr_data_exchange::{Command, GivenModel, Judgments, QrelsFile};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyMapping, PyTuple};
@@ -32,9 +32,18 @@ pub(crate) struct Given(Vec<(String, Vec<Pending>)>);
 impl Given {
     /// Takes the arguments that `C` defines from `call`. An optional one that is `None` keeps its default.
     pub(crate) fn extract<C: Command>(call: &Bound<'_, PyDict>) -> PyResult<Self> {
+        Self::of_parameters(C::offered(FrontEnd::Python), call)
+    }
+
+    /// As [`Self::extract`], for a method that is no command.
+    pub(crate) fn extract_options<O: Options>(call: &Bound<'_, PyDict>) -> PyResult<Self> {
+        Self::of_parameters(O::parameters(FrontEnd::Python), call)
+    }
+
+    fn of_parameters(parameters: Vec<Parameter>, call: &Bound<'_, PyDict>) -> PyResult<Self> {
         let py = call.py();
         let mut given = Vec::new();
-        for parameter in C::offered(FrontEnd::Python) {
+        for parameter in parameters {
             let Some(value) = call.get_item(&parameter.name)? else { continue };
             if value.is_none() && !parameter.is_required {
                 continue;
@@ -52,7 +61,7 @@ impl Given {
         Ok(Self(given))
     }
 
-    pub(crate) fn into_request<C: Command>(self, caller: &Caller) -> Result<C> {
+    pub(crate) fn into_request<C: Options>(self, caller: &Caller) -> Result<C> {
         let mut arguments = Arguments::new(FrontEnd::Python);
         for (name, values) in self.0 {
             arguments.insert(&name, values.into_iter().map(|finish| finish(caller)).collect::<Result<_>>()?);
@@ -141,20 +150,24 @@ fn convert(kind: Kind, value: &Bound<'_, PyAny>, call: &Bound<'_, PyDict>) -> Py
         }
         Kind::Queries if from_input(value, "is_package")? => object(Queries::Package(value.extract::<Package>()?.0)),
         Kind::Queries => {
-            let shaped = call_python(value.py(), "_arrays", "one_by_one", (value,))?;
+            let (ids, shaped): (_, Bound<'_, PyAny>) =
+                call_python(value.py(), "_arrays", "queries", (value,))?.extract()?;
             let arrays: Vec<Array> = shaped.getattr("arrays")?.extract()?;
             // Copied, since other threads run during a search and could change an array after it was checked.
             let copy = |matrix: mvr_data::Matrix<'_>| (matrix.bytes().to_vec(), matrix.dtype(), matrix.dimension());
-            object(Queries::Vectors(arrays.iter().map(Array::matrix).map(copy).collect()))
+            object(Queries::Vectors { values: arrays.iter().map(Array::matrix).map(copy).collect(), ids })
         }
         Kind::Ids => match path(value) {
             Ok(file) => text(file),
             Err(_) => object(Ids::Given(from_input(value, "id_list")?)),
         },
-        Kind::Encoder => {
-            let encode = value.clone().unbind();
-            later(|caller| Ok(encoder(caller, encode)))
-        }
+        Kind::Encoder => match path(value) {
+            Ok(name) => text(name),
+            Err(_) => {
+                let encode = value.clone().unbind();
+                later(|caller| Ok(GivenModel::Function(encoder(caller, encode))))
+            }
+        },
         Kind::VectorFunction => {
             let (name, function) = (from_input(value, "function_name")?, value.clone().unbind());
             later(|caller| Ok(vector_function(caller, name, function)))

@@ -4,7 +4,7 @@ use mvr_data::options::FrontEnd;
 use mvr_data::{Notice, Report};
 use mvr_data_exchange::Command;
 use mvr_data_exchange::commands::{
-    Cache, Compare, Convert, Diff, Embed, Eval, Explain, Export, ImportBeir, ImportCollection, ImportHub,
+    Ask, Cache, Compare, Convert, Diff, Embed, Eval, Explain, Export, ImportBeir, ImportCollection, ImportHub,
     ImportIrDatasets, ImportVectors, Index, Inspect, Merge, Pack, Pull, Push, Search, Transform, Unpack, Validate,
 };
 use mvr_data_search::matches_to_batch;
@@ -93,6 +93,9 @@ fn functions() -> Vec<Function> {
             Ok((to_json_value(py, &summary)?, Vec::new()))
         }),
         function::<Diff>("diff", "dict[str, Any]", |py, found| Ok((to_json_value(py, &found)?, found.warnings))),
+        function::<Ask>("ask", "pa.Table", |py, found| {
+            Ok((to_table(py, found.to_table().or_raise()?)?, found.warnings))
+        }),
         function::<Search>("search", "pa.Table", |py, found| {
             Ok((to_table(py, found.run.to_table().or_raise()?)?, found.warnings))
         }),

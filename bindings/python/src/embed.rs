@@ -31,6 +31,11 @@ impl EncodedBatch {
         Self::from_shaped(&call_python(encode.py(), "_arrays", "one_by_one", (encoded,))?, &ids)
     }
 
+    /// What `encode(texts)` gives.
+    pub(crate) fn of_texts(encode: &Bound<'_, PyAny>, texts: &[String]) -> PyResult<Self> {
+        Self::from_shaped(&call_python(encode.py(), "_arrays", "one_by_one", (call(encode, (texts,))?,))?, texts)
+    }
+
     /// `shaped` is a `_arrays.Shaped` with an array for each of `ids`.
     pub(crate) fn from_shaped(shaped: &Bound<'_, PyAny>, ids: &[String]) -> PyResult<Self> {
         Ok(Self { arrays: shaped.getattr("arrays")?.extract()?, tokens: tokens_in(shaped, ids)? })

@@ -1,13 +1,13 @@
 //! Where a job's calls into Python run.
 
 use mvr_data::{Error, Result};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::supervise::Caller;
 
 /// Runs Python code for a job that is itself running without the GIL.
-pub(crate) trait Interpreter: Sync {
+pub(crate) trait Interpreter: Clone + Send + Sync + 'static {
     fn run<T: Send + 'static>(&self, code: impl FnOnce(Python<'_>) -> PyResult<T> + Send + 'static) -> Result<T>;
 }
 
@@ -18,6 +18,7 @@ impl Interpreter for Caller {
 }
 
 /// The interpreter of the `mvrdata` script, whose users see messages and no exceptions.
+#[derive(Clone)]
 pub(crate) struct Script;
 
 impl Interpreter for Script {
@@ -26,11 +27,12 @@ impl Interpreter for Script {
     }
 }
 
-/// A `ValueError` is a refusal in plain words. Any other exception keeps its name, which may be all that it says.
+/// A `ValueError` or an `ImportError` is a refusal in plain words. Any other exception keeps its name, which may be all that it says.
 pub(crate) fn attached<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
     Python::attach(|py| {
         code(py).map_err(|exception| {
-            if exception.is_instance_of::<PyValueError>(py) {
+            if exception.is_instance_of::<PyValueError>(py) || exception.get_type(py).is(py.get_type::<PyImportError>())
+            {
                 Error::invalid(exception.value(py))
             } else {
                 Error::external(exception)

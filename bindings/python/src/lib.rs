@@ -16,12 +16,14 @@ mod host;
 mod interpreter;
 mod manifest;
 mod measurements;
+mod model;
 mod objects;
 mod opening;
 mod package;
 mod pdf;
 mod reader;
 mod runs;
+mod searcher;
 mod small_calls;
 mod source;
 mod supervise;
@@ -60,10 +62,12 @@ mod _native {
         host::run_command,
         manifest::Manifest,
         measurements::{available_memory, scored_pairs},
+        model::{spelled_option, spelled_switch},
         objects::{Component, RawObject},
         package::DatasetPackage,
         reader::{BatchReader, DataReader},
         runs::{make_run, read_candidates, write_run},
+        searcher::{OpenedSearcher, open_searcher},
         table::{BatchAppender, DataTable, scan_decoded},
         vocabulary::{EmbeddedObjectSchema, GroundTruthSchema, RawObjectSchema, TableRole, VectorDtypes},
     };

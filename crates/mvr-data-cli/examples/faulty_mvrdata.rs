@@ -5,13 +5,14 @@
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
+use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::SeqCst;
 use std::{fs, io};
 
 use mvr_data::storage::writes::{self, Step};
 use mvr_data::{Matrix, Result};
-use mvr_data_exchange::{Encoder, Host, Model, ModelRequest};
+use mvr_data_exchange::{Encoder, Host, LoadModel, Model, ModelRequest};
 
 const EIO: i32 = 5;
 const EBUSY: i32 = 16;
@@ -45,10 +46,12 @@ fn length_model(_request: &ModelRequest<'_>) -> Result<Model> {
     let encode = Encoder(Box::new(|objects, _role, encoded| {
         objects.iter().try_for_each(|object| encoded.push(Matrix::new(&[1.0 + object.text()?.len() as f32], 1)?))
     }));
-    Ok(Model { encode, count_long: Box::new(|_, _| Ok(0)), settings: None, library: None })
+    let encode_questions = Box::new(|_: &[String], _: &mut _| Ok(()));
+    Ok(Model { encode, encode_questions, count_long: Box::new(|_, _| Ok(0)), settings: None, library: None })
 }
 
 fn main() -> ExitCode {
     writes::observe(before);
-    mvr_data_cli::run(std::env::args_os(), Host { load_model: Some(&length_model), ..Default::default() }).into()
+    let load_model: LoadModel = Arc::new(length_model);
+    mvr_data_cli::run(std::env::args_os(), Host { load_model: Some(&load_model), ..Default::default() }).into()
 }

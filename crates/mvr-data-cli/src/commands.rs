@@ -12,7 +12,7 @@ use mvr_data_exchange::{Command, Host};
 use mvr_data_view::View;
 
 use crate::display::written::{self, written};
-use crate::display::{checks, inspect, results, show};
+use crate::display::{ask, checks, inspect, results, show};
 use crate::outcome::Outcome;
 use crate::subcommand::Subcommand;
 
@@ -20,7 +20,7 @@ use crate::subcommand::Subcommand;
 pub(crate) const GROUPS: [(&str, &[&str]); 7] = [
     ("Make a package", &["import", "embed", "init", "commit"]),
     ("Look at it", &["view", "inspect", "show"]),
-    ("Search and score", &["search", "explain", "eval", "compare"]),
+    ("Search and score", &["ask", "search", "explain", "eval", "compare"]),
     ("Check it", &["validate", "checksum", "diff"]),
     ("Change or export it", &["convert", "merge", "export"]),
     ("Share it", &["index", "push", "pull", "pack", "unpack"]),
@@ -44,6 +44,7 @@ impl Commands {
             Subcommand::new(|request: View, host| request.run(host).map(|()| Outcome::default())),
             Subcommand::new(inspect::inspect),
             Subcommand::new(show::show),
+            Subcommand::new(ask::ask),
             Subcommand::new(results::search),
             Subcommand::new(results::explain),
             Subcommand::new(results::eval),

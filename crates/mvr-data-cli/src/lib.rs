@@ -9,14 +9,13 @@ mod terminal;
 mod tests;
 
 use std::ffi::OsString;
-use std::io::Write;
 
 use commands::Commands;
 use mvr_data::error::{catch_bugs, record_panics};
 use mvr_data::spelling::Spelling;
 use mvr_data::{Error, ErrorKind, Notice};
 use mvr_data_exchange::Host;
-use outcome::Outcome;
+use outcome::{Outcome, to_stderr};
 
 /// The manual's Rust samples are compiled here, since this crate depends on all the libraries.
 #[cfg(doctest)]
@@ -45,7 +44,11 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, host: Host<'_>) -> u8 
     let host = Host { announce: Some(&announce), ..host };
     let (result, signal) = terminal::supervise(|| catch_bugs(|| commands.run(&matches, &host)));
     let code = match (result, signal) {
-        (Ok(outcome), _) => print(&outcome).unwrap_or_else(|error| report_error(&error)),
+        (Ok(outcome), _) => match outcome.print() {
+            Ok(_) if outcome.failed => FAILED_CHECK,
+            Ok(_) => 0,
+            Err(error) => report_error(&error),
+        },
         (Err(_), Some(signal)) => {
             to_stderr("interrupted");
             128 + signal
@@ -59,22 +62,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>, host: Host<'_>) -> u8 
 fn announce(lines: Vec<String>, warnings: Vec<Notice>) -> Result<(), Error> {
     let mut outcome = Outcome { warnings, ..Outcome::default() };
     lines.iter().for_each(|line| outcome.line(line));
-    print(&outcome).map(drop)
-}
-
-/// Prints the warnings last, where a long output does not hide them.
-fn print(outcome: &Outcome) -> Result<u8, Error> {
-    let mut stdout = std::io::stdout().lock();
-    let printed = stdout.write_all(outcome.text.as_bytes()).and_then(|()| stdout.flush());
-    for warning in &outcome.warnings {
-        to_stderr(&format!("warning: {warning}"));
-    }
-    match printed {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Error::from(error).in_file("standard output"))
-        }
-        _ => Ok(if outcome.failed { FAILED_CHECK } else { 0 }),
-    }
+    outcome.print().map(drop)
 }
 
 fn report_error(error: &Error) -> u8 {
@@ -91,9 +79,4 @@ fn exit_code(kind: ErrorKind) -> u8 {
         ErrorKind::Internal => INTERNAL_ERROR,
         _ => BAD_INPUT,
     }
-}
-
-fn to_stderr(line: &str) {
-    // Unlike `eprintln!`, this does not panic if standard error is closed.
-    let _ = writeln!(std::io::stderr(), "{line}");
 }

@@ -1,5 +1,6 @@
 //! What a command prints.
 
+use std::io::Write;
 use std::path::Path;
 
 use mvr_data::text::printable;
@@ -9,6 +10,8 @@ use mvr_data::{Error, Notice, Result};
 pub(crate) struct Outcome {
     /// For standard output.
     pub(crate) text: String,
+    /// Lines for standard error, where standard output is for another program.
+    pub(crate) remarks: Vec<String>,
     pub(crate) warnings: Vec<Notice>,
     /// Whether a package failed a check.
     pub(crate) failed: bool,
@@ -22,8 +25,18 @@ impl Outcome {
     }
 
     pub(crate) fn json(value: &impl serde::Serialize) -> Result<Self> {
-        let json = serde_json::to_string_pretty(value).map_err(Error::external)?;
-        let mut text = String::new();
+        let mut outcome = Self::default();
+        outcome.add_json(&serde_json::to_string_pretty(value).map_err(Error::external)?);
+        Ok(outcome)
+    }
+
+    /// Adds a value as one line of JSON.
+    pub(crate) fn json_line(&mut self, value: &impl serde::Serialize) -> Result<()> {
+        serde_json::to_string(value).map(|json| self.add_json(&json)).map_err(Error::external)
+    }
+
+    fn add_json(&mut self, json: &str) {
+        let text = &mut self.text;
         for character in json.chars() {
             // JSON allows some control characters unescaped, but a terminal would act on them.
             if character == '\n' || is_printable(character) {
@@ -33,12 +46,29 @@ impl Outcome {
             }
         }
         text.push('\n');
-        Ok(Self { text, ..Self::default() })
+    }
+
+    /// Prints the warnings last, where a long output does not hide them. Returns whether anyone still reads the output.
+    pub(crate) fn print(&self) -> Result<bool> {
+        let mut stdout = std::io::stdout().lock();
+        let printed = stdout.write_all(self.text.as_bytes()).and_then(|()| stdout.flush());
+        self.remarks.iter().for_each(|remark| to_stderr(remark));
+        self.warnings.iter().for_each(|warning| to_stderr(&format!("warning: {warning}")));
+        match printed {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
+            Err(error) => Err(Error::from(error).in_file("standard output")),
+        }
     }
 
     pub(crate) fn wrote(&mut self, path: &Path, what: &str) {
         self.line(format!("wrote {}: {what}", path.display()));
     }
+}
+
+pub(crate) fn to_stderr(line: &str) {
+    // Unlike `eprintln!`, this does not panic if standard error is closed.
+    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 fn is_printable(character: char) -> bool {

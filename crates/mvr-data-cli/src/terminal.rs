@@ -61,6 +61,7 @@ impl Bar {
         self.0.take_if(|(shown, _)| (shown.name, shown.total) != (stage.name, stage.total));
         let (_, bar) = self.0.get_or_insert_with(|| {
             let template = match (stage.unit, stage.total) {
+                ("", _) => "{prefix} {spinner}",
                 ("bytes", Some(_)) => "{prefix} {wide_bar} {bytes}/{total_bytes}, {eta} left",
                 ("bytes", None) => "{prefix} {spinner} {bytes}",
                 (_, Some(_)) => "{prefix} {wide_bar} {human_pos}/{human_len} {msg}, {eta} left",

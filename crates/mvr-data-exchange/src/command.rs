@@ -1,5 +1,7 @@
 //! What every command is: a request that runs in a host, and gives a report.
 
+use std::sync::Arc;
+
 use mvr_data::options::{FrontEnd, Options, Parameter};
 use mvr_data::{Error, Notice, Result};
 use mvr_data_search::DeviceLibrary;
@@ -50,8 +52,8 @@ pub trait Command: Options {
 /// What a command asks of the program that runs it. The calls into Python libraries are absent in the plain binary.
 #[derive(Clone, Copy, Default)]
 pub struct Host<'a> {
-    /// Loads the model of `embed`.
-    pub load_model: Option<LoadModel<'a>>,
+    /// Loads the model of `embed`, `ask` and `view`.
+    pub load_model: Option<&'a LoadModel>,
     /// Draws the pages of PDFs.
     pub render_page: Option<RenderPage<'a>>,
     /// Fetches a dataset of `ir_datasets`.
@@ -60,6 +62,13 @@ pub struct Host<'a> {
     pub device_library: Option<&'a dyn DeviceLibrary>,
     /// Shows text and warnings at once, while a long command still runs.
     pub announce: Option<Announce<'a>>,
+}
+
+impl Host<'_> {
+    /// What loads a model. Without Python it fails, and says how to get that.
+    pub fn model_loader(&self) -> LoadModel {
+        self.load_model.cloned().unwrap_or_else(|| Arc::new(|_| Err(needs_python("models run", "models"))))
+    }
 }
 
 /// Shows lines of output, and warnings.

@@ -19,6 +19,7 @@
 //! ```
 
 mod archive;
+mod ask;
 mod command;
 pub mod commands;
 mod comparison_table;
@@ -36,11 +37,12 @@ mod qrels;
 mod runs;
 
 pub use archive::{PackOptions, pack, unpack};
+pub use ask::{Answer, Answers, AskOptions, Hit, ModelChoice, Questions, Searcher};
 pub use command::{Announce, Command, Host};
 pub use comparison_table::TableFormat;
 pub use derive::embed::{
-    CountLong, EmbedJob, EmbedOptions, Embedded, Encoded, Encoder, LoadModel, Model, ModelOptions, ModelRequest,
-    Unseen, embed, embed_range,
+    CountLong, EmbedJob, EmbedOptions, Embedded, EncodeQuestions, Encoded, Encoder, GivenModel, LoadModel, Model,
+    ModelOptions, ModelRequest, Unseen, embed, embed_range,
 };
 pub use derive::{
     ChangeVectors, ConvertOptions, Converted, MergeOptions, ObjectToChange, Top10Kept, TransformOptions, convert,
@@ -59,4 +61,6 @@ pub use mvr_data::Report;
 pub use mvr_data::format::Quantization;
 pub use mvr_data_files::{Encoding, Quoting, ReadOptions, Reading};
 pub use qrels::{QrelsFile, QrelsOptions, read_qrels};
-pub use runs::{IndexHits, IndexResults, RunInput, RunOptions, RunReader, make_run, read_run, write_run};
+pub use runs::{
+    IndexHits, IndexResults, RunInput, RunOptions, RunReader, make_run, read_run, recorded_metric, write_run,
+};

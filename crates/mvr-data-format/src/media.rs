@@ -21,6 +21,16 @@ pub fn media_type_of(start: &[u8], name: &Path) -> &'static str {
     }
 }
 
+/// The extensions that a file of this media type may have, the usual one first. The type has no parameters.
+pub fn extensions_of(media_type: &str) -> Vec<&'static str> {
+    const USUAL: [&str; 9] = ["txt", "bin", "jpg", "mp3", "m4a", "mov", "svg", "md", "js"];
+    let mut extensions = Vec::from(mime_guess::get_mime_extensions_str(media_type).unwrap_or_default());
+    // The library lists them by the alphabet.
+    let subtype = media_type.rsplit(['/', '-']).next();
+    extensions.sort_by_key(|extension| (!USUAL.contains(extension), Some(*extension) != subtype));
+    extensions
+}
+
 /// The modality that a media type implies.
 pub fn modality_of(media_type: &str) -> &'static str {
     let top_level = media_type.split('/').next().unwrap_or_default();

@@ -44,12 +44,17 @@ pub fn in_columns(rows: &[Vec<String>]) -> Vec<String> {
     rows.iter().map(line_of).collect()
 }
 
+/// At most `most` characters, and an ellipsis if there are more.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}
+
 /// An ID or value in quotes, shortened to fit a message.
 pub fn quoted(text: &str) -> String {
-    match text.char_indices().nth(200) {
-        Some((end, _)) => format!("\"{}…\"", printable(&text[..end])),
-        None => format!("\"{}\"", printable(text)),
-    }
+    format!("\"{}\"", printable(&shortened(text, 200)))
 }
 
 /// A noun in the number that goes with `count`: `file`, `files`, `queries`.

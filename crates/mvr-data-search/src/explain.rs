@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
 use mvr_data::error::InFile;
-use mvr_data::{DataReader, PackageKind, Result, TableRole};
+use mvr_data::{DataReader, Error, Matrix, ObjectVectors, PackageKind, Result, TableRole, Tokens};
 
 use crate::Metric;
 
@@ -32,13 +32,42 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
     let (package, _) = &package.verified_for(TableRole::base(), [object_id])?;
     package.require_kind(PackageKind::Embedded)?;
     let metric = Metric::chosen_or_of(metric, package)?;
-    let read = |role, id| -> Result<_> {
-        let vectors = package.vectors(role, id).in_file(package.root_path())?;
-        let tokens = package.tokens(role, id)?.and_then(|tokens| tokens.tokens);
-        Ok((vectors.dimension(), vectors.as_matrix().to_float64(), tokens))
-    };
-    let (dimension, query, query_tokens) = read(TableRole::query(), query_id)?;
-    let (_, object, object_tokens) = read(TableRole::base(), object_id)?;
+    let (query, tokens) = read(package, TableRole::query(), query_id)?;
+    best_matches(package, query.as_matrix(), &tokens, object_id, metric)
+}
+
+/// As [`explain`], for a query that is given as its vectors and their tokens.
+pub fn explain_vectors(
+    package: &DataReader,
+    query: Matrix<'_>,
+    tokens: &Tokens,
+    object_id: &str,
+    metric: Option<Metric>,
+) -> Result<Vec<Match>> {
+    let (package, _) = &package.verified_for(TableRole::base(), [object_id])?;
+    package.require_kind(PackageKind::Embedded)?;
+    tokens.check(query.rows())?;
+    best_matches(package, query, tokens, object_id, Metric::chosen_or_of(metric, package)?)
+}
+
+fn read(package: &DataReader, role: TableRole, id: &str) -> Result<(ObjectVectors, Tokens)> {
+    Ok((package.vectors(role, id).in_file(package.root_path())?, package.tokens(role, id)?.unwrap_or_default()))
+}
+
+fn best_matches(
+    package: &DataReader,
+    query: Matrix<'_>,
+    query_tokens: &Tokens,
+    object_id: &str,
+    metric: Metric,
+) -> Result<Vec<Match>> {
+    let (object, object_tokens) = read(package, TableRole::base(), object_id)?;
+    let dimension = object.dimension();
+    if query.dimension() != dimension {
+        let found = query.dimension();
+        return Err(Error::invalid(format!("the query has dimension {found}, but the package has {dimension}")));
+    }
+    let (query, object) = (query.to_float64(), object.as_matrix().to_float64());
 
     let mut matches = Vec::new();
     for (query_vector, query_values) in query.chunks(dimension).enumerate() {
@@ -49,8 +78,8 @@ pub fn explain(package: &DataReader, query_id: &str, object_id: &str, metric: Op
             query_vector,
             object_vector,
             similarity,
-            query_token: query_tokens.as_ref().map(|tokens| tokens[query_vector].clone()),
-            object_token: object_tokens.as_ref().map(|tokens| tokens[object_vector].clone()),
+            query_token: query_tokens.tokens.as_ref().map(|tokens| tokens[query_vector].clone()),
+            object_token: object_tokens.tokens.as_ref().map(|tokens| tokens[object_vector].clone()),
         });
     }
     Ok(matches)

@@ -35,10 +35,10 @@ mod search;
 
 pub use compare::{Cell, CompareOptions, Comparer, Comparison, compare};
 pub use eval::{EvalOptions, Evaluation, Evaluator, Measure, Sides, evaluate, evaluate_exact};
-pub use explain::{Match, explain, matches_to_batch};
+pub use explain::{Match, explain, explain_vectors, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};
 pub use maxsim::Metric;
-pub use run::{Coverage, Ranking, Run, RunBuilder, number_column};
+pub use run::{Coverage, Ranking, Run, RunBuilder, RunValues, number_column};
 pub use search::{
     ExpectedRecall, Found, Search, SearchOptions, StreamSearch, measure_recall, note_on_weak_index, search,
     search_vectors,

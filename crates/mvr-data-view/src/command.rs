@@ -8,7 +8,7 @@ use crate::options::ViewOptions;
 use crate::viewer::Viewer;
 
 request! {
-    /// Browse a collection, its runs, and why a result matched.
+    /// Browse a collection and its runs, ask it questions, and see why a result matched.
     ///
     /// It prints its address, and answers there until it is interrupted. The address has a random part, so only you can
     /// open it.
@@ -31,7 +31,7 @@ impl Command for View {
 
     fn run(self, host: &Host<'_>) -> Result<()> {
         let packages: Vec<_> = self.packages.iter().map(open).collect::<Result<_>>()?;
-        let viewer = Viewer::new(&packages, &self.options)?;
+        let viewer = Viewer::with_model_loader(&packages, &self.options, host.model_loader())?;
         let mut lines = vec![viewer.address()];
         lines.extend(spelling::either(Some("Press Ctrl-C to stop.".into()), None));
         host.announce.map_or(Ok(()), |announce| announce(lines, viewer.warnings().into()))?;

@@ -4,7 +4,8 @@ use std::io::Cursor;
 use std::path::Path;
 
 use mvr_data::arrow_schema::DataType;
-use mvr_data::{DataReader, DatasetPackage, Manifest, Matrix, NewComponent, Qrels, Tokens, Vectors};
+use mvr_data::{DataReader, DatasetPackage, Manifest, Matrix, NewComponent, Qrels, Result, Tokens, Vectors};
+use mvr_data_exchange::Host;
 use tempfile::TempDir;
 
 use crate::ViewOptions;
@@ -23,7 +24,7 @@ impl Fixture {
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut with_runs = ViewOptions::default();
-        for (name, lines) in [("good", "q Q0 sea 1 2 x\nq Q0 bread 2 1 x\n"), ("poor", "q Q0 bread 1 2 x\n")] {
+        for (name, lines) in [("good", "q Q0 sea 1 0.75 x\nq Q0 bread 2 0.25 x\n"), ("poor", "q Q0 bread 1 2 x\n")] {
             std::fs::write(folder.path().join(name), lines).unwrap();
             with_runs.runs.push(folder.path().join(name));
         }
@@ -37,8 +38,13 @@ impl Fixture {
     }
 
     pub(crate) fn site_with_runs(&self) -> Site {
-        Site::load(&self.both(), &self.with_runs).unwrap()
+        load(&self.both(), &self.with_runs).unwrap()
     }
+}
+
+/// A site that cannot load a model.
+pub(crate) fn load(packages: &[DataReader], options: &ViewOptions) -> Result<Site> {
+    Site::load(packages, options, Host::default().model_loader())
 }
 
 fn publish(package: DatasetPackage, root: &Path) -> DataReader {

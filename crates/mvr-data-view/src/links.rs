@@ -8,25 +8,53 @@ use serde::{Deserialize, Serialize};
 pub(crate) trait Link: Serialize + DeserializeOwned + Send + 'static {
     /// The page's path. It is relative, so that no page holds the secret that each address starts with.
     const PATH: &'static str;
+    /// Whether the page shows results for the words in a box, into which the user may type others.
+    const ANSWERS_A_BOX: bool = false;
 
-    fn href(&self) -> String {
+    /// The part of the page that the parameters are about, such as `#results`. A browser does not send it.
+    fn fragment(&self) -> &'static str {
+        ""
+    }
+
+    /// The address of the page's top.
+    fn address(&self) -> String {
         // Only nested values cannot be encoded, and no link has any.
         let parameters = serde_urlencoded::to_string(self).unwrap_or_default();
         if parameters.is_empty() { Self::PATH.into() } else { format!("{}?{parameters}", Self::PATH) }
     }
 
-    /// The address with which the user agrees to the download that this page needs.
-    fn href_agreeing_to_fetch(&self) -> String {
-        let href = self.href();
-        let separator = if href.contains('?') { '&' } else { '?' };
-        format!("{href}{separator}{AGREEMENT}")
+    fn href(&self) -> String {
+        self.address() + self.fragment()
     }
 }
 
-const AGREEMENT: &str = "fetch=all";
+/// A parameter that any page takes. The server answers it with a redirect to the page's own address.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Detour {
+    /// The user agrees to the download that the page needs.
+    AgreeToFetch,
+    /// The browser asks again for a slow page. It would not reload an address that ends in a fragment.
+    AskAgain,
+}
 
-pub(crate) fn agrees_to_fetch(parameters: &str) -> bool {
-    parameters.split('&').any(|parameter| parameter == AGREEMENT)
+impl Detour {
+    fn parameter(self) -> &'static str {
+        match self {
+            Self::AgreeToFetch => "fetch=all",
+            Self::AskAgain => "again",
+        }
+    }
+
+    /// The detour's address, for a page's [`Link::address`].
+    pub(crate) fn to(self, address: &str) -> String {
+        let separator = if address.contains('?') { '&' } else { '?' };
+        format!("{address}{separator}{}", self.parameter())
+    }
+
+    pub(crate) fn among(parameters: &str) -> Option<Self> {
+        let is_given = |detour: &Self| parameters.split('&').any(|parameter| parameter == detour.parameter());
+        [Self::AgreeToFetch, Self::AskAgain].into_iter().find(is_given)
+    }
 }
 
 /// One of the two tables of objects.
@@ -83,18 +111,21 @@ pub(crate) struct ListLink {
     pub(crate) of: Side,
     /// The ID or the words to search for.
     pub(crate) find: Option<String>,
-    /// The row at which the page starts.
+    /// Whether the words are also found inside longer ones.
+    pub(crate) parts: Option<bool>,
+    /// The position of the first object that is shown.
     pub(crate) from: Option<usize>,
 }
 
 impl ListLink {
     pub(crate) fn to(of: Side) -> Self {
-        Self { of, find: None, from: None }
+        Self { of, find: None, parts: None, from: None }
     }
 }
 
 impl Link for ListLink {
     const PATH: &'static str = "./list";
+    const ANSWERS_A_BOX: bool = true;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,6 +137,10 @@ pub(crate) struct ObjectLink {
 
 impl Link for ObjectLink {
     const PATH: &'static str = "./object";
+
+    fn fragment(&self) -> &'static str {
+        self.from.map_or("", |_| "#judged")
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -114,6 +149,8 @@ pub(crate) struct QueryLink {
     pub(crate) split: Option<String>,
     /// The metric of the search, if no run is given.
     pub(crate) metric: Option<String>,
+    /// Whether that search is exact, however long it takes.
+    pub(crate) exact: Option<bool>,
     /// The position of the first result that is shown.
     pub(crate) from: Option<usize>,
     /// The position of the first judged object that is shown.
@@ -128,14 +165,90 @@ impl QueryLink {
 
 impl Link for QueryLink {
     const PATH: &'static str = "./query";
+
+    fn fragment(&self) -> &'static str {
+        self.judged_from.map(|_| "#judged").or(self.from.map(|_| "#results")).unwrap_or_default()
+    }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct WhyLink {
-    pub(crate) query: String,
-    pub(crate) object: String,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct AskLink {
+    #[serde(default)]
+    pub(crate) question: String,
+    pub(crate) metric: Option<String>,
+    /// Whether the search is exact, however long it takes.
+    pub(crate) exact: Option<bool>,
+    /// The position of the first result that is shown.
+    pub(crate) from: Option<usize>,
+}
+
+impl Link for AskLink {
+    const PATH: &'static str = "./ask";
+    const ANSWERS_A_BOX: bool = true;
+}
+
+/// What is searched for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Subject {
+    /// One of the package's queries, by its ID.
+    Query(String),
+    /// A text that the user has typed.
+    Question(String),
+}
+
+/// What the two pages of results have in common: that of a query, and that of a question.
+#[derive(Clone)]
+pub(crate) struct ResultsLink {
+    pub(crate) subject: Subject,
     pub(crate) split: Option<String>,
     pub(crate) metric: Option<String>,
+    pub(crate) exact: Option<bool>,
+}
+
+impl ResultsLink {
+    pub(crate) fn address(&self) -> String {
+        let Self { subject, split, metric, exact } = self.clone();
+        match subject {
+            Subject::Query(id) => QueryLink { id, split, metric, exact, ..QueryLink::default() }.address(),
+            Subject::Question(question) => AskLink { question, metric, exact, from: None }.address(),
+        }
+    }
+
+    pub(crate) fn why(&self, object_id: &str) -> WhyLink {
+        let Self { subject, split, metric, exact } = self.clone();
+        let (query, question) = match subject {
+            Subject::Query(id) => (Some(id), None),
+            Subject::Question(text) => (None, Some(text)),
+        };
+        WhyLink { query, question, object: object_id.into(), split, searched: metric, exact, ..WhyLink::default() }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct WhyLink {
+    /// The query's ID, unless there is a `question`.
+    pub(crate) query: Option<String>,
+    pub(crate) question: Option<String>,
+    pub(crate) object: String,
+    /// A second object, which is set beside the first.
+    pub(crate) beside: Option<String>,
+    pub(crate) split: Option<String>,
+    /// The run whose result is explained. By default it is the first that has the query.
+    pub(crate) run: Option<String>,
+    /// The metric of the viewer's own search, and whether that was exact.
+    pub(crate) searched: Option<String>,
+    pub(crate) exact: Option<bool>,
+    /// A metric that the user has picked for this page alone.
+    pub(crate) metric: Option<String>,
+}
+
+impl WhyLink {
+    /// The page of results from which this one is reached.
+    pub(crate) fn results(&self) -> ResultsLink {
+        let Self { query, question, split, searched, exact, .. } = self.clone();
+        let subject = question.map_or_else(|| Subject::Query(query.unwrap_or_default()), Subject::Question);
+        ResultsLink { subject, split, metric: searched, exact }
+    }
 }
 
 impl Link for WhyLink {
@@ -163,9 +276,15 @@ pub(crate) struct RunsLink {
 
 impl Link for RunsLink {
     const PATH: &'static str = "./runs";
+
+    fn fragment(&self) -> &'static str {
+        let is_about_queries =
+            self.run.is_some() || self.measure.is_some() || self.order.is_some() || self.from.is_some();
+        if is_about_queries { "#queries" } else { "" }
+    }
 }
 
-/// The size to which a picture is scaled down.
+/// The size at which a picture is shown. At either, it is upright, and in a format that browsers show.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Size {

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::OnceLock;
 
 use mvr_data::{DataReader, Error, Notice, Result, progress, spelling};
+use mvr_data_exchange::{Host, LoadModel};
 use tempfile::NamedTempFile;
 
 use crate::options::ViewOptions;
@@ -27,11 +28,16 @@ pub struct Viewer {
 impl Viewer {
     /// Takes the port, and reads the judgments and the runs. `packages` are a Raw one, an Embedded one, or both.
     pub fn new(packages: &[DataReader], options: &ViewOptions) -> Result<Self> {
+        Self::with_model_loader(packages, options, Host::default().model_loader())
+    }
+
+    /// As [`Self::new`], for a viewer that answers questions. It calls `load_model` when the first is asked.
+    pub fn with_model_loader(packages: &[DataReader], options: &ViewOptions, load_model: LoadModel) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(|cause| {
             let advice = format!("choose another with {}", spelling::option("port"));
             Error::from(cause).within(format!("port {}", options.port)).followed_by(advice)
         })?;
-        let site = Site::load(packages, options)?;
+        let site = Site::load(packages, options, load_model)?;
         progress::end();
         let mut secret = [0; SECRET_BYTES];
         getrandom::fill(&mut secret).map_err(|cause| Error::external(cause.to_string()))?;

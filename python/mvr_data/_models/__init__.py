@@ -1,4 +1,4 @@
-"""The models behind `mvrdata embed --model`.
+"""The models that `embed`, `ask` and `view` load by name.
 
 `model` forms batches and hands them to a backend: `multi_vector` for Sentence Transformers, or else `pylate_colbert`.
 `checkpoint` reads what a checkpoint says of itself, and `places` finds each token's place in its text or picture.
@@ -29,7 +29,7 @@ def _backend_class() -> type[Backend]:
         from .pylate_colbert import PyLateBackend
 
         return PyLateBackend
-    raise ImportError("--model needs Sentence Transformers 6: run `pip install 'mvr-data[models]'`")
+    raise ImportError("a model needs Sentence Transformers 6: run `pip install 'mvr-data[models]'`")
 
 
 def _is_worth_showing(record: logging.LogRecord) -> bool:
@@ -39,10 +39,10 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
 
 
 def load(fields: dict[str, Any]) -> Model:
-    """Loads the model that the command's flags describe."""
+    """Loads the model that a job asks for."""
     request = Request(**fields)
     if request.name.startswith((".", "/", "~")) and not Path(request.name).is_dir():
-        raise FileNotFoundError(f"--model {request.name} is not a folder")
+        raise FileNotFoundError(f"the model {request.name} is not a folder")
     # Standard output is for the command's report.
     with contextlib.redirect_stdout(sys.stderr):
         backend_class = _backend_class()
@@ -50,15 +50,17 @@ def load(fields: dict[str, Any]) -> Model:
             # Imported here, since it needs PyTorch, which only a backend brings.
             from .._device import require_usable
 
-            require_usable(request.device, "--device", "cpu, cuda and mps")
+            require_usable(request.device, "the device", "cpu, cuda and mps")
         for handler in logging.getLogger("transformers").handlers:
             handler.addFilter(_is_worth_showing)
         checkpoint = Checkpoint(request.name, request.revision)
         checkpoint.require_many_vectors()
+        if not request.trust_remote_code:
+            checkpoint.require_no_own_code()
         try:
             backend = backend_class(request)
         except OSError as error:
-            advice = "check its name, its --revision and the network"
+            advice = "check its name, its revision and the network"
             cause = " ".join(str(error).split())
             raise OSError(f"{request.name} cannot be loaded; {advice}. The library says: {cause}") from None
         checkpoint.require_trained_projection(backend.model)

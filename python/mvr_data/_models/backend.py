@@ -8,12 +8,14 @@ from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
+from .._native import spelled_option
+
 Task = Literal["query", "document"]
 
 
 @dataclass(frozen=True)
 class Request:
-    """The command's flags."""
+    """The model that a job asks for, and its settings."""
 
     name: str
     revision: str | None
@@ -23,6 +25,15 @@ class Request:
     pool_factor: float
     trust_remote_code: bool
     batch_size: int
+
+    def lengths(self) -> dict[Task, int]:
+        """The lengths that are given."""
+        given: dict[Task, int | None] = {"query": self.query_length, "document": self.document_length}
+        return {task: length for task, length in given.items() if length is not None}
+
+
+def describe_length(task: Task, length: int) -> str:
+    return f"{spelled_option(f'{task}-length').rstrip('=')} is {length}"
 
 
 class Output(NamedTuple):
@@ -77,9 +88,9 @@ class Backend(ABC):
         padding_row = getattr(table, "padding_idx", None)
         return rows if rows is None or padding_row is None else rows - padding_row - 1
 
-    def _check_lengths(self, request: Request) -> None:
+    def _check_lengths(self, name: str, lengths: dict[Task, int]) -> None:
         """Refuses a length beyond the model's positions. The model would fail later, and without saying why."""
         most = self._most_tokens()
-        for flag, length in [("--document-length", request.document_length), ("--query-length", request.query_length)]:
-            if length is not None and most is not None and length > most:
-                raise ValueError(f"{flag} is {length}, but {request.name} takes at most {most} tokens")
+        for task, length in lengths.items():
+            if most is not None and length > most:
+                raise ValueError(f"{describe_length(task, length)}, but {name} takes at most {most} tokens")

@@ -6,6 +6,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from .._native import spelled_option, spelled_switch
+
+# The packages whose classes a checkpoint may name as its steps.
+_LIBRARIES = ("sentence_transformers.", "pylate.")
+
 
 class Checkpoint:
     """A model's folder, or its repository on the Hub."""
@@ -15,7 +20,7 @@ class Checkpoint:
 
         is_folder = Path(name).is_dir()
         if is_folder and revision is not None:
-            raise ValueError(f"{name} is a folder, which has no --revision")
+            raise ValueError(f"{name} is a folder, which has no {spelled_option('revision')}")
         self._name = name
         self._files: dict[str, Any] = {}
         # The commit that the revision stands for. A folder has none.
@@ -39,6 +44,15 @@ class Checkpoint:
                 f"{self._name} is a single-vector model: it was trained for the vector that it pools from its tokens, "
                 "and not for theirs; use a ColBERT, PyLate or ColPali model"
             )
+
+    def require_no_own_code(self) -> None:
+        """Refuses a step that is not the library's. From a folder, some releases run such code without being told."""
+        for module in self._files.get("modules.json", []):
+            if not module["type"].startswith(_LIBRARIES) or "--" in module["type"]:
+                raise ValueError(
+                    f"{self._name} would run Python code of its own, {module['type']!r}; if you trust it, give "
+                    + spelled_switch("trust-remote-code")
+                )
 
     def require_trained_projection(self, model: Any) -> None:
         """Refuses a checkpoint without a projection. The libraries would give it a new random one at each load."""

@@ -36,7 +36,7 @@ def _read_pictures(objects: list[RawObject]) -> list[Any]:
     for item in objects:
         images = [component for component in item.components if component.modality == "image"]
         if len(images) > 1:
-            raise ValueError(f"object {item.object_id!r} has {len(images)} pictures, but --model takes only one")
+            raise ValueError(f"object {item.object_id!r} has {len(images)} pictures, but a model takes only one")
         content = io.BytesIO(images[0].read())
         try:
             pictures.append(load_image(Image.open(content)))
@@ -78,9 +78,19 @@ class Model:
         self._cut = 0
         # Standard output is for the command's report.
         with contextlib.redirect_stdout(sys.stderr):
-            encoded = self._encode_texts(texts, task) | self._encode_pictures(pictures, task)
+            of_texts = self._encode_texts([item.text for item in texts], task)
+            encoded = dict(zip((item.object_id for item in texts), of_texts, strict=True))
+            encoded |= self._encode_pictures(pictures, task)
         self.unseen_in_last_call = (self._cut, _count_with_other(texts, "text"), _count_with_other(pictures, "image"))
         return [encoded[item.object_id] for item in objects]
+
+    def encode_questions(self, texts: list[str]) -> list[Encoded]:
+        """Gives texts the vectors that they would get as a package's queries."""
+        self._cut = 0
+        with contextlib.redirect_stdout(sys.stderr):
+            encoded = self._encode_texts(texts, "query")
+        self.unseen_in_last_call = (self._cut, 0, 0)
+        return encoded
 
     def count_long(self, objects: list[RawObject], role: TableRole) -> int:
         """About how many of these objects' texts would be cut. It runs only the tokenizer."""
@@ -119,10 +129,9 @@ class Model:
         size = self._request.batch_size
         return [items[start : start + size] for start in range(0, len(items), size)]
 
-    def _encode_texts(self, objects: list[RawObject], task: Task) -> dict[str, Encoded]:
-        if not objects:
-            return {}
-        texts = [item.text for item in objects]
+    def _encode_texts(self, texts: list[str], task: Task) -> list[Encoded]:
+        if not texts:
+            return []
         tokenized = places.tokenize(self._tokenizer, self._backend.prompts[task], texts)
         # Texts of one length need no padding. The longest go first, so that a lack of memory shows at once.
         order = sorted(range(len(texts)), key=lambda row: -len(tokenized[row].ids))
@@ -133,8 +142,8 @@ class Model:
                 overlap = places.find_text(text_ids, output.input_ids)
                 self._cut += self._was_cut(len(text_ids), overlap, output, task)
                 spans = None if text_spans is None else places.input_spans(text_spans, overlap, len(output.input_ids))
-                encoded[objects[row].object_id] = self._with_tokens(output, spans=spans)
-        return encoded
+                encoded[row] = self._with_tokens(output, spans=spans)
+        return [encoded[row] for row in range(len(texts))]
 
     def _was_cut(self, text_length: int, overlap: places.Overlap, output: Output, task: Task) -> bool:
         limit = self._backend.lengths[task]

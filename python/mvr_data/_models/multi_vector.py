@@ -9,7 +9,7 @@ from sentence_transformers.multi_vector_encoder.interpretability import get_n_pa
 from sentence_transformers.multi_vector_encoder.modules import BaseTokenPooling
 
 from .._arrays import to_numpy
-from .backend import Backend, Output, Request, Task
+from .backend import Backend, Output, Request, Task, describe_length
 
 
 class MultiVectorBackend(Backend):
@@ -20,28 +20,35 @@ class MultiVectorBackend(Backend):
         self.library = f"sentence-transformers {sentence_transformers.__version__}"
         self.prompts = self._find_prompts()
         self.reads_pictures = self.model.supports("image")
-        self._check_lengths(request)
-        self._set_lengths(request)
-        given: dict[Task, int | None] = {"query": request.query_length, "document": request.document_length}
+        own = self._current_lengths()
+        # A package records the model's own lengths too, and naming those must change nothing.
+        changed = {task: length for task, length in request.lengths().items() if length != own[task]}
+        self._check_lengths(request.name, changed)
+        self._set_lengths(changed)
+        self.lengths = self._current_lengths()
         # For each kind of text whose given length the library ignores, how many tokens of the text itself fit.
-        self._room = {task: self._room_if_ignored(task, length) for task, length in given.items() if length is not None}
+        self._room = {task: self._room_if_ignored(task, length) for task, length in changed.items()}
 
-    def _set_lengths(self, request: Request) -> None:
+    def _set_lengths(self, lengths: dict[Task, int]) -> None:
+        transformer = self.model[0]
+        if "document" in lengths:
+            transformer.document_length = lengths["document"]
+        if "query" in lengths:
+            length, expansion = lengths["query"], transformer.query_expansion
+            transformer.query_length = length
+            if expansion is not None and (expansion["strategy"] == "fixed" or expansion["length"] > length):
+                transformer.query_expansion = {**expansion, "length": length}
+
+    def _current_lengths(self) -> dict[Task, int | None]:
         transformer = self.model[0]
         expansion = transformer.query_expansion
         has_fixed_queries = expansion is not None and expansion["strategy"] == "fixed"
-        if request.document_length is not None:
-            transformer.document_length = request.document_length
-        if request.query_length is not None:
-            transformer.query_length = request.query_length
-            if expansion is not None and (has_fixed_queries or expansion["length"] > request.query_length):
-                transformer.query_expansion = {**expansion, "length": request.query_length}
-        query_length = transformer.query_expansion["length"] if has_fixed_queries else transformer.query_length
+        query_length = expansion["length"] if has_fixed_queries else transformer.query_length
         # A tokenizer without a limit says so with a huge number.
         longest = transformer.max_seq_length if (transformer.max_seq_length or 0) < 2**31 else None
         if longest is not None and longest > (most := self._most_tokens() or longest):
             longest = transformer.max_seq_length = most
-        self.lengths = {"query": query_length or longest, "document": transformer.document_length or longest}
+        return {"query": query_length or longest, "document": transformer.document_length or longest}
 
     def _input_length(self, text: str, task: Task) -> int:
         features = self.model.preprocess(self._as_inputs([text]), prompt=self.prompts[task], task=task)
@@ -55,10 +62,12 @@ class MultiVectorBackend(Backend):
         template = self._input_length("", task)
         if applied < length:
             raise ValueError(
-                f"--{task}-length is {length}, but this checkpoint's processor keeps only {applied} tokens"
+                f"{describe_length(task, length)}, but this checkpoint's processor keeps only {applied} tokens"
             )
         if template >= length:
-            raise ValueError(f"--{task}-length is {length}, but this checkpoint adds {template} tokens to each text")
+            raise ValueError(
+                f"{describe_length(task, length)}, but this checkpoint adds {template} tokens to each text"
+            )
         return length - template
 
     def _cut(self, text: str, task: Task) -> str:

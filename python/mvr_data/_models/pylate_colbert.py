@@ -25,7 +25,7 @@ class PyLateBackend(Backend):
         self.library = f"pylate {importlib.metadata.version('pylate')}"
         self.prompts = self._find_prompts()
         self.lengths = {"query": self.model.query_length, "document": self.model.document_length}
-        self._check_lengths(request)
+        self._check_lengths(request.name, request.lengths())
 
     def encode(self, inputs: list[Any], task: Task) -> list[Output]:
         is_query = task == "query"

@@ -53,7 +53,7 @@ def embed(
             or an Encoded for each.
         dtype: The dtype to store, such as float16. By default the reused package's, or else the model's.
         batch_size: How many objects the model encodes at once.
-        model: What the manifest calls the model.
+        model: What the manifest calls a model that is a function.
         settings: Whatever else decides the vectors, for the manifest. Saved or reused work must have the same.
         reuse: An earlier Raw package and its Embedded one, of the same model and settings. Objects whose ID and
             content are unchanged keep their vectors and tokens from there.
@@ -72,7 +72,7 @@ def embed(
 def search(
     package: Package,
     k: int = 100,
-    queries: Package | Iterable[Any] | None = None,
+    queries: Package | Mapping[Any, Any] | Iterable[Any] | None = None,
     *,
     output: StrPath | None = None,
     only: StrPath | Iterable[Any] | None = None,
@@ -99,9 +99,10 @@ def search(
     Args:
         package: The Embedded package: a folder or an address.
         k: How many results to keep for each query.
-        queries: Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on.
+        queries: Another package whose queries are taken; {query_id: 2-D array}; or a list of arrays, whose IDs are
+            0, 1 and so on.
         output: Write the run to this new file: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in
-            .gz.
+            .gz. With -, TREC text goes to standard output.
         only: Find only these objects: their IDs, or a file that lists them.
         candidates: Rerank: score only the objects that this run lists for each query.
         run_columns: What each column of `candidates` is, in order: query, object, rank, score, distance, or - to

@@ -57,6 +57,8 @@ def run(arguments: dict[str, Any]) -> EmbedReport:
     """Takes the arguments of mvr_data.ray.embed by name."""
     arguments = {**arguments, "out": _native.absolute_output(arguments["out"])}
     encode, concurrency = arguments.pop("encode"), arguments["concurrency"]
+    if not callable(encode):
+        raise TypeError("on Ray, encode is a function or a class; only mvr_data.embed takes a model's name")
     if arguments["reuse"] is not None:
         # Opened here, so that workers in other folders find the same packages.
         arguments["reuse"] = [_native.open_package(package) for package in as_list(arguments["reuse"])]

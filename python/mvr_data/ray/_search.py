@@ -12,8 +12,7 @@ import pyarrow as pa
 import ray
 import ray.data
 
-from .. import _native
-from .._arrays import one_by_one
+from .. import _arrays, _native
 from .._arrow import batches
 from .._inputs import as_list, id_list, is_package
 from .._reports import result, warn
@@ -75,7 +74,10 @@ def run(arguments: dict[str, Any]) -> pa.Table:
         arguments["only"] = result(_native.read_ids(reader, only, *_pop_reading(arguments), arguments["allow"]))
     elif only is not None:
         arguments["only"] = id_list(only)
-    if (queries := arguments["queries"]) is not None:
-        arguments["queries"] = _native.open_package(queries) if is_package(queries) else one_by_one(queries).arrays
+    if is_package(queries := arguments["queries"]):
+        arguments["queries"] = _native.open_package(queries)
+    elif queries is not None:
+        ids, shaped = _arrays.queries(queries)
+        arguments["queries"] = shaped.arrays if ids is None else dict(zip(ids, shaped.arrays, strict=True))
     run: pa.Table = result(_native.search_share(arguments, partial=_partial_results(arguments, shards)))
     return run

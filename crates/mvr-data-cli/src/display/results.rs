@@ -10,8 +10,13 @@ use crate::outcome::Outcome;
 
 pub(crate) fn search(request: Search, host: &Host<'_>) -> Result<Outcome> {
     let output = request.output.clone().unwrap_or_default();
+    let prints_run = request.prints_run();
     let found = request.run(host)?;
     let mut outcome = Outcome { warnings: found.warnings, ..Outcome::default() };
+    if prints_run {
+        outcome.remarks.extend(found.recall.map(|recall| recall.to_string()));
+        return Ok(outcome);
+    }
     let results = counted(found.run.num_rows(), "result");
     outcome.wrote(&output, &format!("{results} for {}", counted(found.queries, "query")));
     if let Some(recall) = found.recall {

@@ -13,7 +13,7 @@ use mvr_data_search::{CompareOptions, Comparer, Comparison};
 use crate::command::{Command, Host};
 use crate::comparison_table::TableFormat;
 use crate::judgments::{Judgments, absent_queries};
-use crate::runs::{Origin, RunInput, RunReader, doubt_unless_judged};
+use crate::runs::{RunInput, RunReader, doubt_unless_judged};
 use crate::{QrelsOptions, RunOptions};
 
 /// One of the runs that are compared.
@@ -106,10 +106,8 @@ impl Command for Compare {
         };
         let reader = RunReader::new(&run_options, runs.len() + usize::from(self.exact.is_some()))?;
         if let Some(exact) = self.exact {
-            let exact = reader.read(exact, "the exact run", &notes)?;
-            if let Some(package) = &package {
-                notes.extend(Origin::doubt_unless_of(&exact, package)?.map(|doubt| doubt.in_file("the exact run")));
-            }
+            let (exact, notices) = reader.read_exact(exact, package.as_ref())?;
+            notes.extend(notices);
             self.options.exact = Some(exact);
         }
         let mut comparer = Comparer::new(&qrels, &self.options)?;

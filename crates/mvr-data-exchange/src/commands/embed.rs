@@ -6,9 +6,9 @@ use mvr_data::pooling::Pooling;
 use mvr_data::{Error, PackageSource, Report, Result, request};
 use mvr_data_remote::Location;
 
-use crate::command::{Command, Host, needs_python};
+use crate::command::{Command, Host};
 use crate::derive::embed::{
-    EmbedOptions, Embedded, Encoder, LoadedModel, ModelOptions, ModelRequest, check_embed_paths, embed,
+    EmbedOptions, Embedded, GivenModel, LoadedModel, ModelOptions, ModelRequest, check_embed_paths, embed,
     forecast_cut_texts,
 };
 
@@ -24,14 +24,14 @@ request! {
         /// The new package's folder, which must not exist yet.
         #[option(positional)]
         pub out: PathBuf,
-        /// The model, as a function. `encode(objects, role)` gets a batch of RawObjects, and returns a 2-D array or
-        /// an Encoded for each.
+        /// The model: a checkpoint's name on the Hugging Face Hub, its folder, or a function. `encode(objects, role)`
+        /// gets a batch of RawObjects, and returns a 2-D array or an Encoded for each.
         #[option(positional, python_only)]
-        pub encode: Option<Encoder>,
+        pub encode: Option<GivenModel>,
         /// What is recorded, reused and stored.
         pub options: EmbedOptions,
-        /// How the model is loaded, if there is no encoder.
-        #[option(command_only, heading = "Model")]
+        /// How a model that is named is loaded.
+        #[option(heading = "Model")]
         pub loading: ModelOptions,
     }
 }
@@ -51,17 +51,29 @@ impl Command for Embed {
 
     fn run(self, host: &Host<'_>) -> Result<Self::Report> {
         let Self { raw, out, encode, mut options, loading } = self;
-        if let Some(encode) = encode {
-            return embed(raw, out, &options, encode.0);
+        match encode {
+            Some(GivenModel::Function(encode)) => {
+                loading.refuse_as_unused()?;
+                return embed(raw, out, &options, encode.0);
+            }
+            Some(GivenModel::Named(name)) => {
+                for (option, is_given) in [("model", options.model.is_some()), ("settings", options.settings.is_some())]
+                {
+                    if is_given {
+                        return Err(Error::unused_option(option, "a model that is named records its own"));
+                    }
+                }
+                options.model = Some(name);
+            }
+            None => {}
         }
         loading.check()?;
         let name = options.model.as_deref().ok_or_else(|| Error::invalid("neither a model nor an encoder is given"))?;
-        let load_model = host.load_model.ok_or_else(|| needs_python("models run", "models"))?;
         // Before the model loads, which takes long.
         let raw = raw.to_reader()?;
         check_embed_paths(&raw, &out)?;
 
-        let model = load_model(&ModelRequest { name, batch_size: options.batch_size, options: &loading })?;
+        let model = host.model_loader()(&ModelRequest { name, batch_size: options.batch_size, options: &loading })?;
         let has_default_settings = loading.has_default_settings();
         let pooling = Pooling::new(loading.pool_factor)?;
         options.loaded_model = model.library.map(|library| LoadedModel { library, has_default_settings, pooling });

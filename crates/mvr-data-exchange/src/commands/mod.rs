@@ -1,5 +1,6 @@
 //! Each command's request: its arguments, their help, and the job that it runs.
 
+mod ask;
 mod check;
 mod compare;
 mod derive;
@@ -11,6 +12,7 @@ mod make;
 mod search;
 mod share;
 
+pub use ask::{Ask, Asked, Conversation};
 pub use check::{Checksum, Diff, Validate};
 pub use compare::{Compare, NamedRun, name_run_files};
 pub use derive::{Convert, Export, Merge, Transform, VectorFunction};

@@ -11,7 +11,7 @@ use mvr_data_search::{Found, Run, SearchOptions};
 
 use crate::command::{Command, Host, needs_python};
 use crate::derive::read_object_ids;
-use crate::runs::{Origin, RunInput, RunOptions, RunWriter, check_objects};
+use crate::runs::{Origin, RunInput, RunOptions, RunOutput, check_objects};
 
 /// The part of a search that one call does.
 pub enum Scope<'a> {
@@ -27,8 +27,13 @@ pub enum Scope<'a> {
 pub enum Queries {
     /// Another package's queries.
     Package(Location),
-    /// Each query's values as little-endian bytes, with their dtype and dimension. The IDs are `0`, `1` and so on.
-    Vectors(Vec<(Vec<u8>, Dtype, usize)>),
+    /// Queries in memory.
+    Vectors {
+        /// Each query's values as little-endian bytes, with their dtype and dimension.
+        values: Vec<(Vec<u8>, Dtype, usize)>,
+        /// Each query's ID. By default they are `0`, `1` and so on.
+        ids: Option<Vec<String>>,
+    },
 }
 
 impl Argument for Queries {
@@ -76,12 +81,14 @@ request! {
         #[option(positional, value_name = "PKG")]
         pub package: Location,
         /// Write the run to this new file: Parquet if it ends in .parquet, else TREC text, gzipped if it ends in .gz.
+        /// With -, TREC text goes to standard output.
         #[option(short = 'o', value_name = "RUN", required_flag)]
         pub output: Option<PathBuf>,
         /// Search with another package's queries, such as float queries for quantised objects.
         #[option(
             value_name = "PKG",
-            python_help = "Another package whose queries are taken; or 2-D arrays, whose IDs are 0, 1 and so on."
+            python_help = "Another package whose queries are taken; {query_id: 2-D array}; or a list of arrays, whose \
+                           IDs are 0, 1 and so on."
         )]
         pub queries: Option<Queries>,
         /// Find only the objects whose IDs this file lists.
@@ -109,6 +116,7 @@ impl Command for Search {
     const EXAMPLES: &[&str] = &[
         "mvrdata search scifact-colbert -o exact.trec -k 1000",
         "mvrdata search scifact-colbert -o fast.trec -k 10 --recall 0.99",
+        "mvrdata search scifact-colbert -o - -k 3 --only recent-ids.txt",
         "mvrdata search scifact-bits -o bits.trec --queries scifact-colbert",
         "mvrdata search scifact-colbert -o rescored.parquet --candidates bm25.trec",
     ];
@@ -121,21 +129,27 @@ impl Command for Search {
 }
 
 impl Search {
+    /// Whether the run goes to standard output, so that nothing else may.
+    pub fn prints_run(&self) -> bool {
+        self.output.as_deref().is_some_and(RunOutput::is_standard_output)
+    }
+
     /// Does all of the search or a share of it, and publishes the output.
     pub fn run_in(mut self, scope: Scope<'_>, host: &Host<'_>) -> Result<Found> {
         let package = self.package.to_reader()?;
         let mut vectors = None;
         match &self.queries {
             Some(Queries::Package(other)) => self.options.queries_from = Some(other.to_reader()?),
-            Some(Queries::Vectors(queries)) => {
+            Some(Queries::Vectors { values, ids }) => {
+                self.options.query_ids = ids.clone();
                 let matrices =
-                    queries.iter().map(|(bytes, dtype, dimension)| Matrix::from_parts(bytes, *dtype, *dimension));
+                    values.iter().map(|(bytes, dtype, dimension)| Matrix::from_parts(bytes, *dtype, *dimension));
                 vectors = Some(Vec::from_iter(matrices));
             }
             None => {}
         }
         // First, so that a bad path shows before a long search.
-        let writer = self.output.map(|path| RunWriter::create(path, &package)).transpose()?;
+        let writer = self.output.map(|path| RunOutput::create(&path, &package)).transpose()?;
         let mut notices = Vec::new();
         let reading = Reading::new(&self.read);
         if let Some(candidates) = self.candidates {
@@ -187,7 +201,7 @@ impl Search {
             origin.record_in(&mut found);
         }
         if let Some(writer) = writer {
-            writer.write_or_rescue(&found.run)?;
+            writer.write(&found.run)?;
         }
         Ok(found)
     }

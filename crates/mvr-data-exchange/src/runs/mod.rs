@@ -22,6 +22,7 @@ pub use input::RunInput;
 pub use layout::RunOptions;
 pub(crate) use objects::{check_against_package, check_objects, doubt_unless_in_exact, doubt_unless_judged};
 pub(crate) use origin::Origin;
+pub use origin::recorded_metric;
 pub use reader::{RunReader, read_run};
-pub(crate) use writer::RunWriter;
+pub(crate) use writer::RunOutput;
 pub use writer::write_run;

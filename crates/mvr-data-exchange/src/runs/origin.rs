@@ -33,6 +33,11 @@ pub(crate) struct Origin {
     allowed: Vec<String>,
 }
 
+/// The metric of the search that made a run, if the run records it.
+pub fn recorded_metric(run: &Run) -> Option<Metric> {
+    Origin::of_run(run)?.metric.parse().ok()
+}
+
 impl Origin {
     /// `None` if the package has no digest.
     pub(crate) fn of_search(package: &DataReader, options: &SearchOptions, metric: Metric) -> Result<Option<Self>> {

@@ -14,13 +14,14 @@ use mvr_data_files::paths::data_files_in;
 use mvr_data_files::roles::{ColumnRole, ColumnRoles, RolesOption};
 use mvr_data_files::table::{Format, Table};
 use mvr_data_files::{Input, Notes, Reading, Source};
-use mvr_data_search::Run;
+use mvr_data_search::{Run, RunValues};
 
 use super::input::RunInput;
 use super::layout::{RunOptions, RunTable};
 use super::objects::check_against_package;
 use super::order::{RISES_IN_LINES, RISES_IN_LISTS, RowsAsRead, doubt_reversed};
-use super::rows::{has_own_columns, own_choice};
+use super::origin::Origin;
+use super::rows::{has_own_columns, own_choice, values_of};
 use super::trec::{coverage_in_name, search_run_name};
 use crate::qrels::is_package;
 
@@ -105,6 +106,17 @@ impl RunReader {
             notes.extend(check_against_package(&run, package)?);
         }
         Ok((run, notes.into_notices().into_iter().map(|notice| notice.in_file(quoted(name))).collect()))
+    }
+
+    /// Reads the run that others are measured against. Its doubts are not settled.
+    pub fn read_exact(&self, run: RunInput, package: Option<&DataReader>) -> Result<(Run, Vec<Notice>)> {
+        const NAME: &str = "the exact run";
+        let notes = Notes::default();
+        let run = self.read(run, NAME, &notes)?;
+        if let Some(package) = package {
+            notes.extend(Origin::doubt_unless_of(&run, package)?.map(|doubt| doubt.in_file(NAME)));
+        }
+        Ok((run, notes.into_notices()))
     }
 
     /// Fails if roles were given that fit no run. Call it once all are read.
@@ -234,5 +246,6 @@ fn read_parts<'i>(
     }
     let mut run = rows.results.finish()?;
     run.coverage = coverage;
+    run.values = pairs.choice().map_or(RunValues::Scores, values_of);
     Ok(if let Some(schema) = schema { run.with_metadata_of(&schema) } else { run })
 }

@@ -6,7 +6,7 @@ use mvr_data_files::columnar::Columnar;
 use mvr_data_files::names::is_hidden_index;
 use mvr_data_files::pairs::{Pair, RoleChoice};
 use mvr_data_files::roles::{ColumnRole, RolesOption};
-use mvr_data_search::number_column;
+use mvr_data_search::{RunValues, number_column};
 
 use super::layout::TREC_TAG;
 use super::order::RowsAsRead;
@@ -38,6 +38,16 @@ pub(super) fn own_choice(table: &Columnar, option: RolesOption) -> Option<RoleCh
     };
     let roles = schema.fields().iter().map(|field| (field.name().clone(), own_role(field.name())));
     (has_own_columns(table, 3) && schema.fields().iter().all(is_plain)).then(|| RoleChoice::of_columns(roles, option))
+}
+
+/// What [`RowsAsRead::add_pair`] makes the scores from, for a table with these roles.
+pub(super) fn values_of(choice: &RoleChoice) -> RunValues {
+    let by_priority = [
+        (ColumnRole::Score, RunValues::Scores),
+        (ColumnRole::Distance, RunValues::Distances),
+        (ColumnRole::Rank, RunValues::Ranks),
+    ];
+    by_priority.into_iter().find(|(role, _)| choice.has(*role)).map_or(RunValues::Order, |(_, values)| values)
 }
 
 #[inline(always)]

@@ -1,10 +1,12 @@
 //! Writes a run as TREC text or Parquet.
 
+use std::io::ErrorKind::BrokenPipe;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use mvr_data::error::InFile;
 use mvr_data::storage::Staging;
-use mvr_data::{DataReader, ErrorKind, Result};
+use mvr_data::{DataReader, Error, ErrorKind, Result};
 use mvr_data_files::output::{ParquetFile, trec_word, write_with};
 use mvr_data_files::paths::extension;
 use mvr_data_search::Run;
@@ -26,21 +28,63 @@ pub fn write_run(run: &Run, path: impl AsRef<Path>) -> Result<()> {
     RunWriter(Staging::new(path.as_ref())?).write(&run)
 }
 
+/// Where a search's run goes.
+pub(crate) enum RunOutput {
+    File(RunWriter),
+    StandardOutput,
+}
+
+impl RunOutput {
+    /// Whether the user's path stands for standard output.
+    pub(crate) fn is_standard_output(path: &Path) -> bool {
+        path.as_os_str() == "-"
+    }
+
+    pub(crate) fn create(path: &Path, searched: &DataReader) -> Result<Self> {
+        if Self::is_standard_output(path) {
+            return Ok(Self::StandardOutput);
+        }
+        RunWriter::create(path, searched).map(Self::File)
+    }
+
+    /// Refuses queries whose IDs the output cannot hold, so that this shows before a long search.
+    pub(crate) fn check_queries(&self, ids: &[&str]) -> Result<()> {
+        let check = || ids.iter().try_for_each(|id| trec_word("query", id, true).map(drop));
+        match self {
+            Self::File(writer) if writer.is_parquet() => Ok(()),
+            Self::File(writer) => check().in_file(writer.0.target()),
+            Self::StandardOutput => check(),
+        }
+    }
+
+    pub(crate) fn write(self, run: &Run) -> Result<()> {
+        match self {
+            Self::File(writer) => writer.write_or_rescue(run),
+            Self::StandardOutput => print_run(run),
+        }
+    }
+}
+
+fn print_run(run: &Run) -> Result<()> {
+    // The next program in a pipe would take the start of a run for all of it.
+    run.object_ids().try_for_each(|id| trec_word("object", id, false).map(drop))?;
+    let mut stdout = std::io::stdout();
+    match write_trec(run, &mut stdout).and_then(|()| Ok(stdout.flush()?)) {
+        Err(error) if is_broken_pipe(&error) => Ok(()),
+        printed => printed.in_file("standard output"),
+    }
+}
+
+/// Whether the reader has seen enough, as `head` may have.
+fn is_broken_pipe(error: &Error) -> bool {
+    error.raw_os_error().is_some_and(|code| std::io::Error::from_raw_os_error(code).kind() == BrokenPipe)
+}
+
 impl RunWriter {
     /// Prepares `path`, where nothing may be: Parquet if it ends in `.parquet`, else TREC text, gzipped for `.gz`.
     pub(crate) fn create(path: impl AsRef<Path>, searched: &DataReader) -> Result<Self> {
         searched.files().refuse_inside(path.as_ref())?;
         Staging::new(path.as_ref()).map(Self)
-    }
-
-    /// Refuses queries whose IDs the file cannot hold, so that this shows before a long search too.
-    pub(crate) fn check_queries(&self, ids: &[&str]) -> Result<()> {
-        if !self.is_parquet() {
-            for id in ids {
-                trec_word("query", id, true).in_file(self.0.target())?;
-            }
-        }
-        Ok(())
     }
 
     fn is_parquet(&self) -> bool {

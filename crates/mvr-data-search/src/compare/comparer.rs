@@ -164,7 +164,20 @@ impl<'a> Comparer<'a> {
         by_query.filter(|(query, _)| !self.unanswered.contains(*query)).map(|(_, &value)| value).collect()
     }
 
-    /// For each run so far and each measure, the queries' values in the order of the judgments.
+    /// For each measure, the queries that have a value. Against the exact run, those are the ones that it has.
+    pub fn queries(&self) -> Vec<Vec<String>> {
+        let of_column = |column: &Column| {
+            let exact = self.exact.as_ref().filter(|_| column.is_against_exact);
+            self.qrels
+                .keys()
+                .filter(|query| exact.is_none_or(|exact| exact.ranking(query).is_some()))
+                .cloned()
+                .collect()
+        };
+        self.columns.iter().map(of_column).collect()
+    }
+
+    /// For each run so far and each measure, the values of [`Self::queries`].
     pub fn values(&self) -> Vec<Vec<Vec<f64>>> {
         self.runs.iter().map(|(_, values)| values.clone()).collect()
     }

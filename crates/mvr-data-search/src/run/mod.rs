@@ -8,7 +8,7 @@ mod table;
 mod tests;
 
 pub use builder::RunBuilder;
-pub use ranked::{Coverage, Run};
+pub use ranked::{Coverage, Run, RunValues};
 pub use results::Ranking;
 pub(crate) use results::{Results, rank_order};
 pub use table::number_column;

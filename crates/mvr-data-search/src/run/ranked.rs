@@ -26,6 +26,20 @@ pub enum Coverage {
     ApproximateRestricted,
 }
 
+/// What a run's file has given for each result, from which its score was made.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum RunValues {
+    /// The score itself.
+    #[default]
+    Scores,
+    /// A distance. The score is minus that.
+    Distances,
+    /// A rank. The score is minus that.
+    Ranks,
+    /// Nothing but its place in a list.
+    Order,
+}
+
 /// Each query's results, best first. No query lists an object twice, and no score is NaN.
 ///
 /// A [`RunBuilder`](super::RunBuilder) makes one. Clones are cheap.
@@ -39,6 +53,8 @@ pub struct Run {
     pub coverage: Option<Coverage>,
     /// The record, as JSON, of the package and settings of the search that made the run.
     pub origin: Option<String>,
+    /// What the scores were made from.
+    pub values: RunValues,
 }
 
 impl Run {

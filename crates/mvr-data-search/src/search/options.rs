@@ -37,6 +37,8 @@ options! {
         pub candidates: Option<Run> = None,
         /// The IDs of the only objects that can be found.
         pub only: Option<Vec<String>> = None,
+        /// The IDs of queries that are given as vectors. By default they are `0`, `1` and so on.
+        pub query_ids: Option<Vec<String>> = None,
         /// Take this package's queries, and its splits, in place of the searched package's own.
         pub queries_from: Option<DataReader> = None,
     }

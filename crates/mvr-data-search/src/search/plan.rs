@@ -7,7 +7,7 @@ use mvr_data::error::InFile;
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Note, Notice, PackageKind, Result, TableRole, spelling};
 
-use super::approximate::Promise;
+use super::approximate::{ExpectedRecall, Promise};
 use super::candidates::Candidates;
 use super::only::Only;
 use super::queries::{Query, doubt_unlike_queries};
@@ -29,7 +29,7 @@ pub fn search(package: &DataReader, options: &SearchOptions) -> Result<Found> {
     Search::new(package, None, options, Vec::new())?.scan_all()
 }
 
-/// Searches a package's objects with other queries, whose IDs are `0`, `1` and so on.
+/// Searches a package's objects with other queries, whose IDs are [`SearchOptions::query_ids`].
 pub fn search_vectors(package: &DataReader, queries: &[Matrix<'_>], options: &SearchOptions) -> Result<Found> {
     Search::new(package, Some(queries), options, Vec::new())?.scan_all()
 }
@@ -82,11 +82,17 @@ impl<'a> Search<'a> {
             return Err(Error::invalid(format!("{} must be from 1 to {MOST_THREADS}", spelling::option("threads"))));
         }
         let metric = Metric::chosen_or_of(options.metric, &package)?;
+        let needs_ids = options.split.is_some() || options.exclude_self;
         let queries = match given {
-            Some(_) if options.split.is_some() || options.exclude_self || options.queries_from.is_some() => {
-                return Err(Error::invalid("split and exclude_self need a package's queries, and not arrays"));
+            Some(_) if options.queries_from.is_some() => {
+                return Err(Error::invalid("queries are given both as a package and as arrays"));
             }
-            Some(given) => Query::all_given(given),
+            Some(_) if needs_ids && options.query_ids.is_none() => {
+                return Err(Error::invalid(
+                    "split and exclude_self need queries that have IDs, and not a list of arrays",
+                ));
+            }
+            Some(given) => Query::all_given(given, options.query_ids.as_deref())?,
             None => Query::all_in(&query_source)?,
         };
         let promise = options.recall.map(|target| Promise::new(&package, metric, options.k, target, &mut notices));
@@ -250,6 +256,11 @@ impl<'a> Search<'a> {
         self.queries.iter().map(top_k).collect()
     }
 
+    /// What the search expects to find, or `None` if it is exact.
+    pub fn expected_recall(&self) -> Option<ExpectedRecall> {
+        self.promise.map(|promise| promise.recall)
+    }
+
     /// The metric that is used.
     pub fn metric(&self) -> Metric {
         self.scanner.space.metric
@@ -272,7 +283,7 @@ impl<'a> Search<'a> {
             (false, true) => Some(Coverage::Restricted),
             (false, false) => is_short.then_some(Coverage::All),
         };
-        Ok(Found { run, queries: self.queries.len(), recall: self.promise.map(|promise| promise.recall), warnings })
+        Ok(Found { run, queries: self.queries.len(), recall: self.expected_recall(), warnings })
     }
 
     /// Refuses or reports the candidates that the result lacks.

@@ -3,7 +3,7 @@
 use mvr_data::arrow_buffer::Buffer;
 use mvr_data::format::rows::{VectorColumn, object_ids};
 use mvr_data::numbers::Dtype;
-use mvr_data::text::quoted;
+use mvr_data::text::{counted, quoted};
 use mvr_data::{DataReader, Doubt, Error, Matrix, Notice, PackageKind, Provenance, Result, TableRole};
 
 pub(super) struct Query<'a> {
@@ -19,13 +19,16 @@ enum QueryVectors<'a> {
 }
 
 impl<'a> Query<'a> {
-    /// Queries that the caller passed, whose IDs are their positions.
-    pub(super) fn all_given(given: &[Matrix<'a>]) -> Vec<Self> {
-        let query = |(index, matrix): (usize, &Matrix<'a>)| Self {
-            id: index.to_string(),
+    /// Queries that the caller passed. Without `ids`, their IDs are their positions.
+    pub(super) fn all_given(given: &[Matrix<'a>], ids: Option<&[String]>) -> Result<Vec<Self>> {
+        if let Some(ids) = ids.filter(|ids| ids.len() != given.len()) {
+            return Err(Error::invalid(format!("{} for {}", counted(ids.len(), "ID"), counted(given.len(), "query"))));
+        }
+        let query = |(position, matrix): (usize, &Matrix<'a>)| Self {
+            id: ids.map_or_else(|| position.to_string(), |ids| ids[position].clone()),
             vectors: QueryVectors::Given(*matrix),
         };
-        given.iter().enumerate().map(query).collect()
+        Ok(given.iter().enumerate().map(query).collect())
     }
 
     pub(super) fn copy_of(id: String, matrix: Matrix<'_>) -> Self {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mvr_data::{DataReader, PackageKind, Result, progress};
+use mvr_data::{DataReader, Error, ErrorKind, PackageKind, Result, progress};
 
 use crate::links::Side;
 use crate::site::{Judgments, is_relevant};
@@ -22,6 +22,8 @@ pub(super) struct ObjectCounts {
     pub(super) components: BTreeMap<String, u64>,
     /// The size of the sample, or `None` if all objects were counted.
     pub(super) sample_size: Option<usize>,
+    /// Why the last text that could not be read is left out.
+    pub(super) unreadable: Option<Error>,
 }
 
 /// The rows of a sample, spread from the first row to the last. The table must be larger than the sample.
@@ -69,34 +71,24 @@ impl ObjectCounts {
             }
             *self.components.entry(name).or_default() += 1;
             if Medium::of(&component) == Medium::Text {
-                *words.get_or_insert(0) += String::from_utf8_lossy(&component.read()?).split_whitespace().count();
+                match component.read() {
+                    Ok(text) => *words.get_or_insert(0) += String::from_utf8_lossy(&text).split_whitespace().count(),
+                    Err(error) if error.kind() == ErrorKind::Cancelled => return Err(error),
+                    Err(error) => self.unreadable = Some(error),
+                }
             }
         }
         Ok(words)
     }
 }
 
-#[derive(Default)]
-pub(super) struct JudgmentCounts {
-    pub(super) by_label: BTreeMap<i16, u64>,
-    pub(super) by_split: BTreeMap<String, u64>,
-    /// How many queries have each number of relevant objects.
-    pub(super) relevant_per_query: BTreeMap<usize, u64>,
-}
-
-impl JudgmentCounts {
-    pub(super) fn of(judgments: &Judgments) -> Self {
-        let mut counts = Self::default();
-        for (split, qrels) in judgments.splits() {
-            counts.by_split.insert(split.into(), qrels.values().map(|labels| labels.len() as u64).sum());
-            for labels in qrels.values() {
-                labels.values().for_each(|&label| *counts.by_label.entry(label).or_default() += 1);
-                let relevant = labels.values().filter(|&&label| is_relevant(label)).count();
-                *counts.relevant_per_query.entry(relevant).or_default() += 1;
-            }
-        }
-        counts
+/// How many queries have each number of relevant objects.
+pub(super) fn relevant_per_query(judgments: &Judgments) -> BTreeMap<usize, u64> {
+    let mut counts = BTreeMap::new();
+    for labels in judgments.splits().flat_map(|(_, qrels)| qrels.values()) {
+        *counts.entry(labels.values().filter(|&&label| is_relevant(label)).count()).or_default() += 1;
     }
+    counts
 }
 
 #[cfg(test)]

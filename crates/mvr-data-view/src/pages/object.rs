@@ -34,11 +34,16 @@ pub(crate) fn object(site: &Site, link: ObjectLink) -> Result<Page, Failure> {
     let content = Content::of(collection, Side::Objects, &link.id)?;
     let mut all = site.judgments.of_object(&link.id);
     all.sort_by_key(|&(_, _, label)| Reverse(label));
-    let href = |from| ObjectLink { id: link.id.clone(), from: Some(from) }.href() + "#judged";
+    let href = |from| ObjectLink { id: link.id.clone(), from: Some(from) }.href();
     let pager = Pager::new(link.from, PAGE_SIZE, all.len(), href);
     let mut judgments = Vec::new();
     for &(split, query, label) in &all[pager.shown.clone()] {
-        let why = WhyLink { query: query.into(), object: link.id.clone(), split: Some(split.into()), metric: None };
+        let why = WhyLink {
+            query: Some(query.into()),
+            object: link.id.clone(),
+            split: Some(split.into()),
+            ..WhyLink::default()
+        };
         judgments.push(JudgedFor {
             query: Card::of(collection, Side::Queries, query)?,
             label: Label(Some(label)),

@@ -1,16 +1,23 @@
 //! The first page: counts, charts, and each package's manifest and provenance.
 
+use std::time::Duration;
+
 use askama::Template;
+use indicatif::DecimalBytes;
+use mvr_data::inspect::Bytes;
+use mvr_data::text::shortened;
 use mvr_data::{DataReader, Notice, PackageKind, Provenance, Result, TableRole, VectorDtypes};
 
-use super::counts::{JudgmentCounts, ObjectCounts};
+use super::counts::{ObjectCounts, relevant_per_query};
 use super::page::FetchRequest;
 use super::{Failure, Page, Section};
 use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
-use crate::site::Site;
-use crate::widgets::{Bars, Histogram, fields_as_text, shortened, shown_id, thousands};
+use crate::site::{Collection, Site, within};
+use crate::widgets::{Bars, Histogram, count_of, fields_as_text, shown_id, thousands};
 
 const MOST_MANIFEST_CHARS: usize = 50_000;
+/// A package of very many files is measured only on request.
+const MEASURING_TIME: Duration = Duration::from_millis(200);
 
 #[derive(Template)]
 #[template(path = "overview.html")]
@@ -18,7 +25,11 @@ struct Overview<'a> {
     name: String,
     description: Option<&'a str>,
     warnings: &'a [Notice],
+    /// The model, licence and size.
+    key_facts: Vec<(&'static str, String)>,
     tiles: Vec<Tile>,
+    /// The judgments that the tiles and bars leave out, if there are any.
+    set_aside: Option<String>,
     charts: Charts,
     packages: Vec<Package>,
 }
@@ -36,6 +47,8 @@ struct Charts {
     /// If some charts leave objects out: the address at which they count all.
     count_all: Option<String>,
     needs_fetch: Option<FetchRequest>,
+    /// Why some texts are left out.
+    unreadable: Option<String>,
 }
 
 struct Package {
@@ -47,7 +60,7 @@ struct Package {
 
 pub(crate) fn overview(site: &Site, link: OverviewLink) -> Result<Page, Failure> {
     let collection = &site.collection;
-    let judgments = JudgmentCounts::of(&site.judgments);
+    let judgments = &site.judgments.rows;
     let counts_all = link.all == Some(true);
     let mut charts = Charts::default();
     for package in &collection.packages {
@@ -64,21 +77,43 @@ pub(crate) fn overview(site: &Site, link: OverviewLink) -> Result<Page, Failure>
         tiles.push(Tile { count, name, href: ListLink::to(side).href() });
     }
     let judged = thousands(judgments.by_split.values().sum::<u64>());
-    tiles.push(Tile { count: judged, name: "Judged pairs", href: ListLink::to(Side::Queries).href() });
-    tiles.push(Tile { count: thousands(site.runs.len()), name: "Runs", href: RunsLink::default().href() });
+    tiles.push(Tile { count: judged, name: "Judgments", href: ListLink::to(Side::Queries).href() });
+    tiles.push(Tile { count: thousands(site.runs.all.len()), name: "Runs", href: RunsLink::default().href() });
 
-    charts.histograms.extend(Histogram::new("Relevant objects per judged query", &judgments.relevant_per_query));
-    charts.bars.extend(Bars::new("Judged pairs by label", &judgments.by_label));
-    charts.bars.extend(Bars::new("Judged pairs by split", &judgments.by_split));
+    charts.histograms.extend(Histogram::new("Relevant objects per judged query", &relevant_per_query(&site.judgments)));
+    charts.bars.extend(Bars::new("Judgments by label", &judgments.by_label));
+    charts.bars.extend(Bars::new("Judgments by split", &judgments.by_split));
     let page = Overview {
         name: shown_id(collection.name()),
         description: collection.main().manifest().description(),
         warnings: &site.warnings,
+        key_facts: key_facts(collection, counts_all)?,
         tiles,
+        set_aside: (judgments.set_aside > 0).then(|| count_of(judgments.set_aside, "further judgment")),
         charts,
         packages: collection.packages.iter().map(Package::of).collect::<Result<_>>()?,
     };
     Page::new("Overview", Section::Overview, &page)
+}
+
+fn key_facts(collection: &Collection, counts_all: bool) -> Result<Vec<(&'static str, String)>> {
+    let or_unknown = |value: Option<String>| value.map_or("Not recorded".into(), |value| shown_id(&value));
+    let model = collection.embedded().map(|embedded| ("Model", or_unknown(Provenance::of(embedded.manifest()).model)));
+    let mut licences: Vec<_> = collection.packages.iter().filter_map(|package| package.manifest().license()).collect();
+    licences.dedup();
+    let mut sizes = Vec::new();
+    for package in &collection.packages {
+        let bytes =
+            if counts_all { Bytes::of(package)? } else { within(MEASURING_TIME, || Bytes::of(package))?.flatten() };
+        let size = bytes.map_or("not measured".into(), |bytes| DecimalBytes(bytes.total).to_string());
+        sizes.push(format!("{} {size}", kind_of(package)));
+    }
+    let licence = or_unknown((!licences.is_empty()).then(|| licences.join("; ")));
+    Ok(model.into_iter().chain([("Licence", licence), ("Size", sizes.join(", "))]).collect())
+}
+
+fn kind_of(package: &DataReader) -> &'static str {
+    if package.manifest().package_kind() == PackageKind::Raw { "Raw" } else { "Embedded" }
 }
 
 impl Charts {
@@ -90,7 +125,7 @@ impl Charts {
             return Ok(());
         }
         if let Some(fetch) = site.collection.fetch_to_scan(package) {
-            self.needs_fetch = Some(FetchRequest::new(fetch, &count_all));
+            self.needs_fetch = Some(FetchRequest::new(fetch, &count_all.address()));
             return Ok(());
         }
         let unit = if package.manifest().package_kind() == PackageKind::Raw { "Words" } else { "Vectors" };
@@ -101,6 +136,7 @@ impl Charts {
                 basis = format!(", in a sample of {}", thousands(size));
                 self.count_all = Some(count_all.href());
             }
+            self.unreadable = counts.unreadable.map(|error| error.to_string()).or(self.unreadable.take());
             let noun = side.noun();
             self.histograms.extend(Histogram::new(&format!("{unit} per {noun}{basis}"), &counts.lengths));
             self.bars.extend(Bars::new(&format!("Components of {}{basis}", side.plural()), &counts.components));
@@ -128,7 +164,7 @@ impl Package {
         }
         add("Digest", Some(package.stored_digest()?.unwrap_or("None".into())));
         Ok(Self {
-            kind: if manifest.package_kind() == PackageKind::Raw { "Raw" } else { "Embedded" },
+            kind: kind_of(package),
             facts,
             provenance: provenance_fields(&Provenance::of(manifest)),
             manifest: shortened(&String::from_utf8_lossy(manifest.as_bytes()), MOST_MANIFEST_CHARS),

@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use mvr_data::{DataReader, Error, Result};
 use mvr_data_search::Metric;
 
-use crate::links::{Link, ListLink, OverviewLink, RunsLink, Side};
+use crate::links::{Detour, Link, ListLink, OverviewLink, RunsLink, Side};
 use crate::site::{Fetch, Site};
 use crate::widgets::{Choice, shown_id};
 
@@ -17,13 +17,17 @@ pub(crate) enum Section {
     Runs,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Page {
     pub(crate) status: StatusCode,
     pub(super) title: String,
     pub(super) section: Option<Section>,
     /// HTML that a template made.
     pub(super) body: String,
+    /// What the box for questions holds.
+    pub(super) question: String,
+    /// The address that a page which only stands in for another goes on to.
+    pub(super) refresh: Option<String>,
 }
 
 /// Why a page cannot be shown.
@@ -46,13 +50,17 @@ struct Layout<'a> {
     data_name: String,
     /// Each entry's text and address, and whether the page belongs to it.
     menu: Vec<(&'static str, String, bool)>,
-    reloads_itself: bool,
+    takes_questions: bool,
 }
 
 impl Page {
-    pub(super) fn new(title: impl Into<String>, section: Section, body: &impl Template) -> Result<Self, Failure> {
+    pub(super) fn new(
+        title: impl Into<String>,
+        section: impl Into<Option<Section>>,
+        body: &impl Template,
+    ) -> Result<Self, Failure> {
         let body = body.render().map_err(Error::external)?;
-        Ok(Self { status: StatusCode::OK, title: title.into(), section: Some(section), body })
+        Ok(Self { title: title.into(), section: section.into(), body, ..Self::default() })
     }
 
     pub(crate) fn in_layout(&self, site: &Site) -> askama::Result<String> {
@@ -66,7 +74,7 @@ impl Page {
             page: self,
             data_name: shown_id(site.collection.name()),
             menu: menu.into_iter().map(|(text, href, section)| (text, href, self.section == Some(section))).collect(),
-            reloads_itself: self.status == StatusCode::ACCEPTED,
+            takes_questions: site.collection.embedded().is_some(),
         };
         layout.render()
     }
@@ -75,18 +83,20 @@ impl Page {
 /// Fails with a request for the user's agreement, if finding one of the package's objects would download them all.
 pub(super) fn require_lookups(site: &Site, package: &DataReader, link: &impl Link) -> Result<(), Failure> {
     match site.collection.fetch_to_look_up(package)? {
-        Some(fetch) => Err(Failure::NeedsFetch(FetchRequest::new(fetch, link))),
+        Some(fetch) => Err(Failure::NeedsFetch(FetchRequest::new(fetch, &link.address()))),
         None => Ok(()),
     }
 }
 
-/// The metric that a link names, or else the dot product. A page that uses it shows it in a [`metric_choice`].
-pub(super) fn metric_of(name: Option<&str>) -> Result<Metric> {
-    name.map_or(Ok(Metric::Dot), str::parse)
+/// The package that has the vectors, for a page that cannot do without.
+pub(super) fn require_embedded(site: &Site) -> Result<&DataReader> {
+    let absent = || Error::invalid("this page needs vectors, so give the viewer an Embedded package too");
+    site.collection.embedded().ok_or_else(absent)
 }
 
-pub(super) fn metric_choice(current: Metric, href: impl Fn(&str) -> String) -> Choice {
-    Choice::new("Metric", [Metric::Dot, Metric::Cosine, Metric::L2].map(<&str>::from), current.into(), href)
+pub(super) fn metric_choice(current: Option<Metric>, href: impl Fn(&str) -> String) -> Choice {
+    let names = [Metric::Dot, Metric::Cosine, Metric::L2].map(<&str>::from);
+    Choice::new("Metric", names, current.map_or("", Into::into), href)
 }
 
 /// Asks the user to agree to a download.
@@ -100,8 +110,8 @@ pub(crate) struct FetchRequest {
 impl askama::filters::HtmlSafe for FetchRequest {}
 
 impl FetchRequest {
-    /// `link` leads to the page that needs the download.
-    pub(super) fn new(fetch: Fetch, link: &impl Link) -> Self {
-        Self { fetch, href: link.href_agreeing_to_fetch() }
+    /// `address` is that of the page that needs the download.
+    pub(super) fn new(fetch: Fetch, address: &str) -> Self {
+        Self { fetch, href: Detour::AgreeToFetch.to(address) }
     }
 }

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use askama::Template;
-use mvr_data::{RawObject, Result, Tokens};
+use mvr_data::text::shortened;
+use mvr_data::{ErrorKind, RawObject, Result, Tokens};
 
+use super::matches::Matches;
 use crate::links::{PayloadLink, Side};
 use crate::site::Collection;
-use crate::widgets::{Mark, Medium, Piece, marked_pieces, picture_source, shortened, shown_id};
+use crate::widgets::{Mark, Medium, Piece, Words, marked_pieces, picture_source, shown_id};
 
 /// The most characters that are shown after the last token.
 const UNREAD_CHARS: usize = 2000;
@@ -15,10 +17,14 @@ const UNREAD_CHARS: usize = 2000;
 #[derive(Template)]
 #[template(path = "widgets/places.html")]
 pub(super) struct Places {
+    /// What the HTML IDs of the places start with.
+    anchor: &'static str,
     passages: Vec<Passage>,
     /// Whether some words come after the last token.
     is_cut: bool,
     picture: Option<Picture>,
+    /// Why the object's text cannot be read, if it cannot.
+    unreadable: Option<String>,
     /// How many vectors the object has.
     vectors: usize,
     marks: Vec<Mark>,
@@ -42,32 +48,40 @@ struct Picture {
 }
 
 impl Places {
-    pub(super) fn of(collection: &Collection, id: &str, tokens: &Tokens, marks: Vec<Mark>) -> Result<Self> {
+    pub(super) fn of(
+        collection: &Collection,
+        id: &str,
+        tokens: &Tokens,
+        words: &Words,
+        matches: &Matches,
+    ) -> Result<Self> {
+        let marks = matches.marks.clone();
         let object = collection.content(Side::Objects, id)?;
         let picture = Picture::of(object.as_ref(), tokens, &marks);
-        let mut passages = match &object {
-            Some(object) => passages_of_text(object, tokens, &marks)?,
-            None => Vec::new(),
-        };
-        if passages.is_empty() && picture.is_none() {
-            passages.extend(passage_of_tokens(tokens, &marks));
+        let (mut passages, unreadable) =
+            match object.map(|object| passages_of_text(&object, tokens, &marks)).transpose() {
+                Err(error) if error.kind() != ErrorKind::Cancelled => (Vec::new(), Some(error.to_string())),
+                passages => (passages?.unwrap_or_default(), None),
+            };
+        if passages.is_empty() && picture.is_none() && tokens.tokens.is_some() {
+            passages.push(passage_of_tokens(words, &marks));
         }
         let is_cut = passages.iter().any(|passage| !passage.unread.is_empty());
-        let vectors = collection.vectors(Side::Objects, id)?.map_or(0, |vectors| vectors.rows());
-        Ok(Self { passages, is_cut, picture, vectors, marks })
+        let vectors = words.0.last().map_or(0, |word| word.vectors.end);
+        Ok(Self { anchor: matches.anchor, passages, is_cut, picture, unreadable, vectors, marks })
     }
 
     /// Whether a mark is drawn in the text or on the picture, so that its row can link to it.
     fn has_place(&self, mark: &Mark) -> bool {
         let in_text = self.passages.iter().flat_map(|passage| &passage.pieces).flat_map(|piece| &piece.marks);
         let on_picture = self.picture.iter().flat_map(|picture| &picture.boxes).map(|(_, mark)| mark);
-        in_text.chain(on_picture).any(|placed| placed.vector == mark.vector)
+        in_text.chain(on_picture).any(|placed| placed.vectors == mark.vectors)
     }
 
     /// A mark's left edge and width along the object's vectors, in percent.
     fn stripe(&self, mark: &Mark) -> (f64, f64) {
         let width = 100.0 / self.vectors as f64;
-        (mark.vector as f64 * width, (width * 0.9).max(0.4))
+        (mark.vectors.start as f64 * width, (width * (mark.vectors.len() as f64 - 0.1)).max(0.4))
     }
 }
 
@@ -93,7 +107,7 @@ fn passages_of_text(object: &RawObject, tokens: &Tokens, marks: &[Mark]) -> Resu
     let is_cut = text[last_token_end..].iter().any(|character| character.is_alphanumeric());
     let read_end = if is_cut { last_token_end } else { text.len() };
 
-    let place_of = |mark: &Mark| spans[mark.vector][0] as usize..spans[mark.vector][1] as usize;
+    let place_of = |mark: &Mark| spans[mark.vectors.start][0] as usize..spans[mark.vectors.end - 1][1] as usize;
     let placed: Vec<_> = marks.iter().map(|mark| (place_of(mark), mark.clone())).collect();
     let passage = |(name, place): (&String, Range<usize>)| {
         let cut = read_end.clamp(place.start, place.end);
@@ -103,17 +117,18 @@ fn passages_of_text(object: &RawObject, tokens: &Tokens, marks: &[Mark]) -> Resu
     Ok(components.into_iter().map(passage).collect())
 }
 
-fn passage_of_tokens(tokens: &Tokens, marks: &[Mark]) -> Option<Passage> {
+fn passage_of_tokens(words: &Words, marks: &[Mark]) -> Passage {
     let mut text = Vec::new();
-    let mut places = Vec::new();
-    for token in tokens.tokens.as_ref()? {
+    let mut placed = Vec::new();
+    for word in &words.0 {
         let start = text.len();
-        text.extend(shown_id(token).chars());
-        places.push(start..text.len());
+        text.extend(word.name.chars());
+        placed.extend(
+            marks.iter().find(|mark| mark.vectors == word.vectors).map(|mark| (start..text.len(), mark.clone())),
+        );
         text.push(' ');
     }
-    let placed: Vec<_> = marks.iter().map(|mark| (places[mark.vector].clone(), mark.clone())).collect();
-    Some(Passage { name: "tokens".into(), pieces: marked_pieces(&text, 0..text.len(), &placed), unread: String::new() })
+    Passage { name: "tokens".into(), pieces: marked_pieces(&text, 0..text.len(), &placed), unread: String::new() }
 }
 
 impl Picture {
@@ -124,10 +139,10 @@ impl Picture {
         let source = object.and_then(|object| {
             let position = object.components.iter().position(|component| Medium::of(component) == Medium::Picture)?;
             let link = PayloadLink { of: Side::Objects, id: object.object_id.clone(), component: position, size: None };
-            Some(picture_source(&object.components[position], link))
+            Some(picture_source(link))
         });
-        let placed = marks.iter().filter(|mark| boxes[mark.vector] != NO_PLACE);
-        let in_percent = |mark: &Mark| (boxes[mark.vector].map(|fraction| 100.0 * fraction), mark.clone());
+        let placed = marks.iter().filter(|mark| boxes[mark.vectors.start] != NO_PLACE);
+        let in_percent = |mark: &Mark| (boxes[mark.vectors.start].map(|fraction| 100.0 * fraction), mark.clone());
         Some(Self { source, boxes: placed.map(in_percent).collect() })
     }
 }

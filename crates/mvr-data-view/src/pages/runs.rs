@@ -66,7 +66,7 @@ pub(crate) fn runs(site: &Site, link: RunsLink) -> Result<Page, Failure> {
         body: Body::NoRuns,
     };
     match link.split.as_deref().or(splits.first().copied()) {
-        _ if site.runs.is_empty() => {}
+        _ if site.runs.all.is_empty() => {}
         None => page.body = Body::NoJudgments,
         Some(split) => {
             let in_split = |name: &str| RunsLink { split: Some(name.into()), ..RunsLink::default() }.href();
@@ -81,7 +81,7 @@ impl Runs {
     /// Scores the runs that have any of the split's queries, and warns of the others.
     fn score(&mut self, site: &Site, link: &RunsLink, split: &str) -> Result<()> {
         let qrels = site.judgments.of_split(split)?;
-        let (scorable, others): (Vec<_>, Vec<_>) = site.runs.iter().partition(|run| run.has_any_of(qrels));
+        let (scorable, others): (Vec<_>, Vec<_>) = site.runs.all.iter().partition(|run| run.has_any_of(qrels));
         for run in others {
             let name = quoted(&run.name);
             self.warnings.push(format!("{name} has no query that is judged in {}, so it is not scored", quoted(split)));
@@ -92,9 +92,9 @@ impl Runs {
         };
         let baseline = link.baseline.as_deref().unwrap_or(&first_run.name);
         let against =
-            |name: &str| RunsLink { baseline: Some(name.into()), run: None, from: None, ..link.clone() }.href();
+            |name: &str| RunsLink { baseline: Some(name.into()), run: None, from: None, ..link.clone() }.address();
         self.choices.push(Choice::new("Baseline", scorable.iter().map(|run| run.name.as_str()), baseline, against));
-        let scores = site.scores(split, baseline)?;
+        let scores = site.runs.scores(site.collection.main(), (split, qrels), baseline)?;
         self.warnings.extend(scores.comparison.warnings.iter().map(Notice::to_string));
         let queries = sorted_queries(site, link, split, &scores)?;
         self.body = Body::Scored(scores, Box::new(queries));
@@ -124,12 +124,11 @@ fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) ->
     let baseline_value = |query: usize| if has_baseline { baseline_values[query] } else { 0.0 };
     let sign = if order == Order::Losses { 1.0 } else { -1.0 };
     let sort_key = |query: usize| sign * (values[query] - baseline_value(query));
-    let mut queries: Vec<_> = site.judgments.of_split(split)?.keys().enumerate().collect();
+    let mut queries: Vec<_> = scores.queries[measure].iter().enumerate().collect();
     queries.sort_by(|(left, _), (right, _)| sort_key(*left).total_cmp(&sort_key(*right)));
 
-    let href = |changed: RunsLink| changed.href() + "#queries";
     let pager =
-        Pager::new(link.from, PAGE_SIZE, queries.len(), |from| href(RunsLink { from: Some(from), ..link.clone() }));
+        Pager::new(link.from, PAGE_SIZE, queries.len(), |from| RunsLink { from: Some(from), ..link.clone() }.href());
     let mut rows = Vec::new();
     for &(query, id) in &queries[pager.shown.clone()] {
         let in_split = QueryLink { split: Some(split.into()), ..QueryLink::to(id) };
@@ -141,12 +140,12 @@ fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) ->
     let [losses, gains] = if has_baseline { ["Losses", "Gains"] } else { ["Worst", "Best"] };
     let in_order = |name: &str| Some(if name == losses { Order::Losses } else { Order::Gains });
     let choices = vec![
-        Choice::new("Run", others, run, |name| href(RunsLink { run: Some(name.into()), ..start.clone() })),
+        Choice::new("Run", others, run, |name| RunsLink { run: Some(name.into()), ..start.clone() }.href()),
         Choice::new("Measure", measures.iter().copied(), measures[measure], |name| {
-            href(RunsLink { measure: Some(name.into()), ..start.clone() })
+            RunsLink { measure: Some(name.into()), ..start.clone() }.href()
         }),
         Choice::new("Sort by", [losses, gains], if order == Order::Losses { losses } else { gains }, |name| {
-            href(RunsLink { order: in_order(name), ..start.clone() })
+            RunsLink { order: in_order(name), ..start.clone() }.href()
         }),
     ];
     let baseline = has_baseline.then(|| shown_id(baseline));

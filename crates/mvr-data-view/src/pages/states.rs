@@ -7,6 +7,7 @@ use mvr_data::{Error, ErrorKind, Result, Stage};
 
 use super::page::FetchRequest;
 use super::{Failure, Page};
+use crate::links::Detour;
 use crate::widgets::thousands;
 
 #[derive(Template)]
@@ -23,12 +24,14 @@ enum State {
 impl State {
     fn into_page(self, status: StatusCode, title: &str) -> Page {
         // These templates hold nothing that can fail.
-        Page { status, title: title.into(), section: None, body: self.render().unwrap_or_default() }
+        Page { status, title: title.into(), body: self.render().unwrap_or_default(), ..Page::default() }
     }
 }
 
-pub(crate) fn waiting(stage: Option<Stage>) -> Page {
+/// Stands in for the slow page at `address`.
+pub(crate) fn waiting(stage: Option<Stage>, address: &str) -> Page {
     let step = match stage {
+        Some(Stage { name, unit: "", .. }) => name.into(),
         Some(Stage { name, unit, done, total: Some(total), .. }) => {
             format!("{name}: {} of {} {unit}", thousands(done), thousands(total))
         }
@@ -36,7 +39,8 @@ pub(crate) fn waiting(stage: Option<Stage>) -> Page {
         None => "reading the package".into(),
     };
     let percent = stage.and_then(|stage| (100 * stage.done).checked_div(stage.total?));
-    State::Waiting { step, percent }.into_page(StatusCode::ACCEPTED, "Working")
+    let page = State::Waiting { step, percent }.into_page(StatusCode::ACCEPTED, "Working");
+    Page { refresh: Some(Detour::AskAgain.to(address)), ..page }
 }
 
 pub(crate) fn status_of(error: &Error) -> StatusCode {

@@ -10,9 +10,13 @@ use axum::http::header::{
 };
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, ImageResult};
 use mvr_data::error::{catch_bugs, guard_decoder};
-use mvr_data::{Error, ErrorKind, Result};
+use mvr_data::format::media::extensions_of;
+use mvr_data::text::shortened;
+use mvr_data::{Component, Error, ErrorKind, RawObject, Result};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::Semaphore;
 
 use crate::links::{PayloadLink, Size};
@@ -25,12 +29,15 @@ use crate::widgets::{Medium, media_type_of};
 const PAYLOAD_POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 /// A decoded picture may take 512 MiB, so only a few are decoded at once.
 static READERS: Semaphore = Semaphore::const_new(4);
+/// File systems take 255 bytes, and a character has up to four.
+const MOST_NAME_CHARS: usize = 60;
 
 struct Payload {
     bytes: Bytes,
     media_type: String,
     /// `inline` or `attachment`.
     disposition: &'static str,
+    file_name: String,
 }
 
 pub(super) async fn send(
@@ -47,9 +54,11 @@ pub(super) async fn send(
         Ok(payload) => payload,
         Err(error) => return (status_of(&error), error.to_string()).into_response(),
     };
+    let file_name = utf8_percent_encode(&payload.file_name, NON_ALPHANUMERIC);
+    let disposition = format!("{}; filename*=UTF-8''{file_name}", payload.disposition);
     let response_headers = [
         (CONTENT_TYPE, payload.media_type.as_str()),
-        (CONTENT_DISPOSITION, payload.disposition),
+        (CONTENT_DISPOSITION, &disposition),
         (CONTENT_SECURITY_POLICY, PAYLOAD_POLICY),
         (ACCEPT_RANGES, "bytes"),
     ];
@@ -57,35 +66,54 @@ pub(super) async fn send(
 }
 
 fn read(collection: &Collection, link: &PayloadLink) -> Result<Payload> {
-    let object = collection.content(link.of, &link.id)?;
-    let Some(component) = object.as_ref().and_then(|object| object.components.get(link.component)) else {
-        return Err(Error::new(ErrorKind::UnknownId, "there is no such component"));
-    };
+    let unknown = || Error::new(ErrorKind::UnknownId, "there is no such component");
+    let object = collection.content(link.of, &link.id)?.ok_or_else(unknown)?;
+    let component = object.components.get(link.component).ok_or_else(unknown)?;
     let bytes = Bytes::from_owner(component.read()?);
     let medium = Medium::of(component);
     // A picture that cannot be decoded here, such as an SVG, is left to the browser.
     if let (Medium::Picture, Some(size)) = (medium, link.size)
-        && let Ok(png) = guard_decoder(|| resized(&bytes, size).map_err(Error::external))
+        && let Ok(Some(png)) = guard_decoder(|| redrawn(&bytes, size).map_err(Error::external))
     {
-        return Ok(Payload { bytes: png.into(), media_type: "image/png".into(), disposition: "inline" });
+        let file_name = file_name(&object, component, "image/png");
+        return Ok(Payload { bytes: png.into(), media_type: "image/png".into(), disposition: "inline", file_name });
     }
     let (media_type, disposition) = match medium {
         Medium::Picture | Medium::Sound | Medium::Video => (media_type_of(component), "inline"),
         Medium::Text | Medium::Metadata => ("text/plain; charset=utf-8".into(), "inline"),
         Medium::Other => ("application/octet-stream".into(), "attachment"),
     };
-    Ok(Payload { bytes, media_type, disposition })
+    Ok(Payload { bytes, media_type, disposition, file_name: file_name(&object, component, &media_type_of(component)) })
 }
 
-/// A PNG that is upright, and no larger than `size`.
-fn resized(bytes: &[u8], size: Size) -> ImageResult<Vec<u8>> {
-    let longest_side = match size {
-        Size::Thumbnail => 256,
-        Size::Large => 2048,
-    };
-    let mut decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
-    image::Limits::default().reserve(decoder.total_bytes())?;
+/// The object's ID, the component's name if another has the same type, and the type's extension.
+fn file_name(object: &RawObject, component: &Component, media_type: &str) -> String {
+    let extensions = extensions_of(media_type);
+    // An ID is often the name of the file that was imported.
+    let own = object.object_id.rsplit_once('.').filter(|(_, own)| extensions.contains(&&*own.to_lowercase()));
+    let (stem, extension) = own.unwrap_or((&object.object_id, extensions.first().unwrap_or(&"bin")));
+    let mut stem = shortened(stem, MOST_NAME_CHARS);
+    if object.components.iter().filter(|other| other.media_type == component.media_type).count() > 1 {
+        stem = format!("{stem}-{}", component.component_id);
+    }
+    let is_unsafe = |character: char| !character.is_alphanumeric() && !"-_. ".contains(character);
+    format!("{}.{extension}", stem.replace(is_unsafe, "_"))
+}
+
+/// A PNG that is upright, and no larger than `size`. `None` if a browser shows the stored bytes just as well.
+fn redrawn(bytes: &[u8], size: Size) -> ImageResult<Option<Vec<u8>>> {
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    let format = reader.format();
+    let mut decoder = reader.into_decoder()?;
     let orientation = decoder.orientation()?;
+    let longest_side = match (size, format, orientation) {
+        (Size::Thumbnail, ..) => 256,
+        // Only a JPEG is turned by every browser as its metadata asks.
+        (Size::Large, Some(ImageFormat::Jpeg), _) => return Ok(None),
+        (Size::Large, Some(ImageFormat::Png | ImageFormat::WebP), Orientation::NoTransforms) => return Ok(None),
+        (Size::Large, ..) => 4096,
+    };
+    image::Limits::default().reserve(decoder.total_bytes())?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     if picture.width().max(picture.height()) > longest_side {
         picture = picture.thumbnail(longest_side, longest_side);
@@ -93,7 +121,7 @@ fn resized(bytes: &[u8], size: Size) -> ImageResult<Vec<u8>> {
     picture.apply_orientation(orientation);
     let mut png = Cursor::new(Vec::new());
     picture.into_rgba8().write_to(&mut png, ImageFormat::Png)?;
-    Ok(png.into_inner())
+    Ok(Some(png.into_inner()))
 }
 
 /// Answers with the range that a player asks for in order to seek. Anything but one valid range gets all the bytes.

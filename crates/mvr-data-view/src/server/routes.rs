@@ -2,12 +2,12 @@
 
 use std::net::TcpListener;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use axum::Router;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, SET_COOKIE};
 use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
@@ -15,7 +15,7 @@ use mvr_data::{Error, ErrorKind, Result, progress};
 
 use super::jobs::{JobState, Jobs};
 use super::{guard, payload};
-use crate::links::{Link, PayloadLink, agrees_to_fetch};
+use crate::links::{Detour, Link, PayloadLink};
 use crate::pages::{self, Failure, Page, states};
 use crate::site::Site;
 
@@ -52,6 +52,7 @@ fn router(server: Arc<Server>, secret: &str) -> Router {
         .merge(page_route(pages::list))
         .merge(page_route(pages::object))
         .merge(page_route(pages::query))
+        .merge(page_route(pages::ask))
         .merge(page_route(pages::why))
         .merge(page_route(pages::runs))
         .route(route_of::<PayloadLink>(), get(payload::send).with_state(server.site.clone()))
@@ -81,17 +82,30 @@ async fn answer<L: Link>(
         Ok(Query(link)) => link,
         Err(rejection) => return send(&server.site, states::failed(Error::invalid(rejection.body_text()).into())),
     };
-    if uri.query().is_some_and(agrees_to_fetch) {
-        server.site.collection.allow_fetching_tables();
+    if let Some(detour) = uri.query().and_then(Detour::among) {
+        if let Detour::AgreeToFetch = detour {
+            server.site.collection.allow_fetching_tables();
+        }
         return Redirect::to(&link.href()).into_response();
     }
+    let address = link.address();
     let for_job = server.clone();
     let work = move || states::catch_failure(|| make(&for_job.site, link));
-    let page = match server.jobs.join_or_start(uri.to_string(), work).await {
+    let page = match server.jobs.join_or_start(address.clone(), work).await {
         JobState::Done(page) => page,
-        JobState::Running(stage) => states::waiting(stage),
+        JobState::Running(stage) => states::waiting(stage, &address),
     };
-    send(&server.site, page)
+    let response = send(&server.site, page);
+    if L::ANSWERS_A_BOX { fetched_again_on_back(response) } else { response }
+}
+
+/// Keeps a page out of the browser's back-forward cache, which would show the next words over this page's results.
+///
+/// Chromium keeps even a `no-store` page there, unless a cookie has changed since.
+fn fetched_again_on_back(response: Response) -> Response {
+    let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+    let cookie = format!("shown={now}; HttpOnly; SameSite=Strict");
+    ([(CACHE_CONTROL, "no-store".to_owned()), (SET_COOKIE, cookie)], response).into_response()
 }
 
 async fn unknown_page(State(server): State<Arc<Server>>) -> Response {

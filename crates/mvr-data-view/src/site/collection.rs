@@ -52,7 +52,7 @@ impl Collection {
         self.packages.iter().find(|package| package.manifest().package_kind() == kind)
     }
 
-    fn raw(&self) -> Option<&DataReader> {
+    pub(super) fn raw(&self) -> Option<&DataReader> {
         self.of_kind(PackageKind::Raw)
     }
 

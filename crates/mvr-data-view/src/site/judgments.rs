@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mvr_data::index::QrelsBuilder;
+use mvr_data::inspect::inspect_table;
 use mvr_data::read::choose_split;
 use mvr_data::text::quoted;
-use mvr_data::{DataReader, Error, Labels, Qrels, Result, progress};
+use mvr_data::{DataReader, Error, Labels, Qrels, Result, TableRole, progress};
 use mvr_data_search::EvalOptions;
 
 use super::Run;
@@ -14,13 +15,34 @@ pub(crate) fn is_relevant(label: i16) -> bool {
     label >= EvalOptions::default().min_relevance
 }
 
-/// Each split with its name. The one that is shown by default comes first.
-pub(crate) struct Judgments(Vec<(String, Qrels)>);
+pub(crate) struct Judgments {
+    /// Each split with its name, and with the judgments that are set aside. The one that is shown by default is first.
+    splits: Vec<(String, Qrels)>,
+    pub(crate) rows: JudgmentRows,
+}
+
+/// The counts that `inspect` gives.
+#[derive(Default)]
+pub(crate) struct JudgmentRows {
+    /// The rows of `ground_truth`.
+    pub(crate) by_label: BTreeMap<i16, u64>,
+    pub(crate) by_split: BTreeMap<String, u64>,
+    /// The judgments that are kept apart from those.
+    pub(crate) set_aside: usize,
+}
+
+impl JudgmentRows {
+    fn of(package: &DataReader) -> Result<Self> {
+        let table = inspect_table(package, TableRole::ground_truth(), true)?;
+        Ok(Self { by_label: table.labels, by_split: table.splits, set_aside: package.set_aside_count()? })
+    }
+}
 
 impl Judgments {
     /// Reads the judgments of the first package that has any.
     pub(super) fn load(packages: &[DataReader], runs: &[Run], first_split: Option<&str>) -> Result<Self> {
         let mut by_split = BTreeMap::<String, QrelsBuilder>::new();
+        let mut rows = JudgmentRows::default();
         for package in packages {
             progress::begin("reading", "judgments", None);
             package.visit_judgments(|judgment| {
@@ -28,6 +50,7 @@ impl Judgments {
                 progress::advance(1)
             })?;
             if !by_split.is_empty() {
+                rows = JudgmentRows::of(package)?;
                 break;
             }
         }
@@ -39,11 +62,11 @@ impl Judgments {
             let runs_without_it = runs.iter().filter(|run| !run.has_any_of(qrels)).count();
             (first_split != Some(name), runs_without_it, name != "test")
         });
-        Ok(Self(splits))
+        Ok(Self { splits, rows })
     }
 
     pub(crate) fn splits(&self) -> impl Iterator<Item = (&str, &Qrels)> {
-        self.0.iter().map(|(name, qrels)| (name.as_str(), qrels))
+        self.splits.iter().map(|(name, qrels)| (name.as_str(), qrels))
     }
 
     pub(crate) fn of_split(&self, wanted: &str) -> Result<&Qrels> {

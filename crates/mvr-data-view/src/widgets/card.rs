@@ -1,13 +1,15 @@
 //! An object or a query in a list: its ID and the start of what it holds.
 
 use askama::Template;
+use mvr_data::text::shortened;
 use mvr_data::{ErrorKind, RawObject, Result};
 
-use super::content::metadata_fields;
-use super::{Medium, count_of, shortened, shown_id, tokens_as_text};
+use super::highlight::Highlighted;
+use super::{Medium, count_of, metadata_fields, shown_id, tokens_as_text};
 use crate::links::{Link, PayloadLink, Side, Size};
-use crate::site::{Collection, is_relevant};
+use crate::site::{Collection, Field, Pattern, is_relevant};
 
+const TITLE: &str = "title";
 const EXCERPT_CHARS: usize = 240;
 /// The bytes that surely hold one character more than an excerpt shows.
 const EXCERPT_BYTES: usize = (EXCERPT_CHARS + 1) * 4;
@@ -18,8 +20,8 @@ pub(crate) struct Card {
     id: String,
     /// The object's page, or `None` if the package lacks the object.
     pub(crate) href: Option<String>,
-    title: String,
-    excerpt: String,
+    title: Highlighted,
+    excerpt: Highlighted,
     /// What is said in place of content that is not shown.
     remark: String,
     thumbnail: Option<String>,
@@ -45,6 +47,28 @@ impl Card {
         Self { href: Some(href), ..self }
     }
 
+    /// Shows where in the object's fields a pattern is found, in place of the start of its text.
+    pub(crate) fn highlight(&mut self, pattern: &Pattern, fields: &[Field]) {
+        let mut excerpt = Highlighted::default();
+        let mut is_shown = vec![false; pattern.term_count()];
+        for field in fields {
+            let places = pattern.places_in(field);
+            let text: Vec<_> = field.text.chars().collect();
+            if field.name == TITLE && !field.is_metadata && text.len() <= EXCERPT_CHARS {
+                self.title = Highlighted::default();
+                self.title.push(&text, 0..text.len(), &places.concat());
+            } else if places.iter().zip(&is_shown).any(|(of_term, is_shown)| !of_term.is_empty() && !is_shown) {
+                excerpt.push_plain(if excerpt.is_empty() { "" } else { " · " });
+                excerpt.push_plain(&if field.is_metadata { format!("{}: ", field.name) } else { String::new() });
+                excerpt.push_around(&text, &places);
+                is_shown.iter_mut().zip(&places).for_each(|(is_shown, of_term)| *is_shown |= !of_term.is_empty());
+            }
+        }
+        if !excerpt.is_empty() {
+            self.excerpt = excerpt;
+        }
+    }
+
     fn fill(&mut self, collection: &Collection, side: Side, id: &str) -> Result<()> {
         let package = collection.main();
         if side == Side::Objects && collection.fetch_to_look_up(package)?.is_some() {
@@ -57,7 +81,7 @@ impl Card {
         } else if side == Side::Queries || !package.files().reads_are_costly() {
             // From a server, each object would cost a batch of vectors.
             let text = package.tokens(side.role(), id)?.map(|tokens| tokens_as_text(&tokens));
-            self.excerpt = shortened(&text.unwrap_or_default(), EXCERPT_CHARS);
+            self.excerpt = Highlighted::plain(shortened(&text.unwrap_or_default(), EXCERPT_CHARS));
             self.remark = count_of(package.stored_vectors(side.role(), id)?.rows(), "vector");
         }
         Ok(())
@@ -65,17 +89,18 @@ impl Card {
 
     fn fill_with_content(&mut self, side: Side, object: &RawObject) -> Result<()> {
         let mut others = Vec::new();
+        let mut excerpt = String::new();
         for (position, component) in object.components.iter().enumerate() {
             let href =
                 |size| Some(PayloadLink { of: side, id: object.object_id.clone(), component: position, size }.href());
             match Medium::of(component) {
-                Medium::Text if self.excerpt.len() < EXCERPT_BYTES => {
+                Medium::Text if excerpt.len() < EXCERPT_BYTES => {
                     let bytes = component.read()?;
                     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(EXCERPT_BYTES)]);
-                    if component.component_id == "title" {
-                        self.title = shortened(&start, EXCERPT_CHARS);
+                    if component.component_id == TITLE {
+                        self.title = Highlighted::plain(shortened(&start, EXCERPT_CHARS));
                     } else {
-                        self.excerpt = format!("{} {start}", self.excerpt);
+                        excerpt = format!("{excerpt} {start}");
                     }
                 }
                 Medium::Picture if self.thumbnail.is_none() => self.thumbnail = href(Some(Size::Thumbnail)),
@@ -84,10 +109,10 @@ impl Card {
                 _ => {}
             }
         }
-        if self.title.is_empty() && self.excerpt.is_empty() {
-            self.excerpt = metadata_in_one_line(object)?;
+        if self.title.is_empty() && excerpt.is_empty() {
+            excerpt = metadata_in_one_line(object)?;
         }
-        self.excerpt = shortened(self.excerpt.trim(), EXCERPT_CHARS);
+        self.excerpt = Highlighted::plain(shortened(excerpt.trim(), EXCERPT_CHARS));
         self.remark = shortened(&others.join(", "), EXCERPT_CHARS);
         Ok(())
     }

@@ -1,9 +1,10 @@
 //! An object's whole content.
 
 use askama::Template;
+use mvr_data::text::shortened;
 use mvr_data::{Component, Error, ErrorKind, Result};
 
-use super::{Medium, count_of, fields_as_text, media_type_of, shortened, shown_id, tokens_as_text};
+use super::{Medium, count_of, fields_as_text, shown_id, tokens_as_text};
 use crate::links::{Link, PayloadLink, Side, Size};
 use crate::site::Collection;
 
@@ -31,12 +32,17 @@ struct ShownComponent {
 }
 
 enum Body {
-    Text { text: String, is_cut: bool },
+    Text {
+        text: String,
+        is_cut: bool,
+    },
     Fields(Vec<(String, String)>),
     Picture(String),
     Sound,
     Video,
     Download,
+    /// The cause. The object's other components are still shown.
+    Unreadable(String),
 }
 
 impl Content {
@@ -72,25 +78,33 @@ impl Content {
 impl ShownComponent {
     fn of(component: &Component, link: PayloadLink) -> Result<Self> {
         let href = link.href();
-        let body = match Medium::of(component) {
-            Medium::Text => Body::text(&component.read()?),
-            Medium::Metadata => Body::metadata(&component.read()?),
-            Medium::Picture => Body::Picture(picture_source(component, link)),
-            Medium::Sound => Body::Sound,
-            Medium::Video => Body::Video,
-            Medium::Other => Body::Download,
+        let body = match Body::of(component, link) {
+            Err(error) if error.kind() != ErrorKind::Cancelled => Body::Unreadable(error.to_string()),
+            body => body?,
         };
         Ok(Self { name: shown_id(&component.component_id), media_type: shown_id(&component.media_type), href, body })
     }
 }
 
-/// The address of a picture at full size, in a format that browsers show.
-pub(crate) fn picture_source(component: &Component, link: PayloadLink) -> String {
-    let size = (media_type_of(component) == "image/tiff").then_some(Size::Large);
-    PayloadLink { size, ..link }.href()
+/// The address of a picture at full size, upright and in a format that browsers show.
+pub(crate) fn picture_source(link: PayloadLink) -> String {
+    PayloadLink { size: Some(Size::Large), ..link }.href()
 }
 
 impl Body {
+    fn of(component: &Component, link: PayloadLink) -> Result<Self> {
+        // A browser does not say why a picture or sound fails to load. A video may be too large to read for that.
+        let if_readable = |body| component.read().map(|_| body);
+        match Medium::of(component) {
+            Medium::Text => Ok(Self::text(&component.read()?)),
+            Medium::Metadata => Ok(Self::metadata(&component.read()?)),
+            Medium::Picture => if_readable(Self::Picture(picture_source(link))),
+            Medium::Sound => if_readable(Self::Sound),
+            Medium::Video => Ok(Self::Video),
+            Medium::Other => Ok(Self::Download),
+        }
+    }
+
     fn text(bytes: &[u8]) -> Self {
         let shown = &bytes[..bytes.len().min(SHOWN_BYTES)];
         Self::Text { text: String::from_utf8_lossy(shown).into(), is_cut: shown.len() < bytes.len() }
@@ -103,7 +117,7 @@ impl Body {
 }
 
 /// Each field's name and value. `None` unless the bytes are a JSON object that is short enough to show.
-pub(super) fn metadata_fields(bytes: &[u8]) -> Option<Vec<(String, String)>> {
+pub(crate) fn metadata_fields(bytes: &[u8]) -> Option<Vec<(String, String)>> {
     let fields = serde_json::from_slice(&bytes[..bytes.len().min(SHOWN_BYTES)]).ok()?;
     Some(fields_as_text(&fields))
 }

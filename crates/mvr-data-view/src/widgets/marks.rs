@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-/// One of an object's vectors that is the best match of some query vectors.
+/// A word or patch of an object that holds the best match of some query vectors.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Mark {
-    /// The vector's position in the object.
-    pub(crate) vector: usize,
-    /// The query vectors' names, best match first.
+    /// The positions of its vectors in the object.
+    pub(crate) vectors: Range<usize>,
+    /// The query's words that match here, best first.
     pub(crate) matched_by: Vec<String>,
-    /// The vector's share of the score, divided by the largest share of any vector. It is from 0 to 1.
+    /// How much it does for the score, from 0 to 1 for the mark that does most.
     pub(crate) weight: f64,
 }
 
@@ -19,7 +19,7 @@ impl Mark {
         ((self.weight * 4.0).ceil() as u8).clamp(1, 4)
     }
 
-    /// The best query vector's name, and how many others there are.
+    /// The best query word, and how many others there are.
     pub(crate) fn caption(&self) -> String {
         match &self.matched_by[..] {
             [best, others @ ..] if !others.is_empty() => format!("{best} +{}", others.len()),
@@ -28,7 +28,7 @@ impl Mark {
     }
 
     pub(crate) fn description(&self) -> String {
-        format!("Vector {}, the best match of: {}", self.vector, self.matched_by.join(", "))
+        format!("Vector {}, the best match of: {}", self.vectors.start, self.matched_by.join(", "))
     }
 }
 
@@ -45,7 +45,7 @@ impl Piece {
     /// The heaviest mark's caption. It is empty if it would only repeat the text.
     pub(crate) fn caption(&self) -> String {
         let Some(mark) = self.marks.first() else { return String::new() };
-        let spelling = |token: &str| token.trim_start_matches(['#', '▁', 'Ġ', ' ']).to_lowercase();
+        let spelling = |word: &str| word.trim().to_lowercase();
         let is_same_word = mark.matched_by.first().is_some_and(|token| spelling(token) == spelling(&self.text));
         if is_same_word { String::new() } else { mark.caption() }
     }
@@ -85,10 +85,13 @@ mod tests {
 
     /// Each piece's text, and its marks' vectors.
     fn cut(text: &str, shown: Range<usize>, places: &[Range<usize>]) -> Vec<(String, Vec<usize>)> {
-        let mark = |vector| Mark { vector, matched_by: Vec::new(), weight: 1.0 };
+        let mark = |vector: usize| Mark { vectors: vector..vector + 1, matched_by: Vec::new(), weight: 1.0 };
         let marks: Vec<_> = places.iter().cloned().zip((0..).map(mark)).collect();
         let pieces = marked_pieces(&text.chars().collect::<Vec<_>>(), shown, &marks);
-        pieces.into_iter().map(|piece| (piece.text, piece.marks.iter().map(|mark| mark.vector).collect())).collect()
+        pieces
+            .into_iter()
+            .map(|piece| (piece.text, piece.marks.iter().map(|mark| mark.vectors.start).collect()))
+            .collect()
     }
 
     #[test]
@@ -100,10 +103,10 @@ mod tests {
 
     #[test]
     fn a_caption_is_shown_only_where_it_differs_from_the_text() {
-        let mark = Mark { vector: 0, matched_by: vec!["##dough".into(), "[MASK]".into()], weight: 1.0 };
+        let mark = Mark { vectors: 0..1, matched_by: vec!["dough".into(), "[MASK]".into()], weight: 1.0 };
         let caption = |text: &str| Piece { text: text.into(), marks: vec![mark.clone()] }.caption();
         assert_eq!(caption("Dough"), "");
-        assert_eq!(caption("bread"), "##dough +1");
+        assert_eq!(caption("bread"), "dough +1");
     }
 
     #[test]

@@ -38,6 +38,16 @@ impl Pager {
         let summary = format!("{} to {} of {}", thousands(start + 1), thousands(end), thousands(total));
         Self { shown: start..end, summary, links }
     }
+
+    /// As [`Self::new`], for a list of which only the first `known` entries have been counted.
+    pub(crate) fn open_ended(from: Option<usize>, size: usize, known: usize, href: impl Fn(usize) -> String) -> Self {
+        let mut pager = Self::new(from, size, known, &href);
+        pager.summary = pager.summary.replace(" of ", " of at least ");
+        if let Some((_, last)) = pager.links.last_mut() {
+            *last = Some(href(usize::MAX));
+        }
+        pager
+    }
 }
 
 /// A row of links, of which one leads to the current page.

@@ -6,4 +6,4 @@ mod summary;
 
 pub use bytes::Bytes;
 pub use object::{ComponentView, JudgedObject, ObjectView, view_object};
-pub use summary::{Distribution, HistogramBin, Summary, TableSummary, distribution, inspect};
+pub use summary::{Distribution, HistogramBin, Summary, TableSummary, distribution, inspect, inspect_table};

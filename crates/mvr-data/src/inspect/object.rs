@@ -131,9 +131,5 @@ fn excerpt(reader: &DataReader, id: &str) -> Result<Option<String>> {
         let start = &part.bytes[..part.bytes.len().min(EXCERPT_BYTES)];
         starts.push(if part.is_text { String::from_utf8_lossy(start).into_owned() } else { part.component.media_type });
     }
-    let mut excerpt = starts.join(" ");
-    if let Some((end, _)) = excerpt.char_indices().nth(EXCERPT_CHARS) {
-        excerpt.replace_range(end.., "…");
-    }
-    Ok(Some(excerpt))
+    Ok(Some(crate::text::shortened(&starts.join(" "), EXCERPT_CHARS)))
 }

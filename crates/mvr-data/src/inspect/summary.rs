@@ -108,22 +108,8 @@ pub struct HistogramBin {
 pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
     let reader = &package.to_reader()?;
     let manifest = reader.manifest();
-    let mut tables = BTreeMap::new();
-    for role in TableRole::all() {
-        let mut table = TableSummary {
-            rows: reader.known_row_count(role)?,
-            shards: reader.table_info(role).shards.len(),
-            tokens: reader.has_tokens(role)?,
-            vectors: None,
-            modalities: BTreeMap::new(),
-            labels: BTreeMap::new(),
-            splits: BTreeMap::new(),
-        };
-        if stats {
-            add_stats(reader, role, &mut table)?;
-        }
-        tables.insert(role, table);
-    }
+    let table_of = |role| Ok((role, inspect_table(reader, role, stats)?));
+    let tables = TableRole::all().into_iter().map(table_of).collect::<Result<_>>()?;
     // A package that cannot be decoded can still be inspected.
     let encoding_of = |role| Some((role, reader.contents().encoding(role).ok()??.clone()));
     let encodings =
@@ -142,6 +128,23 @@ pub fn inspect(package: impl PackageSource, stats: bool) -> Result<Summary> {
         set_aside_judgments: reader.set_aside_count()?,
         warnings: warnings.collect::<Result<_>>()?,
     })
+}
+
+/// One table's part of [`inspect`].
+pub fn inspect_table(reader: &DataReader, role: TableRole, stats: bool) -> Result<TableSummary> {
+    let mut table = TableSummary {
+        rows: reader.known_row_count(role)?,
+        shards: reader.table_info(role).shards.len(),
+        tokens: reader.has_tokens(role)?,
+        vectors: None,
+        modalities: BTreeMap::new(),
+        labels: BTreeMap::new(),
+        splits: BTreeMap::new(),
+    };
+    if stats {
+        add_stats(reader, role, &mut table)?;
+    }
+    Ok(table)
 }
 
 fn add_stats(reader: &DataReader, role: TableRole, table: &mut TableSummary) -> Result<()> {

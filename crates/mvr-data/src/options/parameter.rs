@@ -53,7 +53,7 @@ pub enum Kind {
     Queries,
     /// IDs, in a file or in memory.
     Ids,
-    /// A function that embeds objects.
+    /// A function that embeds objects, or a model's name.
     Encoder,
     /// A function that changes an object's vectors.
     VectorFunction,
@@ -98,6 +98,8 @@ pub struct Attributes {
     pub python_help: Option<&'static str>,
     /// The command requires the option, though Python does not.
     pub required_flag: bool,
+    /// The command can do without the option, though Python cannot.
+    pub optional_in_command: bool,
     /// Renames a group's options, for a struct that holds the group twice.
     pub rename: Option<fn(&str) -> String>,
 }
@@ -168,7 +170,10 @@ impl Parameter {
     /// This parameter as the users of `front_end` see it.
     pub(super) fn seen_from(self, front_end: FrontEnd) -> Self {
         match front_end {
-            FrontEnd::Command => Self { is_required: self.is_required || self.attributes.required_flag, ..self },
+            FrontEnd::Command => {
+                let Attributes { required_flag, optional_in_command, .. } = self.attributes;
+                Self { is_required: (self.is_required || required_flag) && !optional_in_command, ..self }
+            }
             FrontEnd::Python => Self { help: self.attributes.python_help.map_or(self.help, String::from), ..self },
         }
     }

@@ -30,6 +30,16 @@ impl Encoded {
         Self { ids: vec![id.into()], producer: Some("the function"), ..Self::default() }
     }
 
+    /// Takes questions, whose values are rounded to `dtype` if there is one.
+    pub(crate) fn for_questions(dtype: Option<Dtype>) -> Self {
+        Self { dtype, ..Self::default() }
+    }
+
+    /// The number of texts that were too long for the model.
+    pub(crate) fn cut_texts(&self) -> usize {
+        self.counts.unseen.cut
+    }
+
     /// Adds the vectors of the next object of the batch.
     pub fn push(&mut self, vectors: Matrix<'_>) -> Result<()> {
         self.push_with_tokens(vectors, Tokens::default())
@@ -101,7 +111,7 @@ impl Encoded {
     }
 
     /// Each object's vectors and tokens.
-    pub(super) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
+    pub(crate) fn objects(&self) -> impl Iterator<Item = (Matrix<'_>, &Tokens)> {
         let mut end = 0;
         self.lengths.iter().zip(&self.tokens).map(move |(length, tokens)| {
             end += length;
@@ -110,7 +120,7 @@ impl Encoded {
     }
 
     /// Adds the objects `ids`, whose vectors `fill` must push. If that fails, none of them is added.
-    pub(super) fn add_batch(
+    pub(crate) fn add_batch(
         &mut self,
         ids: impl IntoIterator<Item = impl Into<String>>,
         fill: impl FnOnce(&mut Self) -> Result<()>,
@@ -151,10 +161,10 @@ impl Encoded {
         self.values.truncate(bytes);
     }
 
-    pub(in crate::derive) fn matrix(&self) -> Matrix<'_> {
+    pub(crate) fn matrix(&self) -> Matrix<'_> {
         Matrix::from_parts(&self.values, self.dtype.unwrap_or(Dtype::F32), self.dimension.unwrap_or(1))
     }
 }
 
 /// Gives one matrix for each object of a batch.
-pub(super) type BorrowedEncoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
+pub(crate) type BorrowedEncoder<'e> = &'e mut dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 use super::EmbedOptions;
 
 /// The setting that holds the hash.
-pub(super) const WEIGHTS: &str = "weights";
+pub(crate) const WEIGHTS: &str = "weights";
 const WEIGHT_EXTENSIONS: [&str; 8] = ["safetensors", "bin", "pt", "pth", "ckpt", "onnx", "gguf", "dnn"];
 /// The prefixes of the files that a trainer leaves beside the weights.
 const TRAINING_STATE: [&str; 7] =
@@ -48,7 +48,7 @@ pub(super) fn comparable_with<'a>(
 }
 
 /// The SHA-256, in hex, of the files of weights one after another, in the order of their paths.
-fn hash_weights(folder: &Path) -> Result<String> {
+pub(crate) fn hash_weights(folder: &Path) -> Result<String> {
     let is_of_model = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         entry.depth() == 0 || !TRAINING_STATE.iter().any(|start| name.starts_with(start))

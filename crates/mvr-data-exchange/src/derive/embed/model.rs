@@ -1,4 +1,6 @@
-//! A model that the host loads for `embed`.
+//! A model that the host loads, for `embed` and `ask`.
+
+use std::sync::Arc;
 
 use mvr_data::options::{Argument, Kind};
 use mvr_data::pooling::Pooling;
@@ -15,14 +17,28 @@ const SHORTEST_LENGTH: u32 = 4;
 pub struct Encoder(pub Box<EncodeBatch>);
 
 /// Pushes one matrix for each object of a batch.
-pub(super) type EncodeBatch = dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()>;
+pub(super) type EncodeBatch = dyn FnMut(&[RawObject], TableRole, &mut Encoded) -> Result<()> + Send;
+/// Pushes one matrix for each question.
+pub type EncodeQuestions = Box<dyn FnMut(&[String], &mut Encoded) -> Result<()> + Send>;
 /// Counts the objects whose text is too long for a model.
-pub type CountLong = Box<dyn Fn(&[RawObject], TableRole) -> Result<usize>>;
-/// Loads a model with the user's settings.
-pub type LoadModel<'a> = &'a dyn Fn(&ModelRequest<'_>) -> Result<Model>;
+pub type CountLong = Box<dyn Fn(&[RawObject], TableRole) -> Result<usize> + Send>;
+/// Loads a model with the user's settings. The viewer keeps it, and calls it on the thread of a page.
+pub type LoadModel = Arc<dyn Fn(&ModelRequest<'_>) -> Result<Model> + Send + Sync>;
 
-impl Argument for Encoder {
+/// What Python's `embed` is given as its model.
+pub enum GivenModel {
+    /// The user's own function.
+    Function(Encoder),
+    /// A checkpoint's name on the Hub, or its folder.
+    Named(String),
+}
+
+impl Argument for GivenModel {
     const KIND: Kind = Kind::Encoder;
+
+    fn parse(name: &str) -> Result<Self> {
+        Ok(Self::Named(name.into()))
+    }
 }
 
 options! {
@@ -59,6 +75,20 @@ impl ModelOptions {
         Pooling::new(self.pool_factor).map(drop)
     }
 
+    /// Refuses any option that is set, for a job that loads no model.
+    pub(crate) fn refuse_as_unused(&self) -> Result<()> {
+        let given = [
+            ("revision", self.revision.is_some()),
+            ("device", self.device.is_some()),
+            ("document-length", self.document_length.is_some()),
+            ("query-length", self.query_length.is_some()),
+            ("pool-factor", self.pool_factor != 1.0),
+            ("trust-remote-code", self.trust_remote_code),
+        ];
+        let unused = given.into_iter().find(|(_, is_given)| *is_given);
+        unused.map_or(Ok(()), |(name, _)| Err(Error::unused_option(name, "the model is a function, and not a name")))
+    }
+
     pub(crate) fn has_default_settings(&self) -> bool {
         self.document_length.is_none() && self.query_length.is_none() && self.pool_factor == 1.0
     }
@@ -80,6 +110,8 @@ pub struct ModelRequest<'a> {
 pub struct Model {
     /// The encoder. If there is a `library`, it is given many batches at a time.
     pub encode: Encoder,
+    /// Gives texts the vectors that `encode` gives them as queries.
+    pub encode_questions: EncodeQuestions,
     /// Counts the texts that the model would cut, so that the command can say so at the start.
     pub count_long: CountLong,
     /// What decides the model's vectors, with the defaults filled in.

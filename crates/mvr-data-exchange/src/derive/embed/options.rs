@@ -13,7 +13,7 @@ options! {
         /// records the name, and for a folder a hash of its weights.
         #[option(
             value_name = "NAME", heading = "Model", required_flag,
-            python_help = "What the manifest calls the model."
+            python_help = "What the manifest calls a model that is a function."
         )]
         pub model: Option<String>,
         /// Whatever else decides the vectors, for the manifest. Saved or reused work must have the same.

@@ -25,16 +25,21 @@ pub(super) fn gives_saved_vectors(source: &DataReader, folder: &Path, encode: Bo
     Ok(true)
 }
 
-pub(super) fn encode_alone(object: &RawObject, role: TableRole, encode: BorrowedEncoder<'_>) -> Result<Encoded> {
+pub(crate) fn encode_alone(object: &RawObject, role: TableRole, encode: BorrowedEncoder<'_>) -> Result<Encoded> {
     let mut fresh = Encoded::default();
     fresh.add_batch([&object.object_id], |fresh| encode(std::slice::from_ref(object), role, fresh))?;
     Ok(fresh)
 }
 
+/// The number of vectors without padding. An encoder may add vectors of zeros, whose number depends on the batch.
+pub(crate) fn real_vectors(matrix: Matrix<'_>) -> u64 {
+    matrix.rows() as u64 - matrix.value_faults().zero_vectors
+}
+
 /// True if most fresh vectors are near a saved one.
 ///
 /// Padding differs between batches, so vectors are matched by value and not by position.
-pub(super) fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
+pub(crate) fn resembles(fresh: Matrix<'_>, saved: Matrix<'_>) -> bool {
     if fresh.dimension() != saved.dimension() {
         return false;
     }

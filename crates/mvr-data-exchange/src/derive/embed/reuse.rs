@@ -5,15 +5,15 @@ use std::path::Path;
 use mvr_data::error::if_present;
 use mvr_data::numbers::Dtype;
 use mvr_data::{
-    Component, DataReader, Error, Matrix, Note, Notice, PackageKind, Provenance, RawObject, Result, TableRole,
-    progress, spelling,
+    Component, DataReader, Error, Note, Notice, PackageKind, Provenance, RawObject, Result, TableRole, progress,
+    spelling,
 };
 use serde_json::json;
 
 use super::encoded::BorrowedEncoder;
 use super::imported::comparable_settings;
 use super::local_model::comparable_with;
-use super::probe::{encode_alone, resembles};
+use super::probe::{encode_alone, real_vectors, resembles};
 use super::settings::settings_difference;
 use super::{EmbedOptions, Encoded};
 use crate::derive::copy::raw_objects;
@@ -28,11 +28,6 @@ pub(super) struct Reuse<'a> {
 /// What identifies a component's content. A payload's URI is the hash of its bytes.
 fn content_of(component: &Component) -> [&str; 4] {
     [&component.component_id, &component.modality, &component.media_type, &component.payload_uri]
-}
-
-/// The number of vectors without padding. An encoder may add vectors of zeros, whose number depends on the batch.
-fn real_vectors(matrix: Matrix<'_>) -> u64 {
-    matrix.rows() as u64 - matrix.value_faults().zero_vectors
 }
 
 impl<'a> Reuse<'a> {
