@@ -121,7 +121,7 @@ def test_why_joins_pieces_folds_padding_and_names_the_best_word(page, tmp_path):
     with viewer(package) as address:
         visit(page, address + link("why", query="q", object="a"))
         expect(page.locator(".matches td:first-child")).to_have_text(
-            ["[CLS]", "sourdough", "is", "[MASK] \N{MULTIPLICATION SIGN}5"]
+            ["[CLS]", "sourdough 2 pieces", "is", "[MASK] \N{MULTIPLICATION SIGN}5"]
         )
         expect(page.locator(".matches td:nth-child(3)")).to_have_text(["3.0000", "2.5000", "0.2000", "3.0000"])
         expect(page.locator(".top-match")).to_have_text("Best match: “sourdough” with “bread”")

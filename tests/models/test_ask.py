@@ -48,7 +48,7 @@ def test_the_command_answers_each_line_as_the_stored_query_is_answered(packages)
     for (query_id, text), answer in zip(QUERIES.items(), map(json.loads, lines), strict=True):
         assert answer["query"] == text
         assert [(hit["object_id"], hit["score"]) for hit in answer["results"]] == best(packages, query_id)
-    assert command("ask", *packages, "How is bread leavened?", "-k", 1).stdout.split()[2] == "sourdough"
+    assert command("ask", *packages, "Why is the sky blue?", "-k", 1).stdout.split()[2] == "blue-sky"
 
 
 def test_a_searcher_answers_and_explains(packages):
@@ -82,7 +82,9 @@ def test_a_folder_is_named_again_and_other_weights_are_a_doubt(tmp_path, out):
         mvr_data.Searcher(source, out, model=text_model(tmp_path / "other", seed=1))
 
 
-def test_the_viewer_runs_no_code_of_a_checkpoint_that_a_package_names(tmp_path, out):
+def test_the_viewer_runs_no_code_of_a_checkpoint_that_a_package_names(tmp_path, out, monkeypatch):
+    # The package records only the folder's name.
+    monkeypatch.chdir(tmp_path)
     model = text_model(tmp_path / "model")
     proof = tmp_path / "has-run"
     written(model / "own.py", f"open({str(proof)!r}, 'w').close()\nclass Module: pass\n")

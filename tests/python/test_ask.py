@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mvr_data
-from support import command, doubting, hashed_tokens, hashed_words, raw, sentences, vectors_in, written
+from support import command, doubting, embedded, hashed_tokens, hashed_words, raw, sentences, vectors_in, written
 
 TEXTS = sentences(60)
 QUESTIONS = ["w3 w17 w40", "w8"]
@@ -77,3 +77,14 @@ def test_a_run_goes_to_standard_output_alone(packages, tmp_path):
     printed = command("search", packages[1], "-o", "-", "-k", 3, cwd=tmp_path).stdout
     assert printed == (tmp_path / "run.trec").read_text()
     assert not (tmp_path / "-").exists()
+
+
+def test_a_dictionary_of_questions_is_not_taken_for_its_keys(packages):
+    with pytest.raises(TypeError, match="values"):
+        mvr_data.Searcher(*packages, encode).ask({"q1": "w3"})
+
+
+def test_a_run_of_vectors_that_name_no_source_is_scored_with_the_raw_package(tmp_path, out):
+    source = raw(tmp_path / "raw", {"a": "A", "b": "B"}, {"q": "Q"}, {"q": {"b": 1}})
+    embedded(out, {"a": [[1, 0]], "b": [[0, 1]]}, {"q": [[0, 1]]})
+    assert mvr_data.evaluate(source, mvr_data.search(out), "mrr").measures == {"mrr": 1}

@@ -32,7 +32,7 @@ def test_another_dtype_reports_the_largest_error_and_records_its_source(tmp_path
     assert vectors_in(out) == as_lists({name: vectors.astype(np.float16) for name, vectors in OBJECTS.items()})
     assert len(list(out.glob("base/*"))) > 5
     assert mvr_data.Manifest.load(out).extensions() == {
-        "mvr-data": {"derived_from": [mvr_data.Checksum.verify(source)]}
+        "mvr-data": {"derived_from": [mvr_data.Checksum.verify(source)], "raw_unknown": True}
     }
 
 

@@ -78,6 +78,9 @@ fn values_of<'py>(parameter: &Parameter, value: Bound<'py, PyAny>) -> PyResult<V
     let values: Vec<_> = match value.cast::<PyMapping>() {
         _ if *count == Count::One || value.is_none() => vec![value],
         Ok(dictionary) if matches!(kind, Kind::QrelsFile | Kind::NamedRun) => dictionary.items()?.extract()?,
+        Ok(_) if matches!(kind, Kind::Text) && !is_unordered => {
+            return Err(PyTypeError::new_err("expected a text or a list of them; of a dictionary, give its values()"));
+        }
         _ => from_input(&value, if is_unordered { "as_list" } else { "ordered_list" })?,
     };
     if *count == Count::Pair && values.len() != 2 {

@@ -27,7 +27,8 @@ impl Interpreter for Script {
     }
 }
 
-/// A `ValueError` or an `ImportError` is a refusal in plain words. Any other exception keeps its name, which may be all that it says.
+/// A `ValueError` or an `ImportError` is a refusal in plain words. Any other exception keeps its name, which may be all
+/// that it says.
 pub(crate) fn attached<T>(code: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
     Python::attach(|py| {
         code(py).map_err(|exception| {

@@ -25,6 +25,9 @@ pub struct Provenance {
     /// If the sources are Embedded: the digests of the Raw packages behind them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub embedded_from: Vec<String>,
+    /// Whether the vectors go back to Embedded packages that name no Raw one, so that no digest here is a Raw package's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub raw_unknown: bool,
     /// The model's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
@@ -68,6 +71,7 @@ impl Provenance {
         Self {
             derived_from: texts("derived_from").collect(),
             embedded_from: texts("embedded_from").collect(),
+            raw_unknown: value("raw_unknown") == Some(&Value::Bool(true)),
             model: text("model"),
             settings: object("settings"),
             library: text("library"),
@@ -94,6 +98,11 @@ impl Provenance {
     /// For an Embedded package: the Raw ones whose objects its vectors stand for.
     pub fn raw_sources(&self) -> &[String] {
         if self.embedded_from.is_empty() { &self.derived_from } else { &self.embedded_from }
+    }
+
+    /// Whether [`Self::raw_sources`] can tell the right Raw package from a wrong one.
+    pub fn names_raw_sources(&self) -> bool {
+        !self.raw_unknown && !self.raw_sources().is_empty()
     }
 
     /// A copy of `manifest` with this provenance in place of its own. The scales are part of its encoding, and stay.

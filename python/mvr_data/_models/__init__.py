@@ -38,6 +38,11 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
     return "LOAD REPORT" not in message or "MISSING" in message or "MISMATCH" in message
 
 
+def _is_not_about_cut_queries(record: logging.LogRecord) -> bool:
+    """Our own note counts those."""
+    return "filled the entire query_expansion" not in record.getMessage()
+
+
 def load(fields: dict[str, Any]) -> Model:
     """Loads the model that a job asks for."""
     request = Request(**fields)
@@ -53,6 +58,7 @@ def load(fields: dict[str, Any]) -> Model:
             require_usable(request.device, "the device", "cpu, cuda and mps")
         for handler in logging.getLogger("transformers").handlers:
             handler.addFilter(_is_worth_showing)
+        logging.getLogger("sentence_transformers.base.modules.transformer").addFilter(_is_not_about_cut_queries)
         checkpoint = Checkpoint(request.name, request.revision)
         checkpoint.require_many_vectors()
         if not request.trust_remote_code:

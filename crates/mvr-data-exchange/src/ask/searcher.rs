@@ -1,9 +1,10 @@
 //! Answers questions from a Raw package and its Embedded one.
 
 use mvr_data::error::if_present;
-use mvr_data::validate::describe_other_source;
+use mvr_data::validate::describe_wrong_pair;
 use mvr_data::{
-    Allow, DataReader, Doubt, Error, Notice, PackageKind, PackageSource, Result, TableRole, options, progress,
+    Allow, DataReader, Doubt, Error, ErrorKind, Notice, PackageKind, PackageSource, Result, TableRole, options,
+    progress,
 };
 use mvr_data_files::Tally;
 use mvr_data_search::{Match, Metric, SearchOptions, explain_vectors, search_vectors};
@@ -57,12 +58,14 @@ pub struct Searcher {
 impl Searcher {
     /// Opens the packages, and checks that they belong together. It returns the doubts that were allowed too.
     pub fn new(raw: impl PackageSource, embedded: impl PackageSource, allow: Allow) -> Result<(Self, Vec<Notice>)> {
-        let (raw, embedded) = (raw.to_reader()?, embedded.to_reader()?);
+        let advice = "a question needs the Raw package first, for the texts, and then its Embedded one";
+        // If one is left out, the question is taken for a path.
+        let advise = |error: Error| if error.kind() == ErrorKind::NotFound { error.followed_by(advice) } else { error };
+        let (raw, embedded) = (raw.to_reader()?, embedded.to_reader().map_err(advise)?);
         for (package, kind) in [(&raw, PackageKind::Raw), (&embedded, PackageKind::Embedded)] {
-            let advice = "a question needs the Raw package first, for the texts, and then its Embedded one";
             package.require_kind(kind).map_err(|error| error.followed_by(advice))?;
         }
-        let other_source = describe_other_source(&embedded, &raw)?.map(|doubt| {
+        let other_source = describe_wrong_pair(&embedded, &raw)?.map(|doubt| {
             Notice::new(Doubt::SourceDiffers, format!("{doubt}, so the texts may be wrong; name that package"))
         });
         let warnings = allow.settle(other_source)?;

@@ -124,3 +124,18 @@ fn packages_in_the_wrong_order_are_refused() {
     let (raw, embedded) = packages(folder.path(), None);
     assert!(Searcher::new(&embedded, &raw, Allow::default()).err().unwrap().to_string().contains("Raw package first"));
 }
+
+#[test]
+fn vectors_that_name_no_source_and_their_copies_go_with_the_package_that_has_their_ids() {
+    use crate::fixtures::{embedded_package, raw_package};
+
+    let folder = tempfile::tempdir().unwrap();
+    let [right, wrong] = ["", "other "].map(|prefix| raw_package(folder.path(), prefix));
+    let mut embedded = embedded_package(folder.path(), "");
+    for name in ["copy", "copy of the copy"] {
+        embedded = crate::convert(&embedded, folder.path().join(name), &Default::default()).unwrap().path;
+        assert!(Searcher::new(&right, &embedded, Allow::default()).is_ok());
+        let refusal = Searcher::new(&wrong, &embedded, Allow::default()).err().unwrap();
+        assert!(refusal.to_string().contains("source-differs"));
+    }
+}

@@ -60,6 +60,7 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
                 .collect(),
         };
     }
+    joint.raw_unknown = are_embedded && !all.iter().any(Provenance::names_raw_sources);
     joint.model = shared(&all, |provenance| &provenance.model);
     joint.settings = shared(&all, |provenance| &provenance.settings);
     joint.library = shared(&all, |provenance| &provenance.library);

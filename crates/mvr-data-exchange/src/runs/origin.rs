@@ -73,7 +73,10 @@ impl Origin {
     /// Whether `package` is the one that was searched, or the Raw one behind that.
     fn is_of(&self, package: &DataReader) -> Result<bool> {
         if package.manifest().package_kind() == PackageKind::Raw {
-            return self.is_of_same_collection(package);
+            // Vectors that name no source may be of any Raw package that has the run's objects.
+            let may_be_of_any = !self.provenance.names_raw_sources();
+            let is_same_sample = self.provenance.sample == Provenance::of(package.manifest()).sample;
+            return Ok((may_be_of_any && is_same_sample) || self.is_of_same_collection(package)?);
         }
         let digest = Some(self.digest.clone());
         Ok(digest == package.stored_digest()? || digest == package.digest_before_index()?)

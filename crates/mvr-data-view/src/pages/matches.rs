@@ -1,7 +1,7 @@
 //! A query's best matches in one object, word by word.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use askama::Template;
 use mvr_data_search::Match;
@@ -31,7 +31,7 @@ impl askama::filters::HtmlSafe for Matches {}
 
 pub(super) struct Row {
     /// The position of the row's first query vector, and how many it has.
-    first_vector: usize,
+    pub(super) first_vector: usize,
     vectors: usize,
     pub(super) query_word: String,
     is_marker: bool,
@@ -107,6 +107,8 @@ impl Row {
         }
         let mut starts = Vec::from_iter(counts.keys().copied());
         starts.sort_by_key(|start| Reverse(counts[start]));
+        let mut names = BTreeSet::new();
+        starts.retain(|&start| object.at(start).name.is_empty() || names.insert(&object.at(start).name));
         let sum: f64 = matches.iter().map(|found| found.similarity).sum();
         let similarity = sum / matches.len() as f64;
         Self {
@@ -124,14 +126,6 @@ impl Row {
             share: (score != 0.0).then(|| 100.0 * sum / score + 0.0),
             strength: scale.strength(similarity),
         }
-    }
-
-    /// The row in a sentence, such as `“tide” with “tides”`.
-    pub(super) fn pair(&self) -> String {
-        let named =
-            |name: &str, position| if name.is_empty() { format!("vector {position}") } else { format!("“{name}”") };
-        let in_object: Vec<_> = self.object_words.iter().map(|(position, name)| named(name, *position)).collect();
-        format!("{} with {}", named(&self.query_word, self.first_vector), in_object.join(" and "))
     }
 }
 

@@ -166,6 +166,6 @@ fn the_model_loads_for_the_first_question_and_again_only_after_a_failure() {
     let html = asking(HOSTILE).unwrap().in_layout(&site).unwrap();
     assert!(!html.contains("<script"), "{html}");
     let explained = why(&site, WhyLink { question: Some("tides?".into()), object: "sea".into(), ..WhyLink::default() });
-    assert_in_order(&text_of(explained), &["Question tides?", "1.5000", "with “tides”"]);
+    assert_in_order(&text_of(explained), &["Question tides?", "1.5000", "with “ tides ”"]);
     assert_eq!(loads.load(Relaxed), 2);
 }

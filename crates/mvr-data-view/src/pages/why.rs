@@ -51,10 +51,16 @@ struct Context<'a> {
     run: Option<(&'a Run, Ranking<'a>)>,
 }
 
-pub(crate) fn why(site: &Site, link: WhyLink) -> Result<Page, Failure> {
+pub(crate) fn why(site: &Site, mut link: WhyLink) -> Result<Page, Failure> {
     let embedded = require_embedded(site)?;
     for package in &site.collection.packages {
         require_lookups(site, package, &link)?;
+    }
+    // A pasted ID may have spaces around it, but so may a real one.
+    if let Some(typed) = &mut link.beside
+        && !site.collection.lists(Side::Objects, typed)?
+    {
+        *typed = typed.trim().into();
     }
     let results = link.results();
     let query = site.vectors_of(embedded, &results.subject)?;
@@ -121,7 +127,9 @@ impl Context<'_> {
         }
         let body = match (self.query, self.site.collection.vectors(Side::Objects, object_id)?, metric) {
             (None, ..) => Err("The Embedded package has no vectors for this query. It may hold only a sample."),
-            (_, None, _) => Err("The Embedded package has no vectors for this object. It may hold only a sample."),
+            (_, None, _) => Err(
+                "The Embedded package has no vectors for this object. Check its ID; or the package may be a sample.",
+            ),
             (.., None) => Err("Choose a metric to see the matches."),
             (Some(query), Some(object), Some(metric)) => Ok(self.matches(query, object_id, object.rows(), metric)?),
         };

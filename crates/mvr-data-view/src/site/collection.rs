@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mvr_data::error::if_present;
-use mvr_data::validate::describe_other_source;
+use mvr_data::validate::describe_wrong_pair;
 use mvr_data::{DataReader, Doubt, Error, Notice, ObjectVectors, PackageKind, RawObject, Result, TableRole};
 
 use crate::links::Side;
@@ -33,8 +33,8 @@ impl Collection {
         let kinds: Vec<_> = packages.iter().map(|package| package.manifest().package_kind()).collect();
         let other_source = match kinds[..] {
             [_] => None,
-            [PackageKind::Raw, PackageKind::Embedded] => describe_other_source(&packages[1], &packages[0])?,
-            [PackageKind::Embedded, PackageKind::Raw] => describe_other_source(&packages[0], &packages[1])?,
+            [PackageKind::Raw, PackageKind::Embedded] => describe_wrong_pair(&packages[1], &packages[0])?,
+            [PackageKind::Embedded, PackageKind::Raw] => describe_wrong_pair(&packages[0], &packages[1])?,
             _ => return Err(Error::invalid("a view takes one Raw package, one Embedded package, or one of each")),
         };
         let source_warning = other_source

@@ -39,7 +39,8 @@ impl Site {
         }
         let runs = Runs::read(options, &collection, &mut notices)?;
         let warnings = options.allow.settle(notices)?;
-        let judgments = Judgments::load(&collection.packages, &runs.all, options.split.as_deref())?;
+        let runs_without = |qrels: &_| runs.all.iter().filter(|run| !run.has_any_of(qrels)).count();
+        let judgments = Judgments::load(&collection.packages, runs_without, options.split.as_deref())?;
         runs.check_measures(&judgments)?;
         Ok(Self {
             collection,

@@ -9,8 +9,6 @@ use mvr_data::text::quoted;
 use mvr_data::{DataReader, Error, Labels, Qrels, Result, TableRole, progress};
 use mvr_data_search::EvalOptions;
 
-use super::Run;
-
 pub(crate) fn is_relevant(label: i16) -> bool {
     label >= EvalOptions::default().min_relevance
 }
@@ -39,8 +37,12 @@ impl JudgmentRows {
 }
 
 impl Judgments {
-    /// Reads the judgments of the first package that has any.
-    pub(super) fn load(packages: &[DataReader], runs: &[Run], first_split: Option<&str>) -> Result<Self> {
+    /// Reads the judgments of the first package that has any. `runs_without` counts the runs that lack a split's queries.
+    pub(super) fn load(
+        packages: &[DataReader],
+        runs_without: impl Fn(&Qrels) -> usize,
+        first_split: Option<&str>,
+    ) -> Result<Self> {
         let mut by_split = BTreeMap::<String, QrelsBuilder>::new();
         let mut rows = JudgmentRows::default();
         for package in packages {
@@ -58,10 +60,7 @@ impl Judgments {
             choose_split(&BTreeSet::from_iter(by_split.keys().cloned()), first_split)?;
         }
         let mut splits: Vec<_> = by_split.into_iter().map(|(name, builder)| (name, builder.finish())).collect();
-        splits.sort_by_cached_key(|(name, qrels)| {
-            let runs_without_it = runs.iter().filter(|run| !run.has_any_of(qrels)).count();
-            (first_split != Some(name), runs_without_it, name != "test")
-        });
+        splits.sort_by_cached_key(|(name, qrels)| (first_split != Some(name), runs_without(qrels), name != "test"));
         Ok(Self { splits, rows })
     }
 

@@ -2,11 +2,14 @@
 
 use super::difference::compare_table;
 use super::{Findings, Ledger};
-use crate::error::{Result, RuleCode};
+use crate::error::{Result, RuleCode, if_present};
 use crate::format::names::MANIFEST;
+use crate::format::rows::object_ids;
 use crate::format::{PackageKind, Provenance, TableRole};
 use crate::read::DataReader;
 use crate::text::{counted, listed, quoted};
+
+const IDS_CHECKED: usize = 100;
 
 /// Compares the IDs of one table with the other package's.
 pub(super) fn compare_ids(ledger: &Ledger, other: &DataReader, role: TableRole, findings: &mut Findings) -> Result<()> {
@@ -73,18 +76,36 @@ fn compare_objects(ours: &DataReader, other: &DataReader, findings: &mut Finding
 }
 
 /// Vectors do not show their texts, so only the manifest can tell. One that names no source gives no doubt.
-pub fn describe_other_source(embedded: &DataReader, raw: &DataReader) -> Result<Option<String>> {
+fn describe_other_source(embedded: &DataReader, raw: &DataReader) -> Result<Option<String>> {
     let provenance = Provenance::of(embedded.manifest());
     let sources = provenance.raw_sources();
-    if sources.is_empty() || raw.has_content_of(sources)? {
+    if !provenance.names_raw_sources() || raw.has_content_of(sources)? {
         return Ok(None);
     }
     Ok(Some(format!("the vectors were made from the package {}, which is not the Raw one given", sources.join(", "))))
 }
 
+/// A quick sign that `embedded` was not made from `raw`: its manifest, or if that names no source, its first IDs.
+pub fn describe_wrong_pair(embedded: &DataReader, raw: &DataReader) -> Result<Option<String>> {
+    let would_download = [embedded, raw].iter().any(|package| package.files().reads_are_costly());
+    if would_download || Provenance::of(embedded.manifest()).names_raw_sources() {
+        return describe_other_source(embedded, raw);
+    }
+    let Some(first) = embedded.get_batched_scanner(TableRole::base())?.next().transpose()? else { return Ok(None) };
+    for id in object_ids(&first).iter().flatten().take(IDS_CHECKED) {
+        if if_present(raw.row_of(TableRole::base(), id))?.is_none() {
+            return Ok(Some(format!(
+                "the vectors were made from a package that has {}, unlike the Raw one given",
+                quoted(id)
+            )));
+        }
+    }
+    Ok(None)
+}
+
 fn describe_two_sources(ours: &DataReader, other: &DataReader) -> Option<String> {
-    let ours = Provenance::of(ours.manifest()).raw_sources().join(", ");
-    let other = Provenance::of(other.manifest()).raw_sources().join(", ");
-    let differ = !ours.is_empty() && !other.is_empty() && ours != other;
+    let provenances = [ours, other].map(|package| Provenance::of(package.manifest()));
+    let [ours, other] = provenances.each_ref().map(|provenance| provenance.raw_sources().join(", "));
+    let differ = provenances.iter().all(Provenance::names_raw_sources) && ours != other;
     differ.then(|| format!("these vectors were made from the package {ours}, and the others from {other}"))
 }

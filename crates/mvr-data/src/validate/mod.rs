@@ -12,7 +12,7 @@ mod shards;
 mod side_tables;
 mod vector_index;
 
-pub use against::describe_other_source;
+pub use against::describe_wrong_pair;
 pub use difference::{Difference, Examples, TableDifference, diff};
 pub(crate) use findings::Findings;
 pub use findings::{Issue, ValidationReport};

@@ -64,10 +64,24 @@ fn push_other(folded: &mut String, character: char) {
             folded.extend([part, ' ']);
         } else if is_mark || part.is_alphanumeric() {
             // By way of upper case, ß equals ss, and a final sigma any other.
-            folded.extend(part.to_uppercase().flat_map(char::to_lowercase));
+            folded.extend(part.to_uppercase().flat_map(char::to_lowercase).map(as_typed));
         } else {
             end_word(folded);
         }
+    }
+}
+
+/// What people type for a letter or digit that Unicode does not decompose.
+fn as_typed(lower_case: char) -> char {
+    match lower_case {
+        'ł' => 'l',
+        'ø' => 'o',
+        'đ' => 'd',
+        'ة' => 'ه',
+        'ى' => 'ي',
+        // Arabic and Persian digits. The last four bits are the value.
+        '٠'..='٩' | '۰'..='۹' => char::from(b'0' + (lower_case as u32 % 16) as u8),
+        other => other,
     }
 }
 
@@ -97,6 +111,8 @@ mod tests {
         for (typed, stored) in [
             ("jose", "José"),
             ("jose", "JOSE\u{301}"),
+            ("lodz orsted", "Łódź, Ørsted"),
+            ("حمزه 1952", "حمزة ١٩٥٢"),
             ("strasse", "Straße"),
             ("ΟΔΟΣ", "οδός"),
             ("final", "ﬁ\u{ad}nal"),

@@ -18,9 +18,18 @@ struct Term {
     phrase: String,
     /// For `name: value`, the name and the value. In a field of that name, the value alone is enough.
     named: Option<(String, String)>,
+    /// The value, if it is a number. Folding would drop its sign and its point.
+    number: Option<f64>,
 }
 
 impl Term {
+    /// Whether the field has the term's name and a number, and that equals the term's. `None` if they are not numbers.
+    fn is_number_in(&self, field: &Field) -> Option<bool> {
+        let (name, _) = self.named.as_ref()?;
+        let (wanted, found) = (self.number?, field.text.parse::<f64>().ok()?);
+        (*name == folded(&field.name)).then_some(wanted == found)
+    }
+
     /// What a field must hold.
     fn sought_in(&self, field: &Field) -> &str {
         match &self.named {
@@ -46,9 +55,15 @@ impl Pattern {
                 .and_then(|(name, value)| Some((name, if folded(value) == " " { pieces.next()? } else { value })));
             terms.push(match named {
                 Some((name, value)) => {
-                    Term { phrase: sought(&format!("{name} {value}")), named: Some((folded(name), sought(value))) }
+                    // A float would round a longer number, which is probably an ID.
+                    let number = value.parse().ok().filter(|number: &f64| number.abs() < 1e15);
+                    Term {
+                        phrase: sought(&format!("{name} {value}")),
+                        named: Some((folded(name), sought(value))),
+                        number,
+                    }
                 }
-                None => Term { phrase: sought(piece), named: None },
+                None => Term { phrase: sought(piece), named: None, number: None },
             });
         }
         Self(terms)
@@ -60,8 +75,12 @@ impl Pattern {
 
     pub(super) fn matches(&self, fields: &[Field]) -> bool {
         let texts: Vec<_> = fields.iter().map(|field| folded(&field.text)).collect();
-        let is_found =
-            |term: &Term| fields.iter().zip(&texts).any(|(field, text)| text.contains(term.sought_in(field)));
+        let is_found = |term: &Term| {
+            let is_in = |(field, text): (_, &String)| {
+                term.is_number_in(field).unwrap_or_else(|| text.contains(term.sought_in(field)))
+            };
+            fields.iter().zip(&texts).any(is_in)
+        };
         !self.0.is_empty() && self.0.iter().all(is_found)
     }
 
@@ -115,6 +134,13 @@ mod tests {
             assert_eq!(Pattern::new(typed, false).matches(&fields()), is_found, "{typed}");
         }
         assert!(Pattern::new("IL-1 ise", true).matches(&fields()));
+    }
+
+    #[test]
+    fn a_named_number_must_be_equal() {
+        let finds = |typed, text: &str| Pattern::new(typed, false).matches(&[Field::text("label", text)]);
+        assert!(finds("label: -7", "-7") && finds("label: 7", "7.0") && finds("label: 7", "[3, 7]"));
+        assert!(!finds("label: 7", "-7") && !finds("label: -7", "7") && !finds("label: 7", "7.5"));
     }
 
     #[test]
