@@ -747,7 +747,7 @@ def ask(
 
     Args:
         raw: The Raw package, which has the texts: a folder or an address.
-        embedded: Its Embedded package.
+        embedded: The Embedded package that was made from the Raw one, which has the vectors.
         texts: A question, or a list of them.
         k: How many results to give for each question.
         only: Find only these objects: their IDs, or a file that lists them.

@@ -33,7 +33,7 @@ class Searcher:
 
         Args:
             raw: The Raw package, which has the texts.
-            embedded: Its Embedded package.
+            embedded: The Embedded package that was made from the Raw one, which has the vectors.
             encode: A function that stands in for the model. It gets a list of texts, and returns a 2-D array or an
                 Encoded for each.
             device: Where the model runs, such as cpu, cuda:1 or mps. By default, on a GPU if there is one.

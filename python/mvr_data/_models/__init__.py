@@ -39,7 +39,7 @@ def _is_worth_showing(record: logging.LogRecord) -> bool:
 
 
 def _is_not_about_cut_queries(record: logging.LogRecord) -> bool:
-    """Our own note counts those."""
+    """Hides the library's warning about long queries, since the note `texts-cut` already counts them."""
     return "filled the entire query_expansion" not in record.getMessage()
 
 

@@ -43,8 +43,7 @@ impl ModelChoice {
             ("device", self.device.is_some()),
             ("trust-remote-code", self.trust_remote_code),
         ];
-        let unused = given.into_iter().find(|(_, is_given)| *is_given);
-        unused.map_or(Ok(()), |(name, _)| Err(Error::unused_option(name, cause)))
+        Error::refuse_unused(given, cause)
     }
 
     /// Loads the model with the settings that `embedded` records. It returns the doubts that were allowed too.

@@ -47,7 +47,7 @@ request! {
         /// The Raw package, which has the texts: a folder or an address.
         #[option(positional, value_name = "RAW_PKG")]
         pub raw: Location,
-        /// Its Embedded package.
+        /// The Embedded package that was made from the Raw one, which has the vectors.
         #[option(positional, value_name = "EMBEDDED_PKG")]
         pub embedded: Location,
         /// The questions, and what they are to find.

@@ -57,12 +57,8 @@ impl Command for Embed {
                 return embed(raw, out, &options, encode.0);
             }
             Some(GivenModel::Named(name)) => {
-                for (option, is_given) in [("model", options.model.is_some()), ("settings", options.settings.is_some())]
-                {
-                    if is_given {
-                        return Err(Error::unused_option(option, "a model that is named records its own"));
-                    }
-                }
+                let given = [("model", options.model.is_some()), ("settings", options.settings.is_some())];
+                Error::refuse_unused(given, "a model that is named records its own")?;
                 options.model = Some(name);
             }
             None => {}

@@ -132,9 +132,7 @@ impl Eval {
             ("split", self.split.is_some()),
             ("min-relevance", self.options.min_relevance != EvalOptions::default().min_relevance),
         ];
-        if let Some((option, _)) = labelled.into_iter().find(|(_, is_given)| *is_given) {
-            return Err(Error::unused_option(option, "an exact run has neither splits nor labels"));
-        }
+        Error::refuse_unused(labelled, "an exact run has neither splits nor labels")?;
         self.qrels.refuse_if_set()
     }
 }

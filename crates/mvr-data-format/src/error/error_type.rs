@@ -133,6 +133,12 @@ impl Error {
         Self::invalid(format!("{} has no effect, so leave it out: {reason}", spelling::option(option)))
     }
 
+    /// Fails with [`Self::unused_option`] for the first of `options` that is given. Each is a name, and whether it is.
+    pub fn refuse_unused<'a>(options: impl IntoIterator<Item = (&'a str, bool)>, reason: &str) -> Result<(), Self> {
+        let given = options.into_iter().find(|(_, is_given)| *is_given);
+        given.map_or(Ok(()), |(name, _)| Err(Self::unused_option(name, reason)))
+    }
+
     /// The error for an existing package that breaks a rule of the format.
     pub fn broken(code: RuleCode, message: impl Display) -> Self {
         use RuleCode::{ChecksumMissing, FileMissing, ManifestMissing, PayloadMissing};

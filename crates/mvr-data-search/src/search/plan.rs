@@ -69,10 +69,9 @@ impl<'a> Search<'a> {
         if options.skip_unknown && options.candidates.is_none() && options.only.is_none() {
             return Err(Error::unused_option("skip-unknown", "no candidates are given"));
         }
-        for (name, is_given) in [("recall", options.recall.is_some()), ("only", options.only.is_some())] {
-            if is_given && options.candidates.is_some() {
-                return Err(Error::unused_option(name, "the candidates say which objects are scored"));
-            }
+        if options.candidates.is_some() {
+            let given = [("recall", options.recall.is_some()), ("only", options.only.is_some())];
+            Error::refuse_unused(given, "the candidates say which objects are scored")?;
         }
         package.require_kind(PackageKind::Embedded)?;
         if options.k == 0 {

@@ -51,8 +51,8 @@ impl Runs {
             ("measure", !options.measures.is_empty()),
             ("exact", options.exact.is_some()),
         ];
-        if let Some((name, _)) = about_runs.iter().find(|(_, is_given)| *is_given && options.runs.is_empty()) {
-            return Err(Error::unused_option(name, "no run is given"));
+        if options.runs.is_empty() {
+            Error::refuse_unused(about_runs, "no run is given")?;
         }
         let mut run_options = RunOptions::default();
         run_options.columns = options.run_columns.clone();

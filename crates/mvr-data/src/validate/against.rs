@@ -9,6 +9,7 @@ use crate::format::{PackageKind, Provenance, TableRole};
 use crate::read::DataReader;
 use crate::text::{counted, listed, quoted};
 
+/// How many of an Embedded package's first IDs are looked up in the Raw one, if no manifest links the two.
 const IDS_CHECKED: usize = 100;
 
 /// Compares the IDs of one table with the other package's.

@@ -85,8 +85,7 @@ impl ModelOptions {
             ("pool-factor", self.pool_factor != 1.0),
             ("trust-remote-code", self.trust_remote_code),
         ];
-        let unused = given.into_iter().find(|(_, is_given)| *is_given);
-        unused.map_or(Ok(()), |(name, _)| Err(Error::unused_option(name, "the model is a function, and not a name")))
+        Error::refuse_unused(given, "the model is a function, and not a name")
     }
 
     pub(crate) fn has_default_settings(&self) -> bool {
