@@ -75,7 +75,7 @@ if TYPE_CHECKING:
         VectorConfig,
         WriterOptions,
     )
-    from ._runs import make_run, write_run
+    from ._runs import make_run, read_run, write_run
     from ._searcher import Searcher
 else:
 
@@ -146,6 +146,7 @@ __all__ = [
     "pack",
     "pull",
     "push",
+    "read_run",
     "search",
     "transform",
     "unpack",

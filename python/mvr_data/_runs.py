@@ -1,21 +1,21 @@
-"""From what an index returned to a run, and from a run to a file."""
+"""Runs: from what an index returned, from a file, and to a file."""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from . import _native
 from ._inputs import id_text, ordered_id_list
-from ._reports import warn
+from ._reports import result, warn
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from ._native import Package
-    from ._types import Codes, Run, StrPath
+    from ._types import Codes, Roles, Run, StrPath
 
 _Entry = TypeVar("_Entry")
 _PADDING = -1
@@ -93,6 +93,24 @@ def make_run(
     run, warnings = _native.make_run(package, hits, numbers, distances is not None, queries, allow)
     warn(warnings)
     return run
+
+
+def read_run(
+    path: StrPath,
+    columns: Roles | None = None,
+    *,
+    split: str | None = None,
+    encoding: str | None = None,
+    quoting: str | None = None,
+    sheet: str | None = None,
+    allow: Codes = (),
+) -> pa.Table:
+    """Reads a run in any form that evaluate() takes, as the table that search() gives.
+
+    `columns` is evaluate()'s `run_columns`, and the other arguments are as there. If the file has only distances or
+    ranks, the score is minus those.
+    """
+    return cast("pa.Table", result(_native.read_run(locals())))
 
 
 def write_run(run: Run, path: StrPath, *, allow: Codes = ()) -> None:

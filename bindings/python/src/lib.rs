@@ -22,6 +22,7 @@ mod opening;
 mod package;
 mod pdf;
 mod reader;
+mod run_files;
 mod runs;
 mod searcher;
 mod small_calls;
@@ -66,6 +67,7 @@ mod _native {
         objects::{Component, RawObject},
         package::DatasetPackage,
         reader::{BatchReader, DataReader},
+        run_files::read_run,
         runs::{make_run, read_candidates, write_run},
         searcher::{OpenedSearcher, open_searcher},
         table::{BatchAppender, DataTable, scan_decoded},

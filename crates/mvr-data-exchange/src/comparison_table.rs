@@ -70,40 +70,96 @@ impl TableFormat {
     }
 }
 
-/// The header and a row for each run. `escape` makes text safe, and `mark` follows a significant value.
-fn rows(comparison: &Comparison, escape: fn(&str) -> String, mark: &str) -> Vec<Vec<String>> {
-    let header = ["run"].into_iter().chain(comparison.measures.iter().map(String::as_str)).map(escape);
-    let mut rows = vec![header.collect()];
-    for (name, cells) in &comparison.runs {
-        let show = |cell: &Cell| {
-            let Cell { value, wins, losses, .. } = cell;
-            if *name == comparison.baseline {
-                return format!("{value:.4}");
-            }
-            format!("{value:.4}{} ({wins}/{losses})", if cell.is_significant() { mark } else { "" })
-        };
-        rows.push([escape(name)].into_iter().chain(cells.iter().map(show)).collect());
+/// How one format writes the parts of a cell.
+struct Style {
+    /// Makes text safe.
+    escape: fn(&str) -> String,
+    bold: fn(&str) -> String,
+    /// Follows a significant value.
+    star: &'static str,
+    plus_or_minus: &'static str,
+}
+
+type Rows = Vec<Vec<String>>;
+
+impl Style {
+    fn header(&self, comparison: &Comparison, first: &[&str]) -> Vec<String> {
+        first.iter().copied().chain(comparison.measures.iter().map(String::as_str)).map(self.escape).collect()
+    }
+
+    /// The table of each query's values, if there is one, and then that of the means.
+    fn tables(&self, comparison: &Comparison) -> Vec<Rows> {
+        let per_query = query_rows(comparison, self.escape, |value| format!("{value:.4}"));
+        let per_query =
+            (!per_query.is_empty()).then(|| [vec![self.header(comparison, &["query", "run"])], per_query].concat());
+        per_query.into_iter().chain([self.means(comparison)]).collect()
+    }
+
+    fn means(&self, comparison: &Comparison) -> Rows {
+        let rounded = |value: f64| format!("{value:.4}");
+        let best_in =
+            |column: usize| comparison.runs.iter().map(|(_, cells)| cells[column].value).fold(f64::MIN, f64::max);
+        let mut rows = vec![self.header(comparison, &["run"])];
+        for (name, cells) in &comparison.runs {
+            let show = |(column, cell): (usize, &Cell)| {
+                let mut text = rounded(cell.value);
+                // Values that look equal are equally bold.
+                if comparison.runs.len() > 1 && text == rounded(best_in(column)) {
+                    text = (self.bold)(&text);
+                }
+                text.extend(cell.is_significant().then_some(self.star));
+                text.extend(
+                    cell.interval
+                        .map(|interval| format!(" {} {}", self.plus_or_minus, rounded(interval.high - cell.value))),
+                );
+                text.extend((*name != comparison.baseline).then(|| format!(" ({}/{})", cell.wins, cell.losses)));
+                text
+            };
+            rows.push([(self.escape)(name)].into_iter().chain(cells.iter().enumerate().map(show)).collect());
+        }
+        rows
+    }
+}
+
+/// A row for each query and run, without a header.
+fn query_rows(comparison: &Comparison, escape: fn(&str) -> String, number: fn(f64) -> String) -> Rows {
+    let mut rows = Vec::new();
+    for (query, by_run) in &comparison.per_query {
+        for ((run, _), values) in comparison.runs.iter().zip(by_run) {
+            let values = values.iter().map(|value| value.map(number).unwrap_or_default());
+            rows.push([escape(query), escape(run)].into_iter().chain(values).collect());
+        }
     }
     rows
 }
 
 fn text_lines(comparison: &Comparison) -> Vec<String> {
-    let mut lines = in_columns(&rows(comparison, |text| printable(text).into_owned(), "*"));
-    lines.push(String::new());
-    lines.extend(comparison.legend());
-    lines
+    let style =
+        Style { escape: |text| printable(text).into_owned(), bold: str::to_owned, star: "*", plus_or_minus: "±" };
+    let tables =
+        style.tables(comparison).into_iter().flat_map(|rows| in_columns(&rows).into_iter().chain([String::new()]));
+    tables.chain(comparison.legend()).collect()
 }
 
+/// A CSV file is one table, so the queries' values take the place of the means.
 fn csv_lines(comparison: &Comparison) -> Vec<String> {
+    if !comparison.per_query.is_empty() {
+        let rows = query_rows(comparison, csv_cell, |value| format!("{value:?}")).into_iter().map(|row| row.join(","));
+        return [format!("query,run,{}", comparison.measures.join(","))].into_iter().chain(rows).collect();
+    }
+    let interval: &[_] = if comparison.has_intervals() { &[" low", " high"] } else { &[] };
+    let fields = [&[""], interval, &[" p", " p_holm", " wins", " losses"]].concat();
     let mut header = vec!["run".to_owned()];
     for measure in &comparison.measures {
-        header.extend(["", " p", " p_holm", " wins", " losses"].map(|field| format!("{measure}{field}")));
+        header.extend(fields.iter().map(|field| format!("{measure}{field}")));
     }
     let mut lines = vec![header.join(",")];
     for (name, cells) in &comparison.runs {
         let mut line = csv_cell(name);
-        for Cell { value, p, p_holm, wins, losses, .. } in cells {
-            line += &format!(",{value:?},{p:?},{p_holm:?},{wins},{losses}");
+        for Cell { value, interval: ends, p, p_holm, wins, losses, .. } in cells {
+            let ends =
+                ends.map_or_else(|| ",".repeat(interval.len()), |ends| format!(",{:?},{:?}", ends.low, ends.high));
+            line += &format!(",{value:?}{ends},{p:?},{p_holm:?},{wins},{losses}");
         }
         lines.push(line);
     }
@@ -111,23 +167,29 @@ fn csv_lines(comparison: &Comparison) -> Vec<String> {
 }
 
 fn markdown_lines(comparison: &Comparison) -> Vec<String> {
-    let mut lines: Vec<_> =
-        rows(comparison, markdown, "\\*").iter().map(|row| format!("| {} |", row.join(" | "))).collect();
-    lines.insert(1, format!("|{}", "---|".repeat(1 + comparison.measures.len())));
-    lines.push(String::new());
+    let style = Style { escape: markdown, bold: |text| format!("**{text}**"), star: "\\*", plus_or_minus: "±" };
+    let mut lines = Vec::new();
+    for rows in style.tables(comparison) {
+        let header = lines.len();
+        lines.extend(rows.iter().map(|row| format!("| {} |", row.join(" | "))));
+        lines.insert(header + 1, format!("|{}", "---|".repeat(rows[0].len())));
+        lines.push(String::new());
+    }
     lines.extend(comparison.legend().map(|line| markdown(&line)));
     lines
 }
 
 fn latex_lines(comparison: &Comparison) -> Vec<String> {
-    let mut rows: Vec<_> =
-        rows(comparison, latex, "$^*$").iter().map(|row| format!("{} \\\\", row.join(" & "))).collect();
-    rows.insert(1, "\\hline".into());
+    let style =
+        Style { escape: latex, bold: |text| format!("\\textbf{{{text}}}"), star: "$^*$", plus_or_minus: "$\\pm$" };
     let mut lines = Vec::from(comparison.legend().map(|line| format!("% {}", latex(&line))));
-    lines.push(format!("\\begin{{tabular}}{{{}}}", "l".repeat(1 + comparison.measures.len())));
-    lines.push("\\hline".into());
-    lines.extend(rows);
-    lines.extend(["\\hline".into(), "\\end{tabular}".into()]);
+    for rows in style.tables(comparison) {
+        let line_of = |row: &Vec<String>| format!("{} \\\\", row.join(" & "));
+        let start = format!("\\begin{{tabular}}{{{}}}", "l".repeat(rows[0].len()));
+        lines.extend([start, "\\hline".into(), line_of(&rows[0]), "\\hline".into()]);
+        lines.extend(rows[1..].iter().map(line_of));
+        lines.extend(["\\hline".into(), "\\end{tabular}".into()]);
+    }
     lines
 }
 

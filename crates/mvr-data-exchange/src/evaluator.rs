@@ -56,7 +56,7 @@ impl Evaluator {
         notes.extend(self.notices.iter().cloned());
         let reader = locked(&self.reader).clone();
         let (path, is_file) = (run.place("the run"), matches!(run, RunInput::File(_)));
-        let run = reader.read(run, "the run", &notes)?;
+        let (run, of_package) = reader.as_scored(reader.read(run, "the run", &notes)?, self.package())?;
         let (mut evaluation, notices) = match &self.truth {
             Truth::Exact(exact, options) => {
                 let doubts = [Origin::doubt_unless_comparable(exact, &run), runs::doubt_unless_in_exact(&run, exact)];
@@ -67,7 +67,7 @@ impl Evaluator {
                 let evaluation = evaluator.evaluate(&run);
                 let evaluation = if is_file { evaluation.in_file(&path)? } else { evaluation? };
                 let notices = match package {
-                    Some(package) => runs::check_against_package(&run, package)?,
+                    Some(_) => of_package,
                     None => {
                         let unjudged = runs::doubt_unless_judged(&run, |id| evaluator.is_judged(id));
                         Vec::from_iter(unjudged.or_else(|| doubt_swapped(qrels, &run)))

@@ -33,7 +33,7 @@ mod prefetch;
 mod run;
 mod search;
 
-pub use compare::{Cell, CompareOptions, Comparer, Comparison, compare};
+pub use compare::{Cell, CompareOptions, Comparer, Comparison, Interval, QueryValues, compare};
 pub use eval::{EvalOptions, Evaluation, Evaluator, Measure, Sides, evaluate, evaluate_exact};
 pub use explain::{Match, explain, explain_vectors, matches_to_batch};
 pub use filter::{DeviceLibrary, DevicePair, DeviceScorer, HalfQueries};

@@ -54,6 +54,9 @@ request! {
         pub baseline: Option<PathBuf>,
         /// The measures, and what counts as a result.
         pub options: CompareOptions,
+        /// Score documents in a run of their passages. With '#', the result d7#2 counts as d7, at its best passage's score.
+        #[option(value_name = "SEPARATOR")]
+        pub passages: Option<String>,
         /// Which split of the judgments to use, such as test. Needed if there are several.
         #[option(value_name = "S")]
         pub split: Option<String>,
@@ -101,6 +104,7 @@ impl Command for Compare {
         let run_options = RunOptions {
             columns: self.run_columns,
             split: self.split,
+            passages: self.passages,
             reading: reading.clone(),
             ..RunOptions::default()
         };

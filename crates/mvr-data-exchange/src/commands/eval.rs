@@ -34,6 +34,9 @@ request! {
         pub is_exact: bool,
         /// The measures, and how they are averaged.
         pub options: EvalOptions,
+        /// Score documents in a run of their passages. With '#', the result d7#2 counts as d7, at its best passage's score.
+        #[option(value_name = "SEPARATOR")]
+        pub passages: Option<String>,
         /// Which split of the judgments to use, such as test. Needed if there are several.
         #[option(value_name = "S")]
         pub split: Option<String>,
@@ -104,6 +107,7 @@ impl Eval {
         let options = RunOptions {
             columns: self.run_columns.take(),
             split: self.split.clone(),
+            passages: self.passages.take(),
             reading: reading.clone(),
             ..RunOptions::default()
         };
@@ -112,7 +116,7 @@ impl Eval {
         let truth = match (judgments, self.exact.take(), self.paths.is_empty()) {
             (None, Some(exact), true) => {
                 self.refuse_options_of_judgments()?;
-                Truth::Exact(reader.read(exact, "the exact run", &notes)?, self.options)
+                Truth::Exact(reader.as_scored(reader.read(exact, "the exact run", &notes)?, None)?.0, self.options)
             }
             (Some(judgments), None, true) => {
                 let (qrels, package) = judgments.read(self.split.as_deref(), &self.qrels, &reading, &notes)?;

@@ -23,6 +23,8 @@ pub struct RunOptions {
     pub columns: Option<String>,
     /// The split to take from a file that holds several, as MTEB's may.
     pub split: Option<String>,
+    /// What separates a document's ID from its passage's number, for a run that is to be scored as one of documents.
+    pub(crate) passages: Option<String>,
     /// Only the pairs matter, as for candidates. A run without scores, distances or ranks is then taken, and scores 0.
     pub is_unordered: bool,
     /// The doubts in spite of which the run is read.

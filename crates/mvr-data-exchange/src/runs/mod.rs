@@ -20,7 +20,7 @@ mod writer;
 pub use from_index::{IndexHits, IndexResults, make_run};
 pub use input::RunInput;
 pub use layout::RunOptions;
-pub(crate) use objects::{check_against_package, check_objects, doubt_unless_in_exact, doubt_unless_judged};
+pub(crate) use objects::{check_objects, doubt_unless_in_exact, doubt_unless_judged};
 pub(crate) use origin::Origin;
 pub use origin::recorded_metric;
 pub use reader::{RunReader, read_run};

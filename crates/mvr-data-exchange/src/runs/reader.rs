@@ -1,6 +1,6 @@
 //! Reads the runs of one job, each under the roles that are given for it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -88,6 +88,8 @@ pub struct RunReader {
     is_for_several: bool,
     /// The positions of the groups that some run has asked for.
     asked: RefCell<HashSet<usize>>,
+    /// Whether any run has had IDs of passages.
+    has_met_passages: Cell<bool>,
 }
 
 impl RunReader {
@@ -95,17 +97,40 @@ impl RunReader {
     pub fn new(options: &RunOptions, count: usize) -> Result<Self> {
         let groups = options.columns.as_deref().map(|text| parse_groups(text, count > 1)).transpose()?;
         let groups = groups.unwrap_or_default();
-        Ok(Self { options: options.clone(), groups, is_for_several: count > 1, asked: RefCell::default() })
+        if options.passages.as_deref() == Some("") {
+            return Err(Error::invalid(format!("{} needs a separator, such as '#'", spelling::option("passages"))));
+        }
+        Ok(Self {
+            options: options.clone(),
+            groups,
+            is_for_several: count > 1,
+            asked: RefCell::default(),
+            has_met_passages: Cell::default(),
+        })
     }
 
     /// Reads a run that is scored against a package or shown beside it. Its doubts are not settled.
     pub fn read_named(&self, run: RunInput, name: &str, package: Option<&DataReader>) -> Result<(Run, Vec<Notice>)> {
         let notes = Notes::default();
-        let run = self.read(run, name, &notes)?;
-        if let Some(package) = package {
-            notes.extend(check_against_package(&run, package)?);
-        }
+        let (run, of_package) = self.as_scored(self.read(run, name, &notes)?, package)?;
+        notes.extend(of_package);
         Ok((run, notes.into_notices().into_iter().map(|notice| notice.in_file(quoted(name))).collect()))
+    }
+
+    /// The run as it is scored: by document, if its results are passages. With it come the signs that it is not of `package`.
+    pub(crate) fn as_scored(&self, run: Run, package: Option<&DataReader>) -> Result<(Run, Vec<Notice>)> {
+        let check = |run| package.map_or(Ok(Vec::new()), |package| check_against_package(run, package));
+        let Some(documents) = self.options.passages.as_deref().and_then(|separator| run.by_document(separator)) else {
+            let notices = check(&run)?;
+            return Ok((run, notices));
+        };
+        self.has_met_passages.set(true);
+        // The package may hold either the documents or their passages.
+        let mut notices = check(&documents)?;
+        if !notices.is_empty() && check(&run)?.is_empty() {
+            notices.clear();
+        }
+        Ok((documents, notices))
     }
 
     /// Reads the run that others are measured against. Its doubts are not settled.
@@ -116,11 +141,14 @@ impl RunReader {
         if let Some(package) = package {
             notes.extend(Origin::doubt_unless_of(&run, package)?.map(|doubt| doubt.in_file(NAME)));
         }
-        Ok((run, notes.into_notices()))
+        Ok((self.as_scored(run, None)?.0, notes.into_notices()))
     }
 
-    /// Fails if roles were given that fit no run. Call it once all are read.
+    /// Fails if roles or a separator were given that fit no run. Call it once all are read.
     pub fn finish(&self) -> Result<()> {
+        if let Some(separator) = self.options.passages.as_ref().filter(|_| !self.has_met_passages.get()) {
+            return Err(Error::unused_option("passages", format!("no result's ID has {}", quoted(separator))));
+        }
         let asked = self.asked.borrow();
         for (at, RoleGroup { run, roles, .. }) in self.groups.iter().enumerate() {
             match run {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use mvr_data::text::{counted, listed, quoted};
 use mvr_data::{Allow, Doubt, Error, Notice, Qrels, Result, spelling};
 
-use super::comparison::{Cell, Comparison};
+use super::comparison::{Cell, Comparison, QueryValues};
 use super::options::CompareOptions;
 use super::significance;
 use crate::eval::{DEFAULT_MEASURES, EvalOptions, Evaluation, Measure, evaluate, evaluate_exact};
@@ -91,7 +91,12 @@ impl<'a> Comparer<'a> {
     /// Checks the options.
     pub fn new(qrels: &'a Qrels, options: &'a CompareOptions) -> Result<Self> {
         let columns = Column::all_of(options)?;
-        let exact = options.exact.as_ref().map(|exact| exact.with_queries(|query| qrels.contains_key(query)));
+        let of_judged = |exact: &Run| {
+            let has_results =
+                |query: &str| exact.ranking_or_empty(query).ids().any(|id| !options.exclude_self || id != query);
+            exact.with_queries(|query| qrels.contains_key(query) && has_results(query))
+        };
+        let exact = options.exact.as_ref().map(of_judged);
         if exact.as_ref().is_some_and(|exact| exact.num_rows() == 0) {
             return Err(Error::invalid("the exact run has none of the judged queries"));
         }
@@ -164,22 +169,22 @@ impl<'a> Comparer<'a> {
         by_query.filter(|(query, _)| !self.unanswered.contains(*query)).map(|(_, &value)| value).collect()
     }
 
-    /// For each measure, the queries that have a value. Against the exact run, those are the ones that it has.
-    pub fn queries(&self) -> Vec<Vec<String>> {
-        let of_column = |column: &Column| {
-            let exact = self.exact.as_ref().filter(|_| column.is_against_exact);
-            self.qrels
-                .keys()
-                .filter(|query| exact.is_none_or(|exact| exact.ranking(query).is_some()))
-                .cloned()
-                .collect()
-        };
-        self.columns.iter().map(of_column).collect()
-    }
-
-    /// For each run so far and each measure, the values of [`Self::queries`].
-    pub fn values(&self) -> Vec<Vec<Vec<f64>>> {
-        self.runs.iter().map(|(_, values)| values.clone()).collect()
+    fn per_query(&self) -> BTreeMap<String, QueryValues> {
+        let mut per_query = BTreeMap::new();
+        // The values against the exact run are only of the queries that it has.
+        let mut in_exact = 0..;
+        for (position, query) in self.qrels.keys().enumerate() {
+            let exact_position =
+                self.exact.as_ref().and_then(|exact| exact.ranking(query)).and_then(|_| in_exact.next());
+            let value_in = |(column, values): (&Column, &Vec<f64>)| {
+                values.get(if column.is_against_exact { exact_position? } else { position }).copied()
+            };
+            if !self.unanswered.contains(query) {
+                let of_run = |(_, values): &(_, Vec<_>)| self.columns.iter().zip(values).map(value_in).collect();
+                per_query.insert(query.clone(), self.runs.iter().map(of_run).collect());
+            }
+        }
+        per_query
     }
 
     /// Tests each run against the baseline.
@@ -199,7 +204,7 @@ impl<'a> Comparer<'a> {
         let mut runs: Vec<_> = names().map(|name| (name.clone(), Vec::new())).collect();
         for column in 0..self.columns.len() {
             let values: Vec<_> = self.runs.iter().map(|(_, values)| self.counted_values(values, column)).collect();
-            for ((_, cells), cell) in runs.iter_mut().zip(column_cells(&values, baseline)) {
+            for ((_, cells), cell) in runs.iter_mut().zip(column_cells(&values, baseline, self.options.intervals)) {
                 cells.push(cell);
             }
         }
@@ -209,19 +214,21 @@ impl<'a> Comparer<'a> {
             baseline: runs[baseline].0.clone(),
             measures: self.columns.iter().map(|column| column.name()).collect(),
             runs,
+            per_query: if self.options.per_query { self.per_query() } else { BTreeMap::new() },
             warnings: self.options.allow.settle(notices)?,
         })
     }
 }
 
 /// A cell for each run, given each run's values for the same queries.
-fn column_cells(runs: &[Vec<f64>], baseline: usize) -> Vec<Cell> {
+fn column_cells(runs: &[Vec<f64>], baseline: usize, with_intervals: bool) -> Vec<Cell> {
     let mut cells = Vec::new();
     for values in runs {
         let gain = |(value, other): (&f64, &f64)| if (value - other).abs() <= TIE { 0.0 } else { value - other };
         let gains: Vec<_> = values.iter().zip(&runs[baseline]).map(gain).collect();
         cells.push(Cell {
             value: values.iter().sum::<f64>() / values.len() as f64,
+            interval: significance::interval(values).filter(|_| with_intervals),
             p: significance::paired_t_test(&gains),
             p_holm: 1.0,
             wins: gains.iter().filter(|&&gain| gain > 0.0).count(),

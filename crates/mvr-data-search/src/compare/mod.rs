@@ -8,5 +8,5 @@ mod significance;
 mod tests;
 
 pub use comparer::{Comparer, compare};
-pub use comparison::{Cell, Comparison};
+pub use comparison::{Cell, Comparison, Interval, QueryValues};
 pub use options::CompareOptions;

@@ -18,6 +18,10 @@ options! {
         pub min_relevance: i16 = crate::eval::DEFAULT_MIN_RELEVANCE,
         /// Leave out each result that has its query's own ID.
         pub exclude_self: bool,
+        /// Give each mean its 95% confidence interval.
+        pub intervals: bool,
+        /// Give each query's values too.
+        pub per_query: bool,
         /// The doubts in spite of which the table is made.
         pub allow: Allow,
     }

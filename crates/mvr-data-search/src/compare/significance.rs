@@ -2,20 +2,34 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
+use super::comparison::Interval;
+
+const CONFIDENCE: f64 = 0.95;
+
+/// The mean of some values, its standard error, and Student's distribution for them. `None` for a single value, which
+/// has no degree of freedom.
+fn estimate(values: &[f64]) -> Option<(f64, f64, StudentsT)> {
+    let count = values.len() as f64;
+    let distribution = StudentsT::new(0.0, 1.0, count - 1.0).ok()?;
+    let mean = values.iter().sum::<f64>() / count;
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    Some((mean, (variance / count).sqrt(), distribution))
+}
+
+/// The confidence interval of the queries' mean.
+pub(super) fn interval(values: &[f64]) -> Option<Interval> {
+    let (mean, error, distribution) = estimate(values)?;
+    let margin = error * distribution.inverse_cdf(0.5 + CONFIDENCE / 2.0);
+    Some(Interval { low: mean - margin, high: mean + margin })
+}
+
 /// The two-sided p-value for the mean of the queries' differences being zero.
 pub(super) fn paired_t_test(differences: &[f64]) -> f64 {
-    let count = differences.len() as f64;
-    // One query, which has no degree of freedom, shows nothing.
-    let Ok(distribution) = StudentsT::new(0.0, 1.0, count - 1.0) else { return 1.0 };
-    let mean = differences.iter().sum::<f64>() / count;
-    if mean == 0.0 {
-        return 1.0;
+    match estimate(differences) {
+        None | Some((0.0, ..)) => 1.0,
+        Some((_, 0.0, _)) => 0.0,
+        Some((mean, error, distribution)) => 2.0 * distribution.sf(mean.abs() / error),
     }
-    let variance = differences.iter().map(|difference| (difference - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    if variance == 0.0 {
-        return 0.0;
-    }
-    2.0 * distribution.sf(mean.abs() / (variance / count).sqrt())
 }
 
 /// Holm's step-down correction of p-values, in their own order.
@@ -41,6 +55,14 @@ mod tests {
         let expected = 1.0 - 2.0 * 2f64.atan() / std::f64::consts::PI;
         assert!((paired_t_test(&[1.0, 3.0]) - expected).abs() < 1e-12);
         assert!((paired_t_test(&[-1.0, -3.0]) - expected).abs() < 1e-12);
+    }
+
+    #[test]
+    fn an_interval_of_two_values_has_cauchys_quantile() {
+        let margin = (0.475 * std::f64::consts::PI).tan();
+        let Interval { low, high } = interval(&[1.0, 3.0]).unwrap();
+        assert!((low - (2.0 - margin)).abs() < 1e-9 && (high - (2.0 + margin)).abs() < 1e-9);
+        assert_eq!(interval(&[0.5]), None);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use mvr_data::text::counted;
 use mvr_data::{Doubt, Error, Note, Notice, Result, spelling};
 
-use super::matcher::{IdMatcher, Sides};
+use super::matcher::{IdMatcher, OF_RUN, Sides};
 use super::options::EvalOptions;
 use super::queries::{Evaluation, over_queries};
 use crate::run::{Coverage, Ranking, Run};
@@ -87,7 +87,7 @@ fn doubt_spelling(exact: &Run, run: &Run, depth: usize) -> Option<Notice> {
             matcher.compare(hit, |_| false);
         }
     }
-    matcher.doubt(Sides { missed: "the exact run's", other: "the run's", nouns: "objects" }, matches)
+    matcher.doubt(Sides { missed: "the exact run's", other: OF_RUN, nouns: "objects" }, matches)
 }
 
 /// The results that each query has in a run of all objects, as far as the two runs show, and up to `most`.

@@ -7,7 +7,7 @@ use mvr_data::index::KeyIndex;
 use mvr_data::{Doubt, Error, Notice, Qrels, Result, spelling};
 
 use super::labelled::{LabelledRanking, QueryLabels};
-use super::matcher::{IdMatcher, Sides};
+use super::matcher::{IdMatcher, OF_RUN, Sides};
 use super::measure::Measure;
 use super::options::{DEFAULT_MEASURES, EvalOptions};
 use super::queries::{Evaluation, over_queries};
@@ -43,7 +43,8 @@ impl Evaluator {
         let mut judged = KeyIndex::default();
         let labels = qrels.iter().map(|(query, labels)| Ok((query.clone(), QueryLabels::new(labels, &mut judged)?)));
         let labels = labels.collect::<Result<_>>()?;
-        Ok(Self { measures, judged, labels, doubt: doubt_min_relevance(qrels, options.min_relevance), options })
+        let doubt = doubt_min_relevance(qrels, options.min_relevance, &measures);
+        Ok(Self { measures, judged, labels, doubt, options })
     }
 
     /// Whether any query has a judgment of this object.
@@ -75,7 +76,7 @@ impl Evaluator {
             }
             measures.iter().map(|measure| (*measure, measure.value(&ranking))).collect()
         })?;
-        let misspelled = matcher.doubt(Sides { missed: "the judged", other: "the run's", nouns: "objects" }, matches);
+        let misspelled = matcher.doubt(Sides { missed: "the judged", other: OF_RUN, nouns: "objects" }, matches);
         let answered = self.labels.len() - evaluation.unanswered.len();
         let notices = evaluation.warnings.drain(..).chain(misspelled).chain(doubt_self_matches(self_matches, answered));
         evaluation.warnings = options.allow.settle(notices.chain(self.doubt.clone()))?;
@@ -83,11 +84,14 @@ impl Evaluator {
     }
 }
 
-fn doubt_min_relevance(qrels: &Qrels, min_relevance: i16) -> Option<Notice> {
+fn doubt_min_relevance(qrels: &Qrels, min_relevance: i16, measures: &[Measure]) -> Option<Notice> {
     let highest = *qrels.values().flat_map(|labels| labels.values()).max()?;
-    let option = spelling::option("min-relevance");
+    let of_measures =
+        measures.iter().filter_map(|measure| Some((measure.min_relevance()?, format!("rel= in {measure}"))));
+    let mut all = [(min_relevance, spelling::option("min-relevance"))].into_iter().chain(of_measures);
+    let (_, option) = all.find(|(lowest, _)| (1..*lowest).contains(&highest))?;
     let message = format!("the highest label is {highest}, so nothing would be relevant; give a lower {option}");
-    (1..min_relevance).contains(&highest).then(|| Notice::new(Doubt::LabelsImplausible, message))
+    Some(Notice::new(Doubt::LabelsImplausible, message))
 }
 
 /// Where the queries are objects too, as in ArguAna, each finds itself and takes the first place from the answer.

@@ -32,7 +32,7 @@ pub(super) struct LabelledRanking<'a> {
     pub(super) labels: Vec<Option<i16>>,
     scores: &'a [f64],
     pub(super) ideal: &'a [Option<i16>],
-    min_relevance: i16,
+    pub(super) min_relevance: i16,
     /// How many objects with a label above 0 are in the ranking, and the numbers of those that are not.
     pub(super) positive_hits: usize,
     pub(super) missed: Vec<usize>,
@@ -61,12 +61,12 @@ impl<'a> LabelledRanking<'a> {
         let ties = self.scores.chunk_by(|left, right| left == right).filter_map(|tied| rest.split_off(..tied.len()));
         ties.flat_map(|tied| tied.iter().rev().copied()).take(depth).collect()
     }
+}
 
-    /// The ranks, from 1, of the relevant ones among `labels`.
-    pub(super) fn relevant_ranks(&self, labels: &[Option<i16>]) -> impl Iterator<Item = f64> {
-        let is_relevant = |label: &Option<i16>| usable(label).is_some_and(|label| label >= self.min_relevance);
-        labels.iter().zip(1u64..).filter(move |(label, _)| is_relevant(label)).map(|(_, rank)| rank as f64)
-    }
+/// The ranks, from 1, of the relevant ones among `labels`.
+pub(super) fn relevant_ranks(labels: &[Option<i16>], min_relevance: i16) -> impl Iterator<Item = f64> {
+    let is_relevant = move |label: &Option<i16>| usable(label).is_some_and(|label| label >= min_relevance);
+    labels.iter().zip(1u64..).filter(move |(label, _)| is_relevant(label)).map(|(_, rank)| rank as f64)
 }
 
 /// A label, unless it is negative, which trec_eval takes for unjudged.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
 use mvr_data::text::quoted;
-use mvr_data::{Doubt, Notice, Result};
+use mvr_data::{Doubt, Notice, Result, spelling};
 
 use super::respelled::{Likeness, differ_only_in_digits, likeness, parts, plain};
 
@@ -87,9 +87,27 @@ impl<'a> IdMatcher<'a> {
         } else {
             "if they are one, spell them alike"
         };
-        Some(sides.doubt(missed, other, "would count as different", &format!(", since IDs are exact text; {cure}")))
+        let scoring = separator_before_number(missed, other).filter(|_| sides.other == OF_RUN).map(|separator| {
+            format!(
+                "; to score documents by their passages, give {} {}",
+                spelling::option("passages"),
+                quoted(separator)
+            )
+        });
+        let rest = format!(", since IDs are exact text; {cure}{}", scoring.unwrap_or_default());
+        Some(sides.doubt(missed, other, "would count as different", &rest))
     }
 }
+
+/// The `#` of `d7#2`, given the document `d7`.
+fn separator_before_number<'a>(document: &str, passage: &'a str) -> Option<&'a str> {
+    let rest = passage.strip_prefix(document)?;
+    Some(rest.trim_end_matches(|last: char| last.is_ascii_digit()))
+        .filter(|separator| (1..rest.len()).contains(&separator.len()))
+}
+
+/// How [`Sides`] names a run that is scored.
+pub(super) const OF_RUN: &str = "the run's";
 
 /// What messages call the owners of the IDs, and what the IDs are of.
 #[derive(Debug, Clone, Copy)]

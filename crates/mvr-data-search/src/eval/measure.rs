@@ -7,13 +7,16 @@ use std::str::FromStr;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Result};
 
-use super::labelled::{LabelledRanking, usable};
+use super::labelled::{LabelledRanking, relevant_ranks, usable};
 
 /// A measure without its depth. It parses from our name and from that of ir_measures, and displays as ours.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 enum Kind {
     Ndcg,
+    /// With the gain 2^label - 1, as in TREC's Web track and in learning to rank.
+    #[strum(to_string = "ndcg-exp")]
+    NdcgExp,
     #[strum(to_string = "recall", serialize = "R")]
     Recall,
     #[strum(to_string = "p")]
@@ -22,6 +25,8 @@ enum Kind {
     #[strum(to_string = "map", serialize = "AP")]
     Map,
     Success,
+    Bpref,
+    Rprec,
     #[strum(ascii_case_insensitive = false)]
     Judged,
     /// ir_measures' `RR@k`, which breaks ties the other way.
@@ -50,7 +55,9 @@ fn name_and_depth(text: &str) -> (&str, Option<&str>) {
     text.split_once('@').map_or((text, None), |(name, depth)| (name, Some(depth)))
 }
 
-/// A measure, parsed from a name such as `ndcg@10`, `recall@100`, `p@5`, `mrr`, `map`, `success@5` or `judged@10`.
+/// A measure, parsed from a name such as `ndcg@10`, `recall@100`, `p@5`, `mrr`, `map`, `bpref` or `judged@10`.
+///
+/// With `(rel=2)`, as in `RR(rel=2)@10`, only labels from 2 on are relevant for it.
 ///
 /// ir_measures' names, such as `nDCG@10`, and trec_eval's, such as `ndcg_cut_10` or `P.5`, parse too, and display as the
 /// first kind. Only `RR@k` and `Judged@k` are measures of their own, since ir_measures gives them other values.
@@ -58,6 +65,8 @@ fn name_and_depth(text: &str) -> (&str, Option<&str>) {
 pub struct Measure {
     kind: Kind,
     depth: Option<usize>,
+    /// The lowest relevant label, if the measure has its own.
+    min_relevance: Option<i16>,
 }
 
 mvr_data::named_arguments!(Measure);
@@ -66,17 +75,17 @@ impl FromStr for Measure {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let known = "ndcg, mrr or map, each with @K or without, or recall@K, p@K, success@K or judged@K";
+        let known = "ndcg, ndcg-exp, mrr or map, each with @K or without; recall@K, p@K, success@K or judged@K; or bpref \
+                     or rprec. All but ndcg and judged take (rel=N), as in map(rel=2)";
         Self::parse(text).ok_or_else(|| Error::invalid(format!("unknown measure {}; use {known}", quoted(text))))
     }
 }
 
 impl fmt::Display for Measure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.depth {
-            Some(depth) => f.pad(&format!("{}@{depth}", self.kind)),
-            None => self.kind.fmt(f),
-        }
+        let relevance = self.min_relevance.map(|label| format!("(rel={label})")).unwrap_or_default();
+        let depth = self.depth.map(|depth| format!("@{depth}")).unwrap_or_default();
+        f.pad(&format!("{}{relevance}{depth}", self.kind))
     }
 }
 
@@ -86,15 +95,34 @@ impl serde::Serialize for Measure {
     }
 }
 
-/// Discounted cumulative gain down to `depth`. The gain is the label itself.
-fn dcg(labels: &[Option<i16>], depth: usize) -> f64 {
+/// Discounted cumulative gain down to `depth`.
+fn dcg(labels: &[Option<i16>], depth: usize, gain_of: impl Fn(i16) -> f64) -> f64 {
     let mut sum = 0.0;
     for (label, rank) in labels.iter().take(depth).zip(1u64..) {
-        if let Some(gain @ 1..) = *label {
-            sum += f64::from(gain) / (rank as f64 + 1.0).log2();
+        if let Some(label @ 1..) = *label {
+            sum += gain_of(label) / (rank as f64 + 1.0).log2();
         }
     }
     sum
+}
+
+/// The mean, over the relevant objects, of the share of judged irrelevant ones that each is ranked above.
+fn bpref(ranking: &LabelledRanking<'_>, min_relevance: i16) -> f64 {
+    let are_relevant = |labels: &'_ [Option<i16>]| {
+        Vec::from_iter(labels.iter().filter_map(usable).map(|label| label >= min_relevance))
+    };
+    let judged = are_relevant(ranking.ideal);
+    let relevant = judged.iter().filter(|&&is_relevant| is_relevant).count();
+    let most_above = relevant.min(judged.len() - relevant) as f64;
+    let (mut above, mut sum) = (0, 0.0);
+    for is_relevant in are_relevant(&ranking.labels) {
+        if is_relevant {
+            sum += 1.0 - ratio(relevant.min(above) as f64, most_above);
+        } else {
+            above += 1;
+        }
+    }
+    ratio(sum, relevant as f64)
 }
 
 /// `part / whole`, where 0 of 0 is 0.
@@ -104,29 +132,62 @@ fn ratio(part: f64, whole: f64) -> f64 {
 
 impl Measure {
     fn parse(text: &str) -> Option<Self> {
-        let (name, depth) = name_and_depth(text);
-        let kind = name.parse().ok()?;
+        let (text, parameter) = match text.split_once('(') {
+            Some((name, rest)) => {
+                rest.split_once(')').map(|(parameter, depth)| (format!("{name}{depth}"), Some(parameter)))?
+            }
+            None => (text.into(), None),
+        };
+        let (name, depth) = name_and_depth(&text);
+        let mut kind = name.parse().ok()?;
+        let takes_relevance = !matches!(kind, Kind::Ndcg | Kind::NdcgExp | Kind::Judged | Kind::IrMeasuresJudged);
+        let mut min_relevance = None;
+        match parameter.map(|parameter| parameter.replace([' ', '\'', '"'], "")).as_deref() {
+            // As ir_measures writes it.
+            Some("dcg=exp-log2") if kind == Kind::Ndcg => kind = Kind::NdcgExp,
+            Some(parameter) if takes_relevance => {
+                min_relevance = Some(parameter.strip_prefix("rel=")?.parse().ok().filter(|&label| label >= 0)?);
+            }
+            Some(_) => return None,
+            None => {}
+        }
+        let has_no_depth = matches!(kind, Kind::Bpref | Kind::Rprec);
         let depth = match depth {
+            Some(_) if has_no_depth => return None,
             Some(depth) => Some(depth.parse::<NonZeroUsize>().ok()?.get()),
-            None if matches!(kind, Kind::Ndcg | Kind::Mrr | Kind::Map) => None,
+            None if has_no_depth || matches!(kind, Kind::Ndcg | Kind::NdcgExp | Kind::Mrr | Kind::Map) => None,
             None => return None,
         };
-        Some(Self { kind, depth })
+        Some(Self { kind, depth, min_relevance })
     }
 
     /// The depth, if this is recall.
     pub(crate) fn recall_depth(self) -> Option<usize> {
-        if self.kind == Kind::Recall { self.depth } else { None }
+        self.depth.filter(|_| self.kind == Kind::Recall && self.min_relevance.is_none())
+    }
+
+    /// The lowest relevant label, if the measure has its own.
+    pub(super) fn min_relevance(self) -> Option<i16> {
+        self.min_relevance
     }
 
     /// The measure's value for one query.
     pub(super) fn value(self, ranking: &LabelledRanking<'_>) -> f64 {
         let depth = self.depth.unwrap_or(usize::MAX);
         let top = &ranking.labels[..ranking.labels.len().min(depth)];
-        let relevant_count = ranking.relevant_ranks(ranking.ideal).count() as f64;
-        let mut ranks = ranking.relevant_ranks(top);
+        let min_relevance = self.min_relevance.unwrap_or(ranking.min_relevance);
+        let relevant_count = relevant_ranks(ranking.ideal, min_relevance).count() as f64;
+        let mut ranks = relevant_ranks(top, min_relevance);
         match self.kind {
-            Kind::Ndcg => ratio(dcg(top, depth), dcg(ranking.ideal, depth)),
+            Kind::Ndcg => ratio(dcg(top, depth, f64::from), dcg(ranking.ideal, depth, f64::from)),
+            Kind::NdcgExp => {
+                // As a share of the highest gain, which may be too large for a float.
+                let highest = f64::from(ranking.ideal.first().copied().flatten().unwrap_or(0));
+                let gain_of = |label| (f64::from(label) - highest).exp2() - (-highest).exp2();
+                ratio(dcg(top, depth, gain_of), dcg(ranking.ideal, depth, gain_of))
+            }
+            Kind::Bpref => bpref(ranking, min_relevance),
+            Kind::Rprec => ratio(ranks.take_while(|&rank| rank <= relevant_count).count() as f64, relevant_count),
             Kind::Recall => ratio(ranks.count() as f64, relevant_count),
             Kind::Precision => ranks.count() as f64 / depth as f64,
             Kind::Mrr => ranks.next().map_or(0.0, f64::recip),
@@ -141,7 +202,7 @@ impl Measure {
                 1.0 - unjudged as f64 / depth as f64
             }
             Kind::IrMeasuresRr => {
-                ranking.relevant_ranks(&ranking.top_with_ties_reversed(depth)).next().map_or(0.0, f64::recip)
+                relevant_ranks(&ranking.top_with_ties_reversed(depth), min_relevance).next().map_or(0.0, f64::recip)
             }
             Kind::IrMeasuresJudged => {
                 ratio(ranking.top_with_ties_reversed(depth).iter().flatten().count() as f64, top.len() as f64)
@@ -265,10 +326,14 @@ mod tests {
             "judged@10",
             "RR@10",
             "Judged@10",
+            "bpref",
+            "rprec",
+            "ndcg-exp@10",
+            "RR(rel=2)@10",
         ] {
             assert_eq!(name.parse::<Measure>().unwrap().to_string(), name);
         }
-        for name in ["", "recall", "p@0", "p@", "ndcg@-1", "ndcg@ten", "bpref"] {
+        for name in ["", "recall", "p@0", "p@", "ndcg@-1", "ndcg@ten", "bpref@5", "infAP"] {
             assert!(name.parse::<Measure>().is_err(), "{name}");
         }
     }

@@ -12,9 +12,9 @@ options! {
     /// How a run is scored.
     #[derive(Debug, Clone)]
     pub struct EvalOptions {
-        /// The measures, such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. The names of
-        /// ir_measures and trec_eval work too. By default: ndcg@10, recall@100, mrr@10 and map; or against an exact
-        /// run, recall@10.
+        /// The measures, such as ndcg@10, ndcg-exp@10, recall@100, p@5, mrr@10, map, success@5, judged@10, bpref or
+        /// rprec. The names of ir_measures and trec_eval work too, such as RR(rel=2)@10. By default: ndcg@10,
+        /// recall@100, mrr@10 and map; or against an exact run, recall@10.
         #[option(flag = "measure", short = 'm', value_name = "MEASURE", separator = ',')]
         pub measures: Vec<Measure>,
         /// The lowest label that counts as relevant. nDCG's gains are always the labels.

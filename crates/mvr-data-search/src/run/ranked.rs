@@ -123,6 +123,23 @@ impl Run {
         Self { results: (0..self.results.len()).map(kept).collect(), ..self.clone() }
     }
 
+    /// A run of passages as one of their documents, each with its best passage's score (MaxP).
+    ///
+    /// A passage's ID is its document's, the separator, and anything without one. `None` if no ID has the separator.
+    pub fn by_document(&self, separator: &str) -> Option<Self> {
+        self.object_ids().find(|id| id.contains(separator))?;
+        let documents = |query: usize| {
+            let mut seen = hashbrown::HashSet::new();
+            let of_documents = self
+                .ranking_at(query)?
+                .results()
+                .map(|(score, id)| (score, id.rsplit_once(separator).map_or(id, |(document, _)| document)));
+            // Ties go by the documents' IDs now.
+            Some(Arc::new(of_documents.filter(|(_, document)| seen.insert(*document)).collect::<Results>().ranked()))
+        };
+        Some(Self { results: (0..self.results.len()).map(documents).collect(), origin: None, ..self.clone() })
+    }
+
     /// The run without the results that have their query's own ID. A query that has no other stays, with no result.
     pub(crate) fn without_self_matches(&self) -> Self {
         let others = |query: usize| {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use askama::Template;
 use mvr_data::text::quoted;
 use mvr_data::{Error, Notice, Result};
-use mvr_data_search::Comparison;
+use mvr_data_search::{Comparison, QueryValues};
 
 use super::{Failure, Page, Section};
 use crate::links::{Link, Order, QueryLink, RunsLink, Side};
-use crate::site::{Scores, Site};
+use crate::site::Site;
 use crate::widgets::{Card, Choice, Pager, shown_id};
 
 const PAGE_SIZE: usize = 20;
@@ -27,7 +27,7 @@ enum Body {
     NoJudgments,
     /// No run has a query of this split.
     Unscorable,
-    Scored(Arc<Scores>, Box<SortedQueries>),
+    Scored(Arc<Comparison>, Box<SortedQueries>),
 }
 
 struct SortedQueries {
@@ -95,7 +95,7 @@ impl Runs {
             |name: &str| RunsLink { baseline: Some(name.into()), run: None, from: None, ..link.clone() }.address();
         self.choices.push(Choice::new("Baseline", scorable.iter().map(|run| run.name.as_str()), baseline, against));
         let scores = site.runs.scores(site.collection.main(), (split, qrels), baseline)?;
-        self.warnings.extend(scores.comparison.warnings.iter().map(Notice::to_string));
+        self.warnings.extend(scores.warnings.iter().map(Notice::to_string));
         let queries = sorted_queries(site, link, split, &scores)?;
         self.body = Body::Scored(scores, Box::new(queries));
         Ok(())
@@ -109,8 +109,8 @@ fn position_of(names: &[&str], wanted: Option<&str>, noun: &str) -> Result<usize
     position.ok_or_else(|| Error::invalid(format!("unknown {noun} {}", quoted(wanted))))
 }
 
-fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) -> Result<SortedQueries> {
-    let Comparison { runs, measures, baseline, .. } = &scores.comparison;
+fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Comparison) -> Result<SortedQueries> {
+    let Comparison { runs, measures, baseline, .. } = scores;
     let run_names: Vec<_> = runs.iter().map(|(name, _)| name.as_str()).collect();
     let measures: Vec<_> = measures.iter().map(String::as_str).collect();
     let has_baseline = runs.len() > 1;
@@ -119,21 +119,22 @@ fn sorted_queries(site: &Site, link: &RunsLink, split: &str, scores: &Scores) ->
     let measure = position_of(&measures, link.measure.as_deref(), "measure")?;
     let order = link.order.unwrap_or(Order::Losses);
 
-    let values = &scores.values[position_of(&run_names, Some(run), "run")?][measure];
-    let baseline_values = &scores.values[position_of(&run_names, Some(baseline), "run")?][measure];
-    let baseline_value = |query: usize| if has_baseline { baseline_values[query] } else { 0.0 };
+    let [own, other] = [position_of(&run_names, Some(run), "run")?, position_of(&run_names, Some(baseline), "run")?];
+    let baseline_value = |values: &QueryValues| if has_baseline { values[other][measure] } else { Some(0.0) };
+    let with_values =
+        scores.per_query.iter().filter_map(|(id, values)| Some((id, values[own][measure]?, baseline_value(values)?)));
+    let mut queries = Vec::from_iter(with_values);
     let sign = if order == Order::Losses { 1.0 } else { -1.0 };
-    let sort_key = |query: usize| sign * (values[query] - baseline_value(query));
-    let mut queries: Vec<_> = scores.queries[measure].iter().enumerate().collect();
-    queries.sort_by(|(left, _), (right, _)| sort_key(*left).total_cmp(&sort_key(*right)));
+    let sort_key = |(_, value, baseline_value): &(_, f64, f64)| sign * (value - baseline_value);
+    queries.sort_by(|left, right| sort_key(left).total_cmp(&sort_key(right)));
 
     let pager =
         Pager::new(link.from, PAGE_SIZE, queries.len(), |from| RunsLink { from: Some(from), ..link.clone() }.href());
     let mut rows = Vec::new();
-    for &(query, id) in &queries[pager.shown.clone()] {
+    for &(id, value, baseline_value) in &queries[pager.shown.clone()] {
         let in_split = QueryLink { split: Some(split.into()), ..QueryLink::to(id) };
         let card = Card::of(&site.collection, Side::Queries, id)?.leading_to(in_split.href());
-        rows.push(QueryRow { card, value: values[query], baseline_value: baseline_value(query) });
+        rows.push(QueryRow { card, value, baseline_value });
     }
 
     let start = RunsLink { from: None, ..link.clone() };

@@ -17,6 +17,6 @@ pub(crate) use find::{Field, Found, Pattern, is_written_without_spaces};
 pub(crate) use judgments::{Judgments, is_relevant};
 pub(crate) use questions::QueryVectors;
 pub(crate) use run_scoring::{RunScoring, ScoreCheck};
-pub(crate) use runs::{Run, Scores};
+pub(crate) use runs::Run;
 pub(crate) use searches::{SearchRequest, Searched};
 pub(crate) use time_limit::within;

@@ -27,21 +27,12 @@ impl Run {
     }
 }
 
-/// The table of `compare`, with each query's values.
-pub(crate) struct Scores {
-    pub(crate) comparison: Comparison,
-    /// The queries that have a value, by measure.
-    pub(crate) queries: Vec<Vec<String>>,
-    /// Their values: by run, then measure, then query.
-    pub(crate) values: Vec<Vec<Vec<f64>>>,
-}
-
 pub(crate) struct Runs {
     pub(crate) all: Vec<Run>,
     /// The measures, and the exact run.
     options: CompareOptions,
     /// By split and baseline.
-    scores: Recent<(String, String), Scores>,
+    scores: Recent<(String, String), Comparison>,
 }
 
 impl Runs {
@@ -61,6 +52,7 @@ impl Runs {
         let reader = RunReader::new(&run_options, options.runs.len() + usize::from(options.exact.is_some()))?;
         let mut compare_options = CompareOptions::default();
         compare_options.measures = options.measures.clone();
+        compare_options.per_query = true;
         // The page shows any doubt above the table.
         compare_options.allow = Allow::DEFERRED;
         if let Some(path) = &options.exact {
@@ -90,7 +82,7 @@ impl Runs {
         package: &DataReader,
         (split, qrels): (&str, &Qrels),
         baseline: &str,
-    ) -> Result<Arc<Scores>> {
+    ) -> Result<Arc<Comparison>> {
         self.scores.get_or_make((split.into(), baseline.into()), || {
             let mut options = self.options.clone();
             options.baseline = Some(baseline.into());
@@ -99,7 +91,7 @@ impl Runs {
             for run in self.all.iter().filter(|run| run.has_any_of(qrels)) {
                 comparer.add(&run.name, &run.results).map_err(|error| error.within(quoted(&run.name)))?;
             }
-            Ok(Scores { queries: comparer.queries(), values: comparer.values(), comparison: comparer.finish()? })
+            comparer.finish()
         })
     }
 }
