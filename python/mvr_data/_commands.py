@@ -483,6 +483,9 @@ def convert(
     keep_ids: StrPath | None = None,
     drop_ids: StrPath | None = None,
     seed: int = 0,
+    data_name: str | None = None,
+    data_version: str | None = None,
+    license: str | None = None,
     encoding: str | None = None,
     quoting: str | None = None,
     sheet: str | None = None,
@@ -509,6 +512,9 @@ def convert(
         keep_ids: Keep only the objects whose IDs this file lists. For a list of queries, write query=FILE.
         drop_ids: Leave out the objects whose IDs this file lists. For a list of queries, write query=FILE.
         seed: The seed of `sample` and `queries`.
+        data_name: The collection's name. By default it stays.
+        data_version: The collection's version. By default it stays.
+        license: The collection's licence, such as CC-BY-4.0. By default, that of each source.
         encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte order
             mark overrules it.
         quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
@@ -562,19 +568,36 @@ def merge(
     packages: Sequence[Package],
     *,
     replace: bool = False,
+    drop_ids: StrPath | None = None,
+    data_name: str | None = None,
+    data_version: str | None = None,
+    license: str | None = None,
+    encoding: str | None = None,
+    quoting: str | None = None,
+    sheet: str | None = None,
     compression: str | None = "none",
     shard_size: int = 67108864,
     pack_payloads: bool = False,
     allow: Codes = (),
 ) -> Report:
-    """Join several packages into one.
+    """Join packages, or update one with added, changed and deleted objects.
 
-    They must be all Raw or all Embedded. A repeated ID is an error, unless `replace` is given.
+    They must be all Raw or all Embedded. A repeated ID is an error, unless `replace` is given. The new package has
+    the first one's name, version and compression, and shares its unchanged files.
 
     Args:
         out: The new package's folder, which must not exist yet.
         packages: The packages, in order: folders or addresses.
         replace: Where packages share an ID or a judgment, keep the later package's.
+        drop_ids: Leave out the objects whose IDs this file lists. For a list of queries, write query=FILE.
+        data_name: The collection's name. By default it stays.
+        data_version: The collection's version. By default it stays.
+        license: The collection's licence, such as CC-BY-4.0. By default, that of each source.
+        encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte order
+            mark overrules it.
+        quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
+            doubled inside, and backslash has them escaped, as Spark writes them. By default the cells decide.
+        sheet: The sheet to read of an xlsx workbook that has several.
         compression: none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read.
         shard_size: The size, before compression, of each Arrow file (shard) that a table is split into.
         pack_payloads: Store a Raw package's texts and media in a few large files, instead of one file each.
@@ -637,7 +660,14 @@ def unpack(archive: StrPath, out: StrPath) -> Report:
     return record(Report, _native.call_command("unpack", locals()))
 
 
-def push(package: Package, address: StrPath, private: bool = False, *, public: bool = False) -> PushReport:
+def push(
+    package: Package,
+    address: StrPath,
+    private: bool = False,
+    *,
+    public: bool = False,
+    from_address: StrPath | None = None,
+) -> PushReport:
     """Upload a package, and give the address to cite.
 
     The package is verified first, and readers see nothing until the upload is whole. If it stops, run it again to
@@ -649,6 +679,8 @@ def push(package: Package, address: StrPath, private: bool = False, *, public: b
         private: Stop if the repository on the Hub exists and is public. A new one is private unless `public` is
             given.
         public: Create the repository on the Hub as public. If it exists and is private, stop.
+        from_address: The address of an earlier version in the same bucket. Files that it has too are copied there,
+            and not sent.
     """
     return record(PushReport, _native.call_command("push", locals()))
 
@@ -847,6 +879,7 @@ def evaluate(
     min_relevance: int = 1,
     complete: bool = False,
     exclude_self: bool = False,
+    passages: str | None = None,
     split: str | None = None,
     run_columns: Roles | None = None,
     qrels_columns: Roles | None = None,
@@ -861,14 +894,16 @@ def evaluate(
     Args:
         judgments: A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
         run: A file, a table of query_id, object_id and score, or {query_id: {object_id: score}}.
-        measures: The measures, such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. The names
-            of ir_measures and trec_eval work too. By default: ndcg@10, recall@100, mrr@10 and map; or against an
-            exact run, recall@10.
+        measures: The measures, such as ndcg@10, ndcg-exp@10, recall@100, p@5, mrr@10, map, success@5, judged@10,
+            bpref or rprec. The names of ir_measures and trec_eval work too, such as RR(rel=2)@10. By default:
+            ndcg@10, recall@100, mrr@10 and map; or against an exact run, recall@10.
         exact: Take `judgments` as an exact run: recall@K is the share of its top K that the run finds. Any that tie
             count.
         min_relevance: The lowest label that counts as relevant. nDCG's gains are always the labels.
         complete: Give 0 to each judged query that is missing from the run, as trec_eval -c does.
         exclude_self: Leave out each result that has its query's own ID.
+        passages: Score documents in a run of their passages. With '#', the result d7#2 counts as d7, at its best
+            passage's score.
         split: Which split of the judgments to use, such as test. Needed if there are several.
         run_columns: What each column of the run is, in order: query, object, rank, score, distance, or - to skip it.
             Or by name, as in query=qid,object=hits.id.
@@ -894,6 +929,9 @@ def compare(
     baseline: StrPath | None = None,
     min_relevance: int = 1,
     exclude_self: bool = False,
+    intervals: bool = False,
+    per_query: bool = False,
+    passages: str | None = None,
     split: str | None = None,
     run_columns: Roles | None = None,
     qrels_columns: Roles | None = None,
@@ -918,6 +956,10 @@ def compare(
         baseline: The name or file of the run that the others are tested against. By default, the first.
         min_relevance: The lowest label that counts as relevant.
         exclude_self: Leave out each result that has its query's own ID.
+        intervals: Give each mean its 95% confidence interval.
+        per_query: Give each query's values too.
+        passages: Score documents in a run of their passages. With '#', the result d7#2 counts as d7, at its best
+            passage's score.
         split: Which split of the judgments to use, such as test. Needed if there are several.
         run_columns: What each column of your own runs is, in order: query, object, rank, score, distance, or - to
             skip it. After NAME: the roles are for that run alone.
@@ -996,6 +1038,7 @@ class Evaluator:
         min_relevance: int = 1,
         complete: bool = False,
         exclude_self: bool = False,
+        passages: str | None = None,
         split: str | None = None,
         run_columns: Roles | None = None,
         qrels_columns: Roles | None = None,
@@ -1009,14 +1052,16 @@ class Evaluator:
 
         Args:
             truth: A package, a qrels file or {query_id: {object_id: relevance}}. With `exact`, an exact run.
-            measures: The measures, such as ndcg@10, recall@100, p@5, mrr, mrr@10, map, success@5 or judged@10. The
-                names of ir_measures and trec_eval work too. By default: ndcg@10, recall@100, mrr@10 and map; or
-                against an exact run, recall@10.
+            measures: The measures, such as ndcg@10, ndcg-exp@10, recall@100, p@5, mrr@10, map, success@5, judged@10,
+                bpref or rprec. The names of ir_measures and trec_eval work too, such as RR(rel=2)@10. By default:
+                ndcg@10, recall@100, mrr@10 and map; or against an exact run, recall@10.
             exact: Take `truth` as an exact run: recall@K is the share of its top K that the run finds. Any that tie
                 count.
             min_relevance: The lowest label that counts as relevant. nDCG's gains are always the labels.
             complete: Give 0 to each judged query that is missing from the run, as trec_eval -c does.
             exclude_self: Leave out each result that has its query's own ID.
+            passages: Score documents in a run of their passages. With '#', the result d7#2 counts as d7, at its best
+                passage's score.
             split: Which split of the judgments to use, such as test. Needed if there are several.
             run_columns: What each column of the run is, in order: query, object, rank, score, distance, or - to skip
                 it. Or by name, as in query=qid,object=hits.id.

@@ -208,15 +208,17 @@ def test_imported_tokens_follow_a_mask_and_dropped_zeros(tmp_path, out):
 
 def test_tokens_that_an_earlier_convert_copied_blindly_are_not_believed(tmp_path, package, out):
     sample = mvr_data.convert(package, tmp_path / "sample", sample=9).path
-    shutil.copytree(package / "extras", sample / "extras", dirs_exist_ok=True)
+    shutil.rmtree(sample / "extras")
+    shutil.copytree(package / "extras", sample / "extras")
     sealed_again(sample)
     assert [(issue.severity, issue.code) for issue in mvr_data.validate(sample).issues] == [("warning", "tokens-stale")]
     with pytest.warns(UserWarning, match="tokens-stale"):
-        assert set(tokens_in(sample).values()) == {None}
+        believed = {name: tokens for name, tokens in tokens_in(sample).items() if tokens}
+    # Only a shard that the sample has kept whole still has its tokens.
+    assert len(believed) < 5 and believed == {name: EXPECTED[name] for name in believed}
     with pytest.warns(UserWarning, match="tokens-stale"):
         mvr_data.convert(sample, out)
-    # The sample's queries are the same shard, so their tokens still hold.
-    assert not (out / "extras/tokens/base").exists()
+    assert {name: tokens for name, tokens in tokens_in(out).items() if tokens} == believed
     assert tokens_in(out, "query") == tokens_in(package, "query")
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import mvr_data
-from support import command, flip_a_bit, hashed_tokens, package_digest, raw, sentences
+from support import command, flip_a_bit, hashed_tokens, package_digest, raw, rows, sentences, tokens_in
 
 OLD = sentences(1000)
 CHANGES = {f"d{at}": "edited" for at in (0, 500, 999)} | {f"new{at}": f"added w{at}" for at in range(10)}
@@ -57,7 +57,9 @@ def test_reuse_encodes_the_changes_and_equals_a_fresh_embedding(tmp_path, old, n
 
     assert mvr_data.embed(new, out, encode, reuse=old, **OPTIONS).reused == 998
     assert seen == ["d6", "q", *CHANGES]
-    assert package_digest(out) == mvr_data.embed(new, tmp_path / "fresh", hashed_tokens, **OPTIONS).digest
+    fresh = mvr_data.embed(new, tmp_path / "fresh", hashed_tokens, **OPTIONS).path
+    assert (rows(out, "base"), tokens_in(out)) == (rows(fresh, "base"), tokens_in(fresh))
+    assert mvr_data.diff(out, fresh)["same"]
     assert mvr_data.validate(out, against=new).issues == []
 
 

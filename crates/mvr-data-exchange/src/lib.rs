@@ -45,8 +45,8 @@ pub use derive::embed::{
     ModelOptions, ModelRequest, Unseen, embed, embed_range,
 };
 pub use derive::{
-    ChangeVectors, ConvertOptions, Converted, MergeOptions, ObjectToChange, Top10Kept, TransformOptions, convert,
-    merge, transform, transform_with_context,
+    ChangeVectors, ConvertOptions, Converted, MergeOptions, Naming, ObjectToChange, Top10Kept, TransformOptions,
+    convert, merge, transform, transform_with_context,
 };
 pub use evaluator::Evaluator;
 pub use export::{ExportFormat, ExportOptions, export};

@@ -22,6 +22,10 @@ pub struct Provenance {
     /// The digests of the packages that this one was made from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub derived_from: Vec<String>,
+    /// For a merge of Raw packages: what its first source was merged from or indexed from, then what the first of those
+    /// was, and so on. Vectors that were updated in step still name the packages at the start.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lineage: Vec<Vec<String>>,
     /// If the sources are Embedded: the digests of the Raw packages behind them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub embedded_from: Vec<String>,
@@ -70,6 +74,7 @@ impl Provenance {
         let list = |key: &str| value(key).and_then(Value::as_array).cloned().unwrap_or_default();
         Self {
             derived_from: texts("derived_from").collect(),
+            lineage: value("lineage").and_then(|lists| Deserialize::deserialize(lists).ok()).unwrap_or_default(),
             embedded_from: texts("embedded_from").collect(),
             raw_unknown: value("raw_unknown") == Some(&Value::Bool(true)),
             model: text("model"),
@@ -105,6 +110,18 @@ impl Provenance {
         !self.raw_unknown && !self.raw_sources().is_empty()
     }
 
+    /// Whether `digests` are the package's sources, or those from which it has come through its [`Self::lineage`].
+    pub fn is_derived_from(&self, digests: &[String]) -> bool {
+        let mut sources = self.derived_from.clone();
+        for earlier in &self.lineage {
+            if sources == digests || sources.is_empty() {
+                break;
+            }
+            sources.splice(..1, earlier.iter().cloned());
+        }
+        sources == digests
+    }
+
     /// A copy of `manifest` with this provenance in place of its own. The scales are part of its encoding, and stay.
     pub fn record_in(&self, manifest: &Manifest) -> Result<Manifest> {
         let recorded = Self { scales: Self::of(manifest).scales, ..self.clone() };
@@ -117,6 +134,19 @@ impl Provenance {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_chain_of_updates_is_known_from_any_of_its_days() {
+        let digests = |names: &str| Vec::from_iter(names.split(' ').map(String::from));
+        let lineage = vec![digests("day1 change2"), digests("day0 change1")];
+        let day3 = Provenance { derived_from: digests("day2 change3"), lineage, ..Provenance::default() };
+        for sources in ["day2 change3", "day1 change2 change3", "day0 change1 change2 change3"] {
+            assert!(day3.is_derived_from(&digests(sources)), "{sources}");
+        }
+        for sources in ["day2", "day0 change1 change3", "day0 change2 change1 change3"] {
+            assert!(!day3.is_derived_from(&digests(sources)), "{sources}");
+        }
+    }
 
     #[test]
     fn floats_read_back_exactly() {

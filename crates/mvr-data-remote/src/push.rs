@@ -1,6 +1,6 @@
 //! Uploads a package.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mvr_data::{Error, PackageSource, Report, Result, options, spelling};
 
@@ -17,6 +17,9 @@ options! {
         pub private: bool,
         /// Create the repository on the Hub as public. If it exists and is private, stop.
         pub public: bool,
+        /// The address of an earlier version in the same bucket. Files that it has too are copied there, and not sent.
+        #[option(flag = "from", value_name = "EARLIER_ADDRESS")]
+        pub from_address: Option<PathBuf>,
     }
 }
 
@@ -55,6 +58,10 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
     let mut warnings = Vec::new();
     let upload = match &mut address.place {
         Place::Hub(folder) => {
+            if options.from_address.is_some() {
+                let cause = "a repository on the Hub is never sent a file that it has";
+                return Err(Error::invalid(format!("{} is for buckets; {cause}", cloud::earlier_option())));
+            }
             let destination = hub::Destination::new(folder, options.visibility()?)?;
             let upload = Upload::verify(package.to_reader()?, address.pin, &mut warnings)?;
             folder.revision = Some(destination.push(&upload, &mut warnings)?);
@@ -68,8 +75,13 @@ pub fn push(package: impl PackageSource, address: impl AsRef<Path>, options: &Pu
                 )));
             }
             let bucket = cloud::connect(folder)?;
+            let earlier = options
+                .from_address
+                .as_deref()
+                .map(|earlier| cloud::EarlierVersion::at(earlier, folder))
+                .transpose()?;
             let upload = Upload::verify(package.to_reader()?, address.pin, &mut warnings)?;
-            cloud::push(&upload, bucket, &address)?;
+            warnings.extend(cloud::push(&upload, bucket, &address, earlier.as_ref())?);
             upload
         }
         Place::Web(_) => return Err(Error::invalid(format!("a web server can only be read; {forms}"))),

@@ -45,4 +45,4 @@ pub use read::{
 };
 pub use shard::Compression;
 pub use validate::{Difference, Examples, Issue, TableDifference, ValidateOptions, ValidationReport, diff, validate};
-pub use write::{JudgmentOptions, NewComponent, Vectors, WriterOptions};
+pub use write::{EarlierPackage, JudgmentOptions, NewComponent, Vectors, WriterOptions};

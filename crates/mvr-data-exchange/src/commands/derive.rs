@@ -42,9 +42,10 @@ impl Command for Convert {
 }
 
 request! {
-    /// Join several packages into one.
+    /// Join packages, or update one with added, changed and deleted objects.
     ///
-    /// They must be all Raw or all Embedded. A repeated ID is an error, unless `replace` is given.
+    /// They must be all Raw or all Embedded. A repeated ID is an error, unless `replace` is given. The new package has
+    /// the first one's name, version and compression, and shares its unchanged files.
     pub struct Merge {
         /// The new package's folder, which must not exist yet.
         #[option(positional)]
@@ -59,8 +60,10 @@ request! {
 
 impl Command for Merge {
     const NAME: &str = "merge";
-    const EXAMPLES: &[&str] =
-        &["mvrdata merge all-years year-2023 year-2024", "mvrdata merge updated original corrections --replace"];
+    const EXAMPLES: &[&str] = &[
+        "mvrdata merge all-years year-2023 year-2024",
+        "mvrdata merge v2 v1 changes --replace --drop-ids deleted.txt --data-version 2",
+    ];
     type Report = Report;
 
     fn run(self, _: &Host<'_>) -> Result<Report> {

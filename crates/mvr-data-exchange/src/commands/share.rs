@@ -103,6 +103,7 @@ impl Command for Push {
     const EXAMPLES: &[&str] = &[
         "mvrdata push scifact-colbert hf://datasets/lab/scifact-colbert",
         "mvrdata push scifact-colbert s3://bucket/scifact-colbert",
+        "mvrdata push news-v2 s3://bucket/news-v2 --from s3://bucket/news-v1",
     ];
     const PYTHON_POSITIONAL: &[&str] = &["private"];
     type Report = Report<Pushed>;

@@ -5,8 +5,8 @@ use std::path::Path;
 use mvr_data::error::InFile;
 use mvr_data::text::listed;
 use mvr_data::{
-    Bytes, DataReader, DatasetPackage, Doubt, Notice, PackageKind, PackageSource, Progress, Provenance, Result,
-    TableRole, Tokens,
+    Bytes, Compression, DataReader, DatasetPackage, Doubt, EarlierPackage, Note, Notice, PackageKind, PackageSource,
+    Progress, Provenance, Result, TableRole, Tokens, spelling,
 };
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
@@ -17,6 +17,7 @@ use super::kept::KeptObjects;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::{Recoded, Recoder, Top10Kept};
 use super::sample::Sample;
+use super::update::{Copier, compression_of, publish_update};
 
 use crate::Report;
 use crate::publish::publish;
@@ -67,13 +68,14 @@ pub fn convert(
         Some(recoder) => recoder.describe(&mut provenance)?,
         None => reader.manifest().clone(),
     };
-    let package = create_derived(out, &manifest, provenance, options.writer)?;
+    let package = create_derived(out, &options.naming.apply(manifest)?, provenance, options.writer)?;
     for role in TableRole::OBJECTS {
         let codec = recoder.as_ref().map_or(reader.codec(role)?, |recoder| recoder.codec(role));
         package.table(role).store_codebook(codec)?;
     }
     let written = match &recoder {
         Some(recoder) => recoder.write(&package),
+        None if can_keep_shards(reader, options, &sample) => keep_shards(reader, options, &sample, &package, &notes),
         None => copy_objects(reader, &sample, !options.drop_tokens, &package),
     };
     let Recoded { largest_error, top_10_kept, doubt, kept } = written.in_file(reader.root_path())?;
@@ -93,19 +95,63 @@ pub fn convert(
         package.record_provenance(&provenance)?;
     }
     let bytes_before = Bytes::of(reader)?;
-    let report = publish(&package, out, &notes)?;
+    // Nobody expects an index to serve other vectors.
+    let report = if options.recodes() {
+        publish(&package, out, &notes)?
+    } else {
+        publish_update(&package, reader, out, &notes)?
+    };
     // The package is published, so a late cancellation must not turn it into a failure.
     let bytes_after = Progress::new().watch(|| Bytes::of(package.reader()?))?.unwrap_or_default();
     Ok(report.with(Converted { largest_error, bytes_before, bytes_after, top_10_kept }))
 }
 
-/// Copies the objects and queries that the sample keeps, as they are stored.
+/// Whether to look at each shard before it is copied. From a server, that must not fetch more than the copy would.
+fn can_keep_shards(reader: &DataReader, options: &ConvertOptions, sample: &Sample) -> bool {
+    let fetches_some =
+        TableRole::OBJECTS.into_iter().any(|role| KeptObjects { reader, role, sample }.are_fetched_alone());
+    !fetches_some && (reads_twice(reader, options) || !reader.files().reads_are_costly())
+}
+
+/// Copies the objects and queries that the sample keeps. A shard that loses none is kept as it is.
+fn keep_shards(
+    reader: &DataReader,
+    options: &ConvertOptions,
+    sample: &Sample,
+    package: &DatasetPackage,
+    notes: &Notes,
+) -> Result<Recoded> {
+    let compression = compression_of(reader)?;
+    if options.drop_ids.is_some() && compression != Compression::None && options.writer.compression == Compression::None
+    {
+        let cure = format!(
+            "{} keeps the shards that do not change",
+            spelling::option_with("compression", &compression.to_string())
+        );
+        notes.add(
+            Note::SlowPath,
+            format!("the source is compressed and the copy is not, so all of it is written anew; {cure}"),
+        );
+    }
+    let copier = Copier {
+        sources: &[EarlierPackage::new(reader)?],
+        package,
+        writer: options.writer,
+        is_kept: &|_, role, id| sample.keeps(role, id),
+        with_tokens: !options.drop_tokens,
+        is_only_storage: sample.record().is_none() && !options.drop_tokens && !options.naming.is_given(),
+        step: "converting",
+    };
+    Ok(Recoded { kept: copier.copy(|_, _, error| error)?.map(|copied| copied.rows), ..Recoded::default() })
+}
+
+/// Copies the objects and queries that the sample keeps from a server, in one pass.
 fn copy_objects(reader: &DataReader, sample: &Sample, with_tokens: bool, package: &DatasetPackage) -> Result<Recoded> {
     let mut copied = Recoded::default();
     for (role, kept) in TableRole::OBJECTS.into_iter().zip(&mut copied.kept) {
         let (objects, table) = (KeptObjects { reader, role, sample }, package.table(role));
         match reader.manifest().package_kind() {
-            PackageKind::Raw => *kept = objects.copy_raw("converting", &table)?,
+            PackageKind::Raw => *kept = objects.fetch_raw("converting", &table)?,
             PackageKind::Embedded => objects.visit_embedded("converting", with_tokens, |id, matrix, tokens| {
                 *kept += 1;
                 copy_vectors(id, matrix, if with_tokens { tokens } else { Tokens::default() }, &table)
@@ -123,7 +169,7 @@ fn reads_twice(reader: &DataReader, options: &ConvertOptions) -> bool {
 }
 
 /// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.
-fn doubt_unchecked_files(own_files: &[Box<str>]) -> Option<Notice> {
+pub(super) fn doubt_unchecked_files(own_files: &[Box<str>]) -> Option<Notice> {
     let unknown: Vec<_> = own_files.iter().filter(|path| !is_readme_or_licence(Path::new(&***path))).collect();
     let evidence = format!(
         "has {} that would be copied whole, with whatever they say of the rows that are dropped",

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use arrow_schema::DataType;
 use mvr_data::format::Quantization;
 use mvr_data::pooling::Pooling;
-use mvr_data::{Error, Result, WriterOptions, options, spelling};
+use mvr_data::{DataReader, Error, Result, WriterOptions, options, spelling};
 use mvr_data_files::ReadOptions;
+
+use super::naming::Naming;
 
 options! {
     /// What a conversion changes.
@@ -48,10 +50,16 @@ options! {
         /// The seed of `sample` and `queries`.
         #[option(value_name = "S")]
         pub seed: u64 = 0,
+        /// What the new package is called.
+        pub naming: Naming,
         /// How the lists of IDs are read.
         pub read: ReadOptions,
         /// How the new package is stored, however the old one was.
         pub writer: WriterOptions,
+    }
+    rust_only {
+        /// A quantised package whose encodings and codebook are taken, so that none is trained.
+        pub(crate) encodings_of: Option<DataReader> = None,
     }
 }
 

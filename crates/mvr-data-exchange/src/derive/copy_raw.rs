@@ -5,7 +5,7 @@ use arrow_buffer::Buffer;
 use mvr_data::checksum::sha256_each;
 use mvr_data::format::names::Digest;
 use mvr_data::format::rows::{components, object_ids};
-use mvr_data::{DataReader, DataTable, Error, NewComponent, RawObject, Result, progress};
+use mvr_data::{DataReader, DataTable, NewComponent, RawObject, Result, progress};
 
 use crate::pipeline::{SendItem, pipeline};
 
@@ -20,21 +20,17 @@ struct Chunk {
     digests: Vec<Digest>,
 }
 
-/// Copies those objects of a Raw table that are kept, and counts them. Progress is reported under the name `step`.
-///
-/// `explain` gets the ID of an object that `table` refuses, and the error.
-pub(super) fn copy_raw_table(
+/// Copies those objects of a Raw shard that are kept.
+pub(super) fn copy_raw_shard(
     reader: &DataReader,
+    shard: &str,
     table: &DataTable,
-    step: &'static str,
     is_kept: impl Fn(&str) -> bool,
-    explain: impl Fn(&str, Error) -> Error + Sync,
-) -> Result<usize> {
-    reader.begin_pass(table.role(), step, "objects")?;
+) -> Result<()> {
     let read = |send: SendItem<'_, Chunk>| {
-        reader.get_batched_scanner(table.role())?.try_for_each(|batch| read_batch(reader, &batch?, &is_kept, send))
+        let mut batches = reader.scan_shards(table.role(), &[shard.into()])?;
+        batches.try_for_each(|batch| read_batch(reader, &batch?, &is_kept, send))
     };
-    let mut copied = 0;
     pipeline(read, |Chunk { batch, rows, payloads, digests }| {
         let mut hashed = payloads.iter().zip(&digests);
         let mut parts = Vec::new();
@@ -43,13 +39,10 @@ pub(super) fn copy_raw_table(
             parts.extend(components(&batch, row).zip(&mut hashed).map(|(part, (bytes, digest))| {
                 NewComponent::hashed(part.component_id, part.media_type, bytes, digest).with_modality(part.modality)
             }));
-            let id = object_ids(&batch).value(row);
-            table.append_object(id, &parts).map_err(|error| explain(id, error))?;
+            table.append_object(object_ids(&batch).value(row), &parts)?;
         }
-        copied += rows.len();
         Ok(())
-    })?;
-    Ok(copied)
+    })
 }
 
 fn read_batch(

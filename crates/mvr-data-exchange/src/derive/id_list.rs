@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use mvr_data::index::KeyIndex;
 use mvr_data::text::counted;
 use mvr_data::{DataReader, Doubt, Error, Note, Result, TableRole, spelling};
@@ -20,20 +21,22 @@ pub(super) struct IdList {
     pub(super) unknown: Option<String>,
 }
 
-/// For each of `ids`, whether the table has it.
-fn presence(reader: &DataReader, role: TableRole, ids: &KeyIndex) -> Result<Vec<bool>> {
+/// For each of `ids`, whether any of the packages has it in the table.
+fn presence(packages: &[DataReader], role: TableRole, ids: &KeyIndex) -> Result<Vec<bool>> {
     let mut is_present = vec![false; ids.next_number()];
-    reader.visit_ids_cheaply(role, |id| {
-        if let Some(number) = ids.find(id.as_bytes()) {
-            is_present[number] = true;
-        }
-        Ok(())
-    })?;
+    for package in packages {
+        package.visit_ids_cheaply(role, |id| {
+            if let Some(number) = ids.find(id.as_bytes()) {
+                is_present[number] = true;
+            }
+            Ok(())
+        })?;
+    }
     Ok(is_present)
 }
 
 /// The list's IDs, with a first line that seemed a header if the package has that ID, and else without it.
-fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, reader: &DataReader) -> Result<KeyIndex> {
+fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, packages: &[DataReader]) -> Result<KeyIndex> {
     let first = match first_line {
         // A line that is only unlike the others may be a mistyped ID.
         FirstLine::Entry | FirstLine::Unlike => return Ok(ids),
@@ -41,8 +44,8 @@ fn settle_first_line(mut ids: KeyIndex, first_line: &FirstLine, reader: &DataRea
         FirstLine::Header(header) => header,
     };
     let mut is_id = false;
-    for role in TableRole::OBJECTS {
-        reader.visit_ids_cheaply(role, |id| {
+    for (package, role) in packages.iter().cartesian_product(TableRole::OBJECTS) {
+        package.visit_ids_cheaply(role, |id| {
             is_id |= id == first;
             Ok(())
         })?;
@@ -69,7 +72,7 @@ pub(crate) fn read_object_ids(
     if role == Some(TableRole::query()) {
         return Err(Error::invalid(format!("{} takes a list of objects, not of queries", spelling::option("only"))));
     }
-    let ids = read_ids(reader, TableRole::base(), &path, reading, notes)?;
+    let ids = read_ids(std::slice::from_ref(reader), TableRole::base(), &path, reading, notes)?;
     Ok(ids.numbers().map(|number| ids.text(number).into()).collect())
 }
 
@@ -81,26 +84,32 @@ fn role_and_path(argument: &Path) -> Result<(Option<TableRole>, PathBuf)> {
     })
 }
 
-fn read_ids(reader: &DataReader, role: TableRole, path: &Path, reading: &Reading, notes: &Notes) -> Result<KeyIndex> {
+fn read_ids(
+    packages: &[DataReader],
+    role: TableRole,
+    path: &Path,
+    reading: &Reading,
+    notes: &Notes,
+) -> Result<KeyIndex> {
     let mut ids = KeyIndex::default();
     let first_line = visit_ids(path, role, false, reading, notes, |_, id| ids.insert(id.as_bytes()).map(drop))?;
-    settle_first_line(ids, &first_line, reader)
+    settle_first_line(ids, &first_line, packages)
 }
 
 impl IdList {
     /// Reads `FILE`, `base=FILE` or `query=FILE`, which was given as the option `name`.
     pub(super) fn read(
-        reader: &DataReader,
+        packages: &[DataReader],
         argument: &Path,
         name: &str,
         reading: &Reading,
         notes: &Notes,
     ) -> Result<Self> {
         let (named_role, path) = role_and_path(argument)?;
-        let ids = read_ids(reader, named_role.unwrap_or(TableRole::base()), &path, reading, notes)?;
+        let ids = read_ids(packages, named_role.unwrap_or(TableRole::base()), &path, reading, notes)?;
         let presence_in = |role| match named_role {
             Some(named) if named != role => Ok(vec![false; ids.next_number()]),
-            _ => presence(reader, role, &ids),
+            _ => presence(packages, role, &ids),
         };
         let is_object = presence_in(TableRole::base())?;
         let is_query = presence_in(TableRole::query())?;
@@ -150,6 +159,24 @@ impl IdList {
         }
         list.unknown = unknown.describe("ID").map(|ids| format!("{} has {ids} that the package lacks", path.display()));
         Ok(list)
+    }
+
+    /// Reads the list of `drop-ids`. An ID that no package has is a doubt.
+    pub(super) fn read_dropped(
+        packages: &[DataReader],
+        argument: &Path,
+        reading: &Reading,
+        notes: &Notes,
+    ) -> Result<Self> {
+        let mut list = Self::read(packages, argument, "drop-ids", reading, notes)?;
+        if let Some(unknown) = list.unknown.take() {
+            notes.add(Doubt::IdsUnknown, format!("{unknown}, so a mistyped one would stay in it; correct the list"));
+        }
+        Ok(list)
+    }
+
+    pub(super) fn has(&self, role: TableRole, id: &str) -> bool {
+        self.of_table(role).is_some_and(|ids| ids.find(id.as_bytes()).is_some())
     }
 
     pub(super) fn of_table(&self, role: TableRole) -> Option<&KeyIndex> {

@@ -9,7 +9,7 @@ use mvr_data::format::rows::Judgment;
 use mvr_data::index::KeyIndex;
 use mvr_data::read::choose_split;
 use mvr_data::text::counted;
-use mvr_data::{DataReader, DatasetPackage, Doubt, Error, Note, Notice, Result, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Error, Note, Notice, Result, TableRole};
 use mvr_data_files::{Notes, Reading};
 use serde_json::{Map, Value};
 
@@ -78,19 +78,15 @@ impl Sample {
     }
 
     fn read_lists(&mut self, reader: &DataReader, options: &ConvertOptions, notes: &Notes) -> Result<()> {
-        let reading = Reading::new(&options.read);
+        let (reading, packages) = (Reading::new(&options.read), std::slice::from_ref(reader));
         if let Some(path) = &options.keep_ids {
-            self.kept = IdList::read(reader, path, "keep-ids", &reading, notes)?;
+            self.kept = IdList::read(packages, path, "keep-ids", &reading, notes)?;
             if let Some(unknown) = self.kept.unknown.take() {
                 return Err(Error::invalid(unknown));
             }
         }
         if let Some(path) = &options.drop_ids {
-            self.dropped = IdList::read(reader, path, "drop-ids", &reading, notes)?;
-            if let Some(unknown) = self.dropped.unknown.take() {
-                notes
-                    .add(Doubt::IdsUnknown, format!("{unknown}, so a mistyped one would stay in it; correct the list"));
-            }
+            self.dropped = IdList::read_dropped(packages, path, &reading, notes)?;
         }
         for (verb, list) in [("kept", &self.kept), ("dropped", &self.dropped)] {
             for (noun, ids) in [("objects", &list.objects), ("queries", &list.queries)] {
@@ -165,8 +161,7 @@ impl Sample {
     }
 
     fn passes_lists(&self, role: TableRole, id: &str) -> bool {
-        let has_id = |ids: &KeyIndex| ids.find(id.as_bytes()).is_some();
-        self.kept.of_table(role).is_none_or(has_id) && !self.dropped.of_table(role).is_some_and(has_id)
+        (self.kept.of_table(role).is_none() || self.kept.has(role, id)) && !self.dropped.has(role, id)
     }
 
     pub(super) fn keeps(&self, role: TableRole, id: &str) -> bool {
@@ -202,13 +197,17 @@ impl Sample {
             relevant_left_out += usize::from(!is_kept && judgment.relevance > 0);
             is_kept
         })?;
-        let judgments = counted(relevant_left_out, "relevant judgment");
-        let message = format!("{judgments} left out with the objects, which changes scores");
-        Ok((relevant_left_out > 0).then(|| Notice::new(Note::JudgmentsDropped, message)))
+        Ok(note_dropped_judgments(relevant_left_out))
     }
 
     /// How the sample was drawn, for the manifest. `None` if everything is kept.
     pub(super) fn record(&self) -> Option<Value> {
         (!self.record.is_empty()).then(|| self.record.clone().into())
     }
+}
+
+/// A note if any relevant objects are gone.
+pub(super) fn note_dropped_judgments(relevant: usize) -> Option<Notice> {
+    let message = format!("{} left out with the objects, which changes scores", counted(relevant, "relevant judgment"));
+    (relevant > 0).then(|| Notice::new(Note::JudgmentsDropped, message))
 }

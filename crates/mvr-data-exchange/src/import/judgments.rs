@@ -113,16 +113,16 @@ impl<'a> JudgmentSink<'a> {
 
     /// Gives `package` the judgments of all `sources`.
     ///
-    /// A judgment is left out if `is_replaced` holds for its source's position and its key.
+    /// A judgment is left out if `is_left_out` holds for its source's position and for it.
     pub(crate) fn merge<'s>(
         package: &'a DatasetPackage,
         sources: impl IntoIterator<Item = &'s DataReader>,
-        is_replaced: impl Fn(usize, &[u8]) -> bool,
+        is_left_out: impl Fn(usize, &Judgment<'_>) -> bool,
         notes: &Notes,
     ) -> Result<()> {
         let mut sink = Self::new(package, false);
         for (number, source) in sources.into_iter().enumerate() {
-            sink.add_package(source, &TopicNumbers::new(false), |judgment| is_replaced(number, &judgment.key()))?;
+            sink.add_package(source, &TopicNumbers::new(false), |judgment| is_left_out(number, judgment))?;
         }
         sink.report_set_aside(notes);
         Ok(())

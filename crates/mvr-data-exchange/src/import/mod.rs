@@ -26,6 +26,5 @@ pub(crate) use ir_datasets::import_ir_datasets;
 pub use ir_datasets::{DumpDataset, Dumped, TextFields};
 pub(crate) use judgments::JudgmentSink;
 pub use options::ImportOptions;
-pub(crate) use options::name_of;
 pub use report::{ImportReport, Imported};
 pub use vectors::{FileOrder, VectorFiles, VectorSet, import_vectors};

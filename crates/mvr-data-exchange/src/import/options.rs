@@ -45,7 +45,7 @@ options! {
     }
 }
 
-pub(crate) fn name_of(out: &Path) -> String {
+fn name_of(out: &Path) -> String {
     out.file_name().unwrap_or(out.as_os_str()).to_string_lossy().into_owned()
 }
 

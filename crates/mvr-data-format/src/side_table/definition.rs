@@ -20,7 +20,7 @@ pub struct SideTable {
     /// How its files relate to the shards.
     pub files: Files,
     /// The command that builds it from the shards, if it holds no data of its own. Such a table describes every shard,
-    /// is left behind by derived packages, and does not count in a comparison of packages.
+    /// and does not count in a comparison of packages.
     pub built_by: Option<&'static str>,
     /// The note and the warning for a stale section, which readers do without. `None` if they cannot do without it.
     pub stale: Option<(Note, RuleCode)>,

@@ -5,6 +5,7 @@ mod aws_settings;
 mod azure;
 mod bucket;
 mod connector;
+mod earlier;
 mod google;
 mod push;
 mod s3;
@@ -12,6 +13,7 @@ mod settings;
 mod token;
 
 pub(crate) use bucket::Bucket;
+pub(crate) use earlier::{EarlierVersion, option_name as earlier_option};
 use mvr_data::Result;
 pub(crate) use push::push;
 

@@ -7,6 +7,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
@@ -14,11 +16,11 @@ use http::StatusCode;
 use mvr_data::checksum::parse_stored_digest;
 use mvr_data::error::InFile;
 use mvr_data::format::names::{FILE_LIST, MANIFEST, PACKAGE_DIGEST, is_added_by_copying};
-use mvr_data::text::listed;
-use mvr_data::{Error, ErrorKind, Progress, Result, progress};
+use mvr_data::text::{counted, listed};
+use mvr_data::{Error, ErrorKind, Note, Notice, Progress, Result, progress};
 use object_store::{Attribute, Attributes, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
-use super::Bucket;
+use super::{Bucket, EarlierVersion};
 use crate::address::{Address, joined};
 use crate::net::{Failure, SizeLimit, retrying};
 use crate::parallel::transfer_each;
@@ -39,7 +41,13 @@ struct Destination<'a> {
     upload: &'a Upload,
 }
 
-pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result<()> {
+/// Returns a note if files that `earlier` lists had to be sent after all.
+pub(crate) fn push(
+    upload: &Upload,
+    bucket: Bucket,
+    address: &Address,
+    earlier: Option<&EarlierVersion>,
+) -> Result<Option<Notice>> {
     let destination = Destination { bucket: Arc::new(bucket), address, upload };
     let present = destination.list()?;
     if !present.contains(PACKAGE_DIGEST) {
@@ -50,15 +58,28 @@ pub(crate) fn push(upload: &Upload, bucket: Bucket, address: &Address) -> Result
     let last = [FILE_LIST, MANIFEST];
     let first: Vec<_> = upload.paths().filter(|path| *path != PACKAGE_DIGEST && !last.contains(path)).collect();
     progress::begin("uploading", "bytes", upload.total_bytes());
+    let not_copied = AtomicUsize::new(0);
     let put_unless_finished = |path: &&str| {
         let content = upload.content(path)?;
         if present.contains(*path) && destination.is_finished(path, content.len()) {
             return progress::advance(content.len() as u64);
         }
+        // A copy is checked only once it is there, and these two publish the package.
+        let digest = upload.list.digest_of(path).filter(|_| !last.contains(path));
+        if let Some(key) = earlier.zip(digest).and_then(|(earlier, digest)| earlier.key_of(digest)) {
+            if destination.copy(key, path, content.len()) {
+                return progress::advance(content.len() as u64);
+            }
+            not_copied.fetch_add(1, Relaxed);
+        }
         destination.put(path, &content)
     };
     transfer_each(&first, put_unless_finished)?;
-    last.iter().try_for_each(put_unless_finished)
+    last.iter().try_for_each(put_unless_finished)?;
+    let not_copied = not_copied.into_inner();
+    let cause = "the server refused to copy them, or no push has left them as they are";
+    let message = format!("{} of the earlier version had to be sent again: {cause}", counted(not_copied, "file"));
+    Ok((not_copied > 0).then(|| Notice::new(Note::SlowPath, message)))
 }
 
 impl Destination<'_> {
@@ -131,6 +152,12 @@ impl Destination<'_> {
         // next file notices it.
         let _ = progress::advance(content.len() as u64);
         Ok(())
+    }
+
+    /// Has the server copy the file at `key` to `path`. False unless the copy then has the file's size and digest.
+    fn copy(&self, key: &str, path: &str, size: usize) -> bool {
+        let Ok(from) = object_store::path::Path::parse(key) else { return false };
+        self.bucket.call(path, async |store, to| store.copy(&from, to).await).is_ok() && self.is_finished(path, size)
     }
 
     fn put_in_parts(&self, path: &str, content: &Bytes) -> Result<()> {
@@ -213,7 +240,7 @@ mod tests {
 
     fn push_to(store: &Arc<InMemory>, root: &Path) -> Result<()> {
         let upload = Upload::verify(DataReader::open(root)?, None, &mut Vec::new())?;
-        push(&upload, bucket(store), &address())
+        push(&upload, bucket(store), &address(), None).map(drop)
     }
 
     fn pull(store: &Arc<InMemory>, out: &Path) -> Result<()> {
@@ -261,7 +288,7 @@ mod tests {
             let intact = std::fs::read(&shard).unwrap();
             std::fs::write(&shard, vec![0; intact.len()]).unwrap();
             let store = Arc::new(InMemory::new());
-            let error = push(&upload, bucket(&store), &address()).unwrap_err();
+            let error = push(&upload, bucket(&store), &address(), None).unwrap_err();
             assert_eq!(error.kind(), ErrorKind::Damaged);
 
             std::fs::write(&shard, intact).unwrap();

@@ -31,7 +31,7 @@ pub(crate) use stored::{
     listed_files, listed_shards, lost_shard, missing_shards, stored_digest, unless_linked, visit_list,
 };
 pub use verify::{VerifiedFiles, verify_afresh, verify_each, verify_listed, verify_whole};
-pub(crate) use verify::{require_listed, unsealed, unsealed_note, verify_knowing, verify_tree};
+pub(crate) use verify::{require_listed, sealed_list, unsealed, unsealed_note, verify_knowing, verify_tree};
 pub(crate) use verifying::VerifyingStorage;
 pub use walk::Tree;
 pub(crate) use walk::bad_name;

@@ -106,6 +106,23 @@ impl Remembered {
         self.digests().get(&version.key).copied()
     }
 
+    /// Whether the file is known to have this digest as it is now, and a write would have shown.
+    pub(crate) fn vouches_for(&self, path: &str, digest: &Digest) -> bool {
+        let version = Version::of(&self.files, path);
+        version.is_settled && self.digest_of(version) == Some(*digest)
+    }
+
+    /// Records the digest of a file that was cloned or linked, if it still has the stamp that this gave it.
+    ///
+    /// Making a link changes a file's stamp, so without this each update would hash the whole package again.
+    pub(crate) fn keep_shared(&self, path: &str, stamp: Stamp, is_link: bool, digest: Digest) {
+        let version = Version::of(&self.files, path);
+        if version.stamp == Some(stamp) {
+            // A link has kept its old time of modification, which any write would change.
+            self.keep([(Version { is_settled: version.is_settled || is_link, ..version }, digest)]);
+        }
+    }
+
     pub(super) fn keep(&self, hashed: impl IntoIterator<Item = (Version, Digest)>) {
         let mut records = Vec::new();
         for (version, digest) in hashed {

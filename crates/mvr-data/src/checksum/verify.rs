@@ -102,7 +102,7 @@ pub(crate) fn unsealed_note(files: &PackageFiles) -> Result<Option<Notice>> {
 /// The digest that each file was sealed with. `None` if the package has no checksum.
 ///
 /// The package digest decides. If `checksums.sha256` is absent or does not give it, the whole package is verified.
-pub(super) fn sealed_list(remembered: &Remembered) -> Result<Option<FileList>> {
+pub(crate) fn sealed_list(remembered: &Remembered) -> Result<Option<FileList>> {
     let files = &remembered.files;
     if unsealed_note(files)?.is_some() {
         return Ok(None);

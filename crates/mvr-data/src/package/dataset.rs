@@ -64,7 +64,7 @@ impl From<PathBuf> for ManifestSource {
 /// # Ok::<(), mvr_data::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct DatasetPackage(Arc<State>);
+pub struct DatasetPackage(pub(super) Arc<State>);
 
 impl From<DataReader> for DatasetPackage {
     fn from(reader: DataReader) -> Self {

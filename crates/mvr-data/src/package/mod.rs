@@ -5,6 +5,7 @@ mod checksum;
 mod commit;
 mod dataset;
 mod index;
+mod kept;
 mod parts;
 mod report;
 mod side_tables;

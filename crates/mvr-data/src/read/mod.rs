@@ -49,7 +49,7 @@ pub use scanner::{BatchReader, Table};
 pub use section_cursor::SectionCursor;
 pub use source::PackageSource;
 pub(crate) use stored_index::{invalid_index, read_only_batch};
-pub(crate) use survey::{Survey, describe_batches};
+pub(crate) use survey::{Survey, describe_batches, indexed_batches};
 pub use tokens::TokenReader;
 pub(crate) use vector_index::read_segments;
 pub use vector_index::{IndexedShard, VectorIndex};

@@ -207,7 +207,7 @@ impl DataReader {
     pub fn has_content_of(&self, digests: &[String]) -> Result<bool> {
         Ok(digests == self.stored_digest()?.as_slice()
             || digests == self.digest_before_index()?.as_slice()
-            || digests == Provenance::of(self.manifest()).derived_from)
+            || Provenance::of(self.manifest()).is_derived_from(digests))
     }
 
     /// A table's schema and shards.
@@ -227,7 +227,7 @@ impl DataReader {
     }
 
     /// The shards of a table or the packs of payloads, provided that none is lost.
-    pub(crate) fn shards_in(&self, folder: &str) -> Result<Vec<String>> {
+    pub fn shards_in(&self, folder: &str) -> Result<Vec<String>> {
         self.lists().checked_shards(folder)
     }
 

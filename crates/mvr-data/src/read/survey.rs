@@ -1,16 +1,21 @@
 //! One pass over a table's shards for what an index holds. The index is written from it, and checked against it.
 
+use std::collections::HashMap;
+
 use arrow_array::cast::AsArray;
 use rayon::prelude::*;
 
 use super::DataReader;
 use super::keyed_rows::repeated_id;
+use super::stored_index::StoredIndex;
 use crate::checksum::sha256_each;
 use crate::error::{Error, InFile, Result};
-use crate::format::index::{KeyEntry, KeyedTable, PayloadExtent, StoredBatch, key_at};
+use crate::format::Manifest;
+use crate::format::index::{INDEX, KeyEntry, KeyedTable, PayloadExtent, StoredBatch, key_at};
 use crate::index::KeyIndex;
 use crate::progress;
 use crate::shard::Shard;
+use crate::storage::PackageFiles;
 use crate::threads::on_all_cores;
 
 /// The batches that one thread hashes side by side.
@@ -34,14 +39,29 @@ fn too_many_rows<E>(_: E) -> Error {
 
 impl Survey {
     pub(crate) fn of(reader: &DataReader, table: KeyedTable) -> Result<Self> {
-        let shards = reader.shards_in(table.folder())?;
+        Self::of_shards(reader.files(), reader.manifest(), table, reader.shards_in(table.folder())?, &HashMap::new())
+    }
+
+    /// The batches of a shard that is among the `described` are not hashed again.
+    pub(crate) fn of_shards(
+        files: &PackageFiles,
+        manifest: &Manifest,
+        table: KeyedTable,
+        shards: Vec<String>,
+        described: &HashMap<String, Vec<StoredBatch>>,
+    ) -> Result<Self> {
         progress::begin("indexing", "shards", Some(shards.len() as u64));
         let mut survey = Self::default();
         let mut next_row = 0;
         on_all_cores(|| {
-            for (shard, number) in Shard::open_each(reader.files(), shards, table.schema(reader.manifest())).zip(0..) {
+            for (shard, number) in Shard::open_each(files, shards.clone(), table.schema(manifest)).zip(0..) {
                 let shard = shard?;
-                survey.batches.extend(describe_batches(&shard, number)?);
+                match described.get(&shards[number as usize]) {
+                    Some(batches) => {
+                        survey.batches.extend(batches.iter().map(|batch| StoredBatch { shard: number, ..*batch }))
+                    }
+                    None => survey.batches.extend(describe_batches(&shard, number)?),
+                }
                 survey.add_keys(&shard, table, &mut next_row).in_file(shard.path())?;
                 progress::advance(1)?;
             }
@@ -109,4 +129,15 @@ pub(crate) fn describe_batches(shard: &Shard, number: u32) -> Result<Vec<StoredB
         });
     }
     Ok(batches)
+}
+
+/// What a package's index says of the batches of a table's shards, by shard.
+pub(crate) fn indexed_batches(package: &DataReader, table: KeyedTable) -> Result<HashMap<String, Vec<StoredBatch>>> {
+    let sections = package.contents().side_table(&INDEX)?;
+    if !sections.covers_any_in(table.folder()) {
+        return Ok(HashMap::new());
+    }
+    let shards = package.shards_in(table.folder())?;
+    let (_, batches) = StoredIndex::open(package.files(), table, &shards, sections)?;
+    Ok(shards.into_iter().zip(batches).filter_map(|(shard, batches)| Some((shard, batches?))).collect())
 }

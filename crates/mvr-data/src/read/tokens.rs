@@ -76,6 +76,16 @@ fn visit_shard(
     cursor.map_or(Ok(()), SectionCursor::finish)
 }
 
+fn visit_objects(
+    batch: &RecordBatch,
+    tokens: Vec<Tokens>,
+    mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
+) -> Result<()> {
+    let vectors = VectorColumn::of(batch)?;
+    let mut objects = object_ids(batch).iter().flatten().zip(tokens).enumerate();
+    objects.try_for_each(|(row, (id, tokens))| visit(id, vectors.matrix(row), tokens))
+}
+
 impl DataReader {
     /// An object's tokens, if it has any.
     pub fn tokens(&self, role: TableRole, id: &str) -> Result<Option<Tokens>> {
@@ -104,11 +114,17 @@ impl DataReader {
         role: TableRole,
         mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
     ) -> Result<()> {
-        self.visit_batches_with_tokens(role, |batch, tokens| {
-            let vectors = VectorColumn::of(batch)?;
-            let mut objects = object_ids(batch).iter().flatten().zip(tokens).enumerate();
-            objects.try_for_each(|(row, (id, tokens))| visit(id, vectors.matrix(row), tokens))
-        })
+        self.visit_batches_with_tokens(role, |batch, tokens| visit_objects(batch, tokens, &mut visit))
+    }
+
+    /// As [`Self::visit_with_tokens`], for one of the table's shards.
+    pub fn visit_shard_with_tokens(
+        &self,
+        role: TableRole,
+        shard: &str,
+        mut visit: impl FnMut(&str, Matrix<'_>, Tokens) -> Result<()>,
+    ) -> Result<()> {
+        visit_shard(self, role, shard, |batch, tokens| visit_objects(batch, tokens, &mut visit))
     }
 
     /// Calls `visit` with each batch of an Embedded table, and with its objects' tokens.

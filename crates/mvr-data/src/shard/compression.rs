@@ -11,7 +11,7 @@ use crate::numbers::Matrix;
 use crate::text::quoted;
 
 /// How a shard's buffers are compressed. Only plain shards are read without a copy.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, EnumString)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, EnumString, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_compression)]
 pub enum Compression {

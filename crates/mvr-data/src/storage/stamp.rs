@@ -31,6 +31,11 @@ impl Stamp {
         [self.device, self.inode, self.length].into_iter().flat_map(u64::to_le_bytes).chain(times).collect()
     }
 
+    /// Whether the two differ at most in their time of change, as when the file gets another name.
+    pub(crate) fn has_content_of(self, earlier: Self) -> bool {
+        Self { changed: earlier.changed, ..self } == earlier
+    }
+
     /// Whether a write from now on must give another stamp. One in the same tick of the disk's clock may not.
     pub(crate) fn is_settled(self) -> bool {
         let [seconds, nanoseconds] = self.changed.map(|part| part.max(0) as u64);

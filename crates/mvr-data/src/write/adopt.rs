@@ -5,14 +5,32 @@ use std::collections::HashMap;
 use super::{Content, Payload, Writer};
 use crate::checksum::{verify_knowing, visit_list};
 use crate::error::{Error, InFile, Result, RuleCode};
-use crate::format::names::payload_uri;
+use crate::format::names::{payload_digest, payload_uri};
 use crate::format::rows::{components, judgments, object_ids};
-use crate::format::side_table::{self, Files};
+use crate::format::side_table::{self, Files, SideTable};
 use crate::format::{Manifest, PackageKind, TableRole};
 use crate::progress;
 use crate::read::DataReader;
 use crate::shard::Shard;
 use crate::storage::writes;
+
+/// A shard's current sections that have a file of their own: each one's side table, version and name.
+pub(super) fn per_shard_sections<'a>(
+    package: &'a DataReader,
+    shard: &str,
+) -> Result<Vec<(&'static SideTable, u32, &'a str)>> {
+    let mut found = Vec::new();
+    for &table in side_table::ALL.iter().filter(|table| matches!(table.files, Files::PerShard { .. })) {
+        let sections = package.contents().side_table(table)?;
+        let section = sections.description().zip(sections.section_of(shard));
+        found.extend(section.map(|(description, own)| (table, description.version, own)));
+    }
+    Ok(found)
+}
+
+pub(super) fn misnamed_payload(uri: &str) -> Error {
+    Error::broken(RuleCode::PayloadDigest, format!("{uri} has other bytes than its name says"))
+}
 
 impl Writer {
     /// Appends a part's shards and their side tables by hard link, reusing the digests that it was sealed with.
@@ -43,12 +61,7 @@ impl Writer {
             for name in &part.checked_shards(role)? {
                 let path = root.join(name);
                 self.enter_shard(part, role, &Shard::open(part.files(), name, &schema)?).in_file(&path)?;
-                let mut side_parts = Vec::new();
-                for table in side_table::ALL.iter().filter(|table| matches!(table.files, Files::PerShard { .. })) {
-                    let sections = part.contents().side_table(table)?;
-                    let section = sections.description().zip(sections.section_of(name));
-                    side_parts.extend(section.map(|(description, own)| (table, description.version, own)));
-                }
+                let side_parts = per_shard_sections(part, name)?;
                 self.poison_on_failure(|writer| {
                     let folder = &mut writer.tables[role.index()];
                     let mut links = vec![(name.clone(), folder.reserve_next_path()?)];
@@ -75,8 +88,8 @@ impl Writer {
         Ok(())
     }
 
-    /// Each row was checked when the part was written; what is left is the rules between rows.
-    fn enter_shard(&mut self, part: &DataReader, role: TableRole, shard: &Shard) -> Result<()> {
+    /// Checks the rules between rows, and copies the payloads that are not stored yet. Each row itself has been checked.
+    pub(super) fn enter_shard(&mut self, part: &DataReader, role: TableRole, shard: &Shard) -> Result<()> {
         for index in 0..shard.batch_count() {
             progress::check_cancelled()?;
             if role == TableRole::ground_truth() {
@@ -92,13 +105,18 @@ impl Writer {
             })?;
             if self.manifest.package_kind() == PackageKind::Raw {
                 let batch = shard.batch(index)?;
-                for component in (0..batch.num_rows()).flat_map(|row| components(&batch, row)) {
+                for (row, component) in
+                    (0..batch.num_rows()).flat_map(|row| components(&batch, row).map(move |part| (row, part)))
+                {
                     progress::check_cancelled()?;
+                    if payload_digest(component.payload_uri).is_some_and(|digest| self.payloads.has(&digest)) {
+                        continue;
+                    }
+                    part.read_payloads_ahead(&batch, row..batch.num_rows());
                     let bytes = part.read_payload(component.payload_uri)?;
                     let payload = Payload::read(Content::Bytes(&bytes), Default::default)?;
                     if payload_uri(&payload.digest) != component.payload_uri {
-                        let message = format!("{} has other bytes than its name says", component.payload_uri);
-                        return Err(Error::broken(RuleCode::PayloadDigest, message));
+                        return Err(misnamed_payload(component.payload_uri));
                     }
                     self.add_payload(&payload)?;
                 }

@@ -14,10 +14,12 @@ use crate::storage::writes;
 
 pub(super) struct ShardFolder {
     root: PathBuf,
-    name: &'static str,
+    pub(super) name: &'static str,
     pub(super) schema: SchemaRef,
     options: WriterOptions,
     pub(super) shards: u64,
+    /// False while one shard of an earlier package is rewritten, so that it stays one.
+    pub(super) ends_when_full: bool,
     /// The shard that the `append_*` calls are filling.
     filling: Option<OpenShard>,
 }
@@ -49,7 +51,7 @@ impl OpenShard {
 
 impl ShardFolder {
     pub(super) fn new(root: &Path, name: &'static str, schema: SchemaRef, options: WriterOptions) -> Self {
-        Self { root: root.into(), name, schema, options, shards: 0, filling: None }
+        Self { root: root.into(), name, schema, options, shards: 0, ends_when_full: true, filling: None }
     }
 
     /// Reserves the path of the next shard.
@@ -83,7 +85,7 @@ impl ShardFolder {
             }
         };
         shard.write(batch, bytes)?;
-        if shard.bytes >= self.options.shard_bytes {
+        if self.ends_when_full && shard.bytes >= self.options.shard_bytes {
             return shard.close(None, sealer);
         }
         self.filling = Some(shard);

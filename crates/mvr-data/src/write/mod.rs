@@ -5,9 +5,9 @@
 //! 1. **Create** (`writer.rs`). `Writer::create` takes a locked staging folder beside the target, and writes the
 //!    manifest into it. Nothing is at the target until the last step.
 //! 2. **Append.** Rows come one at a time (`append.rs`), as Arrow batches for a shard that the caller has opened
-//!    (`normalise.rs`, `writer.rs`), or as the shards of a finished part (`adopt.rs`). Each call first checks its rows
-//!    and enters their IDs in the ledger. If a rule refuses one, the call's IDs are taken out again, nothing is
-//!    written, and the writer stays usable.
+//!    (`normalise.rs`, `writer.rs`), or as the shards of a finished part (`adopt.rs`) or of an earlier package
+//!    (`keep.rs`). Each call first checks its rows and enters their IDs in the ledger. If a rule refuses one, the
+//!    call's IDs are taken out again, nothing is written, and the writer stays usable.
 //! 3. **Flush.** Single rows collect in a batch builder for each table (`batch_builder.rs`). A full batch goes to the
 //!    table's open shard, and a full shard is closed (`folder.rs`). Payloads go to loose files or packs
 //!    (`payloads.rs`), and tokens to a file beside each shard (`tokens.rs`, `side_tables.rs`).
@@ -30,8 +30,11 @@ mod adopt;
 mod append;
 mod batch_builder;
 mod component;
+mod earlier;
 mod folder;
 mod index;
+mod keep;
+mod kept_indexes;
 mod normalise;
 mod options;
 mod padding;
@@ -47,6 +50,7 @@ mod writer;
 
 pub(crate) use component::Content;
 pub use component::NewComponent;
+pub use earlier::EarlierPackage;
 pub(crate) use index::write_table_index;
 pub(crate) use normalise::normalise;
 pub use normalise::{NestedVectors, flatten, text_column};

@@ -125,10 +125,20 @@ impl PayloadStore {
     }
 
     fn is_for_a_pack(&self, payload: &[u8]) -> bool {
-        self.options.pack_payloads && payload.len() <= LARGEST_IN_MEMORY && self.batch_limit.fits_payload(payload)
+        self.would_pack(payload.len() as u64) && self.batch_limit.fits_payload(payload)
     }
 
-    fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {
+    /// Whether a payload of this length is for a pack, unless a limit on batches stands in the way.
+    pub(super) fn would_pack(&self, length: u64) -> bool {
+        self.options.pack_payloads && length <= LARGEST_IN_MEMORY as u64
+    }
+
+    /// Counts a payload as stored, whose file the caller has put in place.
+    pub(super) fn note_stored(&mut self, digest: Digest) -> Result<()> {
+        if self.has(&digest) { Ok(()) } else { self.stored.push(digest) }
+    }
+
+    pub(super) fn loose_path(&mut self, digest: &Digest) -> Result<PathBuf> {
         let path = self.root.join(payload_uri(digest));
         let has_folder = &mut self.has_folder[usize::from(digest[0])];
         if !*has_folder && let Some(folder) = path.parent() {

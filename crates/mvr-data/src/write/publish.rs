@@ -22,7 +22,9 @@ impl Writer {
             self.close_all()?;
             self.poison_on_failure(Self::seal)?;
         }
-        self.staging.commit()
+        self.staging.commit()?;
+        self.remember_shared_files();
+        Ok(())
     }
 
     fn check_part_is_there(&self) -> Result<()> {

@@ -53,7 +53,7 @@ impl SideFiles {
     }
 
     /// Makes the folder for a file, and returns the file's full path.
-    fn reserve(&mut self, path: String) -> Result<PathBuf> {
+    pub(super) fn reserve(&mut self, path: String) -> Result<PathBuf> {
         let full_path = self.root.join(&path);
         if let Some(folder) = full_path.parent().filter(|folder| self.folders.insert(folder.into())) {
             writes::create_folder(folder)?;

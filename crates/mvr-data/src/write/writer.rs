@@ -7,6 +7,7 @@ use arrow_array::RecordBatch;
 
 use super::WriterOptions;
 use super::batch_builder::BatchBuilder;
+use super::earlier::{KeptShard, SharedFile};
 use super::folder::{OpenShard, ShardFolder};
 use super::payloads::PayloadStore;
 use super::sealer::Sealer;
@@ -37,6 +38,8 @@ pub(crate) struct Writer {
     pub(super) batch_limit: BatchLimit,
     pub(crate) ledger: Ledger,
     pub(super) sealer: Sealer,
+    pub(super) kept_shards: Vec<KeptShard>,
+    pub(super) shared_files: Vec<SharedFile>,
     /// Numbers scratch files and appenders.
     last_number: u64,
     /// What went wrong. The staged files can no longer be trusted.
@@ -78,6 +81,8 @@ impl Writer {
             batch_limit,
             ledger: Ledger::default(),
             sealer: Sealer::new(PackageFiles::local(staging.path())?),
+            kept_shards: Vec::new(),
+            shared_files: Vec::new(),
             last_number: 0,
             failure: None,
             manifest,
@@ -217,6 +222,12 @@ impl Writer {
         codec.decode(codes, &mut Vec::new()).map(drop).map_err(refusal)
     }
 
+    pub(super) fn check_batch_of_codes(codec: &Codec, batch: &RecordBatch) -> Result<()> {
+        let codes = VectorColumn::of(batch)?;
+        let mut ids = object_ids(batch).iter().flatten().enumerate();
+        ids.try_for_each(|(row, id)| Self::check_codes(codec, id, codes.matrix(row)))
+    }
+
     pub(crate) fn open_shard(&mut self, role: TableRole, provisional: bool) -> Result<AppenderId> {
         self.flush_and_close(role)?;
         let scratch = self.scratch_path();
@@ -235,9 +246,7 @@ impl Writer {
         let role = self.appenders.get(&appender_id).ok_or_else(|| Error::invalid("the appender is closed"))?.role;
         self.batch_limit.check_rows(batch)?;
         if let Some(codec) = self.codec_with_codebook(role)?.filter(|_| self.options.validate) {
-            let codes = VectorColumn::of(batch)?;
-            let mut ids = object_ids(batch).iter().flatten().enumerate();
-            ids.try_for_each(|(row, id)| Self::check_codes(codec, id, codes.matrix(row)))?;
+            Self::check_batch_of_codes(codec, batch)?;
         }
         let (rows, warnings) = self.check_rows(role, |Self { ledger, payloads, options, .. }, findings| {
             if options.validate {

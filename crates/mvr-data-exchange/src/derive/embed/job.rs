@@ -4,17 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use mvr_data::error::InFile;
 use mvr_data::storage::{Claim, ClaimToken, Staging, sibling_name, writes};
 use mvr_data::text::listed;
 use mvr_data::{
-    DataReader, DatasetPackage, Error, LoadManifest, Manifest, Note, Notice, PackageKind, PackageSource, Provenance,
-    RawObject, Result, TableRole, progress, spelling,
+    DataReader, DatasetPackage, EarlierPackage, Error, LoadManifest, Manifest, Note, Notice, PackageKind,
+    PackageSource, Provenance, RawObject, Result, TableRole, progress, spelling,
 };
 use mvr_data_files::Notes;
 
 use super::counts::{Counts, record_of};
 use super::encoded::{BorrowedEncoder, Encoded};
+use super::kept_shards::{KeptShard, gaps_between, kept_shards};
 use super::local_model::{comparable_with, without_path};
 use super::options::EmbedOptions;
 use super::pooled::{encode_pooled, pooling_of};
@@ -26,6 +28,7 @@ use super::settings::{Comparison, Settings};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
+use crate::derive::update::publish_update;
 use crate::publish::publish;
 
 /// A second pass embeds what was damaged during the first. A disk that damages that too is not worth a third.
@@ -91,6 +94,8 @@ pub struct EmbedJob {
     out: PathBuf,
     options: EmbedOptions,
     task_rows: Option<usize>,
+    /// The shards of the reused package that are kept whole, in order. Their rows are not embedded.
+    kept: Vec<KeptShard>,
     /// The saved parts that were found damaged, and removed.
     discarded: Vec<String>,
     notices: Vec<Notice>,
@@ -134,6 +139,7 @@ impl EmbedJob {
             out: out.into(),
             options: options.clone(),
             task_rows,
+            kept: Vec::new(),
             discarded: Vec::new(),
             notices,
             claim,
@@ -145,6 +151,12 @@ impl EmbedJob {
         }
         job.check_settings(given)?;
         job.discard_damaged_parts()?;
+        if let Some(reuse) = Reuse::of(options).filter(|reuse| reuse.offers_shards(options)) {
+            let saved = SavedParts::list(job.folder())?;
+            for role in TableRole::OBJECTS {
+                job.kept.extend(kept_shards(&reuse, &job.source.reader, role, options.writer, &saved)?);
+            }
+        }
         Ok(job)
     }
 
@@ -217,7 +229,10 @@ impl EmbedJob {
         for role in TableRole::OBJECTS {
             let rows = self.source().row_count(role)?;
             let size = self.task_rows.unwrap_or(rows).max(1);
-            ranges.extend((0..rows).step_by(size).map(|start| (role, start..rows.min(start + size))));
+            for gap in gaps_between(self.kept.iter().filter(|shard| shard.role == role), rows) {
+                let starts = (gap.start / size * size..gap.end).step_by(size);
+                ranges.extend(starts.map(|start| (role, start.max(gap.start)..gap.end.min(start + size))));
+            }
         }
         Ok(ranges)
     }
@@ -243,15 +258,21 @@ impl EmbedJob {
         }
         let mut parts = Vec::new();
         for (role, rows) in self.ranges()? {
-            parts.extend(saved.chain(role, &rows).iter().map(|rows| (role, part_path(self.folder(), role, rows))));
+            parts.extend(
+                saved.chain(role, &rows).iter().map(|rows| (role, rows.start, part_path(self.folder(), role, rows))),
+            );
         }
-        let Some((_, first_part)) = parts.first() else {
-            return Err(Error::invalid("holds no object to embed").in_file(self.source().root_path()));
+        let reused = self.options.reuse.as_ref().map(|(_, embedded)| embedded);
+        let like = match (parts.first(), reused.filter(|_| !self.kept.is_empty())) {
+            (Some((_, _, part)), _) => Manifest::load(part)?,
+            (None, Some(reused)) => reused.manifest().clone(),
+            (None, None) => return Err(Error::invalid("holds no object to embed").in_file(self.source().root_path())),
         };
         let mut counts = BTreeMap::<TableRole, Counts>::new();
-        for (role, path) in &parts {
+        for (role, _, path) in &parts {
             *counts.entry(*role).or_default() += Counts::of_part(&Manifest::load(path)?);
         }
+        self.kept.iter().for_each(|shard| counts.entry(shard.role).or_default().reused += shard.rows.len());
         let notes = Notes::new(self.options.writer.allow);
         notes.extend(self.notices.iter().cloned());
         if !self.discarded.is_empty() {
@@ -264,21 +285,34 @@ impl EmbedJob {
             notes.extend(counts.notices(role, self.source().row_count(role)?, &self.options));
         }
 
-        let package = self.create_package(first_part, &counts)?;
-        for (_, path) in &parts {
+        let package = self.create_package(&like, &counts)?;
+        let earlier = reused.map(EarlierPackage::new).transpose()?;
+        let mut kept = self.kept.iter().filter_map(|shard| Some((shard, earlier.as_ref()?))).peekable();
+        let keep = |(shard, earlier): (&KeptShard, _)| package.table(shard.role).keep_shard(earlier, &shard.path, true);
+        for (role, start, path) in &parts {
+            kept.peeking_take_while(|(shard, _)| (shard.role, shard.rows.start) < (*role, *start))
+                .try_for_each(keep)?;
             package.adopt_part(&DataReader::open(path)?)?;
+        }
+        kept.try_for_each(keep)?;
+        if let Some(earlier) = &earlier {
+            let reused_objects = counts.get(&TableRole::base()).map_or(0, |counts| counts.reused);
+            package.keep_indexes(earlier, reused_objects < earlier.reader().row_count(TableRole::base())?)?;
         }
         copy_judgments(self.source(), &package, |_| true)?;
         require_claim(self.claim())?;
-        let report = publish(&package, &self.out, &notes)?;
+        let report = match reused {
+            Some(reused) => publish_update(&package, reused, &self.out, &notes)?,
+            None => publish(&package, &self.out, &notes)?,
+        };
         self.claim.remove_folder();
         let reused = self.options.reuse.is_some().then(|| counts.values().map(|counts| counts.reused).sum());
         Ok(report.with(Embedded { reused }))
     }
 
-    /// A package with the source's manifest, the vectors of `part`, and the record of how they were made.
-    fn create_package(&self, part: &Path, counts: &BTreeMap<TableRole, Counts>) -> Result<DatasetPackage> {
-        let vector = Manifest::load(part)?.key("vector").cloned().unwrap_or_default();
+    /// A package with the source's manifest, vectors as `like` describes them, and the record of how they were made.
+    fn create_package(&self, like: &Manifest, counts: &BTreeMap<TableRole, Counts>) -> Result<DatasetPackage> {
+        let vector = like.key("vector").cloned().unwrap_or_default();
         let inherited = Provenance::of(self.source().manifest());
         let mut provenance = Provenance::default();
         provenance.derived_from = vec![self.source.digest.clone()];

@@ -6,6 +6,7 @@ mod counts;
 mod encoded;
 mod imported;
 mod job;
+mod kept_shards;
 mod local_model;
 mod model;
 mod options;

@@ -22,7 +22,7 @@ use crate::derive::provenance::Verified;
 /// An earlier Raw package and its Embedded one.
 pub(super) struct Reuse<'a> {
     raw: &'a DataReader,
-    embedded: &'a DataReader,
+    pub(super) embedded: &'a DataReader,
 }
 
 /// What identifies a component's content. A payload's URI is the hash of its bytes.
@@ -136,9 +136,18 @@ impl<'a> Reuse<'a> {
 
     /// Whether the object was the same before, and has vectors there.
     fn is_unchanged(&self, object: &RawObject, role: TableRole) -> Result<bool> {
+        Ok(self.has_same_content(object, role)? && if_present(self.embedded.row_of(role, &object.object_id))?.is_some())
+    }
+
+    pub(super) fn has_same_content(&self, object: &RawObject, role: TableRole) -> Result<bool> {
         let Some(earlier) = if_present(self.raw.object(role, &object.object_id))? else { return Ok(false) };
-        let is_same = earlier.components.iter().map(content_of).eq(object.components.iter().map(content_of));
-        Ok(is_same && if_present(self.embedded.row_of(role, &object.object_id))?.is_some())
+        Ok(earlier.components.iter().map(content_of).eq(object.components.iter().map(content_of)))
+    }
+
+    /// Whether the earlier shards can be kept as they are. From a server, looking at them would fetch them twice.
+    pub(super) fn offers_shards(&self, options: &EmbedOptions) -> bool {
+        let stored = self.embedded.manifest().vector_config().map(|config| &config.dtype);
+        stored == options.stored_dtype() && !self.embedded.files().reads_are_costly()
     }
 
     /// Fills `encoded` as `encode` would, which is given only the objects that are new or changed.

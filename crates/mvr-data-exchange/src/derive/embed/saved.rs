@@ -58,6 +58,11 @@ impl SavedParts {
         self.within(role, 0..usize::MAX).next()
     }
 
+    /// Whether a part holds any of these rows.
+    pub(super) fn has_any_of(&self, role: TableRole, rows: &Range<usize>) -> bool {
+        self.within(role, 0..usize::MAX).any(|part| part.start < rows.end && rows.start < part.end)
+    }
+
     /// The parts that lie within `rows`, ordered by their first rows and then by their ends.
     fn within(&self, role: TableRole, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
         let starting_there = self.0.range((role, rows.start, 0)..(role, rows.end, 0));

@@ -206,7 +206,7 @@ fn a_merge_is_reused_only_if_it_stands_for_the_merged_texts_under_one_model() {
     let [old, embedded, new] = versions(folder.path());
     let merge = |name: &str, sources: [&PathBuf; 2]| {
         let writer = WriterOptions::default().allowing(Doubt::ModelsDiffer);
-        merge(at(name), &sources, &MergeOptions { replace: true, writer }).unwrap().path
+        merge(at(name), &sources, &MergeOptions { replace: true, writer, ..Default::default() }).unwrap().path
     };
     let merged_texts = merge("texts", [&old, &new]);
     let reuse_merged_with = |name: &str, update: &PathBuf| {

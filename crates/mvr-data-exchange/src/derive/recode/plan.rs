@@ -17,6 +17,12 @@ pub(super) fn plan_changes(reader: &DataReader, options: &ConvertOptions, sample
     let pooling = Pooling::new(options.pool_factor)?;
     let base = source_of(reader, TableRole::base(), options, pooling)?;
     let query = source_of(reader, TableRole::query(), options, None)?;
+    if let Some(other) = &options.encodings_of {
+        return Ok([
+            encoded_as(other, TableRole::base(), base, options)?,
+            encoded_as(other, TableRole::query(), query, options)?,
+        ]);
+    }
     let Some(quantization) = options.quantize else {
         // One dtype for both, which format version 1 can describe.
         let (of_base, of_query) = (plain_dtype(options, &base)?, plain_dtype(options, &query)?);
@@ -64,6 +70,14 @@ fn quantized(
     let codec = Codec::train(quantization, &chosen, &mut vectors).map_err(|error| error.within(objects.role))?;
     let encoding = codec.quantized().cloned().ok_or_else(|| Error::invalid("training gave no encoding"))?;
     Ok(Change { source, encoding, codec })
+}
+
+/// The change to the encoding that another package has. A table without rows there decides nothing.
+fn encoded_as(other: &DataReader, role: TableRole, source: Source, options: &ConvertOptions) -> Result<Change> {
+    match other.manifest().encoding(role)?.filter(|_| !other.table_info(role).shards.is_empty()) {
+        Some(encoding) => Ok(Change { source, encoding: encoding.clone(), codec: other.codec(role)?.clone() }),
+        None => plain_dtype(options, &source).map(|dtype| to_plain(source, dtype)),
+    }
 }
 
 fn to_plain(source: Source, dtype: Dtype) -> Change {

@@ -11,6 +11,7 @@
 
 mod builder;
 mod files;
+mod forget;
 mod head;
 mod recall;
 mod segment;

@@ -80,6 +80,20 @@ pub(crate) fn link(from: &Path, to: &Path) -> Result<()> {
     NewFile::close_buffered(copy)
 }
 
+/// Gives a new file the bytes of another without writing them. False if the file system cannot.
+///
+/// A clone is a file of its own. A hard link is not, so it is made read-only: a program that wrote into it would change
+/// both packages. Replacing or removing either name leaves the other as it is.
+pub(crate) fn share(from: &Path, to: &Path) -> Result<bool> {
+    let link_read_only = || {
+        let mut permissions = fs::metadata(from)?.permissions();
+        permissions.set_readonly(true);
+        fs::hard_link(from, to)?;
+        fs::set_permissions(to, permissions).inspect_err(|_| drop(fs::remove_file(to)))
+    };
+    step(Step::Create, to, || Ok(reflink_copy::reflink(from, to).or_else(|_| link_read_only()).is_ok())).in_file(to)
+}
+
 /// Creates a folder and its missing parents.
 pub fn create_folder(path: &Path) -> Result<()> {
     step(Step::Create, path, || fs::create_dir_all(path)).in_file(path)
