@@ -113,6 +113,6 @@ def read_run(
     return cast("pa.Table", result(_native.read_run(locals())))
 
 
-def write_run(run: Run, path: StrPath, *, allow: Codes = ()) -> None:
+def write_run(run: Run, path: StrPath, *, run_columns: Roles | None = None, allow: Codes = ()) -> None:
     """Writes a run to a new file, as search() does: Parquet for .parquet, else TREC text, gzipped for .gz."""
-    warn(_native.write_run(run, path, allow))
+    warn(_native.write_run(locals()))

@@ -84,7 +84,7 @@ def test_passages_count_as_their_document_at_their_best_score(tmp_path):
     table = mvr_data.compare(QRELS, {"passages": passages, "documents": documents}, "map", passages="#")["runs"]
     assert [row["map"]["value"] for row in table.values()] == pytest.approx([np.mean([*expected.values()])] * 2)
 
-    with pytest.raises(ValueError, match='passages= ?"#"'):
+    with pytest.raises(ValueError, match=r'passages= ?"#"'):
         mvr_data.evaluate(QRELS, passages)
     with pytest.raises(ValueError, match="no result's ID has"):
         mvr_data.evaluate(QRELS, documents, passages="#")
@@ -128,3 +128,18 @@ def test_read_run_gives_the_table_of_search(tmp_path):
     nearest = written(tmp_path / "nearest.csv", "far,q,0.9\nnear,q,0.1\n")
     found = mvr_data.read_run(nearest, "object,query,distance").to_pydict()
     assert found == {"query_id": ["q", "q"], "object_id": ["near", "far"], "rank": [1, 2], "score": [-0.1, -0.9]}
+
+
+def test_a_dictionarys_lists_are_best_first():
+    run = {"q1": ["b", "a", 3], "q2": ["c", "b", "a"]}
+    assert mvr_data.evaluate({"q1": {"3": 1}, "q2": {"c": 1}}, run, "mrr").measures["mrr"] == pytest.approx(2 / 3)
+    with pytest.raises(TypeError, match="tuple"):
+        mvr_data.evaluate({"q1": {"a": 1}}, {"q1": [("a", 0.5)]}, "mrr")
+
+
+def test_write_run_takes_the_cure_that_it_names(tmp_path):
+    distances = {f"q{query}": {name: float(at) for at, name in enumerate(DOCUMENTS)} for query in range(5)}
+    with pytest.raises(mvr_data.DoubtError, match='run_columns="query,object,distance"'):
+        mvr_data.write_run(distances, tmp_path / "run.trec")
+    mvr_data.write_run(distances, tmp_path / "run.trec", run_columns="query,object,distance")
+    assert (tmp_path / "run.trec").read_text().split()[:4] == ["q0", "Q0", "d0", "1"]

@@ -9,7 +9,7 @@ use mvr_data::text::quoted;
 use mvr_data::{Error, Qrels, Table};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFloat, PyInt, PyString};
+use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyString};
 
 use crate::call::{builtin, call, call_python, from_input};
 use crate::errors::OrRaise;
@@ -53,7 +53,7 @@ pub(crate) fn as_qrels(judgments: &Bound<'_, PyAny>) -> PyResult<Qrels> {
     Ok(qrels.into())
 }
 
-/// The run as a table of `query_id`, `object_id` and `score`.
+/// The run as a table of `query_id`, `object_id` and `score`. A query may have a list of IDs instead, best first.
 pub(crate) fn run_as_table(run: Bound<'_, PyAny>) -> PyResult<Table> {
     let py = run.py();
     let (mut queries, mut objects, mut scores) = (StringBuilder::new(), StringBuilder::new(), Float64Builder::new());
@@ -70,10 +70,17 @@ pub(crate) fn run_as_table(run: Bound<'_, PyAny>) -> PyResult<Table> {
         }
         let Some((query, hits)) = next else { return Ok(Table { schema: batches[0].schema(), batches }) };
         let query = query.cast::<PyString>()?.to_str()?;
-        for (object, score) in by_id(hits)? {
-            let object = object.cast::<PyString>()?.to_str()?;
-            objects.append_value(object);
-            scores.append_value(as_score(score, query, object)?);
+        if hits.is_instance_of::<PyList>() {
+            for (object, rank) in from_input::<Vec<String>>(&hits, "ordered_id_list")?.into_iter().zip(1u32..) {
+                objects.append_value(object);
+                scores.append_value(-f64::from(rank));
+            }
+        } else {
+            for (object, score) in by_id(hits)? {
+                let object = object.cast::<PyString>()?.to_str()?;
+                objects.append_value(object);
+                scores.append_value(as_score(score, query, object)?);
+            }
         }
         queries.append_value_n(query, scores.len() - queries.len());
     }

@@ -1,10 +1,10 @@
-//! Reads a run's file as a table.
+//! Reads and writes the files of runs.
 
 use std::path::PathBuf;
 
 use mvr_data::options::Kind;
 use mvr_data::{Allow, request};
-use mvr_data_exchange::{ReadOptions, Reading, RunOptions};
+use mvr_data_exchange::{ReadOptions, Reading, RunInput, RunOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -25,6 +25,17 @@ request! {
     }
 }
 
+request! {
+    /// The arguments of `write_run`.
+    struct RunToWrite {
+        pub run: RunInput,
+        pub path: PathBuf,
+        #[option(kind = Kind::ColumnRoles)]
+        pub run_columns: Option<String>,
+        pub allow: Allow,
+    }
+}
+
 #[pyfunction]
 pub(crate) fn read_run<'py>(arguments: &Bound<'py, PyDict>) -> PyResult<WithWarnings<'py>> {
     let given = Given::extract_options::<RunToRead>(arguments)?;
@@ -37,4 +48,17 @@ pub(crate) fn read_run<'py>(arguments: &Bound<'py, PyDict>) -> PyResult<WithWarn
         Ok((run.to_table()?, warnings))
     })?;
     Ok((to_table(arguments.py(), run)?, Warnings(warnings)))
+}
+
+#[pyfunction]
+pub(crate) fn write_run(arguments: &Bound<'_, PyDict>) -> PyResult<Warnings> {
+    let given = Given::extract_options::<RunToWrite>(arguments)?;
+    supervised_with_caller(arguments.py(), |caller| {
+        let RunToWrite { run, path, run_columns, allow } = given.into_request(caller)?;
+        let mut options = RunOptions::default();
+        (options.columns, options.allow) = (run_columns, allow);
+        let (run, warnings) = run.read("the run", &options)?;
+        mvr_data_exchange::write_run(&run, path)?;
+        Ok(Warnings(warnings))
+    })
 }

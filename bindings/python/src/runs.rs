@@ -1,4 +1,4 @@
-//! Runs as arguments, and the functions that make and write them.
+//! Runs as arguments, and the function that makes them.
 
 use std::path::PathBuf;
 
@@ -87,17 +87,6 @@ pub(crate) fn make_run(
         Ok((run.to_table()?, warnings))
     })?;
     Ok((to_table(py, run)?, Warnings(warnings)))
-}
-
-#[pyfunction]
-pub(crate) fn write_run(py: Python<'_>, run: RunArg, path: PathBuf, allow: AllowArg) -> PyResult<Warnings> {
-    let mut options = RunOptions::default();
-    options.allow = allow.0;
-    supervised_with_caller(py, |caller| {
-        let (run, warnings) = run.into_input(caller)?.read("the run", &options)?;
-        mvr_data_exchange::write_run(&run, path)?;
-        Ok(Warnings(warnings))
-    })
 }
 
 /// How files are read, given a call's arguments of these names.
