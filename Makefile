@@ -13,7 +13,7 @@ FUZZ_TARGETS ?= $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 
 .NOTPARALLEL:
 .PHONY: demo demo-vectors command faulty-command wheel cpp test test-install test-large test-models test-ray
-.PHONY: test-browser test-indexes test-pylate test-remote test-rust test-cpp test-python lint reference header python-commands bench bench-scale bench-ray bench-remote bench-gpu fuzz
+.PHONY: test-browser test-indexes test-pylate test-manual test-remote test-rust test-cpp test-python lint reference header python-commands bench bench-scale bench-ray bench-remote bench-gpu fuzz
 
 demo: command
 	rm -rf demo-output
@@ -73,7 +73,7 @@ build/%.installed: pyproject.toml | $(BIN)/python
 	"$(BIN)/python" -m pip --python build/$* install --quiet --group $*
 	touch $@
 
-test-indexes test-pylate: test-%: build/%.installed wheel
+test-indexes test-pylate test-manual: test-%: build/%.installed wheel
 	"$(BIN)/python" -m pip --python build/$* install --quiet --force-reinstall --no-deps dist/*.whl
 	build/$*/bin/pytest tests/$*
 
@@ -123,7 +123,7 @@ bench-ray: .venv/bench.installed .venv/ray.installed wheel
 	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py distributed
 
 bench-remote: .venv/bench.installed wheel
-	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py remote
+	$(LOOPBACK_ONLY) "$(BIN)/python" benchmarks/run.py $(or $(JOBS),remote updates)
 
 bench-gpu: .venv/gpu.installed
 	$(MAKE) bench JOBS=gpu
