@@ -44,6 +44,8 @@ class Row(NamedTuple):
     ours: Result
     theirs: Result
     at_a_tenth: Row | None = None
+    # The same job through the command, if this row is Python's.
+    as_command: Row | None = None
 
     @property
     def speed(self) -> float:
@@ -143,15 +145,19 @@ def _figure(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}" if number >= 1 else f"{number:.2g}"
 
 
+def _speeds(row: Row) -> str:
+    return _figure(row.speed) + (f" ({_figure(row.at_a_tenth.speed)})" if row.at_a_tenth else "")
+
+
 def print_rows(rows: Iterable[Row]) -> None:
     """Prints the table of docs/performance.md."""
-    print("| Job | Peer | Speed | At a tenth | Seconds | Growth | Processor seconds | MB | Peer's MB |")
+    print("| Job | Peer | Speed | As a command | Seconds | Growth | Processor seconds | MB | Peer's MB |")
     print("|---" * 9 + "|")
     for row in rows:
         ours, small = row.ours, row.at_a_tenth
-        at_a_tenth, growth = (small.speed, ours.seconds / small.ours.seconds) if small else (0, 0)
-        figures = (row.speed, at_a_tenth, ours.seconds, growth, ours.processor_seconds)
-        cells = [_figure(figure) if figure else "" for figure in figures]
+        figures = (ours.seconds, ours.seconds / small.ours.seconds if small else 0, ours.processor_seconds)
+        cells = [_speeds(row), _speeds(row.as_command) if row.as_command else ""]
+        cells += [_figure(figure) if figure else "" for figure in figures]
         cells += [f"{max(result.megabytes, 0):,.0f}" for result in (ours, row.theirs)]
         print(f"| {row.job} | {row.peer} | {' | '.join(cells)} |", flush=True)
 

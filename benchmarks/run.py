@@ -18,6 +18,7 @@ import scale
 import searching
 import sharing
 import sizes
+import updating
 
 HEADLINES = [
     searching.search,
@@ -31,7 +32,8 @@ HEADLINES = [
 ]
 # These need a server, a cluster, a GPU or much room, and print tables of their own.
 ON_REQUEST = {
-    job.__name__: job for job in (scale.scale, recall.recall, distributing.distributed, sharing.remote, gpu.gpu)
+    job.__name__: job
+    for job in (scale.scale, recall.recall, distributing.distributed, sharing.remote, updating.updates, gpu.gpu)
 }
 
 
@@ -45,7 +47,7 @@ def main() -> None:
     in_table: dict[str, Callable[[Path], Iterable[harness.Row]]] = {job.__name__: job for job in [*HEADLINES, breadth]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"some of {', '.join(in_table)}; or of sizes, {', '.join(ON_REQUEST)}")
-    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 to 18 GB")
+    parser.add_argument("--folder", type=Path, default=".", help="where the data goes: 4 to 30 GB")
     parser.add_argument("--only", default="", help="which of breadth's jobs to run, as the patterns GROUP:NAME or NAME")
     parser.add_argument("--rounds", type=int, default=3, help="how often each of breadth's jobs runs")
     arguments = parser.parse_args()

@@ -11,6 +11,7 @@ import data
 import mvr_data
 from cloud_servers import BUCKET, minio
 from harness import Clock, Contestant, compare, measure
+from loopback import loopback_bytes
 from reading import write_lance
 
 _ADDRESS = f"s3://{BUCKET}/package"
@@ -74,11 +75,6 @@ def _compare_first_lookups(folder: Path, count: int) -> Path:
     return root
 
 
-def _loopback_bytes() -> int:
-    line = next(line for line in Path("/proc/net/dev").read_text().splitlines() if "lo:" in line)
-    return int(line.split(":")[1].split()[0])
-
-
 def _report_remote_lookup(job: str, root: Path, object_id: str) -> None:
     """Counts all that crosses loopback, which nothing else uses in this network."""
     address = f"s3://{BUCKET}/{root.name}"
@@ -86,14 +82,14 @@ def _report_remote_lookup(job: str, root: Path, object_id: str) -> None:
 
     def look_up(clock: Clock) -> int:
         mvr_data.cache(clear=True)
-        before = _loopback_bytes()
+        before = loopback_bytes()
         with clock():
             package = mvr_data.DatasetPackage.open(address)
             if package.manifest().vector_config():
                 package.base_table.vectors(object_id)
             else:
                 package.base_table.object(object_id).components[0].read()
-        return _loopback_bytes() - before
+        return loopback_bytes() - before
 
     result = measure(look_up)
     moved = f"{result.answer / 1e6:.1f} MB moved, in {result.seconds:.2f} s"

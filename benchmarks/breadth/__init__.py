@@ -16,6 +16,11 @@ GROUPS = [scoring, ranking, asking, looking_up, writing, importing, deriving, ch
 USUAL, LARGE = 1, 10
 
 
+def _with_tenth(row: Row, small: Row) -> Row:
+    as_command = row.as_command and row.as_command._replace(at_a_tenth=small.as_command)
+    return row._replace(at_a_tenth=small, as_command=as_command)
+
+
 def rows(folder: Path, only: str, rounds: int) -> list[Row]:
     """Runs the jobs whose "group: name" matches the pattern `only`."""
     usual: dict[str, Row] = {}
@@ -29,10 +34,10 @@ def rows(folder: Path, only: str, rounds: int) -> list[Row]:
                 for job in group.jobs(Path(scratch), scale):
                     if not re.search(only.rpartition(":")[2], job.name):
                         continue
-                    for row in job.race(Path(scratch), rounds):
-                        print(f"{row.job}, size {scale}: {row.speed:.2f} in {row.ours.seconds:.3f} s", file=sys.stderr)
-                        if scale == USUAL:
-                            usual[row.job] = row
-                        else:
-                            large.append(row._replace(at_a_tenth=usual[row.job]))
+                    row = job.race(Path(scratch), rounds)
+                    print(f"{row.job}, size {scale}: {row.speed:.2f} in {row.ours.seconds:.3f} s", file=sys.stderr)
+                    if scale == USUAL:
+                        usual[row.job] = row
+                    else:
+                        large.append(_with_tenth(row, usual[row.job]))
     return sorted(large, key=lambda row: row.speed)

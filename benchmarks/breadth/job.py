@@ -46,7 +46,7 @@ class Job:
     name: str
     peer_name: str
     peer: Callable[[], Any]
-    python: Callable[[], Any] | None = None
+    python: Callable[[], Any]
     command: Sequence[Any] = ()
     peer_answer: Callable[[Any], Any] = itself
     answer: Callable[[Any], Any] = itself
@@ -55,7 +55,7 @@ class Job:
     # Whether each side runs once before its clock starts, for a job that is one of many in a process.
     is_warmed_up: bool = False
 
-    def race(self, folder: Path, rounds: int) -> list[Row]:
+    def race(self, folder: Path, rounds: int) -> Row:
         def timed(work: Callable[[], Any], answer: Callable[[Any], Any]) -> Contestant:
             def contestant(clock: Clock) -> Any:
                 (folder / OUT).mkdir()
@@ -69,9 +69,7 @@ class Job:
 
             return contestant
 
-        contestants = {"peer": timed(self.peer, self.peer_answer)}
-        if self.python:
-            contestants["Python"] = timed(self.python, self.answer)
+        contestants = {"peer": timed(self.peer, self.peer_answer), "Python": timed(self.python, self.answer)}
         if self.command:
             contestants["command"] = timed(lambda: run_command(self.command), self.command_answer or self.answer)
         results = median_results(contestants, rounds)
@@ -80,4 +78,5 @@ class Job:
             for our_answer, their_answer in zip(ours.answers, theirs.answers, strict=True):
                 if not agree(our_answer, their_answer):
                     raise SystemExit(f"{self.name}: {interface} gives {our_answer}, and the peer {their_answer}")
-        return [Row(f"{self.name} ({interface})", self.peer_name, ours, theirs) for interface, ours in results.items()]
+        rows = {interface: Row(self.name, self.peer_name, ours, theirs) for interface, ours in results.items()}
+        return rows["Python"]._replace(as_command=rows.get("command"))
