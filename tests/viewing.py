@@ -9,9 +9,9 @@ from support import MVRDATA
 
 
 @contextlib.contextmanager
-def announced(call):
+def announced(call, **options):
     """Gives the address that a program prints first. Afterwards the program must stop at Ctrl-C."""
-    with subprocess.Popen(list(map(str, call)), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(list(map(str, call)), stdout=subprocess.PIPE, text=True, **options) as process:
         try:
             yield process.stdout.readline().strip()
             process.send_signal(signal.SIGINT)
