@@ -10,6 +10,8 @@ import mvr_data
 
 RANK_OFFSET = 60
 
+if len(sys.argv) < 3:
+    sys.exit(__doc__)
 _, out, *runs = sys.argv
 fused: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
 for run in runs:

@@ -2,7 +2,7 @@
 
 Usage: python table_of_collections.py RUNS PACKAGE...
 A system's run for the package `scifact` is RUNS/scifact/SYSTEM.trec. A star marks a significant difference from the
-first row.
+first row, which is the first system by name.
 """
 
 import sys
@@ -15,6 +15,8 @@ MEASURE = "ndcg@10"
 
 runs, *packages = map(Path, sys.argv[1:])
 systems = sorted(path.stem for path in (runs / packages[0].name).glob("*.trec"))
+if not systems:
+    sys.exit(f"there is no .trec file in {runs / packages[0].name}")
 columns = []
 for package in packages:
     of_package = {system: runs / package.name / f"{system}.trec" for system in systems}

@@ -514,7 +514,7 @@ def convert(
         seed: The seed of `sample` and `queries`.
         data_name: The collection's name. By default it stays.
         data_version: The collection's version. By default it stays.
-        license: The collection's licence, such as CC-BY-4.0. By default, that of each source.
+        license: The collection's licence, such as CC-BY-4.0. By default the sources' licences are kept.
         encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte order
             mark overrules it.
         quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
@@ -568,14 +568,14 @@ def merge(
     packages: Sequence[Package],
     *,
     replace: bool = False,
-    drop_ids: StrPath | None = None,
+    drop_ids: Paths | None = None,
     data_name: str | None = None,
     data_version: str | None = None,
     license: str | None = None,
     encoding: str | None = None,
     quoting: str | None = None,
     sheet: str | None = None,
-    compression: str | None = "none",
+    compression: str | None = None,
     shard_size: int = 67108864,
     pack_payloads: bool = False,
     allow: Codes = (),
@@ -589,16 +589,17 @@ def merge(
         out: The new package's folder, which must not exist yet.
         packages: The packages, in order: folders or addresses.
         replace: Where packages share an ID or a judgment, keep the later package's.
-        drop_ids: Leave out the objects whose IDs this file lists. For a list of queries, write query=FILE.
+        drop_ids: Leave out the objects whose IDs this file lists, from every package. For a list of queries, write
+            query=FILE.
         data_name: The collection's name. By default it stays.
         data_version: The collection's version. By default it stays.
-        license: The collection's licence, such as CC-BY-4.0. By default, that of each source.
+        license: The collection's licence, such as CC-BY-4.0. By default the sources' licences are kept.
         encoding: The encoding of text files, such as windows-1252 or shift_jis. By default it is UTF-8. A byte order
             mark overrules it.
         quoting: What quotes mean in TSV and CSV files: none keeps them as text, csv has them around cells and
             doubled inside, and backslash has them escaped, as Spark writes them. By default the cells decide.
         sheet: The sheet to read of an xlsx workbook that has several.
-        compression: none, lz4 or zstd. Compressed data is smaller, but must be copied when it is read.
+        compression: none, lz4 or zstd. By default that of the first package, whose shards can then be kept.
         shard_size: The size, before compression, of each Arrow file (shard) that a table is split into.
         pack_payloads: Store a Raw package's texts and media in a few large files, instead of one file each.
         allow: Go on in spite of the doubts with these codes. A doubt's message ends with its code.

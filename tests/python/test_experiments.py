@@ -143,3 +143,9 @@ def test_write_run_takes_the_cure_that_it_names(tmp_path):
         mvr_data.write_run(distances, tmp_path / "run.trec")
     mvr_data.write_run(distances, tmp_path / "run.trec", run_columns="query,object,distance")
     assert (tmp_path / "run.trec").read_text().split()[:4] == ["q0", "Q0", "d0", "1"]
+
+
+def test_read_run_stops_for_a_file_without_results(tmp_path):
+    empty = written(tmp_path / "run.csv", "qid,docno,score\n")
+    with doubting("table-empty"):
+        mvr_data.read_run(empty)

@@ -14,6 +14,7 @@ from support import (
     raw,
     rows,
     sentences,
+    texts_in,
     tokens_in,
     vectors_in,
     with_vector_index,
@@ -135,3 +136,45 @@ def test_the_index_of_vectors_goes_on_serving_and_finds_new_objects_but_no_delet
     assert (
         mvr_data.evaluate(mvr_data.search(out, 20, queries), run, "recall@10", exact=True).measures["recall@10"] >= 0.95
     )
+
+
+def test_a_raw_package_and_its_vectors_stay_a_pair_through_merges_and_conversions(tmp_path, old):
+    pair = old
+    for day in range(3):
+        changes = raw(tmp_path / f"changes{day}", {"d7": f"edit {day}"})
+        added = changes, mvr_data.embed(changes, tmp_path / f"added{day}", hashed_tokens, **OPTIONS).path
+        merged = [
+            mvr_data.merge(tmp_path / f"merged{day}{at}", [pair[at], added[at]], replace=True).path for at in (0, 1)
+        ]
+        # This one has the earlier text of d7.
+        assert mvr_data.validate(merged[1], against=pair[0]).issues != []
+        dropped = written(tmp_path / f"dropped{day}.txt", f"d{100 + day}")
+        pair = [mvr_data.convert(merged[at], tmp_path / f"day{day}{at}", drop_ids=dropped).path for at in (0, 1)]
+        assert mvr_data.validate(pair[1], against=pair[0]).issues == []
+    reused = mvr_data.embed(pair[0], tmp_path / "reused", hashed_tokens, reuse=tuple(pair), **OPTIONS).path
+    assert rows(reused, "base") == rows(pair[1], "base")
+
+
+def test_a_history_of_merges_is_no_difference(tmp_path):
+    package = raw(tmp_path / "day0", {"d0": "text"})
+    for day in (1, 2, 3):
+        changes = raw(tmp_path / f"changes{day}", {f"d{day}": "text"})
+        package = mvr_data.merge(tmp_path / f"day{day}", [package, changes]).path
+    assert mvr_data.diff(package, raw(tmp_path / "fresh", {f"d{day}": "text" for day in range(4)}))["same"]
+
+
+def test_one_merge_drops_objects_and_queries_that_share_ids(tmp_path, out):
+    source = raw(tmp_path / "old", {"1": "a", "2": "b", "3": "c"}, {"1": "x", "2": "y", "3": "z"})
+    objects, queries = written(tmp_path / "objects.txt", "1"), written(tmp_path / "queries.txt", "2")
+    command("merge", out, source, "--drop-ids", f"base={objects}", "--drop-ids", f"query={queries}")
+    assert [list(texts_in(out, role)) for role in ("base", "query")] == [["2", "3"], ["1", "3"]]
+
+
+def test_merge_keeps_the_compression_unless_it_is_told_another(tmp_path, old):
+    small = mvr_data.convert(old[1], tmp_path / "small", compression="zstd").path
+    assert new_files(small, mvr_data.merge(tmp_path / "kept", [small], drop_ids=None).path, "base") == {}
+    plain = mvr_data.merge(tmp_path / "plain", [small], compression="none").path
+    magic = bytes.fromhex("28b52ffd")
+    assert [magic in (root / "base/part-00000.arrow").read_bytes() for root in (small, plain)] == [True, False]
+    with pytest.warns(UserWarning, match="compression"):
+        mvr_data.embed(old[0], tmp_path / "reused", hashed_tokens, reuse=(old[0], small), **OPTIONS)

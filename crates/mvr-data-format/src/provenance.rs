@@ -10,7 +10,8 @@ use crate::error::{Allow, Result};
 pub use crate::names::EXTENSION_KEY;
 
 /// The keys that tell how a package came about, and may differ between two packages with the same content.
-pub const HISTORY_KEYS: [&str; 5] = ["derived_from", "embedded_from", "top_10_kept", "encoded", "allowed"];
+pub const HISTORY_KEYS: [&str; 7] =
+    ["derived_from", "lineage", "raw_unknown", "embedded_from", "top_10_kept", "encoded", "allowed"];
 
 /// A package's sources, and how its vectors were made.
 ///
@@ -22,7 +23,7 @@ pub struct Provenance {
     /// The digests of the packages that this one was made from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub derived_from: Vec<String>,
-    /// For a merge of Raw packages: what its first source was merged from or indexed from, then what the first of those
+    /// For a Raw package: what its first source was derived from or indexed from, then what the first of those
     /// was, and so on. Vectors that were updated in step still name the packages at the start.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lineage: Vec<Vec<String>>,

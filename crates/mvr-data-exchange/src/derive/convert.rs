@@ -5,8 +5,8 @@ use std::path::Path;
 use mvr_data::error::InFile;
 use mvr_data::text::listed;
 use mvr_data::{
-    Bytes, Compression, DataReader, DatasetPackage, Doubt, EarlierPackage, Note, Notice, PackageKind, PackageSource,
-    Progress, Provenance, Result, TableRole, Tokens, spelling,
+    Bytes, DataReader, DatasetPackage, Doubt, EarlierPackage, Notice, PackageKind, PackageSource, Progress, Provenance,
+    Result, TableRole, Tokens,
 };
 use mvr_data_files::Notes;
 use mvr_data_files::paths::is_readme_or_licence;
@@ -17,7 +17,7 @@ use super::kept::KeptObjects;
 use super::provenance::{Verified, create_derived, inherited_provenance};
 use super::recode::{Recoded, Recoder, Top10Kept};
 use super::sample::Sample;
-use super::update::{Copier, compression_of, publish_update};
+use super::update::{Copier, note_on_compression, publish_update};
 
 use crate::Report;
 use crate::publish::publish;
@@ -52,7 +52,7 @@ pub fn convert(
         reader = reader.keeping_files_beside(out)?;
     }
     let source = Verified::new(reader, out)?;
-    let mut provenance = inherited_provenance(std::slice::from_ref(&source));
+    let mut provenance = inherited_provenance(std::slice::from_ref(&source))?;
     let reader = &source.reader;
     let notes = Notes::new(options.writer.allow);
     notes.extend(source.note.iter().cloned().chain(reader.token_warning()?));
@@ -121,17 +121,8 @@ fn keep_shards(
     package: &DatasetPackage,
     notes: &Notes,
 ) -> Result<Recoded> {
-    let compression = compression_of(reader)?;
-    if options.drop_ids.is_some() && compression != Compression::None && options.writer.compression == Compression::None
-    {
-        let cure = format!(
-            "{} keeps the shards that do not change",
-            spelling::option_with("compression", &compression.to_string())
-        );
-        notes.add(
-            Note::SlowPath,
-            format!("the source is compressed and the copy is not, so all of it is written anew; {cure}"),
-        );
+    if options.drop_ids.is_some() {
+        notes.extend(note_on_compression(reader, options.writer)?);
     }
     let copier = Copier {
         sources: &[EarlierPackage::new(reader)?],

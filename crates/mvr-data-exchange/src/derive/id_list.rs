@@ -17,8 +17,14 @@ use crate::QrelsFile;
 pub(super) struct IdList {
     pub(super) objects: Option<KeyIndex>,
     pub(super) queries: Option<KeyIndex>,
-    /// A message about the IDs that the package lacks.
-    pub(super) unknown: Option<String>,
+}
+
+/// What becomes of the listed rows.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+enum ListOption {
+    KeepIds,
+    DropIds,
 }
 
 /// For each of `ids`, whether any of the packages has it in the table.
@@ -97,14 +103,34 @@ fn read_ids(
 }
 
 impl IdList {
-    /// Reads `FILE`, `base=FILE` or `query=FILE`, which was given as the option `name`.
-    pub(super) fn read(
+    /// Reads the list of `keep-ids`. The package must have each of its IDs.
+    pub(super) fn read_kept(package: &DataReader, argument: &Path, reading: &Reading, notes: &Notes) -> Result<Self> {
+        let mut list = Self::default();
+        list.add(std::slice::from_ref(package), argument, ListOption::KeepIds, reading, notes)?;
+        Ok(list)
+    }
+
+    /// Reads the lists of `drop-ids`. An ID that no package has is a doubt, and so is an empty list.
+    pub(super) fn read_dropped(
         packages: &[DataReader],
-        argument: &Path,
-        name: &str,
+        arguments: &[PathBuf],
         reading: &Reading,
         notes: &Notes,
     ) -> Result<Self> {
+        let mut list = Self::default();
+        arguments.iter().try_for_each(|argument| list.add(packages, argument, ListOption::DropIds, reading, notes))?;
+        Ok(list)
+    }
+
+    /// Adds the IDs of `FILE`, `base=FILE` or `query=FILE`.
+    fn add(
+        &mut self,
+        packages: &[DataReader],
+        argument: &Path,
+        option: ListOption,
+        reading: &Reading,
+        notes: &Notes,
+    ) -> Result<()> {
         let (named_role, path) = role_and_path(argument)?;
         let ids = read_ids(packages, named_role.unwrap_or(TableRole::base()), &path, reading, notes)?;
         let presence_in = |role| match named_role {
@@ -116,13 +142,12 @@ impl IdList {
         let are_all_objects = !is_object.contains(&false);
         let are_all_queries = !is_query.contains(&false);
 
-        let mut list = Self::default();
         let mut unknown = Tally::default();
         for number in ids.numbers() {
             let table = match (is_object[number], is_query[number]) {
                 // In a list of queries, some may have an object's ID by chance.
-                (true, _) if are_all_objects || !are_all_queries => &mut list.objects,
-                (_, true) => &mut list.queries,
+                (true, _) if are_all_objects || !are_all_queries => &mut self.objects,
+                (_, true) => &mut self.queries,
                 _ => {
                     unknown.add(ids.text(number));
                     continue;
@@ -130,49 +155,49 @@ impl IdList {
             };
             table.get_or_insert_default().insert(ids.key(number))?;
         }
-        if list.objects.is_none() && list.queries.is_none() {
-            let found = unknown
-                .describe("ID")
-                .map_or("is empty".into(), |ids| format!("has only {ids} that the package lacks"));
-            return Err(Error::invalid(found).in_file(&path));
+        let lacking = unknown.describe("ID").map(|ids| format!("has {ids} that the package lacks"));
+        match (option, lacking) {
+            (ListOption::KeepIds, Some(lacking)) => return Err(Error::invalid(lacking).in_file(&path)),
+            (ListOption::DropIds, Some(lacking)) => {
+                notes.add_in(
+                    &path,
+                    Doubt::IdsUnknown,
+                    format!("{lacking}, so a mistyped one would stay in it; correct the list"),
+                );
+            }
+            _ if ids.next_number() > 0 => {}
+            (ListOption::KeepIds, None) => return Err(Error::invalid("is empty").in_file(&path)),
+            (ListOption::DropIds, None) => {
+                notes.add_in(
+                    &path,
+                    Doubt::TableEmpty,
+                    "is empty, so nothing would be deleted; check how it was written",
+                );
+            }
         }
+
         let ids_of_both = ids.numbers().filter(|&number| is_object[number] && is_query[number]).count();
-        // If just one table has every ID, the list is plainly about that table.
-        let fits_one_table = are_all_objects != are_all_queries;
-        if ids_of_both > 0 && !fits_one_table {
-            let count = counted(ids_of_both, "ID");
-            let [base, query] = ["base=FILE", "query=FILE"].map(|value| spelling::option_with(name, value));
-            let cure = format!("{base} or {query} says which is meant");
-            if are_all_objects {
+        let shared = format!("{} of both an object and a query", counted(ids_of_both, "ID"));
+        let [base, query] = ["base=FILE", "query=FILE"].map(|value| spelling::option_with(&option.to_string(), value));
+        let cure = format!("{base} or {query} says which is meant");
+        match (are_all_objects, are_all_queries) {
+            _ if ids_of_both == 0 => {}
+            (true, true) => {
                 notes.add_in(
                     &path,
                     Doubt::IdsAmbiguous,
                     format!("each of its IDs is both an object's and a query's; {cure}"),
                 );
-            } else {
-                notes.add_in(
-                    &path,
-                    Note::IdsShared,
-                    format!("{count} of both an object and a query, taken as the object's; {cure}"),
-                );
             }
+            (false, false) => notes.add_in(&path, Note::IdsShared, format!("{shared}, taken as the object's; {cure}")),
+            // An object that was meant would stay.
+            (false, true) if option == ListOption::DropIds => {
+                notes.add_in(&path, Doubt::IdsAmbiguous, format!("{shared}, among others of queries alone; {cure}"));
+            }
+            // Just one table has every ID, so the list is plainly about that table.
+            _ => {}
         }
-        list.unknown = unknown.describe("ID").map(|ids| format!("{} has {ids} that the package lacks", path.display()));
-        Ok(list)
-    }
-
-    /// Reads the list of `drop-ids`. An ID that no package has is a doubt.
-    pub(super) fn read_dropped(
-        packages: &[DataReader],
-        argument: &Path,
-        reading: &Reading,
-        notes: &Notes,
-    ) -> Result<Self> {
-        let mut list = Self::read(packages, argument, "drop-ids", reading, notes)?;
-        if let Some(unknown) = list.unknown.take() {
-            notes.add(Doubt::IdsUnknown, format!("{unknown}, so a mistyped one would stay in it; correct the list"));
-        }
-        Ok(list)
+        Ok(())
     }
 
     pub(super) fn has(&self, role: TableRole, id: &str) -> bool {

@@ -12,7 +12,7 @@ options! {
         /// The collection's version. By default it stays.
         #[option(value_name = "V", heading = "Manifest")]
         pub data_version: Option<String>,
-        /// The collection's licence, such as CC-BY-4.0. By default, that of each source.
+        /// The collection's licence, such as CC-BY-4.0. By default the sources' licences are kept.
         #[option(value_name = "L", heading = "Manifest")]
         pub license: Option<String>,
     }

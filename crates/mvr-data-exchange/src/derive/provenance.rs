@@ -45,20 +45,19 @@ pub(super) fn create_derived(
 }
 
 /// The provenance of a package whose objects are taken from `sources`, with what they agree on about their vectors.
-pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
+pub(super) fn inherited_provenance(sources: &[Verified]) -> Result<Provenance> {
     let all: Vec<_> = sources.iter().map(|source| Provenance::of(source.reader.manifest())).collect();
     let mut joint = Provenance::default();
     joint.derived_from = sources.iter().map(|source| source.digest.clone()).collect();
     let are_embedded = sources.iter().all(|source| source.reader.manifest().package_kind() == PackageKind::Embedded);
     if are_embedded && all.iter().any(|provenance| !provenance.raw_sources().is_empty()) {
-        joint.embedded_from = match &all[..] {
-            [only] => only.raw_sources().to_vec(),
-            _ => sources
-                .iter()
-                .zip(&all)
-                .flat_map(|(source, provenance)| whole_raw_sources(source, provenance))
-                .collect(),
-        };
+        let of_source = |(position, (source, provenance))| whole_raw_sources(source, provenance, position == 0);
+        joint.embedded_from = sources.iter().zip(&all).enumerate().flat_map(of_source).collect();
+    }
+    if let Some((first, own)) = sources.first().zip(all.first()).filter(|_| !are_embedded) {
+        joint.lineage.extend(first.reader.digest_before_index()?.map(|digest| vec![digest]));
+        joint.lineage.extend(Some(own.derived_from.clone()).filter(|sources| !sources.is_empty()));
+        joint.lineage.extend_from_slice(&own.lineage);
     }
     joint.raw_unknown = are_embedded && !all.iter().any(Provenance::names_raw_sources);
     joint.model = shared(&all, |provenance| &provenance.model);
@@ -70,14 +69,14 @@ pub(super) fn inherited_provenance(sources: &[Verified]) -> Provenance {
     joint.top_10_kept =
         all.iter().map(|provenance| &provenance.top_10_kept).all_equal_value().cloned().unwrap_or_default();
     joint.transforms = shared_or_all(&all, |provenance| &provenance.transforms);
-    joint
+    Ok(joint)
 }
 
 /// The Raw packages that a source of a merge stands for. Which package's object wins depends on who has it, so a
-/// source that has only some of theirs, or does not name them, stands only for itself.
-fn whole_raw_sources(source: &Verified, provenance: &Provenance) -> Vec<String> {
+/// later source that has only some of theirs stands only for itself. So does any source that does not name them.
+fn whole_raw_sources(source: &Verified, provenance: &Provenance, is_first: bool) -> Vec<String> {
     let may_be_sampled_after_embedding = !provenance.sample.is_empty() && !provenance.embedded_from.is_empty();
-    if may_be_sampled_after_embedding || provenance.raw_sources().is_empty() {
+    if (may_be_sampled_after_embedding && !is_first) || provenance.raw_sources().is_empty() {
         return vec![source.digest.clone()];
     }
     provenance.raw_sources().to_vec()

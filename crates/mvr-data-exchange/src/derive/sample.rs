@@ -9,7 +9,7 @@ use mvr_data::format::rows::Judgment;
 use mvr_data::index::KeyIndex;
 use mvr_data::read::choose_split;
 use mvr_data::text::counted;
-use mvr_data::{DataReader, DatasetPackage, Error, Note, Notice, Result, TableRole};
+use mvr_data::{DataReader, DatasetPackage, Note, Notice, Result, TableRole};
 use mvr_data_files::{Notes, Reading};
 use serde_json::{Map, Value};
 
@@ -78,16 +78,12 @@ impl Sample {
     }
 
     fn read_lists(&mut self, reader: &DataReader, options: &ConvertOptions, notes: &Notes) -> Result<()> {
-        let (reading, packages) = (Reading::new(&options.read), std::slice::from_ref(reader));
+        let reading = Reading::new(&options.read);
         if let Some(path) = &options.keep_ids {
-            self.kept = IdList::read(packages, path, "keep-ids", &reading, notes)?;
-            if let Some(unknown) = self.kept.unknown.take() {
-                return Err(Error::invalid(unknown));
-            }
+            self.kept = IdList::read_kept(reader, path, &reading, notes)?;
         }
-        if let Some(path) = &options.drop_ids {
-            self.dropped = IdList::read_dropped(packages, path, &reading, notes)?;
-        }
+        self.dropped =
+            IdList::read_dropped(std::slice::from_ref(reader), options.drop_ids.as_slice(), &reading, notes)?;
         for (verb, list) in [("kept", &self.kept), ("dropped", &self.dropped)] {
             for (noun, ids) in [("objects", &list.objects), ("queries", &list.queries)] {
                 if let Some(ids) = ids {

@@ -122,8 +122,26 @@ fn an_unknown_id_cannot_be_kept_and_is_a_doubt_if_dropped() {
     assert_eq!(sample.outline, "12345 / 1xz / 11 x2 x3 x? ?5");
     assert!(sample.warnings[0].contains(r#"("7")"#));
     assert!(
-        kept("", |options, path| options.drop_ids = Some(path.into())).err().unwrap().message().contains("is empty")
+        kept("", |options, path| options.keep_ids = Some(path.into())).err().unwrap().message().contains("is empty")
     );
+}
+
+#[test]
+fn a_list_that_drops_nothing_is_a_doubt_that_can_be_allowed() {
+    for (list, doubt) in [("", Doubt::TableEmpty), ("7\n", Doubt::IdsUnknown)] {
+        assert_doubted(kept(list, |options, path| options.drop_ids = Some(path.into())), doubt, &["list"]);
+        let allowed = kept(list, |options, path| {
+            options.drop_ids = Some(path.into());
+            options.writer = options.writer.allowing(doubt);
+        });
+        assert_eq!(allowed.unwrap().outline, kept("", |_, _| {}).unwrap().outline);
+    }
+}
+
+#[test]
+fn a_query_is_not_dropped_in_place_of_the_object_with_its_id() {
+    let dropped = kept("1\nx\n", |options, path| options.drop_ids = Some(path.into()));
+    assert_doubted(dropped, Doubt::IdsAmbiguous, &["base=", "query="]);
 }
 
 #[test]

@@ -87,7 +87,7 @@ pub(crate) fn transform_in_batches(
     // The tables that are transformed go first, since their first result decides the manifest.
     let (changed, unchanged): (Vec<_>, Vec<_>) =
         TableRole::OBJECTS.into_iter().partition(|role| options.roles.contains(role));
-    let provenance = inherited_provenance(std::slice::from_ref(&source));
+    let provenance = inherited_provenance(std::slice::from_ref(&source))?;
 
     let mut output = Output {
         reader,

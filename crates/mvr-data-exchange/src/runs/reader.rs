@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use mvr_data::error::InFile;
 use mvr_data::text::quoted;
-use mvr_data::{DataReader, Error, Notice, Result, spelling};
+use mvr_data::{DataReader, Doubt, Error, Notice, Result, spelling};
 use mvr_data_files::columnar::Columnar;
 use mvr_data_files::pairs::{PairColumns, PairReader};
 use mvr_data_files::paths::data_files_in;
@@ -32,7 +32,12 @@ const OPTION: &str = "run-columns";
 /// It takes TREC's, ColBERT's and MS MARCO's forms, a JSON dictionary, and any table with the usual column names.
 /// Without scores, the score is minus the distance or the rank.
 pub fn read_run(path: impl AsRef<Path>, options: &RunOptions) -> Result<(Run, Vec<Notice>)> {
-    RunInput::File(path.as_ref().into()).read("the run", options)
+    let (run, mut warnings) = RunInput::File(path.as_ref().into()).read("the run", options)?;
+    if run.num_rows() == 0 {
+        let message = "has no results, as a failed search leaves it; write it again";
+        warnings.push(Notice::new(Doubt::TableEmpty, message).in_file(path.as_ref()));
+    }
+    Ok((run, options.allow.settle(warnings)?))
 }
 
 impl RunInput {

@@ -77,7 +77,7 @@ pub(crate) fn push(
     transfer_each(&first, put_unless_finished)?;
     last.iter().try_for_each(put_unless_finished)?;
     let not_copied = not_copied.into_inner();
-    let cause = "the server refused to copy them, or no push has left them as they are";
+    let cause = "the server refused to copy them, or they have changed since they were pushed";
     let message = format!("{} of the earlier version had to be sent again: {cause}", counted(not_copied, "file"));
     Ok((not_copied > 0).then(|| Notice::new(Note::SlowPath, message)))
 }

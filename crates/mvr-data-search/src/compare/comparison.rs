@@ -76,7 +76,7 @@ impl Comparison {
     /// The two lines that explain the table.
     pub fn legend(&self) -> [String; 2] {
         let queries = counted(self.queries, "query");
-        let intervals = if self.has_intervals() { ", each ± half its 95% confidence interval" } else { "" };
+        let intervals = if self.has_intervals() { ", with 95% confidence intervals" } else { "" };
         [
             format!(
                 "Means over {queries}{intervals}. In brackets: the queries won and lost against {}.",

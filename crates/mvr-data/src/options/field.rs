@@ -1,6 +1,6 @@
 //! How a struct's fields are described, and read from a user's values.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::argument::{Argument, Value};
 use super::parameter::{Attributes, Count, FrontEnd, Parameter};
@@ -57,9 +57,12 @@ pub trait Options: Field {
     const DOC_LINES: &[&str];
 
     /// The parameters that `front_end` offers, with those of all groups, in the order of the fields.
+    ///
+    /// A field hides any later one of its name, so a struct can define one of a group's options in its own way.
     fn parameters(front_end: FrontEnd) -> Vec<Parameter> {
         let offered = Self::describe(Parameter::default()).into_iter().filter(|field| field.is_offered_in(front_end));
-        offered.map(|field| field.seen_from(front_end)).collect()
+        let mut names = HashSet::new();
+        offered.filter(|field| names.insert(field.name.clone())).map(|field| field.seen_from(front_end)).collect()
     }
 
     /// Reads the struct from a user's values.

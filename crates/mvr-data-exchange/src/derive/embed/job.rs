@@ -28,7 +28,7 @@ use super::settings::{Comparison, Settings};
 use crate::Report;
 use crate::derive::copy::copy_judgments;
 use crate::derive::provenance::{Verified, create_derived};
-use crate::derive::update::publish_update;
+use crate::derive::update::{note_on_compression, publish_update};
 use crate::publish::publish;
 
 /// A second pass embeds what was damaged during the first. A disk that damages that too is not worth a third.
@@ -152,6 +152,7 @@ impl EmbedJob {
         job.check_settings(given)?;
         job.discard_damaged_parts()?;
         if let Some(reuse) = Reuse::of(options).filter(|reuse| reuse.offers_shards(options)) {
+            job.notices.extend(note_on_compression(reuse.embedded, options.writer)?);
             let saved = SavedParts::list(job.folder())?;
             for role in TableRole::OBJECTS {
                 job.kept.extend(kept_shards(&reuse, &job.source.reader, role, options.writer, &saved)?);

@@ -36,15 +36,18 @@ options! {
     pub struct MergeOptions {
         /// Where packages share an ID or a judgment, keep the later package's.
         pub replace: bool,
-        /// Leave out the objects whose IDs this file lists. For a list of queries, write query=FILE.
+        /// Leave out the objects whose IDs this file lists, from every package. For a list of queries, write
+        /// query=FILE.
         #[option(value_name = "FILE")]
-        pub drop_ids: Option<PathBuf>,
+        pub drop_ids: Vec<PathBuf>,
         /// What the new package is called, if not as the first.
         pub naming: Naming,
         /// How the list of IDs is read.
         pub read: ReadOptions,
-        /// How the new package is stored. By default it is compressed as the first, and its payloads are packed if any
-        /// source's are.
+        /// none, lz4 or zstd. By default that of the first package, whose shards can then be kept.
+        #[option(value_name = "C", heading = "Storage")]
+        pub compression: Option<Compression>,
+        /// How else the new package is stored. Its payloads are packed if any source's are.
         pub writer: WriterOptions,
     }
 }
@@ -58,7 +61,7 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &M
     let verify = |package: &_| Verified::new(PackageSource::to_reader(package)?.keeping_files_beside(out)?, out);
     let given = packages.iter().map(verify).collect::<Result<Vec<_>>>()?;
     let readers = Vec::from_iter(given.iter().map(|source| source.reader.clone()));
-    let writer = storage_of(&readers, options.writer)?;
+    let writer = storage_of(&readers, options)?;
     for source in &given {
         notes.extend(source.note.iter().cloned().chain(source.reader.token_warning()?));
     }
@@ -116,12 +119,14 @@ pub fn merge(out: impl AsRef<Path>, packages: &[impl PackageSource], options: &M
 }
 
 /// The user's choices, and else the way in which the sources are stored, so that their files can be kept.
-fn storage_of(sources: &[DataReader], chosen: WriterOptions) -> Result<WriterOptions> {
-    let mut writer = chosen.with_validate(true);
+fn storage_of(sources: &[DataReader], options: &MergeOptions) -> Result<WriterOptions> {
+    let mut writer = options.writer.with_validate(true);
     let first = sources.first().ok_or_else(|| Error::invalid("no package is given"))?;
-    if writer.compression == Compression::None {
-        writer.compression = compression_of(first)?;
-    }
+    writer.compression = match (options.compression, writer.compression) {
+        (Some(chosen), _) => chosen,
+        (None, Compression::None) => compression_of(first)?,
+        (None, chosen) => chosen,
+    };
     for source in sources {
         writer.pack_payloads |= source.has_packs()?;
     }
@@ -130,9 +135,8 @@ fn storage_of(sources: &[DataReader], chosen: WriterOptions) -> Result<WriterOpt
 
 fn read_dropped(sources: &[DataReader], options: &MergeOptions, notes: &Notes) -> Result<IdList> {
     let reading = Reading::new(&options.read);
-    let mut dropped = IdList::default();
-    if let Some(path) = &options.drop_ids {
-        dropped = IdList::read_dropped(sources, path, &reading, notes)?;
+    let dropped = IdList::read_dropped(sources, &options.drop_ids, &reading, notes)?;
+    if !options.drop_ids.is_empty() {
         for source in sources {
             notes.extend(doubt_unchecked_files(&own_files(source)?).map(|doubt| doubt.in_file(source.root_path())));
         }

@@ -4,27 +4,21 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use mvr_data::text::{listed, quoted};
-use mvr_data::{DataReader, Error, Manifest, PackageKind, Provenance, Result, TableRole};
+use mvr_data::{DataReader, Error, Manifest, Provenance, Result, TableRole};
 
 use crate::derive::provenance::{Verified, inherited_provenance};
 use crate::derive::transform::is_unidentified_step;
 
 /// `given` are the user's packages, and `encoded` the same once their vectors are stored alike.
 pub(super) fn joint_provenance(given: &[Verified], encoded: &[DataReader]) -> Result<Provenance> {
-    let first = &given[0].reader;
-    let own = Provenance::of(first.manifest());
-    let mut joint = inherited_provenance(given);
+    let own = Provenance::of(given[0].reader.manifest());
+    let mut joint = inherited_provenance(given)?;
     // Adding to a whole collection makes no sample of it.
     joint.sample = own.sample;
     match describe_mixture(encoded) {
         // So that they are never taken for one model's.
         Some(mixture) => joint.transforms.push(serde_json::json!({"mixture": mixture})),
         None => (joint.transforms, joint.top_10_kept) = (own.transforms, own.top_10_kept),
-    }
-    if first.manifest().package_kind() == PackageKind::Raw {
-        joint.lineage.extend(first.digest_before_index()?.map(|digest| vec![digest]));
-        joint.lineage.extend(Some(own.derived_from).filter(|sources| !sources.is_empty()));
-        joint.lineage.extend(own.lineage);
     }
     Ok(joint)
 }
@@ -45,15 +39,21 @@ pub(super) fn describe_mixture(sources: &[DataReader]) -> Option<String> {
 
 /// Every source's licence, as SPDX joins them. `NOASSERTION` stands for a source that states none.
 fn joint_license<'a>(manifests: impl Iterator<Item = &'a Manifest>) -> String {
-    let mut terms = Vec::new();
-    for license in manifests.map(|manifest| manifest.license().unwrap_or("NOASSERTION")) {
-        if license.contains(" OR ") {
-            terms.push(format!("({license})"));
-        } else {
-            terms.extend(license.split(" AND ").map(String::from));
-        }
+    manifests.flat_map(|manifest| license_terms(manifest.license().unwrap_or("NOASSERTION"))).unique().join(" AND ")
+}
+
+/// The parts of a licence that all apply, so that a package that is merged again names none twice.
+fn license_terms(license: &str) -> Vec<String> {
+    let outside_brackets = |operator| {
+        let is_outside = |&at: &usize| license[..at].matches('(').count() == license[..at].matches(')').count();
+        Vec::from_iter(license.match_indices::<&str>(operator).map(|(at, _)| at).filter(is_outside))
+    };
+    if !outside_brackets(" OR ").is_empty() {
+        return vec![format!("({license})")];
     }
-    terms.iter().unique().join(" AND ")
+    let ends = outside_brackets(" AND ");
+    let starts = std::iter::once(0).chain(ends.iter().map(|end| end + " AND ".len()));
+    starts.zip(ends.iter().copied().chain([license.len()])).map(|(start, end)| license[start..end].into()).collect()
 }
 
 /// A manifest with the first source's name, version and description, and every source's licence.
@@ -111,4 +111,25 @@ pub(super) fn require_same_vectors(sources: &[DataReader], other: &DataReader) -
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn merging_a_licence_again_adds_nothing() {
+        let joint = |licenses: [&str; 2]| {
+            joint_license(licenses.map(|license| Manifest::raw("toy").unwrap().with_license(license).unwrap()).iter())
+        };
+        for (added, expected) in [
+            ("MIT", "CC0-1.0 AND MIT"),
+            ("MIT OR Zlib", "CC0-1.0 AND (MIT OR Zlib)"),
+            ("MIT AND ISC OR Zlib", "CC0-1.0 AND (MIT AND ISC OR Zlib)"),
+            ("(MIT OR Zlib) AND CC0-1.0", "CC0-1.0 AND (MIT OR Zlib)"),
+        ] {
+            assert_eq!(joint(["CC0-1.0", added]), expected);
+            assert_eq!(joint([expected, added]), expected);
+        }
+    }
 }

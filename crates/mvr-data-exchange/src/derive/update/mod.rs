@@ -8,5 +8,5 @@ mod sizes;
 mod tests;
 
 pub(super) use copier::Copier;
-pub(super) use report::publish_update;
+pub(super) use report::{note_on_compression, publish_update};
 pub(super) use sizes::{Piece, ShardSize, Sizing, compression_of};

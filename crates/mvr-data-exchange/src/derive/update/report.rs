@@ -1,12 +1,24 @@
-//! How a job ends that has made a package from an earlier one.
+//! What a job reports that makes a package from an earlier one.
 
 use std::path::Path;
 
 use mvr_data::format::side_table::vector_index::VECTOR_INDEX;
-use mvr_data::{DataReader, DatasetPackage, Note, Notice, Report, Result, spelling};
+use mvr_data::{Compression, DataReader, DatasetPackage, Note, Notice, Report, Result, WriterOptions, spelling};
 use mvr_data_files::Notes;
 
+use super::sizes::compression_of;
 use crate::publish::publish;
+
+/// A note if no shard of the `earlier` package can be kept only because the new one is not compressed.
+pub(in crate::derive) fn note_on_compression(earlier: &DataReader, writer: WriterOptions) -> Result<Option<Notice>> {
+    let compression = compression_of(earlier)?;
+    let option = spelling::option_with("compression", &compression.to_string());
+    let message = format!(
+        "the earlier package is compressed and the new one is not, so all of it is written anew; {option} keeps the shards that do not change"
+    );
+    let is_decompressed = compression != Compression::None && writer.compression == Compression::None;
+    Ok(is_decompressed.then(|| Notice::new(Note::SlowPath, message)))
+}
 
 /// Publishes the package, and says what has become of the earlier one's index of vectors.
 pub(in crate::derive) fn publish_update(
