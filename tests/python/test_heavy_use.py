@@ -22,6 +22,7 @@ from support import (
     raw,
     sentences,
     vectors_in,
+    written,
 )
 
 SHARD = "toy/base/part-00005.arrow"
@@ -182,9 +183,21 @@ def test_a_sample_fetches_nothing_twice_and_with_an_index_only_what_it_keeps(
         assert len(requests_for(web, "assets")) <= 11
 
 
+@pytest.mark.parametrize("kind", ["embedded", "packed"])
+@pytest.mark.parametrize("kept", [None, 10, 1400])
+def test_a_copy_has_the_same_digest_from_a_server_as_from_a_folder(web, address, tmp_path, out, kind, kept):
+    local = make_source(kind, web.folder / "toy", tmp_path)
+    mvr_data.index(local)
+    options = {"pack_payloads": kind == "packed"}
+    if kept:
+        options["keep_ids"] = written(tmp_path / "ids.txt", "\n".join(list(sentences(1500))[:kept]))
+    assert mvr_data.convert(address, out, **options).digest == mvr_data.convert(local, tmp_path / "b", **options).digest
+
+
 @pytest.mark.parametrize(
     "call",
     [
+        ["convert", "PKG", "OUT"],
         ["convert", "PKG", "OUT", "--quantize", "int8"],
         ["merge", "OUT", "PKG", "PKG2"],
         ["export", "PKG", "OUT", "--to", "npy"],

@@ -48,7 +48,7 @@ pub fn convert(
     if options.recodes() || options.drop_tokens {
         reader.require_kind(PackageKind::Embedded)?;
     }
-    if reads_twice(&reader, options) {
+    if reads_twice(options) {
         reader = reader.keeping_files_beside(out)?;
     }
     let source = Verified::new(reader, out)?;
@@ -75,8 +75,9 @@ pub fn convert(
     }
     let written = match &recoder {
         Some(recoder) => recoder.write(&package),
-        None if can_keep_shards(reader, options, &sample) => keep_shards(reader, options, &sample, &package, &notes),
-        None => copy_objects(reader, &sample, !options.drop_tokens, &package),
+        // The choice must not depend on where the source is, since it shows in the digest.
+        None if sample.keeps_few_objects(reader)? => copy_objects(reader, &sample, !options.drop_tokens, &package),
+        None => keep_shards(reader, options, &sample, &package, &notes),
     };
     let Recoded { largest_error, top_10_kept, doubt, kept } = written.in_file(reader.root_path())?;
     for (role, kept) in TableRole::OBJECTS.into_iter().zip(kept) {
@@ -106,13 +107,6 @@ pub fn convert(
     Ok(report.with(Converted { largest_error, bytes_before, bytes_after, top_10_kept }))
 }
 
-/// Whether to look at each shard before it is copied. From a server, that must not fetch more than the copy would.
-fn can_keep_shards(reader: &DataReader, options: &ConvertOptions, sample: &Sample) -> bool {
-    let fetches_some =
-        TableRole::OBJECTS.into_iter().any(|role| KeptObjects { reader, role, sample }.are_fetched_alone());
-    !fetches_some && (reads_twice(reader, options) || !reader.files().reads_are_costly())
-}
-
 /// Copies the objects and queries that the sample keeps. A shard that loses none is kept as it is.
 fn keep_shards(
     reader: &DataReader,
@@ -136,13 +130,13 @@ fn keep_shards(
     Ok(Recoded { kept: copier.copy(|_, _, error| error)?.map(|copied| copied.rows), ..Recoded::default() })
 }
 
-/// Copies the objects and queries that the sample keeps from a server, in one pass.
+/// Copies the objects and queries that the sample keeps, one by one. A server is asked only for those.
 fn copy_objects(reader: &DataReader, sample: &Sample, with_tokens: bool, package: &DatasetPackage) -> Result<Recoded> {
     let mut copied = Recoded::default();
     for (role, kept) in TableRole::OBJECTS.into_iter().zip(&mut copied.kept) {
         let (objects, table) = (KeptObjects { reader, role, sample }, package.table(role));
         match reader.manifest().package_kind() {
-            PackageKind::Raw => *kept = objects.fetch_raw("converting", &table)?,
+            PackageKind::Raw => *kept = objects.copy_raw("converting", &table)?,
             PackageKind::Embedded => objects.visit_embedded("converting", with_tokens, |id, matrix, tokens| {
                 *kept += 1;
                 copy_vectors(id, matrix, if with_tokens { tokens } else { Tokens::default() }, &table)
@@ -152,11 +146,11 @@ fn copy_objects(reader: &DataReader, sample: &Sample, with_tokens: bool, package
     Ok(copied)
 }
 
-/// Whether a conversion reads files before it copies them: for their IDs, for an encoding, or to find packed payloads.
-fn reads_twice(reader: &DataReader, options: &ConvertOptions) -> bool {
+/// Whether a conversion reads files before it copies them: for their IDs, for an encoding, or to see what is kept.
+fn reads_twice(options: &ConvertOptions) -> bool {
     let lists_ids = options.keep_ids.is_some() || options.drop_ids.is_some();
     let draws = options.sample.is_some() || options.queries.is_some() || options.split.is_some();
-    lists_ids || draws || options.quantize.is_some() || reader.manifest().package_kind() == PackageKind::Raw
+    lists_ids || draws || options.quantize.is_some() || !options.recodes()
 }
 
 /// A doubt about the publisher's own files, which may tell of the rows that a sample drops. A licence does not.

@@ -20,13 +20,14 @@ struct Chunk {
     digests: Vec<Digest>,
 }
 
-/// Copies those objects of a Raw shard that are kept.
+/// Copies those objects of a Raw shard that are kept, and counts them.
 pub(super) fn copy_raw_shard(
     reader: &DataReader,
     shard: &str,
     table: &DataTable,
     is_kept: impl Fn(&str) -> bool,
-) -> Result<()> {
+) -> Result<usize> {
+    let mut copied = 0;
     let read = |send: SendItem<'_, Chunk>| {
         let mut batches = reader.scan_shards(table.role(), &[shard.into()])?;
         batches.try_for_each(|batch| read_batch(reader, &batch?, &is_kept, send))
@@ -41,8 +42,10 @@ pub(super) fn copy_raw_shard(
             }));
             table.append_object(object_ids(&batch).value(row), &parts)?;
         }
+        copied += rows.len();
         Ok(())
-    })
+    })?;
+    Ok(copied)
 }
 
 fn read_batch(

@@ -3,7 +3,7 @@
 use mvr_data::{DataReader, DataTable, Matrix, Result, TableRole, Tokens, progress};
 
 use super::copy::{visit_embedded, visit_with_tokens};
-use super::copy_raw::copy_object;
+use super::copy_raw::{copy_object, copy_raw_shard};
 use super::sample::Sample;
 
 /// The objects of one table that a sample keeps.
@@ -16,14 +16,18 @@ pub(super) struct KeptObjects<'a> {
 
 impl KeptObjects<'_> {
     /// Whether they are read alone, since a pass would fetch the whole table from a server.
-    pub(super) fn are_fetched_alone(&self) -> bool {
+    fn are_fetched_alone(&self) -> bool {
         self.reader.files().reads_are_costly() && self.sample.chooses_from(self.role)
     }
 
-    /// Copies the kept objects of a Raw table on a server, which is asked only for those. Counts them.
-    pub(super) fn fetch_raw(&self, step: &'static str, table: &DataTable) -> Result<usize> {
+    /// Copies the kept objects of a Raw table, and counts them.
+    pub(super) fn copy_raw(&self, step: &'static str, table: &DataTable) -> Result<usize> {
         let Self { reader, role, sample } = *self;
         let keeps = |id: &str| sample.keeps(role, id);
+        if !self.are_fetched_alone() {
+            reader.begin_pass(role, step, "objects")?;
+            return reader.checked_shards(role)?.iter().map(|shard| copy_raw_shard(reader, shard, table, keeps)).sum();
+        }
         progress::begin(step, "objects", None);
         let mut copied = 0;
         reader.visit_wanted_objects(role, keeps, |object| {

@@ -176,6 +176,12 @@ impl Sample {
         is_drawn || self.kept.of_table(role).is_some()
     }
 
+    /// Whether the objects are drawn, or a list keeps under half of them, so that hardly a shard stays whole.
+    pub(super) fn keeps_few_objects(&self, reader: &DataReader) -> Result<bool> {
+        let Some(listed) = &self.kept.objects else { return Ok(self.object_draw.is_some()) };
+        Ok(self.object_draw.is_some() || 2 * listed.next_number() < reader.row_count(TableRole::base())?)
+    }
+
     fn keeps_query_of(&self, judgment: &Judgment<'_>) -> bool {
         self.split.as_ref().is_none_or(|split| split == judgment.split_type)
             && self.keeps(TableRole::query(), judgment.query_id)

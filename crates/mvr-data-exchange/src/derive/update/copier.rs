@@ -129,7 +129,7 @@ impl Copier<'_> {
         let reader = self.sources[shard.source].reader();
         let is_kept = |id: &str| (self.is_kept)(shard.source, table.role(), id);
         if reader.manifest().package_kind() == PackageKind::Raw {
-            return copy_raw_shard(reader, &shard.path, table, is_kept);
+            return copy_raw_shard(reader, &shard.path, table, is_kept).map(drop);
         }
         reader.visit_shard_with_tokens(table.role(), &shard.path, |id, vectors, tokens| {
             progress::advance(1)?;
