@@ -96,7 +96,7 @@ pub fn convert(
         package.record_provenance(&provenance)?;
     }
     let bytes_before = Bytes::of(reader)?;
-    // Nobody expects an index to serve other vectors.
+    // Recoding always leaves the index of vectors behind, so that needs no note.
     let report = if options.recodes() {
         publish(&package, out, &notes)?
     } else {

@@ -27,6 +27,17 @@ enum ListOption {
     DropIds,
 }
 
+impl ListOption {
+    /// Refuses a list that fits the package badly. Rows to drop may be gone already, so for those it is only a doubt.
+    fn refuse(self, path: &Path, evidence: &str, doubt: Doubt, consequence: &str, notes: &Notes) -> Result<()> {
+        if self == Self::KeepIds {
+            return Err(Error::invalid(evidence).in_file(path));
+        }
+        notes.add_in(path, doubt, format!("{evidence}, so {consequence}"));
+        Ok(())
+    }
+}
+
 /// For each of `ids`, whether any of the packages has it in the table.
 fn presence(packages: &[DataReader], role: TableRole, ids: &KeyIndex) -> Result<Vec<bool>> {
     let mut is_present = vec![false; ids.next_number()];
@@ -155,25 +166,23 @@ impl IdList {
             };
             table.get_or_insert_default().insert(ids.key(number))?;
         }
-        let lacking = unknown.describe("ID").map(|ids| format!("has {ids} that the package lacks"));
-        match (option, lacking) {
-            (ListOption::KeepIds, Some(lacking)) => return Err(Error::invalid(lacking).in_file(&path)),
-            (ListOption::DropIds, Some(lacking)) => {
-                notes.add_in(
-                    &path,
-                    Doubt::IdsUnknown,
-                    format!("{lacking}, so a mistyped one would stay in it; correct the list"),
-                );
-            }
-            _ if ids.next_number() > 0 => {}
-            (ListOption::KeepIds, None) => return Err(Error::invalid("is empty").in_file(&path)),
-            (ListOption::DropIds, None) => {
-                notes.add_in(
-                    &path,
-                    Doubt::TableEmpty,
-                    "is empty, so nothing would be deleted; check how it was written",
-                );
-            }
+        if let Some(ids) = unknown.describe("ID") {
+            let evidence = format!("has {ids} that the package lacks");
+            option.refuse(
+                &path,
+                &evidence,
+                Doubt::IdsUnknown,
+                "a mistyped one would stay in it; correct the list",
+                notes,
+            )?;
+        } else if ids.next_number() == 0 {
+            option.refuse(
+                &path,
+                "is empty",
+                Doubt::TableEmpty,
+                "nothing would be deleted; check how it was written",
+                notes,
+            )?;
         }
 
         let ids_of_both = ids.numbers().filter(|&number| is_object[number] && is_query[number]).count();
@@ -190,9 +199,9 @@ impl IdList {
                 );
             }
             (false, false) => notes.add_in(&path, Note::IdsShared, format!("{shared}, taken as the object's; {cure}")),
-            // An object that was meant would stay.
+            // The list would be read as one of queries, so an object that the user meant to delete would stay.
             (false, true) if option == ListOption::DropIds => {
-                notes.add_in(&path, Doubt::IdsAmbiguous, format!("{shared}, among others of queries alone; {cure}"));
+                notes.add_in(&path, Doubt::IdsAmbiguous, format!("{shared}, and the rest name only queries; {cure}"));
             }
             // Just one table has every ID, so the list is plainly about that table.
             _ => {}

@@ -75,7 +75,7 @@ impl Writer {
         self.poison_on_failure(|writer| {
             writer.payloads.loose_path(digest)?;
             source.give(&path, &path, &mut writer.sealer)?;
-            // Its name is its digest.
+            // A loose payload is named by its digest, so the sealer need not hold that in memory.
             writer.sealer.digests.remove(&writer.sealer.files.full_name(&path));
             writer.payloads.note_stored(*digest)
         })

@@ -37,9 +37,9 @@ struct OldShard {
 #[derive(Clone, Copy, PartialEq)]
 enum Treatment {
     Kept,
-    /// It has lost some rows, and stays one shard.
+    /// The shard has lost some rows, and is written again as one shard.
     Rewritten,
-    /// Its rows go into new shards, together with those of neighbours that are treated alike.
+    /// The shard's rows go into new shards of the writer's size, along with those of regrouped shards next to it.
     Regrouped,
 }
 
